@@ -1,0 +1,205 @@
+//! What can be typed.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use chrono::Datelike;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::group::Source;
+use crate::hook::Operator;
+use crate::output::jsonpath::Query;
+use crate::plan::{Discovery, Microversion, StaticSpec};
+use crate::time::{self, Time};
+
+const EXAMPLES: &str = "\
+Examples:
+  nodegroup-status collect | nodegroup-status explain    why is a group unwell?
+  nodegroup-status < snapshot.json                       patches, events and metrics
+  nodegroup-status dump.yaml -o 'jsonpath={.patches[*].name}'
+  nodegroup-status plan magnum.json -g workers --size 5 -o shell
+
+Exit status:
+  0  done
+  1  done, but a group was skipped, a plan was refused or --check found a problem
+  2  bad usage or unreadable input; nothing was written";
+
+/// Computes the status of Kubernetes node groups from a snapshot, and prints patches, events and metrics.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub status: StatusArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say which groups are unwell, why, and what to do
+    #[command(after_help = "Examples:\n  nodegroup-status collect | nodegroup-status explain\n  \
+        nodegroup-status explain debug.tar.gz -g worker")]
+    Explain(ExplainArgs),
+    /// Print a snapshot of a live cluster, using your kubectl and openstack
+    #[command(after_help = "Examples:\n  nodegroup-status collect -- --context prod > snapshot.json\n  \
+        nodegroup-status collect --magnum-cluster lab | nodegroup-status explain")]
+    Collect(CollectArgs),
+    /// Show the steps that scale a Magnum, kOps or vSphere group; changes nothing
+    #[command(after_help = "With no size or delete option, it brings each group within its own limits.\n\n\
+        Examples:\n  nodegroup-status plan snapshot.json -g workers --by 2\n  \
+        nodegroup-status plan snapshot.json --delete node-3 --delete node-7 -o shell")]
+    Plan(PlanArgs),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct InputArgs {
+    /// JSON or YAML, gzipped or not, or a debug archive; none, or -, reads stdin
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The time, in RFC 3339 [default: when the snapshot was collected, else the clock]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub now: Option<Time>,
+    /// A kind with no objects in the input has none in the cluster
+    #[arg(long)]
+    pub assume_complete: bool,
+}
+
+#[derive(Args)]
+pub struct StatusArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// json, ops, prometheus or jsonpath=EXPR
+    #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_status_format)]
+    pub output: StatusFormat,
+    /// A patch for every group, changed or not
+    #[arg(long)]
+    pub all: bool,
+    /// Where Magnum, kOps and vSphere groups keep their status ConfigMaps
+    #[arg(long, env = "NODEGROUP_STATUS_NAMESPACE", default_value = "nodegroup-status")]
+    pub namespace: String,
+    /// Print the hook's bindings
+    #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
+    pub config: bool,
+    /// Whose groups this hook keeps
+    #[arg(long, help_heading = "As a hook", value_name = "SOURCE", default_value = "deckhouse")]
+    pub hook: Source,
+    /// What runs this hook
+    #[arg(long, help_heading = "As a hook", default_value = "shell")]
+    pub operator: Operator,
+}
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// Show this group in full; repeat for more
+    #[arg(short, long = "group", value_name = "GROUP")]
+    pub groups: Vec<String>,
+    /// text, json or jsonpath=EXPR
+    #[arg(short, long, value_name = "FORMAT", default_value = "text", value_parser = parse_explain_format)]
+    pub output: ExplainFormat,
+    /// Exit 1 if a group has an error, or if the input cannot show that it has none
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct CollectArgs {
+    /// Also gather this Magnum cluster's node groups
+    #[arg(long, value_name = "NAME_OR_UUID", conflicts_with = "kops_cluster")]
+    pub magnum_cluster: Option<String>,
+    /// Also gather this kOps cluster's instance groups and servers
+    #[arg(long, value_name = "NAME")]
+    pub kops_cluster: Option<String>,
+    /// Take the Cluster and InstanceGroups from this JSON or YAML file, instead of running kops
+    #[arg(long, value_name = "FILE", requires = "kops_cluster")]
+    pub kops_spec: Option<PathBuf>,
+    /// Add the vSphere autoscaler's config or state file, less its secrets; repeat for both
+    #[arg(long = "vsphere-file", value_name = "FILE")]
+    pub vsphere_files: Vec<PathBuf>,
+    /// Passed to kubectl
+    #[arg(last = true, value_name = "KUBECTL_FLAGS")]
+    pub kubectl_flags: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct PlanArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// The group to plan; for Magnum, also its own name or uuid
+    #[arg(short, long)]
+    pub group: Option<String>,
+    /// Bring the group to this size
+    #[arg(long, value_name = "N", group = "change")]
+    pub size: Option<u32>,
+    /// Grow the group, or lower its target without removing running nodes
+    #[arg(long, value_name = "DELTA", group = "change", allow_negative_numbers = true)]
+    pub by: Option<i32>,
+    /// Remove this Node, instance or server; repeat for more
+    #[arg(long, value_name = "NODE_OR_ID", group = "change")]
+    pub delete: Vec<String>,
+    /// Remove all of a vSphere group's autoscaled VMs
+    #[arg(long, group = "change", requires = "group")]
+    pub delete_group: bool,
+    /// Plan only the named groups, within these limits too; repeat for more
+    #[arg(long, value_name = "MIN:MAX:NAME")]
+    pub nodes: Vec<StaticSpec>,
+    /// Plan only the Magnum groups with these roles: magnum:role=R1[,R2]
+    #[arg(long = "node-group-auto-discovery", value_name = "SPEC")]
+    pub discovery: Vec<Discovery>,
+    /// Nova's microversion [default: 2.64 if the input is in its spelling, else 2.47]
+    #[arg(long, value_name = "VERSION")]
+    pub compute_api_version: Option<Microversion>,
+    #[arg(short, long, value_name = "FORMAT", default_value = "json")]
+    /// How to print the plan
+    pub output: PlanFormat,
+}
+
+#[derive(Clone)]
+pub enum StatusFormat {
+    Json,
+    Ops,
+    Prometheus,
+    JsonPath(Query),
+}
+
+#[derive(Clone)]
+pub enum ExplainFormat {
+    Text,
+    Json,
+    JsonPath(Query),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PlanFormat {
+    Json,
+    Shell,
+}
+
+fn parse_status_format(text: &str) -> Result<StatusFormat, String> {
+    match text {
+        "json" => Ok(StatusFormat::Json),
+        "ops" => Ok(StatusFormat::Ops),
+        "prometheus" => Ok(StatusFormat::Prometheus),
+        _ => parse_query(text, "json, ops, prometheus").map(StatusFormat::JsonPath),
+    }
+}
+
+fn parse_explain_format(text: &str) -> Result<ExplainFormat, String> {
+    match text {
+        "text" => Ok(ExplainFormat::Text),
+        "json" => Ok(ExplainFormat::Json),
+        _ => parse_query(text, "text, json").map(ExplainFormat::JsonPath),
+    }
+}
+
+fn parse_query(text: &str, others: &str) -> Result<Query, String> {
+    Query::parse(text.strip_prefix("jsonpath=").ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?)
+}
+
+fn parse_time(text: &str) -> Result<Time, &'static str> {
+    let time = chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
+    time.filter(|time| (0..=9999).contains(&time.year())).ok_or(time::EXPECTED)
+}

@@ -1,0 +1,152 @@
+//! Gathers Magnum's and kOps's documents with the `openstack` and `kops` clients.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Collection;
+use super::client::{self, ClientError};
+use super::prune::{self, Paths};
+use crate::cli::console;
+use crate::input;
+use crate::kind::Kind;
+use crate::source::magnum::index_of;
+
+/// The client's lists leave out why something failed, and each reason costs a call of a second or so.
+const MAX_REASONS: usize = 20;
+
+fn openstack(command: &str, arguments: &[&str], paths: Paths) -> Result<Value, ClientError> {
+    console::progress(&format!("Running openstack {command}…"));
+    if arguments.iter().any(|argument| argument.is_empty() || argument.starts_with('-')) {
+        return Err(ClientError::new(format!(
+            "a name for `openstack {command}` is empty or looks like a flag"
+        )));
+    }
+    let arguments: Vec<&str> =
+        command.split(' ').chain(arguments.iter().copied()).chain(["-f", "json"]).collect();
+    let failed = |error| ClientError { summary: format!("`openstack {command}` failed"), ..error };
+    let output = client::run("openstack", &arguments)
+        .map_err(|error| if error.detail.is_empty() { error } else { failed(error) })?;
+    let not_json = |_| ClientError::new(format!("`openstack {command}` printed something other than JSON"));
+    Ok(prune::keep(serde_json::from_slice(&output).map_err(not_json)?, paths))
+}
+
+fn list(command: &str, arguments: &[&str], paths: Paths) -> Result<Vec<Value>, ClientError> {
+    match openstack(command, arguments, paths)? {
+        Value::Array(rows) => Ok(rows),
+        _ => Err(ClientError::new(format!("`openstack {command}` printed something other than a list"))),
+    }
+}
+
+fn text<'a>(document: &'a Value, key: &str) -> &'a str {
+    document[key].as_str().unwrap_or_default()
+}
+
+pub fn gather_magnum(collection: &mut Collection, cluster: &str) {
+    let listing = openstack("coe cluster show", &[cluster], prune::MAGNUM_CLUSTER).and_then(|shown| {
+        let rows = list("coe nodegroup list", &[text(&shown, "uuid")], prune::MAGNUM_GROUP)?;
+        Ok((shown, rows))
+    });
+    let (cluster, rows) = match listing {
+        Ok(listing) => listing,
+        Err(error) => return collection.fail(Kind::MagnumGroup, &error),
+    };
+    collection.add(Kind::MagnumCluster, [&cluster]);
+    collection.add(Kind::MagnumGroup, &rows);
+    for row in rows.iter().filter(|row| row["role"] != "master") {
+        if let Err(error) = gather_node_group(collection, text(&cluster, "uuid"), text(row, "uuid")) {
+            collection.fail(Kind::StackResource, &error);
+        }
+    }
+}
+
+/// Adds the group's stack whole or not at all, so that a failed call cannot pass for an empty answer.
+fn gather_node_group(collection: &mut Collection, cluster: &str, uuid: &str) -> Result<(), ClientError> {
+    let group = openstack("coe nodegroup show", &[cluster, uuid], prune::MAGNUM_GROUP)?;
+    collection.add(Kind::MagnumGroup, [&group]);
+    let stack_id = text(&group, "stack_id");
+    let stack = openstack("stack show", &[stack_id], prune::STACK)?;
+    let mut resources = list("stack resource list -n 2", &[stack_id], prune::RESOURCE)?;
+
+    let root = resources.iter().find(|row| row["resource_name"] == "kube_minions");
+    let minions_stack = root.map_or("", |root| text(root, "physical_resource_id"));
+    let has_failed = |row: &&Value| {
+        text(row, "resource_status").ends_with("_FAILED")
+            && text(row, "stack_name").contains("-kube_minions-")
+            && index_of(text(row, "resource_name")).is_some()
+    };
+    let mut failed: Vec<_> =
+        resources.iter().filter(has_failed).map(|row| text(row, "resource_name")).collect();
+    failed.sort_unstable();
+    let show = |name| openstack("stack resource show", &[minions_stack, name], prune::RESOURCE);
+    let shown = failed.into_iter().take(MAX_REASONS).map(show).collect::<Result<Vec<_>, _>>()?;
+    resources.extend(shown);
+    collection.add(Kind::Stack, [&stack]);
+    collection.add(Kind::StackResource, &resources);
+    Ok(())
+}
+
+pub fn gather_kops(collection: &mut Collection, cluster: &str, spec: Option<&Path>) {
+    match kops_objects(cluster, spec) {
+        Ok(objects) => {
+            for kind in [Kind::KopsCluster, Kind::InstanceGroup] {
+                collection
+                    .add(kind, objects.iter().filter(|object| object["kind"].as_str() == kind.type_name()));
+            }
+        }
+        Err(error) => collection.fail(Kind::InstanceGroup, &error),
+    }
+    let server_groups = list("server group list --long", &[], prune::SERVER_GROUP);
+    for (kind, outcome) in [(Kind::ServerGroup, server_groups), (Kind::Server, servers(cluster))] {
+        match outcome {
+            Ok(rows) => collection.add(kind, &rows),
+            Err(error) => collection.fail(kind, &error),
+        }
+    }
+}
+
+fn servers(cluster: &str) -> Result<Vec<Value>, ClientError> {
+    let mut rows = list("server list --long --no-name-lookup", &[], prune::SERVER)?;
+    let has_failed = |row: &&Value| {
+        row["Status"] == "ERROR" && row["Properties"]["k8s"].as_str().is_none_or(|it| it == cluster)
+    };
+    let failed = rows.iter().filter(has_failed).take(MAX_REASONS);
+    let shown = failed.map(|row| openstack("server show", &[text(row, "ID")], prune::SERVER));
+    rows.extend(shown.collect::<Result<Vec<_>, _>>()?);
+    Ok(rows)
+}
+
+/// These live in kOps's state store, not in the cluster.
+fn kops_objects(cluster: &str, spec: Option<&Path>) -> Result<Vec<Value>, ClientError> {
+    let texts = match spec {
+        Some(path) => {
+            vec![fs::read(path).map_err(|error| ClientError::new(format!("{}: {error}", path.display())))?]
+        }
+        None => {
+            let get = |kind| client::run("kops", &["get", kind, &format!("--name={cluster}"), "-o", "json"]);
+            vec![get("cluster")?, get("instancegroups")?]
+        }
+    };
+    let mut objects = Vec::new();
+    for text in texts {
+        let documents = input::documents(&text)
+            .map_err(|error| ClientError::new(format!("kOps's objects: {error:#}")))?;
+        objects.extend(documents.into_iter().flat_map(|mut document| {
+            match document.get_mut("items").map(Value::take).unwrap_or(document) {
+                Value::Array(entries) => entries,
+                object => vec![object],
+            }
+        }));
+    }
+    let is_own = |object: &Value| match object["kind"].as_str() {
+        Some("Cluster") => object["metadata"]["name"] == cluster,
+        _ => object["metadata"]["labels"]["kops.k8s.io/cluster"].as_str().is_none_or(|it| it == cluster),
+    };
+    objects.retain(is_own);
+    // Every cluster has a control plane, so none means a wrong name or file, not that all groups are gone.
+    if !objects.iter().any(|object| object["kind"] == "InstanceGroup") {
+        return Err(ClientError::new(format!("kOps shows no InstanceGroup of {cluster}")));
+    }
+    Ok(objects.into_iter().map(|object| prune::keep(object, prune::KOPS)).collect())
+}

@@ -1,0 +1,79 @@
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Class {
+    Quota,
+    Capacity,
+    Addresses,
+    Auth,
+    Image,
+    RateLimit,
+    Config,
+    JoinTimeout,
+    Unhealthy,
+    ApiTimeout,
+    Drain,
+    Unknown,
+    Placeholder,
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl Class {
+    pub fn names_a_cause(self) -> bool {
+        !matches!(self, Self::Unknown | Self::Placeholder)
+    }
+
+    /// cluster-autoscaler's two classes.
+    pub fn for_autoscaler(self) -> &'static str {
+        if matches!(self, Self::Quota | Self::Capacity | Self::Addresses) {
+            "OutOfResources"
+        } else {
+            "Other"
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Quota => "a cloud quota is used up",
+            Self::Capacity => "the cloud has no room",
+            Self::Addresses => "the subnet has no free addresses",
+            Self::Auth => "the cloud refuses our credentials",
+            Self::Image => "the image cannot be used",
+            Self::RateLimit => "the cloud is throttling requests",
+            Self::Config => "the cloud refuses the settings",
+            Self::JoinTimeout => "the machine never joined",
+            Self::Unhealthy => "the node stayed unhealthy",
+            Self::ApiTimeout => "the cloud's API does not answer",
+            Self::Drain => "the node cannot be drained",
+            Self::Unknown => "the cause is not one we know",
+            Self::Placeholder => "creation began, no result yet",
+        }
+    }
+
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Quota => "Raise the quota that the message names, or free what uses it.",
+            Self::Capacity => "Use another zone or instance type, or wait for the cloud to free capacity.",
+            Self::Addresses => "Release unused ports and addresses, or give the group a larger subnet.",
+            Self::Auth => "Renew the cloud credentials, or grant the permission that the message names.",
+            Self::Image => "Point the group at an image or template that exists in this region and project.",
+            Self::RateLimit => {
+                "Wait for the retries. If it lasts, scale in smaller steps or raise the API limit."
+            }
+            Self::Config => "Correct the setting that the message names; retries will not help.",
+            Self::JoinTimeout => "Read the machine's cloud-init log, and check its route to the API server.",
+            Self::Unhealthy => "Check the node's kubelet, disk and network; it is being replaced.",
+            Self::ApiTimeout => "Check the cloud's status page, and the network and proxy on the way to it.",
+            Self::Drain => "Find the pod that will not leave; a PodDisruptionBudget is the usual reason.",
+            Self::Unknown => "Look the machine up in the cloud's console and in its controller's log.",
+            Self::Placeholder => "Wait. If it outlasts 20 minutes, read the machine controller's log.",
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A machine's failure, and what kind of failure it is.
+
+mod class;
+mod matcher;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use class::Class;
+pub use matcher::classify;
+
+use crate::time::Time;
+
+/// What MCM records while it has nothing to say yet.
+pub const PLACEHOLDER: &str = "Started Machine creation process";
+
+/// The fields are in the order in which failures sort: oldest first, ties by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Failure {
+    pub time: Option<Time>,
+    pub name: String,
+    pub description: String,
+    /// `Create`, `Update`, `Delete` or whatever else the controller calls it.
+    pub operation: String,
+    pub state: String,
+    pub provider_id: String,
+    pub owner: String,
+    pub zone: Option<String>,
+}
+
+impl Failure {
+    pub fn new(name: &str, operation: &str, description: impl Into<String>, time: Option<Time>) -> Self {
+        let (name, operation, state) = (name.into(), operation.into(), "Failed".into());
+        Self { time, name, description: description.into(), operation, state, ..Self::default() }
+    }
+
+    pub fn text(&self) -> &str {
+        self.description.trim()
+    }
+
+    pub fn is_placeholder(&self) -> bool {
+        self.text() == PLACEHOLDER
+    }
+
+    pub fn class(&self) -> Class {
+        classify(&self.description)
+    }
+
+    /// The text without what differs between two machines that failed for one reason.
+    pub fn masked(&self) -> String {
+        let is_id = |word: &str| {
+            word.contains(|c: char| c.is_ascii_digit()) || !self.name.is_empty() && word.contains(&self.name)
+        };
+        let words = self.description.split_whitespace().map(|word| if is_id(word) { "*" } else { word });
+        words.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// A message without the layers that MCM and Cluster API put around the cloud's own words.
+pub fn unwrapped(message: &str) -> &str {
+    const PREFIXES: [&str; 3] =
+        ["Cloud provider message - ", "MCM message - ", "Failure detected from referenced resource: "];
+    let message =
+        PREFIXES.iter().fold(message.trim(), |text, prefix| text.strip_prefix(prefix).unwrap_or(text));
+    let coded = message.strip_prefix("machine codes error: code = [").and_then(|rest| rest.strip_suffix(']'));
+    coded.and_then(|rest| rest.split_once("] message = [")).map_or(message, |(_, inner)| inner)
+}

@@ -1,0 +1,89 @@
+//! Reduces a message to the words that its author chose, leaving out the names that users chose.
+//!
+//! `QuotaExceeded`, `QUOTA_EXCEEDED` and `quota exceeded` all become the same two words.
+
+/// Stands for a name, an id or an address.
+const NAME: &str = "_";
+
+/// From here on a message quotes the node, whose words are not the cause.
+const DUMPS: [&str; 3] = ["Node Conditions:", "NodeConditions:", "[{Type:"];
+
+/// Hyphens mostly mean a name, but not in these.
+const HYPHENATED: [&str; 7] =
+    ["rate-limit", "rate-limited", "rate-limiting", "time-out", "not-found", "re-authenticate", "cloud-init"];
+
+/// A path is a name too, but one that tells what it names.
+const PATHS: [(&str, &str); 7] = [
+    ("/images/", "image"),
+    ("/galleries/", "image"),
+    ("/subnetworks/", "subnet"),
+    ("/subnets/", "subnet"),
+    ("/networks/", "network"),
+    ("/machinetypes/", "flavor"),
+    ("/acceleratortypes/", "flavor"),
+];
+
+pub fn words(message: &str) -> Vec<String> {
+    let end = DUMPS.iter().filter_map(|dump| message.find(dump)).min().unwrap_or(message.len());
+    let text = message[..end].replace("\\n", " ").replace("\\\"", "\"").replace('’', "'");
+    let text = text.replace("an't", "an not").replace("annot", "an not").replace("n't", " not");
+    let in_token = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '/' | '@');
+
+    let mut words = Vec::new();
+    let mut rest = text.as_str();
+    while let Some(start) = rest.find(in_token) {
+        let (before, from_token) = rest.split_at(start);
+        let (token, after) =
+            from_token.split_at(from_token.find(|c| !in_token(c)).unwrap_or(from_token.len()));
+        if is_quoted_name(before, token, after) {
+            words.push(NAME.into());
+        } else {
+            push_token(token.trim_matches(['.', '-']), &mut words);
+        }
+        rest = after;
+    }
+    words
+}
+
+/// `"quota"` is somebody's name for something; `"code":` and `"invalid_client"` are not.
+fn is_quoted_name(before: &str, token: &str, after: &str) -> bool {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    before.ends_with(QUOTES)
+        && after.strip_prefix(QUOTES).is_some_and(|rest| !rest.starts_with(':'))
+        && token.chars().all(char::is_lowercase)
+}
+
+fn push_token(token: &str, words: &mut Vec<String>) {
+    let lower = token.to_lowercase();
+    let is_host =
+        token.contains('.') && token.starts_with(|c: char| !c.is_uppercase()) && !token.contains("fault.");
+    if lower.starts_with("aadsts") {
+        words.push("aadsts".into());
+    } else if lower == "i/o" || HYPHENATED.contains(&lower.as_str()) {
+        words.extend(lower.split(['-', '/']).map(String::from));
+    } else if is_host || token.contains(['-', '/', '@']) {
+        words.push(PATHS.iter().find(|path| lower.contains(path.0)).map_or(NAME, |path| path.1).into());
+    } else {
+        token.split(['_', '.']).for_each(|part| push_camel_case(part, words));
+    }
+}
+
+fn push_camel_case(part: &str, words: &mut Vec<String>) {
+    let letters: Vec<char> = part.chars().collect();
+    let mut start = 0;
+    for next in 1..=letters.len() {
+        let is_boundary = match &letters[next - 1..] {
+            [_] => true,
+            // The plural of an acronym, as in `IPs`.
+            [last, _, 's'] if last.is_uppercase() => false,
+            [last, capital, following @ ..] if capital.is_uppercase() => {
+                !last.is_uppercase() || following.first().is_some_and(|it| it.is_lowercase())
+            }
+            _ => false,
+        };
+        if is_boundary {
+            words.push(letters[start..next].iter().collect::<String>().to_lowercase());
+            start = next;
+        }
+    }
+}

@@ -1,0 +1,3 @@
+{apiVersion, kind,
+ metadata: (.metadata | {name, namespace, labels: (.labels | object({"node-group"}))}),
+ spec: (.spec | object({replicas}))}

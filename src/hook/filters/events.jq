@@ -1,0 +1,1 @@
+{apiVersion, kind, metadata: (.metadata | {name, namespace})}

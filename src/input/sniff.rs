@@ -1,0 +1,96 @@
+//! Tells formats apart by their first bytes, and names the files that are not snapshots at all.
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
+use crate::decode::Dialect;
+
+pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+
+const TABLE: &str = "this looks like a table printed by kubectl or openstack; \
+    run that command again with `-o json` (openstack: `-f json`), or use `nodegroup-status collect`";
+const DESCRIPTION: &str = "this looks like the output of `kubectl describe`; use `kubectl get -o json`";
+const CLIENT_ERROR: &str = "this is an error message of kubectl or openstack, not a snapshot; \
+    make that command work and save its `-o json` output, or use `nodegroup-status collect`";
+const MANGLED: &str = "this is a gzip archive that Windows PowerShell's `>` has damaged beyond repair; \
+    make it again from cmd.exe or PowerShell 7.4";
+const BINARY: &str = "this is not JSON, YAML, gzip or tar; if it is compressed another way, unpack it first";
+
+pub fn is_gzip(start: &[u8]) -> bool {
+    start.starts_with(b"\x1f\x8b")
+}
+
+pub fn is_tar(start: &[u8]) -> bool {
+    start.get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
+        && start[..257].contains(&0)
+}
+
+pub fn utf16(start: &[u8]) -> Option<&'static Encoding> {
+    match start {
+        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+/// A line that kubectl wrote to stderr while it succeeded, and that `2>&1` mixed in.
+pub fn is_warning(line: &[u8]) -> bool {
+    let is_klog = matches!(line, [b'I' | b'W' | b'E', a, b, c, d, b' ', ..]
+        if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()));
+    is_klog
+        || ["Warning: ", "warning: ", "WARNING: ", "Flag --"].iter().any(|it| line.starts_with(it.as_bytes()))
+}
+
+/// Why this first line cannot begin a snapshot, if we can tell.
+pub fn complaint(line: &[u8]) -> Option<&'static str> {
+    const ERRORS: [&str; 9] = [
+        "Error from server",
+        "error: ",
+        "Error: ",
+        "ERROR: ",
+        "The connection to the server",
+        "Unable to connect",
+        "No resources found",
+        "Missing value auth-url",
+        "The request you have made requires",
+    ];
+    let starts = |prefix: &&str| line.starts_with(prefix.as_bytes());
+    match line {
+        [0x1f, ..] => Some(MANGLED),
+        _ if line.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)) => Some(BINARY),
+        _ if ERRORS.iter().any(starts) => Some(CLIENT_ERROR),
+        _ if ["NAME ", "NAMESPACE ", "LAST SEEN ", "+--"].iter().any(starts) => Some(TABLE),
+        _ if starts(&"Name:  ") => Some(DESCRIPTION),
+        _ => None,
+    }
+}
+
+/// How much of this line, met between two JSON documents, may be passed over.
+pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
+    match line {
+        _ if line.starts_with(UTF8_BOM) => Ok(UTF8_BOM.len()),
+        _ if is_warning(line) || line.trim_ascii() == b"---" => Ok(line.len()),
+        _ => Err(complaint(line).unwrap_or("expected an object or an array of Kubernetes or OpenStack data")),
+    }
+}
+
+/// The dialect of UTF-8 text, and how many warning lines come before the document.
+pub fn text(start: &[u8]) -> Result<(Dialect, usize), &'static str> {
+    let (mut rest, mut warnings) = (start, 0);
+    for line in start.split_inclusive(|&byte| byte == b'\n') {
+        if is_warning(line) {
+            warnings += 1;
+        } else if !line.trim_ascii().is_empty() {
+            break;
+        }
+        rest = &rest[line.len()..];
+    }
+    let mut tokens = rest.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let dialect = match (tokens.next(), tokens.find(|byte| !matches!(byte, b'[' | b'{'))) {
+        // An unquoted key means YAML's flow style.
+        (Some(b'{' | b'['), Some(b'a' | b'k' | b'i' | b'm')) => Dialect::Yaml,
+        (Some(b'{' | b'['), _) => return Ok((Dialect::Json, warnings)),
+        _ => Dialect::Yaml,
+    };
+    let first_line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    complaint(first_line).map_or(Ok((dialect, warnings)), Err)
+}

@@ -1,0 +1,203 @@
+//! A sliding window over JSON text.
+//!
+//! serde_json is several times faster on a slice than on a reader, but a whole dump is too large to hold.
+//! The window keeps just the value being read in memory, and hands serde_json that slice.
+
+use std::io::{ErrorKind, Read};
+
+use anyhow::{Error, Result, anyhow, bail};
+use serde::de::IgnoredAny;
+
+use super::limits::{Exceeded, MAX_OBJECT_BYTES};
+use crate::decode::{Dialect, problem_of};
+
+/// Large enough to make refills rare, small enough to stay in the processor's cache.
+pub const DEFAULT_SIZE: usize = 256 << 10;
+
+pub struct Window<'r> {
+    reader: Box<dyn Read + 'r>,
+    pub dialect: Dialect,
+    buffer: Vec<u8>,
+    position: usize,
+    filled: usize,
+    exhausted: bool,
+    /// The start of a value that must stay in the buffer while we look through it.
+    pin: Option<usize>,
+    /// The line and column of the buffer's first byte, from 0.
+    origin: (usize, usize),
+}
+
+pub fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+}
+
+impl<'r> Window<'r> {
+    pub fn new(reader: impl Read + 'r, dialect: Dialect, size: usize) -> Self {
+        let (reader, buffer) = (Box::new(reader), vec![0; size.max(1)]);
+        Self { reader, dialect, buffer, position: 0, filled: 0, exhausted: false, pin: None, origin: (0, 0) }
+    }
+
+    pub fn rest(&self) -> &[u8] {
+        &self.buffer[self.position..self.filled]
+    }
+
+    pub fn advance(&mut self, bytes: usize) {
+        self.position += bytes;
+    }
+
+    pub fn pin(&mut self) {
+        self.pin = Some(self.position);
+    }
+
+    /// Releases the pin, and returns what was read since it was set.
+    pub fn unpin(&mut self) -> &[u8] {
+        &self.buffer[self.pin.take().unwrap_or(self.position)..self.position]
+    }
+
+    /// Reads more, growing the buffer if it is mostly in use. False at the end of the input.
+    fn refill(&mut self) -> Result<bool> {
+        if self.exhausted {
+            return Ok(false);
+        }
+        let start = self.pin.unwrap_or(self.position);
+        if self.filled - start > MAX_OBJECT_BYTES {
+            return Err(self.exceeded(Exceeded::ObjectSize));
+        }
+        self.origin = self.place_of(start);
+        self.buffer.copy_within(start..self.filled, 0);
+        self.position -= start;
+        self.filled -= start;
+        self.pin = self.pin.map(|_| 0);
+        // Doubling, and filling to the brim, keep the retries on a large value linear.
+        if self.filled > self.buffer.len() / 2 {
+            self.buffer.resize((self.buffer.len() * 2).min(MAX_OBJECT_BYTES + 1), 0);
+        }
+        let before = self.filled;
+        while self.filled < self.buffer.len() && !self.exhausted {
+            match self.reader.read(&mut self.buffer[self.filled..]) {
+                Ok(0) => self.exhausted = true,
+                Ok(length) => self.filled += length,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => bail!("the input is cut short"),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(self.filled > before)
+    }
+
+    /// Refills early, so that few objects are cut by the window's edge and parsed twice.
+    pub fn top_up(&mut self) -> Result<()> {
+        if self.rest().len() < self.buffer.len() / 8 {
+            self.refill()?;
+        }
+        Ok(())
+    }
+
+    /// The first byte that is not white space, looking from `offset` on, and its offset.
+    pub fn look(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
+        loop {
+            while let Some(&byte) = self.rest().get(offset) {
+                if !is_space(byte) {
+                    return Ok(Some((offset, byte)));
+                }
+                offset += 1;
+            }
+            if !self.refill()? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Moves to the next token, and returns its first byte.
+    pub fn peek(&mut self) -> Result<Option<u8>> {
+        let Some((offset, byte)) = self.look(0)? else { return Ok(None) };
+        self.advance(offset);
+        Ok(Some(byte))
+    }
+
+    /// Like `peek`, inside a value that has not ended.
+    pub fn next_token(&mut self) -> Result<u8> {
+        self.peek()?.ok_or_else(|| self.cut_short())
+    }
+
+    pub fn eat(&mut self, token: u8) -> Result<bool> {
+        let found = self.next_token()? == token;
+        self.advance(found.into());
+        Ok(found)
+    }
+
+    /// The rest of the current line, with its line end.
+    pub fn line(&mut self) -> Result<&[u8]> {
+        while !self.rest().contains(&b'\n') && self.refill()? {}
+        Ok(self.rest().split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default())
+    }
+
+    /// The next value, whole and with its syntax checked. Does not move past it.
+    pub fn value(&mut self) -> Result<&[u8]> {
+        self.next_token()?;
+        loop {
+            let mut values = serde_json::Deserializer::from_slice(self.rest()).into_iter::<IgnoredAny>();
+            let (end, error) = match values.next() {
+                Some(Err(error)) => (offset_of(&error, self.rest()), Some(error)),
+                _ => (values.byte_offset(), None),
+            };
+            // At the edge nothing is certain: `12` may go on as `123`, and `1.` as `1.5`.
+            let at_edge = end >= self.rest().len() || error.as_ref().is_some_and(|error| error.is_eof());
+            if at_edge && self.refill()? {
+                continue;
+            }
+            return match error {
+                None => Ok(&self.rest()[..end]),
+                Some(error) if error.is_eof() => Err(self.cut_short()),
+                Some(error) => Err(self.error_at(end.saturating_sub(1), &problem_of(&error))),
+            };
+        }
+    }
+
+    pub fn skip_value(&mut self) -> Result<()> {
+        let length = self.value()?.len();
+        self.advance(length);
+        Ok(())
+    }
+
+    fn place_of(&self, end: usize) -> (usize, usize) {
+        let passed = &self.buffer[..end];
+        match memchr::memrchr(b'\n', passed) {
+            Some(last) => (self.origin.0 + memchr::memchr_iter(b'\n', passed).count(), end - last - 1),
+            None => (self.origin.0, self.origin.1 + end),
+        }
+    }
+
+    fn describe_place(&self, offset: usize) -> String {
+        let (line, column) = self.place_of((self.position + offset).min(self.filled));
+        match self.dialect {
+            Dialect::Json => format!("line {}, column {}", line + 1, column + 1),
+            Dialect::Yaml => format!("line {}", line + 1),
+        }
+    }
+
+    fn error_at(&self, offset: usize, problem: &str) -> Error {
+        anyhow!("{}: {problem}", self.describe_place(offset))
+    }
+
+    pub fn error(&self, problem: &str) -> Error {
+        self.error_at(0, problem)
+    }
+
+    pub fn exceeded(&self, limit: Exceeded) -> Error {
+        Error::new(limit).context(self.describe_place(0))
+    }
+
+    fn cut_short(&self) -> Error {
+        self.error_at(self.rest().len(), "the input is cut short: it ends inside a document")
+    }
+}
+
+/// serde_json gives a line and a column; this is how many bytes it had read.
+fn offset_of(error: &serde_json::Error, text: &[u8]) -> usize {
+    let line_start = match error.line().checked_sub(2) {
+        Some(line_ends) => memchr::memchr_iter(b'\n', text).nth(line_ends).map_or(0, |end| end + 1),
+        None => 0,
+    };
+    line_start + error.column()
+}

@@ -1,0 +1,283 @@
+//! Turns YAML into JSON as it is read, so that one reader serves both and memory stays flat.
+//!
+//! The JSON keeps the YAML's line numbers. A bare scalar stays text unless JSON would spell it the same
+//! way, so a checksum such as `0123` or `12e4567` comes through intact.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, BufRead, Read};
+use std::rc::Rc;
+
+use granit_parser::{ErrorKind, Event, FallibleBufferedInput, Parser, ScalarStyle, ScanError};
+use serde_json::value::RawValue;
+
+use super::limits::{Exceeded, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECT_BYTES};
+use super::sniff;
+
+/// The characters of the input, less kubectl's warnings.
+struct Characters<R> {
+    reader: R,
+    line: String,
+    offset: usize,
+    /// Bytes read since the parser last gave an event. It buffers a scalar whole, so this needs a bound.
+    pending: Rc<Cell<usize>>,
+    failure: Rc<Cell<Option<io::Error>>>,
+}
+
+impl<R: BufRead> Characters<R> {
+    fn read_line(&mut self) -> io::Result<()> {
+        self.line.clear();
+        self.offset = 0;
+        let length = (&mut self.reader).take(MAX_OBJECT_BYTES as u64 + 1).read_line(&mut self.line)?;
+        self.pending.set(self.pending.get() + length);
+        if self.pending.get() > MAX_OBJECT_BYTES {
+            return Err(Exceeded::ObjectSize.into());
+        }
+        if sniff::is_warning(self.line.as_bytes()) {
+            self.line = "\n".into();
+        }
+        Ok(())
+    }
+}
+
+impl<R: BufRead> Iterator for Characters<R> {
+    type Item = Result<char, ErrorKind>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.offset == self.line.len()
+            && let Err(error) = self.read_line()
+        {
+            self.line.clear();
+            self.failure.set(Some(error));
+        }
+        let character = self.line[self.offset..].chars().next()?;
+        self.offset += character.len_utf8();
+        Some(Ok(character))
+    }
+}
+
+/// A node whose JSON is still being written.
+struct Open {
+    /// Where its JSON starts in the output.
+    start: usize,
+    anchor: usize,
+    has_entries: bool,
+    mapping: Option<Mapping>,
+}
+
+#[derive(Default)]
+struct Mapping {
+    keys: HashSet<String>,
+    next: Next,
+    /// Members brought in by `<<`, which the mapping's own keys override.
+    merged: BTreeMap<String, Box<RawValue>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Next {
+    #[default]
+    Key,
+    Value,
+    Merge,
+}
+
+pub struct YamlAsJson<R: BufRead> {
+    parser: Parser<'static, FallibleBufferedInput<Characters<R>>>,
+    pending: Rc<Cell<usize>>,
+    failure: Rc<Cell<Option<io::Error>>>,
+    json: Vec<u8>,
+    handed_out: usize,
+    line: usize,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Vec<u8>>,
+    alias_bytes: usize,
+}
+
+impl<R: BufRead> YamlAsJson<R> {
+    pub fn new(reader: R) -> Self {
+        let (pending, failure) = (Rc::default(), Rc::default());
+        let (line, offset) = (String::new(), 0);
+        let characters =
+            Characters { reader, line, offset, pending: Rc::clone(&pending), failure: Rc::clone(&failure) };
+        let parser = Parser::new_from_fallible_iter(characters);
+        let (json, open, anchors) = Default::default();
+        Self { parser, pending, failure, json, handed_out: 0, line: 1, open, anchors, alias_bytes: 0 }
+    }
+
+    fn error(&self, problem: &str) -> io::Error {
+        io::Error::other(format!("line {}: {problem}", self.line))
+    }
+
+    /// Whether some of the output may yet be copied or taken back.
+    fn is_recording(&self) -> bool {
+        let merging = |node: &Open| node.mapping.as_ref().is_some_and(|it| it.next == Next::Merge);
+        self.open.iter().any(|node| node.anchor != 0 || merging(node))
+    }
+
+    /// Converts one event. False at the end of the stream.
+    fn step(&mut self) -> io::Result<bool> {
+        let next = self.parser.next_event();
+        self.pending.set(0);
+        if let Some(failure) = self.failure.take() {
+            return Err(failure);
+        }
+        let Some(next) = next else { return Ok(false) };
+        let (event, span) = next.map_err(|error| syntax_error(&error))?;
+        if event.is_node() && span.start.line() > self.line {
+            self.json.resize(self.json.len() + span.start.line() - self.line, b'\n');
+            self.line = span.start.line();
+        }
+        let wants_key = self.mapping().is_some_and(|mapping| mapping.next == Next::Key);
+        match event {
+            Event::Scalar { value, style, .. } if wants_key => self.key(value.into_owned(), style)?,
+            _ if wants_key && event.is_node() => return Err(self.error("expected a plain key")),
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_bare =
+                    matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
+                let literal = json_literal(&value).filter(|_| is_bare);
+                if self.open.is_empty() && literal == Some("null") {
+                    return Ok(true);
+                }
+                let start = self.begin_value();
+                match literal {
+                    Some(literal) => self.json.extend(literal.as_bytes()),
+                    None => serde_json::to_writer(&mut self.json, &*value)?,
+                }
+                self.end_value(start, anchor_id)?;
+            }
+            Event::Alias { anchor_id, .. } => {
+                let start = self.begin_value();
+                let json = self.anchors.get(&anchor_id).ok_or(Exceeded::Aliases)?;
+                self.json.extend(json);
+                self.charge(json.len())?;
+                self.end_value(start, 0)?;
+            }
+            Event::SequenceStart { anchor_id, .. } => self.begin_collection(anchor_id, None)?,
+            Event::MappingStart { anchor_id, .. } => {
+                self.begin_collection(anchor_id, Some(Mapping::default()))?
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end_collection()?,
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    fn mapping(&mut self) -> Option<&mut Mapping> {
+        self.open.last_mut()?.mapping.as_mut()
+    }
+
+    fn charge(&mut self, bytes: usize) -> Result<(), Exceeded> {
+        self.alias_bytes += bytes;
+        if self.alias_bytes > MAX_ALIAS_BYTES { Err(Exceeded::Aliases) } else { Ok(()) }
+    }
+
+    fn separate(&mut self) {
+        if self.open.last_mut().is_some_and(|node| std::mem::replace(&mut node.has_entries, true)) {
+            self.json.push(b',');
+        }
+    }
+
+    fn write_key(&mut self, key: &str) -> io::Result<()> {
+        self.separate();
+        serde_json::to_writer(&mut self.json, key)?;
+        self.json.push(b':');
+        Ok(())
+    }
+
+    fn key(&mut self, key: String, style: ScalarStyle) -> io::Result<()> {
+        let is_merge = key == "<<" && matches!(style, ScalarStyle::Plain { .. });
+        if !is_merge {
+            self.write_key(&key)?;
+        }
+        let Some(mapping) = self.mapping() else { return Ok(()) };
+        mapping.next = if is_merge { Next::Merge } else { Next::Value };
+        if !is_merge && !mapping.keys.insert(key) {
+            return Err(self.error("this key is there twice; if files were joined, put `---` between them"));
+        }
+        Ok(())
+    }
+
+    fn begin_value(&mut self) -> usize {
+        if self.mapping().is_none() {
+            self.separate();
+        }
+        self.json.len()
+    }
+
+    fn end_value(&mut self, start: usize, anchor: usize) -> io::Result<()> {
+        if anchor != 0 {
+            // The bookkeeping is charged too, or a flood of tiny anchors would go unnoticed.
+            self.charge(self.json.len() - start + 64)?;
+            self.anchors
+                .insert(anchor, self.json[start..].iter().copied().filter(|&it| it != b'\n').collect());
+        }
+        if self.mapping().is_some_and(|mapping| std::mem::take(&mut mapping.next) == Next::Merge) {
+            let value = self.json.split_off(start);
+            let sources: Vec<BTreeMap<String, Box<RawValue>>> = serde_json::from_slice(&value)
+                .or_else(|_| serde_json::from_slice(&value).map(|source| vec![source]))
+                .map_err(|_| self.error("`<<` needs a mapping or a list of them"))?;
+            if let Some(mapping) = self.mapping() {
+                mapping.merged.extend(sources.into_iter().rev().flatten());
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_collection(&mut self, anchor: usize, mapping: Option<Mapping>) -> io::Result<()> {
+        if self.open.len() >= MAX_DEPTH {
+            return Err(Exceeded::Depth.into());
+        }
+        let start = self.begin_value();
+        self.json.push(if mapping.is_some() { b'{' } else { b'[' });
+        self.open.push(Open { start, anchor, has_entries: false, mapping });
+        Ok(())
+    }
+
+    fn end_collection(&mut self) -> io::Result<()> {
+        if let Some(Mapping { keys, merged, .. }) = self.mapping().map(std::mem::take) {
+            for (key, value) in merged.iter().filter(|(key, _)| !keys.contains(*key)) {
+                self.write_key(key)?;
+                self.json.extend(value.get().as_bytes());
+            }
+        }
+        let Some(node) = self.open.pop() else { return Ok(()) };
+        self.json.push(if node.mapping.is_some() { b'}' } else { b']' });
+        self.end_value(node.start, node.anchor)
+    }
+}
+
+impl<R: BufRead> Read for YamlAsJson<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.handed_out == self.json.len() {
+            self.json.clear();
+            self.handed_out = 0;
+            while (self.json.len() < 4096 || self.is_recording()) && self.step()? {
+                if self.json.len() > MAX_OBJECT_BYTES + MAX_ALIAS_BYTES {
+                    return Err(Exceeded::ObjectSize.into());
+                }
+            }
+        }
+        let length = (&self.json[self.handed_out..]).read(buffer)?;
+        self.handed_out += length;
+        Ok(length)
+    }
+}
+
+fn json_literal(bare: &str) -> Option<&str> {
+    match bare {
+        "" | "~" | "null" | "Null" | "NULL" => Some("null"),
+        "true" | "false" => Some(bare),
+        _ => bare.parse::<i64>().is_ok_and(|number| number.to_string() == bare).then_some(bare),
+    }
+}
+
+fn syntax_error(error: &ScanError) -> io::Error {
+    // Some of the parser's messages go on to quote the input.
+    let info = error.info();
+    let problem = info.split([':', '`']).next().unwrap_or_default().trim_end();
+    if problem.contains("recursion") {
+        return Exceeded::Depth.into();
+    }
+    let (line, column) = (error.marker().line(), error.marker().col() + 1);
+    io::Error::other(format!("line {line}, column {column}: not valid YAML: {problem}"))
+}

@@ -1,0 +1,101 @@
+//! `-o jsonpath=`: RFC 9535, and the simple forms that people know from kubectl.
+
+use anyhow::{Result, anyhow};
+use jsonpath_rust::parser::model::JpQuery;
+use jsonpath_rust::parser::parse_json_path;
+use jsonpath_rust::query::js_path_process;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::text::printable;
+
+/// The parser recurses, and backtracks at every level.
+const MAX_NESTING: usize = 8;
+const MAX_BYTES: usize = 2048;
+
+#[derive(Clone, Debug)]
+pub struct Query(JpQuery);
+
+impl Query {
+    pub fn parse(expression: &str) -> Result<Self, String> {
+        if expression.len() > MAX_BYTES {
+            return Err(format!("the JSONPath is over the limit of {MAX_BYTES} bytes"));
+        }
+        let path = standard_form(expression)?;
+        let hint =
+            "not a JSONPath; try `{.patches[*].name}` or `$..name` (kubectl's `range` is not supported)";
+        parse_json_path(&path).map(Self).map_err(|_| hint.into())
+    }
+
+    /// One match to a line. Strings print bare, so a terminal gets them escaped.
+    pub fn run(&self, document: &impl Serialize, for_terminal: bool) -> Result<String> {
+        let document = serde_json::to_value(document)?;
+        let matches = js_path_process(&self.0, &document).map_err(|error| anyhow!("JSONPath: {error}"))?;
+        let lines = matches.into_iter().map(|found| match found.val() {
+            Value::String(text) if for_terminal => format!("{}\n", printable(text)),
+            Value::String(text) => format!("{text}\n"),
+            other => format!("{other}\n"),
+        });
+        Ok(lines.collect())
+    }
+}
+
+/// kubectl wraps a path in braces, leaves out the `$`, and allows `-`, `/` and `\.` in a dotted name.
+fn standard_form(expression: &str) -> Result<String, String> {
+    let expression = expression.trim().trim_end_matches(r#"{"\n"}"#);
+    let bare =
+        expression.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(expression).trim();
+    let rooted = match bare.chars().next() {
+        None => return Err("the JSONPath is empty".into()),
+        Some('$') => bare.to_owned(),
+        Some('.') if bare == "." => "$".to_owned(),
+        Some('.' | '[') => format!("${bare}"),
+        Some(_) => format!("$.{bare}"),
+    };
+    let (mut path, mut quote, mut depth) = (String::new(), None, 0_usize);
+    let mut rest = rooted.chars().peekable();
+    while let Some(c) = rest.next() {
+        path.push(c);
+        match (quote, c) {
+            (Some(_), '\\') => path.extend(rest.next()),
+            (Some(open), _) if open == c => quote = None,
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '[' | '(') if depth == MAX_NESTING => {
+                return Err(format!("nesting is over the limit of {MAX_NESTING} levels"));
+            }
+            (None, '[' | '(') => depth += 1,
+            (None, ']' | ')') => depth = depth.saturating_sub(1),
+            (None, '.') if rest.peek().is_some_and(|next| next.is_alphabetic()) => {
+                let mut name = String::new();
+                while let Some(c) = rest.next_if(|&c| c.is_alphanumeric() || "_-/\\".contains(c)) {
+                    name.extend(if c == '\\' { rest.next_if_eq(&'.') } else { Some(c) });
+                }
+                if name.contains(['-', '/', '.']) {
+                    path.truncate(path.len() - usize::from(!path.ends_with("..")));
+                    name = format!("['{name}']");
+                }
+                path.push_str(&name);
+            }
+            _ => {}
+        }
+    }
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kubectls_forms_become_standard() {
+        for (typed, standard) in [
+            ("{.a.b}", "$.a.b"),
+            (".a.b-c[0]", "$.a['b-c'][0]"),
+            ("$..b-c", "$..['b-c']"),
+            (r"{.labels.app\.kubernetes\.io/managed-by}", "$.labels['app.kubernetes.io/managed-by']"),
+            (r#"{.a[?(@.name=="x.y-z")].b}"#, r#"$.a[?(@.name=="x.y-z")].b"#),
+        ] {
+            assert_eq!(standard_form(typed).unwrap(), standard);
+        }
+    }
+}

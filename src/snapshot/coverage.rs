@@ -1,0 +1,115 @@
+//! Which kinds the input speaks for. This is what keeps "absent" apart from "zero".
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::kind::Kind;
+
+/// The end of a list, or of one page of it.
+#[derive(Debug)]
+pub struct Page {
+    /// None for a List of mixed kinds.
+    pub kind: Option<Kind>,
+    pub more: bool,
+    pub items: usize,
+    pub remaining: usize,
+}
+
+impl Page {
+    pub fn last(kind: Kind) -> Self {
+        Self { kind: Some(kind), more: false, items: 0, remaining: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Presence<'a> {
+    /// The input has all there are, if any.
+    Listed,
+    /// The input does not mention the kind: there may be none, or nobody asked.
+    LeftOut,
+    /// Somebody asked and got no answer.
+    Unknown(&'a str),
+}
+
+#[derive(Debug, Default)]
+struct Paging {
+    continued: bool,
+    ended: bool,
+    items: usize,
+    promised: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Coverage {
+    pub assume_complete: bool,
+    seen: BTreeSet<Kind>,
+    unknown: BTreeMap<Kind, String>,
+    lists: BTreeMap<Option<Kind>, Paging>,
+}
+
+impl Coverage {
+    pub fn see(&mut self, kind: Kind) {
+        self.seen.insert(kind);
+    }
+
+    pub fn fail(&mut self, kind: Kind, reason: String) {
+        self.unknown.insert(kind, reason);
+    }
+
+    pub fn turn_page(&mut self, page: &Page) {
+        self.seen.extend(page.kind);
+        let list = self.lists.entry(page.kind).or_default();
+        list.continued |= page.more;
+        // Pages of a typed list may come in any order, but mixed Lists cannot be told from each other.
+        list.ended = !page.more || list.ended && page.kind.is_some();
+        list.items += page.items;
+        list.promised = list.promised.max(page.items + page.remaining);
+    }
+
+    pub fn presence(&self, kind: Kind) -> Presence<'_> {
+        match self.unknown.get(&kind) {
+            _ if self.seen.contains(&kind) => Presence::Listed,
+            Some(reason) => Presence::Unknown(reason),
+            None if self.assume_complete => Presence::Listed,
+            None => Presence::LeftOut,
+        }
+    }
+
+    pub fn is_listed(&self, kind: Kind) -> bool {
+        self.presence(kind) == Presence::Listed
+    }
+
+    /// Whether the input has a list of the whole kind, as opposed to some objects of it.
+    pub fn is_exhaustive(&self, kind: Kind) -> bool {
+        self.lists.contains_key(&Some(kind)) && !self.lacks_page(kind)
+    }
+
+    pub fn was_paged(&self, kind: Kind) -> bool {
+        self.lists.get(&Some(kind)).is_some_and(|list| list.continued)
+    }
+
+    pub fn lacks_page(&self, kind: Kind) -> bool {
+        self.unfinished().any(|list| list == Some(kind))
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = Option<Kind>> {
+        let is_short = |list: &Paging| list.continued && (!list.ended || list.items < list.promised);
+        self.lists.iter().filter(move |(_, list)| is_short(list)).map(|(kind, _)| *kind)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.seen.is_empty() && self.unknown.is_empty() && self.lists.is_empty()
+    }
+
+    /// Why `kind` cannot be relied on, if so. A kind that is merely left out is taken to have no
+    /// objects, unless `evidence` shows that it has some.
+    pub fn doubt(&self, kind: Kind, evidence: Option<&str>) -> Option<String> {
+        let (label, command) = (kind.label(), kind.command());
+        match (self.presence(kind), evidence) {
+            (Presence::Unknown(reason), _) => Some(format!("{label} unknown: {reason}; run `{command}`")),
+            (Presence::LeftOut, Some(evidence)) => {
+                Some(format!("the input has no {label}, but {evidence}; add the output of `{command}`"))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! From one minion's Heat status to an instance.
+
+use std::collections::BTreeMap;
+
+use super::documents::{NODE_CONFIG, NodeGroup, Resource, SERVERS};
+use super::stacks::MinionsStack;
+use crate::failure::Failure;
+use crate::group::{Instance, State};
+use crate::snapshot::Node;
+use crate::source::openstack::{NodesByServer, is_uuid, provider_id};
+
+pub struct Minion<'a, 'b> {
+    pub group: &'a NodeGroup,
+    pub stack: &'b MinionsStack<'a>,
+    pub index: u32,
+    pub resource: &'b Resource,
+    pub parts: Option<&'a BTreeMap<String, Resource>>,
+}
+
+impl<'a> Minion<'a, '_> {
+    /// None for a minion that is gone.
+    pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Instance<'a>> {
+        let server_id = self.server_id();
+        let node = server_id.and_then(|id| nodes.get(id)).filter(|node| !node.control_plane);
+        let built = self.is_built().unwrap_or(node.is_some()) && server_id.is_some();
+        let (action, progress) = self.action_and_progress();
+        let (state, is_real) = match (action, progress) {
+            ("DELETE", "COMPLETE") => return None,
+            ("DELETE", _) => (State::Deleting, true),
+            ("INIT", _) | ("CREATE", "IN_PROGRESS" | "FAILED") => (State::Creating, false),
+            ("UPDATE", "IN_PROGRESS") if !built => (State::Creating, true),
+            ("UPDATE", "FAILED") if !built => (State::Creating, false),
+            ("SUSPEND", _) => (State::Stopped, true),
+            _ => (State::Running, true),
+        };
+        let id = match server_id.filter(|_| is_real) {
+            Some(server_id) => provider_id(server_id),
+            None => format!("fake:///{}/{}", self.group.uuid, self.index),
+        };
+        let name = format!("minion-{}", self.index);
+        let error = (progress == "FAILED").then(|| self.failure(&name, &id));
+        let is_current = node.is_some_and(|node| has_version(node, &self.group.labels.kube_tag));
+        Some(Instance {
+            up_to_date: Some(state == State::Running && error.is_none() && is_current),
+            id: id.into(),
+            name: name.into(),
+            server_id,
+            index: Some(self.index),
+            state,
+            since: self.resource.time,
+            error: error.map(Box::new),
+            node,
+            zone: node.and_then(|node| node.zone.as_deref()),
+            node_type: None,
+        })
+    }
+
+    /// Whether it should have a server, and the input does not show which.
+    pub fn hides_its_server(&self) -> bool {
+        let is_past_creation = match self.action_and_progress() {
+            ("INIT", _) | ("DELETE", "COMPLETE") => false,
+            ("CREATE", progress) => progress == "COMPLETE",
+            _ => true,
+        };
+        is_past_creation && self.parts.is_none() && self.server_id().is_none()
+    }
+
+    fn action_and_progress(&self) -> (&str, &str) {
+        self.resource.status.split_once('_').unwrap_or((&self.resource.status, ""))
+    }
+
+    fn server(&self) -> Option<&'a Resource> {
+        SERVERS.iter().find_map(|name| self.parts?.get(*name))
+    }
+
+    /// `refs_map` also holds indices, resource names and ARNs for minions that have no server.
+    fn server_id(&self) -> Option<&'a str> {
+        let referenced = self.stack.refs_map.and_then(|map| map.get(&self.resource.name));
+        let nested = self.server().map(|server| &server.physical_id);
+        [referenced, nested].into_iter().flatten().map(String::as_str).find(|id| is_uuid(id))
+    }
+
+    /// Whether its server and its configuration have both finished creating, if the input shows them.
+    fn is_built(&self) -> Option<bool> {
+        let is_created = |part: Option<&Resource>| {
+            part.is_some_and(|part| {
+                part.status == "CREATE_COMPLETE"
+                    || !["INIT_", "CREATE_", "DELETE_"].iter().any(|action| part.status.starts_with(action))
+            })
+        };
+        Some(is_created(self.parts?.get(NODE_CONFIG)) && is_created(self.server()))
+    }
+
+    fn failure(&self, name: &str, id: &str) -> Failure {
+        // The client's lists have no reasons, but the stacks above name one failed minion.
+        let marker = format!("resources[{}]", self.index);
+        let above = [self.stack.document.map(|it| &it.reason), self.stack.root.map(|it| &it.reason)];
+        let mut above = above.into_iter().flatten().chain([&self.group.status_reason]);
+        let own = Some(&self.resource.reason).filter(|reason| !reason.is_empty());
+        let reason =
+            own.or_else(|| above.find(|reason| reason.contains(&marker))).cloned().unwrap_or_else(|| {
+                let stack = if self.stack.id.is_empty() { "STACK" } else { self.stack.id };
+                format!(
+                    "{}; `openstack stack resource show {stack} {}` has the reason",
+                    self.resource.status, self.index
+                )
+            });
+        let operation = match self.action_and_progress().0 {
+            "CREATE" => "Create",
+            "DELETE" => "Delete",
+            _ => "Update",
+        };
+        Failure { provider_id: id.into(), ..Failure::new(name, operation, reason, self.resource.time) }
+    }
+}
+
+/// Compares `vX.Y.Z` alone: tags and kubelets add suffixes such as `-rancher1`.
+fn has_version(node: &Node, kube_tag: &str) -> bool {
+    fn release(version: &str) -> Option<&str> {
+        version.trim_start_matches('v').split(['-', '+', '_']).next()
+    }
+    kube_tag.is_empty() || release(&node.kubelet_version) == release(kube_tag)
+}

@@ -1,0 +1,180 @@
+//! The autoscaler's config and state files. They also hold passwords and tokens, which have no field here.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::decode::{Dialect, Json};
+
+pub type Labels = BTreeMap<String, String>;
+
+/// Sizes are in MB.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub struct MachineSize {
+    pub vcpus: u32,
+    pub memsize: u32,
+    pub disksize: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub min: BTreeMap<String, i64>,
+    pub max: BTreeMap<String, i64>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Config {
+    #[serde(rename = "minNode")]
+    pub min_node: u32,
+    #[serde(rename = "maxNode")]
+    pub max_node: Option<u32>,
+    #[serde(rename = "maxNode-per-cycle")]
+    pub per_cycle: i64,
+    pub node_name_prefix: String,
+    pub managed_name_prefix: String,
+    pub controlplane_name_prefix: String,
+    pub default_machine: String,
+    pub machines: BTreeMap<String, MachineSize>,
+    #[serde(rename = "nodeLabels")]
+    pub node_labels: Labels,
+    pub managednodes_limits: Limits,
+    vmware: BTreeMap<String, Placement>,
+}
+
+impl Config {
+    pub fn placement(&self, group: &str) -> Option<&Placement> {
+        self.vmware.get(group).or(self.vmware.get("default"))
+    }
+}
+
+/// Where and from what a group's VMs are cloned.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Placement {
+    pub dc: String,
+    pub datastore: String,
+    pub resource_pool: String,
+    #[serde(rename = "vmFolder")]
+    pub folder: String,
+    pub template_name: String,
+    pub network: Network,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Network {
+    pub interfaces: Vec<Interface>,
+}
+
+/// In the config an interface, and in a ManagedNode what to change about one.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Interface {
+    pub network: String,
+    pub primary: bool,
+    pub exists: Option<bool>,
+    pub adapter: String,
+    pub nic: String,
+    pub mac_address: String,
+    pub dhcp: Option<bool>,
+    pub use_dhcp_routes: Option<bool>,
+    pub address: String,
+    pub netmask: String,
+    pub gateway: String,
+    pub routes: Option<Vec<Route>>,
+}
+
+impl Interface {
+    pub fn is_static(&self) -> bool {
+        self.dhcp != Some(true) && !self.address.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Route {
+    pub to: String,
+    pub via: String,
+    pub metric: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub limits: Limits,
+    pub groups: BTreeMap<String, SavedGroup>,
+    pub nodedefs: Vec<Definition>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Definition {
+    #[serde(rename = "nodeGroupID")]
+    pub id: String,
+    pub min_size: u32,
+    pub max_size: u32,
+    pub include_existing_node: bool,
+    pub labels: Labels,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct SavedGroup {
+    pub node_name_prefix: String,
+    pub managed_name_prefix: String,
+    pub controlplane_name_prefix: String,
+    /// The sizes, or the name of one of the config's machines.
+    machine: Option<Box<RawValue>>,
+    pub status: u32,
+    #[serde(rename = "minSize")]
+    pub min_size: u32,
+    #[serde(rename = "maxSize")]
+    pub max_size: Option<u32>,
+    pub nodes: BTreeMap<String, SavedNode>,
+    #[serde(rename = "nodeLabels")]
+    pub node_labels: Labels,
+    #[serde(rename = "systemLabels")]
+    pub system_labels: Labels,
+    running_nodes_state: BTreeMap<String, u32>,
+}
+
+impl SavedGroup {
+    pub const CREATED: u32 = 1;
+
+    pub fn machine(&self, config: Option<&Config>) -> Option<MachineSize> {
+        let json = Json::hasty(self.machine.as_ref()?.get().as_bytes(), Dialect::Json);
+        json.parse().ok().or_else(|| config?.machines.get(&json.parse::<String>().ok()?).copied())
+    }
+
+    pub fn creating_indices(&self) -> impl Iterator<Item = u32> {
+        self.indices_in(2)
+    }
+
+    pub fn running_indices(&self) -> impl Iterator<Item = u32> {
+        self.indices_in(3)
+    }
+
+    fn indices_in(&self, state: u32) -> impl Iterator<Item = u32> {
+        self.running_nodes_state
+            .iter()
+            .filter(move |row| *row.1 == state)
+            .filter_map(|row| row.0.parse().ok())
+    }
+}
+
+/// Its `state` is not read: the numbering changed between releases, and the file has no version.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct SavedNode {
+    pub index: Option<u32>,
+    pub vm_uuid: String,
+    pub crd_uid: String,
+    pub cpu: u32,
+    pub memory: u32,
+    pub disk: u32,
+    pub r#type: u32,
+}

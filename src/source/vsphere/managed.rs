@@ -1,0 +1,134 @@
+//! A ManagedNode: somebody's request for one node of a size of their choosing.
+
+use serde::Deserialize;
+
+use super::files::{Config, Interface, MachineSize};
+use crate::decode::{DecodeError, Json};
+use crate::failure::Failure;
+use crate::source::meta::Meta;
+use crate::time::{Stamp, Time};
+
+#[derive(Debug)]
+pub struct ManagedNode {
+    pub name: String,
+    pub uid: String,
+    pub created: Option<Time>,
+    pub deleting: bool,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub nodegroup: String,
+    pub control_plane: bool,
+    pub allow_deployment: bool,
+    vcpus: Option<u32>,
+    memory_size_in_mb: Option<u32>,
+    disk_size_in_mb: Option<u32>,
+    /// Each is `key=value`.
+    pub labels: Vec<String>,
+    pub annotations: Vec<String>,
+    pub networks: Vec<Interface>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    code: u32,
+    message: String,
+    pub nodename: String,
+    last_update_time: Stamp,
+}
+
+/// `status.code`, in order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    NeedToCreated,
+    Creation,
+    Created,
+    CreationFailed,
+    Deletion,
+    Deleted,
+    GroupNotFound,
+    NiceLimitReached,
+}
+
+impl Phase {
+    pub fn reason(self) -> String {
+        format!("StatusManagedNode{self:?}")
+    }
+}
+
+impl ManagedNode {
+    pub fn decode(json: &Json) -> Result<Self, DecodeError> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Wire<'a> {
+            #[serde(borrow)]
+            metadata: Meta<'a>,
+            spec: Spec,
+            status: Status,
+        }
+        let Wire { mut metadata, spec, status } = json.parse()?;
+        let (created, deleting) = (metadata.creation_timestamp.0, metadata.deletion_timestamp.0.is_some());
+        Ok(Self { name: metadata.take_name()?, uid: metadata.uid.0.into(), created, deleting, spec, status })
+    }
+
+    pub fn phase(&self) -> Option<Phase> {
+        use Phase::*;
+        let phases = [
+            NeedToCreated,
+            Creation,
+            Created,
+            CreationFailed,
+            Deletion,
+            Deleted,
+            GroupNotFound,
+            NiceLimitReached,
+        ];
+        phases.get(self.status.code as usize).copied()
+    }
+
+    pub fn awaits_admission(&self) -> bool {
+        !self.deleting
+            && matches!(
+                self.phase(),
+                Some(Phase::NeedToCreated | Phase::GroupNotFound | Phase::NiceLimitReached)
+            )
+    }
+
+    pub fn is_in_creation(&self) -> bool {
+        self.phase() == Some(Phase::Creation)
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        let has_failed = |phase: &Phase| {
+            matches!(phase, Phase::CreationFailed | Phase::GroupNotFound | Phase::NiceLimitReached)
+        };
+        let phase = self.phase().filter(has_failed)?;
+        let message =
+            if self.status.message.is_empty() { phase.reason() } else { self.status.message.clone() };
+        Some(Failure::new(&self.name, "Create", message, self.status.last_update_time.0.or(self.created)))
+    }
+
+    /// Each size is lowered to its maximum and then raised to its minimum.
+    pub fn size(&self, config: Option<&Config>) -> MachineSize {
+        let limits = config.map(|config| &config.managednodes_limits);
+        let clamp = |key: &str, asked: Option<u32>, default_min: u32, default_max: u32| {
+            let limit = |value: Option<&i64>, default| {
+                value.and_then(|&it| u32::try_from(it).ok()).unwrap_or(default)
+            };
+            let min = limit(limits.and_then(|limits| limits.min.get(key)), default_min);
+            let max = limit(limits.and_then(|limits| limits.max.get(key)), default_max);
+            // The CRD's defaults are the default minimums.
+            asked.unwrap_or(default_min).min(max).max(min)
+        };
+        MachineSize {
+            vcpus: clamp("cpus", self.spec.vcpus, 2, 32),
+            memsize: clamp("memory", self.spec.memory_size_in_mb, 2048, 131_072),
+            disksize: clamp("disk", self.spec.disk_size_in_mb, 10_240, 1_048_576),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Small helpers for text that people read.
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+
+/// At most `bytes` of `text`, ending between characters.
+pub fn cut(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// `a, b, c and 2 more`. Sorted, so that the text holds still between runs.
+pub fn some_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 3;
+    let mut names: Vec<&str> = names.into_iter().collect();
+    names.sort_unstable();
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// `1 node`, `2 nodes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Spells out the characters that could steer a terminal or reorder a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    escaped.into()
+}
+
+/// One word for a POSIX shell, quoted unless it is plainly harmless.
+pub fn shell_word(text: &str) -> Cow<'_, str> {
+    let harmless = |c: char| c.is_ascii_alphanumeric() || "-_./:=,".contains(c);
+    if !text.is_empty() && text.chars().all(harmless) {
+        return text.into();
+    }
+    quoted(text).into()
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// Lower-case letters, digits and inner hyphens: safe inside any Kubernetes name.
+pub fn name_part(text: &str, bytes: usize) -> String {
+    let keep = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' };
+    text.chars().take(bytes).map(keep).collect()
+}
+
+/// Sixteen hex digits that stand for `parts`. They end up in object names, so this must never change.
+pub fn digest(parts: &[&str]) -> String {
+    Sha256::digest(parts.join("\0")).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn non_empty(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_sorted_and_stop_at_three() {
+        assert_eq!(some_names(["c", "a", "b"]), "a, b, c");
+        assert_eq!(some_names(["e", "d", "c", "a", "b"]), "a, b, c and 2 more");
+    }
+
+    #[test]
+    fn terminal_escapes_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}я"), r"a\u{1b}[2J\n\u{202e}я");
+    }
+}

@@ -1,0 +1,78 @@
+//! Reading and writing times. Nothing here looks at the clock.
+
+use std::fmt;
+
+use chrono::{DateTime, Datelike, NaiveDateTime, SecondsFormat, Utc};
+use serde::de::{self, Deserialize, Deserializer, Visitor};
+
+pub type Time = DateTime<Utc>;
+
+pub const EXPECTED: &str = "expected a time such as 2026-12-25T09:05:38Z";
+
+/// A time in a document. Null, the empty string and Go's zero time all mean "none".
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stamp(pub Option<Time>);
+
+impl Stamp {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        if text.is_empty() {
+            return Ok(Self(None));
+        }
+        // Older Heat and hand-typed YAML leave the zone out; both mean UTC.
+        let time = DateTime::parse_from_rfc3339(text)
+            .map(|time| time.to_utc())
+            .or_else(|_| text.replacen(' ', "T", 1).parse::<NaiveDateTime>().map(|time| time.and_utc()))
+            .map_err(|_| EXPECTED)?;
+        Ok(Self((time.year() > 1).then_some(time)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Stamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Parser;
+        impl Visitor<'_> for Parser {
+            type Value = Stamp;
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a time")
+            }
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Stamp, E> {
+                Stamp::parse(text).map_err(E::custom)
+            }
+        }
+        deserializer.deserialize_str(Parser)
+    }
+}
+
+/// Whole seconds in UTC, as Kubernetes writes them.
+pub fn format(time: Time) -> String {
+    time.to_rfc3339_opts(SecondsFormat::Secs, true)
+}
+
+/// A short age in kubectl's manner: `45s`, `12m`, `3h5m`, `9d`.
+pub fn age(since: Time, now: Time) -> String {
+    let seconds = (now - since).num_seconds().max(0);
+    let (minutes, hours) = (seconds / 60, seconds / 3600);
+    match seconds {
+        ..120 => format!("{seconds}s"),
+        120..7200 => format!("{minutes}m"),
+        7200..172_800 => format!("{hours}h{}m", minutes % 60),
+        _ => format!("{}d", hours / 24),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_time_is_the_same_instant() {
+        for text in ["2026-12-25T12:05:38+03:00", "2026-12-25 09:05:38Z", "2026-12-25 09:05:38.25"] {
+            assert_eq!(Stamp::parse(text).unwrap().0.map(format).unwrap(), "2026-12-25T09:05:38Z");
+        }
+    }
+
+    #[test]
+    fn gos_zero_time_is_no_time() {
+        assert_eq!(Stamp::parse("0001-01-01T00:00:00Z"), Ok(Stamp(None)));
+    }
+}
