@@ -1,6 +1,7 @@
 //! Decoding one object from JSON text into a small struct that names only the fields we need.
 
-mod lenient;
+mod reader;
+mod scanner;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -8,40 +9,60 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
-pub use lenient::Dialect;
-use lenient::Lenient;
+use reader::Reader;
+pub use scanner::Scanner;
 
-/// Says where and what, but never quotes the input.
-#[derive(Clone, Debug, PartialEq)]
-pub struct DecodeError {
-    field: String,
-    problem: String,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    Json,
+    /// JSON made from YAML, where an unquoted `123` or `true` may have been meant as text.
+    Yaml,
 }
+
+/// A field and its problem. It never quotes the input. Boxed, since every decoding step returns one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DecodeError(Box<(String, String)>);
 
 impl DecodeError {
     pub fn new(field: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self { field: field.into(), problem: problem.into() }
+        Self(Box::new((field.into(), problem.into())))
+    }
+
+    #[cold]
+    pub fn under(mut self, parent: &str) -> Self {
+        let field = &mut self.0.0;
+        *field =
+            format!("{parent}{}{field}", if field.is_empty() || field.starts_with('[') { "" } else { "." });
+        self
     }
 }
 
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.field.as_str() {
-            "" | "." => f.write_str(&self.problem),
-            field => write!(f, "{field}: {}", self.problem),
-        }
+        let (field, problem) = &*self.0;
+        if field.is_empty() { f.write_str(problem) } else { write!(f, "{field}: {problem}") }
     }
 }
 
 impl std::error::Error for DecodeError {}
 
-/// serde_json's message without its position, which is relative to the object and not to the file.
-pub fn problem_of(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    text.rsplit_once(" at line ").map_or(text.as_str(), |(problem, _)| problem).to_owned()
+impl serde::de::Error for DecodeError {
+    fn custom<T: fmt::Display>(problem: T) -> Self {
+        Self::new("", problem.to_string())
+    }
+}
+
+/// The JSON text of a value whose type varies, or that only some objects need decoded.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub struct Raw<'a>(pub &'a [u8]);
+
+impl<'a> Raw<'a> {
+    /// For a field that may be a number or a string, such as a quantity.
+    pub fn unquoted(self) -> &'a str {
+        str::from_utf8(self.0).unwrap_or_default().trim_matches('"')
+    }
 }
 
 /// A string that borrows from the input unless it has escapes.
@@ -68,33 +89,19 @@ impl Str<'_> {
 pub struct Json<'a> {
     bytes: &'a [u8],
     dialect: Dialect,
-    names_fields: bool,
     length: Cell<usize>,
 }
 
 impl<'a> Json<'a> {
     pub fn new(bytes: &'a [u8], dialect: Dialect) -> Self {
-        Self { names_fields: true, ..Self::hasty(bytes, dialect) }
-    }
-
-    /// Faster, but its errors do not name the field.
-    pub fn hasty(bytes: &'a [u8], dialect: Dialect) -> Self {
-        Self { bytes, dialect, names_fields: false, length: Cell::new(0) }
+        Self { bytes, dialect, length: Cell::new(0) }
     }
 
     pub fn parse<T: Deserialize<'a>>(&self) -> Result<T, DecodeError> {
-        let mut parser = serde_json::Deserializer::from_slice(self.bytes);
-        let value = if self.names_fields {
-            let mut track = serde_path_to_error::Track::new();
-            let tracked = serde_path_to_error::Deserializer::new(&mut parser, &mut track);
-            T::deserialize(Lenient(tracked, self.dialect))
-                .map_err(|error| DecodeError::new(track.path().to_string(), problem_of(&error)))?
-        } else {
-            T::deserialize(Lenient(&mut parser, self.dialect))
-                .map_err(|error| DecodeError::new("", problem_of(&error)))?
-        };
-        self.length.set(parser.into_iter::<IgnoredAny>().byte_offset());
-        Ok(value)
+        let mut reader = Reader { scanner: Scanner { rest: self.bytes }, dialect: self.dialect };
+        let value = T::deserialize(&mut reader);
+        self.length.set(self.bytes.len() - reader.scanner.rest.len());
+        value
     }
 
     /// How many bytes the value took, once it has been parsed.
@@ -103,8 +110,8 @@ impl<'a> Json<'a> {
     }
 
     /// A part that was set aside while parsing this value.
-    pub fn part(&self, raw: &'a RawValue) -> Self {
-        Self::new(raw.get().as_bytes(), self.dialect)
+    pub fn part(&self, raw: Raw<'a>) -> Self {
+        Self::new(raw.0, self.dialect)
     }
 
     /// The non-empty text at `path`, however broken the rest of the object is.
@@ -112,8 +119,8 @@ impl<'a> Json<'a> {
         let Some((key, rest)) = path.split_first() else {
             return self.parse().ok().and_then(crate::text::non_empty);
         };
-        let members: BTreeMap<Str, &RawValue> = self.parse().ok()?;
-        self.part(members.get(&Str((*key).into()))?).text_at(rest)
+        let members: BTreeMap<Str, Raw> = self.parse().ok()?;
+        self.part(*members.get(&Str((*key).into()))?).text_at(rest)
     }
 }
 

@@ -55,13 +55,14 @@ impl Loader {
         &self.snapshot.coverage
     }
 
-    pub fn finish(self) -> Result<Snapshot> {
+    pub fn finish(mut self) -> Result<Snapshot> {
         if self.tally.strangers > 0 && self.snapshot.is_blank() {
             bail!(
                 "{}; expected Kubernetes objects, a binding context, a snapshot map or OpenStack documents",
                 self.snapshot.notices.join("; ")
             );
         }
+        self.snapshot.sort();
         self.snapshot.check()?;
         Ok(self.snapshot)
     }

@@ -3,8 +3,11 @@
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
-use super::window::{Window, is_space};
-use crate::decode::Json;
+use super::window::Window;
+use crate::decode::{Dialect, Json, Scanner};
+use crate::kind::Kind;
+use crate::snapshot::Record;
+use crate::source;
 
 /// Steps through an array or an object whose opening bracket is next.
 pub struct Brackets {
@@ -38,14 +41,15 @@ impl Brackets {
         if window.next_token()? != b'"' {
             return Err(window.error("expected a key in double quotes"));
         }
-        let key = match plain_string(window.rest()) {
-            Some((key, _)) => {
-                let key = key.to_owned();
-                window.advance(key.len() + 2);
-                key
-            }
-            None => take(window, "a key")?,
-        };
+        let key =
+            match (Scanner { rest: window.rest() }).plain_string().and_then(|key| str::from_utf8(key).ok()) {
+                Some(key) => {
+                    let key = key.to_owned();
+                    window.advance(key.len() + 2);
+                    key
+                }
+                None => take(window, "a key")?,
+            };
         if !window.eat(b':')? {
             return Err(window.error("expected `:`"));
         }
@@ -67,7 +71,7 @@ pub fn take<T: DeserializeOwned>(window: &mut Window, field: &str) -> Result<T> 
 pub fn take_if<T: DeserializeOwned>(window: &mut Window) -> Result<Option<T>> {
     let dialect = window.dialect;
     let value = window.value()?;
-    let (length, parsed) = (value.len(), Json::hasty(value, dialect).parse().ok());
+    let (length, parsed) = (value.len(), Json::new(value, dialect).parse().ok());
     window.advance(length);
     Ok(parsed)
 }
@@ -75,29 +79,29 @@ pub fn take_if<T: DeserializeOwned>(window: &mut Window) -> Result<Option<T>> {
 /// The `apiVersion` and `kind` of an object that starts with those two keys, as nearly all do.
 /// Knowing them up front lets the object be parsed once.
 pub fn leading_type(object: &[u8]) -> Option<(&str, &str)> {
-    let (first, rest) = plain_member(object.strip_prefix(b"{")?)?;
-    let (second, _) = plain_member(skip_space(rest).strip_prefix(b",")?)?;
-    match (first, second) {
-        (("apiVersion", version), ("kind", kind)) | (("kind", kind), ("apiVersion", version)) => {
-            (!version.is_empty() && !kind.is_empty()).then_some((version, kind))
+    let mut scanner = Scanner { rest: object };
+    let mut member = |opener| {
+        let key = scanner.eat(opener).then(|| scanner.plain_string())??;
+        Some((key, scanner.eat(b':').then(|| scanner.plain_string())??))
+    };
+    match (member(b'{')?, member(b',')?) {
+        ((b"apiVersion", version @ [_, ..]), (b"kind", kind @ [_, ..]))
+        | ((b"kind", kind @ [_, ..]), (b"apiVersion", version @ [_, ..])) => {
+            str::from_utf8(version).ok().zip(str::from_utf8(kind).ok())
         }
         _ => None,
     }
 }
 
-fn plain_member(text: &[u8]) -> Option<((&str, &str), &[u8])> {
-    let (key, rest) = plain_string(skip_space(text))?;
-    let (value, rest) = plain_string(skip_space(skip_space(rest).strip_prefix(b":")?))?;
-    Some(((key, value), rest))
-}
-
-/// A string without escapes, and what follows it.
-fn plain_string(text: &[u8]) -> Option<(&str, &[u8])> {
-    let text = text.strip_prefix(b"\"")?;
-    let (inside, rest) = text.split_at(text.iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..0x20))?);
-    Some((str::from_utf8(inside).ok()?, rest.strip_prefix(b"\"")?))
-}
-
-fn skip_space(text: &[u8]) -> &[u8] {
-    &text[text.iter().take_while(|&&byte| is_space(byte)).count()..]
+/// Decodes `{"filterResult": {…}}`, which is all that a large binding context is made of, and tells its
+/// length. Anything else, or anything wrong, is left to the general walk.
+pub fn plain_entry(text: &[u8], dialect: Dialect) -> Option<(Record, usize)> {
+    let mut scanner = Scanner { rest: text };
+    (scanner.eat(b'{') && scanner.plain_string()? == b"filterResult" && scanner.eat(b':')).then_some(())?;
+    let (version, name) = leading_type(scanner.rest)?;
+    let json = Json::new(scanner.rest, dialect);
+    let record =
+        (source::decoder_of(Kind::matching(Some(version), Some(name)).next()?).decode)(&json).ok()?;
+    scanner.rest = &scanner.rest[json.length()..];
+    scanner.eat(b'}').then_some((record, text.len() - scanner.rest.len()))
 }

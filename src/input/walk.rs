@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::head::{Head, Implied};
 use super::limits::{Exceeded, MAX_DEPTH, MAX_OBJECTS};
 use super::sniff;
-use super::tokens::{Brackets, leading_type, take, take_if};
+use super::tokens::{Brackets, leading_type, plain_entry, take};
 use super::window::Window;
 use crate::decode::{Dialect, Json};
 use crate::kind::Kind;
@@ -127,6 +127,13 @@ impl<'a> Walker<'a> {
             self.count_object()?;
         }
         self.window.top_up()?;
+        if let Place::Entry(_) = place
+            && let Some((record, length)) = plain_entry(self.window.rest(), self.window.dialect)
+        {
+            self.window.advance(length);
+            self.emit(record);
+            return Ok(());
+        }
         match (leading_type(self.window.rest()), place) {
             (Some((version, name)), _) if !name.ends_with("List") && name != "Status" => {
                 let kind = Kind::matching(Some(version), Some(name)).next();
@@ -155,7 +162,7 @@ impl<'a> Walker<'a> {
     /// Decodes straight from the window. Only a failure pays for finding the object's end first.
     fn decode_next(&mut self, decoder: Decoder) -> Result<()> {
         let dialect = self.window.dialect;
-        let json = Json::hasty(self.window.rest(), dialect);
+        let json = Json::new(self.window.rest(), dialect);
         let (record, length) = match (decoder.decode)(&json) {
             Ok(record) => (record, json.length()),
             Err(_) => {
@@ -236,7 +243,7 @@ impl<'a> Walker<'a> {
         if first == b'{' || quoted_object {
             return self.hold(place).map(Some);
         }
-        take_if::<()>(&mut self.window).map(|_| None)
+        self.window.skip_value().map(|()| None)
     }
 
     fn holds_objects(&mut self) -> Result<bool> {

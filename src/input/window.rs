@@ -6,10 +6,11 @@
 use std::io::{ErrorKind, Read};
 
 use anyhow::{Error, Result, anyhow, bail};
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::limits::{Exceeded, MAX_OBJECT_BYTES};
-use crate::decode::{Dialect, problem_of};
+use crate::decode::{Dialect, Scanner};
 
 /// Large enough to make refills rare, small enough to stay in the processor's cache.
 pub const DEFAULT_SIZE: usize = 256 << 10;
@@ -25,10 +26,6 @@ pub struct Window<'r> {
     pin: Option<usize>,
     /// The line and column of the buffer's first byte, from 0.
     origin: (usize, usize),
-}
-
-pub fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
 }
 
 impl<'r> Window<'r> {
@@ -96,11 +93,11 @@ impl<'r> Window<'r> {
     /// The first byte that is not white space, looking from `offset` on, and its offset.
     pub fn look(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
         loop {
-            while let Some(&byte) = self.rest().get(offset) {
-                if !is_space(byte) {
-                    return Ok(Some((offset, byte)));
-                }
-                offset += 1;
+            let mut scanner = Scanner { rest: self.rest().get(offset..).unwrap_or_default() };
+            let token = scanner.peek();
+            offset = self.rest().len() - scanner.rest.len();
+            if let Some(byte) = token {
+                return Ok(Some((offset, byte)));
             }
             if !self.refill()? {
                 return Ok(None);
@@ -135,11 +132,15 @@ impl<'r> Window<'r> {
     /// The next value, whole and with its syntax checked. Does not move past it.
     pub fn value(&mut self) -> Result<&[u8]> {
         self.next_token()?;
+        let quick = Scanner { rest: self.rest() }.value().map(<[u8]>::len);
+        if let Some(end) = quick.filter(|&end| end < self.rest().len()) {
+            return Ok(&self.rest()[..end]);
+        }
         loop {
-            let mut values = serde_json::Deserializer::from_slice(self.rest()).into_iter::<IgnoredAny>();
-            let (end, error) = match values.next() {
-                Some(Err(error)) => (offset_of(&error, self.rest()), Some(error)),
-                _ => (values.byte_offset(), None),
+            let mut parser = serde_json::Deserializer::from_slice(self.rest());
+            let (end, error) = match IgnoredAny::deserialize(&mut parser) {
+                Err(error) => (offset_of(&error, self.rest()), Some(error)),
+                Ok(_) => (parser.into_iter::<IgnoredAny>().byte_offset(), None),
             };
             // At the edge nothing is certain: `12` may go on as `123`, and `1.` as `1.5`.
             let at_edge = end >= self.rest().len() || error.as_ref().is_some_and(|error| error.is_eof());
@@ -191,6 +192,12 @@ impl<'r> Window<'r> {
     fn cut_short(&self) -> Error {
         self.error_at(self.rest().len(), "the input is cut short: it ends inside a document")
     }
+}
+
+/// serde_json's message without its position, which is relative to the window and not to the file.
+fn problem_of(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(problem, _)| problem).to_owned()
 }
 
 /// serde_json gives a line and a column; this is how many bytes it had read.

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 
 use anyhow::Result;
 use prometheus::{IntGaugeVec, Opts, Registry, TextEncoder};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::group::Source;
 use crate::kind::Kind;
@@ -41,7 +41,14 @@ const CONDITION: Gauge = gauge!("condition", "1 while the group's condition is T
 const FAILURES: Gauge = gauge!("machine_failures", "Failed machines, by the class of the failure.");
 const SKIPPED: Gauge = gauge!("skipped", "1 while the group's input is incomplete or unreadable.");
 
-type Labels = BTreeMap<&'static str, String>;
+/// A list and not a map, as there are thousands and each is tiny.
+struct Labels(Vec<(&'static str, String)>);
+
+impl Serialize for Labels {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
 
 #[derive(Serialize)]
 pub struct Metric {
@@ -74,8 +81,7 @@ fn deployments(snapshot: &Snapshot) -> impl Iterator<Item = Action> {
     let broken = snapshot.all_broken().filter(|broken| broken.kind == Some(Kind::McmDeployment));
     let broken = broken.map(|broken| (&broken.name, broken.owners.first().map(|owner| &owner.1)));
     whole.chain(broken).collect::<BTreeMap<_, _>>().into_iter().map(|(name, group)| {
-        let labels =
-            Labels::from([("name", name.clone()), ("node_group", group.cloned().unwrap_or_default())]);
+        let labels = Labels(vec![("name", name.clone()), ("node_group", group.cloned().unwrap_or_default())]);
         Action::Set { gauge: DEPLOYMENT_INFO, value: 1, labels }
     })
 }
@@ -83,7 +89,7 @@ fn deployments(snapshot: &Snapshot) -> impl Iterator<Item = Action> {
 fn of_group(Report { group, status, .. }: &Report) -> Vec<Action> {
     let set = |gauge, value, extra: Option<(&'static str, String)>| {
         let own = [("node_group", group.name.clone()), ("source", group.source.name().into())];
-        Action::Set { gauge, value, labels: own.into_iter().chain(extra).collect() }
+        Action::Set { gauge, value, labels: Labels(own.into_iter().chain(extra).collect()) }
     };
     let mut actions = Vec::new();
     for (gauge, (field, value)) in COUNTS.into_iter().zip(status.counts()) {
@@ -120,13 +126,15 @@ pub fn exposition(metrics: &[Metric]) -> Result<String> {
             Entry::Vacant(new) => {
                 let family = IntGaugeVec::new(
                     Opts::new(gauge.name, gauge.help),
-                    &Vec::from_iter(labels.keys().copied()),
+                    &Vec::from_iter(labels.0.iter().map(|label| label.0)),
                 )?;
                 registry.register(Box::new(family.clone()))?;
                 new.insert(family)
             }
         };
-        family.get_metric_with_label_values(&Vec::from_iter(labels.values()))?.set(*value);
+        family
+            .get_metric_with_label_values(&Vec::from_iter(labels.0.iter().map(|label| &label.1)))?
+            .set(*value);
     }
     Ok(TextEncoder::new().encode_to_string(&registry.gather())?)
 }

@@ -36,7 +36,7 @@ pub enum Operation {
         name: String,
         subresource: &'static str,
         ignore_missing_object: bool,
-        merge_patch: Value,
+        merge_patch: BTreeMap<&'static str, Value>,
     },
     CreateOrUpdate {
         object: Box<ConfigMap>,
@@ -108,7 +108,7 @@ fn write(Report { group, status, .. }: &Report, settings: &Settings) -> Result<O
             name: group.name.clone(),
             subresource: "status",
             ignore_missing_object: true,
-            merge_patch: json!({ "status": patch }),
+            merge_patch: BTreeMap::from([("status", patch)]),
         },
         _ => Operation::CreateOrUpdate { object: Box::new(config_map(group, patch, settings)?) },
     }))

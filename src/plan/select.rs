@@ -199,7 +199,7 @@ fn not_found(snapshot: &Snapshot, groups: &[&Resolved], name: &str) -> String {
     let names = some_names(groups.iter().map(|it| it.group().name.as_str()));
     match groups.iter().map(|it| it.group()).find(|group| group.is_skipped()) {
         Some(group) => format!("{}: {}", group.name, super::incomplete(group)),
-        None if snapshot.nodes.contains_key(name) => format!("Node {name} is not a member of {names}"),
+        None if snapshot.nodes.contains(name) => format!("Node {name} is not a member of {names}"),
         None => format!(
             "{name:?} is not a member of {names}: it matches no Node, instance id or server UUID there"
         ),

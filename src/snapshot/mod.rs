@@ -2,6 +2,7 @@
 
 mod coverage;
 mod records;
+mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +10,7 @@ use anyhow::{Result, bail};
 
 pub use coverage::{Coverage, Page, Presence};
 pub use records::*;
+use table::Table;
 
 use crate::decode::DecodeError;
 use crate::group::Source;
@@ -52,9 +54,6 @@ pub enum Record {
     Notice(String),
 }
 
-/// Objects by name. Boxing keeps the tree's half-empty nodes small.
-pub type Table<T> = BTreeMap<String, Box<T>>;
-
 #[derive(Debug, Default)]
 pub struct Snapshot {
     pub node_groups: Table<NodeGroup>,
@@ -91,12 +90,12 @@ impl Snapshot {
         }
         match record {
             Record::Nothing => {}
-            Record::NodeGroup(group) => _ = self.node_groups.insert(group.name.clone(), group),
-            Record::Node(node) => _ = self.nodes.insert(node.name.clone(), node),
-            Record::Pool(Kind::McmDeployment, pool) => _ = self.mcm_pools.insert(pool.name.clone(), pool),
-            Record::Pool(_, pool) => _ = self.capi_pools.insert(pool.name.clone(), pool),
-            Record::Machine(Kind::McmMachine, it) => _ = self.mcm_machines.insert(it.name.clone(), it),
-            Record::Machine(_, it) => _ = self.capi_machines.insert(it.name.clone(), it),
+            Record::NodeGroup(group) => self.node_groups.insert(group),
+            Record::Node(node) => self.nodes.insert(node),
+            Record::Pool(Kind::McmDeployment, pool) => self.mcm_pools.insert(pool),
+            Record::Pool(_, pool) => self.capi_pools.insert(pool),
+            Record::Machine(Kind::McmMachine, it) => self.mcm_machines.insert(it),
+            Record::Machine(_, it) => self.capi_machines.insert(it),
             Record::Zones(zones) => self.zones = Some(zones),
             Record::Checksums(checksums) => self.checksums = Some(checksums),
             Record::Event { namespace, name } => _ = self.events.insert((namespace, name)),
@@ -118,12 +117,12 @@ impl Snapshot {
     fn add_broken(&mut self, broken: Box<Broken>) {
         let name = &broken.name;
         match broken.kind {
-            Some(Kind::NodeGroup) => _ = self.node_groups.remove(name),
-            Some(Kind::Node) => _ = self.nodes.remove(name),
-            Some(Kind::McmDeployment) => _ = self.mcm_pools.remove(name),
-            Some(Kind::CapiDeployment) => _ = self.capi_pools.remove(name),
-            Some(Kind::McmMachine) => _ = self.mcm_machines.remove(name),
-            Some(Kind::CapiMachine) => _ = self.capi_machines.remove(name),
+            Some(Kind::NodeGroup) => self.node_groups.remove(name),
+            Some(Kind::Node) => self.nodes.remove(name),
+            Some(Kind::McmDeployment) => self.mcm_pools.remove(name),
+            Some(Kind::CapiDeployment) => self.capi_pools.remove(name),
+            Some(Kind::McmMachine) => self.mcm_machines.remove(name),
+            Some(Kind::CapiMachine) => self.capi_machines.remove(name),
             Some(Kind::InstanceGroup) => _ = self.kops.instance_groups.remove(name),
             Some(Kind::ManagedNode) => _ = self.vsphere.managed_nodes.remove(name),
             _ => {}
@@ -132,12 +131,21 @@ impl Snapshot {
         let table = self.broken.entry(broken.kind).or_default();
         // Nameless objects share a key; one that fails the run must not be displaced by one that does not.
         if !name.is_empty() || table.get("").is_none_or(|first| !first.owners.is_empty()) {
-            table.insert(name.clone(), broken);
+            table.insert(broken);
         }
     }
 
+    /// Puts everything in name order, so that the order of the input leaves no trace.
+    pub fn sort(&mut self) {
+        self.node_groups.sort();
+        self.nodes.sort();
+        [&mut self.mcm_pools, &mut self.capi_pools].into_iter().for_each(Table::sort);
+        [&mut self.mcm_machines, &mut self.capi_machines].into_iter().for_each(Table::sort);
+        self.broken.values_mut().for_each(Table::sort);
+    }
+
     pub fn all_broken(&self) -> impl Iterator<Item = &Broken> {
-        self.broken.values().flat_map(Table::values).map(|broken| &**broken)
+        self.broken.values().flat_map(Table::values)
     }
 
     /// Fails if the input is faulty in a way that could touch any group.

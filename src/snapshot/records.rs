@@ -1,5 +1,6 @@
 //! What we keep of each Kubernetes object: a few fields, free of the shape they came in.
 
+use super::table::Named;
 use crate::failure::Failure;
 use crate::group::Source;
 use crate::kind::Kind;
@@ -181,3 +182,15 @@ pub struct Broken {
     pub owners: Vec<(Source, String)>,
     pub message: String,
 }
+
+macro_rules! named {
+    ($($record:ty),*) => {$(
+        impl Named for $record {
+            fn name(&self) -> &str {
+                &self.name
+            }
+        }
+    )*};
+}
+
+named!(NodeGroup, Node, Pool, Machine, Broken);

@@ -4,12 +4,11 @@ use std::fmt;
 
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
 use super::decoders::Decoded;
 use super::meta::{Condition, Meta};
 use super::quantity;
-use crate::decode::{Json, Str};
+use crate::decode::{Json, Raw, Str};
 use crate::snapshot::{Node, Record, UpdateMarks, VsphereMarks};
 use crate::text::non_empty;
 
@@ -48,7 +47,7 @@ struct Annotations {
     update: UpdateMarks,
     made_by_cluster_api: bool,
     kops_needs_update: bool,
-    vsphere: VsphereMarks,
+    vsphere: Option<Box<VsphereMarks>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -91,9 +90,9 @@ struct Address<'a> {
 #[serde(default, rename_all = "kebab-case")]
 struct Capacity<'a> {
     #[serde(borrow)]
-    cpu: Option<&'a RawValue>,
-    memory: Option<&'a RawValue>,
-    ephemeral_storage: Option<&'a RawValue>,
+    cpu: Option<Raw<'a>>,
+    memory: Option<Raw<'a>>,
+    ephemeral_storage: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -141,11 +140,10 @@ pub fn holds_secret(provider_id: &str) -> bool {
 }
 
 fn vsphere_marks(wire: &mut Wire) -> Option<Box<VsphereMarks>> {
-    let mut marks = std::mem::take(&mut wire.metadata.annotations.vsphere);
-    marks.group_annotated = !marks.group.is_empty();
-    if !marks.group_annotated {
-        marks.group = non_empty(std::mem::take(&mut wire.metadata.labels.vsphere_group))?;
-    }
+    let marks = wire.metadata.annotations.vsphere.take();
+    let annotated = marks.as_ref().and_then(|marks| non_empty(marks.group.clone()));
+    let group_annotated = annotated.is_some();
+    let group = annotated.or(non_empty(std::mem::take(&mut wire.metadata.labels.vsphere_group)))?;
     let internal = wire.status.addresses.iter().find(|address| address.r#type.is("InternalIP"));
     let repels = |taint: &Taint| taint.effect.is("NoSchedule") && CONTROL_PLANE_KEYS.contains(&&*taint.key.0);
     Some(Box::new(VsphereMarks {
@@ -153,7 +151,9 @@ fn vsphere_marks(wire: &mut Wire) -> Option<Box<VsphereMarks>> {
         address: internal.map(|internal| internal.address.0.to_string()),
         disk_mb: wire.status.capacity.ephemeral_storage.and_then(quantity::mebibytes),
         allows_deployment: !wire.spec.taints.iter().any(repels),
-        ..marks
+        group,
+        group_annotated,
+        ..*marks.unwrap_or_default()
     }))
 }
 
@@ -166,6 +166,10 @@ impl Annotations {
         "cluster.autoscaler.nodegroup/",
         "cluster-autoscaler.kubernetes.io/scale-down-disabled",
     ];
+
+    fn vsphere(&mut self) -> &mut VsphereMarks {
+        self.vsphere.get_or_insert_default()
+    }
 
     fn set(&mut self, key: &str, value: &str) {
         let flag = || Some(matches!(value, "1" | "t" | "T" | "TRUE" | "true" | "True"));
@@ -180,13 +184,15 @@ impl Annotations {
             "update.node.deckhouse.io/drained" => self.update.drained = true,
             "cluster.x-k8s.io/owner-kind" => self.made_by_cluster_api = true,
             "kops.k8s.io/needs-update" => self.kops_needs_update = true,
-            "cluster.autoscaler.nodegroup/name" => self.vsphere.group = value.into(),
-            "cluster.autoscaler.nodegroup/node-index" => self.vsphere.index = value.parse().ok(),
-            "cluster.autoscaler.nodegroup/autoprovision" => self.vsphere.autoprovision = flag(),
-            "cluster.autoscaler.nodegroup/managed" => self.vsphere.managed = flag(),
-            "cluster.autoscaler.nodegroup/instance-id" => self.vsphere.instance_id = non_empty(value.into()),
+            "cluster.autoscaler.nodegroup/name" => self.vsphere().group = value.into(),
+            "cluster.autoscaler.nodegroup/node-index" => self.vsphere().index = value.parse().ok(),
+            "cluster.autoscaler.nodegroup/autoprovision" => self.vsphere().autoprovision = flag(),
+            "cluster.autoscaler.nodegroup/managed" => self.vsphere().managed = flag(),
+            "cluster.autoscaler.nodegroup/instance-id" => {
+                self.vsphere().instance_id = non_empty(value.into())
+            }
             "cluster-autoscaler.kubernetes.io/scale-down-disabled" => {
-                self.vsphere.scale_down_disabled = flag()
+                self.vsphere().scale_down_disabled = flag()
             }
             _ => {}
         }

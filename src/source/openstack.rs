@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::decoders::Decoded;
-use crate::decode::{DecodeError, Json};
+use crate::decode::{DecodeError, Json, Raw};
 use crate::group::Source;
 use crate::kind::Kind;
 use crate::snapshot::{Node, Record, Snapshot};
@@ -47,8 +46,8 @@ pub fn decode_nova_error(json: &Json) -> Decoded {
 }
 
 fn wrapped_code(json: &Json) -> Result<u32, DecodeError> {
-    let members: BTreeMap<String, &RawValue> = json.parse()?;
-    Ok(members.values().find_map(|raw| json.part(raw).parse::<Fault>().ok()).map_or(0, |fault| fault.code))
+    let members: BTreeMap<String, Raw> = json.parse()?;
+    Ok(members.values().find_map(|&raw| json.part(raw).parse::<Fault>().ok()).map_or(0, |fault| fault.code))
 }
 
 pub fn describe_error((source, summary): &(Option<Source>, String)) -> (Option<Source>, String) {
@@ -78,7 +77,7 @@ impl<'a> NodesByServer<'a> {
         for node in snapshot.nodes.values() {
             let Some(server) = node.provider_uuid("openstack") else { continue };
             // A renamed host leaves its old Node behind, with the same provider ID.
-            let known = nodes.entry(server.to_ascii_lowercase()).or_insert(&**node);
+            let known = nodes.entry(server.to_ascii_lowercase()).or_insert(node);
             if node.ready && !known.ready {
                 *known = node;
             }

@@ -1,6 +1,6 @@
 //! Kubernetes resource quantities. k8s-openapi keeps them as unparsed text.
 
-use serde_json::value::RawValue;
+use crate::decode::Raw;
 
 const MIB: f64 = 1_048_576.0;
 
@@ -19,8 +19,8 @@ const SUFFIXES: [(&str, f64); 12] = [
     ("", 1.0),
 ];
 
-fn value(quantity: &RawValue) -> Option<f64> {
-    let text = quantity.get().trim_matches('"');
+fn value(quantity: Raw) -> Option<f64> {
+    let text = quantity.unquoted();
     let (digits, factor) =
         SUFFIXES.iter().find_map(|(suffix, factor)| Some((text.strip_suffix(suffix)?, factor)))?;
     let number: f64 = digits.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)?;
@@ -29,12 +29,12 @@ fn value(quantity: &RawValue) -> Option<f64> {
 }
 
 /// Whole cores, rounded up.
-pub fn cores(quantity: &RawValue) -> Option<u32> {
+pub fn cores(quantity: Raw) -> Option<u32> {
     value(quantity).map(|cores| cores.ceil() as u32)
 }
 
 /// Whole mebibytes, rounded down.
-pub fn mebibytes(quantity: &RawValue) -> Option<u32> {
+pub fn mebibytes(quantity: Raw) -> Option<u32> {
     value(quantity).map(|bytes| (bytes / MIB) as u32)
 }
 
@@ -42,8 +42,8 @@ pub fn mebibytes(quantity: &RawValue) -> Option<u32> {
 mod tests {
     use super::*;
 
-    fn raw(json: &str) -> &RawValue {
-        serde_json::from_str(json).unwrap()
+    fn raw(json: &str) -> Raw<'_> {
+        Raw(json.as_bytes())
     }
 
     #[test]

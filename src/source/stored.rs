@@ -65,6 +65,6 @@ pub fn decode_status_map(json: &Json) -> Decoded {
         group: data.group,
         format: data.format_version.parse().unwrap_or(FORMAT),
         // The ConfigMap is ours alone, so a status that somebody mangled is simply written again.
-        stored: Json::hasty(data.status.as_bytes(), Dialect::Json).parse().unwrap_or_default(),
+        stored: Json::new(data.status.as_bytes(), Dialect::Json).parse().unwrap_or_default(),
     })))
 }

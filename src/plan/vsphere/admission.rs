@@ -75,7 +75,7 @@ impl Planner<'_> {
                 .members
                 .iter()
                 .find(|it| it.request.is_some_and(|own| own.name == request.name));
-            let is_gone = member.is_none() && !self.snapshot.nodes.contains_key(&request.status.nodename);
+            let is_gone = member.is_none() && !self.snapshot.nodes.contains(&request.status.nodename);
             let step = match member {
                 // An earlier run stopped between the node's joining and this report.
                 Some(member) if request.awaits_admission() => {

@@ -46,7 +46,8 @@ impl Allocator {
         let requested = it.requests.iter().filter(|it| it.is_in_creation()).map(|it| &it.status.nodename);
         let names = snapshot
             .nodes
-            .keys()
+            .values()
+            .map(|node| &node.name)
             .chain(it.saved.into_iter().flat_map(|saved| saved.nodes.keys()))
             .chain(requested);
         let mut allocator = Self {

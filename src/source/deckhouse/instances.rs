@@ -1,28 +1,33 @@
 //! Joins a NodeGroup's Machines to their Nodes, zones and failures.
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::failure::Failure;
-use crate::group::{Group, Instance, Member, State};
+use crate::group::{Group, Instance, State};
 use crate::snapshot::Machine;
 
+/// The group's members must be in name order.
 pub fn add<'a>(group: &mut Group<'a>, machines: &[&'a Machine]) {
-    let index = |key: fn(&Member<'a>) -> &'a str| -> HashMap<&str, Member> {
-        group.members.iter().filter(|member| !key(member).is_empty()).map(|it| (key(it), *it)).collect()
-    };
-    let by_provider_id = index(|member| &member.node.provider_id);
-    let by_name = index(|member| &member.node.name);
-    let zones: HashMap<&str, &'a str> =
+    let members = &group.members;
+    let by_name =
+        |name: &str| members.binary_search_by_key(&name, |it| &it.node.name).ok().map(|at| &members[at]);
+    // Seldom needed, since a Machine that has a Node nearly always names it.
+    let by_provider_id = LazyCell::new(|| {
+        members.iter().map(|member| (member.node.provider_id.as_str(), member)).collect::<HashMap<_, _>>()
+    });
+    let zones: BTreeMap<&str, &'a str> =
         group.pools.iter().filter_map(|pool| Some((pool.name.as_str(), pool.zone.as_deref()?))).collect();
     let mut failures: Vec<Failure> = group.pools.iter().flat_map(|pool| &pool.failures).cloned().collect();
     failures.sort();
     let listed: HashMap<&str, &Failure> = failures.iter().map(|it| (it.name.as_str(), it)).collect();
 
     let instance = |machine: &&'a Machine| {
-        let named = by_name.get(machine.node_name.as_str());
+        let named = Some(&machine.node_name).filter(|name| !name.is_empty()).and_then(|name| by_name(name));
         // Static nodes may all share the provider ID `static://`, so a name that agrees with it comes first.
         let member = named.filter(|member| member.node.provider_id == machine.provider_id);
-        let member = member.or(by_provider_id.get(machine.provider_id.as_str())).or(named);
+        let provider_id = Some(machine.provider_id.as_str()).filter(|id| !id.is_empty());
+        let member = member.or_else(|| provider_id.and_then(|id| by_provider_id.get(id).copied())).or(named);
         let state = match machine.deleting_since {
             Some(_) => State::Deleting,
             None if member.is_some() || machine.running => State::Running,

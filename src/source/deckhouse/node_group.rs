@@ -2,9 +2,8 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
-use crate::decode::{DecodeError, Json};
+use crate::decode::{DecodeError, Json, Raw};
 use crate::snapshot::{DisruptionWindow, NodeGroup, NodeType, Record, Rollout};
 use crate::source::decoders::Decoded;
 use crate::source::meta::required;
@@ -71,7 +70,7 @@ struct StaticInstances {
 #[serde(default, rename_all = "camelCase")]
 struct Update<'a> {
     #[serde(borrow)]
-    max_concurrent: Option<&'a RawValue>,
+    max_concurrent: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -118,7 +117,7 @@ pub fn decode(json: &Json) -> Decoded {
         static_count: spec.static_instances.count,
         spec_written: spec_owners.filter_map(|entry| entry.time.0).max(),
         rollout: Rollout {
-            max_concurrent: spec.update.max_concurrent.map_or("1", |raw| raw.get().trim_matches('"')).into(),
+            max_concurrent: spec.update.max_concurrent.map_or("1", Raw::unquoted).into(),
             manual_approval: approval_mode == "Manual",
             windows: windows.map(|Window { from, to, days }| DisruptionWindow { from, to, days }).collect(),
         },

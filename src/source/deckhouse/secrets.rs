@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
-use crate::decode::{DecodeError, Dialect, Json, Str};
+use crate::decode::{DecodeError, Dialect, Json, Raw, Str};
 use crate::kind::{CHECKSUM_SECRET, ZONE_SECRET};
 use crate::snapshot::{Checksums, Record, Zones};
 use crate::source::decoders::Decoded;
@@ -18,8 +18,8 @@ use crate::source::meta::Meta;
 struct Wire<'a> {
     #[serde(borrow)]
     metadata: Meta<'a>,
-    data: Option<&'a RawValue>,
-    string_data: Option<&'a RawValue>,
+    data: Option<Raw<'a>>,
+    string_data: Option<Raw<'a>>,
 }
 
 struct Entry<'a> {
@@ -46,8 +46,8 @@ fn zones<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Zones {
     let text = entry.text("zones")?;
     let not_zones =
         || DecodeError::new(format!("{}.zones", entry.field), "expected a JSON array of zone names");
-    let array: &RawValue = serde_json::from_str(&text).map_err(|_| not_zones())?;
-    Json::hasty(array.get().as_bytes(), Dialect::Json).parse().map_err(|_| not_zones())
+    serde_json::from_str::<IgnoredAny>(&text).map_err(|_| not_zones())?;
+    Json::new(text.as_bytes(), Dialect::Json).parse().map_err(|_| not_zones())
 }
 
 fn checksums<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Checksums {
@@ -59,7 +59,7 @@ fn entries<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Result<BTreeMap<String, Entr
     let mut entries = BTreeMap::new();
     for (field, raw) in [("data", wire.data), ("stringData", wire.string_data)] {
         let Some(raw) = raw else { continue };
-        let values: BTreeMap<Str, Option<&RawValue>> =
+        let values: BTreeMap<Str, Option<Raw>> =
             json.part(raw).parse().map_err(|_| DecodeError::new(field, "expected an object"))?;
         let entry =
             |(key, value): (Str, Option<_>)| Some((key.0.into(), Entry { field, value: json.part(value?) }));

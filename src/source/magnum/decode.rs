@@ -4,12 +4,11 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use super::documents::{
     Document, MINIONS, NODE_CONFIG, NodeGroup, RefsMap, Resource, SERVERS, Stack, index_of,
 };
-use crate::decode::{DecodeError, Json, Str};
+use crate::decode::{DecodeError, Json, Raw, Str};
 use crate::snapshot::Record;
 use crate::source::decoders::Decoded;
 use crate::source::meta::required;
@@ -55,14 +54,13 @@ struct WireStack<'a> {
 struct Output<'a> {
     #[serde(borrow)]
     output_key: Str<'a>,
-    output_value: Option<&'a RawValue>,
+    output_value: Option<Raw<'a>>,
 }
 
 impl<'a> Output<'a> {
     /// An unresolved map is null, and so may any of its values be.
     fn refs_map(&self, json: &Json<'a>) -> Result<Option<RefsMap>, DecodeError> {
-        let parse =
-            |raw| json.part(raw).parse().map_err(|error| DecodeError::new("refs_map", error.to_string()));
+        let parse = |raw| json.part(raw).parse().map_err(|error| DecodeError::under(error, "refs_map"));
         self.output_key
             .is("refs_map")
             .then(|| self.output_value.map_or(Ok(RefsMap::new()), parse))

@@ -91,9 +91,7 @@ impl<'a> Builder<'a> {
     fn new(snapshot: &'a Snapshot, now: Time) -> Self {
         let mut labelled: HashMap<_, Vec<_>> = HashMap::new();
         for node in snapshot.nodes.values().filter(|node| !node.control_plane && !is_stand_in(node)) {
-            node.magnum_group
-                .iter()
-                .for_each(|group| labelled.entry(group.as_str()).or_default().push(&**node));
+            node.magnum_group.iter().for_each(|group| labelled.entry(group.as_str()).or_default().push(node));
         }
         Self { snapshot, now, nodes: NodesByServer::new(snapshot), labelled }
     }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::decode::{Dialect, Json};
+use crate::decode::{Dialect, Json, Raw};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -128,7 +127,8 @@ pub struct SavedGroup {
     pub managed_name_prefix: String,
     pub controlplane_name_prefix: String,
     /// The sizes, or the name of one of the config's machines.
-    machine: Option<Box<RawValue>>,
+    #[serde(deserialize_with = "json_text")]
+    machine: Vec<u8>,
     pub status: u32,
     #[serde(rename = "minSize")]
     pub min_size: u32,
@@ -142,12 +142,19 @@ pub struct SavedGroup {
     running_nodes_state: BTreeMap<String, u32>,
 }
 
+fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    Raw::deserialize(deserializer).map(|raw| raw.0.to_vec())
+}
+
 impl SavedGroup {
     pub const CREATED: u32 = 1;
 
     pub fn machine(&self, config: Option<&Config>) -> Option<MachineSize> {
-        let json = Json::hasty(self.machine.as_ref()?.get().as_bytes(), Dialect::Json);
-        json.parse().ok().or_else(|| config?.machines.get(&json.parse::<String>().ok()?).copied())
+        let json = Json::new(&self.machine, Dialect::Json);
+        json.parse()
+            .ok()
+            .filter(|size: &MachineSize| size.vcpus > 0)
+            .or_else(|| config?.machines.get(&json.parse::<String>().ok()?).copied())
     }
 
     pub fn creating_indices(&self) -> impl Iterator<Item = u32> {

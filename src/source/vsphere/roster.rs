@@ -112,7 +112,7 @@ impl<'a> Roster<'a> {
         roster.pending = creating.difference(&roster.held).copied().collect();
         let saved_nodes = saved.into_iter().flat_map(|group| &group.nodes);
         let is_gone = |name: &String, saved: &SavedNode| {
-            !snapshot.nodes.contains_key(name)
+            !snapshot.nodes.contains(name)
                 && saved.index.is_none_or(|index| roster.pending.binary_search(&index).is_err())
         };
         roster.former = saved_nodes

@@ -1,0 +1,112 @@
+"""`make bench`: times the whole process on large files, side by side with other readers."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+from generate import NOW, Generator, Json, write_list, write_stream, write_yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = str(ROOT / "target/release/nodegroup-status")
+YARDSTICK = str(ROOT / "target/release/examples/yardstick")
+DATA = ROOT / "target/bench"
+
+
+@dataclass
+class Result:
+    ms: float
+    mib: float
+
+
+def generated(name: str, write: Callable[[Iterable[Json], TextIO], None], objects: Iterable[Json]) -> str:
+    path = DATA / name
+    if not path.exists() or path.stat().st_mtime < (ROOT / "bench/generate.py").stat().st_mtime:
+        print(f"generating {name}", file=sys.stderr)
+        unfinished = path.with_suffix(".part")
+        with unfinished.open("w") as out:
+            write(objects, out)
+        unfinished.rename(path)
+    return str(path)
+
+
+def write_context(objects: Iterable[Json], out: TextIO) -> None:
+    """What shell-operator would hand to the hook, by way of the hook's own filters."""
+    everything = list(objects)
+    snapshots = {}
+    for binding in json.loads(subprocess.check_output([BINARY, "--config"]))["kubernetes"]:
+        names = binding.get("nameSelector", {}).get("matchNames")
+        own = [it for it in everything if (it["apiVersion"], it["kind"]) == (binding["apiVersion"], binding["kind"])]
+        own = [it for it in own if names is None or it["metadata"]["name"] in names]
+        program = f"map({{filterResult: ({binding['jqFilter']})}})"
+        snapshots[binding["name"]] = json.loads(subprocess.check_output(["jq", program], input=json.dumps(own).encode()))
+    json.dump([{"binding": "nodes", "snapshots": snapshots, "type": "Group"}], out, indent=2, sort_keys=True)
+
+
+def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Result]:
+    """The commands take turns, so that a noisy moment touches them all alike."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            start = time.perf_counter()
+            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+            times[name].append((time.perf_counter() - start) * 1000)
+    results = {name: Result(statistics.median(times[name]), peak_mib(command)) for name, command in commands.items()}
+    for name, result in results.items():
+        print(f"{name:<34}{result.ms:>9.1f} ms{result.mib:>9.1f} MiB", flush=True)
+    return results
+
+
+def peak_mib(command: list[str]) -> float:
+    # A child forked from Python would inherit Python's own peak.
+    run = subprocess.run(["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return int(run.stderr.split()[-1]) / 1024
+
+
+def main() -> int:
+    DATA.mkdir(parents=True, exist_ok=True)
+    dump = generated("dump.json", write_list, Generator().deckhouse(100))
+    large = generated("large.json", write_list, Generator().deckhouse(1000))
+    yaml = generated("dump.yaml", write_yaml, Generator().deckhouse(100))
+    context = generated("context.json", write_context, Generator().deckhouse(100))
+    sources = {name: generated(f"{name}.json", write_stream, getattr(Generator(), name)(5000)) for name in ["magnum", "kops", "vsphere"]}
+    for path in [dump, large, yaml, context, *sources.values()]:
+        print(f"{Path(path).name:<34}{Path(path).stat().st_size / 1e6:>9.1f} MB")
+
+    def ours(*arguments: str) -> list[str]:
+        return [BINARY, *arguments, "--now", NOW]
+
+    python = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", dump]
+    fast = {"dump": ours(dump), "dump, yardstick": [YARDSTICK, dump], "dump, explain": ours("explain", dump), "ten times": ours(large)}
+    it = measure(fast, 11)
+    it |= measure({"context": ours(context), "context, yardstick": [YARDSTICK, context]}, 21)
+    it |= measure({"dump, Python": python, "dump, jq": ["jq", "empty", dump], "YAML": ours(yaml)}, 5)
+    it |= measure({name: ours(path) for name, path in sources.items()}, 5)
+
+    base = it["dump"].ms
+    ceilings = [
+        ("dump / yardstick", base / it["dump, yardstick"].ms, 1.3),
+        ("dump x 7 / Python", base * 7 / it["dump, Python"].ms, 1),
+        ("dump x 15 / jq", base * 15 / it["dump, jq"].ms, 1),
+        ("dump, MiB", it["dump"].mib, 16),
+        ("ten times / dump", it["ten times"].ms / base, 11),
+        ("ten times, MiB", it["ten times"].mib, 96),
+        ("context, ms", it["context"].ms, 1.5 * it["context, yardstick"].ms + 10),
+        ("YAML, MiB", it["YAML"].mib, 64),
+        ("explain / dump", it["dump, explain"].ms / base, 1.5),
+        ("explain, MiB", it["dump, explain"].mib, 32),
+        *[(f"{name}, ms", it[name].ms, 1000) for name in sources],
+    ]
+    print()
+    for name, value, ceiling in ceilings:
+        print(f"{name:<34}{value:>9.2f}   at most {ceiling:<8.4g}{'ok' if value <= ceiling else 'MISSED'}")
+    return int(any(value > ceiling for _, value, ceiling in ceilings))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,197 @@
+"""Seeded, realistic clusters of any size, for the benchmarks."""
+
+import base64
+import json
+import random
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+Json = dict[str, Any]
+
+NOW = "2026-12-25T09:05:38Z"
+EARLIER = "2026-12-01T10:00:00Z"
+NAMESPACE = "d8-cloud-instance-manager"
+GROUP_LABEL = "node.deckhouse.io/group"
+ZONES = ["zone-a", "zone-b"]
+NODES_PER_GROUP = 50
+QUOTA = "Quota exceeded for cores: Requested 4, but already used 40 of 40 cores"
+
+
+class Generator:
+    def __init__(self, seed: int = 1) -> None:
+        self.random = random.Random(seed)
+
+    def hex(self, digits: int) -> str:
+        return f"{self.random.getrandbits(digits * 4):0{digits}x}"
+
+    def uuid(self) -> str:
+        return str(uuid.UUID(self.hex(32)))
+
+    def object(self, api_version: str, kind: str, name: str, **metadata: Any) -> Json:
+        common = {"creationTimestamp": EARLIER, "name": name, "uid": self.uuid()}
+        return {"apiVersion": api_version, "kind": kind, "metadata": common | metadata}
+
+    def node(self, name: str, provider_id: str, labels: Json, annotations: Json, ready: bool = True) -> Json:
+        """About 11 KB as kubectl prints it, most of it images, as in a real cluster."""
+        kinds = ["NetworkUnavailable", "MemoryPressure", "DiskPressure", "PIDPressure", "Ready"]
+        conditions = [
+            {
+                "lastHeartbeatTime": NOW,
+                "lastTransitionTime": EARLIER,
+                "message": f"kubelet reports on {kind}",
+                "reason": f"Kubelet{kind}",
+                "status": str(kind == "Ready" and ready),
+                "type": kind,
+            }
+            for kind in kinds
+        ]
+        resources = {"cpu": "4", "ephemeral-storage": "50620216Ki", "memory": "8136232Ki", "pods": "110"}
+        images = [
+            {
+                "names": [f"images.example/team/app-{number}@sha256:{self.hex(64)}", f"images.example/team/app-{number}:v1"],
+                "sizeBytes": self.random.randrange(10**6, 10**9),
+            }
+            for number in range(24)
+        ]
+        labels = labels | {"kubernetes.io/arch": "amd64", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
+        annotations = annotations | {
+            "csi.volume.kubernetes.io/nodeid": json.dumps({"cinder.csi.openstack.org": self.uuid()}),
+            "node.alpha.kubernetes.io/ttl": "0",
+            "volumes.kubernetes.io/controller-managed-attach-detach": "true",
+        }
+        address = ".".join(["10"] + [str(self.random.randrange(250)) for _ in range(3)])
+        return self.object("v1", "Node", name, labels=labels, annotations=annotations) | {
+            "spec": {"providerID": provider_id},
+            "status": {
+                "addresses": [{"address": address, "type": "InternalIP"}, {"address": name, "type": "Hostname"}],
+                "allocatable": resources,
+                "capacity": resources,
+                "conditions": conditions,
+                "daemonEndpoints": {"kubeletEndpoint": {"Port": 10250}},
+                "images": images,
+                "nodeInfo": {
+                    "architecture": "amd64",
+                    "bootID": self.uuid(),
+                    "containerRuntimeVersion": "containerd://1.7.27",
+                    "kernelVersion": "6.8.0-51-generic",
+                    "kubeletVersion": "v1.34.3",
+                    "machineID": self.hex(32),
+                    "osImage": "Ubuntu 24.04.3 LTS",
+                    "systemUUID": self.uuid(),
+                },
+            },
+        }
+
+    def deckhouse(self, groups: int, troubled: bool = True) -> Iterator[Json]:
+        """With `troubled`, every tenth group has a failed machine, and another a node that is not Ready."""
+        checksums = {f"group-{number:03}": self.hex(64) for number in range(groups)}
+        for number, (group, checksum) in enumerate(checksums.items()):
+            instances = {"minPerZone": 25, "maxPerZone": 40, "classReference": {"kind": "OpenStackInstanceClass", "name": "a"}}
+            yield self.object("deckhouse.io/v1", "NodeGroup", group) | {"spec": {"nodeType": "CloudEphemeral", "cloudInstances": instances}}
+            for zone in ZONES:
+                fault = number % 10 if troubled and zone == ZONES[0] else None
+                yield from self.pool(group, zone, checksum, failed=fault == 3, not_ready=fault == 7)
+        yield self.secret("kube-system", "d8-node-manager-cloud-provider", {"zones": json.dumps(ZONES)})
+        yield self.secret(NAMESPACE, "configuration-checksums", checksums)
+
+    def pool(self, group: str, zone: str, checksum: str, failed: bool, not_ready: bool) -> Iterator[Json]:
+        api, pool, size = "machine.sapcloud.io/v1alpha1", f"prod-{group}-{self.hex(8)}", NODES_PER_GROUP // len(ZONES)
+        names = [f"{pool}-7c9d5-{self.hex(3)}{index:02}" for index in range(size)]
+        failure = {"description": QUOTA, "lastUpdateTime": NOW, "state": "Failed", "type": "Create"}
+        yield self.object(api, "MachineDeployment", pool, namespace=NAMESPACE, labels={"node-group": group}, annotations={"zone": zone}) | {
+            "spec": {"replicas": size},
+            "status": {"failedMachines": [{"name": names[0], "lastOperation": failure}] if failed else []},
+        }
+        for name in names:
+            provider_id = f"openstack:///{self.uuid()}"
+            labels = {GROUP_LABEL: group, "topology.kubernetes.io/zone": zone}
+            annotations = {"node.deckhouse.io/configuration-checksum": checksum}
+            yield self.node(name, provider_id, labels, annotations, ready=not (not_ready and name == names[0]))
+            owner = {"apiVersion": api, "controller": True, "kind": "MachineSet", "name": f"{pool}-7c9d5", "uid": self.uuid()}
+            finalizers = ["machine.sapcloud.io/machine-controller-manager"]
+            operation = {"description": f"Machine {name} successfully joined the cluster", "lastUpdateTime": EARLIER}
+            yield self.object(api, "Machine", name, namespace=NAMESPACE, ownerReferences=[owner], finalizers=finalizers) | {
+                "spec": {
+                    "class": {"kind": "OpenStackMachineClass", "name": pool},
+                    "nodeTemplate": {"metadata": {"labels": {GROUP_LABEL: group, f"node-role.kubernetes.io/{group}": ""}}},
+                    "providerID": provider_id,
+                },
+                "status": {
+                    "currentStatus": {"lastUpdateTime": EARLIER, "phase": "Running"},
+                    "lastOperation": operation | {"state": "Successful", "type": "Create"},
+                    "node": name,
+                },
+            }
+
+    def secret(self, namespace: str, name: str, data: dict[str, str]) -> Json:
+        encoded = {key: base64.b64encode(value.encode()).decode() for key, value in data.items()}
+        return self.object("v1", "Secret", name, namespace=namespace) | {"data": encoded}
+
+    def magnum(self, size: int) -> Iterator[Json]:
+        stack, minions = self.uuid(), self.uuid()
+        group = {"uuid": self.uuid(), "name": "workers", "cluster_id": self.uuid(), "role": "worker", "stack_id": stack}
+        yield group | {"node_count": size, "min_node_count": 1, "status": "UPDATE_COMPLETE"}
+
+        def resource(name: str, physical_id: str, stack_name: str, stack_id: str) -> Json:
+            href = f"http://heat.example/v1/project/stacks/{stack_name}/{stack_id}"
+            links = [{"rel": "self", "href": f"{href}/resources/{name}"}, {"rel": "stack", "href": href}]
+            state = {"resource_status": "CREATE_COMPLETE", "resource_status_reason": "state changed", "updated_time": EARLIER}
+            return {"resource_name": name, "physical_resource_id": physical_id, "links": links} | state
+
+        resources = [resource("kube_minions", minions, "lab", stack)]
+        for index in range(size):
+            minion, server = self.uuid(), self.uuid()
+            resources.append(resource(str(index), minion, "lab-kube_minions-abcdefghijkl", minions))
+            for name in ["kube-minion", "node_config_deployment", "kube_minion_eth0", "upgrade_kubernetes_deployment"]:
+                physical_id = server if name == "kube-minion" else self.uuid()
+                resources.append(resource(name, physical_id, f"lab-kube_minions-abcdefghijkl-{index}-abcdefghijkl", minion))
+            yield self.node(f"lab-node-{index}", f"openstack:///{server}", {"magnum.openstack.org/nodegroup": "workers"}, {})
+        yield {"resources": resources}
+
+    def kops(self, size: int) -> Iterator[Json]:
+        yield self.object("kops.k8s.io/v1alpha2", "Cluster", "demo")
+        yield self.object("kops.k8s.io/v1alpha2", "InstanceGroup", "nodes") | {"spec": {"role": "Node", "minSize": size, "maxSize": size}}
+        ids = [self.uuid() for _ in range(size)]
+        common = {"k8s": "demo", "KopsInstanceGroup": "nodes", "cluster_generation": "0", "ig_generation": "0"}
+        servers = [
+            {"id": server, "name": f"nodes-{self.hex(6)}", "status": "ACTIVE", "metadata": common | {"KopsName": f"nodes-{index}-demo"}}
+            for index, server in enumerate(ids, start=1)
+        ]
+        yield {"servers": servers}
+        yield {"server_groups": [{"id": self.uuid(), "name": "demo-nodes", "policy": "anti-affinity", "members": ids}]}
+        for index, server in enumerate(ids):
+            yield self.node(f"nodes-{index}", f"openstack:///{server}", {}, {})
+
+    def vsphere(self, size: int) -> Iterator[Json]:
+        yield {"minNode": 1, "maxNode": size, "default-machine": "a", "machines": {"a": {"vcpus": 4, "memsize": 8192}}}
+        for index in range(1, size + 1):
+            marks = {"name": "workers", "node-index": str(index), "autoprovision": "true"}
+            annotations = {f"cluster.autoscaler.nodegroup/{key}": value for key, value in marks.items()}
+            yield self.node(f"workers-autoscaled-{index:02}", f"vsphere://{self.uuid()}", {}, annotations)
+
+
+def write_list(objects: Iterable[Json], out: TextIO) -> None:
+    """As `kubectl get -o json` prints it."""
+    out.write('{\n    "apiVersion": "v1",\n    "items": [')
+    for number, item in enumerate(objects):
+        text = "\n" + json.dumps(item, indent=4, sort_keys=True)
+        out.write(("," if number else "") + text.replace("\n", "\n        "))
+    out.write('\n    ],\n    "kind": "List"\n}\n')
+
+
+def write_stream(objects: Iterable[Json], out: TextIO) -> None:
+    out.writelines(json.dumps(item, indent=4, sort_keys=True) + "\n" for item in objects)
+
+
+def write_yaml(objects: Iterable[Json], out: TextIO) -> None:
+    def block(value: Any, indent: str) -> str:
+        if isinstance(value, dict) and value:
+            return "".join(f"\n{indent}{key}:{block(member, indent + '  ')}" for key, member in sorted(value.items()))
+        if isinstance(value, list) and value:
+            return "".join(f"\n{indent}- {block(entry, indent + '  ').lstrip()}" for entry in value)
+        return " " + json.dumps(value)
+
+    out.write("apiVersion: v1\nitems:")
+    out.writelines(block([item], "") for item in objects)
+    out.write("\nkind: List\n")
