@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use chrono::Datelike;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
 use crate::group::Source;
 use crate::hook::Operator;
@@ -152,8 +152,8 @@ pub struct PlanArgs {
     /// Nova's microversion [default: 2.64 if the input is in its spelling, else 2.47]
     #[arg(long, value_name = "VERSION")]
     pub compute_api_version: Option<Microversion>,
-    #[arg(short, long, value_name = "FORMAT", default_value = "json")]
-    /// How to print the plan
+    /// json, shell or jsonpath=EXPR
+    #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_plan_format)]
     pub output: PlanFormat,
 }
 
@@ -172,10 +172,11 @@ pub enum ExplainFormat {
     JsonPath(Query),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone)]
 pub enum PlanFormat {
     Json,
     Shell,
+    JsonPath(Query),
 }
 
 fn parse_status_format(text: &str) -> Result<StatusFormat, String> {
@@ -192,6 +193,14 @@ fn parse_explain_format(text: &str) -> Result<ExplainFormat, String> {
         "text" => Ok(ExplainFormat::Text),
         "json" => Ok(ExplainFormat::Json),
         _ => parse_query(text, "text, json").map(ExplainFormat::JsonPath),
+    }
+}
+
+fn parse_plan_format(text: &str) -> Result<PlanFormat, String> {
+    match text {
+        "json" => Ok(PlanFormat::Json),
+        "shell" => Ok(PlanFormat::Shell),
+        _ => parse_query(text, "json, shell").map(PlanFormat::JsonPath),
     }
 }
 

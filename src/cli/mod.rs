@@ -91,6 +91,7 @@ fn run_plan(args: PlanArgs) -> Result<Outcome> {
     console::print(&match args.output {
         PlanFormat::Json => pretty(&verdict)?,
         PlanFormat::Shell => output::shell::script(&verdict),
+        PlanFormat::JsonPath(query) => query.run(&verdict, io::stdout().is_terminal())?,
     })?;
     Ok(Outcome::clean_if(verdict.refusals.is_empty()))
 }

@@ -46,6 +46,10 @@ fn text<'a>(document: &'a Value, key: &str) -> &'a str {
 pub fn gather_magnum(collection: &mut Collection, cluster: &str) {
     let listing = openstack("coe cluster show", &[cluster], prune::MAGNUM_CLUSTER).and_then(|shown| {
         let rows = list("coe nodegroup list", &[text(&shown, "uuid")], prune::MAGNUM_GROUP)?;
+        // Every cluster has a master group, so an empty list must not pass for all groups being gone.
+        if rows.is_empty() {
+            return Err(ClientError::new("Magnum lists no node group, not even the master's"));
+        }
         Ok((shown, rows))
     });
     let (cluster, rows) = match listing {
@@ -107,7 +111,7 @@ pub fn gather_kops(collection: &mut Collection, cluster: &str, spec: Option<&Pat
 }
 
 fn servers(cluster: &str) -> Result<Vec<Value>, ClientError> {
-    let mut rows = list("server list --long --no-name-lookup", &[], prune::SERVER)?;
+    let mut rows = list("server list --long", &[], prune::SERVER)?;
     let has_failed = |row: &&Value| {
         row["Status"] == "ERROR" && row["Properties"]["k8s"].as_str().is_none_or(|it| it == cluster)
     };

@@ -51,6 +51,9 @@ fn stale_fields(Report { group, status, .. }: &Report) -> Vec<String> {
         return Vec::new();
     }
     let stored = group.stored();
+    if stored.nodes.is_none() && stored.conditions.is_none() {
+        return vec!["no status has been stored yet".into()];
+    }
     let line = |field: &str, old: Option<String>, new: Option<String>| {
         let [old, new] = [old, new].map(|value| value.unwrap_or_else(|| "nothing".into()));
         format!("{field}: stored {old}, computed {new}")

@@ -50,7 +50,8 @@ impl Failure {
     /// The text without what differs between two machines that failed for one reason.
     pub fn masked(&self) -> String {
         let is_id = |word: &str| {
-            word.contains(|c: char| c.is_ascii_digit()) || !self.name.is_empty() && word.contains(&self.name)
+            word.contains(|c: char| c.is_ascii_digit())
+                || word.trim_matches(|c: char| !c.is_alphanumeric()) == self.name
         };
         let words = self.description.split_whitespace().map(|word| if is_id(word) { "*" } else { word });
         words.collect::<Vec<_>>().join(" ")

@@ -58,7 +58,7 @@ pub const RULES: &[(Class, &[&str])] = &[
     ]),
     (Capacity, &[
         "insufficient|sufficient|enough .. capacity", "resource pool exhausted", "stockout", "stock out",
-        "not .. enough resources|hosts|memory|space|disk|cpu", "no valid host|hosts|backend", "no weighed backends",
+        "not .. enough|sufficient resources|hosts|memory|space|disk|cpu", "no valid host|hosts|backend", "no weighed backends",
         "allocation failed|failure", "overconstrained", "sku not available", "capacity restrictions|unavailable",
         "unfulfillable capacity", "no spot capacity", "capacity not available", "out of capacity|stock",
         "insufficient .. disk|storage|memory|cpu|resources|space|hosts", "no disk space", "no space left",
@@ -104,7 +104,7 @@ pub const RULES: &[(Class, &[&str])] = &[
     ]),
     (Image, &["to get|find|resolve|fetch|retrieve|lookup .. image|ami|template", "error getting|finding .. image|ami|template"]),
     (Config, &[
-        "wrong class reference", "unknown cloud instances zones", "unknown _ zones", "unknown zone|zones|flavor|instance",
+        "wrong class reference", "unknown cloud instances", "unknown zone|zones|flavor|instance",
         "validation .. failed|error", "failed|error .. validate|validating|validation", "invalid argument|parameter|value|input|request",
         "invalid configuration|field|flavor|subnet|group|key|vpc|zone|availability|resource|instance|network|usage|template",
         "missing parameter|required", "required value", "not supported", "unsupported",

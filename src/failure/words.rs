@@ -12,6 +12,9 @@ const DUMPS: [&str; 3] = ["Node Conditions:", "NodeConditions:", "[{Type:"];
 const HYPHENATED: [&str; 7] =
     ["rate-limit", "rate-limited", "rate-limiting", "time-out", "not-found", "re-authenticate", "cloud-init"];
 
+/// Dots after a small letter mostly mean a host, but not in vSphere's faults or Deckhouse's fields.
+const DOTTED: [&str; 2] = ["fault.", "cloudInstances."];
+
 /// A path is a name too, but one that tells what it names.
 const PATHS: [(&str, &str); 7] = [
     ("/images/", "image"),
@@ -55,8 +58,9 @@ fn is_quoted_name(before: &str, token: &str, after: &str) -> bool {
 
 fn push_token(token: &str, words: &mut Vec<String>) {
     let lower = token.to_lowercase();
-    let is_host =
-        token.contains('.') && token.starts_with(|c: char| !c.is_uppercase()) && !token.contains("fault.");
+    let is_host = token.contains('.')
+        && token.starts_with(|c: char| !c.is_uppercase())
+        && !DOTTED.iter().any(|word| token.contains(word));
     if lower.starts_with("aadsts") {
         words.push("aadsts".into());
     } else if lower == "i/o" || HYPHENATED.contains(&lower.as_str()) {

@@ -80,8 +80,8 @@ impl Head {
             self.telling_keys.push(key);
         }
         match key {
-            "apiVersion" => self.api_version = non_empty(take(window, key)?),
-            "kind" => self.kind = non_empty(take(window, key)?),
+            "apiVersion" if self.api_version.is_none() => self.api_version = non_empty(take(window, key)?),
+            "kind" if self.kind.is_none() => self.kind = non_empty(take(window, key)?),
             "metadata" => {
                 let list: ListMeta = take_if(window)?.unwrap_or_default();
                 self.has_metadata = true;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
-use super::window::Window;
+use super::window::{LOOKAHEAD, Window};
 use crate::decode::{Dialect, Json, Scanner};
 use crate::kind::Kind;
 use crate::snapshot::Record;
@@ -79,7 +79,7 @@ pub fn take_if<T: DeserializeOwned>(window: &mut Window) -> Result<Option<T>> {
 /// The `apiVersion` and `kind` of an object that starts with those two keys, as nearly all do.
 /// Knowing them up front lets the object be parsed once.
 pub fn leading_type(object: &[u8]) -> Option<(&str, &str)> {
-    let mut scanner = Scanner { rest: object };
+    let mut scanner = Scanner { rest: &object[..object.len().min(LOOKAHEAD)] };
     let mut member = |opener| {
         let key = scanner.eat(opener).then(|| scanner.plain_string())??;
         Some((key, scanner.eat(b':').then(|| scanner.plain_string())??))
@@ -98,6 +98,7 @@ pub fn leading_type(object: &[u8]) -> Option<(&str, &str)> {
 pub fn plain_entry(text: &[u8], dialect: Dialect) -> Option<(Record, usize)> {
     let mut scanner = Scanner { rest: text };
     (scanner.eat(b'{') && scanner.plain_string()? == b"filterResult" && scanner.eat(b':')).then_some(())?;
+    scanner.peek()?;
     let (version, name) = leading_type(scanner.rest)?;
     let json = Json::new(scanner.rest, dialect);
     let record =

@@ -15,6 +15,9 @@ use crate::decode::{Dialect, Scanner};
 /// Large enough to make refills rare, small enough to stay in the processor's cache.
 pub const DEFAULT_SIZE: usize = 256 << 10;
 
+/// What `top_up` guarantees, so that a decision on this much does not depend on where the window ends.
+pub const LOOKAHEAD: usize = 256;
+
 pub struct Window<'r> {
     reader: Box<dyn Read + 'r>,
     pub dialect: Dialect,
@@ -84,9 +87,7 @@ impl<'r> Window<'r> {
 
     /// Refills early, so that few objects are cut by the window's edge and parsed twice.
     pub fn top_up(&mut self) -> Result<()> {
-        if self.rest().len() < self.buffer.len() / 8 {
-            self.refill()?;
-        }
+        while self.rest().len() < LOOKAHEAD.max(self.buffer.len() / 8) && self.refill()? {}
         Ok(())
     }
 
@@ -149,7 +150,9 @@ impl<'r> Window<'r> {
             }
             return match error {
                 None => Ok(&self.rest()[..end]),
-                Some(error) if error.is_eof() => Err(self.cut_short()),
+                Some(error) if error.is_eof() || at_edge && ends_in_number(self.rest()) => {
+                    Err(self.cut_short())
+                }
                 Some(error) => Err(self.error_at(end.saturating_sub(1), &problem_of(&error))),
             };
         }
@@ -192,6 +195,11 @@ impl<'r> Window<'r> {
     fn cut_short(&self) -> Error {
         self.error_at(self.rest().len(), "the input is cut short: it ends inside a document")
     }
+}
+
+/// serde_json calls a number that is cut after its sign, point or exponent invalid.
+fn ends_in_number(text: &[u8]) -> bool {
+    matches!(text.last(), Some(b'-' | b'+' | b'.' | b'e' | b'E'))
 }
 
 /// serde_json's message without its position, which is relative to the window and not to the file.

@@ -14,7 +14,10 @@ const MAX_NESTING: usize = 8;
 const MAX_BYTES: usize = 2048;
 
 #[derive(Clone, Debug)]
-pub struct Query(JpQuery);
+pub struct Query {
+    /// Each is run on every match of the one before.
+    stages: Vec<JpQuery>,
+}
 
 impl Query {
     pub fn parse(expression: &str) -> Result<Self, String> {
@@ -24,14 +27,26 @@ impl Query {
         let path = standard_form(expression)?;
         let hint =
             "not a JSONPath; try `{.patches[*].name}` or `$..name` (kubectl's `range` is not supported)";
-        parse_json_path(&path).map(Self).map_err(|_| hint.into())
+        let whole = parse_json_path(&path).map_err(|_| hint)?;
+        // The library gives `[*]['a','b']` as every a and then every b, unless it gets one segment at a time.
+        // That cannot be done for a filter that refers to the root.
+        if path.matches('$').count() > 1 {
+            return Ok(Self { stages: vec![whole] });
+        }
+        Ok(Self { stages: whole.segments.into_iter().map(|segment| JpQuery::new(vec![segment])).collect() })
     }
 
     /// One match to a line. Strings print bare, so a terminal gets them escaped.
     pub fn run(&self, document: &impl Serialize, for_terminal: bool) -> Result<String> {
         let document = serde_json::to_value(document)?;
-        let matches = js_path_process(&self.0, &document).map_err(|error| anyhow!("JSONPath: {error}"))?;
-        let lines = matches.into_iter().map(|found| match found.val() {
+        let mut matches = vec![&document];
+        for stage in &self.stages {
+            let found: Result<Vec<_>, _> =
+                matches.into_iter().map(|node| js_path_process(stage, node)).collect();
+            let found = found.map_err(|error| anyhow!("JSONPath: {error}"))?;
+            matches = found.into_iter().flatten().map(|found| found.val()).collect();
+        }
+        let lines = matches.into_iter().map(|found| match found {
             Value::String(text) if for_terminal => format!("{}\n", printable(text)),
             Value::String(text) => format!("{text}\n"),
             other => format!("{other}\n"),

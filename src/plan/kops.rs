@@ -41,6 +41,7 @@ pub(super) fn plan(
     it: &KopsGroup,
     task: &Task,
     version: Option<Microversion>,
+    new_server_groups: &mut BTreeSet<String>,
 ) -> Planned {
     if !matches!(task.change, Change::Reconcile) {
         return Err(format!(
@@ -61,7 +62,9 @@ pub(super) fn plan(
         return Err(format!("it would create more than the limit of {MAX_NEW_MACHINES} machines"));
     }
     let mut plan = Plan::new(&it.group.name, Source::Kops, staying.len() as i64);
-    plan.steps.extend(server_group(snapshot, it, version, &mut plan.warnings)?);
+    // Instance groups may share a server group, and Nova would gladly create it twice.
+    let missing_group = server_group(snapshot, it, version, &mut plan.warnings)?;
+    plan.steps.extend(missing_group.filter(|_| new_server_groups.insert(it.names.server_group.clone())));
 
     let held: BTreeSet<u32> = staying.iter().filter_map(|instance| instance.index).collect();
     let missing: Vec<u32> = (1..=min).filter(|index| !held.contains(index)).collect();
@@ -141,7 +144,7 @@ fn creation(it: &KopsGroup, index: u32) -> Step {
     metadata.extend(it.cluster_generation.map(|generation| ("cluster_generation", generation.to_string())));
     metadata.extend((!it.spec.is_bastion()).then(|| ("KubernetesCluster", it.cluster.to_owned())));
     let description = format!(
-        "Create server {name}. Only kOps has its bootstrap data: run `kops update cluster --name {} --yes`",
+        "Create server {name}. Only kOps has its bootstrap data: kops update cluster --name {} --yes",
         it.cluster
     );
     let zone = names::zone(it.spec, index).map(String::from);

@@ -6,6 +6,7 @@ mod select;
 mod step;
 mod vsphere;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -97,12 +98,15 @@ pub fn plan(snapshot: &Snapshot, order: &Order, now: Time) -> Verdict {
     };
     let mut verdict = Verdict::default();
     let mut admission = vsphere::Admission::new(snapshot);
+    let mut new_server_groups = BTreeSet::new();
     for (resolved, task) in tasks {
         let group = resolved.group();
         let planned = match resolved {
             _ if group.is_skipped() && group.source != Source::Deckhouse => Err(incomplete(group)),
             Resolved::Magnum(it) => magnum::plan(it, &task),
-            Resolved::Kops(it) => kops::plan(snapshot, it, &task, order.compute_api_version),
+            Resolved::Kops(it) => {
+                kops::plan(snapshot, it, &task, order.compute_api_version, &mut new_server_groups)
+            }
             Resolved::Vsphere(it) => vsphere::plan(snapshot, it, &task, &mut admission),
             Resolved::Plain(_) => Err(select::DECKHOUSE.into()),
         };

@@ -31,8 +31,22 @@ pub fn notice(group: &Group, cause: Option<&Failure>) -> Option<Notice> {
 fn fingerprint(uid: &str, cause: Option<&Failure>, note: &str) -> String {
     let period =
         cause.and_then(|cause| cause.time).map(|time| time.timestamp().div_euclid(PERIOD).to_string());
-    let anonymous = note.replace(cause.map_or("", |cause| &cause.name), "");
+    let anonymous = without_name(note, cause.map_or("", |cause| &cause.name));
     let words: Vec<_> =
         anonymous.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect();
     digest(&[uid, &period.unwrap_or_default(), &words.join(" ")])
+}
+
+/// Only where the name stands whole: a machine called `a` must not take letters out of other words.
+fn without_name(note: &str, name: &str) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    for (start, found) in note.match_indices(name) {
+        let end = start + found.len();
+        if !note[..start].ends_with(char::is_alphanumeric) && !note[end..].starts_with(char::is_alphanumeric)
+        {
+            kept += &note[from..start];
+            from = end;
+        }
+    }
+    kept + &note[from..]
 }

@@ -111,7 +111,7 @@ impl<'a> Planner<'a> {
             .collect();
         if victims.len() < from_members {
             return Err(format!(
-                "a size of {wanted} needs {from_members} members to go, but only {} may: \
+                "a size of {wanted} needs {from_members} of the members to go, but only {} may: \
                  the rest are not autoscaled, are control planes, or have scale-down disabled",
                 victims.len()
             ));

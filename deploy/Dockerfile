@@ -1,0 +1,25 @@
+# Build from the repository's root: docker build -f deploy/Dockerfile -t nodegroup-status:0.1.0 .
+ARG SHELL_OPERATOR=flant/shell-operator:v1.12.3
+
+FROM rust:1.95 AS build
+WORKDIR /src
+COPY Cargo.toml Cargo.lock Makefile ./
+COPY src src
+RUN make static
+
+FROM ${SHELL_OPERATOR} AS base
+COPY --from=build /src/target/release/nodegroup-status /usr/local/bin/
+COPY hooks/shell-operator /hooks
+
+# For the Magnum and kOps hooks: --target openstack -t nodegroup-status:0.1.0-openstack
+FROM base AS openstack
+RUN apk add --no-cache python3 \
+ && apk add --no-cache --virtual .build gcc linux-headers musl-dev python3-dev \
+ && python3 -m venv /opt/openstack \
+ && /opt/openstack/bin/pip install --no-cache-dir python-openstackclient python-magnumclient python-heatclient \
+ && ln -s /opt/openstack/bin/openstack /usr/local/bin/ \
+ && apk del .build
+USER 65534
+
+FROM base
+USER 65534

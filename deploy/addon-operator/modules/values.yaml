@@ -1,0 +1,1 @@
+nodegroupStatusEnabled: true

@@ -1,0 +1,58 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: nodegroup-status
+  namespace: nodegroup-status
+spec:
+  # shell-operator elects no leader, so two must never overlap.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {app.kubernetes.io/name: nodegroup-status}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: nodegroup-status}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9115"
+        prometheus.io/path: /metrics/hooks
+    spec:
+      serviceAccountName: nodegroup-status
+      # It matters most when the worker nodes are failing.
+      priorityClassName: system-cluster-critical
+      tolerations:
+        - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
+        - {key: node-role.kubernetes.io/master, effect: NoSchedule}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65534
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: shell-operator
+          image: nodegroup-status:0.1.0
+          env:
+            - {name: NODEGROUP_STATUS_SOURCES, value: deckhouse}
+            - {name: NODEGROUP_STATUS_MCM, value: "on"}
+            - {name: NODEGROUP_STATUS_CAPI, value: v1beta1}
+            - name: NODEGROUP_STATUS_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            - {name: DEBUG_UNIX_SOCKET, value: /tmp/debug.socket}
+            - {name: HOME, value: /tmp}
+          ports:
+            - {name: metrics, containerPort: 9115}
+          livenessProbe:
+            httpGet: {path: /metrics, port: metrics}
+            initialDelaySeconds: 30
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 50m, memory: 128Mi}
+            # Enough for 5,000 nodes; see docs/performance.md.
+            limits: {memory: 1536Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}

@@ -1,0 +1,6 @@
+# The hook for Deckhouse NodeGroups.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
+  - rbac.yaml

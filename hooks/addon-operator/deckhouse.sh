@@ -1,0 +1,1 @@
+../../deploy/addon-operator/modules/040-nodegroup-status/hooks/deckhouse.sh

@@ -1,0 +1,1 @@
+server_groups: [{id: other, name: demo-nodes, policies: [affinity]}]

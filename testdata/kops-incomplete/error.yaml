@@ -1,0 +1,1 @@
+computeFault: {code: 500, message: canary}

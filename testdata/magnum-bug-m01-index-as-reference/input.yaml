@@ -1,0 +1,19 @@
+uuid: aaaaaaaa-0000-4000-8000-000000000000
+name: workers
+cluster_id: cccccccc-0000-4000-8000-000000000000
+role: worker
+stack_id: s
+status: UPDATE_COMPLETE
+node_count: 2
+min_node_count: 1
+max_node_count: 8
+---
+stack:
+  id: sm
+  parent: s
+  stack_name: s-kube_minions-x
+  outputs: [{output_key: refs_map, output_value: {"0": "5e000000-0000-4000-8000-000000000000", "4": "4"}}]
+---
+resources:
+  - {stack_name: s-kube_minions-x, resource_name: "0", resource_status: CREATE_COMPLETE, physical_resource_id: s0}
+  - {stack_name: s-kube_minions-x, resource_name: "4", resource_status: UPDATE_IN_PROGRESS, physical_resource_id: s4}

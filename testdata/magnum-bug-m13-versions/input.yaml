@@ -1,0 +1,14 @@
+uuid: aaaaaaaa-0000-4000-8000-000000000000
+name: workers
+cluster_id: cccccccc-0000-4000-8000-000000000000
+role: worker
+stack_id: s
+status: UPDATE_COMPLETE
+node_count: 1
+min_node_count: 0
+max_node_count: 8
+---
+stack: {id: sm, parent: s, stack_name: s-kube_minions-x, outputs: [{output_key: refs_map, output_value: {}}]}
+---
+resources:
+  - {stack_name: s-kube_minions-x, resource_name: "0", resource_status: CREATE_FAILED, physical_resource_id: s0, resource_status_reason: "Quota exceeded for cores"}

@@ -1,0 +1,9 @@
+uuid: aaaaaaaa-0000-4000-8000-000000000000
+name: workers
+cluster_id: cccccccc-0000-4000-8000-000000000000
+role: worker
+stack_id: s
+status: UPDATE_COMPLETE
+node_count: 3
+min_node_count: 1
+max_node_count: 8

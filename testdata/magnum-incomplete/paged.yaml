@@ -1,0 +1,2 @@
+nodegroups: []
+next: "http://magnum.example/v1/next"

@@ -1,0 +1,2 @@
+nodedefs: [{nodeGroupID: pool, maxSize: 5}]
+groups: {pool: {service: canary, status: 0, minSize: 0, maxSize: 5}}

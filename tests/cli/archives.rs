@@ -1,0 +1,83 @@
+//! Deckhouse's debug archives.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn members() -> Vec<(&'static str, String)> {
+    let of = |group: &str, kind: &str| -> Vec<Value> {
+        objects()
+            .into_iter()
+            .filter(|it| it["kind"] == kind && it["apiVersion"].as_str().unwrap().starts_with(group))
+            .collect()
+    };
+    vec![
+        ("d8-all.json", "not ours, and not JSON".into()),
+        ("node-groups.json", json!({"kind": "List", "items": of("deckhouse", "NodeGroup")}).to_string()),
+        ("nodes.json", json!({"kind": "List", "items": of("v1", "Node")}).to_string()),
+        ("machines.json", stream(&of("machine", "Machine"))),
+        ("cloud-machine-deployment.txt", stream(&of("machine", "MachineDeployment"))),
+        ("static-machine-deployment.txt", stream(&of("cluster", "MachineDeployment"))),
+    ]
+}
+
+fn archive(members: &[(&str, String)]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, text) in members {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        builder.append_data(&mut header, name, text.as_bytes()).unwrap();
+    }
+    gzip(&builder.into_inner().unwrap())
+}
+
+fn explain(members: &[(&str, String)]) -> Run {
+    feed(&mut command(&["explain", "-g", "system", "-o", "json"]), &archive(members))
+}
+
+fn counts(run: &Run) -> Value {
+    json!(
+        ["nodes", "instances", "desired", "upToDate"]
+            .map(|field| run.json()["groups"][0]["status"][field].clone())
+    )
+}
+
+#[test]
+fn it_is_dated_by_the_newest_heartbeat() {
+    let run = explain(&members());
+    assert_eq!(
+        json!([run.json()["time"], run.json()["timeSource"]]),
+        json!(["2026-12-25T09:04:38Z", "heartbeat"])
+    );
+    assert_eq!(counts(&run), json!([2, 2, 2, null]));
+}
+
+#[test]
+fn a_missing_or_empty_member_is_a_kind_left_out() {
+    let mut members = members();
+    members[3].1.clear();
+    assert_eq!(counts(&explain(&members)), json!([2, null, 2, null]));
+    members.remove(2);
+    assert_eq!(counts(&explain(&members)), json!([null, null, 2, null]));
+}
+
+#[test]
+fn a_member_cut_short_counts_for_nothing() {
+    let mut members = members();
+    let machines = &mut members[3].1;
+    machines.truncate(machines.len() - 20);
+    let run = explain(&members);
+    assert_eq!(counts(&run), json!([2, null, 2, null]));
+    assert!(run.stderr.contains("machines.json") && run.stderr.contains("cut short"), "{}", run.stderr);
+}
+
+#[test]
+fn a_damaged_archive_is_refused() {
+    let whole = archive(&members());
+    run(&[], &whole[..whole.len() / 2]).assert_refused("cut short");
+    run(&[], &whole[..whole.len() - 4]).assert_refused("cut short");
+    run(&[], archive(&members()[..1])).assert_refused("no node-groups.json");
+    let redirected: Vec<u8> =
+        [0xff, 0xfe].into_iter().chain(whole.iter().flat_map(|&byte| [byte, 0])).collect();
+    run(&[], redirected).assert_refused("PowerShell");
+}

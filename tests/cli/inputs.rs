@@ -1,0 +1,230 @@
+//! Every form of one cluster gives the same bytes.
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn clean() -> String {
+    run(&["--all"], testdata("cluster/kubectl.json")).stdout
+}
+
+#[track_caller]
+fn assert_same(input: impl AsRef<[u8]>) {
+    let run = run(&["--all"], input);
+    assert_eq!((run.code, run.stdout), (0, clean()), "{}", run.stderr);
+}
+
+/// As the API serves them: a list for each type, whose items do not repeat it.
+fn typed_lists() -> Vec<Value> {
+    let mut lists = std::collections::BTreeMap::new();
+    for mut object in objects() {
+        let fields = object.as_object_mut().unwrap();
+        let (version, kind) = (fields.remove("apiVersion").unwrap(), fields.remove("kind").unwrap());
+        let empty =
+            json!({"apiVersion": version, "kind": format!("{}List", kind.as_str().unwrap()), "items": []});
+        lists.entry(empty.to_string()).or_insert(empty)["items"].as_array_mut().unwrap().push(object);
+    }
+    lists.into_values().collect()
+}
+
+/// JSON with every object's keys in the order that `arrange` gives them.
+fn with_keys(value: &Value, arrange: &impl Fn(&mut Vec<String>)) -> String {
+    match value {
+        Value::Array(values) => {
+            format!("[{}]", Vec::from_iter(values.iter().map(|it| with_keys(it, arrange))).join(","))
+        }
+        Value::Object(fields) => {
+            let mut members = Vec::from_iter(
+                fields.iter().map(|(key, it)| format!("{}:{}", json!(key), with_keys(it, arrange))),
+            );
+            arrange(&mut members);
+            format!("{{{}}}", members.join(","))
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+fn block_yaml(value: &Value, indent: usize) -> String {
+    let margin = format!("\n{}", " ".repeat(indent));
+    match value {
+        Value::Array(values) if !values.is_empty() => {
+            values.iter().map(|it| format!("{margin}-{}", block_yaml(it, indent + 2))).collect()
+        }
+        Value::Object(fields) if !fields.is_empty() => {
+            fields.iter().map(|(key, it)| format!("{margin}{key}:{}", block_yaml(it, indent + 2))).collect()
+        }
+        // Bare wherever a person could leave the quotes off.
+        Value::String(text)
+            if text.starts_with(char::is_alphanumeric)
+                && text.chars().all(|c| c.is_alphanumeric() || "-./".contains(c))
+                && !text.eq_ignore_ascii_case("null") =>
+        {
+            format!(" {text}")
+        }
+        scalar => format!(" {scalar}"),
+    }
+}
+
+#[test]
+fn what_the_operators_and_kubectl_wrote() {
+    let files = std::fs::read_dir(in_repository("testdata/cluster")).unwrap();
+    assert_eq!(files.map(|file| assert_same(std::fs::read(file.unwrap().path()).unwrap())).count(), 7);
+}
+
+#[test]
+fn streams_arrays_and_overlapping_dumps() {
+    assert_same(stream(&objects()));
+    assert_same(json!(objects()).to_string());
+    assert_same(testdata("cluster/kubectl.json").repeat(2));
+    assert_same(objects().iter().map(|object| format!("---{}\n", block_yaml(object, 0))).collect::<String>());
+    assert_same(objects().iter().map(|object| format!("---\n{object}\n")).collect::<String>());
+}
+
+#[test]
+fn any_order_of_keys() {
+    for turn in 0..6 {
+        let arrange = |members: &mut Vec<String>| {
+            let by = turn % members.len().max(1);
+            members.rotate_left(by);
+            if turn >= 3 {
+                members.reverse();
+            }
+        };
+        assert_same(with_keys(&json!({"apiVersion": "v1", "kind": "List", "items": objects()}), &arrange));
+        assert_same(with_keys(&json!(typed_lists()), &arrange));
+        assert_same(with_keys(
+            &serde_json::from_str(&testdata("cluster/shell-operator.whole.json")).unwrap(),
+            &arrange,
+        ));
+    }
+}
+
+#[test]
+fn pages_in_any_order_but_none_missing() {
+    let (nodes, others): (Vec<_>, Vec<_>) =
+        objects().into_iter().partition(|object| object["kind"] == "Node");
+    let page = |from: usize, to: usize| {
+        let more =
+            (to < nodes.len()).then(|| json!({"continue": "token", "remainingItemCount": nodes.len() - to}));
+        json!({"apiVersion": "v1", "kind": "NodeList", "metadata": more, "items": nodes[from..to]})
+    };
+    let [first, second, last] = [page(0, 4), page(4, 8), page(8, nodes.len())];
+    assert_same(stream([&last, &first, &second]) + &stream(&others));
+    run(&[], stream([&first, &last])).assert_refused("a page is missing");
+}
+
+#[test]
+fn several_files_of_which_the_later_wins() {
+    let mut stale = objects();
+    stale
+        .iter_mut()
+        .filter(|object| object["kind"] == "Node")
+        .for_each(|node| node["status"] = json!("broken"));
+    let fresh = in_repository("testdata/cluster/kubectl.yaml");
+    assert_eq!(run(&["--all", "-", fresh.to_str().unwrap()], stream(&stale)).stdout, clean());
+    assert_eq!(run(&["--all", fresh.to_str().unwrap(), "-"], stream(&stale)).code, 1);
+}
+
+#[test]
+fn encodings_line_ends_and_warnings() {
+    for file in ["cluster/kubectl.json", "cluster/kubectl.yaml"] {
+        let text = testdata(file);
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_same(&windows);
+        assert_same(&little);
+        assert_same(&little[2..]);
+        assert_same(windows.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+        assert_same(gzip(&little));
+        assert_same([gzip(&text.as_bytes()[..999]), gzip(&text.as_bytes()[999..])].concat());
+
+        let warned = format!(
+            "Warning: v1beta1 is deprecated: use v1beta2\nW1225 09:05:38.1 1 a.go:7] so: it is\n{text}"
+        );
+        assert_same(&warned);
+        assert!(run(&[], warned).stderr.contains("skipped 2 warning lines"));
+    }
+}
+
+#[test]
+fn nulls_where_go_has_nothing() {
+    let mut objects = objects();
+    for object in &mut objects {
+        for (parent, key) in [
+            ("metadata", "annotations"),
+            ("metadata", "deletionTimestamp"),
+            ("spec", "taints"),
+            ("status", "conditions"),
+        ] {
+            object[parent][key] = object[parent][key].take();
+        }
+    }
+    assert_same(json!({"items": [objects, null]}).to_string());
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output =
+        command(&[]).arg(in_repository("testdata/cluster/kubectl.json")).stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+const CANARY: &str = "c4n4ry";
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn yaml_equals_json(checksum in "[0-9]{1,40}|[0-9]e[0-9]{1,6}|0x[0-9a-f]{4}|[0-9]\\.[0-9]0|True|true|no", text in "\\PC{0,40}") {
+        let mut objects = objects();
+        for object in &mut objects {
+            match object["kind"].as_str().unwrap() {
+                "Node" => object["metadata"]["annotations"]["node.deckhouse.io/configuration-checksum"] = json!(checksum),
+                "Secret" => object["stringData"] = json!({"worker": checksum}),
+                "NodeGroup" => object["status"]["error"] = json!(text),
+                _ => {}
+            }
+        }
+        let list = json!({"kind": "List", "items": objects});
+        let from_json = run(&[], list.to_string());
+        prop_assert!(from_json.stdout.contains("\"upToDate\": 3"));
+        prop_assert_eq!(run(&[], block_yaml(&list, 0)), from_json);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn secret_data_reaches_no_output(
+        name in prop::sample::select(vec!["d8-node-manager-cloud-provider", "configuration-checksums", "other"]),
+        field in prop::sample::select(vec!["data", "stringData"]),
+        data in prop::sample::select(vec![
+            json!(CANARY),
+            json!([CANARY]),
+            json!({"zones": CANARY, "worker": CANARY, "password": CANARY}),
+            json!({"zones": {CANARY: CANARY}, "worker": [CANARY]}),
+            json!({"zones": "YzRuNHJ5", "worker": "YzRuNHJ5"}),
+        ]),
+        as_yaml: bool,
+        damage in prop::option::of((any::<prop::sample::Index>(), prop::sample::select(vec!["", "\"", ":", "{", "]", "\n", "*", "!", "&", "\\", "\t"]))),
+        explains: bool,
+    ) {
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", field: data, "metadata": {"name": name}});
+        let mut text = if as_yaml { block_yaml(&secret, 0) } else { secret.to_string() };
+        if let Some((at, junk)) = damage {
+            let at = at.index(text.len());
+            text.replace_range(at..=at, junk);
+        }
+        let cluster = in_repository("testdata/cluster/kubectl.json");
+        let arguments = ["explain", cluster.to_str().unwrap(), "-", "-o", "json"];
+        let run = run(if explains { &arguments } else { &arguments[1..] }, text);
+        prop_assert!((0..=2).contains(&run.code), "{run:?}");
+        for trace in ["c4n", "4ry", "YzRu", "NHJ5"] {
+            prop_assert!(!run.stdout.contains(trace) && !run.stderr.contains(trace), "{run:?}");
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Drives the real executable. Tests that need a cluster are in tests/e2e.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod archives;
+mod docs;
+mod golden;
+mod hook;
+mod inputs;
+mod limits;
+mod plan_models;
+mod properties;
+mod sources;
+mod support;

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Installs what is missing of the real programs that the tests run against, on Debian or Ubuntu.
+# Usage: install-tools.sh DIRECTORY. Needs go and micromamba; the first run takes about ten minutes.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+mkdir -p "$1/bin"
+tools=$(realpath "$1")
+
+apt_get() {
+    local as_root=()
+    [[ $EUID == 0 ]] || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes "$@"
+}
+
+need() {
+    command -v "$1" >/dev/null || {
+        echo "$0: install $1 first" >&2
+        exit 1
+    }
+}
+
+packages=(jq mypy openssl python3 python3-heatclient python3-magnumclient python3-openstackclient shellcheck time)
+if [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u) != installed ]]; then
+    apt_get update
+    apt_get install --no-install-recommends "${packages[@]}"
+fi
+
+# Unpacked and not installed, because the package would start a Prometheus server.
+if [[ ! -x $tools/bin/promtool ]]; then
+    apt_get update
+    unpacked=$(mktemp -d)
+    (cd "$unpacked" && apt-get download prometheus && dpkg --extract prometheus*.deb .)
+    mv "$unpacked/usr/bin/promtool" "$tools/bin/"
+    rm -r "$unpacked"
+fi
+
+if [[ ! -x $tools/bin/kubectl ]]; then
+    need micromamba
+    micromamba create --yes --quiet --prefix "$tools/conda" --channel conda-forge \
+        etcd 'kubernetes-server=1.34' 'kubernetes-client=1.34'
+    ln -sf "$tools"/conda/bin/{etcd,kube-apiserver,kubectl} "$tools/bin/"
+fi
+
+sources=$(cat "$here"/tools/*/go.mod "$here"/tools/*/*/main.go | sha256sum)
+if [[ ! -f $tools/go-sources || $(<"$tools/go-sources") != "$sources" ]]; then
+    need go
+    GOBIN=$tools/bin go -C "$here/tools/operators" install tool
+    GOBIN=$tools/bin go -C "$here/tools/vsphere" install ./...
+    echo "$sources" >"$tools/go-sources"
+fi

@@ -1,0 +1,139 @@
+"""The vSphere hook under the real operator, and plans' scripts against govmomi's simulator."""
+
+import json
+import time
+
+from case import *
+from harness import BINARY, Process, free_port, run, until, write_script
+
+P = "cluster.autoscaler.nodegroup/"
+CAPACITY = {"capacity": {"cpu": "2", "memory": "2Gi"}}
+INTERFACE = {"network": "VM Network", "exists": True, "address": "192.0.2.10", "netmask": "255.255.255.0", "gateway": "192.0.2.1"}
+CONFIG = {
+    "secret": PASSWORD, "minNode": 1, "maxNode": 6, "default-machine": "small", "nodeLabels": {"team": "a"},
+    "machines": {"small": {"vcpus": 2, "memsize": 2048, "disksize": 20480}},
+    "vmware": {"default": {
+        "password": PASSWORD, "dc": "DC0", "datastore": "LocalDS_0", "resource-pool": "DC0_H0/Resources",
+        "template-name": "DC0_H0_VM0", "network": {"interfaces": [INTERFACE, {"network": "DC0_DVPG0", "exists": False, "dhcp": True}]},
+    }},
+}
+
+
+def member(name, index, autoprovision=True, **spec):
+    annotations = {f"{P}name": "pool", f"{P}node-index": str(index), f"{P}autoprovision": str(autoprovision).lower()}
+    return kubernetes("v1", "Node", name, {"annotations": annotations}, spec=spec, status=ready() | CAPACITY)
+
+
+def managed_node(name, **spec):
+    return kubernetes("nodemanager.aldunelabs.com/v1alpha1", "ManagedNode", name, spec={"nodegroup": "pool"} | spec)
+
+
+class Vsphere(Case):
+    def setUp(self):
+        super().setUp()
+        self.config = self.start_cluster(["managednode"]).home / "config.json"
+        self.config.write_text(json.dumps(CONFIG))
+
+    def test_the_hook_keeps_the_status_in_a_config_map(self):
+        cluster = self.cluster
+        old_style = member("pool-autoscaled-01", 1, providerID=f"{PASSWORD}://pool/object?type=node&name=pool-autoscaled-01")
+        cluster.create(old_style, member("pool-autoscaled-02", 2), managed_node("big"))
+        operator = self.start_operator("deploy/vsphere", NODEGROUP_STATUS_SOURCES="vsphere", NODEGROUP_STATUS_VSPHERE_CONFIG=str(self.config))
+        self.expect("vsphere-pool", self.stored_status, nodes=2, ready=2, upToDate=2, min=1, max=6, Ready=True, Error=False)
+
+        cluster.patch("managednode", "big", {"status": {"code": 3, "message": "Insufficient disk space on datastore"}})
+        self.expect("vsphere-pool", self.stored_status, Error=True)
+        self.eventually(lambda: [it["regarding"]["kind"] for it in self.events(OWN)], ["ConfigMap"])
+
+        writes = cluster.writes("configmaps")
+        cluster.kubectl("annotate", "node", "pool-autoscaled-02", f"{P}instance-id=abc")
+        until("a run that saw it", lambda: any('"abc"' in path.read_text() for path in operator.contexts()))
+        time.sleep(1)
+        self.assertEqual(cluster.writes("configmaps"), writes)
+
+        self.config.write_text('{"minNode": ')
+        cluster.kubectl("delete", "node", "pool-autoscaled-02")
+        self.eventually(lambda: operator.metrics().get('d8_node_group_status_skipped{node_group="pool",source="vsphere"}'), 1)
+        self.expect("vsphere-pool", self.stored_status, nodes=2)
+
+        self.config.write_text(json.dumps(CONFIG))
+        cluster.kubectl("delete", "node", "pool-autoscaled-01")
+        self.expect("vsphere-pool", self.stored_status, nodes=0, desired=1, Ready=False)
+        self.assert_no_credential("".join(path.read_text() for path in [operator.log, *operator.contexts()]))
+
+    def start_vcenter(self):
+        address = f"127.0.0.1:{free_port()}"
+        Process(self.stack, self.cluster.home / "vcsim.log", ["vcsim", address])
+        self.env = {"GOVC_URL": f"http://user:pass@{address}/sdk", "GOVC_PERSIST_SESSION": "false", "KUBECONFIG": self.cluster.kubeconfig}
+        until("vcsim", lambda: run("govc", "ls", env=self.env, codes=(0, 1)).returncode == 0)
+        # The test's stand-in for kubeadm.
+        self.join = self.cluster.home / "join"
+        node = json.dumps(kubernetes("v1", "Node", "$1", status=ready() | CAPACITY | {"addresses": [{"type": "InternalIP", "address": "$2"}]}))
+        write_script(self.join, f"#!/bin/sh\nkubectl create -f - <<END\n{node}\nEND\n")
+
+    def vms(self):
+        listed = json.loads(run("govc", "vm.info", "-json", "pool-*", env=self.env).stdout)["virtualMachines"] or []
+        return {it["name"]: it for it in listed}
+
+    def plan(self, *arguments):
+        snapshot = run(BINARY, "collect", "--vsphere-file", self.config, env=self.env).stdout
+        self.assert_no_credential(snapshot)
+        return run(BINARY, "plan", *arguments, stdin=snapshot).stdout
+
+    def carry_out(self, *arguments, codes=(0,), **env):
+        script = self.plan(*arguments, "-o", "shell")
+        run("shellcheck", "-", stdin=script)
+        path = self.cluster.home / "plan.sh"
+        write_script(path, script)
+        return run(path, env=self.env | {"JOIN_COMMAND": str(self.join)} | env, codes=codes)
+
+    def assert_machines(self, *names):
+        nodes = [it["metadata"]["name"] for it in self.cluster.get("nodes")["items"]]
+        self.assertEqual((sorted(self.vms()), nodes), (list(names), ["first", *names]))
+
+    def test_scripts_grow_admit_shrink_and_clean_up(self):
+        self.start_vcenter()
+        self.cluster.create(member("first", 0, autoprovision=False))
+        one, two, three = (f"pool-autoscaled-0{number}" for number in [1, 2, 3])
+
+        self.carry_out("--size", "3")
+        self.assert_machines(one, two, three)
+        vm, node = self.vms()[two], self.cluster.get("node", two)
+        hardware = vm["config"]["hardware"]
+        disk = next(it["capacityInKB"] for it in hardware["device"] if "capacityInKB" in it)
+        self.assertEqual((hardware["numCPU"], hardware["memoryMB"], disk, vm["runtime"]["powerState"]), (2, 2048, 20480 * 1024, "poweredOn"))
+        self.assertEqual(node["status"]["addresses"][0]["address"], "192.0.2.12")
+        self.assertEqual((node["metadata"]["annotations"][f"{P}instance-id"], node["metadata"]["labels"]["team"]), (vm["config"]["uuid"], "a"))
+
+        self.cluster.create(managed_node("boss", controlPlane=True, vcpus=1, labels=["a=b"]), managed_node("huge", vcpus=32))
+        self.cluster.kubectl("annotate", "node", one, f"{P}node-index-")
+        self.carry_out()
+        self.assert_machines(one, two, three, "pool-master-02")
+        self.assertEqual([it["status"]["code"] for it in self.cluster.get("managednodes")["items"]], [2, 7])
+        self.assertIn({"key": "node-role.kubernetes.io/master", "effect": "NoSchedule"}, self.cluster.get("node", "pool-master-02")["spec"]["taints"])
+        self.assertEqual(json.loads(self.plan())["plans"][0]["steps"], [])
+
+        self.carry_out("--size", "3")
+        self.assert_machines(one, two, "pool-master-02")
+        run("govc", "vm.power", "-off", one, env=self.env)
+        self.carry_out("--delete", one)
+        self.assert_machines(two, "pool-master-02")
+        self.carry_out("-g", "pool", "--delete-group")
+        self.assert_machines("pool-master-02")
+
+    def test_scripts_touch_no_machine_but_their_own(self):
+        self.start_vcenter()
+        self.cluster.create(member("first", 0, autoprovision=False))
+        one, two = "pool-autoscaled-01", "pool-autoscaled-02"
+
+        self.carry_out("--size", "2", JOIN_COMMAND="false", codes=(1,))
+        self.assert_machines()
+
+        self.assertIn(f"LEFT TO DO: Join {one}", self.carry_out("--size", "1", JOIN_COMMAND="").stderr)
+        self.assertIn("exists already", self.carry_out("--size", "1", codes=(1,)).stderr)
+        self.assertEqual(list(self.vms()), [one])
+
+        self.cluster.create(member(one, 1, providerID="vsphere://00000000-0000-0000-0000-000000000000"), member(two, 2))
+        self.assertIn("it is another machine", self.carry_out("--delete", one, codes=(1,)).stderr)
+        self.carry_out("--delete", two)
+        self.assert_machines(one)
