@@ -51,4 +51,4 @@ macro_rules! areas {
     )*};
 }
 
-areas!(status, difference, input, explain, magnum, kops, vsphere);
+areas!(status, difference, input, format, explain, magnum, kops, vsphere);

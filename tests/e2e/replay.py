@@ -54,15 +54,16 @@ class OpenStack(ThreadingHTTPServer):
         return {"/glance": {"versions": [version]}, "/glance/v2/images": {"images": []}}.get(path)
 
     def nova(self, path, version, query):
-        servers = [it for it in recording("nova-kops/rest.servers-detail.2.47")["servers"] if it["id"] not in self.deleted]
+        minor = int(version.rpartition(".")[2] or 1)
+        servers = recording(f"nova-kops/rest.servers-detail.{'2.47' if minor >= 47 else '2.1'}")["servers"]
+        servers = [it for it in servers if it["id"] not in self.deleted]
         servers = [it | {"metadata": it["metadata"] | {"token": PASSWORD}} for it in servers]
         if path == "/nova/v2.1":
             return {"version": recording("nova-kops/rest.versions")["version"] | {"links": [{"rel": "self", "href": f"{self.url}/nova/v2.1/"}]}}
         if path.endswith("/flavors/detail"):
             return {"flavors": []}
         if path.endswith("/os-server-groups"):
-            is_new = int(version.rpartition(".")[2] or 1) >= 64
-            return recording(f"nova-kops/rest.server-groups.{'2.64' if is_new else '2.47'}")
+            return recording(f"nova-kops/rest.server-groups.{'2.64' if minor >= 64 else '2.47'}")
         if path.endswith(("/servers/detail", "/servers")):
             return {"servers": [] if "marker=" in query or "name=" in query else servers}
         return next(({"server": it} for it in servers if path.endswith(f"/servers/{it['id']}")), None)
