@@ -26,7 +26,7 @@ lint: tools
 	$(WITH_TOOLS) promtool test rules deploy/alerts_test.yaml
 
 static: ## target/release/nodegroup-status, with no need of a C library
-	cargo rustc --locked --release --bin nodegroup-status -- -C target-feature=+crt-static
+	cargo rustc --locked --release --bin nodegroup-status -- -C target-feature=+crt-static -C strip=symbols
 
 tools: ## Installs what lint, e2e and the benchmarks need
 	tests/e2e/install-tools.sh "$(TOOLS)"

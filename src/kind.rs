@@ -88,12 +88,16 @@ impl Kind {
     }
 
     /// The kinds that an `apiVersion` and a `kind` could mean, where either may be unknown.
+    /// A hand-typed `node` is a Node: passing over it would silently lower a count.
     pub fn matching<'a>(api_version: Option<&'a str>, name: Option<&'a str>) -> impl Iterator<Item = Self> {
         let group = api_version.map(api_group);
         // Both Secrets have one decoder, which tells them apart by name.
         let rows = TYPES.iter().filter(|row| row.0 != ChecksumSecret);
-        rows.filter(move |row| name.is_none_or(|name| name == row.2) && group.is_none_or(|it| it == row.1))
-            .map(|row| row.0)
+        rows.filter(move |row| {
+            name.is_none_or(|name| name.trim().eq_ignore_ascii_case(row.2))
+                && group.is_none_or(|it| it == row.1)
+        })
+        .map(|row| row.0)
     }
 
     pub fn binding(self) -> &'static str {

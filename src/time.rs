@@ -20,6 +20,7 @@ impl Stamp {
         }
         // Older Heat and hand-typed YAML leave the zone out; both mean UTC.
         let time = DateTime::parse_from_rfc3339(text)
+            .or_else(|_| text.parse())
             .map(|time| time.to_utc())
             .or_else(|_| text.replacen(' ', "T", 1).parse::<NaiveDateTime>().map(|time| time.and_utc()))
             .map_err(|_| EXPECTED)?;
@@ -66,7 +67,12 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_time_is_the_same_instant() {
-        for text in ["2026-12-25T12:05:38+03:00", "2026-12-25 09:05:38Z", "2026-12-25 09:05:38.25"] {
+        for text in [
+            "2026-12-25T12:05:38+03:00",
+            "2026-12-25T12:05:38+0300",
+            "2026-12-25 09:05:38Z",
+            "2026-12-25 09:05:38.25",
+        ] {
             assert_eq!(Stamp::parse(text).unwrap().0.map(format).unwrap(), "2026-12-25T09:05:38Z");
         }
     }

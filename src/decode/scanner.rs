@@ -1,12 +1,12 @@
-//! Moves through JSON text eight bytes at a time.
+//! Moves through JSON text sixteen bytes at a time.
 //!
 //! Nearly all of a kubectl dump is indentation and plain strings that we do not need. Only those, and the
 //! brackets around them, are handled here. Escapes, numbers and deep nesting go to serde_json, which also
 //! words every syntax error: this module just says None.
 
 use serde::de::{DeserializeOwned, IgnoredAny};
+use wide::u8x16;
 
-const ONES: u64 = u64::MAX / 255;
 /// Past this depth serde_json takes over, as it skips without recursing.
 const MAX_RECURSION: usize = 32;
 
@@ -48,8 +48,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn plain_string(&mut self) -> Option<&'a [u8]> {
         self.peek().filter(|&first| first == b'"')?;
-        let text = &self.rest[1..];
-        let (inside, end) = text.split_at(plain_length(text));
+        let (inside, end) = split_plain(&self.rest[1..]);
         self.rest = end.strip_prefix(b"\"")?;
         Some(inside)
     }
@@ -117,29 +116,31 @@ fn parse_first<T: DeserializeOwned>(text: &[u8]) -> Option<(T, &[u8])> {
 
 #[inline(always)]
 fn past_indentation(mut text: &[u8]) -> &[u8] {
-    while let Some((&word, after)) = text.split_first_chunk() {
-        let others = u64::from_le_bytes(word) ^ (ONES * u64::from(b' '));
-        if others != 0 {
-            return &text[others.trailing_zeros() as usize / 8..];
+    while let Some((&block, after)) = text.split_first_chunk() {
+        let spaces = u8x16::from(block).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones() as usize;
+        if spaces < block.len() {
+            return &text[spaces..];
         }
         text = after;
     }
     text
 }
 
-/// How many bytes come before the first quote, backslash or control character.
+/// Cuts before the first quote, backslash or control character.
 #[inline(always)]
-fn plain_length(text: &[u8]) -> usize {
-    // Sets the top bit of the lowest byte that is below `bound`; higher bytes may be marked wrongly.
-    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word & (ONES << 7);
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    let (words, tail) = text.as_chunks();
-    for (number, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        let marks = equal(word, b'"') | equal(word, b'\\') | below(word, b' ');
-        if marks != 0 {
-            return number * 8 + marks.trailing_zeros() as usize / 8;
+fn split_plain(text: &[u8]) -> (&[u8], &[u8]) {
+    let mut length = 0;
+    while let Some(&block) = text[length..].first_chunk() {
+        let bytes = u8x16::from(block);
+        let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes);
+        let ends = (bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\')) | is_control)
+            .to_bitmask();
+        if ends != 0 {
+            return text.split_at(length + ends.trailing_zeros() as usize);
         }
+        length += block.len();
     }
-    words.len() * 8 + tail.iter().take_while(|&&byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count()
+    text.split_at(
+        length + text[length..].iter().take_while(|&&byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count(),
+    )
 }

@@ -33,11 +33,16 @@ pub fn utf16(start: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// A line that kubectl wrote to stderr while it succeeded, and that `2>&1` mixed in.
-pub fn is_warning(line: &[u8]) -> bool {
+fn is_warning(line: &[u8]) -> bool {
     let is_klog = matches!(line, [b'I' | b'W' | b'E', a, b, c, d, b' ', ..]
         if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()));
     is_klog
         || ["Warning: ", "warning: ", "WARNING: ", "Flag --"].iter().any(|it| line.starts_with(it.as_bytes()))
+}
+
+/// A line that is no part of any document: a warning, or the fence around text pasted from a ticket.
+pub fn is_noise(line: &[u8]) -> bool {
+    is_warning(line) || line.starts_with(b"```")
 }
 
 /// Why this first line cannot begin a snapshot, if we can tell.
@@ -68,7 +73,7 @@ pub fn complaint(line: &[u8]) -> Option<&'static str> {
 pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
     match line {
         _ if line.starts_with(UTF8_BOM) => Ok(UTF8_BOM.len()),
-        _ if is_warning(line) || line.trim_ascii() == b"---" => Ok(line.len()),
+        _ if is_noise(line) || line.trim_ascii() == b"---" => Ok(line.len()),
         _ => Err(complaint(line).unwrap_or("expected an object or an array of Kubernetes or OpenStack data")),
     }
 }
@@ -79,7 +84,7 @@ pub fn text(start: &[u8]) -> Result<(Dialect, usize), &'static str> {
     for line in start.split_inclusive(|&byte| byte == b'\n') {
         if is_warning(line) {
             warnings += 1;
-        } else if !line.trim_ascii().is_empty() {
+        } else if !is_noise(line) && !line.trim_ascii().is_empty() {
             break;
         }
         rest = &rest[line.len()..];

@@ -139,7 +139,10 @@ impl<'a> Walker<'a> {
                 let kind = Kind::matching(Some(version), Some(name)).next();
                 return match kind {
                     Some(kind) => self.decode_next(source::decoder_of(kind)),
-                    None => self.window.skip_value(),
+                    None => {
+                        self.note_misplaced(place);
+                        self.window.skip_value()
+                    }
                 };
             }
             (None, Place::Item(&Implied::Kind(kind))) => return self.decode_next(source::decoder_of(kind)),
@@ -157,6 +160,17 @@ impl<'a> Walker<'a> {
             }
         }
         if head.streamed { self.close_wrapper(head) } else { self.close_object(head, place) }
+    }
+
+    /// A kind that we do not read is ordinary in a List, but under a binding it is likely a slip.
+    fn note_misplaced(&mut self, place: Place) {
+        if let Place::Entry(kind) = place {
+            self.emit(Record::Notice(format!(
+                "{}: passed over an object of another kind in `{}`",
+                self.file,
+                kind.binding()
+            )));
+        }
     }
 
     /// Decodes straight from the window. Only a failure pays for finding the object's end first.
@@ -281,7 +295,7 @@ impl<'a> Walker<'a> {
             return self.close_wrapper(head);
         }
         match place {
-            _ if head.kind.is_some() => {}
+            _ if head.kind.is_some() => self.note_misplaced(place),
             Place::Item(Implied::Foreign) => {}
             Place::Item(Implied::NotYet(version)) if head.has_metadata => {
                 let kinds = Kind::matching(version.as_deref(), None);

@@ -33,7 +33,7 @@ impl<R: BufRead> Characters<R> {
         if self.pending.get() > MAX_OBJECT_BYTES {
             return Err(Exceeded::ObjectSize.into());
         }
-        if sniff::is_warning(self.line.as_bytes()) {
+        if sniff::is_noise(self.line.as_bytes()) {
             self.line = "\n".into();
         }
         Ok(())

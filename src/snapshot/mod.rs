@@ -110,6 +110,7 @@ impl Snapshot {
             Record::Unknown(kind, reason) => self.coverage.fail(kind, reason),
             Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
             Record::Archive => self.from_archive = true,
+            Record::Notice(notice) if self.notices.last() == Some(&notice) => {}
             Record::Notice(notice) => self.notices.push(notice),
         }
     }

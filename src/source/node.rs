@@ -73,7 +73,8 @@ struct Taint<'a> {
 struct Status<'a> {
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
-    addresses: Vec<Address<'a>>,
+    /// Only vSphere needs them.
+    addresses: Option<Raw<'a>>,
     capacity: Capacity<'a>,
     node_info: NodeInfo,
 }
@@ -103,7 +104,7 @@ struct NodeInfo {
 
 pub fn decode(json: &Json) -> Decoded {
     let mut wire: Wire = json.parse()?;
-    let vsphere = vsphere_marks(&mut wire);
+    let vsphere = vsphere_marks(json, &mut wire);
     let Wire { mut metadata, spec, status } = wire;
     let ready = status.conditions.iter().find(|condition| condition.r#type.is("Ready"));
     let has_taint = |key| spec.taints.iter().any(|taint| taint.key.is(key));
@@ -139,12 +140,14 @@ pub fn holds_secret(provider_id: &str) -> bool {
     provider_id.contains("/object?")
 }
 
-fn vsphere_marks(wire: &mut Wire) -> Option<Box<VsphereMarks>> {
+fn vsphere_marks<'a>(json: &Json<'a>, wire: &mut Wire<'a>) -> Option<Box<VsphereMarks>> {
     let marks = wire.metadata.annotations.vsphere.take();
     let annotated = marks.as_ref().and_then(|marks| non_empty(marks.group.clone()));
     let group_annotated = annotated.is_some();
     let group = annotated.or(non_empty(std::mem::take(&mut wire.metadata.labels.vsphere_group)))?;
-    let internal = wire.status.addresses.iter().find(|address| address.r#type.is("InternalIP"));
+    let addresses: Vec<Address> =
+        wire.status.addresses.and_then(|raw| json.part(raw).parse().ok()).unwrap_or_default();
+    let internal = addresses.iter().find(|address| address.r#type.is("InternalIP"));
     let repels = |taint: &Taint| taint.effect.is("NoSchedule") && CONTROL_PLANE_KEYS.contains(&&*taint.key.0);
     Some(Box::new(VsphereMarks {
         managed_node_uid: wire.metadata.owner("ManagedNode").map(|owner| owner.uid.0.to_string()),

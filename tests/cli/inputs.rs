@@ -133,6 +133,8 @@ fn encodings_line_ends_and_warnings() {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_same(&windows);
+        assert_same(format!("```json\n{text}```\n"));
+        assert_same(text.replace("Node\n", "node\n").replace("\"Node\"", "\"node\""));
         assert_same(&little);
         assert_same(&little[2..]);
         assert_same(windows.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());

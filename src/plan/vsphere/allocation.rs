@@ -27,7 +27,8 @@ pub struct Allocator {
 }
 
 impl Allocator {
-    pub fn new(snapshot: &Snapshot, it: &VsphereGroup, max: i64) -> Self {
+    /// `max` is the group's own: `--nodes` narrows the size, but not the indices and names.
+    pub fn new(snapshot: &Snapshot, it: &VsphereGroup, max: u32) -> Self {
         let saved =
             it.saved.map(|it| [&it.node_name_prefix, &it.managed_name_prefix, &it.controlplane_name_prefix]);
         let config = snapshot.vsphere.config.as_ref();
@@ -51,8 +52,7 @@ impl Allocator {
             .chain(it.saved.into_iter().flat_map(|saved| saved.nodes.keys()))
             .chain(requested);
         let mut allocator = Self {
-            // `--nodes` may narrow the size, but not which indices and names the group has.
-            max: it.group.size.and_then(|size| size.max).unwrap_or(max as u32),
+            max,
             stems: [(0, "autoscaled"), (1, "worker"), (2, "master")].map(stem),
             indices: it
                 .roster

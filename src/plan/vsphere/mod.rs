@@ -34,15 +34,15 @@ pub(super) fn plan(
     task: &Task,
     admission: &mut Admission,
 ) -> Planned {
-    if it.group.size.is_none_or(|size| size.max.is_none()) {
-        return Err("its limits are unknown; add the autoscaler's config file or its state file".into());
-    }
+    let own_max = it.group.size.and_then(|size| size.max);
+    let own_max =
+        own_max.ok_or("its limits are unknown; add the autoscaler's config file or its state file")?;
     if let Some(doubt) = snapshot.coverage.doubt(Kind::Node, Some("they are its members")) {
         return Err(format!("the input is incomplete: {doubt}"));
     }
     let size = it.roster.size() as i64;
     let (min, max) = task.limits(&it.group)?;
-    let (config, allocator) = (snapshot.vsphere.config.as_ref(), Allocator::new(snapshot, it, max));
+    let (config, allocator) = (snapshot.vsphere.config.as_ref(), Allocator::new(snapshot, it, own_max));
     let plan = Plan::new(&it.group.name, Source::Vsphere, size);
     let mut planner = Planner { snapshot, config, it, max, allocator, created: 0, plan };
     match task.change {
