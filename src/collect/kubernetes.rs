@@ -50,7 +50,11 @@ fn get(collection: &mut Collection, kind: Kind, flags: &[OsString]) -> Result<bo
         Err(error) if says(&error, "(Forbidden)") || says(&error, " is forbidden") => {
             collection.fail(kind, &ClientError { summary: "listing is forbidden".into(), ..error });
         }
-        Err(error) if says(&error, "doesn't have a resource type") || says(&error, "(NotFound)") => {
+        // Every cluster serves Nodes, so there such an answer is a fault.
+        Err(error)
+            if kind != Kind::Node
+                && (says(&error, "doesn't have a resource type") || says(&error, "(NotFound)")) =>
+        {
             collection.list(kind, Vec::new());
             return Ok(false);
         }

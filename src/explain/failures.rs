@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use crate::failure::{Class, Failure, unwrapped};
+use crate::failure::{Class, Failure, PLACEHOLDER, classify, unwrapped};
 use crate::finding::{Code, Finding, Severity};
 use crate::group::{Facet, Group, Source};
-use crate::status::{ERROR, Report};
+use crate::status::{Condition, ERROR, Report};
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
 
@@ -111,16 +111,20 @@ pub fn findings(Report { group, status, .. }: &Report, folds: &[Fold], now: Time
         fold.finding(if counts { Severity::Error } else { Severity::Info }, now)
     }));
 
-    let error =
-        status.condition(ERROR).filter(|error| error.is_true() && spec_error.is_empty() && !has_cause);
-    if let Some(held) = error.filter(|error| error.text() != crate::failure::PLACEHOLDER || folds.is_empty())
-    {
-        let class = crate::failure::classify(held.text());
-        let finding = Finding::error(
-            Code::ErrorHeld,
-            format!("{class}: the stored Error stands, as MCM reports nothing newer"),
-        );
-        findings.push(finding.details([unwrapped(held.text())]).remedy(class.remedy()));
+    if spec_error.is_empty() && !has_cause {
+        findings.extend(stored_error(group, status.condition(ERROR), folds.is_empty()));
     }
     findings
+}
+
+/// An Error that no failure in the input accounts for.
+fn stored_error(group: &Group, computed: Option<&Condition>, has_no_failures: bool) -> Option<Finding> {
+    let (error, why) = match computed?.holds() {
+        Some(_) => (computed?, "stands, as MCM reports nothing newer"),
+        None => (group.stored().condition(ERROR)?, "is all there is: the input cannot confirm it"),
+    };
+    let class = classify(error.text());
+    let finding = Finding::error(Code::ErrorHeld, format!("{class}: the stored Error {why}"));
+    let is_news = error.is_true() && (error.text() != PLACEHOLDER || has_no_failures);
+    is_news.then(|| finding.details([unwrapped(error.text())]).remedy(class.remedy()))
 }

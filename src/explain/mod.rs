@@ -46,7 +46,9 @@ impl Explanation<'_> {
     /// Unknown is not healthy: a check that could not look must not pass.
     pub fn passes_check(&self) -> bool {
         let is_fine = |group: &GroupView| group.health != Health::Error && group.can_tell_errors();
-        self.groups.iter().all(is_fine) && !self.findings.iter().any(|it| it.code == Code::InputIncomplete)
+        !self.groups.is_empty()
+            && self.groups.iter().all(is_fine)
+            && !self.findings.iter().any(|it| it.code == Code::InputIncomplete)
     }
 }
 
@@ -70,7 +72,7 @@ pub fn explain<'a>(
         time: time::format(now),
         time_source: clock,
         groups: reports.iter().filter(is_wanted).map(|report| of_group(report, now)).collect(),
-        findings: findings,
+        findings,
     })
 }
 

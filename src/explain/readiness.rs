@@ -2,7 +2,7 @@
 
 use super::funnel::Funnel;
 use super::lasting;
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Severity};
 use crate::group::{Facet, Group};
 use crate::snapshot::Node;
 use crate::status::{READY, Report, is_in_grace, is_usable};
@@ -18,9 +18,13 @@ pub fn findings(Report { group, status, .. }: &Report, zones: &[Funnel], now: Ti
     let shortfall = if status.condition(READY).and_then(|ready| ready.holds()) == Some(false) {
         Some(not_ready(group, &unusable, excluded.collect()))
     } else {
-        Finding::info(Code::NodesUnusable, format!("{} cannot take pods", counted(unusable.len(), "node")))
-            .details(excluded)
-            .if_any()
+        // A group with no minimum, such as the masters, is Ready however many of its nodes are down.
+        let down = unusable.iter().filter(|node| !node.ready && !node.update.any && !node.doomed).count();
+        let severity = if down * 2 >= group.members.len() { Severity::Warning } else { Severity::Info };
+        let message =
+            format!("{} of {} cannot take pods", unusable.len(), counted(group.members.len(), "node"));
+        let finding = Finding::new(severity, Code::NodesUnusable, message).details(excluded);
+        finding.remedy("The group still has its minimum. Check these nodes before more follow.").if_any()
     };
     let in_grace = Finding::info(
         Code::NodesInGrace,
@@ -67,16 +71,21 @@ fn why_unusable(node: &Node, now: Time) -> String {
 }
 
 fn empty_zones(group: &Group, zones: &[Funnel]) -> Vec<Finding> {
-    // A node that shows none of the group's zones could be in any of them.
-    let is_stray = |funnel: &Funnel| {
-        funnel.zone.is_none_or(|zone| funnel.desired == Some(0) && !group.zones.iter().any(|it| it == zone))
-    };
-    let has_strays = zones.iter().any(|funnel| is_stray(funnel) && funnel.nodes > Some(0));
-    if has_strays || zones.iter().filter(|funnel| funnel.zone.is_some()).count() < 2 {
+    let has_nodes = |funnel: &Funnel| funnel.nodes > Some(0);
+    let (wanted, others): (Vec<_>, Vec<_>) =
+        zones.iter().partition(|it| it.zone.is_some() && it.desired > Some(0));
+    // If no node is in any wanted zone, the nodes spell their zones another way.
+    if zones.len() < 2 || !wanted.iter().copied().any(has_nodes) && others.iter().copied().any(has_nodes) {
         return Vec::new();
     }
-    let findings = zones.iter().filter(|funnel| funnel.ready == Some(0)).filter_map(|funnel| {
-        let (zone, desired) = (funnel.zone?, funnel.desired.filter(|&desired| desired > 0)?);
+    // A node that shows no zone could be in any, except in one that is known to have no machine.
+    let unplaced = others.iter().find(|funnel| funnel.zone.is_none() && has_nodes(funnel));
+    let has_no_machine = |funnel: &Funnel| funnel.machines == Some(0);
+    let is_certain = |funnel: &Funnel| {
+        unplaced.is_none_or(|it| !group.instances.is_empty() && has_no_machine(it) && has_no_machine(funnel))
+    };
+    let findings = wanted.iter().filter(|it| it.ready == Some(0) && is_certain(it)).filter_map(|funnel| {
+        let (zone, desired) = (funnel.zone?, funnel.desired?);
         let what = if funnel.nodes == Some(0) { "is empty: it has no node" } else { "has no Ready node" };
         let finding = Finding::warning(Code::EmptyZone, format!("zone {zone} {what}, of {desired} desired"));
         Some(

@@ -1,5 +1,7 @@
 //! Where is the scale-up stuck, and why won't this node go?
 
+use std::collections::HashSet;
+
 use chrono::TimeDelta;
 
 use super::lasting;
@@ -40,26 +42,37 @@ fn in_state<'a>(group: &'a Group, state: State) -> Vec<&'a Instance<'a>> {
     instances
 }
 
+fn describe(instance: &Instance, doing: &str, now: Time) -> String {
+    let reason = instance.error.as_ref().map(|error| format!(": {}", unwrapped(&error.description)));
+    format!("{}: {doing}{}{}", instance.name, lasting(instance.since, now), reason.unwrap_or_default())
+}
+
 fn is_overdue(instances: &[&Instance], timeout: TimeDelta, now: Time) -> bool {
     instances.iter().any(|instance| instance.since.is_some_and(|since| now - since > timeout))
 }
 
 fn growing(Report { group, status, .. }: &Report, now: Time) -> Option<Finding> {
-    status.condition(SCALING).filter(|scaling| scaling.is_true())?;
+    status.nodes?;
+    status.condition(SCALING).filter(|scaling| scaling.holds() != Some(false))?;
     let pending = in_state(group, State::Creating);
-    let unborn = usize::try_from(status.desired? - status.instances?).unwrap_or(0);
-    let mut details: Vec<_> =
-        pending.iter().map(|it| format!("{}: pending{}", it.name, lasting(it.since, now))).collect();
+    let unborn = usize::try_from(status.desired.unwrap_or(0) - status.instances?).unwrap_or(0);
+    // A failure that the status lists has a finding of its own.
+    let listed: HashSet<&str> = group.failures.iter().map(|failure| failure.name.as_str()).collect();
+    let (failed, unexplained): (Vec<&Instance>, Vec<_>) =
+        pending.iter().partition(|it| it.error.is_some() && listed.contains(&*it.name));
+    let mut details: Vec<_> = unexplained.iter().map(|it| describe(it, "pending", now)).collect();
+    details.extend(failed.iter().map(|it| format!("{}: pending{}", it.name, lasting(it.since, now))));
     details.extend((unborn > 0).then(|| format!("{} not created yet", counted(unborn, "machine"))));
 
-    let unexplained: Vec<_> = pending.iter().copied().filter(|instance| instance.error.is_none()).collect();
+    let is_stuck =
+        is_overdue(&unexplained, CREATION_TIMEOUT, now) || unexplained.iter().any(|it| it.error.is_some());
     let oldest = pending
         .first()
         .and_then(|it| it.since)
         .map(|since| format!("; the oldest has waited {}", crate::time::age(since, now)));
     let message =
         format!("{} still to come{}", counted(pending.len() + unborn, "machine"), oldest.unwrap_or_default());
-    let finding = match is_overdue(&unexplained, CREATION_TIMEOUT, now) {
+    let finding = match is_stuck {
         true => Finding::warning(Code::ScaleUpStuck, message).remedy(
             "Creation should take under 20 minutes. Read the machine's cloud-init log, and its controller's.",
         ),
@@ -75,16 +88,7 @@ fn at_max(Report { status, .. }: &Report) -> Option<Finding> {
 
 fn leaving(group: &Group, now: Time) -> Option<Finding> {
     let deleting = in_state(group, State::Deleting);
-    let mut details = Vec::new();
-    for instance in &deleting {
-        let reason = instance.error.as_ref().map(|error| format!(": {}", unwrapped(&error.description)));
-        details.push(format!(
-            "{}: deleting{}{}",
-            instance.name,
-            lasting(instance.since, now),
-            reason.unwrap_or_default()
-        ));
-    }
+    let mut details: Vec<_> = deleting.iter().map(|it| describe(it, "deleting", now)).collect();
     let nodes = || group.nodes().filter(|_| group.knows(Facet::Nodes));
     details.extend(
         nodes()

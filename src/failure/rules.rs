@@ -13,8 +13,9 @@ pub const RULES: &[(Class, &[&str])] = &[
         "drain did not", "to|not|while|when|during|error|failed drain|draining|evict|evicting|drained",
         "disruption budget", "pdb violation", "pods .. eviction|evicted", "drain .. timeout|timed",
     ]),
+    (JoinTimeout, &["node startup timeout", "node failed to report startup"]),
     (Unhealthy, &[
-        "is not healthy since", "machine|node .. is|became|marked unhealthy", "health check|checks failed",
+        "is not healthy since", "machine|node .. is|became|marked unhealthy", "health check|checks failed|failing",
         "failed .. machine health check", "unhealthy node|machine", "health timeout", "node .. went missing",
         "condition .. is reporting status", "kubelet stopped posting", "node .. not ready for|since",
     ]),
@@ -25,11 +26,12 @@ pub const RULES: &[(Class, &[&str])] = &[
         "http|status|code|error|got|response 429", "queries|requests per minute|second|user|100|day",
         "slow down", "ratelimit|toomanyrequests|ratelimitexceeded", "request resource count exceeded",
         "request .. rate limit|limits", "exceeded .. request rate", "resource operation rate",
+        "retry quota", "rate limit token",
         "over limit .. retry", "concurrent|active operations .. limit|exceeded", "limit .. active operations",
     ]),
     // These contain the words of other classes, and mean neither.
     (Config, &[
-        "invalid|bad block device", "max spot price too low", "spot max price too low",
+        "invalid|bad block device mapping .. must|missing|name", "max spot price too low", "spot max price too low",
         "flavor .. disk|memory is too small", "volume is smaller than the minimum size",
         "disk|volume size .. smaller|less than", "volume of size .. smaller than snapshot",
         "tag limit exceeded", "user data is limited", "marketplace purchase eligibility",
@@ -37,6 +39,7 @@ pub const RULES: &[(Class, &[&str])] = &[
     (Quota, &[
         "quota|quotas .. exceeded|exceed|reached|exhausted|insufficient|violated|violation",
         "exceeded|exceeds|exceed|exceeding|reached|insufficient|exhausted .. quota|quotas",
+        "over a limit", "is over limit", "size exceeds limit", "exceeds|exceeded .. account|project|subscription limit",
         "over|enough quota", "out of quota", "quota failure|increase|limit", "overquota|quotaexceeded",
         "vcpu|cpu|instance|instances|volume|volumes|address|addresses|interface|port|snapshot|resource limit exceeded",
         "max spot instance count exceeded", "max iops limit", "max spot fleet request count",
@@ -54,6 +57,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "address|addresses|ip|ips .. exhausted|exhaustion|depleted", "exhausted .. ip|ips|addresses",
         "out of ip|ips|addresses", "no fixed ip addresses", "insufficient .. ip|ips|addresses|cidr",
         "address space .. exhausted", "zero floating|fixed ips available", "not enough .. ip|ips|addresses",
+        "no address|addresses available", "find free address|ip",
         "not|unable .. find any ip address", "no .. available ip|ips|address|addresses",
     ]),
     (Capacity, &[
@@ -65,7 +69,8 @@ pub const RULES: &[(Class, &[&str])] = &[
         "exhausted all hosts", "no host is compatible", "no compatible host|hosts|datastore", "admission control|check",
         "resources|resource unavailable in|for", "is currently unavailable in .. zone", "reservation capacity exceeded",
         "available .. resources in the parent resource pool", "no resources|capacity available",
-        "недостаточно ресурсов",
+        "resource|resources .. is|are insufficient", "exceed the capacity", "any available weighted backend",
+        "capacity .. exhausted|oversubscribed", "недостаточно ресурсов",
     ]),
     (Auth, &[
         "unauthorized|unauthenticated|unauthorised|aadsts", "auth|authentication|authorization failure|failed|error|required",
@@ -80,18 +85,19 @@ pub const RULES: &[(Class, &[&str])] = &[
         "subscription .. disabled", "disabled subscription", "no credential providers", "no valid providers in chain",
         "not|to|unable .. authenticate", "validate the provided access credentials", "not fetch token",
         "to refresh the token", "policy does not allow", "disallowed by policy", "iam token create failed",
-        "credentials .. invalid", "unrecognized client", "access not configured",
+        "not have access", "error authenticating", "credential .. expired|revoked|invalid",
+        "not|to find|get|load|refresh|retrieve .. credentials", "credentials .. invalid", "unrecognized client", "access not configured",
     ]),
     (Image, &[
         "invalid amiid|ami|image", "image|images|ami|template not found|active|available|exist",
         "image|images|ami|template .. not found|exist", "image|ami|template .. not be found",
         "image|ami .. is|was not available|active|ready", "image|ami .. is|was|been deprecated|obsolete|deleted|deactivated|unacceptable",
-        "no such image|template|ami", "no image|images|ami|amis .. found|matching|match", "found no amis|images",
+        "no such image|template|ami", "no image|images|ami|amis .. found|matching|match|exist", "found no amis|images",
         "not find .. image|ami|template", "unable to find .. image|ami|template", "image unacceptable",
-        "образ .. не найден",
+        "not locate .. image|template", "image version deprecated", "образ .. не найден",
     ]),
     (JoinTimeout, &[
-        "to|not|never join|joined the cluster", "node startup timeout", "node failed to report startup",
+        "to|not|never join|joined the cluster", 
         "creation timeout .. node", "waiting for .. node to join|register|appear", "node .. not register|registered|join",
         "instances failed to join",
     ]),
@@ -114,7 +120,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "not|to find .. flavor|subnet|network|datastore|folder|keypair", "not|to find .. security|resource group|pool",
         "availability zone is not available", "multiple possible networks", "more than one .. exists with",
         "must be at least|between|specified|one|a|less|greater", "parameter .. not correct|allowed|valid",
-        "is invalid", "is not valid|compatible", "not a valid", "constraint .. violated", "missing subscription registration",
+        "value|parameter|field|name|size|spec .. is invalid", "is|are not valid|compatible", "not a valid", "constraint .. violated", "missing subscription registration",
         "not boot hypervisor generation", "size is not available", "no subnet|subnets|network .. found|available",
     ]),
 ];

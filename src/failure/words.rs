@@ -9,8 +9,16 @@ const NAME: &str = "_";
 const DUMPS: [&str; 3] = ["Node Conditions:", "NodeConditions:", "[{Type:"];
 
 /// Hyphens mostly mean a name, but not in these.
-const HYPHENATED: [&str; 7] =
-    ["rate-limit", "rate-limited", "rate-limiting", "time-out", "not-found", "re-authenticate", "cloud-init"];
+const HYPHENATED: [&str; 8] = [
+    "rate-limit",
+    "rate-limited",
+    "rate-limiting",
+    "time-out",
+    "not-found",
+    "re-authenticate",
+    "capacity-not-available",
+    "capacity-oversubscribed",
+];
 
 /// Dots after a small letter mostly mean a host, but not in vSphere's faults or Deckhouse's fields.
 const DOTTED: [&str; 2] = ["fault.", "cloudInstances."];

@@ -50,11 +50,12 @@ pub struct Head {
     pub streamed: bool,
     pub items: Option<usize>,
     pub bindings: Vec<Kind>,
-    pub whole: Option<Vec<Record>>,
-    pub filtered: Option<Vec<Record>>,
+    pub last_item: Option<Kind>,
+    /// For a snapshot's entry, what its `object` or `filterResult` held, if either was an object.
+    pub entry: Option<Option<Vec<Record>>>,
     /// A key that should hold objects and does not. That is an error only in a wrapper.
     misfilled: Option<String>,
-    is_context: bool,
+    pub is_context: bool,
     next_page: bool,
     remaining: u32,
     /// What `collect` says about its own work.
@@ -116,7 +117,10 @@ impl Head {
         if binding.is_none() && key != "items" {
             return window.skip_value();
         }
-        // Go writes null for an empty list.
+        // Go writes null for an empty list, but YAML that is cut after a key reads as null too.
+        if binding.is_some() && window.dialect == Dialect::Yaml && window.next_token()? == b'n' {
+            return window.skip_value();
+        }
         let is_empty = take_if::<Vec<bool>>(window)?.is_some_and(|entries| entries.is_empty());
         match binding {
             _ if !is_empty => self.misfilled = Some(key.to_owned()),
@@ -167,24 +171,33 @@ impl Head {
         if let Some(key) = &self.misfilled {
             return Err(format!("{key}: expected an array of objects"));
         }
+        if let Some(entry) = self.entry.take() {
+            return entry.ok_or_else(|| "expected an object in `object` or `filterResult`".into());
+        }
         let mut records = std::mem::take(&mut self.remarks);
         let more = self.next_page;
         for &kind in &self.bindings {
             records.push(Record::Page(Page { more, ..Page::last(kind) }));
         }
         let Some(items) = self.items else { return Ok(records) };
-        let kind = match self.implied() {
-            Implied::Kind(kind) => Some(kind),
+        let (kind, is_typed) = match self.implied() {
+            Implied::Kind(kind) => (Some(kind), true),
             Implied::Foreign => return Ok(records),
             // YAML has no closing bracket, but kubectl writes a list's kind last.
             Implied::NotYet(Some(_)) if dialect == Dialect::Yaml => {
                 return Err("the input is cut short: the list ends before its `kind: List`".into());
             }
-            Implied::Nothing | Implied::NotYet(_) => None,
+            Implied::Nothing | Implied::NotYet(_) => (self.last_item, false),
         };
         // Some Secrets, or some ConfigMaps, say nothing about the ones that we look for.
-        if !matches!(kind, Some(Kind::ZoneSecret | Kind::StatusMap)) {
-            records.push(Record::Page(Page { kind, more, items, remaining: self.remaining as usize }));
+        if !(is_typed && matches!(kind, Some(Kind::ZoneSecret | Kind::StatusMap))) {
+            records.push(Record::Page(Page {
+                kind,
+                is_typed,
+                more,
+                items,
+                remaining: self.remaining as usize,
+            }));
         }
         Ok(records)
     }

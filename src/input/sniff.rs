@@ -37,7 +37,9 @@ fn is_warning(line: &[u8]) -> bool {
     let is_klog = matches!(line, [b'I' | b'W' | b'E', a, b, c, d, b' ', ..]
         if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()));
     is_klog
-        || ["Warning: ", "warning: ", "WARNING: ", "Flag --"].iter().any(|it| line.starts_with(it.as_bytes()))
+        || ["Warning: ", "warning: ", "WARNING: ", "\x1b[33;1mWarning:", "Flag --", "Defaulted container "]
+            .iter()
+            .any(|it| line.starts_with(it.as_bytes()))
 }
 
 /// A line that is no part of any document: a warning, or the fence around text pasted from a ticket.
@@ -89,13 +91,12 @@ pub fn text(start: &[u8]) -> Result<(Dialect, usize), &'static str> {
         }
         rest = &rest[line.len()..];
     }
-    let mut tokens = rest.iter().filter(|byte| !byte.is_ascii_whitespace());
-    let dialect = match (tokens.next(), tokens.find(|byte| !matches!(byte, b'[' | b'{'))) {
-        // An unquoted key means YAML's flow style.
-        (Some(b'{' | b'['), Some(b'a' | b'k' | b'i' | b'm')) => Dialect::Yaml,
-        (Some(b'{' | b'['), _) => return Ok((Dialect::Json, warnings)),
-        _ => Dialect::Yaml,
-    };
+    let mut tokens = rest.iter().filter(|byte| !byte.is_ascii_whitespace()).skip_while(|&&byte| byte == b'[');
+    // An unquoted key means YAML's flow style.
+    let is_flow = tokens.next() == Some(&b'{') && tokens.next().is_some_and(u8::is_ascii_alphabetic);
+    if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) && !is_flow {
+        return Ok((Dialect::Json, warnings));
+    }
     let first_line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    complaint(first_line).map_or(Ok((dialect, warnings)), Err)
+    complaint(first_line).map_or(Ok((Dialect::Yaml, warnings)), Err)
 }

@@ -23,6 +23,8 @@ pub struct Tally {
     pub documents: usize,
     /// Top-level objects that are neither Kubernetes's nor any other format that we know.
     pub strangers: usize,
+    /// Binding contexts that had snapshots.
+    contexts: usize,
 }
 
 /// Where a value stands, which decides what it may be.
@@ -44,6 +46,7 @@ pub struct Walker<'a> {
     /// Diverts records that a later part of the document may replace.
     held: Option<Vec<Record>>,
     last_snapshots: Vec<Record>,
+    last_kind: Option<Kind>,
     /// Items without a `kind`, decoded as everything that their list may turn out to hold.
     undecided: Vec<(Kind, Record)>,
 }
@@ -55,7 +58,17 @@ impl<'a> Walker<'a> {
         tally: &'a mut Tally,
         sink: &'a mut dyn FnMut(Record),
     ) -> Self {
-        Self { window, file, tally, sink, depth: 0, held: None, last_snapshots: vec![], undecided: vec![] }
+        Self {
+            window,
+            file,
+            tally,
+            sink,
+            depth: 0,
+            held: None,
+            last_snapshots: vec![],
+            last_kind: None,
+            undecided: vec![],
+        }
     }
 
     pub fn run(mut self) -> Result<()> {
@@ -69,13 +82,23 @@ impl<'a> Walker<'a> {
             if self.window.look(1)?.is_some_and(|(_, byte)| byte == b']') {
                 self.emit(Record::EmptyList);
             }
+            let earlier_contexts = self.tally.contexts;
             self.value(Place::Document)?;
-            std::mem::take(&mut self.last_snapshots).into_iter().for_each(&mut *self.sink);
+            let snapshots = std::mem::take(&mut self.last_snapshots);
+            if earlier_contexts > 0 && self.tally.contexts > earlier_contexts {
+                snapshots
+                    .iter()
+                    .filter_map(Record::listed_kind)
+                    .map(Record::Forget)
+                    .for_each(&mut *self.sink);
+            }
+            snapshots.into_iter().for_each(&mut *self.sink);
         }
         Ok(())
     }
 
     fn emit(&mut self, record: Record) {
+        self.last_kind = record.identity().map(|identity| identity.0);
         match (&mut self.held, record) {
             (_, Record::Nothing) => {}
             (Some(held), record) => held.push(record),
@@ -238,15 +261,25 @@ impl<'a> Walker<'a> {
                 let before = self.tally.objects;
                 self.value(Place::Item(&head.implied()))?;
                 head.items = Some(self.tally.objects - before);
+                head.last_item = self.last_kind;
             }
             ("snapshots", _) => {
                 // Each context repeats the whole cluster, so only the last one counts.
                 self.last_snapshots = Vec::new();
                 self.last_snapshots = self.hold(Place::Document)?;
             }
+            ("snapshot", _) if first == b'n' && self.window.dialect == Dialect::Yaml => {
+                return Err(self.window.error("the input is cut short: `snapshot` has no value"));
+            }
             ("snapshot" | "documents", _) => self.value(place)?,
-            ("object", _) => head.whole = self.hold_entry(first, place)?,
-            _ => head.filtered = self.hold_entry(first, place)?,
+            _ => {
+                let held = self.hold_entry(first, place)?;
+                let entry = head.entry.get_or_insert_default();
+                // The whole object has more to tell than a filter's result.
+                if entry.is_none() || key == "object" && held.is_some() {
+                    *entry = held;
+                }
+            }
         }
         Ok(true)
     }
@@ -265,6 +298,7 @@ impl<'a> Walker<'a> {
     }
 
     fn close_wrapper(&mut self, mut head: Head) -> Result<()> {
+        self.tally.contexts += usize::from(head.is_context && head.streamed);
         if head.items.is_some() && !self.undecided.is_empty() {
             let undecided = std::mem::take(&mut self.undecided);
             match head.implied() {
@@ -276,7 +310,7 @@ impl<'a> Walker<'a> {
             }
         }
         let records = head.records(self.window.dialect).map_err(|problem| self.window.error(&problem))?;
-        head.whole.or(head.filtered).into_iter().flatten().chain(records).for_each(|it| self.emit(it));
+        records.into_iter().for_each(|record| self.emit(record));
         Ok(())
     }
 

@@ -69,6 +69,8 @@ struct Open {
 struct Mapping {
     keys: HashSet<String>,
     next: Next,
+    /// Whether the current key is `labels` or `annotations`.
+    at_tags: bool,
     /// Members brought in by `<<`, which the mapping's own keys override.
     merged: BTreeMap<String, Box<RawValue>>,
 }
@@ -134,14 +136,17 @@ impl<R: BufRead> YamlAsJson<R> {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let is_bare =
                     matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
-                let literal = json_literal(&value).filter(|_| is_bare);
+                // The parser gives `~` for no value at all.
+                let value = if is_bare && value == "~" { "" } else { &*value };
+                let literal =
+                    json_literal(value).filter(|_| is_bare && !(value.is_empty() && self.is_in_tags()));
                 if self.open.is_empty() && literal == Some("null") {
                     return Ok(true);
                 }
                 let start = self.begin_value();
                 match literal {
                     Some(literal) => self.json.extend(literal.as_bytes()),
-                    None => serde_json::to_writer(&mut self.json, &*value)?,
+                    None => serde_json::to_writer(&mut self.json, value)?,
                 }
                 self.end_value(start, anchor_id)?;
             }
@@ -164,6 +169,11 @@ impl<R: BufRead> YamlAsJson<R> {
 
     fn mapping(&mut self) -> Option<&mut Mapping> {
         self.open.last_mut()?.mapping.as_mut()
+    }
+
+    /// A label or an annotation that is typed with no value is still there.
+    fn is_in_tags(&self) -> bool {
+        matches!(&self.open[..], [.., Open { mapping: Some(parent), .. }, _] if parent.at_tags)
     }
 
     fn charge(&mut self, bytes: usize) -> Result<(), Exceeded> {
@@ -190,6 +200,7 @@ impl<R: BufRead> YamlAsJson<R> {
             self.write_key(&key)?;
         }
         let Some(mapping) = self.mapping() else { return Ok(()) };
+        mapping.at_tags = matches!(&*key, "labels" | "annotations");
         mapping.next = if is_merge { Next::Merge } else { Next::Value };
         if !is_merge && !mapping.keys.insert(key) {
             return Err(self.error("this key is there twice; if files were joined, put `---` between them"));
@@ -265,7 +276,7 @@ impl<R: BufRead> Read for YamlAsJson<R> {
 
 fn json_literal(bare: &str) -> Option<&str> {
     match bare {
-        "" | "~" | "null" | "Null" | "NULL" => Some("null"),
+        "" | "null" | "Null" | "NULL" => Some("null"),
         "true" | "false" => Some(bare),
         _ => bare.parse::<i64>().is_ok_and(|number| number.to_string() == bare).then_some(bare),
     }
@@ -274,7 +285,7 @@ fn json_literal(bare: &str) -> Option<&str> {
 fn syntax_error(error: &ScanError) -> io::Error {
     // Some of the parser's messages go on to quote the input.
     let info = error.info();
-    let problem = info.split([':', '`']).next().unwrap_or_default().trim_end();
+    let problem = info.split(": ").next().unwrap_or_default();
     if problem.contains("recursion") {
         return Exceeded::Depth.into();
     }

@@ -88,6 +88,12 @@ pub(super) fn plan(
             plan.size.to
         ));
     }
+    let left = staying.len() - victims.len();
+    if !victims.is_empty() && left < min as usize {
+        plan.warnings.push(format!(
+            "these deletions leave only {left} of minSize {min}; let kOps create the missing servers first"
+        ));
+    }
     let failed = staying.iter().filter(|it| it.error.is_some() && it.index.is_some_and(|index| index <= min));
     plan.warnings.extend(failed.map(|it| {
         format!("server {} is in ERROR; `kops update cluster` will delete and recreate it", it.name)

@@ -75,12 +75,14 @@ fn highest<'a, 'b>(
     wanted: i64,
 ) -> Planned<&'a [&'a Instance<'b>]> {
     let victims = staying.get(wanted as usize..).unwrap_or_default();
-    let running = victims.iter().filter(|victim| victim.state != State::Creating);
+    let may_be_built =
+        |victim: &Instance| victim.index.is_some_and(|index| it.maybe_built.binary_search(&index).is_ok());
+    let running = victims.iter().filter(|victim| victim.state != State::Creating || may_be_built(victim));
     let running: Vec<_> =
         running.map(|victim| victim.node.map_or(&*victim.name, |node| &node.name)).collect();
     if !running.is_empty() {
         return Err(format!(
-            "a target of {wanted} would remove running nodes ({}); name them with --delete",
+            "a target of {wanted} would remove nodes that are, or may be, running ({}); name them with --delete",
             some_names(running)
         ));
     }

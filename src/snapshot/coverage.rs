@@ -7,8 +7,9 @@ use crate::kind::Kind;
 /// The end of a list, or of one page of it.
 #[derive(Debug)]
 pub struct Page {
-    /// None for a List of mixed kinds.
     pub kind: Option<Kind>,
+    /// False for a plain List, whose `kind` is only that of its last item.
+    pub is_typed: bool,
     pub more: bool,
     pub items: usize,
     pub remaining: usize,
@@ -16,7 +17,7 @@ pub struct Page {
 
 impl Page {
     pub fn last(kind: Kind) -> Self {
-        Self { kind: Some(kind), more: false, items: 0, remaining: 0 }
+        Self { kind: Some(kind), is_typed: true, more: false, items: 0, remaining: 0 }
     }
 }
 
@@ -42,6 +43,8 @@ struct Paging {
 pub struct Coverage {
     pub assume_complete: bool,
     seen: BTreeSet<Kind>,
+    /// The kinds that had a list of their own.
+    typed: BTreeSet<Kind>,
     unknown: BTreeMap<Kind, String>,
     lists: BTreeMap<Option<Kind>, Paging>,
 }
@@ -56,11 +59,11 @@ impl Coverage {
     }
 
     pub fn turn_page(&mut self, page: &Page) {
-        self.seen.extend(page.kind);
+        self.typed.extend(page.kind.filter(|_| page.is_typed));
+        self.seen.extend(page.kind.filter(|_| page.is_typed));
         let list = self.lists.entry(page.kind).or_default();
         list.continued |= page.more;
-        // Pages of a typed list may come in any order, but mixed Lists cannot be told from each other.
-        list.ended = !page.more || list.ended && page.kind.is_some();
+        list.ended |= !page.more;
         list.items += page.items;
         list.promised = list.promised.max(page.items + page.remaining);
     }
@@ -80,7 +83,7 @@ impl Coverage {
 
     /// Whether the input has a list of the whole kind, as opposed to some objects of it.
     pub fn is_exhaustive(&self, kind: Kind) -> bool {
-        self.lists.contains_key(&Some(kind)) && !self.lacks_page(kind)
+        self.typed.contains(&kind) && !self.lacks_page(kind)
     }
 
     pub fn was_paged(&self, kind: Kind) -> bool {

@@ -46,6 +46,8 @@ pub enum Record {
     ApiError(Option<Source>, String),
     Broken(Box<Broken>),
     Page(Page),
+    /// A later binding context replaces all that was known of this kind.
+    Forget(Kind),
     /// A bare `[]`, which does not say what it is a list of.
     EmptyList,
     Unknown(Kind, String),
@@ -106,12 +108,31 @@ impl Snapshot {
             Record::ApiError(source, summary) => _ = self.api_errors.insert((source, summary)),
             Record::Broken(broken) => self.add_broken(broken),
             Record::Page(page) => self.coverage.turn_page(&page),
+            Record::Forget(kind) => self.forget(kind),
             Record::EmptyList => self.empty_lists += 1,
             Record::Unknown(kind, reason) => self.coverage.fail(kind, reason),
             Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
             Record::Archive => self.from_archive = true,
             Record::Notice(notice) if self.notices.last() == Some(&notice) => {}
             Record::Notice(notice) => self.notices.push(notice),
+        }
+    }
+
+    fn forget(&mut self, kind: Kind) {
+        self.broken.remove(&Some(kind));
+        match kind {
+            Kind::NodeGroup => self.node_groups = Table::default(),
+            Kind::Node => self.nodes = Table::default(),
+            Kind::McmDeployment => self.mcm_pools = Table::default(),
+            Kind::CapiDeployment => self.capi_pools = Table::default(),
+            Kind::McmMachine => self.mcm_machines = Table::default(),
+            Kind::CapiMachine => self.capi_machines = Table::default(),
+            Kind::ZoneSecret => self.zones = None,
+            Kind::ChecksumSecret => self.checksums = None,
+            Kind::Event => self.events.clear(),
+            Kind::StatusMap => self.status_maps.clear(),
+            Kind::ManagedNode => self.vsphere.managed_nodes.clear(),
+            _ => {}
         }
     }
 
@@ -179,7 +200,11 @@ impl Snapshot {
 }
 
 impl Record {
-    fn identity(&self) -> Option<(Kind, &str)> {
+    pub fn listed_kind(&self) -> Option<Kind> {
+        if let Self::Page(page) = self { page.kind } else { None }
+    }
+
+    pub fn identity(&self) -> Option<(Kind, &str)> {
         match self {
             Self::NodeGroup(group) => Some((Kind::NodeGroup, &group.name)),
             Self::Node(node) => Some((Kind::Node, &node.name)),

@@ -8,7 +8,7 @@ mod synced;
 
 pub use conditions::{ERROR, READY, SCALING, is_in_grace, is_usable};
 pub use event::Notice;
-pub use model::Status;
+pub use model::{Condition, Status};
 pub use patch::{differences, merge_patch};
 
 use crate::failure::Failure;

@@ -111,7 +111,13 @@ fn state(group: &GroupView) -> String {
     let mut words: Vec<_> =
         group.findings.iter().filter(|it| it.severity != Severity::Info).map(|it| word(it.code)).collect();
     words.dedup();
-    if words.is_empty() { "Healthy".into() } else { words.join(", ") }
+    if words.is_empty() {
+        let is_underway =
+            |code: &Code| matches!(code, Code::NodesUnusable | Code::ScalingUp | Code::Deleting);
+        words.push("Healthy".into());
+        words.extend(group.findings.iter().map(|finding| finding.code).filter(is_underway).map(word));
+    }
+    words.join(", ")
 }
 
 fn findings(page: &mut Page, group: &GroupView) {

@@ -21,6 +21,7 @@ pub struct Allocator {
     stems: [String; 3],
     indices: HashSet<u32>,
     names: HashSet<String>,
+    addresses: HashSet<String>,
     /// Everything below these is taken, which keeps a large plan linear.
     next_index: u32,
     next_numbers: HashMap<String, u32>,
@@ -64,6 +65,7 @@ impl Allocator {
                 .chain(former)
                 .collect(),
             names: names.cloned().collect(),
+            addresses: HashSet::new(),
             next_index: 1,
             next_numbers: HashMap::new(),
         };
@@ -77,6 +79,11 @@ impl Allocator {
         self.names.remove(name);
         index.iter().for_each(|index| _ = self.indices.remove(index));
         self.next_numbers.clear();
+    }
+
+    pub fn claim_address(&mut self, address: &str) -> Planned<()> {
+        let is_free = self.addresses.insert(address.into());
+        if is_free { Ok(()) } else { Err(format!("two new nodes would get the address {address}")) }
     }
 
     pub fn index(&mut self) -> Planned<u32> {

@@ -82,6 +82,7 @@ impl Planner<'_> {
         let changes = request.map_or(&[][..], |request| &request.spec.networks);
         let interfaces = allocation::interfaces(&placement.network.interfaces, changes, index)?;
         for address in interfaces.iter().filter(|it| it.is_static()).map(|it| &it.address) {
+            self.allocator.claim_address(address)?;
             let holder =
                 self.snapshot.nodes.values().find(|node| {
                     node.vsphere.as_ref().is_some_and(|it| it.address.as_ref() == Some(address))

@@ -99,16 +99,11 @@ impl<'a> Planner<'a> {
                 && !member.node.control_plane
                 && member.marks.scale_down_disabled != Some(true)
         };
-        let victims: Vec<_> = self
-            .it
-            .roster
-            .members
-            .iter()
-            .rev()
-            .filter(|it| is_left(it))
-            .filter(may_go)
-            .take(from_members)
-            .collect();
+        let mut victims: Vec<_> =
+            self.it.roster.members.iter().rev().filter(|it| is_left(it)).filter(may_go).collect();
+        // A node that is leaving anyway must not cost a healthy one too.
+        victims.sort_by_key(|member| member.node.deleting_since.is_none());
+        victims.truncate(from_members);
         if victims.len() < from_members {
             return Err(format!(
                 "a size of {wanted} needs {from_members} of the members to go, but only {} may: \

@@ -29,6 +29,12 @@ impl Planner<'_> {
 
     /// "Gone" means that there is no Node of that name, whatever else the Node says.
     pub(super) fn remove_former_members(&mut self) -> Planned<()> {
+        let has_own_nodes = self.snapshot.nodes.values().any(|node| node.vsphere.is_some());
+        if self.it.roster.former.len() > 1 && !has_own_nodes && !self.snapshot.coverage.assume_complete {
+            return Err("the state file has members, but no Node in the input is the autoscaler's; \
+                if these are the right cluster's Nodes, and all of them, add --assume-complete"
+                .into());
+        }
         for former in &self.it.roster.former {
             if former.is_external() {
                 self.plan
@@ -36,6 +42,7 @@ impl Planner<'_> {
                     .push(format!("the Node of {} is gone; it is External, so its VM stays", former.name));
                 continue;
             }
+            self.plan.warnings.push(format!("{} goes because the input lacks its Node", former.name));
             let uuid = Some(former.saved.vm_uuid.as_str()).filter(|uuid| !uuid.is_empty());
             self.destroy(&plain_name(former.name)?, uuid, former.saved.index, Vec::new());
             self.allocator.release(

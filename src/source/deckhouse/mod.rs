@@ -13,7 +13,10 @@ use crate::finding::{Code, Finding};
 use crate::group::{Facet, Group, Member, ReachedBy, Requirement, Size, Source, count, saturate};
 use crate::kind::{CHECKSUM_SECRET, Kind, ZONE_SECRET};
 use crate::snapshot::{Machine, Node, NodeGroup, NodeType, Pool, Snapshot};
+use crate::status::ERROR;
 use crate::text::counted;
+
+const NEVER_ARCHIVED: &str = "no debug archive has";
 
 /// The objects that name one group.
 #[derive(Default)]
@@ -65,7 +68,13 @@ fn build<'a>(snapshot: &'a Snapshot, spec: &'a NodeGroup, own: &Belongings<'a>) 
         }
     }
     if spec.static_count > 0 {
-        group.lack(&[Facet::Failures], snapshot.coverage.doubt(Kind::CapiMachine, None));
+        // These groups store no list of failures, so their Error is the only trace of a failed Machine.
+        let had_failure = spec
+            .stored
+            .condition(ERROR)
+            .is_some_and(|it| it.is_true() && it.text() != spec.stored.error.trim());
+        let evidence = had_failure.then_some("the stored status has an Error");
+        group.lack(&[Facet::Failures], snapshot.coverage.doubt(Kind::CapiMachine, evidence));
     }
     group
 }
@@ -100,7 +109,8 @@ fn add_size<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGro
         Some(Err(error)) => group.lack(FACETS, in_secret(ZONE_SECRET, error)),
         None => {
             let evidence = spec.stored.max.filter(|&max| max > 0).map(|max| stored_has("max", max));
-            group.lack(FACETS, snapshot.coverage.doubt(Kind::ZoneSecret, evidence.as_deref()));
+            let evidence = evidence.as_deref().or(snapshot.from_archive.then_some(NEVER_ARCHIVED));
+            group.lack(FACETS, snapshot.coverage.doubt(Kind::ZoneSecret, evidence));
         }
     }
     let zones = group.zones.len();
@@ -111,9 +121,12 @@ fn add_size<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGro
     group.size = Some(Size { desired: replicas.max(min), min: Some(min), max: Some(max), reached_by });
     group.required = Requirement::new(min, format!("{} per zone x {zones}", spec.min_per_zone));
     if group.knows(Facet::Limits) {
-        let origin =
-            if spec.zones.is_empty() { "the cloud provider's Secret" } else { "spec.cloudInstances.zones" };
-        let message = format!("min and max count {}, from {origin}", counted(zones, "zone"));
+        let origin = match &snapshot.zones {
+            _ if !spec.zones.is_empty() => "from spec.cloudInstances.zones",
+            Some(_) => "from the cloud provider's Secret",
+            None => "as the group names none and the input has no zone Secret",
+        };
+        let message = format!("min and max count {}, {origin}", counted(zones, "zone"));
         group.remarks.push(Finding::info(Code::ZoneCount, message));
     }
 }
@@ -129,10 +142,12 @@ fn note_missing_kinds(group: &mut Group, snapshot: &Snapshot, own: &Belongings) 
         (_, Some(failures)) if !failures.is_empty() => Some("the stored status has failures".into()),
         _ => None,
     };
+    let is_unarchived = snapshot.from_archive && !own.capi_pools.is_empty();
+    let capi_evidence = machines_evidence.clone().or(is_unarchived.then(|| NEVER_ARCHIVED.into()));
     let runs_on_mcm = !own.mcm_pools.is_empty() && own.capi_pools.is_empty();
     for (kind, evidence) in [
         (Kind::McmMachine, &machines_evidence),
-        (Kind::CapiMachine, &machines_evidence),
+        (Kind::CapiMachine, &capi_evidence),
         (Kind::McmDeployment, &pools_evidence),
         (Kind::CapiDeployment, &pools_evidence),
     ] {

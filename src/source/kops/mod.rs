@@ -67,7 +67,8 @@ impl<'a> Builder<'a> {
         let present =
             snapshot.kops.servers.values().filter(|it| !matches!(&*it.status, "DELETED" | "SOFT_DELETED"));
         for server in present {
-            match &server.metadata {
+            // The client prints an unreachable server's missing metadata as empty.
+            match server.metadata.as_ref().filter(|it| server.status != "UNKNOWN" || !it.cluster.is_empty()) {
                 Some(metadata) => servers.entry(metadata.instance_group.as_str()).or_default().push(server),
                 None => without_metadata.push(server),
             }
@@ -191,10 +192,11 @@ impl<'a> Builder<'a> {
         if !is_listed(self.snapshot, Kind::Server) {
             return rerun("its servers are unknown, as the input has no list of them".into());
         }
-        // A list that was filtered by name may rightly lack a foreign member, but these lists should not.
-        if let Some(id) = unlisted_member
-            .filter(|_| coverage.was_paged(Kind::Server) || self.snapshot.kops.servers.is_empty())
-        {
+        // A list that was filtered by name may rightly lack a foreign member, but not every member.
+        let is_suspect = coverage.was_paged(Kind::Server)
+            || !self.snapshot.api_errors.is_empty()
+            || !members().any(|id| self.snapshot.kops.servers.contains_key(id));
+        if let Some(id) = unlisted_member.filter(|_| is_suspect) {
             return rerun(format!("server {id} is in its server group, but not in the input"));
         }
         rerun(format!(

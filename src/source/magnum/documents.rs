@@ -151,6 +151,15 @@ impl Documents {
         }
     }
 
+    /// Everything that any document gives as a server's id.
+    pub fn server_ids(&self) -> impl Iterator<Item = &String> {
+        let maps =
+            self.stacks.values().filter_map(|stack| stack.refs_map.as_ref()).chain(&self.loose_refs_maps);
+        let servers =
+            self.resources.values().flat_map(|parts| SERVERS.iter().filter_map(|name| parts.get(*name)));
+        maps.flat_map(RefsMap::values).chain(servers.map(|server| &server.physical_id))
+    }
+
     fn add_resource(&mut self, resource: Resource) {
         fn merge<K: Ord>(table: &mut BTreeMap<K, Resource>, key: K, mut resource: Resource) {
             table.get(&key).into_iter().for_each(|known| resource.complete_from(known));

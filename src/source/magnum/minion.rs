@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::documents::{NODE_CONFIG, NodeGroup, Resource, SERVERS};
+use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, SERVERS};
 use super::stacks::MinionsStack;
 use crate::failure::Failure;
 use crate::group::{Instance, State};
@@ -17,7 +17,18 @@ pub struct Minion<'a, 'b> {
     pub parts: Option<&'a BTreeMap<String, Resource>>,
 }
 
-impl<'a> Minion<'a, '_> {
+impl<'a, 'b> Minion<'a, 'b> {
+    pub fn all(documents: &'a Documents, group: &'a NodeGroup, stack: &'b MinionsStack<'a>) -> Vec<Self> {
+        let minion = |(&index, resource)| Self {
+            group,
+            stack,
+            index,
+            resource,
+            parts: stack.parts_of(documents, resource),
+        };
+        stack.minions.iter().flatten().map(minion).collect()
+    }
+
     /// None for a minion that is gone.
     pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Instance<'a>> {
         let server_id = self.server_id();
@@ -65,6 +76,25 @@ impl<'a> Minion<'a, '_> {
         is_past_creation && self.parts.is_none() && self.server_id().is_none()
     }
 
+    /// Whether it reads as Creating only because the input does not show that it was built.
+    pub fn may_be_built(&self) -> bool {
+        let is_placeholder =
+            |value: &String| *value == self.resource.name || SERVERS.contains(&value.as_str());
+        self.action_and_progress().0 == "UPDATE"
+            && self.parts.is_none()
+            && !self.reference().is_some_and(is_placeholder)
+    }
+
+    /// Whether `refs_map` and its own stack name different servers, as documents of two clusters would.
+    pub fn is_contradicted(&self) -> bool {
+        let ids = self.reference().zip(self.server().map(|server| &server.physical_id));
+        ids.is_some_and(|(one, other)| is_uuid(one) && is_uuid(other) && !one.eq_ignore_ascii_case(other))
+    }
+
+    fn reference(&self) -> Option<&'a String> {
+        self.stack.refs_map?.get(&self.resource.name)
+    }
+
     fn action_and_progress(&self) -> (&str, &str) {
         self.resource.status.split_once('_').unwrap_or((&self.resource.status, ""))
     }
@@ -75,9 +105,8 @@ impl<'a> Minion<'a, '_> {
 
     /// `refs_map` also holds indices, resource names and ARNs for minions that have no server.
     fn server_id(&self) -> Option<&'a str> {
-        let referenced = self.stack.refs_map.and_then(|map| map.get(&self.resource.name));
         let nested = self.server().map(|server| &server.physical_id);
-        [referenced, nested].into_iter().flatten().map(String::as_str).find(|id| is_uuid(id))
+        [self.reference(), nested].into_iter().flatten().map(String::as_str).find(|id| is_uuid(id))
     }
 
     /// Whether its server and its configuration have both finished creating, if the input shows them.

@@ -33,6 +33,8 @@ pub struct MagnumGroup<'a> {
     pub refs_map: Option<&'a RefsMap>,
     /// The indices that Heat will never use again, if the input shows them.
     pub skipped_indices: Option<&'a [String]>,
+    /// The minions that may be running, whatever their state says.
+    pub maybe_built: Vec<u32>,
 }
 
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
@@ -44,13 +46,15 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
     let builder = Builder::new(snapshot, now);
     let finisher = Finisher::new(snapshot, Source::Magnum);
     let groups = workers.iter().zip(stacks::resolve(documents, &workers)).map(|(&spec, stack)| {
-        let mut group = builder.build(spec, &stack);
+        let minions = Minion::all(documents, spec, &stack);
+        let mut group = builder.build(spec, &stack, &minions);
         finisher.finish(&mut group, &spec.name);
         MagnumGroup {
             group,
             spec,
             cluster_status: documents.clusters.get(&spec.cluster_id).map(|cluster| cluster.status.as_str()),
             refs_map: stack.refs_map,
+            maybe_built: minions.iter().filter(|it| it.may_be_built()).map(|it| it.index).collect(),
             skipped_indices: stack.root.and_then(|root| root.removed.as_deref()),
         }
     });
@@ -85,6 +89,8 @@ struct Builder<'a> {
     now: Time,
     nodes: NodesByServer<'a>,
     labelled: HashMap<&'a str, Vec<&'a Node>>,
+    /// Whether some worker's server is in none of the documents.
+    has_unplaced_node: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -93,10 +99,17 @@ impl<'a> Builder<'a> {
         for node in snapshot.nodes.values().filter(|node| !node.control_plane && !is_stand_in(node)) {
             node.magnum_group.iter().for_each(|group| labelled.entry(group.as_str()).or_default().push(node));
         }
-        Self { snapshot, now, nodes: NodesByServer::new(snapshot), labelled }
+        let known: HashSet<String> = snapshot.magnum.server_ids().map(|id| id_key(id)).collect();
+        let mut servers = snapshot
+            .nodes
+            .values()
+            .filter(|it| !it.control_plane)
+            .filter_map(|it| it.provider_uuid("openstack"));
+        let has_unplaced_node = servers.any(|server| !known.contains(&id_key(server)));
+        Self { snapshot, now, nodes: NodesByServer::new(snapshot), labelled, has_unplaced_node }
     }
 
-    fn build(&self, spec: &'a NodeGroup, stack: &MinionsStack<'a>) -> Group<'a> {
+    fn build(&self, spec: &'a NodeGroup, stack: &MinionsStack<'a>, minions: &[Minion<'a, '_>]) -> Group<'a> {
         let mut group = Group::new(unique_name(spec), Source::Magnum);
         group.aliases = vec![&spec.name, &spec.uuid];
         group.role = &spec.role;
@@ -114,10 +127,14 @@ impl<'a> Builder<'a> {
                 format!("a list does not show its limits; add the output of `{command}`"),
             );
         }
-        if stack.minions.is_some() {
-            self.add_minions(&mut group, spec, stack);
+        const ALL_BUT_SIZES: &[Facet] = &[Facet::Instances, Facet::Nodes, Facet::Failures];
+        if stack.minions.is_none() {
+            group.lack(ALL_BUT_SIZES, self.missing_stack(spec));
+        } else if let Some(minion) = minions.iter().find(|minion| minion.is_contradicted()) {
+            let reason = format!("the documents disagree on the server of minion {}", minion.index);
+            group.lack(ALL_BUT_SIZES, format!("{reason}; use only the output of {}", stack_commands(spec)));
         } else {
-            group.lack(&[Facet::Instances, Facet::Nodes, Facet::Failures], self.missing_stack(spec));
+            self.add_minions(&mut group, spec, minions);
         }
         if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
             let finding = Finding::warning(Code::StackFailed, format!("Magnum reports {}", spec.status));
@@ -126,16 +143,8 @@ impl<'a> Builder<'a> {
         group
     }
 
-    fn add_minions(&self, group: &mut Group<'a>, spec: &'a NodeGroup, stack: &MinionsStack<'a>) {
+    fn add_minions(&self, group: &mut Group<'a>, spec: &'a NodeGroup, minions: &[Minion<'a, '_>]) {
         let documents = &self.snapshot.magnum;
-        let minions = stack.minions.iter().flatten().map(|(&index, resource)| Minion {
-            group: spec,
-            stack,
-            index,
-            resource,
-            parts: stack.parts_of(documents, resource),
-        });
-        let minions: Vec<_> = minions.collect();
         let mut instances: Vec<_> =
             minions.iter().filter_map(|minion| minion.instance(&self.nodes)).collect();
         for instance in &mut instances {
@@ -153,8 +162,11 @@ impl<'a> Builder<'a> {
             labelled.map(|node| node.name.as_str()).filter(|name| !joined.contains(name)).collect();
         // A minion whose server is not shown may well have a Node, which would then go uncounted.
         let may_miss_a_node =
-            stack.refs_map.is_none() || !orphans.is_empty() || !self.snapshot.api_errors.is_empty();
-        if let Some(minion) = minions.iter().find(|minion| may_miss_a_node && minion.hides_its_server()) {
+            self.has_unplaced_node || !orphans.is_empty() || !self.snapshot.api_errors.is_empty();
+        if let Some(minion) = minions
+            .iter()
+            .find(|it| it.hides_its_server() && (may_miss_a_node || it.stack.refs_map.is_none()))
+        {
             let reason = format!("the input does not show the server of minion {}", minion.index);
             group.lack(&[Facet::Nodes], format!("{reason}; add the output of {}", stack_commands(spec)));
             return;

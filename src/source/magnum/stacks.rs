@@ -33,7 +33,10 @@ pub fn resolve<'a>(documents: &'a Documents, groups: &[&'a NodeGroup]) -> Vec<Mi
             stacks[at] = follow(documents, groups[at], only_unclaimed_root(documents, &stacks, groups[at]));
         }
         if stacks[at].minions.is_none() {
-            stacks[at].minions = loose_minions(documents, stacks[at].name);
+            let mut expected =
+                stacks[at].refs_map.into_iter().flat_map(RefsMap::keys).filter_map(|key| index_of(key));
+            let loose = loose_minions(documents, stacks[at].name);
+            stacks[at].minions = loose.filter(|minions| expected.all(|index| minions.contains_key(&index)));
         }
     }
     if let ([stack], [map]) = (&mut stacks[..], &documents.loose_refs_maps[..]) {

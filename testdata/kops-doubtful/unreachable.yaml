@@ -1,0 +1,14 @@
+apiVersion: kops.k8s.io/v1alpha2
+kind: Cluster
+metadata: {name: demo}
+---
+apiVersion: kops.k8s.io/v1alpha2
+kind: InstanceGroup
+metadata: {name: nodes, generation: 1, labels: {kops.k8s.io/cluster: demo}}
+spec: {role: Node, minSize: 2, maxSize: 2}
+---
+servers:
+  - {id: id-1, name: nodes-r1, status: ACTIVE, metadata: {k8s: demo, KopsInstanceGroup: nodes, KopsName: nodes-1-demo, ig_generation: "1", cluster_generation: "0"}}
+  - {id: id-2, status: UNKNOWN, metadata: {}}
+---
+server_groups: [{id: sg, name: demo-nodes, policy: anti-affinity, members: [id-1, id-2]}]
