@@ -32,7 +32,9 @@ def seconds_until_status(cluster: Cluster, node: Json) -> float:
     watch = cluster.send(cluster.connect(), "GET", f"{NODE_GROUPS}?watch=1&fieldSelector=metadata.name={group}")
     ready = json.loads(watch.readline())["object"]["status"]["ready"]
     start = time.monotonic()
-    cluster.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": [{"type": "Ready", "status": "False"}]}})
+    cluster.request(
+        "PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
+    )
     assert json.loads(watch.readline())["object"]["status"]["ready"] == ready - 1
     return time.monotonic() - start
 
@@ -63,7 +65,9 @@ def main(stack: ExitStack) -> None:
         seconds.append(seconds_until_status(cluster, node))
         time.sleep(6)
         writes.append(cluster.writes("nodegroups", "events") - before)
-    print(f"one node turns NotReady: median {statistics.median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
+    print(
+        f"one node turns NotReady: median {statistics.median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}"
+    )
     print(f"writes for each: {writes}")
     print(f"binding context: {statistics.median(path.stat().st_size for path in operator.contexts()) / 1e6:.1f} MB")
     peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{operator.child.pid}/status").read_text())[0]

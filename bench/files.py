@@ -44,7 +44,9 @@ def write_context(objects: Iterable[Json], out: TextIO) -> None:
         own = [it for it in everything if (it["apiVersion"], it["kind"]) == (binding["apiVersion"], binding["kind"])]
         own = [it for it in own if names is None or it["metadata"]["name"] in names]
         program = f"map({{filterResult: ({binding['jqFilter']})}})"
-        snapshots[binding["name"]] = json.loads(subprocess.check_output(["jq", program], input=json.dumps(own).encode()))
+        snapshots[binding["name"]] = json.loads(
+            subprocess.check_output(["jq", program], input=json.dumps(own).encode())
+        )
     json.dump([{"binding": "nodes", "snapshots": snapshots, "type": "Group"}], out, indent=2, sort_keys=True)
 
 
@@ -74,7 +76,10 @@ def main() -> int:
     large = generated("large.json", write_list, Generator().deckhouse(1000))
     yaml = generated("dump.yaml", write_yaml, Generator().deckhouse(100))
     context = generated("context.json", write_context, Generator().deckhouse(100))
-    sources = {name: generated(f"{name}.json", write_stream, getattr(Generator(), name)(5000)) for name in ["magnum", "kops", "vsphere"]}
+    sources = {
+        name: generated(f"{name}.json", write_stream, getattr(Generator(), name)(5000))
+        for name in ["magnum", "kops", "vsphere"]
+    }
     for path in [dump, large, yaml, context, *sources.values()]:
         print(f"{Path(path).name:<34}{Path(path).stat().st_size / 1e6:>9.1f} MB")
 
@@ -82,7 +87,12 @@ def main() -> int:
         return [BINARY, *arguments, "--now", NOW]
 
     python = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", dump]
-    fast = {"dump": ours(dump), "dump, yardstick": [YARDSTICK, dump], "dump, explain": ours("explain", dump), "ten times": ours(large)}
+    fast = {
+        "dump": ours(dump),
+        "dump, yardstick": [YARDSTICK, dump],
+        "dump, explain": ours("explain", dump),
+        "ten times": ours(large),
+    }
     it = measure(fast, 11)
     it |= measure({"context": ours(context), "context, yardstick": [YARDSTICK, context]}, 21)
     it |= measure({"dump, Python": python, "dump, jq": ["jq", "empty", dump], "YAML": ours(yaml)}, 5)

@@ -49,7 +49,10 @@ class Generator:
         resources = {"cpu": "4", "ephemeral-storage": "50620216Ki", "memory": "8136232Ki", "pods": "110"}
         images = [
             {
-                "names": [f"images.example/team/app-{number}@sha256:{self.hex(64)}", f"images.example/team/app-{number}:v1"],
+                "names": [
+                    f"images.example/team/app-{number}@sha256:{self.hex(64)}",
+                    f"images.example/team/app-{number}:v1",
+                ],
                 "sizeBytes": self.random.randrange(10**6, 10**9),
             }
             for number in range(24)
@@ -87,8 +90,14 @@ class Generator:
         """With `troubled`, every tenth group has a failed machine, and another a node that is not Ready."""
         checksums = {f"group-{number:03}": self.hex(64) for number in range(groups)}
         for number, (group, checksum) in enumerate(checksums.items()):
-            instances = {"minPerZone": 25, "maxPerZone": 40, "classReference": {"kind": "OpenStackInstanceClass", "name": "a"}}
-            yield self.object("deckhouse.io/v1", "NodeGroup", group) | {"spec": {"nodeType": "CloudEphemeral", "cloudInstances": instances}}
+            instances = {
+                "minPerZone": 25,
+                "maxPerZone": 40,
+                "classReference": {"kind": "OpenStackInstanceClass", "name": "a"},
+            }
+            yield self.object("deckhouse.io/v1", "NodeGroup", group) | {
+                "spec": {"nodeType": "CloudEphemeral", "cloudInstances": instances}
+            }
             for zone in ZONES:
                 fault = number % 10 if troubled and zone == ZONES[0] else None
                 yield from self.pool(group, zone, checksum, failed=fault == 3, not_ready=fault == 7)
@@ -99,7 +108,14 @@ class Generator:
         api, pool, size = "machine.sapcloud.io/v1alpha1", f"prod-{group}-{self.hex(8)}", NODES_PER_GROUP // len(ZONES)
         names = [f"{pool}-7c9d5-{self.hex(3)}{index:02}" for index in range(size)]
         failure = {"description": QUOTA, "lastUpdateTime": NOW, "state": "Failed", "type": "Create"}
-        yield self.object(api, "MachineDeployment", pool, namespace=NAMESPACE, labels={"node-group": group}, annotations={"zone": zone}) | {
+        yield self.object(
+            api,
+            "MachineDeployment",
+            pool,
+            namespace=NAMESPACE,
+            labels={"node-group": group},
+            annotations={"zone": zone},
+        ) | {
             "spec": {"replicas": size},
             "status": {"failedMachines": [{"name": names[0], "lastOperation": failure}] if failed else []},
         }
@@ -108,13 +124,23 @@ class Generator:
             labels = {GROUP_LABEL: group, "topology.kubernetes.io/zone": zone}
             annotations = {"node.deckhouse.io/configuration-checksum": checksum}
             yield self.node(name, provider_id, labels, annotations, ready=not (not_ready and name == names[0]))
-            owner = {"apiVersion": api, "controller": True, "kind": "MachineSet", "name": f"{pool}-7c9d5", "uid": self.uuid()}
+            owner = {
+                "apiVersion": api,
+                "controller": True,
+                "kind": "MachineSet",
+                "name": f"{pool}-7c9d5",
+                "uid": self.uuid(),
+            }
             finalizers = ["machine.sapcloud.io/machine-controller-manager"]
             operation = {"description": f"Machine {name} successfully joined the cluster", "lastUpdateTime": EARLIER}
-            yield self.object(api, "Machine", name, namespace=NAMESPACE, ownerReferences=[owner], finalizers=finalizers) | {
+            yield self.object(
+                api, "Machine", name, namespace=NAMESPACE, ownerReferences=[owner], finalizers=finalizers
+            ) | {
                 "spec": {
                     "class": {"kind": "OpenStackMachineClass", "name": pool},
-                    "nodeTemplate": {"metadata": {"labels": {GROUP_LABEL: group, f"node-role.kubernetes.io/{group}": ""}}},
+                    "nodeTemplate": {
+                        "metadata": {"labels": {GROUP_LABEL: group, f"node-role.kubernetes.io/{group}": ""}}
+                    },
                     "providerID": provider_id,
                 },
                 "status": {
@@ -136,7 +162,11 @@ class Generator:
         def resource(name: str, physical_id: str, stack_name: str, stack_id: str) -> Json:
             href = f"http://heat.example/v1/project/stacks/{stack_name}/{stack_id}"
             links = [{"rel": "self", "href": f"{href}/resources/{name}"}, {"rel": "stack", "href": href}]
-            state = {"resource_status": "CREATE_COMPLETE", "resource_status_reason": "state changed", "updated_time": EARLIER}
+            state = {
+                "resource_status": "CREATE_COMPLETE",
+                "resource_status_reason": "state changed",
+                "updated_time": EARLIER,
+            }
             return {"resource_name": name, "physical_resource_id": physical_id, "links": links} | state
 
         resources = [resource("kube_minions", minions, "lab", stack)]
@@ -145,17 +175,28 @@ class Generator:
             resources.append(resource(str(index), minion, "lab-kube_minions-abcdefghijkl", minions))
             for name in ["kube-minion", "node_config_deployment", "kube_minion_eth0", "upgrade_kubernetes_deployment"]:
                 physical_id = server if name == "kube-minion" else self.uuid()
-                resources.append(resource(name, physical_id, f"lab-kube_minions-abcdefghijkl-{index}-abcdefghijkl", minion))
-            yield self.node(f"lab-node-{index}", f"openstack:///{server}", {"magnum.openstack.org/nodegroup": "workers"}, {})
+                resources.append(
+                    resource(name, physical_id, f"lab-kube_minions-abcdefghijkl-{index}-abcdefghijkl", minion)
+                )
+            yield self.node(
+                f"lab-node-{index}", f"openstack:///{server}", {"magnum.openstack.org/nodegroup": "workers"}, {}
+            )
         yield {"resources": resources}
 
     def kops(self, size: int) -> Iterator[Json]:
         yield self.object("kops.k8s.io/v1alpha2", "Cluster", "demo")
-        yield self.object("kops.k8s.io/v1alpha2", "InstanceGroup", "nodes") | {"spec": {"role": "Node", "minSize": size, "maxSize": size}}
+        yield self.object("kops.k8s.io/v1alpha2", "InstanceGroup", "nodes") | {
+            "spec": {"role": "Node", "minSize": size, "maxSize": size}
+        }
         ids = [self.uuid() for _ in range(size)]
         common = {"k8s": "demo", "KopsInstanceGroup": "nodes", "cluster_generation": "0", "ig_generation": "0"}
         servers = [
-            {"id": server, "name": f"nodes-{self.hex(6)}", "status": "ACTIVE", "metadata": common | {"KopsName": f"nodes-{index}-demo"}}
+            {
+                "id": server,
+                "name": f"nodes-{self.hex(6)}",
+                "status": "ACTIVE",
+                "metadata": common | {"KopsName": f"nodes-{index}-demo"},
+            }
             for index, server in enumerate(ids, start=1)
         ]
         yield {"servers": servers}

@@ -98,7 +98,7 @@ pub const RULES: &[(Class, &[&str])] = &[
     ]),
     (JoinTimeout, &[
         "to|not|never join|joined the cluster", 
-        "creation timeout .. node", "waiting for .. node to join|register|appear", "node .. not register|registered|join",
+        "creation timeout .. node", "timeout|timed .. node to join|register|appear", "node .. not register|registered|join",
         "instances failed to join",
     ]),
     // Before the looser Image and Config phrases: a lookup that timed out says nothing about what it looked for.

@@ -77,14 +77,26 @@ def secrets(zones=("a",), **checksums):
     # kubectl apply leaves a copy of the data here.
     applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps({"data": provider})}
     return [
-        kubernetes("v1", "Secret", "d8-node-manager-cloud-provider", {"namespace": "kube-system", "annotations": applied}, data=provider),
+        kubernetes(
+            "v1",
+            "Secret",
+            "d8-node-manager-cloud-provider",
+            {"namespace": "kube-system", "annotations": applied},
+            data=provider,
+        ),
         kubernetes("v1", "Secret", "configuration-checksums", {"namespace": MACHINES}, stringData=checksums),
     ]
 
 
 def cloud_group(name, minimum=1, **extra):
-    instances = {"minPerZone": minimum, "maxPerZone": 5, "classReference": {"kind": "OpenStackInstanceClass", "name": "a"}}
-    return kubernetes("deckhouse.io/v1", "NodeGroup", name, spec={"nodeType": "CloudEphemeral", "cloudInstances": instances | extra})
+    instances = {
+        "minPerZone": minimum,
+        "maxPerZone": 5,
+        "classReference": {"kind": "OpenStackInstanceClass", "name": "a"},
+    }
+    return kubernetes(
+        "deckhouse.io/v1", "NodeGroup", name, spec={"nodeType": "CloudEphemeral", "cloudInstances": instances | extra}
+    )
 
 
 def static_group(name):
@@ -96,21 +108,36 @@ def ready(is_ready=True, **extra):
 
 
 def node(name, group, checksum="one"):
-    return kubernetes("v1", "Node", name, {"labels": {GROUP: group}, "annotations": {CHECKSUM: checksum}}, status=ready())
+    return kubernetes(
+        "v1", "Node", name, {"labels": {GROUP: group}, "annotations": {CHECKSUM: checksum}}, status=ready()
+    )
 
 
 def pool(group, replicas):
-    return kubernetes(MCM, "MachineDeployment", group, {"namespace": MACHINES, "labels": {"node-group": group}}, spec={"replicas": replicas})
+    return kubernetes(
+        MCM,
+        "MachineDeployment",
+        group,
+        {"namespace": MACHINES, "labels": {"node-group": group}},
+        spec={"replicas": replicas},
+    )
 
 
 def machine(name, group):
-    return kubernetes(MCM, "Machine", name, {"namespace": MACHINES}, spec={"nodeTemplate": {"metadata": {"labels": {GROUP: group}}}})
+    return kubernetes(
+        MCM, "Machine", name, {"namespace": MACHINES}, spec={"nodeTemplate": {"metadata": {"labels": {GROUP: group}}}}
+    )
 
 
 def staffed(group, size):
     """A cloud group whose machines have all joined."""
     names = [f"{group}-{number}" for number in range(size)]
-    return [cloud_group(group), pool(group, size), *(machine(it, group) for it in names), *(node(it, group) for it in names)]
+    return [
+        cloud_group(group),
+        pool(group, size),
+        *(machine(it, group) for it in names),
+        *(node(it, group) for it in names),
+    ]
 
 
 def failure(name, text):

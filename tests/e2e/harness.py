@@ -53,8 +53,12 @@ def until(what: str, probe: Callable[[], T], seconds: float = 90) -> T:
     return result
 
 
-def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None, codes: tuple[int, ...] = (0,)) -> "subprocess.CompletedProcess[str]":
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=clean_env() | (env or {}), timeout=300)
+def run(
+    *command: str | Path, stdin: str = "", env: dict[str, str] | None = None, codes: tuple[int, ...] = (0,)
+) -> "subprocess.CompletedProcess[str]":
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, text=True, env=clean_env() | (env or {}), timeout=300
+    )
     if done.returncode not in codes:
         raise AssertionError(f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done
@@ -95,14 +99,14 @@ class Cluster:
         Process(stack, self.home / "etcd.log", [
             "etcd", f"--data-dir={self.home}/etcd", f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}",
             f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
-        ])
+        ])  # fmt: skip
         self.server = Process(stack, self.home / "kube-apiserver.log", [
             "kube-apiserver", "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", f"--secure-port={self.port}",
             "--endpoint-reconciler-type=none", f"--etcd-servers={etcd}", f"--cert-dir={self.home}/certs",
             f"--token-auth-file={self.home}/tokens", "--authorization-mode=RBAC",
             "--service-account-issuer=https://localhost", f"--service-account-key-file={key}",
             f"--service-account-signing-key-file={key}", "--service-cluster-ip-range=10.96.0.0/24", *server_flags,
-        ])
+        ])  # fmt: skip
         self.kubeconfig = self.write_kubeconfig("admin", self.token)
         self.await_server()
         self.kubectl("create", "namespace", MACHINES)
@@ -123,7 +127,12 @@ class Cluster:
 
     def write_kubeconfig(self, name: str, token: str) -> str:
         config = {
-            "clusters": [{"name": "it", "cluster": {"server": f"https://127.0.0.1:{self.port}", "insecure-skip-tls-verify": True}}],
+            "clusters": [
+                {
+                    "name": "it",
+                    "cluster": {"server": f"https://127.0.0.1:{self.port}", "insecure-skip-tls-verify": True},
+                }
+            ],
             "users": [{"name": "it", "user": {"token": token}}],
             "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
             "current-context": "it",
@@ -141,7 +150,10 @@ class Cluster:
 
         def established() -> bool:
             crds = self.get("crd")["items"]
-            return all(any(it["type"] == "Established" and it["status"] == "True" for it in crd["status"]["conditions"] or []) for crd in crds)
+            return all(
+                any(it["type"] == "Established" and it["status"] == "True" for it in crd["status"]["conditions"] or [])
+                for crd in crds
+            )
 
         until("the CRDs", established)
 
@@ -156,7 +168,9 @@ class Cluster:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         return http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=60)
 
-    def send(self, connection: http.client.HTTPSConnection, method: str, path: str, body: Any = None) -> http.client.HTTPResponse:
+    def send(
+        self, connection: http.client.HTTPSConnection, method: str, path: str, body: Any = None
+    ) -> http.client.HTTPResponse:
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         connection.request(method, path, None if body is None else json.dumps(body), headers)
@@ -171,7 +185,9 @@ class Cluster:
             connection.close()
 
     def kubectl(self, *arguments: str, stdin: str = "") -> str:
-        return run("kubectl", f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.home}/cache", *arguments, stdin=stdin).stdout
+        return run(
+            "kubectl", f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.home}/cache", *arguments, stdin=stdin
+        ).stdout
 
     def get(self, *arguments: str) -> Any:
         return json.loads(self.kubectl("get", *arguments, "--ignore-not-found", "-o", "json") or '{"items": []}')
@@ -193,7 +209,10 @@ class Cluster:
 def small_crd(group: str, versions: list[str], kind: str, scope: str) -> Any:
     plural = f"{kind.lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    served = [{"name": it, "served": True, "storage": it == versions[0], "schema": schema, "subresources": {"status": {}}} for it in versions]
+    served = [
+        {"name": it, "served": True, "storage": it == versions[0], "schema": schema, "subresources": {"status": {}}}
+        for it in versions
+    ]
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -212,21 +231,43 @@ ln "$BINDING_CONTEXT_PATH" {home}/contexts/
 
 
 class Operator(Process):
-    def __init__(self, cluster: Cluster, kubeconfig: str, env: dict[str, str] | None = None, addon: bool = False, spy: bool = True) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        kubeconfig: str,
+        env: dict[str, str] | None = None,
+        addon: bool = False,
+        spy: bool = True,
+    ) -> None:
         self.home = Path(tempfile.mkdtemp(dir=cluster.home))
         for folder in ["contexts", "tmp", "global-hooks"]:
             (self.home / folder).mkdir()
         write_script(self.home / "spy", SPY.format(binary=BINARY, home=self.home))
         self.port = free_port()
-        command = ["start", f"--tmp-dir={self.home}/tmp", f"--kube-config={kubeconfig}", f"--debug-unix-socket={self.home}/socket"]
+        command = [
+            "start",
+            f"--tmp-dir={self.home}/tmp",
+            f"--kube-config={kubeconfig}",
+            f"--debug-unix-socket={self.home}/socket",
+        ]
         if addon:
             command = [
-                "addon-operator", *command, f"--modules-dir={ROOT}/deploy/addon-operator/modules", f"--namespace={OWN}",
-                f"--global-hooks-dir={self.home}/global-hooks", "--prometheus-listen-address=127.0.0.1",
+                "addon-operator",
+                *command,
+                f"--modules-dir={ROOT}/deploy/addon-operator/modules",
+                f"--namespace={OWN}",
+                f"--global-hooks-dir={self.home}/global-hooks",
+                "--prometheus-listen-address=127.0.0.1",
                 f"--prometheus-listen-port={self.port}",
             ]
         else:
-            command = ["shell-operator", *command, f"--hooks-dir={ROOT}/hooks/shell-operator", "--listen-address=127.0.0.1", f"--listen-port={self.port}"]
+            command = [
+                "shell-operator",
+                *command,
+                f"--hooks-dir={ROOT}/hooks/shell-operator",
+                "--listen-address=127.0.0.1",
+                f"--listen-port={self.port}",
+            ]
         own = {"NODEGROUP_STATUS_BIN": str(self.home / "spy") if spy else BINARY, "KUBECONFIG": kubeconfig}
         super().__init__(cluster.stack, self.home / "operator.log", command, own | (env or {}))
 

@@ -9,7 +9,12 @@ from case import PASSWORD
 from harness import ROOT
 
 RECORDINGS = ROOT / "testdata/recordings"
-SERVICES = {"container-infra": "magnum/v1", "orchestration": "heat/v1/project", "compute": "nova/v2.1", "image": "glance"}
+SERVICES = {
+    "container-infra": "magnum/v1",
+    "orchestration": "heat/v1/project",
+    "compute": "nova/v2.1",
+    "image": "glance",
+}
 
 
 def recording(name):
@@ -24,13 +29,27 @@ class OpenStack(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever).start()
         stack.callback(lambda: (self.shutdown(), self.server_close()))
         self.env = {
-            "OS_AUTH_URL": f"{self.url}/keystone/v3", "OS_AUTH_TYPE": "v3password", "OS_USER_ID": "user",
-            "OS_PASSWORD": PASSWORD, "OS_PROJECT_ID": "project",
+            "OS_AUTH_URL": f"{self.url}/keystone/v3",
+            "OS_AUTH_TYPE": "v3password",
+            "OS_USER_ID": "user",
+            "OS_PASSWORD": PASSWORD,
+            "OS_PROJECT_ID": "project",
         }
 
     def token(self):
-        catalog = [{"type": kind, "endpoints": [{"interface": "public", "url": f"{self.url}/{path}"}]} for kind, path in SERVICES.items()]
-        return {"token": {"methods": ["password"], "expires_at": "2999-01-01T00:00:00Z", "catalog": catalog, "project": {"id": "project"}, "user": {"id": "user"}}}
+        catalog = [
+            {"type": kind, "endpoints": [{"interface": "public", "url": f"{self.url}/{path}"}]}
+            for kind, path in SERVICES.items()
+        ]
+        return {
+            "token": {
+                "methods": ["password"],
+                "expires_at": "2999-01-01T00:00:00Z",
+                "catalog": catalog,
+                "project": {"id": "project"},
+                "user": {"id": "user"},
+            }
+        }
 
     def magnum(self, path):
         if path.endswith("/nodegroups"):
@@ -45,7 +64,10 @@ class OpenStack(ThreadingHTTPServer):
         if path.endswith("/resources"):
             return resources
         if "/resources/" in path:
-            return {"resource": next(it for it in resources["resources"] if path.endswith(f"/{it['resource_name']}")) | {"description": ""}}
+            return {
+                "resource": next(it for it in resources["resources"] if path.endswith(f"/{it['resource_name']}"))
+                | {"description": ""}
+            }
         stacks = [recording(f"{self.state}/rest.stack-show.{name}")["stack"] for name in ["group", "kube_minions"]]
         return next({"stack": it | {"parameters": {"password": PASSWORD}}} for it in stacks if it["id"] in path)
 
@@ -59,7 +81,10 @@ class OpenStack(ThreadingHTTPServer):
         servers = [it for it in servers if it["id"] not in self.deleted]
         servers = [it | {"metadata": it["metadata"] | {"token": PASSWORD}} for it in servers]
         if path == "/nova/v2.1":
-            return {"version": recording("nova-kops/rest.versions")["version"] | {"links": [{"rel": "self", "href": f"{self.url}/nova/v2.1/"}]}}
+            return {
+                "version": recording("nova-kops/rest.versions")["version"]
+                | {"links": [{"rel": "self", "href": f"{self.url}/nova/v2.1/"}]}
+            }
         if path.endswith("/flavors/detail"):
             return {"flavors": []}
         if path.endswith("/os-server-groups"):
@@ -100,11 +125,15 @@ class Handler(BaseHTTPRequestHandler):
             "nova": lambda: self.server.nova(path, self.version(), query),
         }
         body = answers.get(service, lambda: None)()
-        self.reply(200, body) if body else self.reply(404, {"itemNotFound": {"code": 404, "message": "It could not be found."}})
+        self.reply(200, body) if body else self.reply(
+            404, {"itemNotFound": {"code": 404, "message": "It could not be found."}}
+        )
 
     def change(self, body):
         path = re.sub("^/magnum|^/nova/v2.1", "", self.path)
-        self.server.changes.append({"method": self.command, "path": path, "OpenStack-API-Version": self.version(), "body": body})
+        self.server.changes.append(
+            {"method": self.command, "path": path, "OpenStack-API-Version": self.version(), "body": body}
+        )
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -2,8 +2,8 @@
 
 import json
 
-from case import *
-from harness import until
+from case import Case, ready, secrets, staffed
+from harness import OWN, Operator, until
 
 
 class AddonOperator(Case):
@@ -12,7 +12,15 @@ class AddonOperator(Case):
         kubeconfig = cluster.deploy("deploy")
         # What addon-operator needs for itself: its own ConfigMap, and Helm's release.
         cluster.kubectl("create", "role", "addon-operator", "-n", OWN, "--verb=*", "--resource=configmaps,secrets")
-        cluster.kubectl("create", "rolebinding", "addon-operator", "-n", OWN, "--role=addon-operator", f"--serviceaccount={OWN}:{OWN}")
+        cluster.kubectl(
+            "create",
+            "rolebinding",
+            "addon-operator",
+            "-n",
+            OWN,
+            "--role=addon-operator",
+            f"--serviceaccount={OWN}:{OWN}",
+        )
         cluster.kubectl("create", "configmap", "addon-operator", "-n", OWN)
         cluster.create(*secrets(worker="one"), *staffed("worker", 2))
         self.operator = Operator(cluster, kubeconfig, addon=True)

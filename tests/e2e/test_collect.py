@@ -2,13 +2,15 @@
 
 import json
 
-from case import *
+from case import POOLS, QUOTA, Case, failure, secrets, staffed
 from harness import BINARY, run
 
 
 class Collect(Case):
     def collect(self, kubeconfig, codes=(0,)):
-        return run(BINARY, "collect", "--", "--kubeconfig", kubeconfig, f"--cache-dir={self.cluster.home}/cache", codes=codes)
+        return run(
+            BINARY, "collect", "--", "--kubeconfig", kubeconfig, f"--cache-dir={self.cluster.home}/cache", codes=codes
+        )
 
     def explain(self, snapshot):
         return json.loads(run(BINARY, "explain", "-o", "json", stdin=snapshot).stdout)
@@ -29,13 +31,21 @@ class Collect(Case):
         self.assertEqual([worker["status"][key] for key in ["instances", "upToDate", "max"]], [2, 2, 5])
         self.assertEqual(worker["failures"][0]["class"], "Quota")
 
-        cluster.kubectl("create", "clusterrole", "viewer", "--verb=list", f"--resource=nodes,nodegroups.deckhouse.io,{POOLS}")
+        cluster.kubectl(
+            "create", "clusterrole", "viewer", "--verb=list", f"--resource=nodes,nodegroups.deckhouse.io,{POOLS}"
+        )
         cluster.kubectl("create", "serviceaccount", "viewer")
-        cluster.kubectl("create", "clusterrolebinding", "viewer", "--clusterrole=viewer", "--serviceaccount=default:viewer")
-        collected = self.collect(cluster.write_kubeconfig("viewer", cluster.kubectl("create", "token", "viewer").strip()), codes=(1,))
+        cluster.kubectl(
+            "create", "clusterrolebinding", "viewer", "--clusterrole=viewer", "--serviceaccount=default:viewer"
+        )
+        collected = self.collect(
+            cluster.write_kubeconfig("viewer", cluster.kubectl("create", "token", "viewer").strip()), codes=(1,)
+        )
         self.assertIn("MCM Machines unknown: listing is forbidden", collected.stderr)
         [worker] = self.explain(collected.stdout)["groups"]
-        self.assertEqual([worker["status"][key] for key in ["nodes", "instances", "upToDate", "max"]], [2, None, None, None])
+        self.assertEqual(
+            [worker["status"][key] for key in ["nodes", "instances", "upToDate", "max"]], [2, None, None, None]
+        )
         patches = run(BINARY, "--assume-complete", "-o", "ops", stdin=collected.stdout, codes=(1,))
         self.assertEqual(patches.stdout, "")
 
@@ -44,4 +54,6 @@ class Collect(Case):
 
     def test_without_kubectl_it_says_so(self):
         done = run(BINARY, "collect", env={"PATH": "/nonexistent"}, codes=(2,))
-        self.assertEqual((done.stdout, done.stderr), ("", "nodegroup-status: error: kubectl is not on PATH; install it\n"))
+        self.assertEqual(
+            (done.stdout, done.stderr), ("", "nodegroup-status: error: kubectl is not on PATH; install it\n")
+        )

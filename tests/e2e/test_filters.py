@@ -9,7 +9,9 @@ NOW = "2026-12-25T09:05:38Z"
 
 
 def bindings(source):
-    return json.loads(run(BINARY, "--config", "--hook", source, env={"NODEGROUP_STATUS_SOURCES": source}).stdout)["kubernetes"]
+    return json.loads(run(BINARY, "--config", "--hook", source, env={"NODEGROUP_STATUS_SOURCES": source}).stdout)[
+        "kubernetes"
+    ]
 
 
 def gojq(program, objects):
@@ -38,7 +40,12 @@ def spoiled(value):
 
 class Filters(unittest.TestCase):
     def situations(self):
-        patterns = {"deckhouse": ["status-*", "difference-*"], "vsphere": ["vsphere-*"], "magnum": ["magnum-*"], "kops": ["kops-*"]}
+        patterns = {
+            "deckhouse": ["status-*", "difference-*"],
+            "vsphere": ["vsphere-*"],
+            "magnum": ["magnum-*"],
+            "kops": ["kops-*"],
+        }
         for source, globs in patterns.items():
             paths = [path for glob in globs for path in sorted(ROOT.glob(f"testdata/{glob}/input.yaml"))]
             self.assertTrue(paths)
@@ -51,7 +58,10 @@ class Filters(unittest.TestCase):
                 filtered = [it for it in whole if not any(is_bound(binding, it) for binding in bound)]
                 for binding in bound:
                     filtered += gojq(binding["jqFilter"], [it for it in whole if is_bound(binding, it)])
-                results = [run(BINARY, "--all", "--now", NOW, stdin=json.dumps(it), codes=(0, 1, 2)) for it in [whole, filtered]]
+                results = [
+                    run(BINARY, "--all", "--now", NOW, stdin=json.dumps(it), codes=(0, 1, 2))
+                    for it in [whole, filtered]
+                ]
                 self.assertEqual(*[(it.returncode, it.stdout) for it in results])
 
     def test_no_filter_fails_on_an_object_of_the_wrong_shape(self):
@@ -62,5 +72,10 @@ class Filters(unittest.TestCase):
         for program, objects in samples.items():
             largest = sorted(objects, key=lambda it: -len(str(it)))[:8]
             # The API server vouches for the metadata, and for nothing else.
-            variants = [it | {key: other} for it in largest for key in ["spec", "status", "data"] for other in spoiled(it.get(key))]
+            variants = [
+                it | {key: other}
+                for it in largest
+                for key in ["spec", "status", "data"]
+                for other in spoiled(it.get(key))
+            ]
             self.assertEqual(len(gojq(program, variants)), len(variants))

@@ -5,8 +5,25 @@ import threading
 import time
 from http.client import HTTPException
 
-from case import *
-from harness import write_script
+from case import (
+    CHECKSUM,
+    GROUP,
+    PASSWORD,
+    POOLS,
+    QUOTA,
+    Case,
+    cloud_group,
+    failure,
+    flatten,
+    kubernetes,
+    machine,
+    node,
+    ready,
+    secrets,
+    staffed,
+    static_group,
+)
+from harness import CRDS, MACHINES, write_script
 
 
 def gauge(name, group):
@@ -43,7 +60,14 @@ class ShellOperator(Case):
         cluster.patch("secret", "configuration-checksums", {"stringData": {"worker": "two"}})
         cluster.kubectl("annotate", "node", "worker-0", "update.node.deckhouse.io/disruption-required=")
         self.expect("worker", upToDate=0, Updating=True, WaitingForDisruptiveApproval=True)
-        cluster.kubectl("annotate", "node", "--all", "--overwrite", f"{CHECKSUM}=two", "update.node.deckhouse.io/disruption-required-")
+        cluster.kubectl(
+            "annotate",
+            "node",
+            "--all",
+            "--overwrite",
+            f"{CHECKSUM}=two",
+            "update.node.deckhouse.io/disruption-required-",
+        )
         self.expect("worker", upToDate=2, Updating=False, WaitingForDisruptiveApproval=False)
 
         observed = {"checkSum": "abc", "lastTimestamp": "2999-01-01T00:00:00Z"}
@@ -128,7 +152,9 @@ class ShellOperator(Case):
                 since = seen[-1]["metadata"]["resourceVersion"] if seen else version
                 connection = self.cluster.connect()
                 try:
-                    for line in self.cluster.send(connection, "GET", f"{path}?watch=1&timeoutSeconds=3&resourceVersion={since}"):
+                    for line in self.cluster.send(
+                        connection, "GET", f"{path}?watch=1&timeoutSeconds=3&resourceVersion={since}"
+                    ):
                         if (change := json.loads(line)).get("type") in ["ADDED", "MODIFIED"]:
                             seen.append(change["object"])
                 except (OSError, HTTPException, ValueError):
@@ -152,7 +178,9 @@ class ShellOperator(Case):
         cluster.create(node("mover", "doomed"))
         self.expect("doomed", nodes=1)
         time.sleep(3)
-        write_script(operator.home / "mid-run", f"#!/bin/sh\nkubectl --kubeconfig {cluster.kubeconfig} delete nodegroup doomed\n")
+        write_script(
+            operator.home / "mid-run", f"#!/bin/sh\nkubectl --kubeconfig {cluster.kubeconfig} delete nodegroup doomed\n"
+        )
         cluster.kubectl("label", "node", "mover", "--overwrite", f"{GROUP}=other")
         self.expect("other", nodes=1)
         self.assertFalse((operator.home / "mid-run").exists())
@@ -187,13 +215,24 @@ class ShellOperator(Case):
         reference = {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "OpenStackMachine", "name": "a"}
         spec = {"clusterName": "a", "bootstrap": {"dataSecretName": "a"}, "infrastructureRef": reference}
         metadata = {"namespace": MACHINES, "labels": {"node-group": "gpu"}}
-        deployment = {"clusterName": "a", "replicas": 3, "selector": {"matchLabels": {"a": "b"}}, "template": {"spec": spec}}
+        deployment = {
+            "clusterName": "a",
+            "replicas": 3,
+            "selector": {"matchLabels": {"a": "b"}},
+            "template": {"spec": spec},
+        }
         api = "cluster.x-k8s.io/v1beta2"
         cluster.create(
-            *secrets(), cloud_group("gpu"),
-            kubernetes(api, "MachineDeployment", "gpu", metadata, spec=deployment), kubernetes(api, "Machine", "gpu-0", metadata, spec=spec),
+            *secrets(),
+            cloud_group("gpu"),
+            kubernetes(api, "MachineDeployment", "gpu", metadata, spec=deployment),
+            kubernetes(api, "Machine", "gpu-0", metadata, spec=spec),
         )
         condition = {"type": "InfrastructureReady", "status": "False", "reason": "NotReady", "message": QUOTA}
-        cluster.patch("machines.v1beta2.cluster.x-k8s.io", "gpu-0", {"status": {"conditions": [condition | {"lastTransitionTime": "2026-12-25T09:00:00Z"}]}})
+        cluster.patch(
+            "machines.v1beta2.cluster.x-k8s.io",
+            "gpu-0",
+            {"status": {"conditions": [condition | {"lastTransitionTime": "2026-12-25T09:00:00Z"}]}},
+        )
         self.start_operator(NODEGROUP_STATUS_MCM="off", NODEGROUP_STATUS_CAPI="v1beta2")
         self.expect("gpu", instances=1, desired=3, Error=True)

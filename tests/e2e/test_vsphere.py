@@ -3,19 +3,35 @@
 import json
 import time
 
-from case import *
-from harness import BINARY, Process, free_port, run, until, write_script
+from case import PASSWORD, Case, kubernetes, ready
+from harness import BINARY, OWN, Process, free_port, run, until, write_script
 
 P = "cluster.autoscaler.nodegroup/"
 CAPACITY = {"capacity": {"cpu": "2", "memory": "2Gi"}}
-INTERFACE = {"network": "VM Network", "exists": True, "address": "192.0.2.10", "netmask": "255.255.255.0", "gateway": "192.0.2.1"}
+INTERFACE = {
+    "network": "VM Network",
+    "exists": True,
+    "address": "192.0.2.10",
+    "netmask": "255.255.255.0",
+    "gateway": "192.0.2.1",
+}
 CONFIG = {
-    "secret": PASSWORD, "minNode": 1, "maxNode": 6, "default-machine": "small", "nodeLabels": {"team": "a"},
+    "secret": PASSWORD,
+    "minNode": 1,
+    "maxNode": 6,
+    "default-machine": "small",
+    "nodeLabels": {"team": "a"},
     "machines": {"small": {"vcpus": 2, "memsize": 2048, "disksize": 20480}},
-    "vmware": {"default": {
-        "password": PASSWORD, "dc": "DC0", "datastore": "LocalDS_0", "resource-pool": "DC0_H0/Resources",
-        "template-name": "DC0_H0_VM0", "network": {"interfaces": [INTERFACE, {"network": "DC0_DVPG0", "exists": False, "dhcp": True}]},
-    }},
+    "vmware": {
+        "default": {
+            "password": PASSWORD,
+            "dc": "DC0",
+            "datastore": "LocalDS_0",
+            "resource-pool": "DC0_H0/Resources",
+            "template-name": "DC0_H0_VM0",
+            "network": {"interfaces": [INTERFACE, {"network": "DC0_DVPG0", "exists": False, "dhcp": True}]},
+        }
+    },
 }
 
 
@@ -36,10 +52,16 @@ class Vsphere(Case):
 
     def test_the_hook_keeps_the_status_in_a_config_map(self):
         cluster = self.cluster
-        old_style = member("pool-autoscaled-01", 1, providerID=f"{PASSWORD}://pool/object?type=node&name=pool-autoscaled-01")
+        old_style = member(
+            "pool-autoscaled-01", 1, providerID=f"{PASSWORD}://pool/object?type=node&name=pool-autoscaled-01"
+        )
         cluster.create(old_style, member("pool-autoscaled-02", 2), managed_node("big"))
-        operator = self.start_operator("deploy/vsphere", NODEGROUP_STATUS_SOURCES="vsphere", NODEGROUP_STATUS_VSPHERE_CONFIG=str(self.config))
-        self.expect("vsphere-pool", self.stored_status, nodes=2, ready=2, upToDate=2, min=1, max=6, Ready=True, Error=False)
+        operator = self.start_operator(
+            "deploy/vsphere", NODEGROUP_STATUS_SOURCES="vsphere", NODEGROUP_STATUS_VSPHERE_CONFIG=str(self.config)
+        )
+        self.expect(
+            "vsphere-pool", self.stored_status, nodes=2, ready=2, upToDate=2, min=1, max=6, Ready=True, Error=False
+        )
 
         cluster.patch("managednode", "big", {"status": {"code": 3, "message": "Insufficient disk space on datastore"}})
         self.expect("vsphere-pool", self.stored_status, Error=True)
@@ -53,7 +75,9 @@ class Vsphere(Case):
 
         self.config.write_text('{"minNode": ')
         cluster.kubectl("delete", "node", "pool-autoscaled-02")
-        self.eventually(lambda: operator.metrics().get('d8_node_group_status_skipped{node_group="pool",source="vsphere"}'), 1)
+        self.eventually(
+            lambda: operator.metrics().get('d8_node_group_status_skipped{node_group="pool",source="vsphere"}'), 1
+        )
         self.expect("vsphere-pool", self.stored_status, nodes=2)
 
         self.config.write_text(json.dumps(CONFIG))
@@ -64,11 +88,19 @@ class Vsphere(Case):
     def start_vcenter(self):
         address = f"127.0.0.1:{free_port()}"
         Process(self.stack, self.cluster.home / "vcsim.log", ["vcsim", address])
-        self.env = {"GOVC_URL": f"http://user:pass@{address}/sdk", "GOVC_PERSIST_SESSION": "false", "KUBECONFIG": self.cluster.kubeconfig}
+        self.env = {
+            "GOVC_URL": f"http://user:pass@{address}/sdk",
+            "GOVC_PERSIST_SESSION": "false",
+            "KUBECONFIG": self.cluster.kubeconfig,
+        }
         until("vcsim", lambda: run("govc", "ls", env=self.env, codes=(0, 1)).returncode == 0)
         # The test's stand-in for kubeadm.
         self.join = self.cluster.home / "join"
-        node = json.dumps(kubernetes("v1", "Node", "$1", status=ready() | CAPACITY | {"addresses": [{"type": "InternalIP", "address": "$2"}]}))
+        node = json.dumps(
+            kubernetes(
+                "v1", "Node", "$1", status=ready() | CAPACITY | {"addresses": [{"type": "InternalIP", "address": "$2"}]}
+            )
+        )
         write_script(self.join, f"#!/bin/sh\nkubectl create -f - <<END\n{node}\nEND\n")
 
     def vms(self):
@@ -101,16 +133,27 @@ class Vsphere(Case):
         vm, node = self.vms()[two], self.cluster.get("node", two)
         hardware = vm["config"]["hardware"]
         disk = next(it["capacityInKB"] for it in hardware["device"] if "capacityInKB" in it)
-        self.assertEqual((hardware["numCPU"], hardware["memoryMB"], disk, vm["runtime"]["powerState"]), (2, 2048, 20480 * 1024, "poweredOn"))
+        self.assertEqual(
+            (hardware["numCPU"], hardware["memoryMB"], disk, vm["runtime"]["powerState"]),
+            (2, 2048, 20480 * 1024, "poweredOn"),
+        )
         self.assertEqual(node["status"]["addresses"][0]["address"], "192.0.2.12")
-        self.assertEqual((node["metadata"]["annotations"][f"{P}instance-id"], node["metadata"]["labels"]["team"]), (vm["config"]["uuid"], "a"))
+        self.assertEqual(
+            (node["metadata"]["annotations"][f"{P}instance-id"], node["metadata"]["labels"]["team"]),
+            (vm["config"]["uuid"], "a"),
+        )
 
-        self.cluster.create(managed_node("boss", controlPlane=True, vcpus=1, labels=["a=b"]), managed_node("huge", vcpus=32))
+        self.cluster.create(
+            managed_node("boss", controlPlane=True, vcpus=1, labels=["a=b"]), managed_node("huge", vcpus=32)
+        )
         self.cluster.kubectl("annotate", "node", one, f"{P}node-index-")
         self.carry_out()
         self.assert_machines(one, two, three, "pool-master-02")
         self.assertEqual([it["status"]["code"] for it in self.cluster.get("managednodes")["items"]], [2, 7])
-        self.assertIn({"key": "node-role.kubernetes.io/master", "effect": "NoSchedule"}, self.cluster.get("node", "pool-master-02")["spec"]["taints"])
+        self.assertIn(
+            {"key": "node-role.kubernetes.io/master", "effect": "NoSchedule"},
+            self.cluster.get("node", "pool-master-02")["spec"]["taints"],
+        )
         self.assertEqual(json.loads(self.plan())["plans"][0]["steps"], [])
 
         self.carry_out("--size", "3")

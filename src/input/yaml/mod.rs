@@ -3,58 +3,18 @@
 //! The JSON keeps the YAML's line numbers. A bare scalar stays text unless JSON would spell it the same
 //! way, so a checksum such as `0123` or `12e4567` comes through intact.
 
+mod characters;
+
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, BufRead, Read};
 use std::rc::Rc;
 
-use granit_parser::{ErrorKind, Event, FallibleBufferedInput, Parser, ScalarStyle, ScanError};
+use granit_parser::{Event, FallibleBufferedInput, Parser, ScalarStyle, ScanError};
 use serde_json::value::RawValue;
 
 use super::limits::{Exceeded, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECT_BYTES};
-use super::sniff;
-
-/// The characters of the input, less kubectl's warnings.
-struct Characters<R> {
-    reader: R,
-    line: String,
-    offset: usize,
-    /// Bytes read since the parser last gave an event. It buffers a scalar whole, so this needs a bound.
-    pending: Rc<Cell<usize>>,
-    failure: Rc<Cell<Option<io::Error>>>,
-}
-
-impl<R: BufRead> Characters<R> {
-    fn read_line(&mut self) -> io::Result<()> {
-        self.line.clear();
-        self.offset = 0;
-        let length = (&mut self.reader).take(MAX_OBJECT_BYTES as u64 + 1).read_line(&mut self.line)?;
-        self.pending.set(self.pending.get() + length);
-        if self.pending.get() > MAX_OBJECT_BYTES {
-            return Err(Exceeded::ObjectSize.into());
-        }
-        if sniff::is_noise(self.line.as_bytes()) {
-            self.line = "\n".into();
-        }
-        Ok(())
-    }
-}
-
-impl<R: BufRead> Iterator for Characters<R> {
-    type Item = Result<char, ErrorKind>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.offset == self.line.len()
-            && let Err(error) = self.read_line()
-        {
-            self.line.clear();
-            self.failure.set(Some(error));
-        }
-        let character = self.line[self.offset..].chars().next()?;
-        self.offset += character.len_utf8();
-        Some(Ok(character))
-    }
-}
+use characters::Characters;
 
 /// A node whose JSON is still being written.
 struct Open {
@@ -97,10 +57,8 @@ pub struct YamlAsJson<R: BufRead> {
 
 impl<R: BufRead> YamlAsJson<R> {
     pub fn new(reader: R) -> Self {
-        let (pending, failure) = (Rc::default(), Rc::default());
-        let (line, offset) = (String::new(), 0);
-        let characters =
-            Characters { reader, line, offset, pending: Rc::clone(&pending), failure: Rc::clone(&failure) };
+        let characters = Characters::new(reader);
+        let (pending, failure) = (Rc::clone(&characters.pending), Rc::clone(&characters.failure));
         let parser = Parser::new_from_fallible_iter(characters);
         let (json, open, anchors) = Default::default();
         Self { parser, pending, failure, json, handed_out: 0, line: 1, open, anchors, alias_bytes: 0 }
