@@ -45,6 +45,7 @@ bench-cluster: tools ## 5,000 nodes under shell-operator
 		python3 bench/cluster.py
 
 fuzz: ## Needs nightly Rust and cargo-fuzz
+	cp fuzz/Cargo.toml.in fuzz/Cargo.toml
 	mkdir -p fuzz/corpus/reader
 	cp testdata/cluster/hook-snapshot.json testdata/recordings/03-*/*.json fuzz/corpus/reader
 	for input in testdata/*/input.*; do cp "$$input" "fuzz/corpus/reader/$$(basename "$${input%/*}")"; done

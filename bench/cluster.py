@@ -29,7 +29,9 @@ def create(cluster: Cluster, objects: list[Json]) -> None:
 def seconds_until_status(cluster: Cluster, node: Json) -> float:
     """From sending the node's change to seeing the group's on a watch."""
     name, group = node["metadata"]["name"], node["metadata"]["labels"][GROUP_LABEL]
-    watch = cluster.send(cluster.connect(), "GET", f"{NODE_GROUPS}?watch=1&fieldSelector=metadata.name={group}")
+    watch = cluster.send(
+        cluster.connect(), "GET", f"{NODE_GROUPS}?watch=1&resourceVersion=0&fieldSelector=metadata.name={group}"
+    )
     ready = json.loads(watch.readline())["object"]["status"]["ready"]
     start = time.monotonic()
     cluster.request(

@@ -1,6 +1,7 @@
 """`make bench`: times the whole process on large files, side by side with other readers."""
 
 import json
+import random
 import statistics
 import subprocess
 import sys
@@ -51,10 +52,11 @@ def write_context(objects: Iterable[Json], out: TextIO) -> None:
 
 
 def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Result]:
-    """The commands take turns, so that a noisy moment touches them all alike."""
+    """The commands take turns in shuffled order, so that noise and a cold cache touch them all alike."""
+    order = random.Random(1)
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):
-        for name, command in commands.items():
+        for name, command in order.sample(list(commands.items()), len(commands)):
             start = time.perf_counter()
             subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
             times[name].append((time.perf_counter() - start) * 1000)
@@ -93,9 +95,9 @@ def main() -> int:
         "dump, explain": ours("explain", dump),
         "ten times": ours(large),
     }
-    it = measure(fast, 11)
+    it = measure(fast | {"dump, Python": python, "dump, jq": ["jq", "empty", dump]}, 21)
     it |= measure({"context": ours(context), "context, yardstick": [YARDSTICK, context]}, 21)
-    it |= measure({"dump, Python": python, "dump, jq": ["jq", "empty", dump], "YAML": ours(yaml)}, 5)
+    it |= measure({"YAML": ours(yaml)}, 5)
     it |= measure({name: ours(path) for name, path in sources.items()}, 5)
 
     base = it["dump"].ms

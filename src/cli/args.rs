@@ -76,9 +76,9 @@ pub struct StatusArgs {
     /// A patch for every group, changed or not
     #[arg(long)]
     pub all: bool,
-    /// Where Magnum, kOps and vSphere groups keep their status ConfigMaps
-    #[arg(long, env = "NODEGROUP_STATUS_NAMESPACE", default_value = "nodegroup-status")]
-    pub namespace: String,
+    /// Where Magnum, kOps and vSphere groups keep their status ConfigMaps [default: the operator's namespace, else nodegroup-status]
+    #[arg(long, env = "NODEGROUP_STATUS_NAMESPACE")]
+    pub namespace: Option<String>,
     /// Print the hook's bindings
     #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
     pub config: bool,

@@ -18,7 +18,7 @@ use crate::status::{Report, report};
 
 pub fn run(args: &StatusArgs) -> Result<Outcome> {
     if args.config {
-        let hook = Hook::from_env(args.hook, &args.namespace)?;
+        let hook = Hook::from_env(args.hook, namespace(args))?;
         if !hook.is_enabled {
             console::tell(&format!("this hook is off; add {} to {}", args.hook.name(), hook::SOURCES));
         }
@@ -29,6 +29,12 @@ pub fn run(args: &StatusArgs) -> Result<Outcome> {
         Some(context) => as_hook(args, Path::new(&context)),
         None => by_hand(args),
     }
+}
+
+fn namespace(args: &StatusArgs) -> String {
+    let operators = ["SHELL_OPERATOR_NAMESPACE", "ADDON_OPERATOR_NAMESPACE"].map(|name| env::var(name).ok());
+    let mut candidates = args.namespace.clone().into_iter().chain(operators.into_iter().flatten());
+    candidates.find(|namespace| !namespace.is_empty()).unwrap_or_else(|| "nodegroup-status".into())
 }
 
 fn by_hand(args: &StatusArgs) -> Result<Outcome> {
@@ -44,7 +50,7 @@ fn by_hand(args: &StatusArgs) -> Result<Outcome> {
 }
 
 fn as_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
-    let hook = Hook::from_env(args.hook, &args.namespace)?;
+    let hook = Hook::from_env(args.hook, namespace(args))?;
     let snapshot = finish(hook.read(context)?)?;
     let (effects, _) = compute(snapshot, args, Some(args.hook))?;
     hook::hand_over(&lines(effects.operations())?, &lines(&effects.metrics)?)?;
@@ -74,7 +80,7 @@ fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<Source>) -> Resu
         None | Some(Source::Deckhouse) => "nodegroup-status".to_owned(),
         Some(source) => format!("nodegroup-status-{}", source.name()),
     };
-    let settings = Settings { now, all: args.all, namespace: &args.namespace, metric_group: &metric_group };
+    let settings = Settings { now, all: args.all, namespace: &namespace(args), metric_group: &metric_group };
     let is_clean = blind_spots.is_empty() && !reports.iter().any(|report| report.group.is_skipped());
     Ok((Effects::new(snapshot, &reports, &retired, &settings)?, Outcome::clean_if(is_clean)))
 }

@@ -204,7 +204,7 @@ impl Entries<'_, '_> {
                 Some(key) => Cow::Borrowed(key),
                 None => Cow::Owned(scanner.delegate::<String>().ok_or_else(malformed)?.into_bytes()),
             };
-            scanner.eat(b':').then_some(()).ok_or_else(malformed)?;
+            scanner.colon().ok_or_else(malformed)?;
         }
         self.reader.scanner = scanner;
         Ok(has_more)
@@ -235,7 +235,7 @@ impl<'de> MapAccess<'de> for Entries<'_, 'de> {
             return Ok(None);
         }
         match &self.key {
-            Cow::Borrowed(key) if self.names_fields || str::from_utf8(key).is_ok() => {
+            Cow::Borrowed(key) if self.names_fields || key.is_ascii() => {
                 seed.deserialize(BorrowedBytesDeserializer::new(key)).map(Some)
             }
             key => seed.deserialize(String::from_utf8_lossy(key).into_owned().into_deserializer()).map(Some),

@@ -1,7 +1,7 @@
 //! Moves through JSON text sixteen bytes at a time.
 //!
 //! Nearly all of a kubectl dump is indentation and plain strings that we do not need. Only those, and the
-//! brackets around them, are handled here. Escapes, numbers and deep nesting go to serde_json, which also
+//! brackets around them, are handled here. Escapes, fractions and deep nesting go to serde_json, which also
 //! words every syntax error: this module just says None.
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -39,9 +39,28 @@ impl<'a> Scanner<'a> {
         is_next
     }
 
+    #[inline(always)]
+    pub fn colon(&mut self) -> Option<()> {
+        match self.rest {
+            [b':', b' ', rest @ ..] => self.rest = rest,
+            _ => self.eat(b':').then_some(())?,
+        }
+        Some(())
+    }
+
     #[inline]
     pub fn eat_null(&mut self) -> bool {
         self.peek() == Some(b'n') && self.rest.strip_prefix(b"null").map(|rest| self.rest = rest).is_some()
+    }
+
+    #[inline(always)]
+    fn eat_whole_number(&mut self) -> bool {
+        let rest = &self.rest[self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+        let is_whole = !matches!(rest, [b'.' | b'e' | b'E', ..]);
+        if is_whole {
+            self.rest = rest;
+        }
+        is_whole
     }
 
     /// The inside of the next string, if it has no escapes. Otherwise the scanner stays before it.
@@ -56,6 +75,10 @@ impl<'a> Scanner<'a> {
     /// Inside an array or an object, moves to the next entry. False once `closer` is passed.
     #[inline(always)]
     pub fn next_entry(&mut self, closer: u8, is_first: bool) -> Option<bool> {
+        if let (false, [b',', b'\n', rest @ ..]) = (is_first, self.rest) {
+            self.rest = past_indentation(rest);
+            return Some(true);
+        }
         if !is_first && self.eat(b',') {
             return Some(true);
         }
@@ -83,6 +106,7 @@ impl<'a> Scanner<'a> {
         match self.peek()? {
             b'"' if self.plain_string().is_some() => Some(()),
             b'n' if self.eat_null() => Some(()),
+            b'1'..=b'9' if self.eat_whole_number() => Some(()),
             opener @ (b'{' | b'[') if depth < MAX_RECURSION => {
                 *self = self.past_collection(opener == b'{', depth + 1)?;
                 Some(())
@@ -99,7 +123,7 @@ impl<'a> Scanner<'a> {
             if is_object {
                 self.peek().filter(|&first| first == b'"')?;
                 self.skip(depth)?;
-                self.eat(b':').then_some(())?;
+                self.colon()?;
             }
             self.skip(depth)?;
         }

@@ -9,7 +9,7 @@ use crate::kind::{CHECKSUM_SECRET, Kind, MACHINE_NAMESPACE, MANAGED_BY, SOURCE_L
 /// With every binding in one group, even the first run has all its snapshots.
 const GROUP: &str = "status";
 
-impl Hook<'_> {
+impl Hook {
     pub fn config(&self, operator: Operator) -> Value {
         let mut config = json!({
             "configVersion": "v1",
@@ -65,7 +65,7 @@ impl Hook<'_> {
         let within = |namespace: &str| json!({"nameSelector": {"matchNames": [namespace]}});
         let machines = json!({"namespace": within(MACHINE_NAMESPACE)});
         let secret = |(namespace, name)| json!({"namespace": within(namespace), "nameSelector": {"matchNames": [name]}});
-        let labelled = |namespace, labels| json!({"namespace": within(namespace), "labelSelector": {"matchLabels": labels}});
+        let labelled = |namespace: &str, labels| json!({"namespace": within(namespace), "labelSelector": {"matchLabels": labels}});
         let is_deckhouse = self.source == Source::Deckhouse;
         let (api_version, filter, selectors) = match kind {
             Kind::NodeGroup => ("deckhouse.io/v1", include_str!("filters/ngs.jq"), json!({})),
@@ -89,10 +89,10 @@ impl Hook<'_> {
             }
             Kind::StatusMap => {
                 let labels = json!({MANAGED_BY.0: MANAGED_BY.1, SOURCE_LABEL: self.source.name()});
-                ("v1", include_str!("filters/with_data.jq"), labelled(self.namespace, labels))
+                ("v1", include_str!("filters/with_data.jq"), labelled(&self.namespace, labels))
             }
             _ => {
-                let namespace = if is_deckhouse { "default" } else { self.namespace };
+                let namespace = if is_deckhouse { "default" } else { &self.namespace };
                 (
                     "events.k8s.io/v1",
                     include_str!("filters/events.jq"),

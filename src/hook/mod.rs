@@ -26,9 +26,9 @@ pub enum Operator {
     Addon,
 }
 
-pub struct Hook<'a> {
+pub struct Hook {
     source: Source,
-    namespace: &'a str,
+    namespace: String,
     pub is_enabled: bool,
     schedule: String,
     // With a binding for a kind that the cluster does not serve, the operator never runs the hook.
@@ -37,8 +37,8 @@ pub struct Hook<'a> {
     has_managed_nodes: bool,
 }
 
-impl<'a> Hook<'a> {
-    pub fn from_env(source: Source, namespace: &'a str) -> Result<Self> {
+impl Hook {
+    pub fn from_env(source: Source, namespace: String) -> Result<Self> {
         let sources = variable(SOURCES).unwrap_or_else(|| "deckhouse".into());
         let sources: Vec<&str> = sources.split(',').map(str::trim).collect();
         let known = Source::ALL.map(Source::name);

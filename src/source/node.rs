@@ -1,14 +1,16 @@
 //! Decodes a Node, with the marks that any of the sources may have left on it.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::decoders::Decoded;
 use super::meta::{Condition, Meta};
 use super::quantity;
-use crate::decode::{Json, Raw, Str};
+use crate::decode::{DecodeError, Json, Raw, Str};
 use crate::snapshot::{Node, Record, UpdateMarks, VsphereMarks};
 use crate::text::non_empty;
 
@@ -72,7 +74,7 @@ struct Taint<'a> {
 #[serde(default, rename_all = "camelCase")]
 struct Status<'a> {
     #[serde(borrow)]
-    conditions: Vec<Condition<'a>>,
+    conditions: Vec<Raw<'a>>,
     /// Only vSphere needs them.
     addresses: Option<Raw<'a>>,
     capacity: Capacity<'a>,
@@ -106,7 +108,8 @@ pub fn decode(json: &Json) -> Decoded {
     let mut wire: Wire = json.parse()?;
     let vsphere = vsphere_marks(json, &mut wire);
     let Wire { mut metadata, spec, status } = wire;
-    let ready = status.conditions.iter().find(|condition| condition.r#type.is("Ready"));
+    let ready = ready_condition(json, &status.conditions)?;
+    let ready = ready.as_ref();
     let has_taint = |key| spec.taints.iter().any(|taint| taint.key.is(key));
     Ok(Record::Node(Box::new(Node {
         name: metadata.take_name()?,
@@ -133,6 +136,26 @@ pub fn decode(json: &Json) -> Decoded {
         kops_needs_update: metadata.annotations.kops_needs_update,
         vsphere,
     })))
+}
+
+/// A Node has many conditions, so only those that could be this one are decoded.
+fn ready_condition<'a>(
+    json: &Json<'a>,
+    conditions: &[Raw<'a>],
+) -> Result<Option<Condition<'a>>, DecodeError> {
+    static READY: LazyLock<Finder> = LazyLock::new(|| Finder::new("Ready"));
+    for (index, &raw) in conditions.iter().enumerate() {
+        let is_plain_object = raw.0.starts_with(b"{") && memchr::memchr(b'\\', raw.0).is_none();
+        if is_plain_object && READY.find(raw.0).is_none() {
+            continue;
+        }
+        let condition: Condition =
+            json.part(raw).parse().map_err(|error| error.under(&format!("status.conditions[{index}]")))?;
+        if condition.r#type.is("Ready") {
+            return Ok(Some(condition));
+        }
+    }
+    Ok(None)
 }
 
 /// Older vSphere autoscalers use their service secret as the provider ID's scheme.

@@ -81,4 +81,9 @@ fn the_config_follows_the_environment() {
         [json!(null), json!(10)]
     );
     assert_eq!(config(&["--hook", "magnum"], &[]).json()["kubernetes"], json!(null));
+    let magnum = config(
+        &["--hook", "magnum"],
+        &[("NODEGROUP_STATUS_SOURCES", "magnum"), ("SHELL_OPERATOR_NAMESPACE", "ops")],
+    );
+    assert_eq!(magnum.json()["kubernetes"][2]["namespace"]["nameSelector"]["matchNames"], json!(["ops"]));
 }

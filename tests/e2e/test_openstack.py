@@ -60,7 +60,7 @@ class Hooks(Case):
         for service in ["heat", "magnum"]:
             cloud.failing = service
             operator.await_runs(2)
-            self.assertEqual(self.gauge("skipped", WORKERS, "magnum"), 1)
+            self.eventually(lambda: self.gauge("skipped", WORKERS, "magnum"), 1)
         cloud.failing = None
         self.eventually(lambda: self.gauge("skipped", WORKERS, "magnum"), 0)
         self.assertEqual(cluster.writes("configmaps"), writes)

@@ -1,5 +1,6 @@
 """The Deckhouse hook under the real shell-operator, holding only the shipped permissions."""
 
+import itertools
 import json
 import threading
 import time
@@ -139,7 +140,13 @@ class ShellOperator(Case):
 
         fields = ["nodes", "ready", "upToDate", "instances", "desired", "min", "max", "Error"]
         true_states = [[3, count, 3, 3, 3, 1, 5, True] for count in [3, 2, 1]]
-        self.eventually(lambda: [[flatten(it["status"]).get(key) for key in fields] for it in statuses], true_states)
+
+        def written():
+            # A run that starts before the last patch has come back through the watch repeats it.
+            states = ([flatten(it["status"]).get(key) for key in fields] for it in statuses)
+            return [state for state, _ in itertools.groupby(states)]
+
+        self.eventually(written, true_states)
         self.assertEqual([it["note"] for it in events if it.get("reason") == "MachineFailed"], [QUOTA])
 
     def watch(self, path):

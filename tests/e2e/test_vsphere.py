@@ -67,6 +67,7 @@ class Vsphere(Case):
         self.expect("vsphere-pool", self.stored_status, Error=True)
         self.eventually(lambda: [it["regarding"]["kind"] for it in self.events(OWN)], ["ConfigMap"])
 
+        time.sleep(3)
         writes = cluster.writes("configmaps")
         cluster.kubectl("annotate", "node", "pool-autoscaled-02", f"{P}instance-id=abc")
         until("a run that saw it", lambda: any('"abc"' in path.read_text() for path in operator.contexts()))

@@ -1,5 +1,7 @@
 //! Every group, worst first, and what to do about the unwell ones.
 
+use std::collections::BTreeMap;
+
 use super::page::{BOLD, Cell, DIM, GREEN, PLAIN, Page, shorten};
 use super::{STORED_NOTE, count_cell, dateline, heading, style_of, titles};
 use crate::explain::{Explanation, GroupView, Health};
@@ -39,7 +41,12 @@ pub fn overview(explanation: &Explanation) -> String {
     unwell.iter().take(ROWS).for_each(|group| findings(&mut page, group));
     if let Some(rest @ [_, ..]) = unwell.get(ROWS..) {
         page.gap();
-        page.text(PLAIN, &format!("{} more unwell: {}", rest.len(), names(rest)));
+        page.text(BOLD, &format!("{} more unwell", rest.len()));
+        let mut by_state: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        rest.iter().for_each(|&group| by_state.entry((group.health, state(group))).or_default().push(group));
+        for ((_, state), groups) in by_state {
+            page.hanging(("", PLAIN), 2, PLAIN, &format!("{state}: {}", names(&groups)));
+        }
     }
     if !explanation.findings.is_empty() {
         page.gap();
