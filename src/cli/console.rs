@@ -1,6 +1,7 @@
 //! Writing to stdout and stderr.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
@@ -29,9 +30,11 @@ pub fn tell(message: &str) {
     _ = writeln!(io::stderr(), "nodegroup-status: {}", printable(message));
 }
 
-/// A line that the next one replaces, shown only on a terminal.
+/// A line that the next one replaces, shown only on a terminal. An empty one just clears the last.
 pub fn progress(message: &str) {
-    if io::stderr().is_terminal() {
+    static IS_SHOWN: AtomicBool = AtomicBool::new(false);
+    let was_shown = IS_SHOWN.swap(!message.is_empty(), Ordering::Relaxed);
+    if (was_shown || !message.is_empty()) && io::stderr().is_terminal() {
         _ = write!(io::stderr(), "\r\x1b[K{}", printable(message));
     }
 }
