@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result, ensure};
 
-use super::limits::{Exceeded, MAX_UNPACKED_BYTES};
+use super::limits::{Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
 use super::walk::Tally;
 use super::{Reading, read_text};
 use crate::kind::Kind;
@@ -41,8 +41,13 @@ pub fn read(reader: impl Read, file: &str, tally: &mut Tally, sink: &mut dyn FnM
 
         let member = format!("{file}: {name}");
         let mut records = Vec::new();
-        let reading = Reading { file: &member, tally, sink: &mut |record| records.push(record) };
+        let reading = Reading {
+            file: &member,
+            tally,
+            sink: &mut |record| records.extend((records.len() <= MAX_KEPT).then_some(record)),
+        };
         match read_text(Box::new(entry), reading) {
+            Ok(()) if records.len() > MAX_KEPT => return Err(Exceeded::Kept).context(name),
             Ok(()) => records.into_iter().for_each(&mut *sink),
             Err(error) if is_limit(&error) => return Err(error.context(name)),
             Err(error) => {

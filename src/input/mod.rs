@@ -21,7 +21,7 @@ use serde_json::Value;
 use crate::decode::Dialect;
 use crate::snapshot::{Coverage, Record, Snapshot};
 use crate::text::counted;
-use limits::{Capped, MAX_UNPACKED_BYTES};
+use limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
 use walk::{Tally, Walker};
 use window::Window;
 use yaml::YamlAsJson;
@@ -38,8 +38,14 @@ pub struct Loader {
 impl Loader {
     pub fn read(&mut self, file: &str, reader: impl Read) -> Result<()> {
         let (documents, strangers) = (self.tally.documents, self.tally.strangers);
-        let reading = Reading { file, tally: &mut self.tally, sink: &mut |record| self.snapshot.add(record) };
+        let sink = &mut |record| {
+            if self.snapshot.size() <= MAX_KEPT {
+                self.snapshot.add(record);
+            }
+        };
+        let reading = Reading { file, tally: &mut self.tally, sink };
         read_file(Box::new(reader), reading).with_context(|| file.to_owned())?;
+        ensure!(self.snapshot.size() <= MAX_KEPT, "{file}: {}", Exceeded::Kept);
         ensure!(self.tally.documents > documents, "{file}: the input is empty");
         if self.tally.strangers > strangers {
             self.add(Record::Notice(format!("{file}: passed over a document of no format that we know")));

@@ -166,6 +166,16 @@ impl Snapshot {
         self.broken.values_mut().for_each(Table::sort);
     }
 
+    /// Roughly how many objects are held.
+    pub fn size(&self) -> usize {
+        let pools = self.mcm_pools.len() + self.capi_pools.len();
+        let machines = self.mcm_machines.len() + self.capi_machines.len();
+        let written = self.events.len() + self.status_maps.len();
+        let others = self.magnum.size() + self.kops.size() + self.vsphere.managed_nodes.len();
+        let broken: usize = self.broken.values().map(Table::len).sum();
+        self.node_groups.len() + self.nodes.len() + pools + machines + written + others + broken
+    }
+
     pub fn all_broken(&self) -> impl Iterator<Item = &Broken> {
         self.broken.values().flat_map(Table::values)
     }

@@ -59,6 +59,10 @@ impl<T: Named> Table<T> {
         self.0.get(name).map(|row| &*row.0)
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn contains(&self, name: &str) -> bool {
         self.0.contains(name)
     }

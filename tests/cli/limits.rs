@@ -40,6 +40,14 @@ fn more_than_5_million_objects() {
 }
 
 #[test]
+fn more_distinct_nodes_than_fit_in_memory() {
+    let nodes: String =
+        (0..600_001).map(|number| format!(r#",{{"metadata":{{"name":"{number}"}}}}"#)).collect();
+    capped(format!(r#"{{"kind":"NodeList","items":[null{nodes}]}}"#))
+        .assert_refused("limit of 600000 objects");
+}
+
+#[test]
 fn a_list_of_tiny_entries_that_would_decode_to_gigabytes() {
     let conditions = "{},".repeat(5_000_000);
     let node = format!(

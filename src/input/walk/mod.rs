@@ -9,7 +9,7 @@ mod wrappers;
 use anyhow::Result;
 
 use super::head::{Head, Implied};
-use super::limits::{Exceeded, MAX_DEPTH, MAX_OBJECTS};
+use super::limits::{Exceeded, MAX_DEPTH, MAX_KEPT, MAX_OBJECTS};
 use super::sniff;
 use super::tokens::{Brackets, leading_type, plain_entry};
 use super::window::Window;
@@ -137,6 +137,9 @@ impl<'a> Walker<'a> {
         self.tally.objects += 1;
         if self.tally.objects.max(self.tally.documents) > MAX_OBJECTS {
             return Err(self.window.exceeded(Exceeded::Objects));
+        }
+        if self.held.as_ref().map_or(0, Vec::len) + self.undecided.len() > MAX_KEPT {
+            return Err(self.window.exceeded(Exceeded::Kept));
         }
         Ok(())
     }

@@ -136,6 +136,10 @@ impl Document {
 }
 
 impl Documents {
+    pub fn size(&self) -> usize {
+        self.instance_groups.len() + self.servers.len() + self.server_groups.len()
+    }
+
     /// A shorter view of a server or a server group does not erase what a fuller one told.
     pub fn add(&mut self, document: Document, coverage: &mut Coverage) {
         let mut note = |kind, seen| match seen {

@@ -151,6 +151,10 @@ impl Documents {
         }
     }
 
+    pub fn size(&self) -> usize {
+        self.node_groups.len() + self.stacks.len() + self.resources.len() + self.loose_minions.len()
+    }
+
     /// Everything that any document gives as a server's id.
     pub fn server_ids(&self) -> impl Iterator<Item = &String> {
         let maps =
