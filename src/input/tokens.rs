@@ -3,11 +3,8 @@
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
-use super::window::{LOOKAHEAD, Window};
-use crate::decode::{Dialect, Json, Scanner};
-use crate::kind::Kind;
-use crate::snapshot::Record;
-use crate::source;
+use super::window::Window;
+use crate::decode::{Json, Scanner};
 
 /// Steps through an array or an object whose opening bracket is next.
 pub struct Brackets {
@@ -74,35 +71,4 @@ pub fn take_if<T: DeserializeOwned>(window: &mut Window) -> Result<Option<T>> {
     let (length, parsed) = (value.len(), Json::new(value, dialect).parse().ok());
     window.advance(length);
     Ok(parsed)
-}
-
-/// The `apiVersion` and `kind` of an object that starts with those two keys, as nearly all do.
-/// Knowing them up front lets the object be parsed once.
-pub fn leading_type(object: &[u8]) -> Option<(&str, &str)> {
-    let mut scanner = Scanner { rest: &object[..object.len().min(LOOKAHEAD)] };
-    let mut member = |opener| {
-        let key = scanner.eat(opener).then(|| scanner.plain_string())??;
-        Some((key, scanner.eat(b':').then(|| scanner.plain_string())??))
-    };
-    match (member(b'{')?, member(b',')?) {
-        ((b"apiVersion", version @ [_, ..]), (b"kind", kind @ [_, ..]))
-        | ((b"kind", kind @ [_, ..]), (b"apiVersion", version @ [_, ..])) => {
-            str::from_utf8(version).ok().zip(str::from_utf8(kind).ok())
-        }
-        _ => None,
-    }
-}
-
-/// Decodes `{"filterResult": {…}}`, which is all that a large binding context is made of, and tells its
-/// length. Anything else, or anything wrong, is left to the general walk.
-pub fn plain_entry(text: &[u8], dialect: Dialect) -> Option<(Record, usize)> {
-    let mut scanner = Scanner { rest: text };
-    (scanner.eat(b'{') && scanner.plain_string()? == b"filterResult" && scanner.eat(b':')).then_some(())?;
-    scanner.peek()?;
-    let (version, name) = leading_type(scanner.rest)?;
-    let json = Json::new(scanner.rest, dialect);
-    let record =
-        (source::decoder_of(Kind::matching(Some(version), Some(name)).next()?).decode)(&json).ok()?;
-    scanner.rest = &scanner.rest[json.length()..];
-    scanner.eat(b'}').then_some((record, text.len() - scanner.rest.len()))
 }

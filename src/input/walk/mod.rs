@@ -4,6 +4,7 @@
 //! `kind` after its items. So an object is held in the window while its keys go by: a wrapper is let go and
 //! streamed, and anything else is decoded once it ends.
 
+mod shortcuts;
 mod wrappers;
 
 use anyhow::Result;
@@ -11,12 +12,13 @@ use anyhow::Result;
 use super::head::{Head, Implied};
 use super::limits::{Exceeded, MAX_DEPTH, MAX_KEPT, MAX_OBJECTS};
 use super::sniff;
-use super::tokens::{Brackets, leading_type, plain_entry};
+use super::tokens::Brackets;
 use super::window::Window;
 use crate::decode::Json;
 use crate::kind::Kind;
 use crate::snapshot::Record;
 use crate::source::{self, Decoder};
+use shortcuts::{LeadingType, PlainEntries};
 
 /// What is counted over all the files of a run.
 #[derive(Default)]
@@ -45,6 +47,7 @@ pub struct Walker<'a> {
     tally: &'a mut Tally,
     sink: &'a mut dyn FnMut(Record),
     depth: usize,
+    plain_entries: PlainEntries,
     /// Diverts records that a later part of the document may replace.
     held: Option<Vec<Record>>,
     last_snapshots: Vec<Record>,
@@ -66,6 +69,7 @@ impl<'a> Walker<'a> {
             tally,
             sink,
             depth: 0,
+            plain_entries: PlainEntries::default(),
             held: None,
             last_snapshots: vec![],
             last_kind: None,
@@ -150,17 +154,16 @@ impl<'a> Walker<'a> {
         }
         self.window.top_up()?;
         if let Place::Entry(_) = place
-            && let Some((record, length)) = plain_entry(self.window.rest(), self.window.dialect)
+            && let Some((record, length)) = self.plain_entries.decode(self.window.rest(), self.window.dialect)
         {
             self.window.advance(length);
             self.emit(record);
             return Ok(());
         }
-        match (leading_type(self.window.rest()), place) {
-            (Some((version, name)), _) if !name.ends_with("List") && name != "Status" => {
-                let kind = Kind::matching(Some(version), Some(name)).next();
-                return match kind {
-                    Some(kind) => self.decode_next(source::decoder_of(kind)),
+        match (LeadingType::of(self.window.rest()), place) {
+            (Some(leading), _) if !leading.kind.ends_with("List") && leading.kind != "Status" => {
+                return match leading.decoder() {
+                    Some(decoder) => self.decode_next(decoder),
                     None => {
                         self.note_misplaced(place);
                         self.window.skip_value()

@@ -1,7 +1,9 @@
 //! Joins a NodeGroup's Machines to their Nodes, zones and failures.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use crate::failure::Failure;
 use crate::group::{Group, Instance, State};

@@ -6,7 +6,7 @@ pub mod mcm;
 pub mod node_group;
 pub mod secrets;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Finisher, facets_of};
 use crate::finding::{Code, Finding};
@@ -28,7 +28,7 @@ struct Belongings<'a> {
 }
 
 pub fn groups(snapshot: &Snapshot) -> Vec<Group<'_>> {
-    let mut by_group: HashMap<Option<&str>, Belongings> = HashMap::new();
+    let mut by_group: HashMap<Option<&str>, Belongings> = HashMap::default();
     for node in snapshot.nodes.values() {
         by_group.entry(node.deckhouse_group.as_deref()).or_default().nodes.push(node);
     }
