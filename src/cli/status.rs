@@ -15,6 +15,7 @@ use crate::output::{Effects, Settings, lines, pretty};
 use crate::snapshot::Snapshot;
 use crate::source;
 use crate::status::{Report, report};
+use crate::text::non_empty;
 
 pub fn run(args: &StatusArgs) -> Result<Outcome> {
     if args.config {
@@ -32,9 +33,12 @@ pub fn run(args: &StatusArgs) -> Result<Outcome> {
 }
 
 fn namespace(args: &StatusArgs) -> String {
-    let operators = ["SHELL_OPERATOR_NAMESPACE", "ADDON_OPERATOR_NAMESPACE"].map(|name| env::var(name).ok());
-    let mut candidates = args.namespace.clone().into_iter().chain(operators.into_iter().flatten());
-    candidates.find(|namespace| !namespace.is_empty()).unwrap_or_else(|| "nodegroup-status".into())
+    args.namespace
+        .clone()
+        .and_then(non_empty)
+        .or_else(|| hook::variable("SHELL_OPERATOR_NAMESPACE"))
+        .or_else(|| hook::variable("ADDON_OPERATOR_NAMESPACE"))
+        .unwrap_or_else(|| "nodegroup-status".into())
 }
 
 fn by_hand(args: &StatusArgs) -> Result<Outcome> {

@@ -150,7 +150,8 @@ pub fn hand_over(operations: &str, metrics: &str) -> Result<()> {
     outcome
 }
 
-fn variable(name: &str) -> Option<String> {
+/// An empty one counts as not set.
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 

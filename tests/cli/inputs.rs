@@ -1,18 +1,18 @@
 //! Every form of one cluster gives the same bytes.
 
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn clean() -> String {
-    run(&["--all"], testdata("cluster/kubectl.json")).stdout
-}
+static CLEAN: LazyLock<String> = LazyLock::new(|| run(&["--all"], testdata("cluster/kubectl.json")).stdout);
 
 #[track_caller]
 fn assert_same(input: impl AsRef<[u8]>) {
     let run = run(&["--all"], input);
-    assert_eq!((run.code, run.stdout), (0, clean()), "{}", run.stderr);
+    assert_eq!((run.code, &run.stdout), (0, &*CLEAN), "{}", run.stderr);
 }
 
 /// As the API serves them: a list for each type, whose items do not repeat it.
@@ -122,7 +122,7 @@ fn several_files_of_which_the_later_wins() {
         .filter(|object| object["kind"] == "Node")
         .for_each(|node| node["status"] = json!("broken"));
     let fresh = in_repository("testdata/cluster/kubectl.yaml");
-    assert_eq!(run(&["--all", "-", fresh.to_str().unwrap()], stream(&stale)).stdout, clean());
+    assert_eq!(run(&["--all", "-", fresh.to_str().unwrap()], stream(&stale)).stdout, *CLEAN);
     assert_eq!(run(&["--all", fresh.to_str().unwrap(), "-"], stream(&stale)).code, 1);
 }
 

@@ -51,6 +51,9 @@ class Case(unittest.TestCase):
         read = read or self.status
         self.eventually(lambda: {key: status.get(key) for status in [read(name)] for key in fields}, fields)
 
+    def gauge(self, name, group, source):
+        return self.operator.metrics().get(f'd8_node_group_status_{name}{{node_group="{group}",source="{source}"}}')
+
     def events(self, namespace="default"):
         label = "app.kubernetes.io/managed-by=nodegroup-status"
         return self.cluster.get("events.events.k8s.io", "-n", namespace, "-l", label)["items"]

@@ -232,12 +232,7 @@ ln "$BINDING_CONTEXT_PATH" {home}/contexts/
 
 class Operator(Process):
     def __init__(
-        self,
-        cluster: Cluster,
-        kubeconfig: str,
-        env: dict[str, str] | None = None,
-        addon: bool = False,
-        spy: bool = True,
+        self, cluster: Cluster, kubeconfig: str, env: dict[str, str] | None = None, addon: bool = False
     ) -> None:
         self.home = Path(tempfile.mkdtemp(dir=cluster.home))
         for folder in ["contexts", "tmp", "global-hooks"]:
@@ -268,7 +263,7 @@ class Operator(Process):
                 "--listen-address=127.0.0.1",
                 f"--listen-port={self.port}",
             ]
-        own = {"NODEGROUP_STATUS_BIN": str(self.home / "spy") if spy else BINARY, "KUBECONFIG": kubeconfig}
+        own = {"NODEGROUP_STATUS_BIN": str(self.home / "spy"), "KUBECONFIG": kubeconfig}
         super().__init__(cluster.stack, self.home / "operator.log", command, own | (env or {}))
 
     def contexts(self) -> list[Path]:

@@ -50,7 +50,8 @@ class Filters(unittest.TestCase):
             paths = [path for glob in globs for path in sorted(ROOT.glob(f"testdata/{glob}/input.yaml"))]
             self.assertTrue(paths)
             paths += [ROOT / "testdata/cluster/kubectl.yaml"] if source == "deckhouse" else []
-            yield from ((path, bindings(source), objects_in(path)) for path in paths)
+            bound = bindings(source)
+            yield from ((path, bound, objects_in(path)) for path in paths)
 
     def test_a_filtered_object_gives_the_same_result_as_the_whole_one(self):
         for path, bound, whole in self.situations():

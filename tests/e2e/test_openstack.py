@@ -26,9 +26,6 @@ def kops_spec(**sizes):
 
 
 class Hooks(Case):
-    def gauge(self, name, group, source):
-        return self.operator.metrics().get(f'd8_node_group_status_{name}{{node_group="{group}",source="{source}"}}')
-
     def collect(self, cloud, *arguments):
         collected = run(BINARY, "collect", *arguments, "--", "--kubeconfig", self.cluster.kubeconfig, env=cloud.env)
         self.assert_no_credential(collected.stdout + collected.stderr)

@@ -27,10 +27,6 @@ from case import (
 from harness import CRDS, MACHINES, write_script
 
 
-def gauge(name, group):
-    return f'd8_node_group_status_{name}{{node_group="{group}",source="deckhouse"}}'
-
-
 class ShellOperator(Case):
     def test_a_groups_life(self):
         cluster = self.start_cluster()
@@ -76,7 +72,7 @@ class ShellOperator(Case):
         self.eventually(lambda: self.status("worker")["deckhouse"]["synced"], "True")
 
         info = 'machine_deployment_node_group_info{name="worker",node_group="worker"}'
-        self.assertEqual([operator.metrics().get(it) for it in [info, gauge("ready", "worker")]], [1, 2])
+        self.assertEqual([operator.metrics().get(info), self.gauge("ready", "worker", "deckhouse")], [1, 2])
         cluster.kubectl("delete", POOLS, "worker", "-n", MACHINES)
         self.eventually(lambda: info in operator.metrics(), False)
 
@@ -205,7 +201,7 @@ class ShellOperator(Case):
 
         broken = json.dumps({"stringData": {"zones": PASSWORD}})
         cluster.kubectl("patch", "secret", "d8-node-manager-cloud-provider", "-n", "kube-system", "-p", broken)
-        self.eventually(lambda: operator.metrics().get(gauge("skipped", "cloud")), 1)
+        self.eventually(lambda: self.gauge("skipped", "cloud", "deckhouse"), 1)
         cluster.create(node("cloud-late", "cloud"), node("other-late", "other"))
         self.expect("other", nodes=2)
         self.expect("cloud", nodes=1, max=5)

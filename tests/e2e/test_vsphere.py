@@ -76,9 +76,7 @@ class Vsphere(Case):
 
         self.config.write_text('{"minNode": ')
         cluster.kubectl("delete", "node", "pool-autoscaled-02")
-        self.eventually(
-            lambda: operator.metrics().get('d8_node_group_status_skipped{node_group="pool",source="vsphere"}'), 1
-        )
+        self.eventually(lambda: self.gauge("skipped", "pool", "vsphere"), 1)
         self.expect("vsphere-pool", self.stored_status, nodes=2)
 
         self.config.write_text(json.dumps(CONFIG))
