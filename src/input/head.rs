@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::tokens::{take, take_if};
+use super::tokens::{take, try_take};
 use super::window::Window;
-use crate::decode::Dialect;
+use crate::decode::{DecodeError, Dialect};
 use crate::kind::Kind;
 use crate::snapshot::{FORMAT_VERSION, Page, Record};
 use crate::source::{self, Decoder};
@@ -55,6 +56,8 @@ pub struct Head {
     pub entry: Option<Option<Vec<Record>>>,
     /// A key that should hold objects and does not. That is an error only in a wrapper.
     misfilled: Option<String>,
+    /// Why we cannot tell whether a wrapper is complete.
+    unreadable: Option<DecodeError>,
     pub is_context: bool,
     next_page: bool,
     remaining: u32,
@@ -84,17 +87,17 @@ impl Head {
             "apiVersion" if self.api_version.is_none() => self.api_version = non_empty(take(window, key)?),
             "kind" if self.kind.is_none() => self.kind = non_empty(take(window, key)?),
             "metadata" => {
-                let list: ListMeta = take_if(window)?.unwrap_or_default();
+                let list: ListMeta = self.wrapper_member(key, window)?;
                 self.has_metadata = true;
                 self.next_page |= !list.r#continue.is_empty();
                 self.remaining = list.remaining_item_count;
             }
             _ if !self.may_be_wrapper() => window.skip_value()?,
-            "next" => self.next_page |= take_if::<String>(window)?.is_some_and(|url| !url.is_empty()),
+            "next" => self.next_page |= !self.wrapper_member::<String>(key, window)?.is_empty(),
             "servers_links" => {
                 self.next_page |= take::<Vec<Link>>(window, key)?.iter().any(|link| link.rel == "next");
             }
-            "binding" => self.is_context = take_if::<String>(window)?.is_some(),
+            "binding" => self.is_context = try_take::<String>(window)?.is_ok(),
             "formatVersion" => {
                 let version: u32 = take(window, key)?;
                 if version > FORMAT_VERSION {
@@ -103,13 +106,21 @@ impl Head {
             }
             "collectedAt" => self.remarks.extend(take::<Stamp>(window, key)?.0.map(Record::CollectedAt)),
             "unknown" => {
-                let reasons: BTreeMap<String, String> = take_if(window)?.unwrap_or_default();
+                let reasons: BTreeMap<String, String> = self.wrapper_member(key, window)?;
                 let unknown = |(key, why): (String, _)| Some(Record::Unknown(Kind::from_binding(&key)?, why));
                 self.remarks.extend(reasons.into_iter().filter_map(unknown));
             }
             _ => self.note_possible_container(key, window)?,
         }
         Ok(())
+    }
+
+    /// Other objects may use the same key for something else, so a fault waits until this one proves a wrapper.
+    fn wrapper_member<T: DeserializeOwned + Default>(&mut self, key: &str, window: &mut Window) -> Result<T> {
+        Ok(try_take(window)?.unwrap_or_else(|error| {
+            self.unreadable = Some(error.under(key));
+            T::default()
+        }))
     }
 
     fn note_possible_container(&mut self, key: &str, window: &mut Window) -> Result<()> {
@@ -121,7 +132,7 @@ impl Head {
         if binding.is_some() && window.dialect == Dialect::Yaml && window.next_token()? == b'n' {
             return window.skip_value();
         }
-        let is_empty = take_if::<Vec<bool>>(window)?.is_some_and(|entries| entries.is_empty());
+        let is_empty = try_take::<Vec<bool>>(window)?.is_ok_and(|entries| entries.is_empty());
         match binding {
             _ if !is_empty => self.misfilled = Some(key.to_owned()),
             Some(kind) if self.bindings.contains(&kind) => {}
@@ -170,6 +181,9 @@ impl Head {
     pub fn records(&mut self, dialect: Dialect) -> Result<Vec<Record>, String> {
         if let Some(key) = &self.misfilled {
             return Err(format!("{key}: expected an array of objects"));
+        }
+        if let Some(error) = &self.unreadable {
+            return Err(error.to_string());
         }
         if let Some(entry) = self.entry.take() {
             return entry.ok_or_else(|| "expected an object in `object` or `filterResult`".into());

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::window::Window;
-use crate::decode::{Json, Scanner};
+use crate::decode::{DecodeError, Json, Scanner};
 
 /// Steps through an array or an object whose opening bracket is next.
 pub struct Brackets {
@@ -64,11 +64,11 @@ pub fn take<T: DeserializeOwned>(window: &mut Window, field: &str) -> Result<T> 
     Ok(parsed)
 }
 
-/// Decodes the next value, or passes over it if it is not a `T`.
-pub fn take_if<T: DeserializeOwned>(window: &mut Window) -> Result<Option<T>> {
+/// Moves past the next value, and decodes it if it is a `T`.
+pub fn try_take<T: DeserializeOwned>(window: &mut Window) -> Result<Result<T, DecodeError>> {
     let dialect = window.dialect;
     let value = window.value()?;
-    let (length, parsed) = (value.len(), Json::new(value, dialect).parse().ok());
+    let (length, parsed) = (value.len(), Json::new(value, dialect).parse());
     window.advance(length);
     Ok(parsed)
 }

@@ -106,7 +106,7 @@ struct NodeInfo {
 
 pub fn decode(json: &Json) -> Decoded {
     let mut wire: Wire = json.parse()?;
-    let vsphere = vsphere_marks(json, &mut wire);
+    let vsphere = vsphere_marks(json, &mut wire)?;
     let Wire { mut metadata, spec, status } = wire;
     let ready = ready_condition(json, &status.conditions)?;
     let ready = ready.as_ref();
@@ -163,16 +163,18 @@ pub fn holds_secret(provider_id: &str) -> bool {
     provider_id.contains("/object?")
 }
 
-fn vsphere_marks<'a>(json: &Json<'a>, wire: &mut Wire<'a>) -> Option<Box<VsphereMarks>> {
+fn vsphere_marks<'a>(json: &Json<'a>, wire: &mut Wire<'a>) -> Result<Option<Box<VsphereMarks>>, DecodeError> {
     let marks = wire.metadata.annotations.vsphere.take();
     let annotated = marks.as_ref().and_then(|marks| non_empty(marks.group.clone()));
     let group_annotated = annotated.is_some();
-    let group = annotated.or(non_empty(std::mem::take(&mut wire.metadata.labels.vsphere_group)))?;
-    let addresses: Vec<Address> =
-        wire.status.addresses.and_then(|raw| json.part(raw).parse().ok()).unwrap_or_default();
+    let Some(group) = annotated.or(non_empty(std::mem::take(&mut wire.metadata.labels.vsphere_group))) else {
+        return Ok(None);
+    };
+    let addresses = wire.status.addresses.map_or(Ok(Vec::new()), |raw| json.part(raw).parse());
+    let addresses: Vec<Address> = addresses.map_err(|error| error.under("status.addresses"))?;
     let internal = addresses.iter().find(|address| address.r#type.is("InternalIP"));
     let repels = |taint: &Taint| taint.effect.is("NoSchedule") && CONTROL_PLANE_KEYS.contains(&&*taint.key.0);
-    Some(Box::new(VsphereMarks {
+    Ok(Some(Box::new(VsphereMarks {
         managed_node_uid: wire.metadata.owner("ManagedNode").map(|owner| owner.uid.0.to_string()),
         address: internal.map(|internal| internal.address.0.to_string()),
         disk_mb: wire.status.capacity.ephemeral_storage.and_then(quantity::mebibytes),
@@ -180,7 +182,7 @@ fn vsphere_marks<'a>(json: &Json<'a>, wire: &mut Wire<'a>) -> Option<Box<Vsphere
         group,
         group_annotated,
         ..*marks.unwrap_or_default()
-    }))
+    })))
 }
 
 impl Annotations {

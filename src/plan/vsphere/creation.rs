@@ -67,7 +67,7 @@ impl Planner<'_> {
         let (role, size) = match request {
             Some(request) if request.spec.control_plane => (Role::ControlPlane, request.size(self.config)),
             Some(request) => (Role::Managed, request.size(self.config)),
-            None => (Role::Autoscaled, self.it.machine.ok_or("the group's machine size is unknown; the config's default-machine must be one of its machines")?),
+            None => (Role::Autoscaled, self.it.machine.ok_or("the group's machine size is unknown; the state file's machine, or else default-machine, must be one of the config's machines")?),
         };
         let (index, name) = (self.allocator.index()?, plain_name(&self.allocator.name(role)?)?);
         let unplaced = Placement::default();

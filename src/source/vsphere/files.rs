@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::decode::{Dialect, Json, Raw};
@@ -126,9 +127,7 @@ pub struct SavedGroup {
     pub node_name_prefix: String,
     pub managed_name_prefix: String,
     pub controlplane_name_prefix: String,
-    /// The sizes, or the name of one of the config's machines.
-    #[serde(deserialize_with = "json_text")]
-    machine: Vec<u8>,
+    machine: Option<Machine>,
     pub status: u32,
     #[serde(rename = "minSize")]
     pub min_size: u32,
@@ -139,23 +138,53 @@ pub struct SavedGroup {
     pub node_labels: Labels,
     #[serde(rename = "systemLabels")]
     pub system_labels: Labels,
-    running_nodes_state: BTreeMap<String, u32>,
+    running_nodes_state: BTreeMap<Index, u32>,
 }
 
-fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    Raw::deserialize(deserializer).map(|raw| raw.0.to_vec())
+#[derive(Debug)]
+enum Machine {
+    Sized(MachineSize),
+    /// One of the config's machines.
+    Named(String),
+}
+
+impl<'de> Deserialize<'de> for Machine {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Raw(text) = Raw::deserialize(deserializer)?;
+        let json = Json::new(text, Dialect::Json);
+        match text.first() {
+            Some(b'"') => json.parse().map(Self::Named),
+            _ => json.parse().map(Self::Sized),
+        }
+        .map_err(D::Error::custom)
+    }
+}
+
+/// A node's index as a JSON key.
+#[derive(Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct Index(u32);
+
+impl TryFrom<String> for Index {
+    type Error = &'static str;
+
+    fn try_from(key: String) -> Result<Self, Self::Error> {
+        key.parse().map(Self).map_err(|_| "expected every key to be a node's index")
+    }
+}
+
+/// The size of a group's autoscaled nodes. The default is only for a group that names no machine of its own.
+pub fn machine(saved: Option<&SavedGroup>, config: Option<&Config>) -> Option<MachineSize> {
+    let size = match saved.and_then(|saved| saved.machine.as_ref()) {
+        Some(Machine::Sized(size)) if *size != MachineSize::default() => size,
+        Some(Machine::Named(name)) if !name.is_empty() => config?.machines.get(name)?,
+        _ => config?.machines.get(&config?.default_machine)?,
+    };
+    Some(*size).filter(|size| size.vcpus > 0)
 }
 
 impl SavedGroup {
     pub const CREATED: u32 = 1;
-
-    pub fn machine(&self, config: Option<&Config>) -> Option<MachineSize> {
-        let json = Json::new(&self.machine, Dialect::Json);
-        json.parse()
-            .ok()
-            .filter(|size: &MachineSize| size.vcpus > 0)
-            .or_else(|| config?.machines.get(&json.parse::<String>().ok()?).copied())
-    }
 
     pub fn creating_indices(&self) -> impl Iterator<Item = u32> {
         self.indices_in(2)
@@ -166,10 +195,7 @@ impl SavedGroup {
     }
 
     fn indices_in(&self, state: u32) -> impl Iterator<Item = u32> {
-        self.running_nodes_state
-            .iter()
-            .filter(move |row| *row.1 == state)
-            .filter_map(|row| row.0.parse().ok())
+        self.running_nodes_state.iter().filter(move |row| *row.1 == state).map(|(&Index(index), _)| index)
     }
 }
 

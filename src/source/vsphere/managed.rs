@@ -118,7 +118,7 @@ impl ManagedNode {
         let limits = config.map(|config| &config.managednodes_limits);
         let clamp = |key: &str, asked: Option<u32>, default_min: u32, default_max: u32| {
             let limit = |value: Option<&i64>, default| {
-                value.and_then(|&it| u32::try_from(it).ok()).unwrap_or(default)
+                value.map_or(default, |&it| it.clamp(0, i32::MAX.into()) as u32)
             };
             let min = limit(limits.and_then(|limits| limits.min.get(key)), default_min);
             let max = limit(limits.and_then(|limits| limits.max.get(key)), default_max);

@@ -122,13 +122,12 @@ fn build<'a>(
     let saved = state.as_ref().and_then(|state| state.groups.get(name));
     let definition = state.iter().flat_map(|state| &state.nodedefs).find(|it| it.id == name);
     let include_existing = definition.is_some_and(|it| it.include_existing_node);
-    let default_machine = config.and_then(|config| config.machines.get(&config.default_machine)).copied();
     let mut built = VsphereGroup {
         group: Group::new(name, Source::Vsphere),
         roster: Roster::discover(snapshot, nodes, saved, include_existing, requests),
         saved,
         definition,
-        machine: saved.and_then(|saved| saved.machine(config)).or(default_machine).filter(|it| it.vcpus > 0),
+        machine: files::machine(saved, config),
         requests: managed_nodes.values().filter(|request| request.spec.nodegroup == name).collect(),
         is_created: state.is_none() || saved.is_some_and(|saved| saved.status == SavedGroup::CREATED),
     };

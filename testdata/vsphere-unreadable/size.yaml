@@ -1,0 +1,1 @@
+groups: {pool: {service: canary, status: 1, maxSize: 5, machine: {vcpus: eight}}}
