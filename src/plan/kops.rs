@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::step::plain_name;
-use super::{Action, Call, Change, MAX_NEW_MACHINES, Plan, Planned, Step, Task};
+use super::{Action, Call, Change, Guard, MAX_NEW_MACHINES, Plan, Planned, Step, Task};
 use crate::group::{Instance, Source, State};
 use crate::kind::Kind;
 use crate::snapshot::Snapshot;
@@ -71,10 +71,10 @@ pub(super) fn plan(
     plan.steps.extend(missing.iter().map(|&index| creation(it, index)));
 
     let victims = victims(&staying, (staying.len() + missing.len()).saturating_sub(max as usize))?;
-    for victim in &victims {
-        let id = plain_name(victim.server_id.unwrap_or_default())?;
-        plan.steps
-            .push(Step::call(format!("Delete server {}", victim.name), Call::DeleteServer { id, version }));
+    // The surplus counts servers that do not exist yet. Until they do, the group must keep its minimum.
+    let spare = staying.len().saturating_sub(min as usize);
+    for (position, victim) in victims.iter().enumerate() {
+        plan.steps.push(deletion(victim, version, position >= spare)?);
         plan.remove(victim);
     }
     plan.size.to += missing.len() as i64 - victims.len() as i64;
@@ -88,10 +88,9 @@ pub(super) fn plan(
             plan.size.to
         ));
     }
-    let left = staying.len() - victims.len();
-    if !victims.is_empty() && left < min as usize {
+    if victims.len() > spare {
         plan.warnings.push(format!(
-            "these deletions leave only {left} of minSize {min}; let kOps create the missing servers first"
+            "deletions that would leave fewer than minSize {min} wait until kOps has created the missing servers"
         ));
     }
     let failed = staying.iter().filter(|it| it.error.is_some() && it.index.is_some_and(|index| index <= min));
@@ -158,6 +157,16 @@ fn creation(it: &KopsGroup, index: u32) -> Step {
         description,
         Action::CreateServer { name, index, zone, server_group: it.names.server_group.clone(), metadata },
     )
+}
+
+fn deletion(victim: &Instance, version: Microversion, awaits_replacement: bool) -> Planned<Step> {
+    let call = Call::DeleteServer { id: plain_name(victim.server_id.unwrap_or_default())?, version };
+    let description = format!("Delete server {}", victim.name);
+    Ok(match awaits_replacement {
+        true => Step::call(description + ", once kOps has created the missing ones", call)
+            .only_if(Guard::ServersCreated),
+        false => Step::call(description, call),
+    })
 }
 
 /// The `surplus` highest indices, highest first. `staying` is sorted by index.

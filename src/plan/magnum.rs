@@ -46,6 +46,7 @@ pub(super) fn plan(it: &MagnumGroup, task: &Task) -> Planned {
     let call = Call::Resize {
         cluster: plain_name(&it.spec.cluster_id)?,
         nodegroup: plain_name(&it.spec.uuid)?,
+        from: size,
         node_count: wanted,
         nodes_to_remove: named.iter().map(|instance| reference(it, instance)).collect(),
     };

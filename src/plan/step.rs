@@ -14,7 +14,7 @@ pub struct Step {
     pub description: String,
     #[serde(flatten)]
     pub work: Work,
-    /// No snapshot shows whether a VM exists or runs, so that is checked when the step's turn comes.
+    /// What no snapshot can show, and so is checked when the step's turn comes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_if: Option<Guard>,
     /// Nodes of one batch may be created side by side.
@@ -29,17 +29,19 @@ pub enum Work {
     Action(Action),
 }
 
-/// Refers to the VM of the last `find-vm` or `clone-vm`.
+/// The first three refer to the VM of the last `find-vm` or `clone-vm`.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Guard {
     VmExists,
     VmPoweredOn,
     Joined,
+    /// kOps has carried out the plan's `create-server` steps.
+    ServersCreated,
 }
 
 pub enum Call {
-    Resize { cluster: String, nodegroup: String, node_count: i64, nodes_to_remove: Vec<String> },
+    Resize { cluster: String, nodegroup: String, from: i64, node_count: i64, nodes_to_remove: Vec<String> },
     CreateServerGroup { name: String, policy: String, version: Microversion },
     DeleteServer { id: String, version: Microversion },
     PatchNode { name: String, patch: Value },
@@ -155,7 +157,7 @@ impl Call {
             Request { service: "kubernetes", method: "PATCH", path, headers, body: body.clone() }
         };
         match self {
-            Self::Resize { cluster, nodegroup, node_count, nodes_to_remove } => {
+            Self::Resize { cluster, nodegroup, node_count, nodes_to_remove, .. } => {
                 let mut body = json!({"node_count": node_count, "nodegroup": nodegroup});
                 if !nodes_to_remove.is_empty() {
                     body["nodes_to_remove"] = json!(nodes_to_remove);

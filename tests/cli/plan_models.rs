@@ -205,7 +205,10 @@ proptest! {
                 None => prop_assert!(has_group && after.insert(step["index"].as_u64().unwrap(), step["name"].as_str().unwrap().into()).is_none()),
             }
         }
+        let is_deleted_at_once = |step: &&Value| step["method"] == "DELETE" && step["onlyIf"].is_null();
+        let left_without_kops = before.len() - entries(&planned["steps"]).iter().filter(is_deleted_at_once).count();
         let removed = gone(&before, &after);
+        prop_assert_eq!(left_without_kops, (before.len() - removed.len()).max(min.min(before.len())));
         prop_assert!((1..=min as u64).all(|index| after.contains_key(&index)) && after.len() <= limits.1);
         prop_assert!(removed.is_empty() || after.len() == limits.1 && removed.first() > after.keys().last());
         prop_assert_eq!(removed, named(&planned));

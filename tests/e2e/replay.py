@@ -57,7 +57,8 @@ class OpenStack(ThreadingHTTPServer):
         if "/nodegroups/" in path:
             group = recording(f"{self.state}/rest.nodegroup-show")
             return group | {"labels": group["labels"] | {"registry_password": PASSWORD}}
-        return recording(f"{self.state}/rest.cluster-show")
+        has_own = (RECORDINGS / self.state / "rest.cluster-show.json").exists()
+        return recording(f"{self.state if has_own else '02-complete'}/rest.cluster-show")
 
     def heat(self, path):
         resources = recording(f"{self.state}/rest.resource-list.nested-depth-2")

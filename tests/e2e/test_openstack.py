@@ -112,9 +112,15 @@ class Scripts(Case):
             ("07-complete-with-gap", ["--delete", "076A351A-2D5B-4192-A9AF-B9A89383E7F4"], "09-deleting-one"),
         ]:
             with self.subTest(after):
-                cloud = OpenStack(self.stack)
+                cloud = OpenStack(self.stack, before)
                 self.carry_out(cloud, *(RECORDINGS / before).glob("rest.*"), *change)
                 self.assertEqual(cloud.changes, [it["request"] for it in recording(f"{after}/requests-before")])
+
+    def test_a_magnum_script_stops_if_the_group_was_resized_meanwhile(self):
+        cloud = OpenStack(self.stack, "03-failed-by-quota")
+        done = self.carry_out(cloud, *(RECORDINGS / "02-complete").glob("rest.*"), "--size", "5", codes=(1,))
+        self.assertIn("has a node_count of 4, not 3", done.stderr)
+        self.assertEqual(cloud.changes, [])
 
     def test_kops_creates_a_server_group_in_the_spelling_of_the_microversion(self):
         for version, policy in [("2.47", {"policies": ["anti-affinity"]}), ("2.64", {"policy": "anti-affinity"})]:

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::plan::{Action, Call, NewVm, Step, Work};
+use crate::plan::{Action, Call, Guard, NewVm, Step, Work};
 use crate::text::{printable, quoted};
 
-pub const CAN_JOIN: &str = r#"[ -n "${JOIN_COMMAND:-}" ]"#;
+const CAN_JOIN: &str = r#"[ -n "${JOIN_COMMAND:-}" ]"#;
 
 /// `template` is our own text. Each `{}` in it becomes the next value, quoted.
 fn line(template: &str, values: &[&str]) -> String {
@@ -22,11 +22,26 @@ fn flags(flags: &[(&str, &str)]) -> String {
         .collect()
 }
 
-pub fn of(step: &Step) -> Vec<String> {
-    match &step.work {
-        Work::Call(call) => vec![of_call(call)],
-        Work::Action(action) => of_action(action, &line("left_to_do {}", &[&printable(&step.description)])),
-    }
+pub fn of(step: &Step) -> String {
+    let left_to_do = line("left_to_do {}", &[&printable(&step.description)]);
+    let lines = match &step.work {
+        Work::Call(call) => precondition(call).into_iter().chain([of_call(call)]).collect(),
+        Work::Action(action) => of_action(action, &left_to_do),
+    };
+    let test = match step.only_if {
+        None => return lines.join("\n"),
+        // A script cannot create them, so this never holds in one.
+        Some(Guard::ServersCreated) => return left_to_do,
+        Some(Guard::VmExists) => r#"[ -n "$power" ]"#,
+        Some(Guard::VmPoweredOn) => r#"[ "$power" = poweredOn ]"#,
+        Some(Guard::Joined) => CAN_JOIN,
+    };
+    format!("if {test}; then\n    {}\nfi", lines.join("\n    "))
+}
+
+fn precondition(call: &Call) -> Option<String> {
+    let Call::Resize { cluster, nodegroup, from, .. } = call else { return None };
+    Some(line("expect_size {} {} {}", &[cluster, nodegroup, &from.to_string()]))
 }
 
 fn of_call(call: &Call) -> String {
@@ -34,7 +49,7 @@ fn of_call(call: &Call) -> String {
         line(&format!("kubectl patch {resource} {{}} {options} -p {{}}"), &[name, &patch.to_string()])
     };
     match call {
-        Call::Resize { cluster, nodegroup, node_count, nodes_to_remove } => {
+        Call::Resize { cluster, nodegroup, node_count, nodes_to_remove, .. } => {
             let removals: Vec<_> =
                 nodes_to_remove.iter().map(|node| ("--nodes-to-remove", node.as_str())).collect();
             let options = flags(&[("--nodegroup", nodegroup)]) + &flags(&removals);

@@ -2,8 +2,7 @@
 
 mod commands;
 
-use crate::group::Source;
-use crate::plan::{Action, Guard, Plan, Step, Verdict, Work};
+use crate::plan::{Action, Call, Plan, Step, Verdict, Work};
 use crate::text::printable;
 
 const HEADER: &str = "\
@@ -36,8 +35,9 @@ pub fn script(verdict: &Verdict) -> String {
         script += LEFT_TO_DO;
     }
     let helpers = [
+        (does(|it| matches!(it.work, Work::Call(Call::Resize { .. }))), include_str!("magnum.sh")),
         (
-            verdict.plans.iter().any(|plan| plan.source == Source::Kops && !plan.removes.is_empty()),
+            does(|it| matches!(it.work, Work::Call(Call::DeleteServer { .. })) && it.only_if.is_none()),
             include_str!("nova.sh"),
         ),
         (
@@ -62,12 +62,7 @@ fn of_plan(plan: &Plan) -> String {
     }
     let mut steps = plan.steps.iter().peekable();
     while let Some(step) = steps.next() {
-        text += &format!("\n{}", comment(&format!("{}.", step.description)));
-        let lines = commands::of(step);
-        text += &match step.only_if {
-            Some(guard) => format!("if {}; then\n    {}\nfi\n", test(guard), lines.join("\n    ")),
-            None => lines.join("\n") + "\n",
-        };
+        text += &format!("\n{}{}\n", comment(&format!("{}.", step.description)), commands::of(step));
         // Only the steps that create a node have a batch.
         let ends_a_node = steps
             .peek()
@@ -77,14 +72,6 @@ fn of_plan(plan: &Plan) -> String {
         }
     }
     text
-}
-
-fn test(guard: Guard) -> &'static str {
-    match guard {
-        Guard::VmExists => r#"[ -n "$power" ]"#,
-        Guard::VmPoweredOn => r#"[ "$power" = poweredOn ]"#,
-        Guard::Joined => commands::CAN_JOIN,
-    }
 }
 
 /// Escaping keeps a line end in a name from ending the comment.
