@@ -119,12 +119,15 @@ pub fn findings(Report { group, status, .. }: &Report, folds: &[Fold], now: Time
 
 /// An Error that no failure in the input accounts for.
 fn stored_error(group: &Group, computed: Option<&Condition>, has_no_failures: bool) -> Option<Finding> {
-    let (error, why) = match computed?.holds() {
-        Some(_) => (computed?, "stands, as MCM reports nothing newer"),
+    let computed = computed?;
+    let (error, why) = match computed.holds() {
+        Some(_) => (computed, "stands, as MCM reports nothing newer"),
         None => (group.stored().condition(ERROR)?, "is all there is: the input cannot confirm it"),
     };
+    if !error.is_true() || error.text() == PLACEHOLDER && !has_no_failures {
+        return None;
+    }
     let class = classify(error.text());
     let finding = Finding::error(Code::ErrorHeld, format!("{class}: the stored Error {why}"));
-    let is_news = error.is_true() && (error.text() != PLACEHOLDER || has_no_failures);
-    is_news.then(|| finding.details([unwrapped(error.text())]).remedy(class.remedy()))
+    Some(finding.details([unwrapped(error.text())]).remedy(class.remedy()))
 }

@@ -33,6 +33,8 @@ pub enum Presence<'a> {
 
 #[derive(Debug, Default)]
 struct Paging {
+    /// Whether the kind had a list of its own.
+    is_typed: bool,
     continued: bool,
     ended: bool,
     items: usize,
@@ -43,8 +45,6 @@ struct Paging {
 pub struct Coverage {
     pub assume_complete: bool,
     seen: BTreeSet<Kind>,
-    /// The kinds that had a list of their own.
-    typed: BTreeSet<Kind>,
     unknown: BTreeMap<Kind, String>,
     lists: BTreeMap<Option<Kind>, Paging>,
 }
@@ -59,9 +59,9 @@ impl Coverage {
     }
 
     pub fn turn_page(&mut self, page: &Page) {
-        self.typed.extend(page.kind.filter(|_| page.is_typed));
         self.seen.extend(page.kind.filter(|_| page.is_typed));
         let list = self.lists.entry(page.kind).or_default();
+        list.is_typed |= page.is_typed;
         list.continued |= page.more;
         list.ended |= !page.more;
         list.items += page.items;
@@ -83,7 +83,7 @@ impl Coverage {
 
     /// Whether the input has a list of the whole kind, as opposed to some objects of it.
     pub fn is_exhaustive(&self, kind: Kind) -> bool {
-        self.typed.contains(&kind) && !self.lacks_page(kind)
+        self.lists.get(&Some(kind)).is_some_and(|list| list.is_typed) && !self.lacks_page(kind)
     }
 
     pub fn was_paged(&self, kind: Kind) -> bool {

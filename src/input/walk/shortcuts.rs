@@ -8,7 +8,7 @@ use crate::source::{self, Decoder};
 
 /// The type of an object whose first two keys tell it. Knowing it up front lets the object be parsed once.
 pub struct LeadingType<'a> {
-    pub api_version: &'a str,
+    api_version: &'a str,
     pub kind: &'a str,
     /// How many bytes it took to tell.
     length: usize,

@@ -25,7 +25,7 @@ fn flags(flags: &[(&str, &str)]) -> String {
 pub fn of(step: &Step) -> String {
     let left_to_do = line("left_to_do {}", &[&printable(&step.description)]);
     let lines = match &step.work {
-        Work::Call(call) => precondition(call).into_iter().chain([of_call(call)]).collect(),
+        Work::Call(call) => vec![of_call(call)],
         Work::Action(action) => of_action(action, &left_to_do),
     };
     let test = match step.only_if {
@@ -39,22 +39,18 @@ pub fn of(step: &Step) -> String {
     format!("if {test}; then\n    {}\nfi", lines.join("\n    "))
 }
 
-fn precondition(call: &Call) -> Option<String> {
-    let Call::Resize { cluster, nodegroup, from, .. } = call else { return None };
-    Some(line("expect_size {} {} {}", &[cluster, nodegroup, &from.to_string()]))
-}
-
 fn of_call(call: &Call) -> String {
     let patch = |resource: &str, options: &str, name: &str, patch: &Value| {
         line(&format!("kubectl patch {resource} {{}} {options} -p {{}}"), &[name, &patch.to_string()])
     };
     match call {
-        Call::Resize { cluster, nodegroup, node_count, nodes_to_remove, .. } => {
+        Call::Resize { cluster, nodegroup, from, node_count, nodes_to_remove } => {
             let removals: Vec<_> =
                 nodes_to_remove.iter().map(|node| ("--nodes-to-remove", node.as_str())).collect();
             let options = flags(&[("--nodegroup", nodegroup)]) + &flags(&removals);
             format!(
-                "openstack coe cluster resize{options} {}",
+                "{}\nopenstack coe cluster resize{options} {}",
+                line("expect_size {} {} {}", &[cluster, nodegroup, &from.to_string()]),
                 line("{} {}", &[cluster, &node_count.to_string()])
             )
         }

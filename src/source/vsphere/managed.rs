@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::files::{Config, Interface, MachineSize};
 use crate::decode::{DecodeError, Json};
 use crate::failure::Failure;
+use crate::group::saturate;
 use crate::source::meta::Meta;
 use crate::time::{Stamp, Time};
 
@@ -117,9 +118,8 @@ impl ManagedNode {
     pub fn size(&self, config: Option<&Config>) -> MachineSize {
         let limits = config.map(|config| &config.managednodes_limits);
         let clamp = |key: &str, asked: Option<u32>, default_min: u32, default_max: u32| {
-            let limit = |value: Option<&i64>, default| {
-                value.map_or(default, |&it| it.clamp(0, i32::MAX.into()) as u32)
-            };
+            let limit =
+                |value: Option<&i64>, default| value.map_or(default, |&it| saturate(it.max(0) as u64));
             let min = limit(limits.and_then(|limits| limits.min.get(key)), default_min);
             let max = limit(limits.and_then(|limits| limits.max.get(key)), default_max);
             // The CRD's defaults are the default minimums.
