@@ -13,10 +13,11 @@ COPY hooks/shell-operator /hooks
 
 # For the Magnum and kOps hooks: --target openstack -t nodegroup-status:0.1.0-openstack
 FROM base AS openstack
+COPY deploy/openstack-requirements.txt /tmp/
 RUN apk add --no-cache python3 \
  && apk add --no-cache --virtual .build gcc linux-headers musl-dev python3-dev \
  && python3 -m venv /opt/openstack \
- && /opt/openstack/bin/pip install --no-cache-dir python-openstackclient python-magnumclient python-heatclient \
+ && /opt/openstack/bin/pip install --no-cache-dir --requirement /tmp/openstack-requirements.txt \
  && ln -s /opt/openstack/bin/openstack /usr/local/bin/ \
  && apk del .build
 USER 65534

@@ -39,6 +39,8 @@ pub enum Code {
     ZoneCount,
     ForeignServers,
     FormerMember,
+    GroupNotCreated,
+    MembershipUnknown,
     LimitsUnknown,
     UpToDateUnknown,
     StatusStale,

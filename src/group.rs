@@ -57,6 +57,15 @@ pub struct Group<'a> {
     pub up_to_date_hint: Option<String>,
     /// What only the source can notice.
     pub remarks: Vec<Finding>,
+    /// For a provider that deletes a machine without draining its Node: what to do if that hangs.
+    pub undrained_deletion: Option<Advice>,
+    /// Where the group as a whole is between creation and deletion, if its source keeps that.
+    pub lifecycle: Option<&'static str>,
+}
+
+pub struct Advice {
+    pub remedy: &'static str,
+    pub command: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -111,6 +120,7 @@ pub struct Instance<'a> {
     pub zone: Option<&'a str>,
     /// Who made it, where a group's instances differ in that.
     pub node_type: Option<&'static str>,
+    pub address: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -164,6 +174,8 @@ impl<'a> Group<'a> {
             gaps: vec![],
             up_to_date_hint: None,
             remarks: vec![],
+            undrained_deletion: None,
+            lifecycle: None,
         }
     }
 

@@ -30,6 +30,7 @@ pub enum Kind {
     StackResource,
     Server,
     ServerGroup,
+    Vm,
 }
 
 use Kind::*;
@@ -38,7 +39,7 @@ const MCM: &str = "machine.sapcloud.io";
 const CAPI: &str = "cluster.x-k8s.io";
 
 /// Kind, its key in a snapshot map, and its name in messages.
-const NAMES: [(Kind, &str, &str); 19] = [
+const NAMES: [(Kind, &str, &str); 20] = [
     (NodeGroup, "ngs", "NodeGroups"),
     (Node, "nodes", "Nodes"),
     (McmDeployment, "mds", "MCM MachineDeployments"),
@@ -58,6 +59,7 @@ const NAMES: [(Kind, &str, &str); 19] = [
     (StackResource, "resources", "Heat resources"),
     (Server, "servers", "Nova servers"),
     (ServerGroup, "server_groups", "Nova server groups"),
+    (Vm, "virtualMachines", "vCenter VMs"),
 ];
 
 /// Kind, API group and the `kind` field. The first row of a kind is the one we ask for.
@@ -136,11 +138,15 @@ impl Kind {
             StackResource => &["openstack", "stack", "resource", "list", "-n", "2", "STACK"],
             Server => &["openstack", "server", "list", "--long"],
             ServerGroup => &["openstack", "server", "group", "list", "--long"],
+            Vm => &["govc", "vm.info", "-json", "NAME..."],
         }
     }
 
     /// The command that a person runs to get this kind.
     pub fn command(self) -> String {
+        if self == Vm {
+            return self.listing().join(" ");
+        }
         let format = if self.type_name().is_some() { "-o" } else { "-f" };
         format!("{} {format} json", self.listing().join(" "))
     }

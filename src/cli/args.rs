@@ -9,7 +9,11 @@ use clap::{Args, Parser, Subcommand};
 use crate::group::Source;
 use crate::hook::Operator;
 use crate::output::jsonpath::Query;
-use crate::plan::{Discovery, Microversion, StaticSpec};
+use crate::plan::StaticSpec;
+use crate::source::kops::plan::Microversion;
+use crate::source::magnum::plan::Discovery;
+use crate::source::vsphere::files::MachineSize;
+use crate::source::vsphere::managed::SizeLimits;
 use crate::time::{self, Time};
 
 const EXAMPLES: &str = "\
@@ -119,6 +123,9 @@ pub struct CollectArgs {
     /// Add the vSphere autoscaler's config or state file, less its secrets; repeat for both
     #[arg(long = "vsphere-file", value_name = "FILE")]
     pub vsphere_files: Vec<PathBuf>,
+    /// Also ask govc for the power state and addresses of the vSphere groups' VMs
+    #[arg(long)]
+    pub vcenter: bool,
     /// Passed to kubectl
     #[arg(last = true, value_name = "KUBECTL_FLAGS")]
     pub kubectl_flags: Vec<OsString>,
@@ -155,6 +162,48 @@ pub struct PlanArgs {
     /// json, shell or jsonpath=EXPR
     #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_plan_format)]
     pub output: PlanFormat,
+    #[command(flatten)]
+    pub managed_node: ManagedNodeArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The vSphere autoscaler's own flags, if you set them there")]
+pub struct ManagedNodeArgs {
+    /// The least number of CPUs of a ManagedNode
+    #[arg(long, value_name = "N", default_value_t = SizeLimits::DEFAULT.min.vcpus)]
+    min_managednode_cpus: u32,
+    /// The largest number of CPUs of a ManagedNode
+    #[arg(long, value_name = "N", default_value_t = SizeLimits::DEFAULT.max.vcpus)]
+    max_managednode_cpus: u32,
+    /// The least memory of a ManagedNode
+    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.min.memsize)]
+    min_managednode_memory: u32,
+    /// The largest memory of a ManagedNode
+    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.max.memsize)]
+    max_managednode_memory: u32,
+    /// The least disk of a ManagedNode
+    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.min.disksize)]
+    min_managednode_disksize: u32,
+    /// The largest disk of a ManagedNode
+    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.max.disksize)]
+    max_managednode_disksize: u32,
+}
+
+impl ManagedNodeArgs {
+    pub fn limits(&self) -> SizeLimits {
+        SizeLimits {
+            min: MachineSize {
+                vcpus: self.min_managednode_cpus,
+                memsize: self.min_managednode_memory,
+                disksize: self.min_managednode_disksize,
+            },
+            max: MachineSize {
+                vcpus: self.max_managednode_cpus,
+                memsize: self.max_managednode_memory,
+                disksize: self.max_managednode_disksize,
+            },
+        }
+    }
 }
 
 #[derive(Clone)]

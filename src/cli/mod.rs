@@ -18,7 +18,7 @@ use args::{Cli, Command, ExplainArgs, ExplainFormat, InputArgs, PlanArgs, PlanFo
 use crate::explain::{self, Clock};
 use crate::input::Loader;
 use crate::output::{self, pretty};
-use crate::plan::{self, Change, Order};
+use crate::plan::{Change, PlanRequest};
 use crate::snapshot::Snapshot;
 use crate::time::Time;
 use crate::{collect, source};
@@ -85,8 +85,18 @@ fn run_plan(args: PlanArgs) -> Result<Outcome> {
         _ if !args.delete.is_empty() => Change::Delete(args.delete),
         _ => Change::Reconcile,
     };
-    let PlanArgs { group, nodes: specs, discovery, compute_api_version, .. } = args;
-    let verdict = plan::plan(snapshot, &Order { group, change, specs, discovery, compute_api_version }, now);
+    let request = PlanRequest {
+        group: args.group,
+        change,
+        specs: args.nodes,
+        has_discovery: !args.discovery.is_empty(),
+    };
+    let options = source::plan::Options {
+        discovery: args.discovery,
+        compute_api_version: args.compute_api_version,
+        managed_node_limits: args.managed_node.limits(),
+    };
+    let verdict = source::plan::plan(snapshot, &request, &options, now);
     verdict.refusals.iter().for_each(|refusal| console::tell(&format!("refused: {refusal}")));
     console::print(&match args.output {
         PlanFormat::Json => pretty(&verdict)?,

@@ -4,6 +4,7 @@ mod client;
 mod kubernetes;
 mod openstack;
 mod prune;
+mod vcenter;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -43,6 +44,9 @@ pub fn by_hand(args: &CollectArgs, now: Time) -> Result<Collection> {
         // OpenStack still has much to tell about a cluster whose API server is down.
         Err(error) if uses_openstack && collection.lists.is_empty() => collection.fail(Kind::Node, &error),
         outcome => outcome?,
+    }
+    if args.vcenter {
+        vcenter::gather(&mut collection)?;
     }
     if let Some(cluster) = &args.magnum_cluster {
         openstack::gather_magnum(&mut collection, cluster);

@@ -16,7 +16,7 @@ use crate::source::magnum::index_of;
 /// The client's lists leave out why something failed, and each reason costs a call of a second or so.
 const MAX_REASONS: usize = 20;
 
-fn openstack(command: &str, arguments: &[&str], paths: Paths) -> Result<Value, ClientError> {
+fn openstack(command: &str, arguments: &[&str], paths: &[&str]) -> Result<Value, ClientError> {
     console::progress(&format!("Running openstack {command}…"));
     if arguments.iter().any(|argument| argument.is_empty() || argument.starts_with('-')) {
         return Err(ClientError::new(format!(
@@ -71,7 +71,12 @@ fn gather_node_group(collection: &mut Collection, cluster: &str, uuid: &str) -> 
     collection.add(Kind::MagnumGroup, [&group]);
     let stack_id = text(&group, "stack_id");
     let stack = openstack("stack show", &[stack_id], prune::STACK)?;
-    let mut resources = list("stack resource list -n 2", &[stack_id], prune::RESOURCE)?;
+    let mut stacks = vec![stack];
+    let mut resources = match list("stack resource list -n 2", &[stack_id], prune::RESOURCE) {
+        Ok(resources) => resources,
+        // Heat answers 404 if it cannot load one minion's stack, as while a deletion is stuck.
+        Err(_) => flat_resources(&mut stacks)?,
+    };
 
     let root = resources.iter().find(|row| row["resource_name"] == "kube_minions");
     let minions_stack = root.map_or("", |root| text(root, "physical_resource_id"));
@@ -86,9 +91,32 @@ fn gather_node_group(collection: &mut Collection, cluster: &str, uuid: &str) -> 
     let show = |name| openstack("stack resource show", &[minions_stack, name], prune::RESOURCE);
     let shown = failed.into_iter().take(MAX_REASONS).map(show).collect::<Result<Vec<_>, _>>()?;
     resources.extend(shown);
-    collection.add(Kind::Stack, [&stack]);
+    collection.add(Kind::Stack, &stacks);
     collection.add(Kind::StackResource, &resources);
     Ok(())
+}
+
+/// The resources of the group's stack and of its minions stack, which is added to `stacks` for its `refs_map`.
+fn flat_resources(stacks: &mut Vec<Value>) -> Result<Vec<Value>, ClientError> {
+    let mut resources = stacks.first().map(resources_of).transpose()?.unwrap_or_default();
+    resources.retain(|row| row["resource_name"] == "kube_minions");
+    let id = resources.first().map_or("", |root| text(root, "physical_resource_id"));
+    let mut stack = openstack("stack show", &[id], &[prune::STACK, &["outputs"]].concat())?;
+    if let Some(outputs) = stack.get_mut("outputs").and_then(Value::as_array_mut) {
+        outputs.retain(|output| output["output_key"] == "refs_map");
+    }
+    resources.extend(resources_of(&stack)?);
+    stacks.push(stack);
+    Ok(resources)
+}
+
+/// The client's flat list does not say whose it is, so each row is told.
+fn resources_of(stack: &Value) -> Result<Vec<Value>, ClientError> {
+    let mut rows = list("stack resource list", &[text(stack, "id")], prune::RESOURCE)?;
+    for row in rows.iter_mut().filter_map(Value::as_object_mut) {
+        row.insert("stack_name".into(), stack["stack_name"].clone());
+    }
+    Ok(rows)
 }
 
 pub fn gather_kops(collection: &mut Collection, cluster: &str, spec: Option<&Path>) {
@@ -112,6 +140,17 @@ pub fn gather_kops(collection: &mut Collection, cluster: &str, spec: Option<&Pat
 
 fn servers(cluster: &str) -> Result<Vec<Value>, ClientError> {
     let mut rows = list("server list --long", &[], prune::SERVER)?;
+    // Client 6.0 reads one page, and no `--limit` means "all" to both it and 10.
+    while let Some(last) = rows.last().cloned() {
+        let page = list("server list --long --marker", &[text(&last, "ID")], prune::SERVER)?;
+        match page.last() {
+            None => break,
+            Some(next) if next["ID"] == last["ID"] => {
+                return Err(ClientError::new("Nova repeats a page of the servers"));
+            }
+            Some(_) => rows.extend(page),
+        }
+    }
     let has_failed = |row: &&Value| {
         row["Status"] == "ERROR" && row["Properties"]["k8s"].as_str().is_none_or(|it| it == cluster)
     };
@@ -152,5 +191,20 @@ fn kops_objects(cluster: &str, spec: Option<&Path>) -> Result<Vec<Value>, Client
     if !objects.iter().any(|object| object["kind"] == "InstanceGroup") {
         return Err(ClientError::new(format!("kOps shows no InstanceGroup of {cluster}")));
     }
-    Ok(objects.into_iter().map(|object| prune::keep(object, prune::KOPS)).collect())
+    Ok(objects.into_iter().map(pruned_kops_object).collect())
+}
+
+/// In v1alpha3 the cloud provider's settings stand under its name, and only the name is kept.
+fn pruned_kops_object(object: Value) -> Value {
+    let provider = match &object["spec"]["cloudProvider"] {
+        Value::Object(providers) => {
+            providers.iter().find(|(_, set)| !set.is_null()).map(|(name, _)| name.clone())
+        }
+        other => other.as_str().map(String::from),
+    };
+    let mut object = prune::keep(object, prune::KOPS);
+    if let (Some(provider), Some(Value::Object(spec))) = (provider, object.get_mut("spec")) {
+        spec.insert("cloudProvider".into(), provider.into());
+    }
+    object
 }

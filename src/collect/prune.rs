@@ -23,7 +23,7 @@ pub const RESOURCE: Paths = &[
 #[rustfmt::skip]
 pub const SERVER: Paths = &[
     "ID", "Name", "Status", "Task State", "Availability Zone", "Properties.k8s", "Properties.KopsInstanceGroup",
-    "Properties.KopsName", "Properties.cluster_generation", "Properties.ig_generation", "id", "name", "status",
+    "Properties.KopsName", "Properties.KopsRole", "Properties.cluster_generation", "Properties.ig_generation", "id", "name", "status",
     "OS-EXT-STS:task_state", "OS-EXT-AZ:availability_zone", "created", "fault.message", "fault.created",
 ];
 pub const SERVER_GROUP: Paths = &["ID", "Name", "Policy", "Policies", "Members"];
@@ -31,19 +31,22 @@ pub const SERVER_GROUP: Paths = &["ID", "Name", "Policy", "Policies", "Members"]
 pub const KOPS: Paths = &[
     "apiVersion", "kind", "metadata.name", "metadata.generation", "metadata.labels",
     "metadata.annotations.openstack.kops.io/serverGroupName", "metadata.annotations.openstack.kops.io/serverGroupAffinity",
-    "spec.role", "spec.minSize", "spec.maxSize", "spec.zones", "spec.subnets",
+    "spec.role", "spec.minSize", "spec.maxSize", "spec.zones", "spec.subnets", "spec.networkID", "spec.networking.networkID",
 ];
 #[rustfmt::skip]
 pub const VSPHERE: Paths = &[
     "minNode", "maxNode", "maxNode-per-cycle", "node-name-prefix", "managed-name-prefix", "controlplane-name-prefix",
     "default-machine", "machines", "nodeLabels", "managednodes-limits", "vmware.*.dc", "vmware.*.datastore",
-    "vmware.*.resource-pool", "vmware.*.vmFolder", "vmware.*.template-name", "vmware.*.network.interfaces",
+    "vmware.*.resource-pool", "vmware.*.vmFolder", "vmware.*.template-name", "vmware.*.network", "use-vanilla-grpc",
     "limits", "nodedefs", "groups.*.node-name-prefix", "groups.*.managed-name-prefix",
     "groups.*.controlplane-name-prefix", "groups.*.machine", "groups.*.status", "groups.*.minSize",
     "groups.*.maxSize", "groups.*.nodeLabels", "groups.*.systemLabels", "groups.*.running-nodes-state",
     "groups.*.nodes.*.index", "groups.*.nodes.*.vm-uuid", "groups.*.nodes.*.crd-uid", "groups.*.nodes.*.cpu",
-    "groups.*.nodes.*.memory", "groups.*.nodes.*.disk", "groups.*.nodes.*.type",
+    "groups.*.nodes.*.memory", "groups.*.nodes.*.disk", "groups.*.nodes.*.type", "groups.*.nodes.*.address",
+    "groups.*.nodes.*.control-plane",
 ];
+pub const VM: Paths =
+    &["name", "config.uuid", "runtime.powerState", "guest.ipAddress", "guest.net.ipAddress"];
 
 pub fn keep(value: Value, paths: &[&str]) -> Value {
     match value {

@@ -107,6 +107,17 @@ fn leaving(group: &Group, now: Time) -> Option<Finding> {
     if !is_overdue(&deleting, DRAIN_TIMEOUT, now) && !has_old_node {
         return Finding::info(Code::Deleting, "machines are on their way out").details(details).if_any();
     }
+    if let Some(advice) = &group.undrained_deletion
+        && is_overdue(&deleting, DRAIN_TIMEOUT, now)
+    {
+        let finding = Finding::warning(Code::DeletionStuck, "a deletion has taken over 10 minutes");
+        return Some(finding.details(details).remedy(advice.remedy).command(advice.command.clone()));
+    }
+    if group.undrained_deletion.is_some() {
+        let finding =
+            Finding::warning(Code::DeletionStuck, "a Node has been terminating for over 10 minutes");
+        return Some(finding.details(details).remedy("Look at the Node's finalizers."));
+    }
     let node = deleting.iter().find_map(|instance| instance.node);
     let finding = Finding::warning(
         Code::DeletionStuck,

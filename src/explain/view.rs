@@ -26,6 +26,8 @@ pub struct GroupView<'a> {
     pub name: &'a str,
     pub source: Source,
     pub r#type: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifecycle: Option<&'a str>,
     pub health: Health,
     /// Whether the hook would leave the group alone for lack of input.
     pub skipped: bool,
@@ -112,6 +114,7 @@ impl<'a> GroupView<'a> {
             name: &group.name,
             source: group.source,
             r#type: group.role,
+            lifecycle: group.lifecycle,
             health: match worst {
                 Some(Severity::Error) => Health::Error,
                 Some(Severity::Warning) => Health::Warning,
@@ -148,7 +151,7 @@ impl<'a> InstanceView<'a> {
                 r#type,
                 control_plane: node.control_plane,
                 allow_deployment: marks.allows_deployment,
-                address: marks.address.as_deref(),
+                address: instance.address,
                 cpus: node.cpus,
                 memory_mb: node.memory_mb,
                 disk_mb: marks.disk_mb,

@@ -54,6 +54,8 @@ pub struct Head {
     pub last_item: Option<Kind>,
     /// For a snapshot's entry, what its `object` or `filterResult` held, if either was an object.
     pub entry: Option<Option<Vec<Record>>>,
+    /// Whether `entry` is from `object`.
+    pub is_whole_object: bool,
     /// A key that should hold objects and does not. That is an error only in a wrapper.
     misfilled: Option<String>,
     /// Why we cannot tell whether a wrapper is complete.

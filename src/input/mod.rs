@@ -68,6 +68,7 @@ impl Loader {
                 self.snapshot.notices.join("; ")
             );
         }
+        self.snapshot.has_filtered_objects = self.tally.has_filter_results;
         self.snapshot.sort();
         self.snapshot.check()?;
         Ok(self.snapshot)

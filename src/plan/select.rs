@@ -1,207 +1,147 @@
-//! Which groups an order is for, and which of their machines it names.
+//! Which groups a request is for, and which of their machines it names.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::str::FromStr;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Change, Order, Planned, Task};
-use crate::group::Source;
-use crate::snapshot::Snapshot;
-use crate::source::magnum::{id_key, id_keys, is_stand_in};
-use crate::source::{self, Resolved};
+use super::{Change, PlanRequest, Refusal, Task};
+use crate::group::{Group, Instance};
 use crate::text::some_names;
 
-pub const DECKHOUSE: &str = "Deckhouse scales its own groups; \
-    change the NodeGroup's spec.cloudInstances.minPerZone and maxPerZone, or spec.staticInstances.count";
-
-/// `MIN:MAX:NAME`
-#[derive(Clone)]
-pub struct StaticSpec {
-    pub min: u32,
-    pub max: u32,
-    name: String,
+/// A group, with what its source says about planning it.
+pub struct Candidate<'a> {
+    pub group: &'a Group<'a>,
+    /// Why no request may change it, if so.
+    pub exclusion: Option<&'static str>,
+    /// Whether `--node-group-auto-discovery` selects it.
+    pub is_discovered: bool,
+    /// A machine of this group is also called this prefix followed by its index.
+    pub id_prefix: Option<String>,
 }
 
-impl FromStr for StaticSpec {
-    type Err = &'static str;
+/// A name that was given to `--delete`, and what else the input says that it stands for.
+pub struct Target<'a> {
+    pub name: &'a str,
+    pub id: &'a str,
+    pub is_node: bool,
+}
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut parts = text.splitn(3, ':');
-        let mut number = || parts.next()?.parse().ok();
-        match (number(), number(), parts.next()) {
-            (Some(min), Some(max), Some(name)) if min <= max && !name.is_empty() => {
-                Ok(Self { min, max, name: name.into() })
+/// The task of each chosen group, by its position in `candidates`.
+pub fn tasks<'a>(
+    candidates: &[&Candidate<'a>],
+    request: &'a PlanRequest,
+    targets: &[Target],
+) -> Result<Vec<(usize, Task<'a>)>, Refusal> {
+    let mut chosen = find_targets(candidates, targets)?;
+    if !matches!(request.change, Change::Delete(_)) {
+        for (position, candidate) in candidates.iter().enumerate() {
+            if request.group.is_some() || exclusion(candidate, request).is_none() {
+                chosen.insert(position, Vec::new());
             }
-            _ => Err("expected MIN:MAX:NAME, with 0 <= MIN <= MAX"),
         }
     }
-}
-
-/// `magnum:role=R1,R2`
-#[derive(Clone)]
-pub struct Discovery {
-    roles: Vec<String>,
-}
-
-impl FromStr for Discovery {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let roles = text.strip_prefix("magnum:role=").filter(|roles| !roles.contains(':'));
-        let roles = roles.filter(|roles| roles.split(',').all(|role| !role.is_empty()));
-        Ok(Self {
-            roles: roles.ok_or("expected magnum:role=R1[,R2...]")?.split(',').map(String::from).collect(),
-        })
-    }
-}
-
-pub(super) fn tasks<'a, 'g>(
-    snapshot: &Snapshot,
-    groups: &'a [Resolved<'g>],
-    order: &'a Order,
-) -> Planned<Vec<(&'a Resolved<'g>, Task<'a>)>> {
-    if let Some(spec) =
-        order.specs.iter().find(|spec| !groups.iter().any(|it| it.group().is_called(&spec.name)))
-    {
-        return Err(format!("--nodes: {}", no_such_group(snapshot, &spec.name)));
-    }
-    let candidates = match &order.group {
-        Some(name) => vec![named(snapshot, groups, name)?],
-        None => groups.iter().filter(|it| it.group().source != Source::Deckhouse).collect(),
-    };
-    let is_hidden = |source: &Option<Source>| match &order.group {
-        Some(_) => candidates.iter().any(|it| {
-            source.map_or(it.group().source != Source::Vsphere, |source| it.group().source == source)
-        }),
-        None => *source != Some(Source::Deckhouse),
-    };
-    if let Some((_, spot)) = source::blind_spots(snapshot).into_iter().find(|(source, _)| is_hidden(source)) {
-        return Err(format!("the input is incomplete: {spot}"));
-    }
-    if candidates.iter().all(|it| it.group().source == Source::Deckhouse)
-        && snapshot.vsphere.managed_nodes.is_empty()
-    {
-        return Err(if groups.is_empty() {
-            "the input has no Magnum, kOps or vSphere group"
-        } else {
-            DECKHOUSE
+    if matches!(request.change, Change::Size(_) | Change::By(_)) && chosen.len() != 1 {
+        if chosen.is_empty() {
+            return Err("no group may be planned".to_owned().into());
         }
-        .into());
+        let names = some_names(chosen.keys().map(|&position| candidates[position].group.name.as_str()));
+        return Err(format!("choose a group with -g: {names}").into());
     }
-
-    let chosen: Vec<(&Resolved, Vec<usize>)> = match &order.change {
-        Change::Delete(names) => targets(snapshot, &candidates, names)?
-            .into_iter()
-            .map(|(at, targets)| (candidates[at], targets))
-            .collect(),
-        _ => candidates
-            .into_iter()
-            .filter(|it| order.group.is_some() || exclusion(it, order).is_none())
-            .map(|it| (it, vec![]))
-            .collect(),
-    };
-    if matches!(order.change, Change::Size(_) | Change::By(_)) && chosen.len() != 1 {
-        let names = some_names(chosen.iter().map(|(it, _)| it.group().name.as_str()));
-        return Err(if chosen.is_empty() {
-            "no group may be planned".into()
-        } else {
-            format!("choose a group with -g: {names}")
-        });
+    let mut tasks = Vec::new();
+    for (position, targets) in chosen {
+        let candidate = candidates[position];
+        if let Some(reason) = exclusion(candidate, request) {
+            return Err(format!("{}: {reason}", candidate.group.name).into());
+        }
+        tasks.push((position, Task::new(request, candidate.group, targets)));
     }
-    let task = |(resolved, targets): (&'a Resolved<'g>, _)| match exclusion(resolved, order) {
-        Some(reason) => Err(format!("{}: {reason}", resolved.group().name)),
-        None => Ok((resolved, Task { change: &order.change, targets, spec: spec_of(resolved, order) })),
-    };
-    chosen.into_iter().map(task).collect()
-}
-
-fn named<'a, 'g>(snapshot: &Snapshot, groups: &'a [Resolved<'g>], name: &str) -> Planned<&'a Resolved<'g>> {
-    let mut matches: Vec<_> = groups.iter().filter(|it| it.group().is_called(name)).collect();
-    if matches.iter().any(|it| it.group().source != Source::Deckhouse) {
-        matches.retain(|it| it.group().source != Source::Deckhouse);
-    }
-    match matches[..] {
-        [] => Err(no_such_group(snapshot, name)),
-        [group] => Ok(group),
-        _ => Err(format!(
-            "{name:?} is ambiguous: {}",
-            some_names(matches.iter().map(|it| it.group().name.as_str()))
-        )),
-    }
-}
-
-fn no_such_group(snapshot: &Snapshot, name: &str) -> String {
-    let mut magnum = snapshot.magnum.node_groups.values();
-    if magnum.any(|it| it.name == name || it.uuid == name || source::magnum::unique_name(it) == name) {
-        return format!("{name} has the role master, and a control plane is never scaled");
-    }
-    let spot = source::blind_spots(snapshot).into_iter().next().map(|(_, spot)| format!("; {spot}"));
-    format!("the input has no group {name:?}{}", spot.unwrap_or_default())
-}
-
-fn spec_of<'a>(resolved: &Resolved, order: &'a Order) -> Option<&'a StaticSpec> {
-    order.specs.iter().rfind(|spec| resolved.group().is_called(&spec.name))
+    Ok(tasks)
 }
 
 /// Why this group may not be planned, if so.
-fn exclusion(resolved: &Resolved, order: &Order) -> Option<&'static str> {
-    let is_discovered = match resolved {
-        Resolved::Kops(it) if it.spec.is_control_plane() => {
-            return Some("it is a master group, and a control plane is never scaled");
-        }
-        // A group that is only listed may well have a maximum, so it stays in and is refused as incomplete.
-        Resolved::Magnum(it) if it.spec.max_node_count > 0 || !it.spec.is_shown() => {
-            order.discovery.iter().any(|spec| spec.roles.contains(&it.spec.role))
-        }
-        _ => false,
-    };
-    let is_open = order.specs.is_empty() && order.discovery.is_empty();
-    (!is_open && !is_discovered && spec_of(resolved, order).is_none()).then_some(
-        "neither --nodes nor --node-group-auto-discovery selects it (discovery needs a max_node_count)",
-    )
+fn exclusion(candidate: &Candidate, request: &PlanRequest) -> Option<&'static str> {
+    if candidate.exclusion.is_some() {
+        return candidate.exclusion;
+    }
+    if request.is_for_any_group() || candidate.is_discovered || request.spec_of(candidate.group).is_some() {
+        return None;
+    }
+    Some("neither --nodes nor --node-group-auto-discovery selects it (discovery needs a max_node_count)")
 }
 
-/// Finds each name among the instances. Heat takes a name that it does not know for the highest minion,
-/// so nothing the user typed is ever passed on.
-fn targets(
-    snapshot: &Snapshot,
-    groups: &[&Resolved],
-    names: &[String],
-) -> Planned<BTreeMap<usize, Vec<usize>>> {
-    let mut known: HashMap<String, BTreeSet<(usize, usize)>> = HashMap::new();
-    for (group, resolved) in groups.iter().enumerate() {
-        for (position, instance) in resolved.group().instances.iter().enumerate() {
-            let own = [Some(&*instance.id), instance.server_id, instance.node.map(|node| node.name.as_str())];
-            let mut keys: Vec<String> = own.into_iter().flatten().map(id_key).collect();
-            if let Resolved::Magnum(it) = resolved {
-                keys.extend(id_keys(it.spec, instance));
-            }
-            keys.into_iter().for_each(|key| _ = known.entry(key).or_default().insert((group, position)));
-        }
+/// One spelling for a name, a UUID, and a provider ID with or without a region.
+fn key_of(id: &str) -> String {
+    let id = id.to_ascii_lowercase();
+    match id.rsplit_once('/') {
+        Some((_, last)) if id.contains("://") && last.parse::<u32>().is_err() => last.to_owned(),
+        _ => id,
     }
-    let (mut targets, mut taken) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
-    for name in names {
-        let stand_in = snapshot.nodes.get(name).filter(|node| is_stand_in(node));
-        let found =
-            known.get(&id_key(stand_in.map_or(name, |node| &node.provider_id))).filter(|_| !name.is_empty());
-        match Vec::from_iter(found.into_iter().flatten().copied())[..] {
-            [] => return Err(not_found(snapshot, groups, name)),
-            [(group, position)] if taken.insert((group, position)) => {
-                targets.entry(group).or_default().push(position)
-            }
-            [_] => {}
-            _ => return Err(format!("{name:?} is ambiguous: it names several machines")),
-        }
-    }
-    Ok(targets)
 }
 
-fn not_found(snapshot: &Snapshot, groups: &[&Resolved], name: &str) -> String {
-    let names = some_names(groups.iter().map(|it| it.group().name.as_str()));
-    match groups.iter().map(|it| it.group()).find(|group| group.is_skipped()) {
-        Some(group) => format!("{}: {}", group.name, super::incomplete(group)),
-        None if snapshot.nodes.contains(name) => format!("Node {name} is not a member of {names}"),
-        None => format!(
-            "{name:?} is not a member of {names}: it matches no Node, instance id or server UUID there"
-        ),
+/// Finds each target among the instances. A provider may take a name that it does not know for another
+/// machine, so nothing that the user typed is ever passed on.
+fn find_targets<'a>(
+    candidates: &[&Candidate<'a>],
+    targets: &[Target],
+) -> Result<BTreeMap<usize, Vec<&'a Instance<'a>>>, Refusal> {
+    let mut found: BTreeMap<usize, Vec<&Instance>> = BTreeMap::new();
+    if targets.is_empty() {
+        return Ok(found);
     }
+    let mut places: HashMap<String, BTreeSet<(usize, usize)>> = HashMap::new();
+    for (group, candidate) in candidates.iter().enumerate() {
+        for (position, instance) in candidate.group.instances.iter().enumerate() {
+            let mut ids = vec![instance.id.to_string()];
+            ids.extend(instance.server_id.map(String::from));
+            ids.extend(instance.node.map(|node| node.name.clone()));
+            if let (Some(prefix), Some(index)) = (&candidate.id_prefix, instance.index) {
+                ids.push(format!("{prefix}{index}"));
+            }
+            for id in ids.iter().filter(|id| !id.is_empty()) {
+                places.entry(key_of(id)).or_default().insert((group, position));
+            }
+        }
+    }
+    let mut taken = HashSet::new();
+    for target in targets {
+        let matches: Vec<_> = places.get(&key_of(target.id)).into_iter().flatten().copied().collect();
+        let (group, position) = match matches[..] {
+            [] => return Err(not_found(candidates, target)),
+            [place] => place,
+            _ => return Err(format!("{:?} is ambiguous: it names several machines", target.name).into()),
+        };
+        if taken.insert((group, position)) {
+            found.entry(group).or_default().push(&candidates[group].group.instances[position]);
+        }
+    }
+    Ok(found)
+}
+
+fn not_found(candidates: &[&Candidate], target: &Target) -> Refusal {
+    let (name, id) = (target.name, key_of(target.id));
+    for candidate in candidates {
+        let group = candidate.group;
+        if let Some(prefix) = &candidate.id_prefix
+            && let Some(index) = id.strip_prefix(&prefix.to_ascii_lowercase())
+        {
+            let reason = incomplete(group).unwrap_or_else(|| {
+                format!("{name:?} names this group, but is not a member: no machine has the index {index}")
+            });
+            return Refusal { group: Some(group.name.clone()), reason };
+        }
+    }
+    for candidate in candidates {
+        if let Some(reason) = incomplete(candidate.group) {
+            return format!("{}: {reason}", candidate.group.name).into();
+        }
+    }
+    let groups = some_names(candidates.iter().map(|candidate| candidate.group.name.as_str()));
+    if target.is_node {
+        return format!("Node {name} is not a member of {groups}").into();
+    }
+    format!("{name:?} is not a member of {groups}: it matches no Node, instance id or server UUID there")
+        .into()
+}
+
+/// Why a group whose input is incomplete gets no plan.
+pub fn incomplete(group: &Group) -> Option<String> {
+    group.gaps.first().map(|gap| format!("the input is incomplete: {}", gap.reason))
 }

@@ -1,224 +1,158 @@
-//! One step of a plan: an exact API request, or a named action with its parameters.
-
-use std::collections::BTreeMap;
+//! One step of a plan, and the checks that come before it. Each is data for a program and commands for a shell.
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::Microversion;
-use crate::source::vsphere::files::Interface;
+use super::Planned;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     pub description: String,
     #[serde(flatten)]
-    pub work: Work,
-    /// What no snapshot can show, and so is checked when the step's turn comes.
+    work: Work,
+    /// The step is skipped unless this holds when its turn comes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_if: Option<Guard>,
-    /// Nodes of one batch may be created side by side.
+    /// Machines of one batch are created side by side.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub batch: Option<usize>,
+    /// The run stops unless these hold when its turn comes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Check>,
+    /// The machine whose creation this step is part of.
+    #[serde(skip)]
+    pub creates: Option<String>,
+    #[serde(skip)]
+    pub script: Script,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Work {
-    Call(Call),
-    Action(Action),
+enum Work {
+    Request(Request),
+    /// `action`, and its parameters.
+    Action(Value),
 }
 
-/// The first three refer to the VM of the last `find-vm` or `clone-vm`.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Guard {
-    VmExists,
-    VmPoweredOn,
-    Joined,
-    /// kOps has carried out the plan's `create-server` steps.
-    ServersCreated,
-}
-
-pub enum Call {
-    Resize { cluster: String, nodegroup: String, from: i64, node_count: i64, nodes_to_remove: Vec<String> },
-    CreateServerGroup { name: String, policy: String, version: Microversion },
-    DeleteServer { id: String, version: Microversion },
-    PatchNode { name: String, patch: Value },
-    PatchNodeStatus { name: String, patch: Value },
-    DeleteNode { name: String },
-    PatchManagedNodeStatus { name: String, patch: Value },
-}
-
+/// An exact API request.
 #[derive(Serialize)]
-#[serde(tag = "action", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-pub enum Action {
-    /// Only kOps can do this: it needs an image, a port and bootstrap data.
-    CreateServer {
-        name: String,
-        index: u32,
-        zone: Option<String>,
-        server_group: String,
-        metadata: BTreeMap<&'static str, String>,
-    },
-    /// Only the autoscaler can do this: pending nodes exist in its memory.
-    CancelPending {
-        index: u32,
-    },
-    CloneVm(Box<NewVm>),
-    PowerOn {
-        vm: String,
-    },
-    WaitForAddress {
-        vm: String,
-    },
-    /// Only the autoscaler can do this: it has the bootstrap data and the join token.
-    Join {
-        vm: String,
-    },
-    WaitForReady {
-        node: String,
-    },
-    RecordVmUuid {
-        node: String,
-        annotation: &'static str,
-    },
-    Taint {
-        node: String,
-        taints: Vec<String>,
-    },
-    FindVm {
-        vm: String,
-        uuid: Option<String>,
-        datacenter: String,
-    },
-    Drain {
-        node: String,
-    },
-    PowerOff {
-        vm: String,
-    },
-    DestroyVm {
-        vm: String,
-    },
+pub struct Request {
+    pub service: &'static str,
+    pub method: &'static str,
+    pub path: String,
+    pub headers: Value,
+    pub body: Value,
 }
 
-/// An empty string leaves the choice to govc.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct NewVm {
-    pub vm: String,
-    pub index: u32,
-    pub cpus: u32,
-    pub memory_mb: u32,
-    pub disk_mb: u32,
-    pub template: String,
-    pub datacenter: String,
-    pub datastore: String,
-    pub resource_pool: String,
-    pub folder: String,
-    pub interfaces: Vec<Interface>,
+pub enum Script {
+    Commands(Vec<String>),
+    /// Only the upstream tool can do it.
+    LeftToDo,
+}
+
+impl Script {
+    pub fn one(command: String) -> Self {
+        Self::Commands(vec![command])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub name: &'static str,
+    /// The shell command that succeeds if it holds.
+    pub test: &'static str,
+}
+
+impl Serialize for Guard {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
 }
 
 impl Step {
-    pub fn call(description: impl Into<String>, call: Call) -> Self {
-        Self { description: description.into(), work: Work::Call(call), only_if: None, batch: None }
+    pub fn request(description: impl Into<String>, request: Request, command: String) -> Self {
+        Self::new(description.into(), Work::Request(request), Script::one(command))
     }
 
-    pub fn action(description: impl Into<String>, action: Action) -> Self {
-        Self { description: description.into(), work: Work::Action(action), only_if: None, batch: None }
+    /// For work that is no single request, such as a drain.
+    pub fn action(description: impl Into<String>, action: Value, script: Script) -> Self {
+        Self::new(description.into(), Work::Action(action), script)
+    }
+
+    fn new(description: String, work: Work, script: Script) -> Self {
+        Self { description, work, only_if: None, batch: None, checks: Vec::new(), creates: None, script }
     }
 
     pub fn only_if(self, guard: Guard) -> Self {
         Self { only_if: Some(guard), ..self }
     }
-}
 
-#[derive(Serialize)]
-struct Request {
-    service: &'static str,
-    method: &'static str,
-    path: String,
-    headers: Value,
-    body: Value,
-}
+    pub fn left_to_do(self) -> Self {
+        Self { script: Script::LeftToDo, ..self }
+    }
 
-impl Call {
-    fn request(&self) -> Request {
-        let openstack = |service, version: String, method, path, body| Request {
-            service,
-            method,
-            path,
-            headers: json!({"OpenStack-API-Version": format!("{service} {version}")}),
-            body,
-        };
-        let patch = |path, flavor: &str, body: &Value| {
-            let headers = json!({"Content-Type": format!("application/{flavor}-patch+json")});
-            Request { service: "kubernetes", method: "PATCH", path, headers, body: body.clone() }
-        };
-        match self {
-            Self::Resize { cluster, nodegroup, node_count, nodes_to_remove, .. } => {
-                let mut body = json!({"node_count": node_count, "nodegroup": nodegroup});
-                if !nodes_to_remove.is_empty() {
-                    body["nodes_to_remove"] = json!(nodes_to_remove);
-                }
-                // Node groups came with 1.9, and a size of 0 with 1.10.
-                let version = if *node_count == 0 { "1.10" } else { "1.9" };
-                openstack(
-                    "container-infra",
-                    version.into(),
-                    "POST",
-                    format!("/v1/clusters/{cluster}/actions/resize"),
-                    body,
-                )
-            }
-            Self::CreateServerGroup { name, policy, version } => {
-                let group = match *version >= Microversion::SINGLE_POLICY {
-                    true => json!({"name": name, "policy": policy}),
-                    false => json!({"name": name, "policies": [policy]}),
-                };
-                openstack(
-                    "compute",
-                    version.to_string(),
-                    "POST",
-                    "/os-server-groups".into(),
-                    json!({"server_group": group}),
-                )
-            }
-            Self::DeleteServer { id, version } => {
-                openstack("compute", version.to_string(), "DELETE", format!("/servers/{id}"), Value::Null)
-            }
-            Self::PatchNode { name, patch: body } => patch(format!("/api/v1/nodes/{name}"), "merge", body),
-            Self::PatchNodeStatus { name, patch: body } => {
-                patch(format!("/api/v1/nodes/{name}/status"), "strategic-merge", body)
-            }
-            Self::DeleteNode { name } => Request {
-                service: "kubernetes",
-                method: "DELETE",
-                path: format!("/api/v1/nodes/{name}"),
-                headers: json!({}),
-                body: Value::Null,
-            },
-            Self::PatchManagedNodeStatus { name, patch: body } => patch(
-                format!("/apis/nodemanager.aldunelabs.com/v1alpha1/managednodes/{name}/status"),
-                "merge",
-                body,
-            ),
-        }
+    pub fn has_commands(&self) -> bool {
+        matches!(self.script, Script::Commands(_))
+    }
+
+    pub fn after(self, checks: Vec<Check>) -> Self {
+        Self { checks, ..self }
     }
 }
 
-impl Serialize for Call {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.request().serialize(serializer)
+/// A question that is asked again at run time, because the snapshot may be stale, partial or of another cluster.
+#[derive(Clone, Serialize)]
+pub struct Check {
+    #[serde(rename = "check")]
+    pub kind: CheckKind,
+    pub description: String,
+    /// The `name` of the removal that depends on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    #[serde(flatten)]
+    pub parameters: Value,
+    #[serde(skip)]
+    pub command: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CheckKind {
+    /// kubectl reaches the snapshot's cluster.
+    SameCluster,
+    /// The provider's client reaches the snapshot's project or vCenter.
+    SameProvider,
+    /// The group has the size and the members that the plan counts on.
+    SameGroup,
+    SameMachine,
+    NoNode,
+    OwnerGone,
+    NotControlPlane,
+    NotProtected,
+    WorkingMinimum,
+    AddressFree,
+}
+
+impl Check {
+    pub fn new(kind: CheckKind, description: impl Into<String>, command: String) -> Self {
+        Self { kind, description: description.into(), machine: None, parameters: json!({}), command }
+    }
+
+    pub fn about(self, machine: &str) -> Self {
+        Self { machine: Some(machine.into()), ..self }
+    }
+
+    pub fn with(self, parameters: Value) -> Self {
+        Self { parameters, ..self }
     }
 }
 
 /// Quoting keeps a name from the shell, but not from a client that takes it for a flag, a path or a pattern.
-pub fn plain_name(name: &str) -> super::Planned<String> {
-    let is_special = |c: char| c.is_control() || "/\\*?[".contains(c);
+pub fn plain_name(name: &str) -> Planned<&str> {
+    let is_special = |c: char| c.is_control() || "/\\*?[|".contains(c);
     if name.is_empty() || name.starts_with(['-', '.']) || name.contains(is_special) {
         return Err(format!("{name:?} is not safe to pass to a client as a name"));
     }
-    Ok(name.into())
+    Ok(name)
 }

@@ -86,10 +86,6 @@ impl Coverage {
         self.lists.get(&Some(kind)).is_some_and(|list| list.is_typed) && !self.lacks_page(kind)
     }
 
-    pub fn was_paged(&self, kind: Kind) -> bool {
-        self.lists.get(&Some(kind)).is_some_and(|list| list.continued)
-    }
-
     pub fn lacks_page(&self, kind: Kind) -> bool {
         self.unfinished().any(|list| list == Some(kind))
     }

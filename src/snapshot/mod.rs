@@ -78,6 +78,8 @@ pub struct Snapshot {
     pub empty_lists: usize,
     pub collected_at: Option<Time>,
     pub from_archive: bool,
+    /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
+    pub has_filtered_objects: bool,
     pub notices: Vec<String>,
 }
 
@@ -171,7 +173,8 @@ impl Snapshot {
         let pools = self.mcm_pools.len() + self.capi_pools.len();
         let machines = self.mcm_machines.len() + self.capi_machines.len();
         let written = self.events.len() + self.status_maps.len();
-        let others = self.magnum.size() + self.kops.size() + self.vsphere.managed_nodes.len();
+        let others =
+            self.magnum.size() + self.kops.size() + self.vsphere.managed_nodes.len() + self.vsphere.vms.len();
         let broken: usize = self.broken.values().map(Table::len).sum();
         self.node_groups.len() + self.nodes.len() + pools + machines + written + others + broken
     }

@@ -62,7 +62,7 @@ pub struct DisruptionWindow {
 #[derive(Debug, Default)]
 pub struct Node {
     pub name: String,
-    pub has_uid: bool,
+    pub uid: String,
     pub created: Option<Time>,
     pub deleting_since: Option<Time>,
     pub provider_id: String,
@@ -78,12 +78,15 @@ pub struct Node {
     pub kubelet_version: String,
     pub cpus: Option<u32>,
     pub memory_mb: Option<u32>,
+    /// Its IP addresses, unless it is Deckhouse's.
+    pub addresses: Vec<String>,
 
     pub deckhouse_group: Option<String>,
     pub checksum: String,
     pub update: UpdateMarks,
     pub made_by_cluster_api: bool,
     pub magnum_group: Option<String>,
+    pub kops_group: Option<String>,
     pub kops_needs_update: bool,
     pub vsphere: Option<Box<VsphereMarks>>,
 }
@@ -125,10 +128,16 @@ pub struct VsphereMarks {
     pub managed: Option<bool>,
     pub instance_id: Option<String>,
     pub scale_down_disabled: Option<bool>,
-    pub managed_node_uid: Option<String>,
+    pub managed_node: Option<Owner>,
     pub address: Option<String>,
     pub disk_mb: Option<u32>,
     pub allows_deployment: bool,
+}
+
+#[derive(Debug)]
+pub struct Owner {
+    pub name: String,
+    pub uid: String,
 }
 
 /// A MachineDeployment of either API.

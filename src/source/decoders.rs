@@ -30,6 +30,7 @@ pub fn decoder_of(kind: Kind) -> Decoder {
         Kind::Event => ("Event", stored::decode_event),
         Kind::StatusMap => ("ConfigMap", stored::decode_status_map),
         Kind::ManagedNode => ("ManagedNode", vsphere::decode_managed_node),
+        Kind::Vm => ("VM", vsphere::decode_vm),
         Kind::KopsCluster => ("Cluster", kops::decode_cluster),
         Kind::InstanceGroup => ("InstanceGroup", kops::decode_instance_group),
         Kind::MagnumCluster => ("Magnum cluster", magnum::decode_cluster),

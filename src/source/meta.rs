@@ -14,7 +14,7 @@ pub struct Meta<'a, Labels: Default = IgnoredAny, Annotations: Default = Ignored
     #[serde(borrow)]
     pub namespace: Str<'a>,
     pub uid: Str<'a>,
-    pub generation: i64,
+    pub generation: Option<i64>,
     pub creation_timestamp: Stamp,
     pub deletion_timestamp: Stamp,
     pub labels: Labels,

@@ -8,6 +8,7 @@ pub mod magnum;
 mod meta;
 mod node;
 mod openstack;
+pub mod plan;
 mod quantity;
 pub mod stored;
 pub mod vsphere;
@@ -19,6 +20,7 @@ pub use node::holds_secret;
 
 use crate::group::{Facet, Group, Source};
 use crate::kind::Kind;
+use crate::plan::StaticSpec;
 use crate::snapshot::{Broken, Presence, Snapshot, StatusMap};
 use crate::time::Time;
 
@@ -51,11 +53,11 @@ impl<'a> Resolved<'a> {
 }
 
 /// Every group in the snapshot, sorted by name.
-pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<Resolved<'_>> {
+pub fn resolve<'a>(snapshot: &'a Snapshot, specs: &[StaticSpec], now: Time) -> Vec<Resolved<'a>> {
     let mut all: Vec<_> = deckhouse::groups(snapshot).into_iter().map(Resolved::Plain).collect();
     all.extend(magnum::groups(snapshot, now).into_iter().map(Resolved::Magnum));
     all.extend(kops::groups(snapshot).into_iter().map(Resolved::Kops));
-    all.extend(vsphere::groups(snapshot).into_iter().map(Resolved::Vsphere));
+    all.extend(vsphere::groups(snapshot, specs).into_iter().map(Resolved::Vsphere));
     let unaccounted = unaccounted(snapshot, &all);
     all.extend(unaccounted.into_iter().map(Resolved::Plain));
     all.sort_by_cached_key(|it| (it.group().name.clone(), it.group().source));
@@ -63,7 +65,7 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<Resolved<'_>> {
 }
 
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
-    resolve(snapshot, now).into_iter().map(Resolved::into_group).collect()
+    resolve(snapshot, &[], now).into_iter().map(Resolved::into_group).collect()
 }
 
 /// Groups known only by an undecodable object, or by a stored status that the input says nothing about.

@@ -11,7 +11,7 @@ use super::decoders::Decoded;
 use super::meta::{Condition, Meta};
 use super::quantity;
 use crate::decode::{DecodeError, Json, Raw, Str};
-use crate::snapshot::{Node, Record, UpdateMarks, VsphereMarks};
+use crate::snapshot::{Node, Owner, Record, UpdateMarks, VsphereMarks};
 use crate::text::non_empty;
 
 pub const CONTROL_PLANE_KEYS: [&str; 2] =
@@ -33,6 +33,8 @@ struct Labels {
     deckhouse_group: String,
     #[serde(rename = "magnum.openstack.org/nodegroup")]
     magnum_group: String,
+    #[serde(rename = "kops.k8s.io/instancegroup")]
+    kops_group: String,
     #[serde(rename = "cluster.autoscaler.nodegroup/name")]
     vsphere_group: String,
     #[serde(rename = "topology.kubernetes.io/zone")]
@@ -111,9 +113,17 @@ pub fn decode(json: &Json) -> Decoded {
     let ready = ready_condition(json, &status.conditions)?;
     let ready = ready.as_ref();
     let has_taint = |key| spec.taints.iter().any(|taint| taint.key.is(key));
+    let mut addresses = Vec::new();
+    if let (Some(raw), "") = (status.addresses, metadata.labels.deckhouse_group.as_str()) {
+        let listed: Vec<Address> = json.part(raw).parse().unwrap_or_default();
+        addresses.extend(
+            listed.into_iter().filter(|it| it.r#type.0.ends_with("IP")).map(|it| it.address.0.into_owned()),
+        );
+    }
     Ok(Record::Node(Box::new(Node {
+        addresses,
         name: metadata.take_name()?,
-        has_uid: !metadata.uid.is(""),
+        uid: metadata.uid.0.into(),
         created: metadata.creation_timestamp.0,
         deleting_since: metadata.deletion_timestamp.0,
         zone: non_empty(metadata.labels.zone),
@@ -133,6 +143,7 @@ pub fn decode(json: &Json) -> Decoded {
         update: metadata.annotations.update,
         made_by_cluster_api: metadata.annotations.made_by_cluster_api,
         magnum_group: non_empty(metadata.labels.magnum_group),
+        kops_group: non_empty(metadata.labels.kops_group),
         kops_needs_update: metadata.annotations.kops_needs_update,
         vsphere,
     })))
@@ -175,7 +186,10 @@ fn vsphere_marks<'a>(json: &Json<'a>, wire: &mut Wire<'a>) -> Result<Option<Box<
     let internal = addresses.iter().find(|address| address.r#type.is("InternalIP"));
     let repels = |taint: &Taint| taint.effect.is("NoSchedule") && CONTROL_PLANE_KEYS.contains(&&*taint.key.0);
     Ok(Some(Box::new(VsphereMarks {
-        managed_node_uid: wire.metadata.owner("ManagedNode").map(|owner| owner.uid.0.to_string()),
+        managed_node: wire
+            .metadata
+            .owner("ManagedNode")
+            .map(|owner| Owner { name: owner.name.0.to_string(), uid: owner.uid.0.to_string() }),
         address: internal.map(|internal| internal.address.0.to_string()),
         disk_mb: wire.status.capacity.ephemeral_storage.and_then(quantity::mebibytes),
         allows_deployment: !wire.spec.taints.iter().any(repels),

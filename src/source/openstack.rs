@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::decoders::Decoded;
 use crate::decode::{DecodeError, Json, Raw};
+use crate::finding::{Code, Finding};
 use crate::group::Source;
 use crate::kind::Kind;
+use crate::plan::Request;
 use crate::snapshot::{Node, Record, Snapshot};
 
 /// Only the status code is kept: an error's text may repeat the request, credentials and all.
@@ -67,6 +70,26 @@ pub fn is_uuid(text: &str) -> bool {
 
 pub fn provider_id(server: &str) -> String {
     format!("openstack:///{server}")
+}
+
+pub fn request(
+    service: &'static str,
+    version: &str,
+    method: &'static str,
+    path: String,
+    body: Value,
+) -> Request {
+    let headers = json!({"OpenStack-API-Version": format!("{service} {version}")});
+    Request { service, method, path, headers, body }
+}
+
+pub fn orphan_nodes(names: Vec<&str>, of_what: &str) -> Option<Finding> {
+    let finding =
+        Finding::warning(Code::OrphanNode, format!("Nodes carry this group's label, but are no {of_what}'s"));
+    finding
+        .details(names)
+        .remedy("Check their provider IDs. If their servers are gone, delete the Node objects.")
+        .if_any()
 }
 
 pub struct NodesByServer<'a>(HashMap<String, &'a Node>);

@@ -21,11 +21,19 @@ fn replay(folder: &Path, transcript: &str) -> String {
             command.args(["--now", NOW]);
         }
         let run = feed(&mut command, b"");
-        replayed += &format!("\n{PROMPT}{line}\n{}", run.stdout);
+        replayed += &format!("\n{PROMPT}{line}\n{}", without_shell_functions(&run.stdout));
         replayed.extend(run.stderr.lines().map(|line| format!("[stderr] {line}\n")));
         replayed.extend((run.code != 0).then(|| format!("[exit {}]\n", run.code)));
     }
     replayed
+}
+
+/// Every script starts with the same functions, which the end-to-end tests run.
+fn without_shell_functions(output: &str) -> String {
+    match (output.find("# --- Functions"), output.find("# --- Before")) {
+        (Some(start), Some(end)) => format!("{}[functions]\n\n{}", &output[..start], &output[end..]),
+        _ => output.into(),
+    }
 }
 
 fn check(prefix: &str) {

@@ -9,6 +9,7 @@ mod hook;
 mod inputs;
 mod limits;
 mod plan_models;
+mod plan_safety;
 mod properties;
 mod sources;
 mod support;

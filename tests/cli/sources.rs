@@ -96,10 +96,15 @@ fn a_stored_status_is_written_once_and_announced_once() {
 #[test]
 fn a_script_passes_text_to_the_clients_untouched() {
     let folder = tempfile::tempdir().unwrap();
-    let hostile = "a'; touch pwned; $(touch pwned) `touch pwned` \"\ntouch pwned {} #";
+    let hostile = "a'; touch pwned; $(touch pwned) `touch pwned` \"\ntouch pwned {} #\x1b[2J\u{202e}\n";
     let group = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n", "annotations": {"cluster.autoscaler.nodegroup/name": "it's $(touch pwned)"}}});
     let config = json!({"maxNode": 2, "default-machine": "m", "machines": {"m": {"vcpus": 1}}, "vmware": {"default": {"template-name": hostile}}});
     let script = run(&["plan", "--by", "1", "-o", "shell"], stream([&group, &config])).stdout;
+    assert!(
+        !script.contains(
+            |character: char| character.is_control() && character != '\n' || character == '\u{202e}'
+        )
+    );
     let recorder = "govc() { case $1 in vm.clone) printf '%s|%s' \"$4\" \"$9\" ;; esac; }\n";
     let ran =
         feed(std::process::Command::new("sh").current_dir(&folder), format!("{recorder}{script}").as_bytes());

@@ -2,9 +2,13 @@
 
 import base64
 import json
+import os
+import shutil
+import tempfile
 import time
 import unittest
 from contextlib import ExitStack
+from pathlib import Path
 
 from harness import CRDS, MACHINES, OWN, Cluster, Operator
 
@@ -26,6 +30,14 @@ class Case(unittest.TestCase):
     def start_cluster(self, crds=tuple(CRDS), *flags):
         self.cluster = Cluster(self.stack, list(crds), *flags)
         return self.cluster
+
+    def path_with(self, **clients):
+        """A PATH on which each client is the version named, such as kubectl="oldest"."""
+        folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        for client, version in clients.items():
+            if version:
+                (folder / client).symlink_to(shutil.which(f"{client}-{version}"))
+        return f"{folder}:{os.environ['PATH']}"
 
     def start_operator(self, kustomization="deploy", **env):
         self.operator = Operator(self.cluster, self.cluster.deploy(kustomization), env)

@@ -20,7 +20,7 @@ need() {
     }
 }
 
-packages=(jq mypy openssl python3 python3-heatclient python3-magnumclient python3-openstackclient shellcheck time)
+packages=(jq mypy openssl python3 python3-heatclient python3-magnumclient python3-openstackclient python3-venv shellcheck time)
 if [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u) != installed ]]; then
     apt_get update
     apt_get install --no-install-recommends "${packages[@]}"
@@ -40,6 +40,19 @@ if [[ ! -x $tools/bin/kubectl ]]; then
     micromamba create --yes --quiet --prefix "$tools/conda" --channel conda-forge \
         etcd 'kubernetes-server=1.34' 'kubernetes-client=1.34'
     ln -sf "$tools"/conda/bin/{etcd,kube-apiserver,kubectl} "$tools/bin/"
+fi
+
+# The other ends of the supported ranges. Debian's openstack is the oldest, and the kubectl above the newest.
+if [[ ! -x $tools/bin/kubectl-oldest ]]; then
+    need micromamba
+    micromamba create --yes --quiet --prefix "$tools/oldest" --channel conda-forge 'kubernetes-client=1.24'
+    ln -sf "$tools/oldest/bin/kubectl" "$tools/bin/kubectl-oldest"
+fi
+
+if [[ ! -x $tools/bin/openstack-newest ]]; then
+    python3 -m venv "$tools/python"
+    "$tools/python/bin/pip" install --quiet --requirement "$here/../../deploy/openstack-requirements.txt"
+    ln -sf "$tools/python/bin/openstack" "$tools/bin/openstack-newest"
 fi
 
 sources=$(cat "$here"/tools/*/go.mod "$here"/tools/*/*/main.go | sha256sum)

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs
 
 from case import PASSWORD
 from harness import ROOT
@@ -14,6 +15,7 @@ SERVICES = {
     "orchestration": "heat/v1/project",
     "compute": "nova/v2.1",
     "image": "glance",
+    "identity": "keystone/v3",
 }
 
 
@@ -26,6 +28,9 @@ class OpenStack(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.state, self.failing, self.changes, self.deleted = state, None, [], set()
+        self.page_size, self.statuses, self.is_other_project = 1000, {}, False
+        # May change any of Heat's answers.
+        self.tamper = lambda answer: answer
         threading.Thread(target=self.serve_forever).start()
         stack.callback(lambda: (self.shutdown(), self.server_close()))
         self.env = {
@@ -51,26 +56,40 @@ class OpenStack(ThreadingHTTPServer):
             }
         }
 
+    def keystone(self, path):
+        links = [{"rel": "self", "href": f"{self.url}/keystone/v3/"}]
+        return {"version": {"id": "v3.14", "status": "stable", "links": links}} if path == "/keystone/v3" else None
+
     def magnum(self, path):
+        if self.is_other_project:
+            return None
         if path.endswith("/nodegroups"):
-            return recording(f"{self.state}/rest.nodegroup-list")
+            return recording(f"{self.state if self.has('rest.nodegroup-list') else '02-complete'}/rest.nodegroup-list")
         if "/nodegroups/" in path:
             group = recording(f"{self.state}/rest.nodegroup-show")
             return group | {"labels": group["labels"] | {"registry_password": PASSWORD}}
-        has_own = (RECORDINGS / self.state / "rest.cluster-show.json").exists()
-        return recording(f"{self.state if has_own else '02-complete'}/rest.cluster-show")
+        return recording(f"{self.state if self.has('rest.cluster-show') else '02-complete'}/rest.cluster-show")
 
-    def heat(self, path):
-        resources = recording(f"{self.state}/rest.resource-list.nested-depth-2")
+    def heat(self, path, query):
+        names = [name for name in ["group", "kube_minions"] if self.has(f"rest.stack-show.{name}")]
+        stacks = {name: recording(f"{self.state}/rest.stack-show.{name}")["stack"] for name in names}
+        name = next(name for name, it in stacks.items() if it["id"] in path)
+        if "/resources" not in path:
+            return {"stack": stacks[name] | {"parameters": {"password": PASSWORD}}}
+        nested = recording(f"{self.state}/rest.resource-list.nested-depth-2")
+        if "nested_depth" in query:
+            return nested if "resources" in nested else None
+        if self.has(f"rest.resource-list.{name}"):
+            rows = recording(f"{self.state}/rest.resource-list.{name}")["resources"]
+        else:
+            owner = lambda it: next(link["href"] for link in it["links"] if link["rel"] == "stack")
+            rows = [it for it in nested["resources"] if owner(it).endswith(stacks[name]["id"])]
         if path.endswith("/resources"):
-            return resources
-        if "/resources/" in path:
-            return {
-                "resource": next(it for it in resources["resources"] if path.endswith(f"/{it['resource_name']}"))
-                | {"description": ""}
-            }
-        stacks = [recording(f"{self.state}/rest.stack-show.{name}")["stack"] for name in ["group", "kube_minions"]]
-        return next({"stack": it | {"parameters": {"password": PASSWORD}}} for it in stacks if it["id"] in path)
+            return {"resources": rows}
+        return {"resource": next(it for it in rows if path.endswith(f"/{it['resource_name']}")) | {"description": ""}}
+
+    def has(self, name):
+        return (RECORDINGS / self.state / f"{name}.json").exists()
 
     def glance(self, path):
         version = {"id": "v2.0", "status": "CURRENT", "links": [{"rel": "self", "href": f"{self.url}/glance/v2/"}]}
@@ -79,7 +98,8 @@ class OpenStack(ThreadingHTTPServer):
     def nova(self, path, version, query):
         minor = int(version.rpartition(".")[2] or 1)
         servers = recording(f"nova-kops/rest.servers-detail.{'2.47' if minor >= 47 else '2.1'}")["servers"]
-        servers = [it for it in servers if it["id"] not in self.deleted]
+        servers = [it for it in servers if it["id"] not in self.deleted and not self.is_other_project]
+        servers = [it | {"status": self.statuses.get(it["id"], it["status"])} for it in servers]
         servers = [it | {"metadata": it["metadata"] | {"token": PASSWORD}} for it in servers]
         if path == "/nova/v2.1":
             return {
@@ -91,8 +111,17 @@ class OpenStack(ThreadingHTTPServer):
         if path.endswith("/os-server-groups"):
             return recording(f"nova-kops/rest.server-groups.{'2.64' if minor >= 64 else '2.47'}")
         if path.endswith(("/servers/detail", "/servers")):
-            return {"servers": [] if "marker=" in query or "name=" in query else servers}
+            return self.page(servers, parse_qs(query))
         return next(({"server": it} for it in servers if path.endswith(f"/servers/{it['id']}")), None)
+
+    def page(self, servers, query):
+        ids = [it["id"] for it in servers]
+        start = ids.index(query["marker"][0]) + 1 if "marker" in query else 0
+        page = [] if "name" in query else servers[start : start + self.page_size]
+        if len(page) < self.page_size:
+            return {"servers": page}
+        following = f"{self.url}/nova/v2.1/servers/detail?marker={page[-1]['id']}"
+        return {"servers": page, "servers_links": [{"rel": "next", "href": following}]}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -121,7 +150,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(500, {"computeFault": {"code": 500, "message": "down"}})
         answers = {
             "magnum": lambda: self.server.magnum(path),
-            "heat": lambda: self.server.heat(path),
+            "keystone": lambda: self.server.keystone(path),
+            "heat": lambda: self.server.tamper(self.server.heat(path, query)),
             "glance": lambda: self.server.glance(path),
             "nova": lambda: self.server.nova(path, self.version(), query),
         }
@@ -138,6 +168,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.startswith("/keystone") and self.server.failing == "keystone":
+            return self.reply(404, {"error": {"code": 404, "message": "The resource could not be found."}})
         if self.path.startswith("/keystone"):
             return self.reply(201, self.server.token())
         self.change(body)

@@ -25,12 +25,21 @@ def kops_spec(**sizes):
     return json.dumps([kubernetes(api, "Cluster", "demo.k8s.local", spec={"secret": PASSWORD}), *groups])
 
 
-class Hooks(Case):
+class OpenStackCase(Case):
+    # Debian's, which is the oldest, unless a subclass says otherwise.
+    openstack = None
+
+    def env(self, cloud):
+        kubeconfig = {"KUBECONFIG": self.cluster.kubeconfig} if hasattr(self, "cluster") else {}
+        return cloud.env | kubeconfig | {"PATH": self.path_with(openstack=self.openstack)}
+
     def collect(self, cloud, *arguments):
-        collected = run(BINARY, "collect", *arguments, "--", "--kubeconfig", self.cluster.kubeconfig, env=cloud.env)
+        collected = run(BINARY, "collect", *arguments, env=self.env(cloud))
         self.assert_no_credential(collected.stdout + collected.stderr)
         return collected.stdout
 
+
+class Hooks(OpenStackCase):
     def test_magnum(self):
         cluster, cloud = self.start_cluster([]), OpenStack(self.stack)
         refs_map = recording("02-complete/rest.stack-show.kube_minions")["stack"]["outputs"][0]["output_value"]
@@ -94,11 +103,15 @@ class Hooks(Case):
         self.assert_no_credential(operator.log.read_text())
 
 
-class Scripts(Case):
+class Scripts(OpenStackCase):
     def carry_out(self, cloud, *arguments, stdin="", codes=(0,)):
         script = run(BINARY, "plan", *arguments, "-o", "shell", stdin=stdin).stdout
         run("shellcheck", "-", stdin=script)
-        return run("sh", stdin=script, env=cloud.env, codes=codes)
+        return run("sh", stdin=script, env=self.env(cloud), codes=codes)
+
+    def assert_stops(self, cloud, reason, *arguments, stdin=""):
+        self.assertIn(reason, self.carry_out(cloud, *arguments, stdin=stdin, codes=(1,)).stderr)
+        self.assertEqual(cloud.changes, [])
 
     def test_magnums_requests_are_the_recorded_ones(self):
         for before, change, after in [
@@ -144,15 +157,68 @@ class Scripts(Case):
             )
             self.assertIn("LEFT TO DO: Create server extra-1-demo-k8s-local", done.stderr)
 
-    def test_kops_deletes_the_highest_servers_and_stops_at_an_error(self):
-        cloud = OpenStack(self.stack)
-        inputs = [RECORDINGS / f"nova-kops/rest.{name}.2.47.json" for name in ["server-groups", "servers-detail"]]
-        cloud.failing = "nova"
-        self.carry_out(cloud, "-", *inputs, stdin=kops_spec(nodes=(2, 2)), codes=(1,))
-        cloud.failing = None
-        for _ in ["deletes them", "finds them gone"]:
-            self.carry_out(cloud, "-", *inputs, stdin=kops_spec(nodes=(2, 2)))
-            highest = ["7cdd079f-52d2-4fe6-948d-d1535685f577", "6047baea-fc39-4138-ab70-5a1a9bde2467"]
-            self.assertEqual(
-                [(it["method"], it["path"]) for it in cloud.changes], [("DELETE", f"/servers/{it}") for it in highest]
-            )
+    def test_a_magnum_script_stops_at_other_members_or_another_project(self):
+        cloud = OpenStack(self.stack, "07-complete-with-gap")
+        server = "076a351a-2d5b-4192-a9af-b9a89383e7f4"
+        arguments = [*(RECORDINGS / cloud.state).glob("rest.*"), "--delete", server]
+        replacing = lambda old, new: lambda answer: json.loads(json.dumps(answer).replace(old, new))
+
+        cloud.tamper = replacing('"resource_name": "1"', '"resource_name": "7"')
+        self.assert_stops(cloud, "minions are 0 2 4 5 6 7, not 0 1 2 4 5 6", *arguments)
+        cloud.tamper = replacing(server, "arn:openstack:heat::unresolved")
+        self.assert_stops(cloud, "Heat does not know minion 1 as the server", *arguments)
+        cloud.is_other_project = True
+        self.assert_stops(cloud, "may be another project", *arguments)
+
+    def test_a_minion_that_joins_meanwhile_is_not_removed(self):
+        cluster, cloud = self.start_cluster([]), OpenStack(self.stack, "01-creating")
+        refs_map = recording("01-creating/rest.stack-show.kube_minions")["stack"]["outputs"][0]["output_value"]
+        first, second = server_nodes([refs_map["0"], refs_map["1"]])
+        cluster.create(first)
+        inputs = [RECORDINGS / f"01-creating/rest.{name}.json" for name in ["nodegroup-show", "resource-list.nested-depth-2"]]
+        arguments = ["-", *inputs, RECORDINGS / "02-complete/rest.cluster-show.json", "--size", "1"]
+        nodes = json.dumps(cluster.get("nodes"))
+
+        cluster.create(second)
+        self.assert_stops(cloud, "minion 1 has a Node now", *arguments, stdin=nodes)
+        cluster.kubectl("delete", "node", second["metadata"]["name"])
+        self.carry_out(cloud, *arguments, stdin=nodes)
+        self.assertEqual([it["body"]["node_count"] for it in cloud.changes], [1])
+
+    def test_collect_takes_the_flat_lists_while_a_deletion_is_stuck(self):
+        self.start_cluster([])
+        snapshot = self.collect(OpenStack(self.stack, "09-deleting-one"), "--magnum-cluster", "lab")
+        shown = run(BINARY, "explain", "-o", 'jsonpath=$..instances[?@.state=="Deleting"].name', stdin=snapshot)
+        self.assertEqual(shown.stdout, "minion-1\n")
+
+    def test_kops_deletes_the_highest_servers_while_the_others_work(self):
+        cluster, cloud = self.start_cluster([]), OpenStack(self.stack)
+        servers = recording("nova-kops/rest.servers-detail.2.47")["servers"]
+        cluster.create(*server_nodes(it["id"] for it in servers if it["status"] != "ERROR"))
+        ids = {it["metadata"].get("KopsName"): it["id"] for it in servers}
+        first, third, fourth = (ids[f"nodes-{index}-demo-k8s-local"] for index in [1, 3, 4])
+        spec = cluster.home / "kops.json"
+        spec.write_text(kops_spec(nodes=(2, 2)))
+        cloud.page_size = 3
+        snapshot = self.collect(cloud, "--kops-cluster", "demo.k8s.local", "--kops-spec", str(spec))
+
+        for cloud.failing in ["nova", "keystone"]:
+            self.assert_stops(cloud, "Nova does not list the servers", stdin=snapshot)
+        cloud.failing, cloud.is_other_project = None, True
+        self.assert_stops(cloud, "may be another project", stdin=snapshot)
+
+        # The fourth server is in ERROR, so only the third is at stake.
+        cloud.is_other_project, cloud.statuses = False, {first: "SHUTOFF"}
+        self.assertIn("1 working machines", self.carry_out(cloud, stdin=snapshot, codes=(1,)).stderr)
+        cloud.statuses = {}
+        cluster.patch("node", f"node-{first[:8]}", {"status": ready(False)})
+        self.assertIn("1 working machines", self.carry_out(cloud, stdin=snapshot, codes=(1,)).stderr)
+        self.assertEqual(cloud.deleted, {fourth})
+
+        cluster.patch("node", f"node-{first[:8]}", {"status": ready()})
+        self.assertIn(f"NOTHING TO DO: server {fourth} is gone", self.carry_out(cloud, stdin=snapshot).stderr)
+        self.assertEqual([it["path"] for it in cloud.changes], [f"/servers/{fourth}", f"/servers/{third}"])
+
+
+class ScriptsWithTheNewestClient(Scripts):
+    openstack = "newest"

@@ -4,7 +4,7 @@ import json
 import time
 
 from case import PASSWORD, Case, kubernetes, ready
-from harness import BINARY, OWN, Process, free_port, run, until, write_script
+from harness import BINARY, OWN, Cluster, Process, free_port, run, until, write_script
 
 P = "cluster.autoscaler.nodegroup/"
 CAPACITY = {"capacity": {"cpu": "2", "memory": "2Gi"}}
@@ -29,7 +29,12 @@ CONFIG = {
             "datastore": "LocalDS_0",
             "resource-pool": "DC0_H0/Resources",
             "template-name": "DC0_H0_VM0",
-            "network": {"interfaces": [INTERFACE, {"network": "DC0_DVPG0", "exists": False, "dhcp": True}]},
+            "network": {
+                "domain": "example.test",
+                "dns": {"search": ["example.test"], "nameserver": ["192.0.2.53"]},
+                # As in the autoscaler's own test config: the template has only the second of these.
+                "interfaces": [INTERFACE, {"network": "DC0_DVPG0", "exists": True, "dhcp": True}],
+            },
         }
     },
 }
@@ -44,12 +49,14 @@ def managed_node(name, **spec):
     return kubernetes("nodemanager.aldunelabs.com/v1alpha1", "ManagedNode", name, spec={"nodegroup": "pool"} | spec)
 
 
-class Vsphere(Case):
+class VsphereCase(Case):
     def setUp(self):
         super().setUp()
         self.config = self.start_cluster(["managednode"]).home / "config.json"
         self.config.write_text(json.dumps(CONFIG))
 
+
+class Hook(VsphereCase):
     def test_the_hook_keeps_the_status_in_a_config_map(self):
         cluster = self.cluster
         old_style = member(
@@ -84,15 +91,24 @@ class Vsphere(Case):
         self.expect("vsphere-pool", self.stored_status, nodes=0, desired=1, Ready=False)
         self.assert_no_credential("".join(path.read_text() for path in [operator.log, *operator.contexts()]))
 
-    def start_vcenter(self):
+
+class Scripts(VsphereCase):
+    # The newest, unless a subclass says otherwise.
+    kubectl = None
+
+    def start_vcsim(self):
         address = f"127.0.0.1:{free_port()}"
         Process(self.stack, self.cluster.home / "vcsim.log", ["vcsim", address])
-        self.env = {
-            "GOVC_URL": f"http://user:pass@{address}/sdk",
-            "GOVC_PERSIST_SESSION": "false",
+        env = {"GOVC_URL": f"http://user:pass@{address}/sdk", "GOVC_PERSIST_SESSION": "false"}
+        until("vcsim", lambda: run("govc", "ls", env=env, codes=(0, 1)).returncode == 0)
+        return env
+
+    def start_vcenter(self):
+        self.env = self.start_vcsim() | {
             "KUBECONFIG": self.cluster.kubeconfig,
+            "PATH": self.path_with(kubectl=self.kubectl),
         }
-        until("vcsim", lambda: run("govc", "ls", env=self.env, codes=(0, 1)).returncode == 0)
+        self.files = [self.config]
         # The test's stand-in for kubeadm.
         self.join = self.cluster.home / "join"
         node = json.dumps(
@@ -107,20 +123,33 @@ class Vsphere(Case):
         return {it["name"]: it for it in listed}
 
     def plan(self, *arguments):
-        snapshot = run(BINARY, "collect", "--vsphere-file", self.config, env=self.env).stdout
+        return run(BINARY, "plan", *arguments, stdin=self.collect()).stdout
+
+    def collect(self):
+        files = [f"--vsphere-file={it}" for it in self.files]
+        snapshot = run(BINARY, "collect", "--vcenter", *files, env=self.env).stdout
         self.assert_no_credential(snapshot)
-        return run(BINARY, "plan", *arguments, stdin=snapshot).stdout
+        return snapshot
 
     def carry_out(self, *arguments, codes=(0,), **env):
-        script = self.plan(*arguments, "-o", "shell")
+        return self.execute(self.plan(*arguments, "-o", "shell"), codes=codes, **env)
+
+    def assert_stops(self, script, reason, **env):
+        before = (self.vms().keys(), self.node_names())
+        self.assertIn(reason, self.execute(script, codes=(1,), **env).stderr)
+        self.assertEqual((self.vms().keys(), self.node_names()), before)
+
+    def node_names(self):
+        return [it["metadata"]["name"] for it in self.cluster.get("nodes")["items"]]
+
+    def execute(self, script, codes=(0,), **env):
         run("shellcheck", "-", stdin=script)
         path = self.cluster.home / "plan.sh"
         write_script(path, script)
         return run(path, env=self.env | {"JOIN_COMMAND": str(self.join)} | env, codes=codes)
 
     def assert_machines(self, *names):
-        nodes = [it["metadata"]["name"] for it in self.cluster.get("nodes")["items"]]
-        self.assertEqual((sorted(self.vms()), nodes), (list(names), ["first", *names]))
+        self.assertEqual((sorted(self.vms()), self.node_names()), (list(names), ["first", *names]))
 
     def test_scripts_grow_admit_shrink_and_clean_up(self):
         self.start_vcenter()
@@ -137,6 +166,8 @@ class Vsphere(Case):
             (2, 2048, 20480 * 1024, "poweredOn"),
         )
         self.assertEqual(node["status"]["addresses"][0]["address"], "192.0.2.12")
+        adapter = next(it for it in vm["guest"]["net"] if it["network"] == "VM Network")
+        self.assertEqual((adapter["ipAddress"], adapter["dnsConfig"]["searchDomain"]), (["192.0.2.12"], ["example.test"]))
         self.assertEqual(
             (node["metadata"]["annotations"][f"{P}instance-id"], node["metadata"]["labels"]["team"]),
             (vm["config"]["uuid"], "a"),
@@ -158,6 +189,8 @@ class Vsphere(Case):
         self.carry_out("--size", "3")
         self.assert_machines(one, two, "pool-master-02")
         run("govc", "vm.power", "-off", one, env=self.env)
+        stopped = run(BINARY, "explain", "-o", 'jsonpath=$..instances[?@.state=="Stopped"].name', stdin=self.collect())
+        self.assertEqual(stopped.stdout, f"{one}\n")
         self.carry_out("--delete", one)
         self.assert_machines(two, "pool-master-02")
         self.carry_out("-g", "pool", "--delete-group")
@@ -176,6 +209,66 @@ class Vsphere(Case):
         self.assertEqual(list(self.vms()), [one])
 
         self.cluster.create(member(one, 1, providerID="vsphere://00000000-0000-0000-0000-000000000000"), member(two, 2))
-        self.assertIn("it is another machine", self.carry_out("--delete", one, codes=(1,)).stderr)
-        self.carry_out("--delete", two)
+        self.cluster.patch("node", one, {"status": ready(False)})
+        self.assert_stops(self.plan("--delete", one, "-o", "shell"), "it is another machine")
+        self.assert_stops(self.plan("--delete", two, "-o", "shell"), "is Ready, but vCenter has no VM")
+        self.cluster.patch("node", two, {"status": ready(False)})
+        self.assertIn("NOTHING TO DO: vCenter has no VM", self.carry_out("--delete", two).stderr)
         self.assert_machines(one)
+
+    def test_a_batch_is_created_side_by_side_and_outlives_one_failure(self):
+        self.start_vcenter()
+        self.cluster.create(member("first", 0, autoprovision=False))
+        self.config.write_text(json.dumps(CONFIG | {"maxNode-per-cycle": 2}))
+        home = self.cluster.home
+        # The first two can only end if both have begun.
+        write_script(home / "meet", f"""#!/bin/sh
+touch {home}/began-$1
+for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/began-pool-autoscaled-02 ] && met=1 && break; sleep 0.1; done
+[ -n "$met" ] && {self.join} "$@" && [ "$1" != pool-autoscaled-02 ]
+""")
+        done = self.carry_out("--size", "3", JOIN_COMMAND=str(home / "meet"), codes=(1,))
+        self.assertIn("these machines failed: pool-autoscaled-02.", done.stderr)
+        self.assert_machines("pool-autoscaled-01", "pool-autoscaled-03")
+
+    def test_a_script_stops_when_the_world_has_changed(self):
+        self.start_vcenter()
+        cluster = self.cluster
+        cluster.create(member("first", 0, autoprovision=False), managed_node("extra"))
+        self.carry_out()
+        self.carry_out("--size", "3")
+        one, two, worker = "pool-autoscaled-01", "pool-autoscaled-02", "pool-worker-01"
+
+        shrink = self.plan("--size", "1", "-o", "shell")
+        other = Cluster(self.stack, [])
+        other.create(member("first", 0, autoprovision=False), member(one, 2), member(two, 3))
+        self.assert_stops(shrink, "may be another cluster", KUBECONFIG=other.kubeconfig)
+        self.assert_stops(shrink, "check GOVC_URL", **self.start_vcsim())
+        cluster.patch("node", worker, {"status": ready(False)})
+        self.assert_stops(shrink, "0 working machines")
+        cluster.patch("node", worker, {"status": ready()})
+        cluster.kubectl("annotate", "node", two, "--overwrite", "cluster-autoscaler.kubernetes.io/scale-down-disabled=true")
+        self.assert_stops(shrink, "has scale-down disabled now")
+
+        cluster.kubectl("delete", "managednode", "extra")
+        without_owner = self.plan("-o", "shell")
+        cluster.create(managed_node("extra"))
+        self.assert_stops(without_owner, f"the ManagedNode of {worker} exists")
+        cluster.kubectl("delete", "managednode", "extra")
+        self.execute(without_owner)
+        self.assert_machines(one, two)
+
+        saved = {name: {"type": 1, "vm-uuid": it["config"]["uuid"]} for name, it in self.vms().items()}
+        self.files.append(cluster.home / "state.json")
+        self.files[-1].write_text(json.dumps({"groups": {"pool": {"status": 1, "maxSize": 6, "nodes": saved}}}))
+        cluster.kubectl("delete", "node", two)
+        without_node = self.plan("-o", "shell")
+        cluster.create(member(two, 3))
+        self.assert_stops(without_node, f"{two} has a Node now")
+        cluster.kubectl("delete", "node", two)
+        self.execute(without_node)
+        self.assert_machines(one)
+
+
+class ScriptsWithTheOldestKubectl(Scripts):
+    kubectl = "oldest"

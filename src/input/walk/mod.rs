@@ -27,6 +27,7 @@ pub struct Tally {
     pub documents: usize,
     /// Top-level objects that are neither Kubernetes's nor any other format that we know.
     pub strangers: usize,
+    pub has_filter_results: bool,
     /// Binding contexts that had snapshots.
     contexts: usize,
 }
@@ -156,6 +157,7 @@ impl<'a> Walker<'a> {
         if let Place::Entry(_) = place
             && let Some((record, length)) = self.plain_entries.decode(self.window.rest(), self.window.dialect)
         {
+            self.tally.has_filter_results = true;
             self.window.advance(length);
             self.emit(record);
             return Ok(());

@@ -83,6 +83,7 @@ impl Walker<'_> {
                 // The whole object has more to tell than a filter's result.
                 if entry.is_none() || key == "object" && held.is_some() {
                     *entry = held;
+                    head.is_whole_object = key == "object";
                 }
             }
         }
@@ -104,6 +105,7 @@ impl Walker<'_> {
 
     pub(super) fn close_wrapper(&mut self, mut head: Head) -> Result<()> {
         self.tally.contexts += usize::from(head.is_context && head.streamed);
+        self.tally.has_filter_results |= head.entry.is_some() && !head.is_whole_object;
         if head.items.is_some() && !self.undecided.is_empty() {
             let undecided = std::mem::take(&mut self.undecided);
             match head.implied() {

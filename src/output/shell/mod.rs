@@ -1,8 +1,7 @@
-//! A plan as a POSIX shell script that stops at the first error.
+//! Plans as one POSIX shell script that stops at the first error.
 
-mod commands;
-
-use crate::plan::{Action, Call, Plan, Step, Verdict, Work};
+use crate::plan::shell::call;
+use crate::plan::{Check, Plan, PlanResult, Script, Step};
 use crate::text::printable;
 
 const HEADER: &str = "\
@@ -11,67 +10,119 @@ const HEADER: &str = "\
 set -eu
 ";
 
-const LEFT_TO_DO: &str = "
-# A step that only the upstream tool can do is announced, and not done.
-left_to_do() {
-    printf 'LEFT TO DO: %s\\n' \"$1\" >&2
-}
-";
+const PRELUDE: &str = include_str!("prelude.sh");
 
-pub fn script(verdict: &Verdict) -> String {
+/// A batch may hold thousands of machines, and each job is a process with a session of its own.
+const MAX_JOBS: usize = 20;
+
+pub fn script(result: &PlanResult) -> String {
     let mut script = String::from(HEADER);
-    if !verdict.refusals.is_empty() {
-        verdict.refusals.iter().for_each(|refusal| script += &comment(&format!("Refused: {refusal}")));
+    if !result.refusals.is_empty() {
+        for refusal in &result.refusals {
+            script += &comment(&format!("Refused: {refusal}"));
+        }
         return script + "exit 1\n";
     }
-    let body: String = verdict.plans.iter().map(of_plan).collect();
-    let does = |is_it: fn(&Step) -> bool| verdict.plans.iter().flat_map(|plan| &plan.steps).any(is_it);
-    if does(|it| {
-        matches!(
-            it.work,
-            Work::Action(Action::CreateServer { .. } | Action::CancelPending { .. } | Action::Join { .. })
-        )
-    }) {
-        script += LEFT_TO_DO;
+    for plan in &result.plans {
+        script += &summary(plan);
     }
-    let helpers = [
-        (does(|it| matches!(it.work, Work::Call(Call::Resize { .. }))), include_str!("magnum.sh")),
-        (
-            does(|it| matches!(it.work, Work::Call(Call::DeleteServer { .. })) && it.only_if.is_none()),
-            include_str!("nova.sh"),
-        ),
-        (
-            does(|it| matches!(it.work, Work::Action(Action::CloneVm(_) | Action::FindVm { .. }))),
-            include_str!("vsphere.sh"),
-        ),
-    ];
-    for (_, helper) in helpers.into_iter().filter(|(is_needed, _)| *is_needed) {
+    let plans: Vec<&Plan> = result.plans.iter().filter(|plan| !plan.steps.is_empty()).collect();
+    if plans.is_empty() {
+        return script + "\necho 'NOTHING TO DO: the plan has no steps' >&2\n";
+    }
+
+    let mut helpers = vec![PRELUDE];
+    for helper in plans.iter().flat_map(|plan| plan.helpers) {
+        if !helpers.contains(helper) {
+            helpers.push(helper);
+        }
+    }
+    script += "\n# --- Functions. The steps start at the next line like this one.\n";
+    for helper in helpers {
         script += helper.trim_start_matches("# shellcheck shell=sh");
     }
-    script + &body
+
+    script += "\n# --- Before the first change.\n";
+    for check in plans.iter().flat_map(|plan| &plan.checks) {
+        script += &of_check(check);
+    }
+    for plan in plans {
+        script += &steps(plan);
+    }
+    script + "\nfinish\n"
 }
 
-fn of_plan(plan: &Plan) -> String {
+fn summary(plan: &Plan) -> String {
     let (from, to) = (plan.size.from, plan.size.to);
-    let mut text = String::from("\n")
-        + &comment(&format!("Group {} ({}): size {from} -> {to}", plan.group, plan.source.name()));
-    plan.removes.iter().for_each(|victim| text += &comment(&format!("REMOVES {victim}")));
-    plan.warnings.iter().for_each(|warning| text += &comment(&format!("Warning: {warning}")));
+    let mut text = String::from("\n");
+    text += &comment(&format!("Group {} ({}): size {from} -> {to}", plan.group, plan.source.name()));
+    for removal in &plan.removes {
+        text += &comment(&format!("REMOVES {removal}"));
+    }
+    for warning in &plan.warnings {
+        text += &comment(&format!("Warning: {warning}"));
+    }
     if plan.steps.is_empty() {
         text += &comment("Nothing to do.");
     }
-    let mut steps = plan.steps.iter().peekable();
-    while let Some(step) = steps.next() {
-        text += &format!("\n{}{}\n", comment(&format!("{}.", step.description)), commands::of(step));
-        // Only the steps that create a node have a batch.
-        let ends_a_node = steps
-            .peek()
-            .is_none_or(|next| next.batch.is_none() || matches!(next.work, Work::Action(Action::CloneVm(_))));
-        if step.batch.is_some() && ends_a_node {
-            text += "finish_vm\n";
+    text
+}
+
+fn steps(plan: &Plan) -> String {
+    let mut text = format!("\n{}", comment(&format!("--- Group {}.", plan.group)));
+    for variable in &plan.variables {
+        text += &format!("{variable}\n");
+    }
+    for batch in plan.steps.chunk_by(|one, next| one.batch == next.batch) {
+        let jobs: Vec<&[Step]> = batch.chunk_by(|one, next| one.creates == next.creates).collect();
+        for jobs in jobs.chunks(MAX_JOBS) {
+            text += &side_by_side(jobs);
         }
     }
     text
+}
+
+/// Each job is the steps that create one machine, or else steps that create none.
+fn side_by_side(jobs: &[&[Step]]) -> String {
+    let mut text = String::new();
+    let mut has_started_any = false;
+    for job in jobs {
+        let body: Vec<String> = job.iter().map(of_step).collect();
+        let body = body.join("\n");
+        let Some(machine) = job.first().and_then(|step| step.creates.as_ref()) else {
+            text += &format!("\n{body}");
+            continue;
+        };
+        text += &format!("\ncreate_machine() {{\n{}}}\n", indented(&body));
+        text += &format!("{} create_machine\n", call("start_job", [machine]));
+        has_started_any = true;
+    }
+    if has_started_any {
+        text += "\nawait_jobs\n";
+    }
+    text
+}
+
+fn of_step(step: &Step) -> String {
+    let mut text: String = step.checks.iter().map(of_check).collect();
+    text += &comment(&format!("{}.", step.description));
+    let Script::Commands(commands) = &step.script else {
+        return format!("{text}{}\n", call("left_to_do", [printable(&step.description)]));
+    };
+    let commands = commands.join("\n") + "\n";
+    match step.only_if {
+        Some(guard) => format!("{text}if {}; then\n{}fi\n", guard.test, indented(&commands)),
+        None => text + &commands,
+    }
+}
+
+fn of_check(check: &Check) -> String {
+    format!("{}{}\n", comment(&format!("Check: {}.", check.description)), check.command)
+}
+
+/// No quoted value holds a line end, so this changes none of them.
+fn indented(lines: &str) -> String {
+    textwrap::indent(lines, "    ")
 }
 
 /// Escaping keeps a line end in a name from ending the comment.

@@ -33,7 +33,7 @@ fn dateline(explanation: &Explanation) -> String {
 }
 
 fn heading(page: &mut Page, group: &GroupView) {
-    let kind = [group.source.name(), group.r#type].join(" ");
+    let kind = [group.source.name(), group.lifecycle.unwrap_or(group.r#type)].join(" ");
     page.text(style_of(group.health).bold(), &format!("{} ({})", group.name, kind.trim()));
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::decode::{DecodeError, Json};
+use crate::decode::{DecodeError, Json, Raw};
 use crate::kind::Kind;
 use crate::snapshot::{Coverage, Page, Record};
 use crate::source::decoders::Decoded;
@@ -14,7 +14,7 @@ use crate::time::Stamp;
 
 #[derive(Debug)]
 pub enum Document {
-    Cluster { name: String, generation: i64 },
+    Cluster(Cluster),
     InstanceGroup(InstanceGroup),
     Server(Server, Seen),
     ServerGroup(ServerGroup, Seen),
@@ -33,7 +33,7 @@ pub enum Seen {
 pub struct InstanceGroup {
     pub name: String,
     pub cluster: String,
-    pub generation: i64,
+    pub generation: Option<i64>,
     pub role: String,
     pub min: u32,
     pub max: u32,
@@ -43,14 +43,41 @@ pub struct InstanceGroup {
     pub policy: String,
 }
 
-impl InstanceGroup {
-    pub fn is_bastion(&self) -> bool {
-        self.role.eq_ignore_ascii_case("Bastion")
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Node,
+    Bastion,
+    ControlPlane,
+    /// APIServer, Etcd, Scheduler, KubeControllerManager, and any role that a later kOps adds.
+    Other,
+}
 
-    pub fn is_control_plane(&self) -> bool {
-        ["Master", "ControlPlane", "control-plane"].iter().any(|role| self.role.eq_ignore_ascii_case(role))
+impl Role {
+    /// A spec written by hand may leave the role out.
+    pub fn of(name: &str) -> Self {
+        match name.to_ascii_lowercase().as_str() {
+            "node" | "" => Self::Node,
+            "bastion" => Self::Bastion,
+            "master" | "controlplane" | "control-plane" => Self::ControlPlane,
+            _ => Self::Other,
+        }
     }
+}
+
+impl InstanceGroup {
+    pub fn role(&self) -> Role {
+        Role::of(&self.role)
+    }
+}
+
+#[derive(Debug)]
+pub struct Cluster {
+    pub name: String,
+    /// kOps leaves out a generation of 0, and so does a spec that was written by hand.
+    pub generation: Option<i64>,
+    /// Empty if the spec names none.
+    pub cloud_provider: String,
+    pub has_network_id: bool,
 }
 
 /// The aliases are the client's column titles.
@@ -83,6 +110,8 @@ pub struct ServerMetadata {
     pub instance_group: String,
     #[serde(rename = "KopsName")]
     pub logical_name: String,
+    #[serde(rename = "KopsRole")]
+    pub role: String,
     pub cluster_generation: String,
     pub ig_generation: String,
 }
@@ -118,8 +147,7 @@ impl ServerGroup {
 
 #[derive(Debug, Default)]
 pub struct Documents {
-    /// Each cluster's generation.
-    pub clusters: BTreeMap<String, i64>,
+    pub clusters: BTreeMap<String, Cluster>,
     pub instance_groups: BTreeMap<String, InstanceGroup>,
     pub servers: BTreeMap<String, Server>,
     pub server_groups: BTreeMap<String, ServerGroup>,
@@ -128,7 +156,7 @@ pub struct Documents {
 impl Document {
     pub fn identity(&self) -> Option<(Kind, &str)> {
         match self {
-            Self::Cluster { name, .. } => Some((Kind::KopsCluster, name)),
+            Self::Cluster(cluster) => Some((Kind::KopsCluster, &cluster.name)),
             Self::InstanceGroup(group) => Some((Kind::InstanceGroup, &group.name)),
             _ => None,
         }
@@ -147,7 +175,7 @@ impl Documents {
             Seen::InClientList => coverage.turn_page(&Page::last(kind)),
         };
         match document {
-            Document::Cluster { name, generation } => _ = self.clusters.insert(name, generation),
+            Document::Cluster(cluster) => _ = self.clusters.insert(cluster.name.clone(), cluster),
             Document::InstanceGroup(group) => _ = self.instance_groups.insert(group.name.clone(), group),
             Document::Server(mut server, seen) => {
                 note(Kind::Server, seen);
@@ -209,15 +237,47 @@ fn record(document: Document) -> Decoded {
     Ok(Record::Kops(Box::new(document)))
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireCluster<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a>,
+    spec: ClusterSpec<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClusterSpec<'a> {
+    /// A name in v1alpha2, and an object with the name as its key in v1alpha3.
+    #[serde(borrow)]
+    cloud_provider: Option<Raw<'a>>,
+    #[serde(rename = "networkID")]
+    network_id: String,
+    networking: Networking,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Networking {
+    #[serde(rename = "networkID")]
+    network_id: String,
+}
+
 pub fn decode_cluster(json: &Json) -> Decoded {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Cluster<'a> {
-        #[serde(borrow)]
-        metadata: Meta<'a>,
-    }
-    let Cluster { mut metadata } = json.parse()?;
-    record(Document::Cluster { name: metadata.take_name()?, generation: metadata.generation })
+    let WireCluster { mut metadata, spec } = json.parse()?;
+    let cloud_provider = match spec.cloud_provider {
+        None => Ok(String::new()),
+        Some(raw) => match json.part(raw).parse::<BTreeMap<String, Option<IgnoredAny>>>() {
+            Ok(providers) => Ok(providers.into_iter().find(|(_, set)| set.is_some()).unwrap_or_default().0),
+            Err(_) => json.part(raw).parse(),
+        },
+    };
+    record(Document::Cluster(Cluster {
+        name: metadata.take_name()?,
+        generation: metadata.generation,
+        cloud_provider: cloud_provider.map_err(|error| error.under("spec.cloudProvider"))?,
+        has_network_id: !spec.network_id.is_empty() || !spec.networking.network_id.is_empty(),
+    }))
 }
 
 pub fn decode_instance_group(json: &Json) -> Decoded {
@@ -234,7 +294,7 @@ pub fn decode_instance_group(json: &Json) -> Decoded {
         server_group_name: metadata.annotations.server_group_name,
         policy: metadata.annotations.policy.unwrap_or_else(|| "anti-affinity".into()),
     };
-    let default = if group.is_bastion() || group.is_control_plane() { 1 } else { 2 };
+    let default = if matches!(group.role(), Role::Bastion | Role::ControlPlane) { 1 } else { 2 };
     (group.min, group.max) = (spec.min_size.unwrap_or(default), spec.max_size.unwrap_or(default));
     if group.max < group.min {
         return Err(DecodeError::new(

@@ -2,18 +2,19 @@
 
 mod documents;
 pub mod names;
+pub mod plan;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use documents::*;
 
 use super::Finisher;
-use super::openstack::{NodesByServer, provider_id};
+use super::openstack::{NodesByServer, orphan_nodes, provider_id};
 use crate::failure::{Class, Failure};
 use crate::finding::{Code, Finding};
-use crate::group::{Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State, count};
+use crate::group::{Advice, Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State, count};
 use crate::kind::Kind;
-use crate::snapshot::{Presence, Snapshot};
+use crate::snapshot::{Node, Presence, Snapshot};
 use crate::text::{counted, shell_word};
 use names::Names;
 
@@ -22,8 +23,8 @@ const ALL_BUT_LIMITS: &[Facet] = &[Facet::Instances, Facet::Desired, Facet::Node
 pub struct KopsGroup<'a> {
     pub group: Group<'a>,
     pub spec: &'a InstanceGroup,
-    pub cluster: &'a str,
-    pub cluster_generation: Option<i64>,
+    pub cluster_name: &'a str,
+    pub cluster: Option<&'a Cluster>,
     pub names: Names,
     /// Those with the group's name; there should be one.
     pub server_groups: Vec<&'a ServerGroup>,
@@ -59,6 +60,8 @@ struct Builder<'a> {
     /// By `KopsInstanceGroup`, which is empty on the oldest servers.
     servers: HashMap<&'a str, Vec<&'a Server>>,
     without_metadata: Vec<&'a Server>,
+    /// By the label `kops.k8s.io/instancegroup`.
+    labelled_nodes: HashMap<&'a str, Vec<&'a Node>>,
 }
 
 impl<'a> Builder<'a> {
@@ -73,7 +76,13 @@ impl<'a> Builder<'a> {
                 None => without_metadata.push(server),
             }
         }
-        Self { snapshot, nodes: NodesByServer::new(snapshot), servers, without_metadata }
+        let mut labelled_nodes: HashMap<_, Vec<_>> = HashMap::new();
+        for node in snapshot.nodes.values() {
+            if let Some(group) = &node.kops_group {
+                labelled_nodes.entry(group.as_str()).or_default().push(node);
+            }
+        }
+        Self { snapshot, nodes: NodesByServer::new(snapshot), servers, without_metadata, labelled_nodes }
     }
 
     fn build(&self, spec: &'a InstanceGroup) -> KopsGroup<'a> {
@@ -84,8 +93,8 @@ impl<'a> Builder<'a> {
         let mut built = KopsGroup {
             group: Group::new(&spec.name, Source::Kops),
             spec,
-            cluster,
-            cluster_generation: documents.clusters.get(cluster).copied(),
+            cluster_name: cluster,
+            cluster: documents.clusters.get(cluster),
             server_groups: documents
                 .server_groups
                 .values()
@@ -97,37 +106,57 @@ impl<'a> Builder<'a> {
             self.servers_of(&built).map(|server| self.instance(&built, server)).collect();
         instances
             .sort_by(|a, b| (a.index.is_none(), a.index, &a.id).cmp(&(b.index.is_none(), b.index, &b.id)));
-        let gap = self.why_servers_are_unknown(&built);
+        let nodes = self.labelled_nodes.get(spec.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let gap = self
+            .why_servers_are_unknown(&built)
+            .or_else(|| why_servers_are_another_projects(nodes, &instances));
+        let up_to_date_hint = match built.cluster {
+            None => format!(
+                "the input has no {}; add the output of `{}`",
+                Kind::KopsCluster.label(),
+                Kind::KopsCluster.command()
+            ),
+            Some(_) => {
+                "the spec has no metadata.generation to compare the servers' with; use what `kops get` prints"
+                    .into()
+            }
+        };
 
         let group = &mut built.group;
         let desired = count(instances.len()).clamp(spec.min, spec.max);
         let reached_by = ReachedBy::Instances;
         group.size = Some(Size { desired, min: Some(spec.min), max: Some(spec.max), reached_by });
         group.role = &spec.role;
-        group.required = match spec.is_bastion() {
+        group.required = match spec.role() == Role::Bastion {
             true => Requirement::new(0, "bastions have no Nodes"),
             false => Requirement::new(spec.min, "minSize"),
         };
-        let kind = Kind::KopsCluster;
-        group.up_to_date_hint =
-            Some(format!("the input has no {}; add the output of `{}`", kind.label(), kind.command()));
+        group.up_to_date_hint = Some(up_to_date_hint);
+        group.undrained_deletion = Some(Advice {
+            remedy: "Nova does not drain a node, so no pod holds this up. Read the server's events.",
+            command: None,
+        });
         if gap.is_some() {
             group.lack(ALL_BUT_LIMITS, gap);
         } else {
             group.adopt(instances);
+            let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
+            let orphans =
+                nodes.iter().map(|node| node.name.as_str()).filter(|name| !joined.contains(name)).collect();
             built.group.remarks = self.remarks(&built);
+            built.group.remarks.extend(orphan_nodes(orphans, "server"));
         }
         built
     }
 
     fn servers_of(&self, built: &KopsGroup) -> impl Iterator<Item = &'a Server> {
-        let in_cluster = |server: &Server, or: &str| {
-            server.metadata.as_ref().is_some_and(|it| it.cluster == built.cluster || it.cluster == or)
+        let in_cluster = |server: &Server| {
+            server.metadata.as_ref().is_some_and(|metadata| metadata.cluster == built.cluster_name)
         };
         let filed = |key: &str| self.servers.get(key).into_iter().flatten().copied();
-        let by_key = filed(&built.spec.name).filter(move |server| in_cluster(server, built.cluster));
+        let by_key = filed(&built.spec.name).filter(move |server| in_cluster(server));
         let is_named = |server: &Server| built.names.indices(server).iter().any(Option::is_some);
-        by_key.chain(filed("").filter(move |server| in_cluster(server, "") && is_named(server)))
+        by_key.chain(filed("").filter(move |server| in_cluster(server) && is_named(server)))
     }
 
     fn instance(&self, built: &KopsGroup<'a>, server: &'a Server) -> Instance<'a> {
@@ -143,10 +172,10 @@ impl<'a> Builder<'a> {
         let error = (server.status == "ERROR")
             .then(|| Failure { zone: zone.map(String::from), ..failure(server, state) });
         let is_sound = error.is_none() && node.is_none_or(|node| !node.kops_needs_update);
-        let metadata = server
-            .metadata
-            .as_ref()
-            .filter(|it| is_sound && it.ig_generation == built.spec.generation.to_string());
+        let up_to_date = match &server.metadata {
+            Some(metadata) if is_sound => is_up_to_date(built, metadata),
+            _ => Some(false),
+        };
         Instance {
             id: provider_id(&server.id).into(),
             name: server.name.as_str().into(),
@@ -156,13 +185,9 @@ impl<'a> Builder<'a> {
             since: server.created.0.filter(|_| state == State::Creating),
             error: error.map(Box::new),
             node,
-            up_to_date: metadata.map_or(Some(false), |metadata| {
-                built
-                    .cluster_generation
-                    .map(|generation| metadata.cluster_generation == generation.to_string())
-            }),
+            up_to_date,
             zone,
-            node_type: None,
+            ..Instance::default()
         }
     }
 
@@ -177,7 +202,13 @@ impl<'a> Builder<'a> {
             !knows_members || server.status != "UNKNOWN" || members().any(|id| *id == server.id)
         };
 
-        if built.cluster.is_empty() {
+        if let Some(cluster) = built.cluster
+            && !cluster.cloud_provider.is_empty()
+            && !cluster.cloud_provider.eq_ignore_ascii_case("openstack")
+        {
+            return Some(format!("its cluster is on {}, and only OpenStack is read", cluster.cloud_provider));
+        }
+        if built.cluster_name.is_empty() {
             return Some(format!(
                 "its cluster is unknown; add the output of `{}`",
                 Kind::KopsCluster.command()
@@ -192,11 +223,7 @@ impl<'a> Builder<'a> {
         if !is_listed(self.snapshot, Kind::Server) {
             return rerun("its servers are unknown, as the input has no list of them".into());
         }
-        // A list that was filtered by name may rightly lack a foreign member, but not every member.
-        let is_suspect = coverage.was_paged(Kind::Server)
-            || !self.snapshot.api_errors.is_empty()
-            || !members().any(|id| self.snapshot.kops.servers.contains_key(id));
-        if let Some(id) = unlisted_member.filter(|_| is_suspect) {
+        if let Some(id) = unlisted_member {
             return rerun(format!("server {id} is in its server group, but not in the input"));
         }
         rerun(format!(
@@ -238,8 +265,7 @@ impl<'a> Builder<'a> {
             let remedy = format!("Add hosts, shrink the group, or move to a group with soft-{actual}.");
             remarks.push(Finding::warning(Code::AffinityExhausted, message).remedy(remedy));
         }
-        let own: std::collections::HashSet<_> =
-            built.group.instances.iter().filter_map(|it| it.server_id).collect();
+        let own: HashSet<_> = built.group.instances.iter().filter_map(|it| it.server_id).collect();
         let foreign: Vec<_> =
             server_group.members.iter().flatten().filter(|id| !own.contains(id.as_str())).collect();
         let message = format!(
@@ -249,6 +275,40 @@ impl<'a> Builder<'a> {
         remarks.extend(Finding::info(Code::ForeignServers, message).details(foreign).if_any());
         remarks
     }
+}
+
+/// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.
+fn why_servers_are_another_projects(nodes: &[&Node], instances: &[Instance]) -> Option<String> {
+    let ready = nodes.iter().find(|node| node.ready)?;
+    if instances.iter().any(|instance| instance.node.is_some_and(|node| node.ready)) {
+        return None;
+    }
+    Some(format!(
+        "it has Ready Nodes, such as {}, but none is a listed server's; check the project, and add the output of `{}`",
+        ready.name,
+        Kind::Server.command()
+    ))
+}
+
+/// Whether a server was created from this generation of a spec. A spec without one is either unedited,
+/// and its servers then say 0, or was written by hand.
+fn is_of_generation(tag: &str, generation: Option<i64>) -> Option<bool> {
+    match generation {
+        Some(generation) => Some(tag == generation.to_string()),
+        None if tag == "0" => Some(true),
+        None if tag.is_empty() => Some(false),
+        None => None,
+    }
+}
+
+fn is_up_to_date(built: &KopsGroup, metadata: &ServerMetadata) -> Option<bool> {
+    let of_group = is_of_generation(&metadata.ig_generation, built.spec.generation);
+    let of_cluster =
+        built.cluster.and_then(|cluster| is_of_generation(&metadata.cluster_generation, cluster.generation));
+    if of_group == Some(false) || of_cluster == Some(false) {
+        return Some(false);
+    }
+    of_group.and(of_cluster)
 }
 
 fn failure(server: &Server, state: State) -> Failure {

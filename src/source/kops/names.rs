@@ -1,6 +1,6 @@
 //! The one place where kOps's names are spelled, so that creating and deleting cannot disagree.
 
-use super::documents::{InstanceGroup, Server};
+use super::documents::{InstanceGroup, Role, Server};
 
 pub struct Names {
     pub server_group: String,
@@ -48,7 +48,7 @@ pub fn zone(group: &InstanceGroup, index: u32) -> Option<&str> {
     Some(
         place
             .strip_prefix("utility-")
-            .filter(|_| group.zones.is_empty() && group.is_bastion())
+            .filter(|_| group.zones.is_empty() && group.role() == Role::Bastion)
             .unwrap_or(place),
     )
 }

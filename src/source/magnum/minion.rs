@@ -17,6 +17,17 @@ pub struct Minion<'a, 'b> {
     pub parts: Option<&'a BTreeMap<String, Resource>>,
 }
 
+/// What a plan needs to know of a minion, beyond its instance.
+pub struct MinionFacts {
+    /// Its own nested stack, which a replacement does not share.
+    pub stack_id: String,
+    pub status: String,
+    /// It may be running, whatever its state says.
+    pub may_be_built: bool,
+    /// Heat replaces a resource that is CHECK_FAILED on any update.
+    pub will_be_replaced: bool,
+}
+
 impl<'a, 'b> Minion<'a, 'b> {
     pub fn all(documents: &'a Documents, group: &'a NodeGroup, stack: &'b MinionsStack<'a>) -> Vec<Self> {
         let minion = |(&index, resource)| Self {
@@ -62,8 +73,18 @@ impl<'a, 'b> Minion<'a, 'b> {
             error: error.map(Box::new),
             node,
             zone: node.and_then(|node| node.zone.as_deref()),
-            node_type: None,
+            ..Instance::default()
         })
+    }
+
+    pub fn facts(&self) -> MinionFacts {
+        let has_failed_check = |resource: &Resource| resource.status == "CHECK_FAILED";
+        MinionFacts {
+            stack_id: self.resource.physical_id.clone(),
+            status: self.resource.status.clone(),
+            may_be_built: self.may_be_built(),
+            will_be_replaced: has_failed_check(self.resource) || self.server().is_some_and(has_failed_check),
+        }
     }
 
     /// Whether it should have a server, and the input does not show which.
@@ -77,7 +98,7 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 
     /// Whether it reads as Creating only because the input does not show that it was built.
-    pub fn may_be_built(&self) -> bool {
+    fn may_be_built(&self) -> bool {
         let is_placeholder =
             |value: &String| *value == self.resource.name || SERVERS.contains(&value.as_str());
         self.action_and_progress().0 == "UPDATE"

@@ -3,6 +3,7 @@
 mod decode;
 mod documents;
 mod minion;
+pub mod plan;
 mod stacks;
 
 use std::collections::{HashMap, HashSet};
@@ -13,14 +14,14 @@ pub use decode::*;
 pub use documents::{Document, Documents, NodeGroup, RefsMap, index_of};
 
 use super::Finisher;
-use super::openstack::NodesByServer;
+use super::openstack::{NodesByServer, orphan_nodes};
 use crate::finding::{Code, Finding};
-use crate::group::{Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State};
+use crate::group::{Advice, Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State};
 use crate::kind::Kind;
 use crate::snapshot::{Node, Presence, Snapshot};
 use crate::text::shell_word;
 use crate::time::Time;
-use minion::Minion;
+use minion::{Minion, MinionFacts};
 use stacks::MinionsStack;
 
 /// How long a minion counts as deleting after somebody asked for that, whatever Heat shows.
@@ -33,8 +34,15 @@ pub struct MagnumGroup<'a> {
     pub refs_map: Option<&'a RefsMap>,
     /// The indices that Heat will never use again, if the input shows them.
     pub skipped_indices: Option<&'a [String]>,
-    /// The minions that may be running, whatever their state says.
-    pub maybe_built: Vec<u32>,
+    /// Empty if the input does not show it.
+    pub minions_stack_id: &'a str,
+    minions: HashMap<u32, MinionFacts>,
+}
+
+impl MagnumGroup<'_> {
+    fn minion(&self, instance: &Instance) -> Option<&MinionFacts> {
+        self.minions.get(&instance.index?)
+    }
 }
 
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
@@ -54,7 +62,8 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
             spec,
             cluster_status: documents.clusters.get(&spec.cluster_id).map(|cluster| cluster.status.as_str()),
             refs_map: stack.refs_map,
-            maybe_built: minions.iter().filter(|it| it.may_be_built()).map(|it| it.index).collect(),
+            minions_stack_id: stack.id,
+            minions: minions.iter().map(|minion| (minion.index, minion.facts())).collect(),
             skipped_indices: stack.root.and_then(|root| root.removed.as_deref()),
         }
     });
@@ -73,7 +82,7 @@ pub fn id_key(id: &str) -> String {
 }
 
 /// The keys of `id_key` that stand for this minion.
-pub fn id_keys(group: &NodeGroup, instance: &Instance) -> impl Iterator<Item = String> + use<> {
+fn id_keys(group: &NodeGroup, instance: &Instance) -> impl Iterator<Item = String> + use<> {
     let by_index = instance.index.map(|index| format!("fake:///{}/{index}", group.uuid));
     by_index.as_deref().map(id_key).into_iter().chain(instance.server_id.map(id_key))
 }
@@ -81,7 +90,7 @@ pub fn id_keys(group: &NodeGroup, instance: &Instance) -> impl Iterator<Item = S
 /// cluster-autoscaler stands in for an unregistered minion with a Node that the API server never saw.
 pub fn is_stand_in(node: &Node) -> bool {
     let parts = node.provider_id.strip_prefix("fake:///").and_then(|path| path.split_once('/'));
-    !node.has_uid && parts.is_some_and(|(group, index)| !group.is_empty() && index_of(index).is_some())
+    node.uid.is_empty() && parts.is_some_and(|(group, index)| !group.is_empty() && index_of(index).is_some())
 }
 
 struct Builder<'a> {
@@ -113,6 +122,11 @@ impl<'a> Builder<'a> {
         let mut group = Group::new(unique_name(spec), Source::Magnum);
         group.aliases = vec![&spec.name, &spec.uuid];
         group.role = &spec.role;
+        group.undrained_deletion = Some(Advice {
+            remedy: "Heat does not drain a node, so no pod holds this up. Read why its stack is not deleted.",
+            command: Some(format!("openstack stack failures list --long {}", shell_word(&spec.stack_id)))
+                .filter(|_| !spec.stack_id.is_empty()),
+        });
         group.size = Some(Size {
             desired: spec.node_count.unwrap_or_default(),
             min: Some(spec.min_node_count),
@@ -171,10 +185,7 @@ impl<'a> Builder<'a> {
             group.lack(&[Facet::Nodes], format!("{reason}; add the output of {}", stack_commands(spec)));
             return;
         }
-        let finding =
-            Finding::warning(Code::OrphanNode, "Nodes carry this group's label, but are no minion's");
-        let remedy = "Check their provider IDs. If their servers are gone, delete the Node objects.";
-        group.remarks.extend(finding.details(orphans).remedy(remedy).if_any());
+        group.remarks.extend(orphan_nodes(orphans, "minion"));
     }
 
     fn missing_stack(&self, spec: &NodeGroup) -> String {

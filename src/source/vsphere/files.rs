@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::roster::NodeType;
 use crate::decode::{Dialect, Json, Raw};
 
 pub type Labels = BTreeMap<String, String>;
@@ -25,6 +26,12 @@ pub struct Limits {
     pub max: BTreeMap<String, i64>,
 }
 
+impl Limits {
+    pub fn is_empty(&self) -> bool {
+        self.min.is_empty() && self.max.is_empty()
+    }
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Config {
@@ -41,7 +48,10 @@ pub struct Config {
     pub machines: BTreeMap<String, MachineSize>,
     #[serde(rename = "nodeLabels")]
     pub node_labels: Labels,
+    /// The autoscaler overwrites these with its flags.
     pub managednodes_limits: Limits,
+    /// With it, the autoscaler counts the Nodes that it did not create.
+    pub use_vanilla_grpc: bool,
     vmware: BTreeMap<String, Placement>,
 }
 
@@ -67,7 +77,16 @@ pub struct Placement {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Network {
+    pub domain: String,
+    pub dns: Dns,
     pub interfaces: Vec<Interface>,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Dns {
+    pub search: Vec<String>,
+    pub nameserver: Vec<String>,
 }
 
 /// In the config an interface, and in a ManagedNode what to change about one.
@@ -128,7 +147,7 @@ pub struct SavedGroup {
     pub managed_name_prefix: String,
     pub controlplane_name_prefix: String,
     machine: Option<Machine>,
-    pub status: u32,
+    status: u32,
     #[serde(rename = "minSize")]
     pub min_size: u32,
     #[serde(rename = "maxSize")]
@@ -183,19 +202,49 @@ pub fn machine(saved: Option<&SavedGroup>, config: Option<&Config>) -> Option<Ma
     Some(*size).filter(|size| size.vcpus > 0)
 }
 
+/// The values of `running-nodes-state` that hold an index.
+#[derive(Clone, Copy)]
+pub enum IndexState {
+    Creating = 2,
+    Running = 3,
+}
+
+/// A group's `status`. Only a Created group is offered to cluster-autoscaler, and may grow.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lifecycle {
+    NotCreated,
+    Created,
+    Deleting,
+    Deleted,
+    Unknown,
+}
+
+impl Lifecycle {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotCreated => "NotCreated",
+            Self::Created => "Created",
+            Self::Deleting => "Deleting",
+            Self::Deleted => "Deleted",
+            Self::Unknown => "Unknown",
+        }
+    }
+}
+
 impl SavedGroup {
-    pub const CREATED: u32 = 1;
-
-    pub fn creating_indices(&self) -> impl Iterator<Item = u32> {
-        self.indices_in(2)
+    pub fn lifecycle(&self) -> Lifecycle {
+        match self.status {
+            0 => Lifecycle::NotCreated,
+            1 => Lifecycle::Created,
+            2 => Lifecycle::Deleting,
+            3 => Lifecycle::Deleted,
+            _ => Lifecycle::Unknown,
+        }
     }
 
-    pub fn running_indices(&self) -> impl Iterator<Item = u32> {
-        self.indices_in(3)
-    }
-
-    fn indices_in(&self, state: u32) -> impl Iterator<Item = u32> {
-        self.running_nodes_state.iter().filter(move |row| *row.1 == state).map(|(&Index(index), _)| index)
+    pub fn indices_in(&self, wanted: IndexState) -> impl Iterator<Item = u32> {
+        let entries = self.running_nodes_state.iter().filter(move |&(_, &state)| state == wanted as u32);
+        entries.map(|(&Index(index), _)| index)
     }
 }
 
@@ -209,5 +258,17 @@ pub struct SavedNode {
     pub cpu: u32,
     pub memory: u32,
     pub disk: u32,
-    pub r#type: u32,
+    pub address: String,
+    pub control_plane: bool,
+    r#type: u32,
+}
+
+impl SavedNode {
+    pub fn node_type(&self) -> NodeType {
+        match self.r#type {
+            1 => NodeType::Autoscaled,
+            2 => NodeType::Managed,
+            _ => NodeType::External,
+        }
+    }
 }

@@ -2,10 +2,9 @@
 
 use serde::Deserialize;
 
-use super::files::{Config, Interface, MachineSize};
+use super::files::{Interface, MachineSize};
 use crate::decode::{DecodeError, Json};
 use crate::failure::Failure;
-use crate::group::saturate;
 use crate::source::meta::Meta;
 use crate::time::{Stamp, Time};
 
@@ -114,21 +113,32 @@ impl ManagedNode {
         Some(Failure::new(&self.name, "Create", message, self.status.last_update_time.0.or(self.created)))
     }
 
-    /// Each size is lowered to its maximum and then raised to its minimum.
-    pub fn size(&self, config: Option<&Config>) -> MachineSize {
-        let limits = config.map(|config| &config.managednodes_limits);
-        let clamp = |key: &str, asked: Option<u32>, default_min: u32, default_max: u32| {
-            let limit =
-                |value: Option<&i64>, default| value.map_or(default, |&it| saturate(it.max(0) as u64));
-            let min = limit(limits.and_then(|limits| limits.min.get(key)), default_min);
-            let max = limit(limits.and_then(|limits| limits.max.get(key)), default_max);
-            // The CRD's defaults are the default minimums.
-            asked.unwrap_or(default_min).min(max).max(min)
-        };
+    /// Whether the autoscaler has made a VM for it, or is making one.
+    pub fn has_machine(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Creation | Phase::Created | Phase::Deletion))
+    }
+
+    /// Each size is the CRD's default unless given, is lowered to its maximum, and then raised to its minimum.
+    pub fn size(&self, limits: &SizeLimits) -> MachineSize {
+        let (spec, SizeLimits { min, max }) = (&self.spec, limits);
         MachineSize {
-            vcpus: clamp("cpus", self.spec.vcpus, 2, 32),
-            memsize: clamp("memory", self.spec.memory_size_in_mb, 2048, 131_072),
-            disksize: clamp("disk", self.spec.disk_size_in_mb, 10_240, 1_048_576),
+            vcpus: spec.vcpus.unwrap_or(2).min(max.vcpus).max(min.vcpus),
+            memsize: spec.memory_size_in_mb.unwrap_or(2048).min(max.memsize).max(min.memsize),
+            disksize: spec.disk_size_in_mb.unwrap_or(10_240).min(max.disksize).max(min.disksize),
         }
     }
+}
+
+/// The autoscaler's `--min-managednode-*` and `--max-managednode-*`.
+#[derive(Clone, Copy)]
+pub struct SizeLimits {
+    pub min: MachineSize,
+    pub max: MachineSize,
+}
+
+impl SizeLimits {
+    pub const DEFAULT: Self = Self {
+        min: MachineSize { vcpus: 2, memsize: 1024, disksize: 10_240 },
+        max: MachineSize { vcpus: 32, memsize: 131_072, disksize: 1_048_576 },
+    };
 }

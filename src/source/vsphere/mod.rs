@@ -2,7 +2,9 @@
 
 pub mod files;
 pub mod managed;
+pub mod plan;
 pub mod roster;
+mod vm;
 
 use std::collections::BTreeMap;
 
@@ -13,16 +15,20 @@ use crate::decode::Json;
 use crate::finding::{Code, Finding};
 use crate::group::{Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State, count};
 use crate::kind::Kind;
+use crate::plan::StaticSpec;
 use crate::snapshot::{Node, Record, Snapshot, VsphereMarks};
-use files::{Config, Definition, MachineSize, SavedGroup};
-use managed::ManagedNode;
+use crate::text::some_names;
+use files::{Config, Definition, Lifecycle, MachineSize, SavedGroup};
+use managed::{ManagedNode, SizeLimits};
 use roster::{Member, NodeType, Requests, Roster};
+use vm::Vm;
 
 #[derive(Debug)]
 pub enum Document {
     Config(Config),
     State(files::State),
     ManagedNode(ManagedNode),
+    Vm(Vm),
     /// Why a file that the hook was told to read could not be read.
     Unreadable(String),
 }
@@ -38,6 +44,8 @@ pub struct Documents {
     pub config: Option<Config>,
     pub state: Option<files::State>,
     pub managed_nodes: BTreeMap<String, ManagedNode>,
+    /// By name and UUID: VMs in different folders may share a name.
+    pub vms: BTreeMap<(String, String), Vm>,
     pub unreadable: Option<String>,
 }
 
@@ -46,8 +54,22 @@ impl Documents {
         match document {
             Document::Config(config) => self.config = Some(config),
             Document::State(state) => self.state = Some(state),
+            Document::Vm(vm) => _ = self.vms.insert((vm.name.clone(), vm.uuid.clone()), vm),
             Document::Unreadable(reason) => self.unreadable = Some(reason),
             Document::ManagedNode(request) => _ = self.managed_nodes.insert(request.name.clone(), request),
+        }
+    }
+
+    /// A Node's VM has its name. Without a UUID to go by, it must be the only one that does.
+    fn vm_of(&self, name: &str, uuid: Option<&str>) -> Option<&Vm> {
+        if let Some(uuid) = uuid {
+            return self.vms.get(&(name.to_owned(), uuid.to_lowercase()));
+        }
+        let from_name = self.vms.range((name.to_owned(), String::new())..).map(|(_, vm)| vm);
+        let mut namesakes = from_name.take_while(|vm| vm.name == name);
+        match (namesakes.next(), namesakes.next()) {
+            (Some(vm), None) if !vm.uuid.is_empty() => Some(vm),
+            _ => None,
         }
     }
 
@@ -68,6 +90,18 @@ pub fn decode_managed_node(json: &Json) -> Decoded {
     Ok(Record::Vsphere(Box::new(Document::ManagedNode(ManagedNode::decode(json)?))))
 }
 
+pub fn decode_vm(json: &Json) -> Decoded {
+    Ok(Record::Vsphere(Box::new(Document::Vm(Vm::decode(json)?))))
+}
+
+const HOW_TO_TELL_MEMBERSHIP: &str = "Add the state file or `use-vanilla-grpc` to the input, \
+    or give plan the autoscaler's own `--nodes MIN:MAX:true/NAME` (or `false/NAME`).";
+
+fn vm_uuid_of(node: &Node) -> Option<&str> {
+    let annotated = node.vsphere.as_ref().and_then(|marks| marks.instance_id.as_deref());
+    annotated.or(node.provider_uuid("vsphere"))
+}
+
 pub struct VsphereGroup<'a> {
     pub group: Group<'a>,
     pub roster: Roster<'a>,
@@ -75,11 +109,24 @@ pub struct VsphereGroup<'a> {
     pub definition: Option<&'a Definition>,
     pub machine: Option<MachineSize>,
     pub requests: Vec<&'a ManagedNode>,
-    /// Only a group that the autoscaler has finished creating may grow.
-    pub is_created: bool,
+    /// None without the state file.
+    pub lifecycle: Option<Lifecycle>,
 }
 
-pub fn groups(snapshot: &Snapshot) -> Vec<VsphereGroup<'_>> {
+impl VsphereGroup<'_> {
+    fn membership_notice(&self) -> Option<String> {
+        let names: Vec<&str> = self.roster.possible_members.iter().map(|node| node.name.as_str()).collect();
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "the input does not tell whether External Nodes are members, so they are not counted: {}",
+            some_names(names)
+        ))
+    }
+}
+
+pub fn groups<'a>(snapshot: &'a Snapshot, specs: &[StaticSpec]) -> Vec<VsphereGroup<'a>> {
     let finisher = Finisher::new(snapshot, Source::Vsphere);
     let mut nodes: BTreeMap<&str, Vec<(&Node, &VsphereMarks)>> = BTreeMap::new();
     for node in snapshot.nodes.values() {
@@ -100,7 +147,8 @@ pub fn groups(snapshot: &Snapshot) -> Vec<VsphereGroup<'_>> {
     names.dedup();
     let requests = Requests::new(snapshot);
     let groups = names.into_iter().filter(|name| !name.is_empty()).map(|name| {
-        let mut built = build(snapshot, name, nodes.get(name).map_or(&[], Vec::as_slice), &requests);
+        let spec = specs.iter().rfind(|spec| spec.name == name);
+        let mut built = build(snapshot, name, nodes.get(name).map_or(&[], Vec::as_slice), &requests, spec);
         finisher.finish(&mut built.group, name);
         if !built.group.knows(Facet::Nodes) {
             // Here the Nodes are the instances too.
@@ -116,12 +164,17 @@ fn build<'a>(
     name: &str,
     nodes: &[(&'a Node, &'a VsphereMarks)],
     requests: &Requests<'a>,
+    spec: Option<&StaticSpec>,
 ) -> VsphereGroup<'a> {
-    let Documents { config, state, managed_nodes, unreadable } = &snapshot.vsphere;
+    let Documents { config, state, managed_nodes, unreadable, .. } = &snapshot.vsphere;
     let config = config.as_ref();
     let saved = state.as_ref().and_then(|state| state.groups.get(name));
     let definition = state.iter().flat_map(|state| &state.nodedefs).find(|it| it.id == name);
-    let include_existing = definition.is_some_and(|it| it.include_existing_node);
+    let include_existing = if config.is_some_and(|config| config.use_vanilla_grpc) {
+        Some(true)
+    } else {
+        spec.and_then(|spec| spec.includes_existing_nodes).or(definition.map(|it| it.include_existing_node))
+    };
     let mut built = VsphereGroup {
         group: Group::new(name, Source::Vsphere),
         roster: Roster::discover(snapshot, nodes, saved, include_existing, requests),
@@ -129,12 +182,14 @@ fn build<'a>(
         definition,
         machine: files::machine(saved, config),
         requests: managed_nodes.values().filter(|request| request.spec.nodegroup == name).collect(),
-        is_created: state.is_none() || saved.is_some_and(|saved| saved.status == SavedGroup::CREATED),
+        lifecycle: state.as_ref().map(|_| saved.map_or(Lifecycle::NotCreated, SavedGroup::lifecycle)),
     };
     let limits = saved.and_then(|saved| Some((saved.min_size, saved.max_size?)));
     let limits = limits.or(definition.map(|it| (it.min_size, it.max_size)));
     let (min, max) = limits.or(config.and_then(|config| Some((config.min_node, config.max_node?)))).unzip();
-    let instances = instances(&built, config);
+    let instances = instances(&built);
+    let membership = built.membership_notice();
+    let lifecycle = built.lifecycle;
 
     let VsphereGroup { group, roster, requests, .. } = &mut built;
     let desired = count(roster.size()).max(min.unwrap_or(0));
@@ -157,6 +212,14 @@ fn build<'a>(
         had_members.and_then(|evidence| snapshot.coverage.doubt(Kind::Node, Some(evidence))),
     );
     group.remarks = remarks(roster, max.is_some(), group.knows(Facet::Nodes));
+    if let Some(message) = membership {
+        group.remarks.push(Finding::info(Code::MembershipUnknown, message).remedy(HOW_TO_TELL_MEMBERSHIP));
+    }
+    group.lifecycle = lifecycle.map(Lifecycle::name);
+    if let Some(lifecycle) = lifecycle.filter(|&lifecycle| lifecycle != Lifecycle::Created) {
+        let message = format!("the group is {} in the state file, so it does not grow", lifecycle.name());
+        group.remarks.push(Finding::info(Code::GroupNotCreated, message));
+    }
     built
 }
 
@@ -169,12 +232,12 @@ fn stored_failures(snapshot: &Snapshot, name: &str) -> Option<&'static str> {
         .map(|_| "the stored status has failures")
 }
 
-fn instances<'a>(built: &VsphereGroup<'a>, config: Option<&Config>) -> Vec<Instance<'a>> {
+fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Instance<'a>> {
     let members = built.roster.members.iter().map(|member| {
         let node = member.node;
         let state = match node.deleting_since {
             Some(_) => State::Deleting,
-            None if node.powered_off => State::Stopped,
+            None if member.vm.map_or(node.powered_off, |vm| vm.is_stopped) => State::Stopped,
             None => State::Running,
         };
         Instance {
@@ -186,9 +249,15 @@ fn instances<'a>(built: &VsphereGroup<'a>, config: Option<&Config>) -> Vec<Insta
             since: node.deleting_since,
             error: None,
             node: Some(node),
-            up_to_date: is_up_to_date(member, built.machine, config),
+            up_to_date: is_up_to_date(member, built.machine),
             zone: node.zone.as_deref(),
             node_type: Some(member.node_type.name()),
+            address: member
+                .marks
+                .address
+                .as_ref()
+                .or(member.vm.and_then(|vm| vm.addresses.first()))
+                .map(String::as_str),
         }
     });
     let pending = built.roster.pending.iter().map(|&index| {
@@ -204,11 +273,11 @@ pub fn pending_id(group: &str, index: u32) -> String {
     format!("pending:///{group}/{index}")
 }
 
-fn is_up_to_date(member: &Member, machine: Option<MachineSize>, config: Option<&Config>) -> Option<bool> {
+fn is_up_to_date(member: &Member, machine: Option<MachineSize>) -> Option<bool> {
     let wanted = match member.node_type {
         NodeType::External => return Some(true),
         NodeType::Autoscaled => machine?,
-        NodeType::Managed => member.request?.size(config),
+        NodeType::Managed => member.request?.size(&SizeLimits::DEFAULT),
     };
     // A node that the autoscaler found again is saved with the kubelet's figures, of which only the CPUs are exact.
     match member.saved.filter(|saved| saved.cpu > 0) {

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::files::{SavedGroup, SavedNode};
+use super::files::{IndexState, SavedGroup, SavedNode};
 use super::managed::ManagedNode;
+use super::vm::Vm;
+use super::vm_uuid_of;
 use crate::snapshot::{Node, Snapshot, VsphereMarks};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,12 +32,14 @@ pub struct Member<'a> {
     pub index: u32,
     pub saved: Option<&'a SavedNode>,
     pub request: Option<&'a ManagedNode>,
+    /// What vCenter says of it, if the input has that.
+    pub vm: Option<&'a Vm>,
 }
 
 impl<'a> Member<'a> {
     pub fn vm_uuid(&self) -> Option<&'a str> {
         let saved = self.saved.map(|saved| saved.vm_uuid.as_str()).filter(|uuid| !uuid.is_empty());
-        self.marks.instance_id.as_deref().or(self.node.provider_uuid("vsphere")).or(saved)
+        vm_uuid_of(self.node).or(saved).or(self.vm.map(|vm| vm.uuid.as_str()))
     }
 }
 
@@ -45,12 +49,6 @@ pub struct Former<'a> {
     pub saved: &'a SavedNode,
 }
 
-impl Former<'_> {
-    pub fn is_external(&self) -> bool {
-        !matches!(self.saved.r#type, 1 | 2)
-    }
-}
-
 #[derive(Default)]
 pub struct Roster<'a> {
     /// By index.
@@ -58,6 +56,10 @@ pub struct Roster<'a> {
     /// The indices of nodes that the autoscaler is creating.
     pub pending: Vec<u32>,
     pub former: Vec<Former<'a>>,
+    /// The Nodes that name the group, and are not counted as members.
+    pub others: Vec<&'a Node>,
+    /// The same, if the input does not tell whether the autoscaler counts them.
+    pub possible_members: Vec<&'a Node>,
     /// The indices that Nodes hold, members or not.
     pub held: BTreeSet<u32>,
     pub duplicates: Vec<String>,
@@ -75,8 +77,12 @@ impl<'a> Requests<'a> {
     }
 
     fn of(&self, node: &Node, marks: &VsphereMarks, saved: Option<&SavedNode>) -> Option<&'a ManagedNode> {
-        let uid =
-            marks.managed_node_uid.as_ref().or(saved.map(|it| &it.crd_uid)).filter(|uid| !uid.is_empty());
+        let uid = marks
+            .managed_node
+            .as_ref()
+            .map(|owner| &owner.uid)
+            .or(saved.map(|it| &it.crd_uid))
+            .filter(|uid| !uid.is_empty());
         self.0.get(uid.unwrap_or(&node.name).as_str()).copied()
     }
 }
@@ -87,7 +93,7 @@ impl<'a> Roster<'a> {
         snapshot: &'a Snapshot,
         nodes: &[(&'a Node, &'a VsphereMarks)],
         saved: Option<&'a SavedGroup>,
-        include_existing: bool,
+        include_existing: Option<bool>,
         requests: &Requests<'a>,
     ) -> Self {
         let mut roster = Self::default();
@@ -108,7 +114,8 @@ impl<'a> Roster<'a> {
         }
         roster.held = holders.into_keys().collect();
 
-        let creating: BTreeSet<u32> = saved.into_iter().flat_map(SavedGroup::creating_indices).collect();
+        let creating: BTreeSet<u32> =
+            saved.into_iter().flat_map(|group| group.indices_in(IndexState::Creating)).collect();
         roster.pending = creating.difference(&roster.held).copied().collect();
         let saved_nodes = saved.into_iter().flat_map(|group| &group.nodes);
         let is_gone = |name: &String, saved: &SavedNode| {
@@ -127,8 +134,11 @@ impl<'a> Roster<'a> {
             let node_type = match (marks.autoprovision, marks.managed) {
                 (Some(true), _) => NodeType::Autoscaled,
                 (_, Some(true)) => NodeType::Managed,
-                _ if include_existing => NodeType::External,
-                _ => continue,
+                _ if include_existing == Some(true) => NodeType::External,
+                _ => {
+                    roster.others.push(node);
+                    continue;
+                }
             };
             let index = indices.get(node.name.as_str()).copied().or_else(|| free.next()).unwrap_or_default();
             let saved = saved_node(node);
@@ -140,10 +150,19 @@ impl<'a> Roster<'a> {
                 index,
                 saved,
                 request: requests.of(node, marks, saved),
+                vm: snapshot.vsphere.vm_of(&node.name, vm_uuid_of(node)),
             });
         }
         roster.members.sort_by_key(|member| member.index);
+        if include_existing.is_none() {
+            roster.possible_members = roster.others.clone();
+        }
         roster
+    }
+
+    pub fn member(&self, index: u32) -> Option<&Member<'a>> {
+        let position = self.members.binary_search_by_key(&index, |member| member.index).ok()?;
+        self.members.get(position)
     }
 
     pub fn size(&self) -> usize {

@@ -1,0 +1,147 @@
+//! What the user asked for, and one group's share of it.
+
+use std::str::FromStr;
+
+use super::Planned;
+use crate::group::{Group, Instance};
+
+pub struct PlanRequest {
+    pub group: Option<String>,
+    pub change: Change,
+    pub specs: Vec<StaticSpec>,
+    /// Whether `--node-group-auto-discovery` was given.
+    pub has_discovery: bool,
+}
+
+impl PlanRequest {
+    /// Whether no option chooses among the groups.
+    pub fn is_for_any_group(&self) -> bool {
+        self.specs.is_empty() && !self.has_discovery
+    }
+
+    pub fn spec_of(&self, group: &Group) -> Option<&StaticSpec> {
+        self.specs.iter().rfind(|spec| group.is_called(&spec.name))
+    }
+}
+
+pub enum Change {
+    /// Whatever brings the group within its own limits.
+    Reconcile,
+    Size(u32),
+    By(i32),
+    Delete(Vec<String>),
+    DeleteGroup,
+}
+
+/// cluster-autoscaler's `--nodes MIN:MAX:NAME`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StaticSpec {
+    pub min: u32,
+    pub max: u32,
+    pub name: String,
+    /// The `true` of `true/NAME`: Nodes that the autoscaler did not create are members too.
+    pub includes_existing_nodes: Option<bool>,
+}
+
+impl FromStr for StaticSpec {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected MIN:MAX:NAME, with 0 <= MIN <= MAX";
+        let (min, rest) = text.split_once(':').ok_or(EXPECTED)?;
+        let (max, name) = rest.split_once(':').ok_or(EXPECTED)?;
+        let (Ok(min), Ok(max)) = (min.parse(), max.parse()) else { return Err(EXPECTED) };
+        let (includes_existing_nodes, name) = match name.split_once('/') {
+            Some(("true", name)) => (Some(true), name),
+            Some(("false", name)) => (Some(false), name),
+            _ => (None, name),
+        };
+        if min > max || name.is_empty() {
+            return Err(EXPECTED);
+        }
+        Ok(Self { min, max, name: name.into(), includes_existing_nodes })
+    }
+}
+
+/// One group's share of a request, with what the user named already found.
+pub struct Task<'a> {
+    pub change: &'a Change,
+    /// The machines of `--delete`, in the caller's order, each once.
+    pub targets: Vec<&'a Instance<'a>>,
+    /// The group's own limits, narrowed by `--nodes`.
+    pub min: i64,
+    pub max: i64,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(request: &'a PlanRequest, group: &Group, targets: Vec<&'a Instance<'a>>) -> Self {
+        let mut min = group.size.and_then(|size| size.min).unwrap_or(0);
+        let mut max = group.size.and_then(|size| size.max).unwrap_or(i32::MAX as u32);
+        if let Some(spec) = request.spec_of(group) {
+            min = min.max(spec.min);
+            max = max.min(spec.max);
+        }
+        Self { change: &request.change, targets, min: min.into(), max: max.into() }
+    }
+
+    /// The size asked for. The messages about sizes are cluster-autoscaler's own.
+    pub fn wanted_size(&self, size: i64) -> Planned<i64> {
+        let (min, max) = (self.min, self.max);
+        if min > max {
+            return Err(format!("no size fits its limits: the minimum is {min} and the maximum {max}"));
+        }
+        let wanted = match *self.change {
+            Change::Size(wanted) => wanted.into(),
+            Change::By(0) => {
+                return Err("size increase must be positive, and size decrease must be negative".into());
+            }
+            Change::By(delta) => size + i64::from(delta),
+            Change::Delete(_) => size - self.targets.len() as i64,
+            Change::Reconcile | Change::DeleteGroup => size.clamp(min, max),
+        };
+        if wanted > size && wanted > max {
+            return Err(format!("size increase too large, desired:{wanted} max:{max}"));
+        }
+        if wanted < size && wanted < min {
+            return Err(format!("size decrease too large, desired:{wanted} min:{min}"));
+        }
+        Ok(wanted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_a_static_spec() {
+        for (text, expected) in [
+            ("0:9:pool", Some(("pool", None))),
+            ("0:9:true/pool", Some(("pool", Some(true)))),
+            ("0:9:false/pool", Some(("pool", Some(false)))),
+            ("0:9:a:b/c", Some(("a:b/c", None))),
+            ("0:9:true/", None),
+            ("3:2:pool", None),
+            ("-1:2:pool", None),
+            ("0:9", None),
+        ] {
+            let spec = text.parse::<StaticSpec>().ok();
+            let found = spec.as_ref().map(|spec| (spec.name.as_str(), spec.includes_existing_nodes));
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_wanted_size_of_a_group_of_3_with_limits_2_to_5() {
+        for (change, expected) in [
+            (Change::Reconcile, Ok(3)),
+            (Change::By(2), Ok(5)),
+            (Change::Size(2), Ok(2)),
+            (Change::By(3), Err("size increase too large, desired:6 max:5")),
+            (Change::Size(1), Err("size decrease too large, desired:1 min:2")),
+        ] {
+            let task = Task { change: &change, targets: vec![], min: 2, max: 5 };
+            assert_eq!(task.wanted_size(3), expected.map_err(String::from));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+# shellcheck shell=sh
+# expect_size CLUSTER GROUP COUNT. A resize sets the count, so a stale one would remove minions that nobody named.
+expect_size() {
+    count=$(openstack coe nodegroup show -f value -c node_count "$1" "$2") ||
+        stop "Magnum does not show node group $2, so this may be another project"
+    [ "$count" = "$3" ] || stop "node group $2 has a node_count of $count, not $3"
+}
+
+# find_minions_stack GROUP_STACK sets $minions_stack, for a snapshot that does not show it.
+find_minions_stack() {
+    minions_stack=$(openstack stack resource show -f value -c physical_resource_id "$1" kube_minions) ||
+        stop "Heat does not show the minions of stack $1"
+}
+
+# Sets $minions to a line "INDEX STATUS STACK" for each minion that is not being deleted, lowest index first.
+list_minions() {
+    minions=$(openstack stack resource list -f value -c resource_name -c physical_resource_id -c resource_status "$minions_stack") ||
+        stop "Heat does not list the minions of stack $minions_stack"
+    minions=$(printf '%s\n' "$minions" | awk '$1 ~ /^[0-9]+$/ && $NF !~ /^DELETE_/ { print $1, $NF, (NF > 2 ? $2 : "") }' | sort -n)
+}
+
+minion_column() {
+    printf '%s\n' "$minions" | awk -v minion="$1" -v column="$2" '$1 == minion { print $column }'
+}
+
+# expect_minions INDICES. Heat keeps the lowest indices, so with other members another minion would go.
+expect_minions() {
+    found=$(printf '%s\n' "$minions" | cut -d ' ' -f 1 | paste -s -d ' ' -)
+    [ "$found" = "$1" ] || stop "the group's minions are $found, not $1"
+}
+
+# expect_replaced_only INDICES. Any resize makes Heat replace the minions that are CHECK_FAILED.
+expect_replaced_only() {
+    for index in $(printf '%s\n' "$minions" | awk '$2 == "CHECK_FAILED" { print $1 }'); do
+        case " $1 " in
+        *" $index "*) ;;
+        *) stop "minion $index is CHECK_FAILED now, so Heat would replace it" ;;
+        esac
+    done
+}
+
+# expect_minion INDEX STACK. A minion that Heat has replaced keeps its index, but has another stack.
+expect_minion() {
+    [ -n "$(minion_column "$1" 2)" ] || stop "minion $1 is no member any more"
+    [ -z "$2" ] || [ "$(minion_column "$1" 3)" = "$2" ] || stop "minion $1 is another machine now"
+}
+
+# find_server INDEX sets $server to what refs_map has for that minion.
+find_server() {
+    refs_map=$(openstack stack show -f json -c outputs "$minions_stack") ||
+        stop "Heat does not show stack $minions_stack"
+    server=$(printf '%s\n' "$refs_map" | awk -v key="\"$1\":" '
+        $1 == "{" { value = ""; is_refs_map = 0 }
+        $1 == "\"output_key\":" { is_refs_map = ($2 ~ /^"refs_map"/) }
+        $1 == key { value = $2; gsub(/[",]/, "", value) }
+        is_refs_map && value != "" { print value; exit }')
+}
+
+# expect_reference INDEX UUID. For a UUID that refs_map lacks, Heat deletes the highest minion instead.
+expect_reference() {
+    find_server "$1"
+    [ "$server" = "$2" ] || stop "Heat does not know minion $1 as the server $2"
+}
+
+# expect_not_running INDEX STATUS SERVER WITNESS... STATUS and SERVER are the snapshot's.
+expect_not_running() {
+    index=$1 known_server=$3
+    status=$(minion_column "$index" 2)
+    case $status in
+    "$2" | INIT_* | CREATE_IN_PROGRESS | CREATE_FAILED) ;;
+    *) stop "minion $index is $status now, so it may be running" ;;
+    esac
+    shift 3
+    find_server "$index"
+    case $server in
+    ????????-????-????-????-????????????) ;;
+    "$index" | kube-minion | kube-minion-bfv) server= ;;
+    *)
+        [ -n "$known_server" ] || [ -z "$(minion_column "$index" 3)" ] ||
+            stop "Heat does not tell whether minion $index has a server"
+        server=
+        ;;
+    esac
+    [ -n "$server$known_server" ] || return 0
+    expect_cluster "$@"
+    expect_no_node "minion $index" "$server" "$known_server"
+}
