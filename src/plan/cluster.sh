@@ -1,12 +1,17 @@
 # shellcheck shell=sh
 # Sets $nodes to a line for each Node, with these columns between bars:
-# 1 name, 2 uid, 3 server UUID, 4 instance-id, 5 Ready, 6 terminating, 7 scale-down-disabled, 8 control plane, 9 addresses.
+# 1 name, 2 uid, 3 server UUID, 4 instance-id, 5 Ready, 6 terminating, 7 scale-down-disabled, 8 control plane,
+# 9 addresses, 10 and 11 the kubelet's system UUID in both of the byte orders that firmware uses.
 list_nodes() {
-    nodes=$(kubectl get nodes -o jsonpath='{range .items[*]}{.metadata.name}|{.metadata.uid}|{.spec.providerID}|{.metadata.annotations.cluster\.autoscaler\.nodegroup/instance-id}|{.status.conditions[?(@.type=="Ready")].status}|{.metadata.deletionTimestamp}|{.metadata.annotations.cluster-autoscaler\.kubernetes\.io/scale-down-disabled}|{.metadata.labels}|{.status.addresses[*].address}{"\n"}{end}') ||
+    nodes=$(kubectl get nodes -o jsonpath='{range .items[*]}{.metadata.name}|{.metadata.uid}|{.spec.providerID}|{.metadata.annotations.cluster\.autoscaler\.nodegroup/instance-id}|{.status.conditions[?(@.type=="Ready")].status}|{.metadata.deletionTimestamp}|{.metadata.annotations.cluster-autoscaler\.kubernetes\.io/scale-down-disabled}|{.metadata.labels}|{.status.addresses[*].address}|{.status.nodeInfo.systemUUID}{"\n"}{end}') ||
         stop 'kubectl cannot list the Nodes'
     nodes=$(printf '%s\n' "$nodes" | awk -F '|' -v OFS='|' 'NF {
         sub(/.*\//, "", $3); $3 = tolower($3); $4 = tolower($4)
         $8 = ($8 ~ /"node-role\.kubernetes\.io\/(master|control-plane)"/) ? "yes" : ""
+        $10 = tolower($10); $11 = ""
+        count = length($10) == 36 ? split("7 5 3 1 0 12 10 0 17 15", from, " ") : 0
+        for (i = 1; i <= count; i++) $11 = $11 (from[i] ? substr($10, from[i], 2) : "-")
+        $11 = $11 substr($10, 19)
         print
     }')
 }
@@ -15,7 +20,7 @@ list_nodes() {
 node_column() {
     printf '%s\n' "$nodes" | id=$1 awk -F '|' -v column="$2" '
         BEGIN { id = ENVIRON["id"] ""; uuid = tolower(id) }
-        id != "" && ($1 == id || $2 == id || $3 == uuid || $4 == uuid) { print $column }'
+        id != "" && ($1 == id || $2 == id || $3 == uuid || $4 == uuid || $10 == uuid || $11 == uuid) { print $column }'
 }
 
 node_is_ready() {
@@ -44,6 +49,8 @@ expect_no_node() {
     shift
     for id; do
         found=$(node_column "$id" 1)
+        # A kubelet may register under its full host name.
+        [ -n "$found" ] || found=$(printf '%s\n' "$nodes" | id=$id. awk -F '|' 'index($1, ENVIRON["id"]) == 1 { print $1 }')
         [ -z "$found" ] || stop "$machine has a Node now, $found, so it is running"
     done
 }

@@ -212,8 +212,10 @@ fn vsphere(world: &World, shrinks: bool) -> BTreeSet<usize> {
             owners.push(json!({"metadata": metadata, "spec": {"nodegroup": "pool"}, "status": {"code": 1}}));
         }
         if !world.is_other_provider {
-            vms +=
-                &format!("{name} | {0}) printf ' UUID: {0}\\n Power state: poweredOn\\n' ;; ", uuid(index));
+            vms += &format!(
+                "{name} | {0}) printf 'Name: {name}\\n UUID: {0}\\n Power state: poweredOn\\n' ;; ",
+                uuid(index)
+            );
         }
     }
     let max = if shrinks { 9 } else { world.wanted() };
@@ -223,7 +225,7 @@ fn vsphere(world: &World, shrinks: bool) -> BTreeSet<usize> {
     );
     documents.push(json!({"managed_nodes": owners}));
     let govc = format!(
-        r#"govc() {{ case $1 in vm.info) case ${{3:-$2}} in {vms} esac ;; vm.destroy) echo "${{2#m}}" ;; esac; }}"#
+        r#"govc() {{ case $1 in vm.info) for vm; do case $vm in {vms} esac; done ;; vm.destroy) echo "${{2#m}}" ;; esac; }}"#
     );
     let size = format!("--size={}", world.min.max(1));
     indices(world.carry_out(&documents, &Vec::from_iter(shrinks.then_some(size.as_str())), &govc))

@@ -225,10 +225,11 @@ class Scripts(VsphereCase):
         write_script(home / "meet", f"""#!/bin/sh
 touch {home}/began-$1
 for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/began-pool-autoscaled-02 ] && met=1 && break; sleep 0.1; done
-[ -n "$met" ] && {self.join} "$@" && [ "$1" != pool-autoscaled-02 ]
+[ -n "$met" ] && [ "$1" != pool-autoscaled-02 ] && {self.join} "$@" && [ "$1" != pool-autoscaled-03 ]
 """)
         done = self.carry_out("--size", "3", JOIN_COMMAND=str(home / "meet"), codes=(1,))
-        self.assertIn("these machines failed: pool-autoscaled-02.", done.stderr)
+        self.assertIn("these machines failed: pool-autoscaled-02 pool-autoscaled-03.", done.stderr)
+        self.assertIn("pool-autoscaled-03 has joined, so it stays", done.stderr)
         self.assert_machines("pool-autoscaled-01", "pool-autoscaled-03")
 
     def test_a_script_stops_when_the_world_has_changed(self):

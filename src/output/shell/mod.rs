@@ -6,6 +6,7 @@ use crate::text::printable;
 
 const HEADER: &str = "\
 #!/bin/sh
+# shellcheck disable=SC2016 # A $ in a value is meant as text.
 # Made by `nodegroup-status plan` from a snapshot. Read it, run it once and soon, then plan again.
 set -eu
 ";
@@ -39,7 +40,9 @@ pub fn script(result: &PlanResult) -> String {
     }
     script += "\n# --- Functions. The steps start at the next line like this one.\n";
     for helper in helpers {
-        script += helper.trim_start_matches("# shellcheck shell=sh");
+        // The first line is for shellcheck, which reads each file by itself.
+        script += "\n";
+        script += helper.split_once('\n').map_or(helper, |(_, functions)| functions);
     }
 
     script += "\n# --- Before the first change.\n";
@@ -93,8 +96,8 @@ fn side_by_side(jobs: &[&[Step]]) -> String {
             text += &format!("\n{body}");
             continue;
         };
-        text += &format!("\ncreate_machine() {{\n{}}}\n", indented(&body));
-        text += &format!("{} create_machine\n", call("start_job", [machine]));
+        text += &format!("\n(\n{}    end_job\n) &\n", indented(&body));
+        text += &format!("{}\n", call("started_job", [machine]));
         has_started_any = true;
     }
     if has_started_any {

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 newline='
 '
-steps_left=0
+has_steps_left=
 failed_machines=
 running_jobs=
 
@@ -17,16 +17,16 @@ nothing_to_do() {
 # A step that only the upstream tool can do is announced, and not done.
 left_to_do() {
     printf 'LEFT TO DO: %s\n' "$1" >&2
-    steps_left=$((steps_left + 1))
+    has_steps_left=yes
 }
 
-# start_job MACHINE FUNCTION creates one machine beside the others of its batch.
-start_job() {
-    (
-        steps_left=0
-        "$2"
-        [ "$steps_left" = 0 ] || exit 75
-    ) &
+# Each machine of a batch is created by a background job. This ends one, and tells await_jobs what is left.
+end_job() {
+    [ -z "$has_steps_left" ] || exit 75
+}
+
+# started_job MACHINE
+started_job() {
     running_jobs="$running_jobs$! $1$newline"
 }
 
@@ -38,7 +38,7 @@ await_jobs() {
         running_jobs=${running_jobs#*"$newline"}
         case $outcome in
         0) ;;
-        75) steps_left=$((steps_left + 1)) ;;
+        75) has_steps_left=yes ;;
         *) failed_machines="$failed_machines ${job#* }" ;;
         esac
     done
@@ -54,7 +54,7 @@ trap interrupted HUP INT TERM
 
 finish() {
     [ -z "$failed_machines" ] || stop "these machines failed:$failed_machines"
-    if [ "$steps_left" != 0 ]; then
+    if [ -n "$has_steps_left" ]; then
         printf 'The steps marked LEFT TO DO are not done. All the others are.\n' >&2
         return "${EXIT_IF_LEFT_TO_DO:-0}"
     fi

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
 # expect_project SERVER... sets $servers to a line "ID STATUS TASK" for each server. One that is missing
 # there means something only in a list that has one of these.
 expect_project() {

@@ -52,6 +52,14 @@ impl Addresses {
         self.holders.entry(address.into()).or_default().push(machine.into());
     }
 
+    pub fn hold_index(&mut self, configured: &[Interface], index: u32, machine: &str) {
+        for base in configured.iter().filter(|base| base.is_static()) {
+            if let Ok(interface) = resolve(base, &Interface::default(), index) {
+                self.hold(&interface.address, machine);
+            }
+        }
+    }
+
     fn holder(&self, address: &str) -> Option<&String> {
         let mut holders = self.holders.get(address).into_iter().flatten();
         self.new.get(address).or(holders.find(|holder| !self.destroyed.contains(*holder)))

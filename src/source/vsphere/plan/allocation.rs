@@ -32,7 +32,8 @@ impl<'a> Allocator<'a> {
         let roster = &vsphere.roster;
         let mut taken_indices: HashSet<u32> = roster.held.iter().chain(&roster.pending).copied().collect();
         taken_indices.extend(roster.former.iter().filter_map(|former| former.saved.index));
-        let mut taken_names = HashSet::new();
+        let mut taken_names: HashSet<String> =
+            snapshot.vsphere.vms.values().map(|vm| vm.name.clone()).collect();
         if let Some(saved) = vsphere.saved {
             taken_indices.extend(saved.indices_in(IndexState::Running));
             taken_names.extend(saved.nodes.keys().cloned());

@@ -38,8 +38,9 @@ impl NewVm<'_> {
             self.vm, self.index, self.cpus, self.memory_mb, self.disk_mb
         );
         let mut commands = vec![
-            call("begin_vm", [&self.vm, self.datacenter]),
+            call("expect_free_name", [&self.vm, self.datacenter]),
             self.clone_command(),
+            call("begin_vm", [&self.vm]),
             call("grow_disk", [&self.vm, &self.disk_mb.to_string()]),
         ];
         commands.extend(self.interfaces.iter().map(|interface| self.adapter_command(interface)));

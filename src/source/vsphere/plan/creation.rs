@@ -105,7 +105,13 @@ impl<'a> Draft<'a, '_> {
             self.plan.warnings.push(warning.into());
         }
         let changes = request.map_or(&[][..], |request| &request.spec.networks);
-        let (index, interfaces) = self.lowest_usable_index(&placement.network.interfaces, changes)?;
+        let (index, interfaces) =
+            match (self.lowest_usable_index(&placement.network.interfaces, changes), request) {
+                (Err(problem), Some(request)) => {
+                    return Err(format!("ManagedNode {}: {problem}", request.name));
+                }
+                (outcome, _) => outcome?,
+            };
         self.allocator.take_index(index);
         let vm = NewVm {
             vm: plain_name(&self.allocator.take_name(role)?)?.into(),
@@ -126,6 +132,17 @@ impl<'a> Draft<'a, '_> {
             self.run.addresses.take(address, &vm.vm);
         }
         Ok(vm)
+    }
+
+    /// A node that is pending, or shows no address, has the one that its index gives.
+    pub(super) fn hold_addresses_of_indices(&mut self) {
+        let (roster, Some(placement)) = (&self.vsphere.roster, self.placement()) else { return };
+        for &index in &roster.pending {
+            self.run.addresses.hold_index(&placement.network.interfaces, index, "a pending node");
+        }
+        for member in roster.members.iter().filter(|member| member.node.addresses.is_empty()) {
+            self.run.addresses.hold_index(&placement.network.interfaces, member.index, &member.node.name);
+        }
     }
 
     /// The index decides a static address, so one that gives a bad address is passed over.

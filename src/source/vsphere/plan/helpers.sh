@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
 default_datacenter=${GOVC_DATACENTER:-}
 
 use_datacenter() {
@@ -55,9 +55,21 @@ expect_unprotected() {
     esac
 }
 
-# expect_spare_member NODE MINIMUM STAYING. A node that does not work is always spare.
+# Prints those names on its input whose VMs are powered on.
+powered_on_among() {
+    set --
+    while IFS= read -r name; do
+        [ -z "$name" ] || set -- "$@" "$name"
+    done
+    [ $# = 0 ] || govc vm.info "$@" | awk '$1 == "Name:" { name = $2 } /Power state: *poweredOn/ { print name }'
+}
+
+# expect_spare_member NODE MINIMUM DATACENTER STAYING. A node that does not work is always spare.
 expect_spare_member() {
-    [ -z "$(ready_among "$1")" ] || expect_minimum "$1" "$2" "$(ready_among "$3")"
+    [ -n "$(ready_among "$1")" ] || return 0
+    find_vm "$1" "$3"
+    [ "$power" = poweredOn ] || return 0
+    expect_minimum "$1" "$2" "$(ready_among "$4" | powered_on_among)"
 }
 
 # expect_free_addresses ADDRESS...
@@ -73,15 +85,19 @@ can_join() {
     [ -n "${JOIN_COMMAND:-}" ]
 }
 
-# begin_vm NAME DATACENTER. Until keep_vm, a failure removes that VM and its Node, so the name must be free.
-begin_vm() {
+# expect_free_name NAME DATACENTER
+expect_free_name() {
     find_vm "$1" "$2"
     [ -z "$power" ] || stop "a VM called $1 exists already"
     if can_join; then
         list_nodes
         [ -z "$(node_column "$1" 1)" ] || stop "a Node called $1 exists already"
     fi
-    unfinished_vm=$1
+}
+
+# begin_vm NAME follows the clone. From here until keep_vm, a failure removes that VM.
+begin_vm() {
+    unfinished_vm=$1 has_begun_joining=
     trap destroy_unfinished_vm EXIT
     trap 'exit 1' HUP TERM
 }
@@ -90,12 +106,17 @@ keep_vm() {
     trap - EXIT
 }
 
+# A VM that may have joined goes only if the cluster answers, and shows no Node that may have pods or an etcd member.
 destroy_unfinished_vm() {
-    if [ -n "$(govc vm.info "$unfinished_vm")" ]; then
-        printf 'destroying the unfinished VM %s\n' "$unfinished_vm" >&2
-        govc vm.destroy "$unfinished_vm"
-        if can_join; then kubectl delete node "$unfinished_vm" --ignore-not-found; fi
+    if [ -n "$has_begun_joining" ]; then
+        list_nodes
+        if node_is_ready "$unfinished_vm" || node_column "$unfinished_vm" 8 | grep -qx yes; then
+            stop "$unfinished_vm has joined, so it stays, but without its labels and annotations"
+        fi
     fi
+    printf 'destroying the unfinished VM %s\n' "$unfinished_vm" >&2
+    govc vm.destroy "$unfinished_vm"
+    [ -z "$has_begun_joining" ] || kubectl delete node "$unfinished_vm" --ignore-not-found --wait=false
     exit 1
 }
 
@@ -159,6 +180,7 @@ await_address() {
 # join_or_leave_to_do NAME DESCRIPTION. Set JOIN_COMMAND to a program of yours that takes the name and the address.
 join_or_leave_to_do() {
     if can_join; then
+        has_begun_joining=yes
         "$JOIN_COMMAND" "$1" "$address"
     else
         left_to_do "$2"

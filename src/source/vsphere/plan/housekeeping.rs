@@ -67,7 +67,7 @@ impl Draft<'_, '_> {
         let no_node = call("expect_no_node", [name, name, uuid.unwrap_or_default()]) + r#" "$uuid""#;
         let no_node = Check::new(CheckKind::NoNode, format!("{name} still has no Node"), no_node);
         let mut checks = vec![no_node.about(name).with(json!({"uuid": uuid}))];
-        if mismatch.is_some() {
+        if !self.has_saved_vm_as_node() {
             self.plan
                 .warnings
                 .push(format!("no Node ties {name} to this cluster, so it goes only if it is powered off"));
@@ -90,17 +90,22 @@ impl Draft<'_, '_> {
         if roster.members.is_empty() && roster.others.is_empty() {
             return Some("no Node in the input names this group".into());
         }
-        // Two clusters that were set up from one template have the same group and node names.
-        let mut other_machine = None;
-        for member in &roster.members {
-            let saved = member.saved.map_or("", |saved| &saved.vm_uuid);
-            match vm_uuid_of(member.node) {
-                Some(uuid) if uuid.eq_ignore_ascii_case(saved) => return None,
-                Some(_) if !saved.is_empty() => other_machine = Some(&member.node.name),
-                _ => {}
-            }
+        if self.has_saved_vm_as_node() {
+            return None;
         }
-        other_machine.map(|name| format!("Node {name} is another VM than the state file's of that name"))
+        let other = roster.members.iter().find(|member| {
+            vm_uuid_of(member.node).is_some() && member.saved.is_some_and(|saved| !saved.vm_uuid.is_empty())
+        })?;
+        Some(format!("Node {} is another VM than the state file's of that name", other.node.name))
+    }
+
+    /// Two clusters that were set up from one template have the same group and node names, so only a UUID
+    /// ties the state file to these Nodes.
+    fn has_saved_vm_as_node(&self) -> bool {
+        self.vsphere.roster.members.iter().any(|member| match (vm_uuid_of(member.node), member.saved) {
+            (Some(uuid), Some(saved)) => uuid.eq_ignore_ascii_case(&saved.vm_uuid),
+            _ => false,
+        })
     }
 
     pub(super) fn remove_members_without_owner(&mut self) -> Planned<()> {

@@ -91,6 +91,7 @@ impl<'a> Planner<'a> {
             batches: creation::Batches::default(),
             plan: Plan::new(&vsphere.group.name, Source::Vsphere, size, HELPERS),
         };
+        draft.hold_addresses_of_indices();
         match task.change {
             Change::Reconcile => draft.reconcile()?,
             Change::DeleteGroup => draft.delete_group()?,
@@ -154,7 +155,7 @@ impl<'a> Draft<'a, '_> {
         let mut candidates: Vec<&Member> = self.vsphere.roster.members.iter().rev().collect();
         candidates.retain(|member| {
             member.node_type == NodeType::Autoscaled
-                && !member.node.control_plane
+                && !self.is_control_plane(member)
                 && member.marks.scale_down_disabled != Some(true)
         });
         if (candidates.len() as i64) < surplus {
@@ -199,7 +200,7 @@ impl<'a> Draft<'a, '_> {
             return Ok(());
         };
         let name = &member.node.name;
-        if member.node.control_plane {
+        if self.is_control_plane(member) {
             self.plan.warnings.push(format!("{name} is a control plane; remove its etcd member too"));
         }
         match member.node_type {
@@ -227,7 +228,7 @@ impl<'a> Draft<'a, '_> {
             let name = &member.node.name;
             if member.node_type != NodeType::Autoscaled {
                 self.plan.warnings.push(format!("{name} is {} and stays", member.node_type.name()));
-            } else if member.node.control_plane {
+            } else if self.is_control_plane(member) {
                 self.plan
                     .warnings
                     .push(format!("{name} is a control plane and stays; only --delete removes one"));
@@ -244,6 +245,13 @@ impl<'a> Draft<'a, '_> {
             Ok(position) => Ok(&instances[position]),
             Err(_) => Err(format!("{} is not among the group's machines", member.node.name)),
         }
+    }
+
+    /// A control plane whose creation was cut short has no role label yet.
+    fn is_control_plane(&self, member: &Member) -> bool {
+        member.node.control_plane
+            || member.saved.is_some_and(|saved| saved.control_plane)
+            || member.request.is_some_and(|request| request.spec.control_plane)
     }
 
     fn placement(&self) -> Option<&'a Placement> {

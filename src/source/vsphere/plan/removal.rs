@@ -20,7 +20,8 @@ impl<'a> Draft<'a, '_> {
         let instance = self.instance_of(member)?;
         self.working.remove(instance);
         self.run.addresses.release(name);
-        self.plan.removes.push(Removal::of(instance, reason));
+        let is_control_plane = self.is_control_plane(member);
+        self.plan.removes.push(Removal { is_control_plane, ..Removal::of(instance, reason) });
         self.plan.size.to -= 1;
 
         let condition = json!({"type": "DrainScheduled", "status": "True", "reason": "Draining", "message": "Drain activity scheduled"});
@@ -47,7 +48,8 @@ impl<'a> Draft<'a, '_> {
         if matches!(reason, Reason::Shrink | Reason::AboveMaximum) {
             checks.push(not_protected(name));
             if self.min > 0 {
-                let command = call("expect_spare_member", [name, &self.min.to_string()]) + r#" "$staying""#;
+                let command = call("expect_spare_member", [name, &self.min.to_string(), self.datacenter()])
+                    + r#" "$staying""#;
                 checks.push(cluster::working_minimum(name, self.min as usize, command));
             }
         }
@@ -98,7 +100,7 @@ fn delete_node(name: &str) -> Step {
     Step::request(
         format!("Delete Node {name}"),
         request,
-        command("kubectl delete node {} --ignore-not-found", &[name]),
+        command("kubectl delete node {} --ignore-not-found --wait=false", &[name]),
     )
 }
 
