@@ -15,7 +15,7 @@ test: ## Unit, golden and property tests
 	cargo test --locked
 
 golden: ## Rewrites testdata/*/expected.txt; read the diff before you commit it
-	SNAPSHOTS=overwrite cargo test --locked --test cli golden
+	SNAPSHOTS=overwrite cargo test --locked --test golden
 
 lint: tools
 	cargo fmt --check
@@ -47,6 +47,6 @@ bench-cluster: tools ## 5,000 nodes under shell-operator
 fuzz: ## Needs nightly Rust and cargo-fuzz
 	cp fuzz/Cargo.toml.in fuzz/Cargo.toml
 	mkdir -p fuzz/corpus/reader
-	cp testdata/cluster/hook-snapshot.json testdata/recordings/03-*/*.json fuzz/corpus/reader
+	cp testdata/cluster/hook-snapshot.json testdata/recordings/magnum-failed-by-quota/*.json fuzz/corpus/reader
 	for input in testdata/*/input.*; do cp "$$input" "fuzz/corpus/reader/$$(basename "$${input%/*}")"; done
 	cargo +nightly fuzz run --sanitizer none reader -- -max_total_time=$(FUZZ_SECONDS) -max_len=8192

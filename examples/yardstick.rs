@@ -4,7 +4,9 @@ use anyhow::{Context, Result};
 use serde::de::IgnoredAny;
 
 fn main() -> Result<()> {
-    let path = std::env::args_os().nth(1).context("usage: yardstick FILE")?;
+    let path = std::env::args_os()
+        .nth(1)
+        .context("usage: yardstick FILE")?;
     serde_json::from_slice::<IgnoredAny>(&std::fs::read(path)?)?;
     Ok(())
 }

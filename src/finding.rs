@@ -64,7 +64,14 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
-        Self { code, severity, message: message.into(), details: vec![], remedy: None, command: None }
+        Self {
+            code,
+            severity,
+            message: message.into(),
+            details: vec![],
+            remedy: None,
+            command: None,
+        }
     }
 
     pub fn error(code: Code, message: impl Into<String>) -> Self {
@@ -80,15 +87,24 @@ impl Finding {
     }
 
     pub fn details(self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { details: details.into_iter().map(Into::into).collect(), ..self }
+        Self {
+            details: details.into_iter().map(Into::into).collect(),
+            ..self
+        }
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
+        Self {
+            remedy: Some(remedy.into()),
+            ..self
+        }
     }
 
     pub fn command(self, command: impl Into<Option<String>>) -> Self {
-        Self { command: command.into(), ..self }
+        Self {
+            command: command.into(),
+            ..self
+        }
     }
 
     /// For a finding that exists to list things.

@@ -94,7 +94,10 @@ pub struct Requirement {
 
 impl Requirement {
     pub fn new(nodes: u32, basis: impl Into<String>) -> Self {
-        Self { nodes, basis: basis.into() }
+        Self {
+            nodes,
+            basis: basis.into(),
+        }
     }
 }
 
@@ -144,8 +147,14 @@ pub enum Facet {
 }
 
 impl Facet {
-    pub const ALL: &[Self] =
-        &[Self::Nodes, Self::UpToDate, Self::Instances, Self::Desired, Self::Limits, Self::Failures];
+    pub const ALL: &[Self] = &[
+        Self::Nodes,
+        Self::UpToDate,
+        Self::Instances,
+        Self::Desired,
+        Self::Limits,
+        Self::Failures,
+    ];
 }
 
 /// Something that the input lacks, and what that leaves unknown.
@@ -186,11 +195,15 @@ impl<'a> Group<'a> {
     pub fn stored(&self) -> &'a Status {
         static NONE: Status = Status::EMPTY;
         let in_map = self.status_map.map(|map| &map.stored);
-        self.node_group.map(|group| &group.stored).or(in_map).unwrap_or(&NONE)
+        self.node_group
+            .map(|group| &group.stored)
+            .or(in_map)
+            .unwrap_or(&NONE)
     }
 
     pub fn lack(&mut self, facets: &'static [Facet], reason: impl Into<Option<String>>) {
-        self.gaps.extend(reason.into().map(|reason| Gap { facets, reason }));
+        self.gaps
+            .extend(reason.into().map(|reason| Gap { facets, reason }));
     }
 
     pub fn knows(&self, facet: Facet) -> bool {
@@ -206,14 +219,26 @@ impl<'a> Group<'a> {
     }
 
     pub fn names_of(&self, wanted: impl Fn(&Node) -> bool) -> Vec<&'a str> {
-        self.nodes().filter(|node| wanted(node)).map(|node| node.name.as_str()).collect()
+        self.nodes()
+            .filter(|node| wanted(node))
+            .map(|node| node.name.as_str())
+            .collect()
     }
 
     /// For a source whose Nodes and failures are those of its instances.
     pub fn adopt(&mut self, instances: Vec<Instance<'a>>) {
-        let member = |it: &Instance<'a>| Some(Member { node: it.node?, up_to_date: it.up_to_date });
+        let member = |it: &Instance<'a>| {
+            Some(Member {
+                node: it.node?,
+                up_to_date: it.up_to_date,
+            })
+        };
         self.members = instances.iter().filter_map(member).collect();
-        self.failures.extend(instances.iter().filter_map(|instance| instance.error.as_deref().cloned()));
+        self.failures.extend(
+            instances
+                .iter()
+                .filter_map(|instance| instance.error.as_deref().cloned()),
+        );
         self.instances = instances;
     }
 }

@@ -47,7 +47,11 @@ const NAMES: [(Kind, &str, &str); 20] = [
     (CapiDeployment, "capi_mds", "Cluster API MachineDeployments"),
     (CapiMachine, "capi_instances", "Cluster API Machines"),
     (ZoneSecret, "zones_count", "zone Secret"),
-    (ChecksumSecret, "configuration_checksums_secret", "checksum Secret"),
+    (
+        ChecksumSecret,
+        "configuration_checksums_secret",
+        "checksum Secret",
+    ),
     (Event, "events", "Events"),
     (StatusMap, "status_maps", "status ConfigMaps"),
     (ManagedNode, "managed_nodes", "ManagedNodes"),
@@ -91,7 +95,10 @@ impl Kind {
 
     /// The kinds that an `apiVersion` and a `kind` could mean, where either may be unknown.
     /// A hand-typed `node` is a Node: passing over it would silently lower a count.
-    pub fn matching<'a>(api_version: Option<&'a str>, name: Option<&'a str>) -> impl Iterator<Item = Self> {
+    pub fn matching<'a>(
+        api_version: Option<&'a str>,
+        name: Option<&'a str>,
+    ) -> impl Iterator<Item = Self> {
         let group = api_version.map(api_group);
         // Both Secrets have one decoder, which tells them apart by name.
         let rows = TYPES.iter().filter(|row| row.0 != ChecksumSecret);
@@ -103,11 +110,17 @@ impl Kind {
     }
 
     pub fn binding(self) -> &'static str {
-        NAMES.iter().find(|row| row.0 == self).map_or("", |row| row.1)
+        NAMES
+            .iter()
+            .find(|row| row.0 == self)
+            .map_or("", |row| row.1)
     }
 
     pub fn label(self) -> &'static str {
-        NAMES.iter().find(|row| row.0 == self).map_or("", |row| row.2)
+        NAMES
+            .iter()
+            .find(|row| row.0 == self)
+            .map_or("", |row| row.2)
     }
 
     /// The `kind` field. OpenStack's documents have none.
@@ -119,15 +132,54 @@ impl Kind {
     pub fn listing(self) -> &'static [&'static str] {
         const NS: &str = MACHINE_NAMESPACE;
         match self {
-            NodeGroup => &["kubectl", "get", "nodegroups.deckhouse.io", "--show-managed-fields"],
+            NodeGroup => &[
+                "kubectl",
+                "get",
+                "nodegroups.deckhouse.io",
+                "--show-managed-fields",
+            ],
             Node => &["kubectl", "get", "nodes"],
-            McmDeployment => &["kubectl", "get", "machinedeployments.machine.sapcloud.io", "-n", NS],
+            McmDeployment => &[
+                "kubectl",
+                "get",
+                "machinedeployments.machine.sapcloud.io",
+                "-n",
+                NS,
+            ],
             McmMachine => &["kubectl", "get", "machines.machine.sapcloud.io", "-n", NS],
-            CapiDeployment => &["kubectl", "get", "machinedeployments.cluster.x-k8s.io", "-n", NS],
+            CapiDeployment => &[
+                "kubectl",
+                "get",
+                "machinedeployments.cluster.x-k8s.io",
+                "-n",
+                NS,
+            ],
             CapiMachine => &["kubectl", "get", "machines.cluster.x-k8s.io", "-n", NS],
-            ZoneSecret => &["kubectl", "get", "secret", ZONE_SECRET.1, "-n", ZONE_SECRET.0],
-            ChecksumSecret => &["kubectl", "get", "secret", CHECKSUM_SECRET.1, "-n", CHECKSUM_SECRET.0],
-            Event => &["kubectl", "get", "events.events.k8s.io", "-n", "default", "-l", OURS],
+            ZoneSecret => &[
+                "kubectl",
+                "get",
+                "secret",
+                ZONE_SECRET.1,
+                "-n",
+                ZONE_SECRET.0,
+            ],
+            ChecksumSecret => &[
+                "kubectl",
+                "get",
+                "secret",
+                CHECKSUM_SECRET.1,
+                "-n",
+                CHECKSUM_SECRET.0,
+            ],
+            Event => &[
+                "kubectl",
+                "get",
+                "events.events.k8s.io",
+                "-n",
+                "default",
+                "-l",
+                OURS,
+            ],
             StatusMap => &["kubectl", "get", "configmaps", "-A", "-l", OURS],
             ManagedNode => &["kubectl", "get", "managednodes.nodemanager.aldunelabs.com"],
             KopsCluster => &["kops", "get", "cluster"],
@@ -147,7 +199,11 @@ impl Kind {
         if self == Vm {
             return self.listing().join(" ");
         }
-        let format = if self.type_name().is_some() { "-o" } else { "-f" };
+        let format = if self.type_name().is_some() {
+            "-o"
+        } else {
+            "-f"
+        };
         format!("{} {format} json", self.listing().join(" "))
     }
 }

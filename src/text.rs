@@ -38,7 +38,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        if steers_terminal(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+        if steers_terminal(c) {
+            escaped.extend(c.escape_default())
+        } else {
+            escaped.push(c)
+        }
     }
     escaped.into()
 }
@@ -54,13 +58,23 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
 
 /// Lower-case letters, digits and inner hyphens: safe inside any Kubernetes name.
 pub fn name_part(text: &str, bytes: usize) -> String {
-    let keep = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' };
+    let keep = |c: char| {
+        if c.is_ascii_alphanumeric() {
+            c.to_ascii_lowercase()
+        } else {
+            '-'
+        }
+    };
     text.chars().take(bytes).map(keep).collect()
 }
 
 /// Sixteen hex digits that stand for `parts`. They end up in object names, so this must never change.
 pub fn digest(parts: &[&str]) -> String {
-    Sha256::digest(parts.join("\0")).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(parts.join("\0"))
+        .iter()
+        .take(8)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 pub fn non_empty(text: String) -> Option<String> {

@@ -22,7 +22,11 @@ impl Stamp {
         let time = DateTime::parse_from_rfc3339(text)
             .or_else(|_| text.parse())
             .map(|time| time.to_utc())
-            .or_else(|_| text.replacen(' ', "T", 1).parse::<NaiveDateTime>().map(|time| time.and_utc()))
+            .or_else(|_| {
+                text.replacen(' ', "T", 1)
+                    .parse::<NaiveDateTime>()
+                    .map(|time| time.and_utc())
+            })
             .map_err(|_| EXPECTED)?;
         Ok(Self((time.year() > 1).then_some(time)))
     }
@@ -73,7 +77,10 @@ mod tests {
             "2026-12-25 09:05:38Z",
             "2026-12-25 09:05:38.25",
         ] {
-            assert_eq!(Stamp::parse(text).unwrap().0.map(format).unwrap(), "2026-12-25T09:05:38Z");
+            assert_eq!(
+                Stamp::parse(text).unwrap().0.map(format).unwrap(),
+                "2026-12-25T09:05:38Z"
+            );
         }
     }
 

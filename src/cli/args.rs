@@ -41,17 +41,23 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Say which groups are unwell, why, and what to do
-    #[command(after_help = "Examples:\n  nodegroup-status collect | nodegroup-status explain\n  \
-        nodegroup-status explain debug.tar.gz -g worker")]
+    #[command(
+        after_help = "Examples:\n  nodegroup-status collect | nodegroup-status explain\n  \
+        nodegroup-status explain debug.tar.gz -g worker"
+    )]
     Explain(ExplainArgs),
     /// Print a snapshot of a live cluster, using your kubectl and openstack
-    #[command(after_help = "Examples:\n  nodegroup-status collect -- --context prod > snapshot.json\n  \
-        nodegroup-status collect --magnum-cluster lab | nodegroup-status explain")]
+    #[command(
+        after_help = "Examples:\n  nodegroup-status collect -- --context prod > snapshot.json\n  \
+        nodegroup-status collect --magnum-cluster lab | nodegroup-status explain"
+    )]
     Collect(CollectArgs),
     /// Show the steps that scale a Magnum, kOps or vSphere group; changes nothing
-    #[command(after_help = "With no size or delete option, it brings each group within its own limits.\n\n\
+    #[command(
+        after_help = "With no size or delete option, it brings each group within its own limits.\n\n\
         Examples:\n  nodegroup-status plan snapshot.json -g workers --by 2\n  \
-        nodegroup-status plan snapshot.json --delete node-3 --delete node-7 -o shell")]
+        nodegroup-status plan snapshot.json --delete node-3 --delete node-7 -o shell"
+    )]
     Plan(PlanArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -87,7 +93,12 @@ pub struct StatusArgs {
     #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
     pub config: bool,
     /// Whose groups this hook keeps
-    #[arg(long, help_heading = "As a hook", value_name = "SOURCE", default_value = "deckhouse")]
+    #[arg(
+        long,
+        help_heading = "As a hook",
+        value_name = "SOURCE",
+        default_value = "deckhouse"
+    )]
     pub hook: Source,
     /// What runs this hook
     #[arg(long, help_heading = "As a hook", default_value = "shell")]
@@ -142,7 +153,12 @@ pub struct PlanArgs {
     #[arg(long, value_name = "N", group = "change")]
     pub size: Option<u32>,
     /// Grow the group, or lower its target without removing running nodes
-    #[arg(long, value_name = "DELTA", group = "change", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "DELTA",
+        group = "change",
+        allow_negative_numbers = true
+    )]
     pub by: Option<i32>,
     /// Remove this Node, instance or server; repeat for more
     #[arg(long, value_name = "NODE_OR_ID", group = "change")]
@@ -254,10 +270,16 @@ fn parse_plan_format(text: &str) -> Result<PlanFormat, String> {
 }
 
 fn parse_query(text: &str, others: &str) -> Result<Query, String> {
-    Query::parse(text.strip_prefix("jsonpath=").ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?)
+    Query::parse(
+        text.strip_prefix("jsonpath=")
+            .ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?,
+    )
 }
 
 fn parse_time(text: &str) -> Result<Time, &'static str> {
-    let time = chrono::DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc());
-    time.filter(|time| (0..=9999).contains(&time.year())).ok_or(time::EXPECTED)
+    let time = chrono::DateTime::parse_from_rfc3339(text)
+        .ok()
+        .map(|time| time.to_utc());
+    time.filter(|time| (0..=9999).contains(&time.year()))
+        .ok_or(time::EXPECTED)
 }

@@ -32,7 +32,11 @@ enum Outcome {
 
 impl Outcome {
     fn clean_if(is_clean: bool) -> Self {
-        if is_clean { Self::Clean } else { Self::NeedsAttention }
+        if is_clean {
+            Self::Clean
+        } else {
+            Self::NeedsAttention
+        }
     }
 }
 
@@ -59,8 +63,10 @@ pub fn run() -> ExitCode {
 fn run_explain(args: &ExplainArgs) -> Result<Outcome> {
     let snapshot = load(&args.input)?;
     let (now, clock) = time_of(&args.input, snapshot);
-    let reports: Vec<_> =
-        source::groups(snapshot, now).into_iter().map(|it| crate::status::report(it, now)).collect();
+    let reports: Vec<_> = source::groups(snapshot, now)
+        .into_iter()
+        .map(|it| crate::status::report(it, now))
+        .collect();
     let explanation = explain::explain(snapshot, &reports, &args.groups, now, clock)?;
     match &args.output {
         ExplainFormat::Text if args.groups.is_empty() => {
@@ -97,7 +103,10 @@ fn run_plan(args: PlanArgs) -> Result<Outcome> {
         managed_node_limits: args.managed_node.limits(),
     };
     let verdict = source::plan::plan(snapshot, &request, &options, now);
-    verdict.refusals.iter().for_each(|refusal| console::tell(&format!("refused: {refusal}")));
+    verdict
+        .refusals
+        .iter()
+        .for_each(|refusal| console::tell(&format!("refused: {refusal}")));
     console::print(&match args.output {
         PlanFormat::Json => pretty(&verdict)?,
         PlanFormat::Shell => output::shell::script(&verdict),
@@ -128,7 +137,11 @@ fn load(args: &InputArgs) -> Result<&'static Snapshot> {
         return Err(anyhow!("no input: name a file, or pipe a snapshot in"));
     }
     let stdin = [Path::new("-").to_owned()];
-    for path in if args.files.is_empty() { &stdin[..] } else { &args.files } {
+    for path in if args.files.is_empty() {
+        &stdin[..]
+    } else {
+        &args.files
+    } {
         if *path == stdin[0] {
             loader.read("stdin", io::stdin().lock())?
         } else {
@@ -148,12 +161,20 @@ pub fn read_file(loader: &mut Loader, path: &Path) -> Result<()> {
 /// The snapshot lives until the process ends. Freeing its many small strings first would only cost time.
 fn finish(loader: Loader) -> Result<&'static mut Snapshot> {
     let snapshot = Box::leak(Box::new(loader.finish()?));
-    snapshot.notices.iter().for_each(|notice| console::tell(notice));
+    snapshot
+        .notices
+        .iter()
+        .for_each(|notice| console::tell(notice));
     Ok(snapshot)
 }
 
 fn time_of(args: &InputArgs, snapshot: &Snapshot) -> (Time, Clock) {
-    let heartbeat = || snapshot.from_archive.then(|| snapshot.newest_heartbeat()).flatten();
+    let heartbeat = || {
+        snapshot
+            .from_archive
+            .then(|| snapshot.newest_heartbeat())
+            .flatten()
+    };
     (args.now.map(|time| (time, Clock::Flag)))
         .or(snapshot.collected_at.map(|time| (time, Clock::Collected)))
         .or_else(|| heartbeat().map(|time| (time, Clock::Heartbeat)))

@@ -21,12 +21,18 @@ pub fn run(args: &StatusArgs) -> Result<Outcome> {
     if args.config {
         let hook = Hook::from_env(args.hook, namespace(args))?;
         if !hook.is_enabled {
-            console::tell(&format!("this hook is off; add {} to {}", args.hook.name(), hook::SOURCES));
+            console::tell(&format!(
+                "this hook is off; add {} to {}",
+                args.hook.name(),
+                hook::SOURCES
+            ));
         }
         console::print(&pretty(&hook.config(args.operator))?)?;
         return Ok(Outcome::Clean);
     }
-    match env::var_os("BINDING_CONTEXT_PATH").filter(|path| !path.is_empty() && args.input.files.is_empty()) {
+    match env::var_os("BINDING_CONTEXT_PATH")
+        .filter(|path| !path.is_empty() && args.input.files.is_empty())
+    {
         Some(context) => as_hook(args, Path::new(&context)),
         None => by_hand(args),
     }
@@ -62,7 +68,11 @@ fn as_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     Ok(Outcome::Clean)
 }
 
-fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<Source>) -> Result<(Effects, Outcome)> {
+fn compute(
+    snapshot: &Snapshot,
+    args: &StatusArgs,
+    hook: Option<Source>,
+) -> Result<(Effects, Outcome)> {
     let (now, _) = time_of(&args.input, snapshot);
     let is_ours = |source| hook.is_none_or(|hook| hook == source);
     let mut groups = source::groups(snapshot, now);
@@ -72,7 +82,9 @@ fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<Source>) -> Resu
 
     let blind_spots = source::blind_spots(snapshot);
     blind_spots.iter().for_each(|(_, spot)| console::tell(spot));
-    source::assumption(snapshot, &groups).into_iter().for_each(|notice| console::tell(&notice));
+    source::assumption(snapshot, &groups)
+        .into_iter()
+        .for_each(|notice| console::tell(&notice));
     if groups.is_empty() && hook.is_none() {
         console::tell("the input has no node groups");
     }
@@ -84,9 +96,18 @@ fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<Source>) -> Resu
         None | Some(Source::Deckhouse) => "nodegroup-status".to_owned(),
         Some(source) => format!("nodegroup-status-{}", source.name()),
     };
-    let settings = Settings { now, all: args.all, namespace: &namespace(args), metric_group: &metric_group };
-    let is_clean = blind_spots.is_empty() && !reports.iter().any(|report| report.group.is_skipped());
-    Ok((Effects::new(snapshot, &reports, &retired, &settings)?, Outcome::clean_if(is_clean)))
+    let settings = Settings {
+        now,
+        all: args.all,
+        namespace: &namespace(args),
+        metric_group: &metric_group,
+    };
+    let is_clean =
+        blind_spots.is_empty() && !reports.iter().any(|report| report.group.is_skipped());
+    Ok((
+        Effects::new(snapshot, &reports, &retired, &settings)?,
+        Outcome::clean_if(is_clean),
+    ))
 }
 
 fn tell_about(reports: &[Report]) {
@@ -97,11 +118,19 @@ fn tell_about(reports: &[Report]) {
             console::tell(&format!("skipped {}: {}", group.name, gap.reason));
         }
         if let Some(more @ 1..) = group.gaps.len().checked_sub(GAPS_SHOWN) {
-            console::tell(&format!("skipped {}: {more} more reasons; `explain -g` has them all", group.name));
+            console::tell(&format!(
+                "skipped {}: {more} more reasons; `explain -g` has them all",
+                group.name
+            ));
         }
         hints.extend(
-            group.up_to_date_hint.as_ref().filter(|_| status.up_to_date.is_none() && !group.is_skipped()),
+            group
+                .up_to_date_hint
+                .as_ref()
+                .filter(|_| status.up_to_date.is_none() && !group.is_skipped()),
         );
     }
-    hints.into_iter().for_each(|hint| console::tell(&format!("upToDate is unknown and left out: {hint}")));
+    hints
+        .into_iter()
+        .for_each(|hint| console::tell(&format!("upToDate is unknown and left out: {hint}")));
 }

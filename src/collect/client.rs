@@ -23,14 +23,21 @@ pub struct ClientError {
 
 impl ClientError {
     pub fn new(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), detail: String::new() }
+        Self {
+            summary: summary.into(),
+            detail: String::new(),
+        }
     }
 }
 
 impl fmt::Display for ClientError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.summary)?;
-        if self.detail.is_empty() { Ok(()) } else { write!(f, ": {}", self.detail) }
+        if self.detail.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", self.detail)
+        }
     }
 }
 
@@ -50,13 +57,18 @@ pub fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, Cl
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let output = thread::spawn(move || {
         let mut bytes = Vec::new();
-        stdout.map_or(Ok(0), |mut stdout| stdout.read_to_end(&mut bytes)).map(|_| bytes)
+        stdout
+            .map_or(Ok(0), |mut stdout| stdout.read_to_end(&mut bytes))
+            .map(|_| bytes)
     });
     let complaint = thread::spawn(move || stderr.map(last_complaint).unwrap_or_default());
 
     let Some(status) = child.wait_timeout(TIMEOUT).map_err(failed)? else {
         child.kill().and_then(|()| child.wait()).map_err(failed)?;
-        return Err(ClientError::new(format!("{program} gave no answer in {} seconds", TIMEOUT.as_secs())));
+        return Err(ClientError::new(format!(
+            "{program} gave no answer in {} seconds",
+            TIMEOUT.as_secs()
+        )));
     };
     if !status.success() {
         return Err(ClientError {
@@ -64,7 +76,10 @@ pub fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, Cl
             detail: complaint.join().unwrap_or_default(),
         });
     }
-    output.join().unwrap_or_else(|_| Err(ErrorKind::Other.into())).map_err(failed)
+    output
+        .join()
+        .unwrap_or_else(|_| Err(ErrorKind::Other.into()))
+        .map_err(failed)
 }
 
 fn last_complaint(stderr: impl Read) -> String {
@@ -72,7 +87,10 @@ fn last_complaint(stderr: impl Read) -> String {
     for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
         let line = without_credentials(String::from_utf8_lossy(&line).trim());
         // A login plugin may be waiting for the user to open this address.
-        if line.contains("https://") && !line.to_lowercase().contains("error") && io::stderr().is_terminal() {
+        if line.contains("https://")
+            && !line.to_lowercase().contains("error")
+            && io::stderr().is_terminal()
+        {
             console::tell(&line);
         }
         if !line.is_empty() {
@@ -83,9 +101,15 @@ fn last_complaint(stderr: impl Read) -> String {
 }
 
 fn without_credentials(line: &str) -> String {
-    let is_credential = |name: &str| ["PASSWORD", "SECRET", "TOKEN"].iter().any(|word| name.contains(word));
+    let is_credential = |name: &str| {
+        ["PASSWORD", "SECRET", "TOKEN"]
+            .iter()
+            .any(|word| name.contains(word))
+    };
     let variables = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let credentials = variables.filter(|(name, value)| is_credential(name) && value.len() > 3);
-    credentials.fold(line.to_owned(), |line, (_, value)| line.replace(&value, "***"))
+    credentials.fold(line.to_owned(), |line, (_, value)| {
+        line.replace(&value, "***")
+    })
 }

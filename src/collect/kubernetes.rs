@@ -30,7 +30,9 @@ pub fn gather(
     get(Kind::Node)?;
     let is_deckhouse = get(Kind::NodeGroup)?;
     if is_deckhouse {
-        OF_DECKHOUSE.into_iter().try_for_each(|kind| get(kind).map(drop))?;
+        OF_DECKHOUSE
+            .into_iter()
+            .try_for_each(|kind| get(kind).map(drop))?;
     }
     get(Kind::ManagedNode)?;
     if has_other_source || !is_deckhouse {
@@ -42,13 +44,27 @@ pub fn gather(
 /// Adds one kind, and tells whether the cluster serves it.
 fn get(collection: &mut Collection, kind: Kind, flags: &[OsString]) -> Result<bool, ClientError> {
     console::progress(&format!("Collecting {}…", kind.label()));
-    let own = kind.listing().iter().skip(1).chain(&["-o", "json"]).map(OsString::from);
-    let outcome = client::run("kubectl", &flags.iter().cloned().chain(own).collect::<Vec<_>>());
+    let own = kind
+        .listing()
+        .iter()
+        .skip(1)
+        .chain(&["-o", "json"])
+        .map(OsString::from);
+    let outcome = client::run(
+        "kubectl",
+        &flags.iter().cloned().chain(own).collect::<Vec<_>>(),
+    );
     let says = |error: &ClientError, text| error.detail.contains(text);
     match outcome {
         Ok(output) => collection.list(kind, objects(kind, &output)?),
         Err(error) if says(&error, "(Forbidden)") || says(&error, " is forbidden") => {
-            collection.fail(kind, &ClientError { summary: "listing is forbidden".into(), ..error });
+            collection.fail(
+                kind,
+                &ClientError {
+                    summary: "listing is forbidden".into(),
+                    ..error
+                },
+            );
         }
         // Every cluster serves Nodes, so there such an answer is a fault.
         Err(error)
@@ -74,10 +90,16 @@ fn objects(kind: Kind, output: &[u8]) -> Result<Vec<String>, ClientError> {
         serde_json::from_slice::<Value>(object).map(|it| prune::kubernetes(kind, it).to_string())
     };
     let objects = serde_json::from_slice(output).and_then(|list: List| match list.items {
-        Some(items) => items.iter().map(|item| pruned(item.get().as_bytes())).collect(),
+        Some(items) => items
+            .iter()
+            .map(|item| pruned(item.get().as_bytes()))
+            .collect(),
         None => pruned(output).map(|object| vec![object]),
     });
     objects.map_err(|_| {
-        ClientError::new(format!("kubectl printed something other than the JSON of the {}", kind.label()))
+        ClientError::new(format!(
+            "kubectl printed something other than the JSON of the {}",
+            kind.label()
+        ))
     })
 }

@@ -31,9 +31,14 @@ pub struct Collection {
 }
 
 pub fn by_hand(args: &CollectArgs, now: Time) -> Result<Collection> {
-    let mut collection = Collection { time: Some(now), ..Collection::default() };
+    let mut collection = Collection {
+        time: Some(now),
+        ..Collection::default()
+    };
     for path in &args.vsphere_files {
-        collection.documents.extend(vsphere_file(path).with_context(|| path.display().to_string())?);
+        collection
+            .documents
+            .extend(vsphere_file(path).with_context(|| path.display().to_string())?);
     }
     let uses_openstack = args.magnum_cluster.is_some() || args.kops_cluster.is_some();
     match kubernetes::gather(
@@ -42,7 +47,9 @@ pub fn by_hand(args: &CollectArgs, now: Time) -> Result<Collection> {
         uses_openstack || !args.vsphere_files.is_empty(),
     ) {
         // OpenStack still has much to tell about a cluster whose API server is down.
-        Err(error) if uses_openstack && collection.lists.is_empty() => collection.fail(Kind::Node, &error),
+        Err(error) if uses_openstack && collection.lists.is_empty() => {
+            collection.fail(Kind::Node, &error)
+        }
         outcome => outcome?,
     }
     if args.vcenter {
@@ -59,10 +66,16 @@ pub fn by_hand(args: &CollectArgs, now: Time) -> Result<Collection> {
 }
 
 fn vsphere_file(path: &Path) -> Result<Vec<String>> {
-    let documents = input::documents(&fs::read(path)?)?.into_iter().map(|it| prune::keep(it, prune::VSPHERE));
-    let documents: Vec<_> =
-        documents.filter(|it| it.as_object().is_some_and(|members| !members.is_empty())).collect();
-    ensure!(!documents.is_empty(), "this is neither the autoscaler's config nor its state");
+    let documents = input::documents(&fs::read(path)?)?
+        .into_iter()
+        .map(|it| prune::keep(it, prune::VSPHERE));
+    let documents: Vec<_> = documents
+        .filter(|it| it.as_object().is_some_and(|members| !members.is_empty()))
+        .collect();
+    ensure!(
+        !documents.is_empty(),
+        "this is neither the autoscaler's config nor its state"
+    );
     Ok(documents.iter().map(Value::to_string).collect())
 }
 
@@ -98,16 +111,23 @@ impl Collection {
 
     /// One object to a line: compact, and still fit for grep and diff.
     pub fn to_json(&self) -> Result<String> {
-        let unknown: BTreeMap<_, _> =
-            self.unknown.iter().map(|(kind, reason)| (kind.binding(), reason)).collect();
+        let unknown: BTreeMap<_, _> = self
+            .unknown
+            .iter()
+            .map(|(kind, reason)| (kind.binding(), reason))
+            .collect();
         let mut members = vec![
             format!("\"formatVersion\": {FORMAT_VERSION}"),
             format!("\"collectedAt\": {}", json!(self.time.map(time::format))),
             format!("\"unknown\": {}", serde_json::to_string(&unknown)?),
         ];
-        let documents = Some(("documents", &self.documents)).filter(|(_, documents)| !documents.is_empty());
-        for (key, objects) in
-            self.lists.iter().map(|(kind, objects)| (kind.binding(), objects)).chain(documents)
+        let documents =
+            Some(("documents", &self.documents)).filter(|(_, documents)| !documents.is_empty());
+        for (key, objects) in self
+            .lists
+            .iter()
+            .map(|(kind, objects)| (kind.binding(), objects))
+            .chain(documents)
         {
             let lines = if objects.is_empty() {
                 String::new()
@@ -124,7 +144,10 @@ impl Collection {
         const NAME: &str = "the client's output";
         let json = self.to_json()?;
         let mut trial = Loader::default();
-        let Err(error) = trial.read(NAME, json.as_bytes()).and_then(|()| trial.finish()) else {
+        let Err(error) = trial
+            .read(NAME, json.as_bytes())
+            .and_then(|()| trial.finish())
+        else {
             return loader.read(NAME, json.as_bytes());
         };
         let kinds = self.lists.keys().chain(self.unknown.keys());

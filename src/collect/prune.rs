@@ -14,7 +14,13 @@ pub const MAGNUM_GROUP: Paths = &[
     "uuid", "name", "role", "cluster_id", "stack_id", "status", "status_reason", "node_count", "min_node_count",
     "max_node_count", "labels.kube_tag",
 ];
-pub const STACK: Paths = &["id", "stack_name", "parent", "stack_status", "stack_status_reason"];
+pub const STACK: Paths = &[
+    "id",
+    "stack_name",
+    "parent",
+    "stack_status",
+    "stack_status_reason",
+];
 #[rustfmt::skip]
 pub const RESOURCE: Paths = &[
     "resource_name", "physical_resource_id", "resource_status", "resource_status_reason", "updated_time",
@@ -45,12 +51,20 @@ pub const VSPHERE: Paths = &[
     "groups.*.nodes.*.memory", "groups.*.nodes.*.disk", "groups.*.nodes.*.type", "groups.*.nodes.*.address",
     "groups.*.nodes.*.control-plane",
 ];
-pub const VM: Paths =
-    &["name", "config.uuid", "runtime.powerState", "guest.ipAddress", "guest.net.ipAddress"];
+pub const VM: Paths = &[
+    "name",
+    "config.uuid",
+    "runtime.powerState",
+    "guest.ipAddress",
+    "guest.net.ipAddress",
+];
 
 pub fn keep(value: Value, paths: &[&str]) -> Value {
     match value {
-        Value::Array(entries) => entries.into_iter().map(|entry| keep(entry, paths)).collect(),
+        Value::Array(entries) => entries
+            .into_iter()
+            .map(|entry| keep(entry, paths))
+            .collect(),
         Value::Object(members) => Value::Object(keep_members(members, paths)),
         // An older client prints a map as one string. It must still be refused, but not for its content.
         Value::String(_) => "".into(),
@@ -63,9 +77,11 @@ fn keep_members(members: Map<String, Value>, paths: &[&str]) -> Map<String, Valu
         if paths.contains(&key.as_str()) {
             return Some((key, value));
         }
-        let below = paths
-            .iter()
-            .filter_map(|path| path.strip_prefix('*').or(path.strip_prefix(&key))?.strip_prefix('.'));
+        let below = paths.iter().filter_map(|path| {
+            path.strip_prefix('*')
+                .or(path.strip_prefix(&key))?
+                .strip_prefix('.')
+        });
         let below: Vec<_> = below.collect();
         (!below.is_empty()).then(|| (key, keep(value, &below)))
     });
@@ -82,14 +98,24 @@ pub fn kubernetes(kind: Kind, mut object: Value) -> Value {
         Kind::NodeGroup => {}
         _ => remove(&mut object, "/metadata", "managedFields"),
     }
-    remove(&mut object, "/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
+    remove(
+        &mut object,
+        "/metadata/annotations",
+        "kubectl.kubernetes.io/last-applied-configuration",
+    );
     remove(&mut object, "/status", "images");
-    if object["spec"]["providerID"].as_str().is_some_and(holds_secret) {
+    if object["spec"]["providerID"]
+        .as_str()
+        .is_some_and(holds_secret)
+    {
         remove(&mut object, "/spec", "providerID");
     }
     object
 }
 
 fn remove(object: &mut Value, parent: &str, key: &str) {
-    object.pointer_mut(parent).and_then(Value::as_object_mut).map(|members| members.remove(key));
+    object
+        .pointer_mut(parent)
+        .and_then(Value::as_object_mut)
+        .map(|members| members.remove(key));
 }

@@ -30,13 +30,21 @@ fn vms(snapshot: &Snapshot) -> Result<Vec<Value>, ClientError> {
     console::progress("Running govc vm.info…");
     let mut vms = Vec::new();
     for (datacenter, names) in names_by_datacenter(snapshot) {
-        let names: Vec<&str> = names.into_iter().filter(|name| plain_name(name).is_ok()).collect();
-        let datacenter = if datacenter.is_empty() { None } else { Some(format!("-dc={datacenter}")) };
+        let names: Vec<&str> = names
+            .into_iter()
+            .filter(|name| plain_name(name).is_ok())
+            .collect();
+        let datacenter = if datacenter.is_empty() {
+            None
+        } else {
+            Some(format!("-dc={datacenter}"))
+        };
         for names in names.chunks(VMS_PER_CALL) {
             let mut arguments = vec!["vm.info", "-json"];
             arguments.extend(datacenter.as_deref());
             arguments.extend(names);
-            let output: Value = serde_json::from_slice(&client::run("govc", &arguments)?).unwrap_or_default();
+            let output: Value =
+                serde_json::from_slice(&client::run("govc", &arguments)?).unwrap_or_default();
             match output.get("virtualMachines") {
                 Some(Value::Array(found)) => {
                     vms.extend(found.iter().map(|vm| prune::keep(vm.clone(), prune::VM)))
@@ -56,17 +64,26 @@ fn vms(snapshot: &Snapshot) -> Result<Vec<Value>, ClientError> {
 fn names_by_datacenter(snapshot: &Snapshot) -> BTreeMap<&str, BTreeSet<&str>> {
     let documents = &snapshot.vsphere;
     let datacenter_of = |group: &str| {
-        let placement = documents.config.as_ref().and_then(|config| config.placement(group));
+        let placement = documents
+            .config
+            .as_ref()
+            .and_then(|config| config.placement(group));
         placement.map_or("", |placement| placement.dc.as_str())
     };
     let mut names: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for node in snapshot.nodes.values() {
         if let Some(marks) = &node.vsphere {
-            names.entry(datacenter_of(&marks.group)).or_default().insert(node.name.as_str());
+            names
+                .entry(datacenter_of(&marks.group))
+                .or_default()
+                .insert(node.name.as_str());
         }
     }
     for (group, saved) in documents.state.iter().flat_map(|state| &state.groups) {
-        names.entry(datacenter_of(group)).or_default().extend(saved.nodes.keys().map(String::as_str));
+        names
+            .entry(datacenter_of(group))
+            .or_default()
+            .extend(saved.nodes.keys().map(String::as_str));
     }
     names
 }

@@ -32,8 +32,14 @@ impl DecodeError {
     #[cold]
     pub fn under(mut self, parent: &str) -> Self {
         let field = &mut self.0.0;
-        *field =
-            format!("{parent}{}{field}", if field.is_empty() || field.starts_with('[') { "" } else { "." });
+        *field = format!(
+            "{parent}{}{field}",
+            if field.is_empty() || field.starts_with('[') {
+                ""
+            } else {
+                "."
+            }
+        );
         self
     }
 }
@@ -41,7 +47,11 @@ impl DecodeError {
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (field, problem) = &*self.0;
-        if field.is_empty() { f.write_str(problem) } else { write!(f, "{field}: {problem}") }
+        if field.is_empty() {
+            f.write_str(problem)
+        } else {
+            write!(f, "{field}: {problem}")
+        }
     }
 }
 
@@ -94,13 +104,21 @@ pub struct Json<'a> {
 
 impl<'a> Json<'a> {
     pub fn new(bytes: &'a [u8], dialect: Dialect) -> Self {
-        Self { bytes, dialect, length: Cell::new(0) }
+        Self {
+            bytes,
+            dialect,
+            length: Cell::new(0),
+        }
     }
 
     pub fn parse<T: Deserialize<'a>>(&self) -> Result<T, DecodeError> {
-        let mut reader = Reader { scanner: Scanner { rest: self.bytes }, dialect: self.dialect };
+        let mut reader = Reader {
+            scanner: Scanner { rest: self.bytes },
+            dialect: self.dialect,
+        };
         let value = T::deserialize(&mut reader);
-        self.length.set(self.bytes.len() - reader.scanner.rest.len());
+        self.length
+            .set(self.bytes.len() - reader.scanner.rest.len());
         value
     }
 
@@ -138,7 +156,9 @@ mod tests {
     }
 
     fn parse(text: &str, dialect: Dialect) -> Result<Sample, String> {
-        Json::new(text.as_bytes(), dialect).parse().map_err(|error: DecodeError| error.to_string())
+        Json::new(text.as_bytes(), dialect)
+            .parse()
+            .map_err(|error: DecodeError| error.to_string())
     }
 
     #[test]
@@ -157,7 +177,10 @@ mod tests {
 
     #[test]
     fn an_array_is_not_an_object() {
-        assert_eq!(parse("[]", Dialect::Json).unwrap_err(), "expected an object, found an array");
+        assert_eq!(
+            parse("[]", Dialect::Json).unwrap_err(),
+            "expected an object, found an array"
+        );
     }
 
     #[test]

@@ -56,7 +56,10 @@ impl<'a> Reader<'a> {
         }
         let number: Option<Number> = self.scanner.delegate();
         let whole = |number: Number| {
-            number.as_i64().or(number.as_f64().filter(|it| it.fract() == 0.0).map(|it| it as i64))
+            number.as_i64().or(number
+                .as_f64()
+                .filter(|it| it.fract() == 0.0)
+                .map(|it| it as i64))
         };
         number
             .and_then(whole)
@@ -69,16 +72,31 @@ impl<'a> Reader<'a> {
             Some(bytes) => bytes,
             None if self.scanner.eat_null() => b"",
             None => match (self.scanner.peek(), self.dialect) {
-                (Some(b'"'), _) => return self.scanner.delegate().map(Cow::Owned).ok_or_else(malformed),
-                (Some(b'{' | b'['), _) | (_, Dialect::Json) => return Err(self.mismatch("a string")),
+                (Some(b'"'), _) => {
+                    return self
+                        .scanner
+                        .delegate()
+                        .map(Cow::Owned)
+                        .ok_or_else(malformed);
+                }
+                (Some(b'{' | b'['), _) | (_, Dialect::Json) => {
+                    return Err(self.mismatch("a string"));
+                }
                 (_, Dialect::Yaml) => self.scanner.value().ok_or_else(malformed)?,
             },
         };
-        str::from_utf8(bytes).map(Cow::Borrowed).map_err(|_| malformed())
+        str::from_utf8(bytes)
+            .map(Cow::Borrowed)
+            .map_err(|_| malformed())
     }
 
     fn entries(&mut self, names_fields: bool) -> Entries<'_, 'a> {
-        Entries { reader: self, taken: 0, key: Cow::Borrowed(b""), names_fields }
+        Entries {
+            reader: self,
+            taken: 0,
+            key: Cow::Borrowed(b""),
+            names_fields,
+        }
     }
 
     #[inline]
@@ -112,7 +130,10 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         const WANTED: &str = "a whole number of 0 or more";
         match self.whole_number(WANTED)? {
-            ..0 => Err(DecodeError::new("", format!("expected {WANTED}, found a negative number"))),
+            ..0 => Err(DecodeError::new(
+                "",
+                format!("expected {WANTED}, found a negative number"),
+            )),
             count => visitor.visit_i64(count.min(i32::MAX.into())),
         }
     }
@@ -138,7 +159,11 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.scanner.eat_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.scanner.eat_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -155,7 +180,12 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         self.object(visitor, false)
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value> {
         self.object(visitor, true)
     }
 
@@ -165,7 +195,10 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value> {
-        Err(DecodeError::new("", "no decoder reads a field of this type"))
+        Err(DecodeError::new(
+            "",
+            "no decoder reads a field of this type",
+        ))
     }
 
     serde::forward_to_deserialize_any! {
@@ -185,7 +218,9 @@ struct Entries<'r, 'a> {
 impl Entries<'_, '_> {
     #[inline(always)]
     fn advance(&mut self, scanner: &mut Scanner, closer: u8) -> Result<bool> {
-        let has_more = scanner.next_entry(closer, self.taken == 0).ok_or_else(malformed)?;
+        let has_more = scanner
+            .next_entry(closer, self.taken == 0)
+            .ok_or_else(malformed)?;
         self.taken += 1;
         if has_more && self.taken > MAX_ENTRIES && !self.names_fields {
             return Err(too_long());
@@ -202,7 +237,12 @@ impl Entries<'_, '_> {
         if has_more {
             self.key = match scanner.plain_string() {
                 Some(key) => Cow::Borrowed(key),
-                None => Cow::Owned(scanner.delegate::<String>().ok_or_else(malformed)?.into_bytes()),
+                None => Cow::Owned(
+                    scanner
+                        .delegate::<String>()
+                        .ok_or_else(malformed)?
+                        .into_bytes(),
+                ),
             };
             scanner.colon().ok_or_else(malformed)?;
         }
@@ -235,14 +275,21 @@ impl<'de> MapAccess<'de> for Entries<'_, 'de> {
             return Ok(None);
         }
         match &self.key {
-            Cow::Borrowed(key) if self.names_fields || key.is_ascii() => {
-                seed.deserialize(BorrowedBytesDeserializer::new(key)).map(Some)
-            }
-            key => seed.deserialize(String::from_utf8_lossy(key).into_owned().into_deserializer()).map(Some),
+            Cow::Borrowed(key) if self.names_fields || key.is_ascii() => seed
+                .deserialize(BorrowedBytesDeserializer::new(key))
+                .map(Some),
+            key => seed
+                .deserialize(
+                    String::from_utf8_lossy(key)
+                        .into_owned()
+                        .into_deserializer(),
+                )
+                .map(Some),
         }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        seed.deserialize(&mut *self.reader).map_err(|error| error.under(&String::from_utf8_lossy(&self.key)))
+        seed.deserialize(&mut *self.reader)
+            .map_err(|error| error.under(&String::from_utf8_lossy(&self.key)))
     }
 }

@@ -50,12 +50,21 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub fn eat_null(&mut self) -> bool {
-        self.peek() == Some(b'n') && self.rest.strip_prefix(b"null").map(|rest| self.rest = rest).is_some()
+        self.peek() == Some(b'n')
+            && self
+                .rest
+                .strip_prefix(b"null")
+                .map(|rest| self.rest = rest)
+                .is_some()
     }
 
     #[inline(always)]
     fn eat_whole_number(&mut self) -> bool {
-        let rest = &self.rest[self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+        let rest = &self.rest[self
+            .rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()..];
         let is_whole = !matches!(rest, [b'.' | b'e' | b'E', ..]);
         if is_whole {
             self.rest = rest;
@@ -82,7 +91,11 @@ impl<'a> Scanner<'a> {
         if !is_first && self.eat(b',') {
             return Some(true);
         }
-        if self.eat(closer) { Some(false) } else { is_first.then_some(true) }
+        if self.eat(closer) {
+            Some(false)
+        } else {
+            is_first.then_some(true)
+        }
     }
 
     #[inline(always)]
@@ -135,13 +148,19 @@ impl<'a> Scanner<'a> {
 fn parse_first<T: DeserializeOwned>(text: &[u8]) -> Option<(T, &[u8])> {
     let mut parser = serde_json::Deserializer::from_slice(text);
     let value = T::deserialize(&mut parser).ok()?;
-    Some((value, text.get(parser.into_iter::<IgnoredAny>().byte_offset()..)?))
+    Some((
+        value,
+        text.get(parser.into_iter::<IgnoredAny>().byte_offset()..)?,
+    ))
 }
 
 #[inline(always)]
 fn past_indentation(mut text: &[u8]) -> &[u8] {
     while let Some((&block, after)) = text.split_first_chunk() {
-        let spaces = u8x16::from(block).simd_eq(u8x16::splat(b' ')).to_bitmask().trailing_ones() as usize;
+        let spaces = u8x16::from(block)
+            .simd_eq(u8x16::splat(b' '))
+            .to_bitmask()
+            .trailing_ones() as usize;
         if spaces < block.len() {
             return &text[spaces..];
         }
@@ -157,14 +176,19 @@ fn split_plain(text: &[u8]) -> (&[u8], &[u8]) {
     while let Some(&block) = text[length..].first_chunk() {
         let bytes = u8x16::from(block);
         let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes);
-        let ends = (bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\')) | is_control)
-            .to_bitmask();
+        let ends =
+            (bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\')) | is_control)
+                .to_bitmask();
         if ends != 0 {
             return text.split_at(length + ends.trailing_zeros() as usize);
         }
         length += block.len();
     }
     text.split_at(
-        length + text[length..].iter().take_while(|&&byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count(),
+        length
+            + text[length..]
+                .iter()
+                .take_while(|&&byte| !matches!(byte, b'"' | b'\\' | ..b' '))
+                .count(),
     )
 }

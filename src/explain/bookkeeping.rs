@@ -16,34 +16,57 @@ pub fn of_group(report: &Report) -> Vec<Finding> {
         "the input lacks something, so part of the status is unknown",
     )
     .details(group.gaps.iter().map(|gap| &gap.reason));
-    let hint =
-        group.up_to_date_hint.as_ref().filter(|_| status.up_to_date.is_none() && status.nodes.is_some());
-    let unknown_checksum =
-        Finding::info(Code::UpToDateUnknown, "which nodes are up to date is unknown").details(hint);
+    let hint = group
+        .up_to_date_hint
+        .as_ref()
+        .filter(|_| status.up_to_date.is_none() && status.nodes.is_some());
+    let unknown_checksum = Finding::info(
+        Code::UpToDateUnknown,
+        "which nodes are up to date is unknown",
+    )
+    .details(hint);
 
     let expects_nodes = group.knows(Facet::Nodes) && !group.role.eq_ignore_ascii_case("Bastion");
-    let nodeless =
-        group.instances.iter().filter(|it| expects_nodes && it.node.is_none() && it.state != State::Deleting);
+    let nodeless = group
+        .instances
+        .iter()
+        .filter(|it| expects_nodes && it.node.is_none() && it.state != State::Deleting);
     let nodeless = Finding::info(Code::MachineWithoutNode, "machines that have no Node")
         .details(nodeless.map(|instance| format!("{}: {:?}", instance.name, instance.state)));
 
     let asked: i64 = match group.source {
-        Source::Deckhouse => group.pools.iter().map(|pool| i64::from(pool.replicas)).sum(),
+        Source::Deckhouse => group
+            .pools
+            .iter()
+            .map(|pool| i64::from(pool.replicas))
+            .sum(),
         Source::Magnum => status.desired.unwrap_or(0),
         Source::Kops | Source::Vsphere => status.instances.unwrap_or(0),
     };
     let raised = status.desired.filter(|&desired| asked < desired);
     let raised = raised.map(|desired| {
-        Finding::info(Code::DesiredRaised, format!("desired is raised from {asked} to the min of {desired}"))
+        Finding::info(
+            Code::DesiredRaised,
+            format!("desired is raised from {asked} to the min of {desired}"),
+        )
     });
 
-    let stale = Finding::info(Code::StatusStale, "the stored status differs from the computed one")
-        .details(stale_fields(report))
-        .remedy("If it stays so for over a minute, check that the hook runs.");
-    [incomplete.if_any(), unknown_checksum.if_any(), nodeless.if_any(), raised, stale.if_any()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let stale = Finding::info(
+        Code::StatusStale,
+        "the stored status differs from the computed one",
+    )
+    .details(stale_fields(report))
+    .remedy("If it stays so for over a minute, check that the hook runs.");
+    [
+        incomplete.if_any(),
+        unknown_checksum.if_any(),
+        nodeless.if_any(),
+        raised,
+        stale.if_any(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn stale_fields(Report { group, status, .. }: &Report) -> Vec<String> {
@@ -69,23 +92,48 @@ fn stale_fields(Report { group, status, .. }: &Report) -> Vec<String> {
         };
         match field.as_str() {
             "conditions" => {
-                for new in status.conditions.iter().flatten().filter(|new| new.status.is_some()) {
-                    let (name, old) = (format!("condition {}", new.kind), stored.condition(&new.kind));
+                for new in status
+                    .conditions
+                    .iter()
+                    .flatten()
+                    .filter(|new| new.status.is_some())
+                {
+                    let (name, old) = (
+                        format!("condition {}", new.kind),
+                        stored.condition(&new.kind),
+                    );
                     if old.and_then(|old| old.holds()) != new.holds() {
-                        lines.push(line(&name, old.and_then(|old| old.status.clone()), new.status.clone()));
+                        lines.push(line(
+                            &name,
+                            old.and_then(|old| old.status.clone()),
+                            new.status.clone(),
+                        ));
                     } else if old.is_some_and(|old| old.text() != new.text()) {
                         lines.push(format!("{name}: its message differs"));
                     }
                 }
             }
-            "conditionSummary" => lines
-                .push(both(&|it| Some(format!("ready={}", it.condition_summary.as_ref()?.ready.as_ref()?)))),
+            "conditionSummary" => lines.push(both(&|it| {
+                Some(format!(
+                    "ready={}",
+                    it.condition_summary.as_ref()?.ready.as_ref()?
+                ))
+            })),
             "lastMachineFailures" => lines.push(both(&|it| {
-                Some(crate::text::counted(it.last_machine_failures.as_ref()?.len(), "failure"))
+                Some(crate::text::counted(
+                    it.last_machine_failures.as_ref()?.len(),
+                    "failure",
+                ))
             })),
             "deckhouse" => lines.push("deckhouse: synced or processed differs".into()),
             _ => lines.push(both(&|it| {
-                Some(it.counts().into_iter().find(|count| count.0 == field)?.1?.to_string())
+                Some(
+                    it.counts()
+                        .into_iter()
+                        .find(|count| count.0 == field)?
+                        .1?
+                        .to_string(),
+                )
             })),
         }
     }
@@ -93,32 +141,59 @@ fn stale_fields(Report { group, status, .. }: &Report) -> Vec<String> {
 }
 
 pub fn of_cluster(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
-    let spots = source::blind_spots(snapshot).into_iter().map(|(_, spot)| spot);
-    let incomplete =
-        Finding::warning(Code::InputIncomplete, "the input lacks something, so groups may be missing")
-            .details(spots);
+    let spots = source::blind_spots(snapshot)
+        .into_iter()
+        .map(|(_, spot)| spot);
+    let incomplete = Finding::warning(
+        Code::InputIncomplete,
+        "the input lacks something, so groups may be missing",
+    )
+    .details(spots);
     let no_nodes = source::assumption(snapshot, reports.iter().map(|report| &report.group));
     let no_nodes = no_nodes.map(|message| Finding::info(Code::MachineWithoutNode, message));
-    let strays = Finding::info(Code::NoSuchGroup, "objects name a group that is not in the input")
-        .details(strays(snapshot, reports));
-    [incomplete.if_any(), no_nodes, strays.if_any()].into_iter().flatten().collect()
+    let strays = Finding::info(
+        Code::NoSuchGroup,
+        "objects name a group that is not in the input",
+    )
+    .details(strays(snapshot, reports));
+    [incomplete.if_any(), no_nodes, strays.if_any()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn strays(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
     let mut known = BTreeSet::new();
     for group in reports.iter().map(|report| &report.group) {
         known.extend(
-            group.aliases.iter().copied().chain([group.name.as_str()]).map(|name| (group.source, name)),
+            group
+                .aliases
+                .iter()
+                .copied()
+                .chain([group.name.as_str()])
+                .map(|name| (group.source, name)),
         );
     }
     let mut strays = Vec::new();
     let mut check = |source, kind: Kind, name: &str, group: Option<&String>| {
         let group = group.filter(|group| !known.contains(&(source, group.as_str())));
-        strays.extend(group.map(|group| format!("{} {name}: {group}", kind.type_name().unwrap_or_default())));
+        strays.extend(
+            group.map(|group| format!("{} {name}: {group}", kind.type_name().unwrap_or_default())),
+        );
     };
     for node in snapshot.nodes.values() {
-        check(Source::Deckhouse, Kind::Node, &node.name, node.deckhouse_group.as_ref());
-        check(Source::Vsphere, Kind::Node, &node.name, node.vsphere.as_ref().map(|marks| &marks.group));
+        check(
+            Source::Deckhouse,
+            Kind::Node,
+            &node.name,
+            node.deckhouse_group.as_ref(),
+        );
+        check(
+            Source::Vsphere,
+            Kind::Node,
+            &node.name,
+            node.vsphere.as_ref().map(|marks| &marks.group),
+        );
         check(
             Source::Magnum,
             Kind::Node,
@@ -126,14 +201,37 @@ fn strays(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
             node.magnum_group.as_ref().filter(|_| !node.control_plane),
         );
     }
-    for pool in snapshot.mcm_pools.values().chain(snapshot.capi_pools.values()) {
-        check(Source::Deckhouse, Kind::McmDeployment, &pool.name, pool.group.as_ref());
+    for pool in snapshot
+        .mcm_pools
+        .values()
+        .chain(snapshot.capi_pools.values())
+    {
+        check(
+            Source::Deckhouse,
+            Kind::McmDeployment,
+            &pool.name,
+            pool.group.as_ref(),
+        );
     }
-    for machine in snapshot.mcm_machines.values().chain(snapshot.capi_machines.values()) {
-        check(Source::Deckhouse, Kind::McmMachine, &machine.name, machine.group.as_ref());
+    for machine in snapshot
+        .mcm_machines
+        .values()
+        .chain(snapshot.capi_machines.values())
+    {
+        check(
+            Source::Deckhouse,
+            Kind::McmMachine,
+            &machine.name,
+            machine.group.as_ref(),
+        );
     }
     for request in snapshot.vsphere.managed_nodes.values() {
-        check(Source::Vsphere, Kind::ManagedNode, &request.name, Some(&request.spec.nodegroup));
+        check(
+            Source::Vsphere,
+            Kind::ManagedNode,
+            &request.name,
+            Some(&request.spec.nodegroup),
+        );
     }
     strays
 }

@@ -48,7 +48,10 @@ impl Explanation<'_> {
         let is_fine = |group: &GroupView| group.health != Health::Error && group.can_tell_errors();
         !self.groups.is_empty()
             && self.groups.iter().all(is_fine)
-            && !self.findings.iter().any(|it| it.code == Code::InputIncomplete)
+            && !self
+                .findings
+                .iter()
+                .any(|it| it.code == Code::InputIncomplete)
     }
 }
 
@@ -60,18 +63,29 @@ pub fn explain<'a>(
     now: Time,
     clock: Clock,
 ) -> Result<Explanation<'a>> {
-    if let Some(name) = names.iter().find(|name| !reports.iter().any(|report| report.group.is_called(name))) {
+    if let Some(name) = names
+        .iter()
+        .find(|name| !reports.iter().any(|report| report.group.is_called(name)))
+    {
         let known = some_names(reports.iter().map(|report| report.group.name.as_str()));
-        bail!("the input has no group {name:?}; it has {}", if known.is_empty() { "none" } else { &known });
+        bail!(
+            "the input has no group {name:?}; it has {}",
+            if known.is_empty() { "none" } else { &known }
+        );
     }
-    let is_wanted =
-        |report: &&Report| names.is_empty() || names.iter().any(|name| report.group.is_called(name));
+    let is_wanted = |report: &&Report| {
+        names.is_empty() || names.iter().any(|name| report.group.is_called(name))
+    };
     let mut findings = bookkeeping::of_cluster(snapshot, reports);
     findings.retain(|finding| names.is_empty() || finding.code != Code::NoSuchGroup);
     Ok(Explanation {
         time: time::format(now),
         time_source: clock,
-        groups: reports.iter().filter(is_wanted).map(|report| of_group(report, now)).collect(),
+        groups: reports
+            .iter()
+            .filter(is_wanted)
+            .map(|report| of_group(report, now))
+            .collect(),
         findings,
     })
 }
@@ -91,5 +105,7 @@ fn of_group<'a>(report: &'a Report, now: Time) -> GroupView<'a> {
 
 /// ` for 12m`, if the start is known.
 fn lasting(since: Option<Time>, now: Time) -> String {
-    since.map(|since| format!(" for {}", time::age(since, now))).unwrap_or_default()
+    since
+        .map(|since| format!(" for {}", time::age(since, now)))
+        .unwrap_or_default()
 }

@@ -30,7 +30,9 @@ impl Stage {
     pub fn of(group: &Group, member: &Member) -> Option<Self> {
         let marks = &member.node.update;
         let needs_disruption = marks.approved && marks.disruption_required;
-        let is_manual = group.node_group.is_some_and(|spec| spec.rollout.manual_approval);
+        let is_manual = group
+            .node_group
+            .is_some_and(|spec| spec.rollout.manual_approval);
         Some(match () {
             () if marks.waiting_for_approval => Self::WaitingForApproval,
             () if needs_disruption && marks.draining => Self::DrainingForDisruption,
@@ -54,24 +56,36 @@ pub fn findings(report: &Report, now: Time) -> Vec<Finding> {
     if !group.knows(Facet::Nodes) {
         return Vec::new();
     }
-    let stages =
-        group.members.iter().filter_map(|member| Some((&member.node.name, Stage::of(group, member)?)));
+    let stages = group
+        .members
+        .iter()
+        .filter_map(|member| Some((&member.node.name, Stage::of(group, member)?)));
     let behind: Vec<_> = stages
         .filter(|(_, stage)| *stage != Stage::UpToDate)
         .map(|(name, it)| format!("{name}: {it:?}"))
         .collect();
-    let behind =
-        Finding::info(Code::NodesBehind, format!("{} behind or updating", counted(behind.len(), "node")))
-            .details(behind);
-    let blockers = group.node_group.map(|spec| blockers(report, &spec.rollout, now)).unwrap_or_default();
+    let behind = Finding::info(
+        Code::NodesBehind,
+        format!("{} behind or updating", counted(behind.len(), "node")),
+    )
+    .details(behind);
+    let blockers = group
+        .node_group
+        .map(|spec| blockers(report, &spec.rollout, now))
+        .unwrap_or_default();
     blockers.into_iter().chain(behind.if_any()).collect()
 }
 
 fn blockers(Report { group, status, .. }: &Report, rollout: &Rollout, now: Time) -> Vec<Finding> {
     let blocked = |message: String| Finding::warning(Code::RolloutBlocked, message);
     let mut findings = Vec::new();
-    let disrupting = group.names_of(|node| node.update.awaits_disruption() && !node.update.draining);
-    findings.extend(disrupting.first().map(|first| disruption(rollout, &disrupting, first, now)));
+    let disrupting =
+        group.names_of(|node| node.update.awaits_disruption() && !node.update.draining);
+    findings.extend(
+        disrupting
+            .first()
+            .map(|first| disruption(rollout, &disrupting, first, now)),
+    );
 
     let waiting = group.names_of(|node| node.update.waiting_for_approval && !node.update.approved);
     if waiting.is_empty() {
@@ -90,23 +104,40 @@ fn blockers(Report { group, status, .. }: &Report, rollout: &Rollout, now: Time)
         let details = [format!("approved: {}", some_names(holders)), queued];
         match findings.first_mut() {
             // The disruption is the cause, and the queue behind it only follows.
-            Some(cause) => cause.details.push(format!("behind it, {queue} (maxConcurrent is {slots})")),
-            None => findings.push(
-                blocked(taken)
-                    .details(details)
-                    .remedy("Let that update finish; if it hangs, read bashible's log on the node."),
-            ),
+            Some(cause) => cause
+                .details
+                .push(format!("behind it, {queue} (maxConcurrent is {slots})")),
+            None => {
+                findings.push(blocked(taken).details(details).remedy(
+                    "Let that update finish; if it hangs, read bashible's log on the node.",
+                ))
+            }
         }
     } else if let Some(first) = not_ready.first() {
         let command = format!("kubectl describe node {}", shell_word(first));
-        let finding =
-            blocked(format!("{queue} until every node is Ready; not Ready: {}", some_names(not_ready)));
-        findings.push(finding.details([queued]).remedy("Repair or remove that node.").command(command));
-    } else if let Some((desired, ready)) =
-        status.desired.zip(status.ready).filter(|(desired, ready)| desired > ready)
+        let finding = blocked(format!(
+            "{queue} until every node is Ready; not Ready: {}",
+            some_names(not_ready)
+        ));
+        findings.push(
+            finding
+                .details([queued])
+                .remedy("Repair or remove that node.")
+                .command(command),
+        );
+    } else if let Some((desired, ready)) = status
+        .desired
+        .zip(status.ready)
+        .filter(|(desired, ready)| desired > ready)
     {
-        let finding = blocked(format!("{queue} while desired ({desired}) is above ready ({ready})"));
-        findings.push(finding.details([queued]).remedy("Let the scale-up finish, or clear what holds it."));
+        let finding = blocked(format!(
+            "{queue} while desired ({desired}) is above ready ({ready})"
+        ));
+        findings.push(
+            finding
+                .details([queued])
+                .remedy("Let the scale-up finish, or clear what holds it."),
+        );
     }
     findings
 }
@@ -117,11 +148,17 @@ fn disruption(rollout: &Rollout, nodes: &[&str], first: &str, now: Time) -> Find
             "a person to approve its disruption (approvalMode is Manual)".into(),
             "Approve it when the node may be drained and restarted.",
         )
-    } else if !rollout.windows.is_empty() && !rollout.windows.iter().any(|window| is_open(window, now)) {
+    } else if !rollout.windows.is_empty()
+        && !rollout.windows.iter().any(|window| is_open(window, now))
+    {
         let windows: Vec<_> = rollout
             .windows
             .iter()
-            .map(|it| format!("{} {}-{}", it.days.join(","), it.from, it.to).trim().to_owned())
+            .map(|it| {
+                format!("{} {}-{}", it.days.join(","), it.from, it.to)
+                    .trim()
+                    .to_owned()
+            })
             .collect();
         (
             format!("a disruption window: {} UTC", windows.join("; ")),
@@ -133,8 +170,10 @@ fn disruption(rollout: &Rollout, nodes: &[&str], first: &str, now: Time) -> Find
             "That should come by itself. If it does not, read Deckhouse's log, or approve it by hand.",
         )
     };
-    let command =
-        format!("kubectl annotate node {} update.node.deckhouse.io/disruption-approved=", shell_word(first));
+    let command = format!(
+        "kubectl annotate node {} update.node.deckhouse.io/disruption-approved=",
+        shell_word(first)
+    );
     let others = nodes.iter().skip(1).map(|node| format!("so does {node}"));
     Finding::warning(Code::RolloutBlocked, format!("{first} waits for {awaited}"))
         .details(others)
@@ -145,14 +184,17 @@ fn disruption(rollout: &Rollout, nodes: &[&str], first: &str, now: Time) -> Find
 /// A percentage is rounded down, but one node may always update.
 fn slots(max_concurrent: &str, nodes: usize) -> usize {
     let slots = match max_concurrent.strip_suffix('%') {
-        Some(percent) => percent.parse().map(|percent: usize| nodes.saturating_mul(percent) / 100),
+        Some(percent) => percent
+            .parse()
+            .map(|percent: usize| nodes.saturating_mul(percent) / 100),
         None => max_concurrent.parse(),
     };
     slots.unwrap_or(1).max(1)
 }
 
 fn is_open(window: &DisruptionWindow, now: Time) -> bool {
-    let [Ok(from), Ok(to)] = [&window.from, &window.to].map(|time| NaiveTime::parse_from_str(time, "%H:%M"))
+    let [Ok(from), Ok(to)] =
+        [&window.from, &window.to].map(|time| NaiveTime::parse_from_str(time, "%H:%M"))
     else {
         return false;
     };

@@ -109,7 +109,11 @@ impl<'a> GroupView<'a> {
             zone: member.node.zone.as_deref(),
             stage: Stage::of(group, member),
         });
-        let worst = findings.iter().filter(|it| it.code != Code::InputIncomplete).map(|it| it.severity).min();
+        let worst = findings
+            .iter()
+            .filter(|it| it.code != Code::InputIncomplete)
+            .map(|it| it.severity)
+            .min();
         Self {
             name: &group.name,
             source: group.source,
@@ -135,7 +139,11 @@ impl<'a> GroupView<'a> {
     }
 
     pub fn can_tell_errors(&self) -> bool {
-        [READY, ERROR].iter().all(|kind| self.status.condition(kind).is_some_and(|it| it.holds().is_some()))
+        [READY, ERROR].iter().all(|kind| {
+            self.status
+                .condition(kind)
+                .is_some_and(|it| it.holds().is_some())
+        })
     }
 }
 
@@ -143,20 +151,27 @@ impl<'a> InstanceView<'a> {
     fn new(instance: &'a Instance) -> Self {
         let error = instance.error.as_deref().map(|failure| {
             let class = failure.class();
-            ErrorView { class, autoscaler_class: class.for_autoscaler(), message: &failure.description }
+            ErrorView {
+                class,
+                autoscaler_class: class.for_autoscaler(),
+                message: &failure.description,
+            }
         });
-        let vm = instance.node.zip(instance.node_type).and_then(|(node, r#type)| {
-            let marks = node.vsphere.as_deref()?;
-            Some(Box::new(VmView {
-                r#type,
-                control_plane: node.control_plane,
-                allow_deployment: marks.allows_deployment,
-                address: instance.address,
-                cpus: node.cpus,
-                memory_mb: node.memory_mb,
-                disk_mb: marks.disk_mb,
-            }))
-        });
+        let vm = instance
+            .node
+            .zip(instance.node_type)
+            .and_then(|(node, r#type)| {
+                let marks = node.vsphere.as_deref()?;
+                Some(Box::new(VmView {
+                    r#type,
+                    control_plane: node.control_plane,
+                    allow_deployment: marks.allows_deployment,
+                    address: instance.address,
+                    cpus: node.cpus,
+                    memory_mb: node.memory_mb,
+                    disk_mb: marks.disk_mb,
+                }))
+            });
         Self {
             id: &instance.id,
             name: &instance.name,

@@ -60,20 +60,38 @@ impl Class {
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Quota => "Raise the quota that the message names, or free what uses it.",
-            Self::Capacity => "Use another zone or instance type, or wait for the cloud to free capacity.",
-            Self::Addresses => "Release unused ports and addresses, or give the group a larger subnet.",
-            Self::Auth => "Renew the cloud credentials, or grant the permission that the message names.",
-            Self::Image => "Point the group at an image or template that exists in this region and project.",
+            Self::Capacity => {
+                "Use another zone or instance type, or wait for the cloud to free capacity."
+            }
+            Self::Addresses => {
+                "Release unused ports and addresses, or give the group a larger subnet."
+            }
+            Self::Auth => {
+                "Renew the cloud credentials, or grant the permission that the message names."
+            }
+            Self::Image => {
+                "Point the group at an image or template that exists in this region and project."
+            }
             Self::RateLimit => {
                 "Wait for the retries. If it lasts, scale in smaller steps or raise the API limit."
             }
             Self::Config => "Correct the setting that the message names; retries will not help.",
-            Self::JoinTimeout => "Read the machine's cloud-init log, and check its route to the API server.",
+            Self::JoinTimeout => {
+                "Read the machine's cloud-init log, and check its route to the API server."
+            }
             Self::Unhealthy => "Check the node's kubelet, disk and network; it is being replaced.",
-            Self::ApiTimeout => "Check the cloud's status page, and the network and proxy on the way to it.",
-            Self::Drain => "Find the pod that will not leave; a PodDisruptionBudget is the usual reason.",
-            Self::Unknown => "Look the machine up in the cloud's console and in its controller's log.",
-            Self::Placeholder => "Wait. If it outlasts 20 minutes, read the machine controller's log.",
+            Self::ApiTimeout => {
+                "Check the cloud's status page, and the network and proxy on the way to it."
+            }
+            Self::Drain => {
+                "Find the pod that will not leave; a PodDisruptionBudget is the usual reason."
+            }
+            Self::Unknown => {
+                "Look the machine up in the cloud's console and in its controller's log."
+            }
+            Self::Placeholder => {
+                "Wait. If it outlasts 20 minutes, read the machine controller's log."
+            }
         }
     }
 }

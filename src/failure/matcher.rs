@@ -18,7 +18,9 @@ static BY_FIRST_WORD: LazyLock<HashMap<&str, Vec<Tail>>> = LazyLock::new(|| {
     for (rank, (_, phrases)) in RULES.iter().enumerate() {
         for phrase in *phrases {
             let (first, tail) = split_first(phrase);
-            first.split('|').for_each(|word| index.entry(word).or_default().push((rank, tail)));
+            first
+                .split('|')
+                .for_each(|word| index.entry(word).or_default().push((rank, tail)));
         }
     }
     index
@@ -32,15 +34,22 @@ pub fn classify(message: &str) -> Class {
     let ranks = words.iter().enumerate().flat_map(|(position, word)| {
         let tails = BY_FIRST_WORD.get(word.as_str()).into_iter().flatten();
         let following = &words[position + 1..];
-        tails.filter(move |(_, tail)| begins_with(following, tail)).map(|(rank, _)| *rank)
+        tails
+            .filter(move |(_, tail)| begins_with(following, tail))
+            .map(|(rank, _)| *rank)
     });
-    ranks.min().and_then(|rank| RULES.get(rank)).map_or(Class::Unknown, |rule| rule.0)
+    ranks
+        .min()
+        .and_then(|rank| RULES.get(rank))
+        .map_or(Class::Unknown, |rule| rule.0)
 }
 
 fn begins_with(words: &[String], phrase: &str) -> bool {
     match (split_first(phrase), words) {
         (("", _), _) => true,
-        (("..", tail), _) => (0..words.len().min(MAX_GAP + 1)).any(|gap| begins_with(&words[gap..], tail)),
+        (("..", tail), _) => {
+            (0..words.len().min(MAX_GAP + 1)).any(|gap| begins_with(&words[gap..], tail))
+        }
         ((choices, tail), [word, rest @ ..]) => {
             choices.split('|').any(|it| it == word) && begins_with(rest, tail)
         }

@@ -30,9 +30,21 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn new(name: &str, operation: &str, description: impl Into<String>, time: Option<Time>) -> Self {
+    pub fn new(
+        name: &str,
+        operation: &str,
+        description: impl Into<String>,
+        time: Option<Time>,
+    ) -> Self {
         let (name, operation, state) = (name.into(), operation.into(), "Failed".into());
-        Self { time, name, description: description.into(), operation, state, ..Self::default() }
+        Self {
+            time,
+            name,
+            description: description.into(),
+            operation,
+            state,
+            ..Self::default()
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -53,17 +65,28 @@ impl Failure {
             word.contains(|c: char| c.is_ascii_digit())
                 || word.trim_matches(|c: char| !c.is_alphanumeric()) == self.name
         };
-        let words = self.description.split_whitespace().map(|word| if is_id(word) { "*" } else { word });
+        let words = self
+            .description
+            .split_whitespace()
+            .map(|word| if is_id(word) { "*" } else { word });
         words.collect::<Vec<_>>().join(" ")
     }
 }
 
 /// A message without the layers that MCM and Cluster API put around the cloud's own words.
 pub fn unwrapped(message: &str) -> &str {
-    const PREFIXES: [&str; 3] =
-        ["Cloud provider message - ", "MCM message - ", "Failure detected from referenced resource: "];
-    let message =
-        PREFIXES.iter().fold(message.trim(), |text, prefix| text.strip_prefix(prefix).unwrap_or(text));
-    let coded = message.strip_prefix("machine codes error: code = [").and_then(|rest| rest.strip_suffix(']'));
-    coded.and_then(|rest| rest.split_once("] message = [")).map_or(message, |(_, inner)| inner)
+    const PREFIXES: [&str; 3] = [
+        "Cloud provider message - ",
+        "MCM message - ",
+        "Failure detected from referenced resource: ",
+    ];
+    let message = PREFIXES.iter().fold(message.trim(), |text, prefix| {
+        text.strip_prefix(prefix).unwrap_or(text)
+    });
+    let coded = message
+        .strip_prefix("machine codes error: code = [")
+        .and_then(|rest| rest.strip_suffix(']'));
+    coded
+        .and_then(|rest| rest.split_once("] message = ["))
+        .map_or(message, |(_, inner)| inner)
 }

@@ -35,17 +35,30 @@ const PATHS: [(&str, &str); 7] = [
 ];
 
 pub fn words(message: &str) -> Vec<String> {
-    let end = DUMPS.iter().filter_map(|dump| message.find(dump)).min().unwrap_or(message.len());
-    let text = message[..end].replace("\\n", " ").replace("\\\"", "\"").replace('’', "'");
-    let text = text.replace("an't", "an not").replace("annot", "an not").replace("n't", " not");
+    let end = DUMPS
+        .iter()
+        .filter_map(|dump| message.find(dump))
+        .min()
+        .unwrap_or(message.len());
+    let text = message[..end]
+        .replace("\\n", " ")
+        .replace("\\\"", "\"")
+        .replace('’', "'");
+    let text = text
+        .replace("an't", "an not")
+        .replace("annot", "an not")
+        .replace("n't", " not");
     let in_token = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '/' | '@');
 
     let mut words = Vec::new();
     let mut rest = text.as_str();
     while let Some(start) = rest.find(in_token) {
         let (before, from_token) = rest.split_at(start);
-        let (token, after) =
-            from_token.split_at(from_token.find(|c| !in_token(c)).unwrap_or(from_token.len()));
+        let (token, after) = from_token.split_at(
+            from_token
+                .find(|c| !in_token(c))
+                .unwrap_or(from_token.len()),
+        );
         if is_quoted_name(before, token, after) {
             words.push(NAME.into());
         } else {
@@ -60,7 +73,9 @@ pub fn words(message: &str) -> Vec<String> {
 fn is_quoted_name(before: &str, token: &str, after: &str) -> bool {
     const QUOTES: [char; 3] = ['"', '\'', '`'];
     before.ends_with(QUOTES)
-        && after.strip_prefix(QUOTES).is_some_and(|rest| !rest.starts_with(':'))
+        && after
+            .strip_prefix(QUOTES)
+            .is_some_and(|rest| !rest.starts_with(':'))
         && token.chars().all(char::is_lowercase)
 }
 
@@ -74,9 +89,17 @@ fn push_token(token: &str, words: &mut Vec<String>) {
     } else if lower == "i/o" || HYPHENATED.contains(&lower.as_str()) {
         words.extend(lower.split(['-', '/']).map(String::from));
     } else if is_host || token.contains(['-', '/', '@']) {
-        words.push(PATHS.iter().find(|path| lower.contains(path.0)).map_or(NAME, |path| path.1).into());
+        words.push(
+            PATHS
+                .iter()
+                .find(|path| lower.contains(path.0))
+                .map_or(NAME, |path| path.1)
+                .into(),
+        );
     } else {
-        token.split(['_', '.']).for_each(|part| push_camel_case(part, words));
+        token
+            .split(['_', '.'])
+            .for_each(|part| push_camel_case(part, words));
     }
 }
 
@@ -94,7 +117,12 @@ fn push_camel_case(part: &str, words: &mut Vec<String>) {
             _ => false,
         };
         if is_boundary {
-            words.push(letters[start..next].iter().collect::<String>().to_lowercase());
+            words.push(
+                letters[start..next]
+                    .iter()
+                    .collect::<String>()
+                    .to_lowercase(),
+            );
             start = next;
         }
     }

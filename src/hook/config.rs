@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Hook, Operator};
 use crate::group::Source;
-use crate::kind::{CHECKSUM_SECRET, Kind, MACHINE_NAMESPACE, MANAGED_BY, SOURCE_LABEL, ZONE_SECRET};
+use crate::kind::{
+    CHECKSUM_SECRET, Kind, MACHINE_NAMESPACE, MANAGED_BY, SOURCE_LABEL, ZONE_SECRET,
+};
 
 /// With every binding in one group, even the first run has all its snapshots.
 const GROUP: &str = "status";
@@ -18,10 +20,13 @@ impl Hook {
         if !self.is_enabled {
             return config;
         }
-        config["kubernetes"] = self.bound_kinds().into_iter().map(|kind| self.binding(kind)).collect();
+        config["kubernetes"] = self
+            .bound_kinds()
+            .into_iter()
+            .map(|kind| self.binding(kind))
+            .collect();
         // Nothing else notices the end of a new node's grace, or a change in OpenStack or in a file.
-        config["schedule"] =
-            json!([{"name": "schedule", "crontab": self.schedule, "group": GROUP, "queue": self.queue()}]);
+        config["schedule"] = json!([{"name": "schedule", "crontab": self.schedule, "group": GROUP, "queue": self.queue()}]);
         if operator == Operator::Addon {
             config["afterHelm"] = json!(10);
         }
@@ -61,7 +66,10 @@ impl Hook {
     /// decoder serves hooks and dumps, and drops whatever changes with every heartbeat.
     fn watch(&self, kind: Kind) -> (String, &'static str, Value) {
         const MCM: &str = "machine.sapcloud.io/v1alpha1";
-        let capi = format!("cluster.x-k8s.io/{}", self.capi_version.as_deref().unwrap_or_default());
+        let capi = format!(
+            "cluster.x-k8s.io/{}",
+            self.capi_version.as_deref().unwrap_or_default()
+        );
         let within = |namespace: &str| json!({"nameSelector": {"matchNames": [namespace]}});
         let machines = json!({"namespace": within(MACHINE_NAMESPACE)});
         let secret = |(namespace, name)| json!({"namespace": within(namespace), "nameSelector": {"matchNames": [name]}});
@@ -82,17 +90,35 @@ impl Hook {
             Kind::McmMachine => (MCM, include_str!("filters/instances.jq"), machines),
             Kind::CapiDeployment => (&*capi, include_str!("filters/capi_mds.jq"), machines),
             Kind::CapiMachine => (&*capi, include_str!("filters/capi_instances.jq"), machines),
-            Kind::ZoneSecret => ("v1", include_str!("filters/zones_count.jq"), secret(ZONE_SECRET)),
-            Kind::ChecksumSecret => ("v1", include_str!("filters/with_data.jq"), secret(CHECKSUM_SECRET)),
-            Kind::ManagedNode => {
-                ("nodemanager.aldunelabs.com/v1alpha1", include_str!("filters/managed_nodes.jq"), json!({}))
-            }
+            Kind::ZoneSecret => (
+                "v1",
+                include_str!("filters/zones_count.jq"),
+                secret(ZONE_SECRET),
+            ),
+            Kind::ChecksumSecret => (
+                "v1",
+                include_str!("filters/with_data.jq"),
+                secret(CHECKSUM_SECRET),
+            ),
+            Kind::ManagedNode => (
+                "nodemanager.aldunelabs.com/v1alpha1",
+                include_str!("filters/managed_nodes.jq"),
+                json!({}),
+            ),
             Kind::StatusMap => {
                 let labels = json!({MANAGED_BY.0: MANAGED_BY.1, SOURCE_LABEL: self.source.name()});
-                ("v1", include_str!("filters/with_data.jq"), labelled(&self.namespace, labels))
+                (
+                    "v1",
+                    include_str!("filters/with_data.jq"),
+                    labelled(&self.namespace, labels),
+                )
             }
             _ => {
-                let namespace = if is_deckhouse { "default" } else { &self.namespace };
+                let namespace = if is_deckhouse {
+                    "default"
+                } else {
+                    &self.namespace
+                };
                 (
                     "events.k8s.io/v1",
                     include_str!("filters/events.jq"),
@@ -106,5 +132,10 @@ impl Hook {
 
 /// The operator keeps a copy of the filter's text with every object.
 fn compact(filter: &str) -> String {
-    filter.lines().filter(|line| !line.starts_with('#')).map(str::trim).collect::<Vec<_>>().join(" ")
+    filter
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(str::trim)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -77,7 +77,10 @@ impl Hook {
                 (Kind::ZoneSecret, true),
                 (Kind::ChecksumSecret, true),
             ],
-            Source::Vsphere => vec![(Kind::StatusMap, true), (Kind::ManagedNode, self.has_managed_nodes)],
+            Source::Vsphere => vec![
+                (Kind::StatusMap, true),
+                (Kind::ManagedNode, self.has_managed_nodes),
+            ],
             Source::Magnum | Source::Kops => vec![(Kind::StatusMap, true)],
         });
         kinds.sort();
@@ -85,7 +88,10 @@ impl Hook {
     }
 
     fn bound_kinds(&self) -> Vec<Kind> {
-        self.kinds().into_iter().filter_map(|(kind, is_on)| is_on.then_some(kind)).collect()
+        self.kinds()
+            .into_iter()
+            .filter_map(|(kind, is_on)| is_on.then_some(kind))
+            .collect()
     }
 
     /// Reads the binding context, and whatever this hook needs from outside the cluster.
@@ -111,8 +117,11 @@ impl Hook {
             }
             Source::Kops => {
                 let spec = variable("NODEGROUP_STATUS_KOPS_SPEC").map(PathBuf::from);
-                collect::kops_for_hook(&required("NODEGROUP_STATUS_KOPS_CLUSTER")?, spec.as_deref())
-                    .load_into(&mut loader)?;
+                collect::kops_for_hook(
+                    &required("NODEGROUP_STATUS_KOPS_CLUSTER")?,
+                    spec.as_deref(),
+                )
+                .load_into(&mut loader)?;
             }
         }
         Ok(loader)
@@ -121,29 +130,47 @@ impl Hook {
 
 /// The autoscaler may be in the middle of writing its state. Then the groups are skipped until the next run.
 fn read_vsphere_files(loader: &mut Loader) {
-    for path in
-        ["NODEGROUP_STATUS_VSPHERE_CONFIG", "NODEGROUP_STATUS_VSPHERE_STATE"].into_iter().filter_map(variable)
+    for path in [
+        "NODEGROUP_STATUS_VSPHERE_CONFIG",
+        "NODEGROUP_STATUS_VSPHERE_STATE",
+    ]
+    .into_iter()
+    .filter_map(variable)
     {
         let mut trial = Loader::default();
-        let documents =
-            read_file(&mut trial, Path::new(&path)).and_then(|()| trial.finish()).and_then(|read| {
+        let documents = read_file(&mut trial, Path::new(&path))
+            .and_then(|()| trial.finish())
+            .and_then(|read| {
                 let vsphere::Documents { config, state, .. } = read.vsphere;
-                let document = config.map(vsphere::Document::Config).or(state.map(vsphere::Document::State));
-                document.ok_or_else(|| anyhow!("{path} is neither the autoscaler's config nor its state"))
+                let document = config
+                    .map(vsphere::Document::Config)
+                    .or(state.map(vsphere::Document::State));
+                document.ok_or_else(|| {
+                    anyhow!("{path} is neither the autoscaler's config nor its state")
+                })
             });
-        let document = documents.unwrap_or_else(|error| vsphere::Document::Unreadable(format!("{error:#}")));
+        let document =
+            documents.unwrap_or_else(|error| vsphere::Document::Unreadable(format!("{error:#}")));
         loader.add(Record::Vsphere(Box::new(document)));
     }
 }
 
 /// Writes the operator's two files, or neither.
 pub fn hand_over(operations: &str, metrics: &str) -> Result<()> {
-    let files = [(required("KUBERNETES_PATCH_PATH")?, operations), (required("METRICS_PATH")?, metrics)];
+    let files = [
+        (required("KUBERNETES_PATCH_PATH")?, operations),
+        (required("METRICS_PATH")?, metrics),
+    ];
     for (path, _) in &files {
-        OpenOptions::new().append(true).create(true).open(path).with_context(|| path.clone())?;
+        OpenOptions::new()
+            .append(true)
+            .create(true)
+            .open(path)
+            .with_context(|| path.clone())?;
     }
-    let outcome =
-        files.iter().try_for_each(|(path, text)| fs::write(path, text).with_context(|| path.clone()));
+    let outcome = files
+        .iter()
+        .try_for_each(|(path, text)| fs::write(path, text).with_context(|| path.clone()));
     if outcome.is_err() {
         files.iter().for_each(|(path, _)| _ = fs::write(path, ""));
     }

@@ -21,7 +21,12 @@ const MEMBERS: [(&str, Kind); 6] = [
 
 const DAMAGED: &str = "the archive is damaged or cut short";
 
-pub fn read(reader: impl Read, file: &str, tally: &mut Tally, sink: &mut dyn FnMut(Record)) -> Result<()> {
+pub fn read(
+    reader: impl Read,
+    file: &str,
+    tally: &mut Tally,
+    sink: &mut dyn FnMut(Record),
+) -> Result<()> {
     let mut archive = tar::Archive::new(reader);
     let mut found_any = false;
     // Raw entries keep tar from reading an oversized long-name record into memory.
@@ -33,7 +38,9 @@ pub fn read(reader: impl Read, file: &str, tally: &mut Tally, sink: &mut dyn FnM
         );
         let path = entry.path_bytes();
         let base_name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let Some(&(name, kind)) = MEMBERS.iter().find(|row| row.0.as_bytes() == base_name) else { continue };
+        let Some(&(name, kind)) = MEMBERS.iter().find(|row| row.0.as_bytes() == base_name) else {
+            continue;
+        };
         if !entry.header().entry_type().is_file() {
             continue;
         }
@@ -51,8 +58,14 @@ pub fn read(reader: impl Read, file: &str, tally: &mut Tally, sink: &mut dyn FnM
             Ok(()) => records.into_iter().for_each(&mut *sink),
             Err(error) if is_limit(&error) => return Err(error.context(name)),
             Err(error) => {
-                sink(Record::Notice(format!("{member}: {error:#}; its {} are unknown", kind.label())));
-                sink(Record::Unknown(kind, format!("{name} in the archive is cut short or unreadable")));
+                sink(Record::Notice(format!(
+                    "{member}: {error:#}; its {} are unknown",
+                    kind.label()
+                )));
+                sink(Record::Unknown(
+                    kind,
+                    format!("{name} in the archive is cut short or unreadable"),
+                ));
             }
         }
     }
@@ -68,6 +81,8 @@ pub fn read(reader: impl Read, file: &str, tally: &mut Tally, sink: &mut dyn FnM
 }
 
 fn is_limit(error: &anyhow::Error) -> bool {
-    let inner = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+    let inner = error
+        .downcast_ref::<io::Error>()
+        .and_then(io::Error::get_ref);
     error.is::<Exceeded>() || inner.is_some_and(|inner| inner.is::<Exceeded>())
 }

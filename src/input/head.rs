@@ -82,11 +82,15 @@ impl Head {
     pub fn note(&mut self, key: &str, window: &mut Window) -> Result<()> {
         self.has_keys = true;
         let first = window.next_token()?;
-        if let Some(key) = source::telling_key(key, first).filter(|key| !self.telling_keys.contains(key)) {
+        if let Some(key) =
+            source::telling_key(key, first).filter(|key| !self.telling_keys.contains(key))
+        {
             self.telling_keys.push(key);
         }
         match key {
-            "apiVersion" if self.api_version.is_none() => self.api_version = non_empty(take(window, key)?),
+            "apiVersion" if self.api_version.is_none() => {
+                self.api_version = non_empty(take(window, key)?)
+            }
             "kind" if self.kind.is_none() => self.kind = non_empty(take(window, key)?),
             "metadata" => {
                 let list: ListMeta = self.wrapper_member(key, window)?;
@@ -97,19 +101,26 @@ impl Head {
             _ if !self.may_be_wrapper() => window.skip_value()?,
             "next" => self.next_page |= !self.wrapper_member::<String>(key, window)?.is_empty(),
             "servers_links" => {
-                self.next_page |= take::<Vec<Link>>(window, key)?.iter().any(|link| link.rel == "next");
+                self.next_page |= take::<Vec<Link>>(window, key)?
+                    .iter()
+                    .any(|link| link.rel == "next");
             }
             "binding" => self.is_context = try_take::<String>(window)?.is_ok(),
             "formatVersion" => {
                 let version: u32 = take(window, key)?;
                 if version > FORMAT_VERSION {
-                    return Err(window.error(&format!("format {version} needs a newer nodegroup-status")));
+                    return Err(
+                        window.error(&format!("format {version} needs a newer nodegroup-status"))
+                    );
                 }
             }
-            "collectedAt" => self.remarks.extend(take::<Stamp>(window, key)?.0.map(Record::CollectedAt)),
+            "collectedAt" => self
+                .remarks
+                .extend(take::<Stamp>(window, key)?.0.map(Record::CollectedAt)),
             "unknown" => {
                 let reasons: BTreeMap<String, String> = self.wrapper_member(key, window)?;
-                let unknown = |(key, why): (String, _)| Some(Record::Unknown(Kind::from_binding(&key)?, why));
+                let unknown =
+                    |(key, why): (String, _)| Some(Record::Unknown(Kind::from_binding(&key)?, why));
                 self.remarks.extend(reasons.into_iter().filter_map(unknown));
             }
             _ => self.note_possible_container(key, window)?,
@@ -118,7 +129,11 @@ impl Head {
     }
 
     /// Other objects may use the same key for something else, so a fault waits until this one proves a wrapper.
-    fn wrapper_member<T: DeserializeOwned + Default>(&mut self, key: &str, window: &mut Window) -> Result<T> {
+    fn wrapper_member<T: DeserializeOwned + Default>(
+        &mut self,
+        key: &str,
+        window: &mut Window,
+    ) -> Result<T> {
         Ok(try_take(window)?.unwrap_or_else(|error| {
             self.unreadable = Some(error.under(key));
             T::default()
@@ -145,7 +160,11 @@ impl Head {
     }
 
     pub fn implied(&self) -> Implied {
-        match self.kind.as_deref().and_then(|kind| kind.strip_suffix("List")) {
+        match self
+            .kind
+            .as_deref()
+            .and_then(|kind| kind.strip_suffix("List"))
+        {
             None => Implied::NotYet(self.api_version.clone()),
             Some("") => Implied::Nothing,
             Some(name) => {
@@ -166,16 +185,26 @@ impl Head {
                 None => source::decoder_by_keys(&self.telling_keys),
             });
         };
-        if name == "Status" && self.api_version.as_deref().is_none_or(|version| version == "v1") {
-            return Err("this is an error reply of the Kubernetes API, not the objects asked for".into());
+        if name == "Status"
+            && self
+                .api_version
+                .as_deref()
+                .is_none_or(|version| version == "v1")
+        {
+            return Err(
+                "this is an error reply of the Kubernetes API, not the objects asked for".into(),
+            );
         }
-        let mut kinds: Vec<Kind> = Kind::matching(self.api_version.as_deref(), Some(name)).collect();
+        let mut kinds: Vec<Kind> =
+            Kind::matching(self.api_version.as_deref(), Some(name)).collect();
         kinds.dedup();
         match (kinds.as_slice(), expected) {
             ([], _) => Ok(None),
             ([kind], _) => Ok(Some(source::decoder_of(*kind))),
             (_, Some(kind)) if kinds.contains(&kind) => Ok(Some(source::decoder_of(kind))),
-            _ => Err(format!("the {name} that ends here needs an `apiVersion`: two APIs have that kind")),
+            _ => Err(format!(
+                "the {name} that ends here needs an `apiVersion`: two APIs have that kind"
+            )),
         }
     }
 
@@ -193,9 +222,14 @@ impl Head {
         let mut records = std::mem::take(&mut self.remarks);
         let more = self.next_page;
         for &kind in &self.bindings {
-            records.push(Record::Page(Page { more, ..Page::last(kind) }));
+            records.push(Record::Page(Page {
+                more,
+                ..Page::last(kind)
+            }));
         }
-        let Some(items) = self.items else { return Ok(records) };
+        let Some(items) = self.items else {
+            return Ok(records);
+        };
         let (kind, is_typed) = match self.implied() {
             Implied::Kind(kind) => (Some(kind), true),
             Implied::Foreign => return Ok(records),

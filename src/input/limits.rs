@@ -23,12 +23,31 @@ pub enum Exceeded {
 impl fmt::Display for Exceeded {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::ObjectSize => write!(f, "one object is over the limit of {} MiB", MAX_OBJECT_BYTES >> 20),
+            Self::ObjectSize => write!(
+                f,
+                "one object is over the limit of {} MiB",
+                MAX_OBJECT_BYTES >> 20
+            ),
             Self::Depth => write!(f, "nesting is over the limit of {MAX_DEPTH} levels"),
-            Self::Objects => write!(f, "more than the limit of {} million objects", MAX_OBJECTS / 1_000_000),
-            Self::Kept => write!(f, "more than the limit of {MAX_KEPT} objects of the kinds that we read"),
-            Self::Aliases => write!(f, "YAML aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES >> 20),
-            Self::Unpacked => write!(f, "it unpacks past the limit of {} GiB", MAX_UNPACKED_BYTES >> 30),
+            Self::Objects => write!(
+                f,
+                "more than the limit of {} million objects",
+                MAX_OBJECTS / 1_000_000
+            ),
+            Self::Kept => write!(
+                f,
+                "more than the limit of {MAX_KEPT} objects of the kinds that we read"
+            ),
+            Self::Aliases => write!(
+                f,
+                "YAML aliases expand past the limit of {} MiB",
+                MAX_ALIAS_BYTES >> 20
+            ),
+            Self::Unpacked => write!(
+                f,
+                "it unpacks past the limit of {} GiB",
+                MAX_UNPACKED_BYTES >> 30
+            ),
         }
     }
 }
@@ -50,7 +69,10 @@ pub struct Capped<R> {
 impl<R: io::Read> io::Read for Capped<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.reader.read(buffer)?;
-        self.left = self.left.checked_sub(length as u64).ok_or(Exceeded::Unpacked)?;
+        self.left = self
+            .left
+            .checked_sub(length as u64)
+            .ok_or(Exceeded::Unpacked)?;
         Ok(length)
     }
 }

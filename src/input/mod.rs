@@ -43,12 +43,25 @@ impl Loader {
                 self.snapshot.add(record);
             }
         };
-        let reading = Reading { file, tally: &mut self.tally, sink };
+        let reading = Reading {
+            file,
+            tally: &mut self.tally,
+            sink,
+        };
         read_file(Box::new(reader), reading).with_context(|| file.to_owned())?;
-        ensure!(self.snapshot.size() <= MAX_KEPT, "{file}: {}", Exceeded::Kept);
-        ensure!(self.tally.documents > documents, "{file}: the input is empty");
+        ensure!(
+            self.snapshot.size() <= MAX_KEPT,
+            "{file}: {}",
+            Exceeded::Kept
+        );
+        ensure!(
+            self.tally.documents > documents,
+            "{file}: the input is empty"
+        );
         if self.tally.strangers > strangers {
-            self.add(Record::Notice(format!("{file}: passed over a document of no format that we know")));
+            self.add(Record::Notice(format!(
+                "{file}: passed over a document of no format that we know"
+            )));
         }
         Ok(())
     }
@@ -89,7 +102,10 @@ fn read_file(mut bytes: Bytes, reading: Reading) -> Result<()> {
         let (is_gzip, is_tar) = (sniff::is_gzip(&start), sniff::is_tar(&start));
         bytes = Box::new(Cursor::new(start).chain(bytes));
         if is_gzip {
-            bytes = Box::new(Capped { reader: MultiGzDecoder::new(bytes), left: MAX_UNPACKED_BYTES });
+            bytes = Box::new(Capped {
+                reader: MultiGzDecoder::new(bytes),
+                left: MAX_UNPACKED_BYTES,
+            });
         } else if is_tar {
             return archive::read(bytes, reading.file, reading.tally, reading.sink);
         } else {
@@ -102,15 +118,26 @@ fn read_file(mut bytes: Bytes, reading: Reading) -> Result<()> {
 fn read_text(bytes: Bytes, Reading { file, tally, sink }: Reading) -> Result<()> {
     let (json, dialect, warnings) = as_json(bytes)?;
     if warnings > 0 {
-        sink(Record::Notice(format!("{file}: skipped {} from kubectl", counted(warnings, "warning line"))));
+        sink(Record::Notice(format!(
+            "{file}: skipped {} from kubectl",
+            counted(warnings, "warning line")
+        )));
     }
-    Walker::new(Window::new(json, dialect, window::DEFAULT_SIZE), file, tally, sink).run()
+    Walker::new(
+        Window::new(json, dialect, window::DEFAULT_SIZE),
+        file,
+        tally,
+        sink,
+    )
+    .run()
 }
 
 /// The documents of a small JSON or YAML file, whole.
 pub fn documents(text: &[u8]) -> Result<Vec<Value>> {
     let (json, ..) = as_json(Box::new(text))?;
-    Ok(serde_json::Deserializer::from_reader(json).into_iter().collect::<Result<_, _>>()?)
+    Ok(serde_json::Deserializer::from_reader(json)
+        .into_iter()
+        .collect::<Result<_, _>>()?)
 }
 
 /// Text in any encoding and either dialect as UTF-8 JSON, and how many warning lines it starts with.
@@ -118,7 +145,11 @@ fn as_json(mut bytes: Bytes) -> Result<(Bytes, Dialect, usize)> {
     let mut start = read_start(&mut bytes)?;
     if let Some(encoding) = sniff::utf16(&start) {
         let whole = Cursor::new(start).chain(bytes);
-        bytes = Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(whole));
+        bytes = Box::new(
+            DecodeReaderBytesBuilder::new()
+                .encoding(Some(encoding))
+                .build(whole),
+        );
         start = read_start(&mut bytes)?;
     }
     if start.starts_with(sniff::UTF8_BOM) {
@@ -138,7 +169,9 @@ fn read_start(bytes: &mut Bytes) -> Result<Vec<u8>> {
     let mut start = Vec::with_capacity(LENGTH);
     match bytes.take(LENGTH as u64).read_to_end(&mut start) {
         Ok(_) => Ok(start),
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => bail!("the input is cut short"),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            bail!("the input is cut short")
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -148,7 +181,14 @@ fn read_start(bytes: &mut Bytes) -> Result<Vec<u8>> {
 pub fn transcript(json: &[u8], size: usize) -> Result<String, String> {
     let mut found = String::new();
     let mut sink = |record| found.push_str(&format!("{record:?}\n"));
-    let outcome =
-        Walker::new(Window::new(json, Dialect::Json, size), "", &mut Tally::default(), &mut sink).run();
-    outcome.map(|()| found).map_err(|error| format!("{error:#}"))
+    let outcome = Walker::new(
+        Window::new(json, Dialect::Json, size),
+        "",
+        &mut Tally::default(),
+        &mut sink,
+    )
+    .run();
+    outcome
+        .map(|()| found)
+        .map_err(|error| format!("{error:#}"))
 }

@@ -8,19 +8,23 @@ pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 const TABLE: &str = "this looks like a table printed by kubectl or openstack; \
     run that command again with `-o json` (openstack: `-f json`), or use `nodegroup-status collect`";
-const DESCRIPTION: &str = "this looks like the output of `kubectl describe`; use `kubectl get -o json`";
+const DESCRIPTION: &str =
+    "this looks like the output of `kubectl describe`; use `kubectl get -o json`";
 const CLIENT_ERROR: &str = "this is an error message of kubectl or openstack, not a snapshot; \
     make that command work and save its `-o json` output, or use `nodegroup-status collect`";
 const MANGLED: &str = "this is a gzip archive that Windows PowerShell's `>` has damaged beyond repair; \
     make it again from cmd.exe or PowerShell 7.4";
-const BINARY: &str = "this is not JSON, YAML, gzip or tar; if it is compressed another way, unpack it first";
+const BINARY: &str =
+    "this is not JSON, YAML, gzip or tar; if it is compressed another way, unpack it first";
 
 pub fn is_gzip(start: &[u8]) -> bool {
     start.starts_with(b"\x1f\x8b")
 }
 
 pub fn is_tar(start: &[u8]) -> bool {
-    start.get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
+    start
+        .get(257..263)
+        .is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
         && start[..257].contains(&0)
 }
 
@@ -37,9 +41,16 @@ fn is_warning(line: &[u8]) -> bool {
     let is_klog = matches!(line, [b'I' | b'W' | b'E', a, b, c, d, b' ', ..]
         if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()));
     is_klog
-        || ["Warning: ", "warning: ", "WARNING: ", "\x1b[33;1mWarning:", "Flag --", "Defaulted container "]
-            .iter()
-            .any(|it| line.starts_with(it.as_bytes()))
+        || [
+            "Warning: ",
+            "warning: ",
+            "WARNING: ",
+            "\x1b[33;1mWarning:",
+            "Flag --",
+            "Defaulted container ",
+        ]
+        .iter()
+        .any(|it| line.starts_with(it.as_bytes()))
 }
 
 /// A line that is no part of any document: a warning, or the fence around text pasted from a ticket.
@@ -65,7 +76,12 @@ pub fn complaint(line: &[u8]) -> Option<&'static str> {
         [0x1f, ..] => Some(MANGLED),
         _ if line.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)) => Some(BINARY),
         _ if ERRORS.iter().any(starts) => Some(CLIENT_ERROR),
-        _ if ["NAME ", "NAMESPACE ", "LAST SEEN ", "+--"].iter().any(starts) => Some(TABLE),
+        _ if ["NAME ", "NAMESPACE ", "LAST SEEN ", "+--"]
+            .iter()
+            .any(starts) =>
+        {
+            Some(TABLE)
+        }
         _ if starts(&"Name:  ") => Some(DESCRIPTION),
         _ => None,
     }
@@ -76,7 +92,8 @@ pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
     match line {
         _ if line.starts_with(UTF8_BOM) => Ok(UTF8_BOM.len()),
         _ if is_noise(line) || line.trim_ascii() == b"---" => Ok(line.len()),
-        _ => Err(complaint(line).unwrap_or("expected an object or an array of Kubernetes or OpenStack data")),
+        _ => Err(complaint(line)
+            .unwrap_or("expected an object or an array of Kubernetes or OpenStack data")),
     }
 }
 
@@ -91,9 +108,13 @@ pub fn text(start: &[u8]) -> Result<(Dialect, usize), &'static str> {
         }
         rest = &rest[line.len()..];
     }
-    let mut tokens = rest.iter().filter(|byte| !byte.is_ascii_whitespace()).skip_while(|&&byte| byte == b'[');
+    let mut tokens = rest
+        .iter()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .skip_while(|&&byte| byte == b'[');
     // An unquoted key means YAML's flow style.
-    let is_flow = tokens.next() == Some(&b'{') && tokens.next().is_some_and(u8::is_ascii_alphabetic);
+    let is_flow =
+        tokens.next() == Some(&b'{') && tokens.next().is_some_and(u8::is_ascii_alphabetic);
     if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) && !is_flow {
         return Ok((Dialect::Json, warnings));
     }

@@ -31,7 +31,10 @@ const TEMPLATE: &str = r#"[
 
 /// Padded, or the window's guaranteed lookahead would hold each object whole.
 static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
-    TEMPLATE.replace(r#""metadata": {"#, &format!(r#""metadata":{}{{"#, " ".repeat(LOOKAHEAD)))
+    TEMPLATE.replace(
+        r#""metadata": {"#,
+        &format!(r#""metadata":{}{{"#, " ".repeat(LOOKAHEAD)),
+    )
 });
 
 fn seeded() -> Config {
@@ -44,7 +47,10 @@ fn seeded() -> Config {
 }
 
 fn mangled() -> impl Strategy<Value = Vec<u8>> {
-    let byte = prop_oneof![prop::sample::select(b"{}[]\",:\\ \n0-.entu".to_vec()), any::<u8>()];
+    let byte = prop_oneof![
+        prop::sample::select(b"{}[]\",:\\ \n0-.entu".to_vec()),
+        any::<u8>()
+    ];
     prop::collection::vec((0..DOCUMENT.len(), byte), 1..3).prop_map(|edits| {
         let mut bytes = DOCUMENT.as_bytes().to_vec();
         edits.into_iter().for_each(|(at, byte)| bytes[at] = byte);
@@ -55,11 +61,24 @@ fn mangled() -> impl Strategy<Value = Vec<u8>> {
 #[test]
 fn every_window_size_finds_the_same() {
     let whole = transcript(DOCUMENT.as_bytes(), 1 << 16).unwrap();
-    for found in ["bare <", "replicas: 12345", "late", "Broken", "filtered", "whole", "quoted", "server"] {
+    for found in [
+        "bare <",
+        "replicas: 12345",
+        "late",
+        "Broken",
+        "filtered",
+        "whole",
+        "quoted",
+        "server",
+    ] {
         assert!(whole.contains(found), "{found} is not in {whole}");
     }
     for size in 1..=DOCUMENT.len() + 1 {
-        assert_eq!(transcript(DOCUMENT.as_bytes(), size).as_ref(), Ok(&whole), "with a window of {size}");
+        assert_eq!(
+            transcript(DOCUMENT.as_bytes(), size).as_ref(),
+            Ok(&whole),
+            "with a window of {size}"
+        );
     }
 }
 
@@ -75,15 +94,20 @@ fn every_truncation_is_an_error_that_says_so() {
 
 #[test]
 fn every_truncation_of_kubectls_yaml_is_an_error() {
-    let yaml =
-        "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Node\n  metadata:\n    name: \"a\"\nkind: List";
+    let yaml = "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Node\n  metadata:\n    name: \"a\"\nkind: List";
     let load = |text: &str| {
         let mut loader = Loader::default();
-        loader.read("", text.as_bytes()).and_then(|()| loader.finish())
+        loader
+            .read("", text.as_bytes())
+            .and_then(|()| loader.finish())
     };
     assert!(load(yaml).unwrap().nodes.contains("a"));
     for length in 0..yaml.len() {
-        assert!(load(&yaml[..length]).is_err(), "{:?} was accepted", &yaml[..length]);
+        assert!(
+            load(&yaml[..length]).is_err(),
+            "{:?} was accepted",
+            &yaml[..length]
+        );
     }
 }
 

@@ -14,9 +14,16 @@ pub struct Brackets {
 
 impl Brackets {
     pub fn open(window: &mut Window) -> Result<Self> {
-        let closer = if window.next_token()? == b'{' { b'}' } else { b']' };
+        let closer = if window.next_token()? == b'{' {
+            b'}'
+        } else {
+            b']'
+        };
         window.advance(1);
-        Ok(Self { closer, started: false })
+        Ok(Self {
+            closer,
+            started: false,
+        })
     }
 
     /// Moves to the next entry. False once the closing bracket is passed.
@@ -38,15 +45,19 @@ impl Brackets {
         if window.next_token()? != b'"' {
             return Err(window.error("expected a key in double quotes"));
         }
-        let key =
-            match (Scanner { rest: window.rest() }).plain_string().and_then(|key| str::from_utf8(key).ok()) {
-                Some(key) => {
-                    let key = key.to_owned();
-                    window.advance(key.len() + 2);
-                    key
-                }
-                None => take(window, "a key")?,
-            };
+        let key = match (Scanner {
+            rest: window.rest(),
+        })
+        .plain_string()
+        .and_then(|key| str::from_utf8(key).ok())
+        {
+            Some(key) => {
+                let key = key.to_owned();
+                window.advance(key.len() + 2);
+                key
+            }
+            None => take(window, "a key")?,
+        };
         if !window.eat(b':')? {
             return Err(window.error("expected `:`"));
         }

@@ -34,7 +34,16 @@ pub struct Window<'r> {
 impl<'r> Window<'r> {
     pub fn new(reader: impl Read + 'r, dialect: Dialect, size: usize) -> Self {
         let (reader, buffer) = (Box::new(reader), vec![0; size.max(1)]);
-        Self { reader, dialect, buffer, position: 0, filled: 0, exhausted: false, pin: None, origin: (0, 0) }
+        Self {
+            reader,
+            dialect,
+            buffer,
+            position: 0,
+            filled: 0,
+            exhausted: false,
+            pin: None,
+            origin: (0, 0),
+        }
     }
 
     pub fn rest(&self) -> &[u8] {
@@ -70,7 +79,8 @@ impl<'r> Window<'r> {
         self.pin = self.pin.map(|_| 0);
         // Doubling, and filling to the brim, keep the retries on a large value linear.
         if self.filled > self.buffer.len() / 2 {
-            self.buffer.resize((self.buffer.len() * 2).min(MAX_OBJECT_BYTES + 1), 0);
+            self.buffer
+                .resize((self.buffer.len() * 2).min(MAX_OBJECT_BYTES + 1), 0);
         }
         let before = self.filled;
         while self.filled < self.buffer.len() && !self.exhausted {
@@ -78,7 +88,9 @@ impl<'r> Window<'r> {
                 Ok(0) => self.exhausted = true,
                 Ok(length) => self.filled += length,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => bail!("the input is cut short"),
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                    bail!("the input is cut short")
+                }
                 Err(error) => return Err(error.into()),
             }
         }
@@ -94,7 +106,9 @@ impl<'r> Window<'r> {
     /// The first byte that is not white space, looking from `offset` on, and its offset.
     pub fn look(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
         loop {
-            let mut scanner = Scanner { rest: self.rest().get(offset..).unwrap_or_default() };
+            let mut scanner = Scanner {
+                rest: self.rest().get(offset..).unwrap_or_default(),
+            };
             let token = scanner.peek();
             offset = self.rest().len() - scanner.rest.len();
             if let Some(byte) = token {
@@ -108,7 +122,9 @@ impl<'r> Window<'r> {
 
     /// Moves to the next token, and returns its first byte.
     pub fn peek(&mut self) -> Result<Option<u8>> {
-        let Some((offset, byte)) = self.look(0)? else { return Ok(None) };
+        let Some((offset, byte)) = self.look(0)? else {
+            return Ok(None);
+        };
         self.advance(offset);
         Ok(Some(byte))
     }
@@ -127,7 +143,11 @@ impl<'r> Window<'r> {
     /// The rest of the current line, with its line end.
     pub fn line(&mut self) -> Result<&[u8]> {
         while !self.rest().contains(&b'\n') && self.refill()? {}
-        Ok(self.rest().split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default())
+        Ok(self
+            .rest()
+            .split_inclusive(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default())
     }
 
     /// The next value, whole and with its syntax checked. Does not move past it.
@@ -144,7 +164,8 @@ impl<'r> Window<'r> {
                 Ok(_) => (parser.into_iter::<IgnoredAny>().byte_offset(), None),
             };
             // At the edge nothing is certain: `12` may go on as `123`, and `1.` as `1.5`.
-            let at_edge = end >= self.rest().len() || error.as_ref().is_some_and(|error| error.is_eof());
+            let at_edge =
+                end >= self.rest().len() || error.as_ref().is_some_and(|error| error.is_eof());
             if at_edge && self.refill()? {
                 continue;
             }
@@ -167,7 +188,10 @@ impl<'r> Window<'r> {
     fn place_of(&self, end: usize) -> (usize, usize) {
         let passed = &self.buffer[..end];
         match memchr::memrchr(b'\n', passed) {
-            Some(last) => (self.origin.0 + memchr::memchr_iter(b'\n', passed).count(), end - last - 1),
+            Some(last) => (
+                self.origin.0 + memchr::memchr_iter(b'\n', passed).count(),
+                end - last - 1,
+            ),
             None => (self.origin.0, self.origin.1 + end),
         }
     }
@@ -193,7 +217,10 @@ impl<'r> Window<'r> {
     }
 
     fn cut_short(&self) -> Error {
-        self.error_at(self.rest().len(), "the input is cut short: it ends inside a document")
+        self.error_at(
+            self.rest().len(),
+            "the input is cut short: it ends inside a document",
+        )
     }
 }
 
@@ -205,13 +232,17 @@ fn ends_in_number(text: &[u8]) -> bool {
 /// serde_json's message without its position, which is relative to the window and not to the file.
 fn problem_of(error: &serde_json::Error) -> String {
     let text = error.to_string();
-    text.rsplit_once(" at line ").map_or(text.as_str(), |(problem, _)| problem).to_owned()
+    text.rsplit_once(" at line ")
+        .map_or(text.as_str(), |(problem, _)| problem)
+        .to_owned()
 }
 
 /// serde_json gives a line and a column; this is how many bytes it had read.
 fn offset_of(error: &serde_json::Error, text: &[u8]) -> usize {
     let line_start = match error.line().checked_sub(2) {
-        Some(line_ends) => memchr::memchr_iter(b'\n', text).nth(line_ends).map_or(0, |end| end + 1),
+        Some(line_ends) => memchr::memchr_iter(b'\n', text)
+            .nth(line_ends)
+            .map_or(0, |end| end + 1),
         None => 0,
     };
     line_start + error.column()

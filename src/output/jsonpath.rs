@@ -22,18 +22,27 @@ pub struct Query {
 impl Query {
     pub fn parse(expression: &str) -> Result<Self, String> {
         if expression.len() > MAX_BYTES {
-            return Err(format!("the JSONPath is over the limit of {MAX_BYTES} bytes"));
+            return Err(format!(
+                "the JSONPath is over the limit of {MAX_BYTES} bytes"
+            ));
         }
         let path = standard_form(expression)?;
-        let hint =
-            "not a JSONPath; try `{.patches[*].name}` or `$..name` (kubectl's `range` is not supported)";
+        let hint = "not a JSONPath; try `{.patches[*].name}` or `$..name` (kubectl's `range` is not supported)";
         let whole = parse_json_path(&path).map_err(|_| hint)?;
         // The library gives `[*]['a','b']` as every a and then every b, unless it gets one segment at a time.
         // That cannot be done for a filter that refers to the root.
         if path.matches('$').count() > 1 {
-            return Ok(Self { stages: vec![whole] });
+            return Ok(Self {
+                stages: vec![whole],
+            });
         }
-        Ok(Self { stages: whole.segments.into_iter().map(|segment| JpQuery::new(vec![segment])).collect() })
+        Ok(Self {
+            stages: whole
+                .segments
+                .into_iter()
+                .map(|segment| JpQuery::new(vec![segment]))
+                .collect(),
+        })
     }
 
     /// One match to a line. Strings print bare, so a terminal gets them escaped.
@@ -41,10 +50,16 @@ impl Query {
         let document = serde_json::to_value(document)?;
         let mut matches = vec![&document];
         for stage in &self.stages {
-            let found: Result<Vec<_>, _> =
-                matches.into_iter().map(|node| js_path_process(stage, node)).collect();
+            let found: Result<Vec<_>, _> = matches
+                .into_iter()
+                .map(|node| js_path_process(stage, node))
+                .collect();
             let found = found.map_err(|error| anyhow!("JSONPath: {error}"))?;
-            matches = found.into_iter().flatten().map(|found| found.val()).collect();
+            matches = found
+                .into_iter()
+                .flatten()
+                .map(|found| found.val())
+                .collect();
         }
         let lines = matches.into_iter().map(|found| match found {
             Value::String(text) if for_terminal => format!("{}\n", printable(text)),
@@ -58,8 +73,11 @@ impl Query {
 /// kubectl wraps a path in braces, leaves out the `$`, and allows `-`, `/` and `\.` in a dotted name.
 fn standard_form(expression: &str) -> Result<String, String> {
     let expression = expression.trim().trim_end_matches(r#"{"\n"}"#);
-    let bare =
-        expression.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(expression).trim();
+    let bare = expression
+        .strip_prefix('{')
+        .and_then(|rest| rest.strip_suffix('}'))
+        .unwrap_or(expression)
+        .trim();
     let rooted = match bare.chars().next() {
         None => return Err("the JSONPath is empty".into()),
         Some('$') => bare.to_owned(),
@@ -83,7 +101,11 @@ fn standard_form(expression: &str) -> Result<String, String> {
             (None, '.') if rest.peek().is_some_and(|next| next.is_alphabetic()) => {
                 let mut name = String::new();
                 while let Some(c) = rest.next_if(|&c| c.is_alphanumeric() || "_-/\\".contains(c)) {
-                    name.extend(if c == '\\' { rest.next_if_eq(&'.') } else { Some(c) });
+                    name.extend(if c == '\\' {
+                        rest.next_if_eq(&'.')
+                    } else {
+                        Some(c)
+                    });
                 }
                 if name.contains(['-', '/', '.']) {
                     path.truncate(path.len() - usize::from(!path.ends_with("..")));
@@ -107,8 +129,14 @@ mod tests {
             ("{.a.b}", "$.a.b"),
             (".a.b-c[0]", "$.a['b-c'][0]"),
             ("$..b-c", "$..['b-c']"),
-            (r"{.labels.app\.kubernetes\.io/managed-by}", "$.labels['app.kubernetes.io/managed-by']"),
-            (r#"{.a[?(@.name=="x.y-z")].b}"#, r#"$.a[?(@.name=="x.y-z")].b"#),
+            (
+                r"{.labels.app\.kubernetes\.io/managed-by}",
+                "$.labels['app.kubernetes.io/managed-by']",
+            ),
+            (
+                r#"{.a[?(@.name=="x.y-z")].b}"#,
+                r#"$.a[?(@.name=="x.y-z")].b"#,
+            ),
         ] {
             assert_eq!(standard_form(typed).unwrap(), standard);
         }

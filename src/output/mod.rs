@@ -16,5 +16,8 @@ pub fn pretty(value: &impl Serialize) -> Result<String> {
 }
 
 pub fn lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> Result<String> {
-    values.into_iter().map(|value| Ok(serde_json::to_string(&value)? + "\n")).collect()
+    values
+        .into_iter()
+        .map(|value| Ok(serde_json::to_string(&value)? + "\n"))
+        .collect()
 }

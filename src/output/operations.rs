@@ -76,9 +76,9 @@ impl Effects {
             namespace: namespace_of(Some(map), settings),
             name: map.name.clone(),
         }));
-        let events = reports
-            .iter()
-            .filter_map(|report| announce(snapshot, &report.group, report.notice.as_ref()?, settings));
+        let events = reports.iter().filter_map(|report| {
+            announce(snapshot, &report.group, report.notice.as_ref()?, settings)
+        });
         Ok(Self {
             patches,
             events: events.collect(),
@@ -97,7 +97,11 @@ impl Effects {
 
 fn write(Report { group, status, .. }: &Report, settings: &Settings) -> Result<Option<Operation>> {
     // A ConfigMap is written whole, so there an unknown `upToDate` replaces the stored one.
-    let patch = if group.source == Source::Deckhouse { merge_patch(status) } else { json!(status) };
+    let patch = if group.source == Source::Deckhouse {
+        merge_patch(status)
+    } else {
+        json!(status)
+    };
     if !settings.all && differences(group.stored(), &patch).is_empty() {
         return Ok(None);
     }
@@ -110,7 +114,9 @@ fn write(Report { group, status, .. }: &Report, settings: &Settings) -> Result<O
             ignore_missing_object: true,
             merge_patch: BTreeMap::from([("status", patch)]),
         },
-        _ => Operation::CreateOrUpdate { object: Box::new(config_map(group, patch, settings)?) },
+        _ => Operation::CreateOrUpdate {
+            object: Box::new(config_map(group, patch, settings)?),
+        },
     }))
 }
 
@@ -124,10 +130,19 @@ fn config_map(group: &Group, mut status: Value, settings: &Settings) -> Result<C
         group: group.name.clone(),
         status: super::pretty(&status)?,
     };
-    let name = group.status_map.map_or_else(|| config_map_name(group), |map| map.name.clone());
+    let name = group
+        .status_map
+        .map_or_else(|| config_map_name(group), |map| map.name.clone());
     let mut metadata = metadata(name, namespace_of(group.status_map, settings));
-    metadata.labels.get_or_insert_default().insert(SOURCE_LABEL.into(), data.source.clone());
-    Ok(ConfigMap { metadata, data: serde_json::from_value(json!(data))?, ..ConfigMap::default() })
+    metadata
+        .labels
+        .get_or_insert_default()
+        .insert(SOURCE_LABEL.into(), data.source.clone());
+    Ok(ConfigMap {
+        metadata,
+        data: serde_json::from_value(json!(data))?,
+        ..ConfigMap::default()
+    })
 }
 
 /// A name that had to be respelled gets a digest, so that `a_b` and `a-b` stay apart.
@@ -136,31 +151,52 @@ fn config_map_name(group: &Group) -> String {
     if name == group.name && !name.ends_with('-') {
         return format!("nodegroup-status-{source}-{name}");
     }
-    format!("nodegroup-status-{source}-{name}-{}", digest(&[&group.name]))
+    format!(
+        "nodegroup-status-{source}-{name}-{}",
+        digest(&[&group.name])
+    )
 }
 
 fn namespace_of(map: Option<&StatusMap>, settings: &Settings) -> String {
-    map.and_then(|map| non_empty(map.namespace.clone())).unwrap_or_else(|| settings.namespace.into())
+    map.and_then(|map| non_empty(map.namespace.clone()))
+        .unwrap_or_else(|| settings.namespace.into())
 }
 
-fn announce(snapshot: &Snapshot, group: &Group, notice: &Notice, settings: &Settings) -> Option<Operation> {
+fn announce(
+    snapshot: &Snapshot,
+    group: &Group,
+    notice: &Notice,
+    settings: &Settings,
+) -> Option<Operation> {
     let (regarding, reporter) = match (group.node_group, group.status_map) {
-        (Some(spec), _) => (reference("deckhouse.io/v1", "NodeGroup", &spec.name, &spec.uid), "deckhouse"),
+        (Some(spec), _) => (
+            reference("deckhouse.io/v1", "NodeGroup", &spec.name, &spec.uid),
+            "deckhouse",
+        ),
         (None, map) => {
             let namespace = Some(namespace_of(map, settings));
             (
-                ObjectReference { namespace, ..reference("v1", "ConfigMap", &map?.name, &map?.uid) },
+                ObjectReference {
+                    namespace,
+                    ..reference("v1", "ConfigMap", &map?.name, &map?.uid)
+                },
                 MANAGED_BY.1,
             )
         }
     };
     // The API server takes an Event about a cluster-scoped object only in `default`.
-    let namespace = regarding.namespace.clone().unwrap_or_else(|| "default".into());
+    let namespace = regarding
+        .namespace
+        .clone()
+        .unwrap_or_else(|| "default".into());
     if snapshot.has_event(&namespace, &notice.name) {
         return None;
     }
-    let (severity, reason) =
-        if notice.is_warning { ("Warning", "MachineFailed") } else { ("Normal", "MachineCreating") };
+    let (severity, reason) = if notice.is_warning {
+        ("Warning", "MachineFailed")
+    } else {
+        ("Normal", "MachineCreating")
+    };
     let event = Event {
         metadata: metadata(notice.name.clone(), namespace),
         type_: Some(severity.into()),
@@ -173,15 +209,29 @@ fn announce(snapshot: &Snapshot, group: &Group, notice: &Notice, settings: &Sett
         event_time: Some(MicroTime(settings.now)),
         ..Event::default()
     };
-    Some(Operation::CreateIfNotExists { object: Box::new(event) })
+    Some(Operation::CreateIfNotExists {
+        object: Box::new(event),
+    })
 }
 
 fn reference(api_version: &str, kind: &str, name: &str, uid: &str) -> ObjectReference {
-    let [api_version, kind, name, uid] = [api_version, kind, name, uid].map(|text| non_empty(text.into()));
-    ObjectReference { api_version, kind, name, uid, ..ObjectReference::default() }
+    let [api_version, kind, name, uid] =
+        [api_version, kind, name, uid].map(|text| non_empty(text.into()));
+    ObjectReference {
+        api_version,
+        kind,
+        name,
+        uid,
+        ..ObjectReference::default()
+    }
 }
 
 fn metadata(name: String, namespace: String) -> ObjectMeta {
     let labels = BTreeMap::from([(MANAGED_BY.0.into(), MANAGED_BY.1.into())]);
-    ObjectMeta { name: Some(name), namespace: Some(namespace), labels: Some(labels), ..ObjectMeta::default() }
+    ObjectMeta {
+        name: Some(name),
+        namespace: Some(namespace),
+        labels: Some(labels),
+        ..ObjectMeta::default()
+    }
 }

@@ -56,29 +56,47 @@ impl<'a> Witnesses<'a> {
 
 /// Each id is a Node's uid, its name or its server's UUID.
 pub fn same_cluster(ids: &[&str]) -> Check {
-    Check::new(CheckKind::SameCluster, "kubectl reaches the snapshot's cluster", call("expect_cluster", ids))
-        .with(json!({"anyNode": ids}))
+    Check::new(
+        CheckKind::SameCluster,
+        "kubectl reaches the snapshot's cluster",
+        call("expect_cluster", ids),
+    )
+    .with(json!({"anyNode": ids}))
 }
 
 fn id_of(node: &Node) -> &str {
-    if node.uid.is_empty() { &node.name } else { &node.uid }
+    if node.uid.is_empty() {
+        &node.name
+    } else {
+        &node.uid
+    }
 }
 
 pub fn same_node(node: &Node) -> Check {
     let description = format!("Node {} is still the snapshot's", node.name);
-    Check::new(CheckKind::SameMachine, description, call("expect_node", [&node.name, &node.uid]))
-        .about(&node.name)
-        .with(json!({"uid": node.uid}))
+    Check::new(
+        CheckKind::SameMachine,
+        description,
+        call("expect_node", [&node.name, &node.uid]),
+    )
+    .about(&node.name)
+    .with(json!({"uid": node.uid}))
 }
 
 /// `id` is a Node's name or its machine's UUID.
 pub fn not_control_plane(machine: &str, id: &str) -> Check {
     let description = format!("{machine} is no control plane");
-    Check::new(CheckKind::NotControlPlane, description, call("expect_worker", [id])).about(machine)
+    Check::new(
+        CheckKind::NotControlPlane,
+        description,
+        call("expect_worker", [id]),
+    )
+    .about(machine)
 }
 
 pub fn working_minimum(machine: &str, minimum: usize, command: String) -> Check {
-    let description = format!("{machine} does not work, or at least {minimum} of the machines that stay do");
+    let description =
+        format!("{machine} does not work, or at least {minimum} of the machines that stay do");
     Check::new(CheckKind::WorkingMinimum, description, command)
         .about(machine)
         .with(json!({"minimum": minimum}))

@@ -68,7 +68,10 @@ impl Plan {
         Self {
             group: group.into(),
             source,
-            size: Sizes { from: size, to: size },
+            size: Sizes {
+                from: size,
+                to: size,
+            },
             removes: Vec::new(),
             checks: Vec::new(),
             steps: Vec::new(),
@@ -81,7 +84,10 @@ impl Plan {
 
 impl From<String> for Refusal {
     fn from(reason: String) -> Self {
-        Self { group: None, reason }
+        Self {
+            group: None,
+            reason,
+        }
     }
 }
 

@@ -46,7 +46,15 @@ pub struct Removal {
 
 impl Removal {
     pub fn without_node(id: String, name: String, index: Option<u32>, reason: Reason) -> Self {
-        Self { id, name, index, node: None, reason, is_deferred: false, is_control_plane: false }
+        Self {
+            id,
+            name,
+            index,
+            node: None,
+            reason,
+            is_deferred: false,
+            is_control_plane: false,
+        }
     }
 
     pub fn of(instance: &Instance, reason: Reason) -> Self {

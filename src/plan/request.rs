@@ -50,7 +50,9 @@ impl FromStr for StaticSpec {
         const EXPECTED: &str = "expected MIN:MAX:NAME, with 0 <= MIN <= MAX";
         let (min, rest) = text.split_once(':').ok_or(EXPECTED)?;
         let (max, name) = rest.split_once(':').ok_or(EXPECTED)?;
-        let (Ok(min), Ok(max)) = (min.parse(), max.parse()) else { return Err(EXPECTED) };
+        let (Ok(min), Ok(max)) = (min.parse(), max.parse()) else {
+            return Err(EXPECTED);
+        };
         let (includes_existing_nodes, name) = match name.split_once('/') {
             Some(("true", name)) => (Some(true), name),
             Some(("false", name)) => (Some(false), name),
@@ -59,7 +61,12 @@ impl FromStr for StaticSpec {
         if min > max || name.is_empty() {
             return Err(EXPECTED);
         }
-        Ok(Self { min, max, name: name.into(), includes_existing_nodes })
+        Ok(Self {
+            min,
+            max,
+            name: name.into(),
+            includes_existing_nodes,
+        })
     }
 }
 
@@ -76,34 +83,50 @@ pub struct Task<'a> {
 impl<'a> Task<'a> {
     pub fn new(request: &'a PlanRequest, group: &Group, targets: Vec<&'a Instance<'a>>) -> Self {
         let mut min = group.size.and_then(|size| size.min).unwrap_or(0);
-        let mut max = group.size.and_then(|size| size.max).unwrap_or(i32::MAX as u32);
+        let mut max = group
+            .size
+            .and_then(|size| size.max)
+            .unwrap_or(i32::MAX as u32);
         if let Some(spec) = request.spec_of(group) {
             min = min.max(spec.min);
             max = max.min(spec.max);
         }
-        Self { change: &request.change, targets, min: min.into(), max: max.into() }
+        Self {
+            change: &request.change,
+            targets,
+            min: min.into(),
+            max: max.into(),
+        }
     }
 
     /// The size asked for. The messages about sizes are cluster-autoscaler's own.
     pub fn wanted_size(&self, size: i64) -> Planned<i64> {
         let (min, max) = (self.min, self.max);
         if min > max {
-            return Err(format!("no size fits its limits: the minimum is {min} and the maximum {max}"));
+            return Err(format!(
+                "no size fits its limits: the minimum is {min} and the maximum {max}"
+            ));
         }
         let wanted = match *self.change {
             Change::Size(wanted) => wanted.into(),
             Change::By(0) => {
-                return Err("size increase must be positive, and size decrease must be negative".into());
+                return Err(
+                    "size increase must be positive, and size decrease must be negative".into(),
+                );
             }
             Change::By(delta) => size + i64::from(delta),
             Change::Delete(_) => size - self.targets.len() as i64,
             Change::Reconcile | Change::DeleteGroup => size.clamp(min, max),
         };
         if wanted > size && wanted > max {
-            return Err(format!("size increase too large, desired:{wanted} max:{max}"));
+            return Err(format!(
+                "size increase too large, desired:{wanted} max:{max}"
+            ));
         }
         if wanted < size && wanted < min {
-            return Err(format!("size decrease too large, desired:{wanted} min:{min}"));
+            return Err(format!(
+                "size decrease too large, desired:{wanted} min:{min}"
+            ));
         }
         Ok(wanted)
     }
@@ -126,7 +149,9 @@ mod tests {
             ("0:9", None),
         ] {
             let spec = text.parse::<StaticSpec>().ok();
-            let found = spec.as_ref().map(|spec| (spec.name.as_str(), spec.includes_existing_nodes));
+            let found = spec
+                .as_ref()
+                .map(|spec| (spec.name.as_str(), spec.includes_existing_nodes));
             assert_eq!(found, expected, "{text}");
         }
     }
@@ -137,10 +162,21 @@ mod tests {
             (Change::Reconcile, Ok(3)),
             (Change::By(2), Ok(5)),
             (Change::Size(2), Ok(2)),
-            (Change::By(3), Err("size increase too large, desired:6 max:5")),
-            (Change::Size(1), Err("size decrease too large, desired:1 min:2")),
+            (
+                Change::By(3),
+                Err("size increase too large, desired:6 max:5"),
+            ),
+            (
+                Change::Size(1),
+                Err("size decrease too large, desired:1 min:2"),
+            ),
         ] {
-            let task = Task { change: &change, targets: vec![], min: 2, max: 5 };
+            let task = Task {
+                change: &change,
+                targets: vec![],
+                min: 2,
+                max: 5,
+            };
             assert_eq!(task.wanted_size(3), expected.map_err(String::from));
         }
     }

@@ -58,7 +58,11 @@ pub struct WorkingMachines {
 
 impl WorkingMachines {
     pub fn of(group: &Group, evidence: Evidence) -> Self {
-        let left = group.instances.iter().filter(|instance| evidence.is_working(instance)).count();
+        let left = group
+            .instances
+            .iter()
+            .filter(|instance| evidence.is_working(instance))
+            .count();
         Self { evidence, left }
     }
 
@@ -95,19 +99,27 @@ pub fn check(mut plan: Plan, group: &Group, evidence: Evidence) -> Planned {
 }
 
 fn no_unnamed_control_plane(plan: &Plan) -> Planned<()> {
-    let unnamed =
-        plan.removes.iter().filter(|removal| removal.is_control_plane && removal.reason != Reason::Named);
+    let unnamed = plan
+        .removes
+        .iter()
+        .filter(|removal| removal.is_control_plane && removal.reason != Reason::Named);
     let names: Vec<&str> = unnamed.map(|removal| removal.name.as_str()).collect();
     if names.is_empty() {
         return Ok(());
     }
-    Err(format!("it would remove a control plane ({}); only --delete does that", some_names(names)))
+    Err(format!(
+        "it would remove a control plane ({}); only --delete does that",
+        some_names(names)
+    ))
 }
 
 fn no_node_is_taken_for_absent(plan: &Plan) -> Planned<()> {
     let mut running = Vec::new();
     for removal in &plan.removes {
-        if matches!(removal.reason, Reason::NodeGone | Reason::NotRunning | Reason::Pending) {
+        if matches!(
+            removal.reason,
+            Reason::NodeGone | Reason::NotRunning | Reason::Pending
+        ) {
             running.extend(removal.node.as_deref());
         }
     }
@@ -123,13 +135,18 @@ fn no_node_is_taken_for_absent(plan: &Plan) -> Planned<()> {
 
 /// A shrink or a trim must keep the minimum. Any other removal that does not gets a warning.
 fn minimum_is_kept(plan: &Plan, group: &Group, evidence: Evidence) -> Planned<Option<String>> {
-    let instances: HashMap<(&str, &str), &Instance> =
-        group.instances.iter().map(|instance| ((&*instance.id, &*instance.name), instance)).collect();
+    let instances: HashMap<(&str, &str), &Instance> = group
+        .instances
+        .iter()
+        .map(|instance| ((&*instance.id, &*instance.name), instance))
+        .collect();
     let minimum = evidence.minimum;
     let mut working = WorkingMachines::of(group, evidence);
     let mut warning = None;
     for removal in plan.removes.iter().filter(|removal| !removal.is_deferred) {
-        let Some(instance) = instances.get(&(removal.id.as_str(), removal.name.as_str())) else { continue };
+        let Some(instance) = instances.get(&(removal.id.as_str(), removal.name.as_str())) else {
+            continue;
+        };
         if !working.can_spare(instance) {
             let shortfall = format!(
                 "without {}, fewer machines work than the group's minimum of {minimum}",
@@ -157,8 +174,12 @@ fn required_checks(removal: &Removal, evidence: Evidence) -> Vec<CheckKind> {
         Reason::NodeGone => vec![CheckKind::NoNode],
         Reason::NotRunning => vec![CheckKind::SameMachine, CheckKind::NoNode],
         Reason::OwnerDeleted => vec![CheckKind::SameMachine, CheckKind::OwnerGone],
-        Reason::Shrink | Reason::AboveMaximum if evidence.minimum == 0 => vec![CheckKind::SameMachine],
-        Reason::Shrink | Reason::AboveMaximum => vec![CheckKind::SameMachine, CheckKind::WorkingMinimum],
+        Reason::Shrink | Reason::AboveMaximum if evidence.minimum == 0 => {
+            vec![CheckKind::SameMachine]
+        }
+        Reason::Shrink | Reason::AboveMaximum => {
+            vec![CheckKind::SameMachine, CheckKind::WorkingMinimum]
+        }
     }
 }
 
@@ -169,7 +190,10 @@ fn script_asks_again(plan: &Plan, evidence: Evidence) -> Planned<()> {
     }
     for removal in &plan.removes {
         let required = required_checks(removal, evidence);
-        if !required.into_iter().all(|kind| asked.contains(&(Some(removal.name.as_str()), kind))) {
+        if !required
+            .into_iter()
+            .all(|kind| asked.contains(&(Some(removal.name.as_str()), kind)))
+        {
             return Err(format!(
                 "the input shows too little for a script to confirm that {} should still go",
                 removal.name
@@ -188,11 +212,19 @@ mod tests {
     use crate::plan::{Check, Script, Step};
     use crate::snapshot::Node;
 
-    const EVERY_CHECK: &[CheckKind] =
-        &[CheckKind::SameMachine, CheckKind::NoNode, CheckKind::OwnerGone, CheckKind::WorkingMinimum];
+    const EVERY_CHECK: &[CheckKind] = &[
+        CheckKind::SameMachine,
+        CheckKind::NoNode,
+        CheckKind::OwnerGone,
+        CheckKind::WorkingMinimum,
+    ];
 
     /// Removes the first of `machines` from a group whose minimum is 1.
-    fn verdict(machines: &[&str], reason: Reason, checks: &[CheckKind]) -> Result<Vec<String>, String> {
+    fn verdict(
+        machines: &[&str],
+        reason: Reason,
+        checks: &[CheckKind],
+    ) -> Result<Vec<String>, String> {
         let node = |word: &&str| Node {
             name: "node".into(),
             ready: *word != "not ready",
@@ -204,16 +236,27 @@ mod tests {
         for (number, word) in machines.iter().enumerate() {
             group.instances.push(Instance {
                 name: format!("m{number}").into(),
-                state: if *word == "stopped" { State::Stopped } else { State::Running },
+                state: if *word == "stopped" {
+                    State::Stopped
+                } else {
+                    State::Running
+                },
                 node: (*word != "no node").then(|| &nodes[number]),
                 ..Instance::default()
             });
         }
         let mut plan = Plan::new("pool", Source::Kops, 0, &[]);
         plan.removes.push(Removal::of(&group.instances[0], reason));
-        let checks = checks.iter().map(|&kind| Check::new(kind, "", String::new()).about("m0"));
-        plan.steps.push(Step::action("", json!({}), Script::LeftToDo).after(checks.collect()));
-        let evidence = Evidence { minimum: 1, knows_nodes: true, is_filtered: false };
+        let checks = checks
+            .iter()
+            .map(|&kind| Check::new(kind, "", String::new()).about("m0"));
+        plan.steps
+            .push(Step::action("", json!({}), Script::LeftToDo).after(checks.collect()));
+        let evidence = Evidence {
+            minimum: 1,
+            knows_nodes: true,
+            is_filtered: false,
+        };
         check(plan, &group, evidence).map(|plan| plan.warnings)
     }
 
@@ -224,13 +267,41 @@ mod tests {
             (&["not ready", "not ready"], Reason::Shrink, None),
             (&["no node", "ready"], Reason::NodeGone, None),
             (&["control plane", "ready"], Reason::Named, None),
-            (&["ready", "not ready"], Reason::Shrink, Some("minimum of 1")),
-            (&["ready", "stopped"], Reason::AboveMaximum, Some("minimum of 1")),
-            (&["ready", "no node"], Reason::AboveMaximum, Some("minimum of 1")),
-            (&["no node", "not ready"], Reason::AboveMaximum, Some("minimum of 1")),
-            (&["not ready", "ready"], Reason::NotRunning, Some("have a Node")),
-            (&["control plane", "ready"], Reason::OwnerDeleted, Some("control plane")),
-            (&["control plane", "ready"], Reason::GroupDeleted, Some("control plane")),
+            (
+                &["ready", "not ready"],
+                Reason::Shrink,
+                Some("minimum of 1"),
+            ),
+            (
+                &["ready", "stopped"],
+                Reason::AboveMaximum,
+                Some("minimum of 1"),
+            ),
+            (
+                &["ready", "no node"],
+                Reason::AboveMaximum,
+                Some("minimum of 1"),
+            ),
+            (
+                &["no node", "not ready"],
+                Reason::AboveMaximum,
+                Some("minimum of 1"),
+            ),
+            (
+                &["not ready", "ready"],
+                Reason::NotRunning,
+                Some("have a Node"),
+            ),
+            (
+                &["control plane", "ready"],
+                Reason::OwnerDeleted,
+                Some("control plane"),
+            ),
+            (
+                &["control plane", "ready"],
+                Reason::GroupDeleted,
+                Some("control plane"),
+            ),
         ] {
             match (verdict(machines, reason, EVERY_CHECK), refusal) {
                 (Ok(warnings), None) => assert!(warnings.is_empty()),
@@ -243,13 +314,22 @@ mod tests {
     #[test]
     fn naming_the_last_working_machine_is_allowed_with_a_warning() {
         let warnings = verdict(&["ready", "not ready"], Reason::Named, EVERY_CHECK).unwrap();
-        assert_eq!(warnings, ["without m0, fewer machines work than the group's minimum of 1"]);
+        assert_eq!(
+            warnings,
+            ["without m0, fewer machines work than the group's minimum of 1"]
+        );
     }
 
     #[test]
     fn a_removal_that_the_script_would_not_confirm_is_refused() {
-        for reason in [Reason::NodeGone, Reason::NotRunning, Reason::OwnerDeleted, Reason::Shrink] {
-            let refusal = verdict(&["no node", "ready"], reason, &[CheckKind::SameMachine]).unwrap_err();
+        for reason in [
+            Reason::NodeGone,
+            Reason::NotRunning,
+            Reason::OwnerDeleted,
+            Reason::Shrink,
+        ] {
+            let refusal =
+                verdict(&["no node", "ready"], reason, &[CheckKind::SameMachine]).unwrap_err();
             assert!(refusal.contains("too little"), "{reason:?}: {refusal}");
         }
     }

@@ -42,7 +42,11 @@ pub fn tasks<'a>(
         if chosen.is_empty() {
             return Err("no group may be planned".to_owned().into());
         }
-        let names = some_names(chosen.keys().map(|&position| candidates[position].group.name.as_str()));
+        let names = some_names(
+            chosen
+                .keys()
+                .map(|&position| candidates[position].group.name.as_str()),
+        );
         return Err(format!("choose a group with -g: {names}").into());
     }
     let mut tasks = Vec::new();
@@ -61,10 +65,15 @@ fn exclusion(candidate: &Candidate, request: &PlanRequest) -> Option<&'static st
     if candidate.exclusion.is_some() {
         return candidate.exclusion;
     }
-    if request.is_for_any_group() || candidate.is_discovered || request.spec_of(candidate.group).is_some() {
+    if request.is_for_any_group()
+        || candidate.is_discovered
+        || request.spec_of(candidate.group).is_some()
+    {
         return None;
     }
-    Some("neither --nodes nor --node-group-auto-discovery selects it (discovery needs a max_node_count)")
+    Some(
+        "neither --nodes nor --node-group-auto-discovery selects it (discovery needs a max_node_count)",
+    )
 }
 
 /// One spelling for a name, a UUID, and a provider ID with or without a region.
@@ -96,20 +105,35 @@ fn find_targets<'a>(
                 ids.push(format!("{prefix}{index}"));
             }
             for id in ids.iter().filter(|id| !id.is_empty()) {
-                places.entry(key_of(id)).or_default().insert((group, position));
+                places
+                    .entry(key_of(id))
+                    .or_default()
+                    .insert((group, position));
             }
         }
     }
     let mut taken = HashSet::new();
     for target in targets {
-        let matches: Vec<_> = places.get(&key_of(target.id)).into_iter().flatten().copied().collect();
+        let matches: Vec<_> = places
+            .get(&key_of(target.id))
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect();
         let (group, position) = match matches[..] {
             [] => return Err(not_found(candidates, target)),
             [place] => place,
-            _ => return Err(format!("{:?} is ambiguous: it names several machines", target.name).into()),
+            _ => {
+                return Err(
+                    format!("{:?} is ambiguous: it names several machines", target.name).into(),
+                );
+            }
         };
         if taken.insert((group, position)) {
-            found.entry(group).or_default().push(&candidates[group].group.instances[position]);
+            found
+                .entry(group)
+                .or_default()
+                .push(&candidates[group].group.instances[position]);
         }
     }
     Ok(found)
@@ -125,7 +149,10 @@ fn not_found(candidates: &[&Candidate], target: &Target) -> Refusal {
             let reason = incomplete(group).unwrap_or_else(|| {
                 format!("{name:?} names this group, but is not a member: no machine has the index {index}")
             });
-            return Refusal { group: Some(group.name.clone()), reason };
+            return Refusal {
+                group: Some(group.name.clone()),
+                reason,
+            };
         }
     }
     for candidate in candidates {
@@ -133,15 +160,24 @@ fn not_found(candidates: &[&Candidate], target: &Target) -> Refusal {
             return format!("{}: {reason}", candidate.group.name).into();
         }
     }
-    let groups = some_names(candidates.iter().map(|candidate| candidate.group.name.as_str()));
+    let groups = some_names(
+        candidates
+            .iter()
+            .map(|candidate| candidate.group.name.as_str()),
+    );
     if target.is_node {
         return format!("Node {name} is not a member of {groups}").into();
     }
-    format!("{name:?} is not a member of {groups}: it matches no Node, instance id or server UUID there")
-        .into()
+    format!(
+        "{name:?} is not a member of {groups}: it matches no Node, instance id or server UUID there"
+    )
+    .into()
 }
 
 /// Why a group whose input is incomplete gets no plan.
 pub fn incomplete(group: &Group) -> Option<String> {
-    group.gaps.first().map(|gap| format!("the input is incomplete: {}", gap.reason))
+    group
+        .gaps
+        .first()
+        .map(|gap| format!("the input is incomplete: {}", gap.reason))
 }

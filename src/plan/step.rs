@@ -72,7 +72,11 @@ impl Serialize for Guard {
 
 impl Step {
     pub fn request(description: impl Into<String>, request: Request, command: String) -> Self {
-        Self::new(description.into(), Work::Request(request), Script::one(command))
+        Self::new(
+            description.into(),
+            Work::Request(request),
+            Script::one(command),
+        )
     }
 
     /// For work that is no single request, such as a drain.
@@ -81,15 +85,29 @@ impl Step {
     }
 
     fn new(description: String, work: Work, script: Script) -> Self {
-        Self { description, work, only_if: None, batch: None, checks: Vec::new(), creates: None, script }
+        Self {
+            description,
+            work,
+            only_if: None,
+            batch: None,
+            checks: Vec::new(),
+            creates: None,
+            script,
+        }
     }
 
     pub fn only_if(self, guard: Guard) -> Self {
-        Self { only_if: Some(guard), ..self }
+        Self {
+            only_if: Some(guard),
+            ..self
+        }
     }
 
     pub fn left_to_do(self) -> Self {
-        Self { script: Script::LeftToDo, ..self }
+        Self {
+            script: Script::LeftToDo,
+            ..self
+        }
     }
 
     pub fn has_commands(&self) -> bool {
@@ -136,11 +154,20 @@ pub enum CheckKind {
 
 impl Check {
     pub fn new(kind: CheckKind, description: impl Into<String>, command: String) -> Self {
-        Self { kind, description: description.into(), machine: None, parameters: json!({}), command }
+        Self {
+            kind,
+            description: description.into(),
+            machine: None,
+            parameters: json!({}),
+            command,
+        }
     }
 
     pub fn about(self, machine: &str) -> Self {
-        Self { machine: Some(machine.into()), ..self }
+        Self {
+            machine: Some(machine.into()),
+            ..self
+        }
     }
 
     pub fn with(self, parameters: Value) -> Self {
@@ -152,7 +179,9 @@ impl Check {
 pub fn plain_name(name: &str) -> Planned<&str> {
     let is_special = |c: char| c.is_control() || "/\\*?[|".contains(c);
     if name.is_empty() || name.starts_with(['-', '.']) || name.contains(is_special) {
-        return Err(format!("{name:?} is not safe to pass to a client as a name"));
+        return Err(format!(
+            "{name:?} is not safe to pass to a client as a name"
+        ));
     }
     Ok(name)
 }

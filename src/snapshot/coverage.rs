@@ -17,7 +17,13 @@ pub struct Page {
 
 impl Page {
     pub fn last(kind: Kind) -> Self {
-        Self { kind: Some(kind), is_typed: true, more: false, items: 0, remaining: 0 }
+        Self {
+            kind: Some(kind),
+            is_typed: true,
+            more: false,
+            items: 0,
+            remaining: 0,
+        }
     }
 }
 
@@ -83,7 +89,10 @@ impl Coverage {
 
     /// Whether the input has a list of the whole kind, as opposed to some objects of it.
     pub fn is_exhaustive(&self, kind: Kind) -> bool {
-        self.lists.get(&Some(kind)).is_some_and(|list| list.is_typed) && !self.lacks_page(kind)
+        self.lists
+            .get(&Some(kind))
+            .is_some_and(|list| list.is_typed)
+            && !self.lacks_page(kind)
     }
 
     pub fn lacks_page(&self, kind: Kind) -> bool {
@@ -91,8 +100,12 @@ impl Coverage {
     }
 
     pub fn unfinished(&self) -> impl Iterator<Item = Option<Kind>> {
-        let is_short = |list: &Paging| list.continued && (!list.ended || list.items < list.promised);
-        self.lists.iter().filter(move |(_, list)| is_short(list)).map(|(kind, _)| *kind)
+        let is_short =
+            |list: &Paging| list.continued && (!list.ended || list.items < list.promised);
+        self.lists
+            .iter()
+            .filter(move |(_, list)| is_short(list))
+            .map(|(kind, _)| *kind)
     }
 
     pub fn is_blank(&self) -> bool {
@@ -104,10 +117,12 @@ impl Coverage {
     pub fn doubt(&self, kind: Kind, evidence: Option<&str>) -> Option<String> {
         let (label, command) = (kind.label(), kind.command());
         match (self.presence(kind), evidence) {
-            (Presence::Unknown(reason), _) => Some(format!("{label} unknown: {reason}; run `{command}`")),
-            (Presence::LeftOut, Some(evidence)) => {
-                Some(format!("the input has no {label}, but {evidence}; add the output of `{command}`"))
+            (Presence::Unknown(reason), _) => {
+                Some(format!("{label} unknown: {reason}; run `{command}`"))
             }
+            (Presence::LeftOut, Some(evidence)) => Some(format!(
+                "the input has no {label}, but {evidence}; add the output of `{command}`"
+            )),
             _ => None,
         }
     }

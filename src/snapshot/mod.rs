@@ -103,7 +103,11 @@ impl Snapshot {
             Record::Zones(zones) => self.zones = Some(zones),
             Record::Checksums(checksums) => self.checksums = Some(checksums),
             Record::Event { namespace, name } => _ = self.events.insert((namespace, name)),
-            Record::StatusMap(map) => _ = self.status_maps.insert((map.source, map.group.clone()), map),
+            Record::StatusMap(map) => {
+                _ = self
+                    .status_maps
+                    .insert((map.source, map.group.clone()), map)
+            }
             Record::Magnum(document) => self.magnum.add(*document, &mut self.coverage),
             Record::Kops(document) => self.kops.add(*document, &mut self.coverage),
             Record::Vsphere(document) => self.vsphere.add(*document),
@@ -151,7 +155,10 @@ impl Snapshot {
             Some(Kind::ManagedNode) => _ = self.vsphere.managed_nodes.remove(name),
             _ => {}
         }
-        broken.kind.into_iter().for_each(|kind| self.coverage.see(kind));
+        broken
+            .kind
+            .into_iter()
+            .for_each(|kind| self.coverage.see(kind));
         let table = self.broken.entry(broken.kind).or_default();
         // Nameless objects share a key; one that fails the run must not be displaced by one that does not.
         if !name.is_empty() || table.get("").is_none_or(|first| !first.owners.is_empty()) {
@@ -163,8 +170,12 @@ impl Snapshot {
     pub fn sort(&mut self) {
         self.node_groups.sort();
         self.nodes.sort();
-        [&mut self.mcm_pools, &mut self.capi_pools].into_iter().for_each(Table::sort);
-        [&mut self.mcm_machines, &mut self.capi_machines].into_iter().for_each(Table::sort);
+        [&mut self.mcm_pools, &mut self.capi_pools]
+            .into_iter()
+            .for_each(Table::sort);
+        [&mut self.mcm_machines, &mut self.capi_machines]
+            .into_iter()
+            .for_each(Table::sort);
         self.broken.values_mut().for_each(Table::sort);
     }
 
@@ -173,8 +184,10 @@ impl Snapshot {
         let pools = self.mcm_pools.len() + self.capi_pools.len();
         let machines = self.mcm_machines.len() + self.capi_machines.len();
         let written = self.events.len() + self.status_maps.len();
-        let others =
-            self.magnum.size() + self.kops.size() + self.vsphere.managed_nodes.len() + self.vsphere.vms.len();
+        let others = self.magnum.size()
+            + self.kops.size()
+            + self.vsphere.managed_nodes.len()
+            + self.vsphere.vms.len();
         let broken: usize = self.broken.values().map(Table::len).sum();
         self.node_groups.len() + self.nodes.len() + pools + machines + written + others + broken
     }
@@ -188,7 +201,8 @@ impl Snapshot {
         if let Some(broken) = self.all_broken().find(|broken| broken.owners.is_empty()) {
             bail!("{}", broken.message);
         }
-        let is_kubernetes = |kind: &Option<Kind>| kind.is_none_or(|kind| kind.type_name().is_some());
+        let is_kubernetes =
+            |kind: &Option<Kind>| kind.is_none_or(|kind| kind.type_name().is_some());
         if let Some(kind) = self.coverage.unfinished().find(is_kubernetes) {
             bail!(
                 "the list of {} has a `continue` token, and a page is missing; add every page, or use kubectl",
@@ -203,7 +217,9 @@ impl Snapshot {
     }
 
     pub fn has_event(&self, namespace: &str, name: &str) -> bool {
-        [namespace, ""].iter().any(|&namespace| self.events.contains(&(namespace.into(), name.into())))
+        [namespace, ""]
+            .iter()
+            .any(|&namespace| self.events.contains(&(namespace.into(), name.into())))
     }
 
     /// The last sign of life from any kubelet, which dates a dump that does not date itself.
@@ -214,7 +230,11 @@ impl Snapshot {
 
 impl Record {
     pub fn listed_kind(&self) -> Option<Kind> {
-        if let Self::Page(page) = self { page.kind } else { None }
+        if let Self::Page(page) = self {
+            page.kind
+        } else {
+            None
+        }
     }
 
     pub fn identity(&self) -> Option<(Kind, &str)> {

@@ -31,7 +31,12 @@ pub enum NodeType {
 }
 
 impl NodeType {
-    pub const ALL: [Self; 4] = [Self::CloudEphemeral, Self::CloudPermanent, Self::CloudStatic, Self::Static];
+    pub const ALL: [Self; 4] = [
+        Self::CloudEphemeral,
+        Self::CloudPermanent,
+        Self::CloudStatic,
+        Self::Static,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

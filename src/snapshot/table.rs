@@ -52,7 +52,8 @@ impl<T: Named> Table<T> {
     }
 
     pub fn sort(&mut self) {
-        self.0.sort_unstable_by(|one, other| one.0.name().cmp(other.0.name()));
+        self.0
+            .sort_unstable_by(|one, other| one.0.name().cmp(other.0.name()));
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {

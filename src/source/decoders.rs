@@ -40,45 +40,145 @@ pub fn decoder_of(kind: Kind) -> Decoder {
         Kind::Server => ("Nova server", kops::decode_server),
         Kind::ServerGroup => ("Nova server group", kops::decode_server_group),
     };
-    Decoder { kind: Some(kind), noun, decode }
+    Decoder {
+        kind: Some(kind),
+        noun,
+        decode,
+    }
 }
 
 /// Documents without a `kind` go by their keys: the first row whose keys are all there wins.
 /// A key that ends in `{` must hold an object.
 const SHAPES: &[(&[&str], &str, Decode)] = &[
-    (&["cluster_template_id"], "Magnum cluster", magnum::decode_cluster),
-    (&["uuid", "cluster_id"], "Magnum node group", magnum::decode_node_group),
-    (&["uuid", "role"], "Magnum node group", magnum::decode_node_group),
+    (
+        &["cluster_template_id"],
+        "Magnum cluster",
+        magnum::decode_cluster,
+    ),
+    (
+        &["uuid", "cluster_id"],
+        "Magnum node group",
+        magnum::decode_node_group,
+    ),
+    (
+        &["uuid", "role"],
+        "Magnum node group",
+        magnum::decode_node_group,
+    ),
     (&["resource_name"], "Heat resource", magnum::decode_resource),
-    (&["resource{"], "Heat resource", magnum::decode_wrapped_resource),
+    (
+        &["resource{"],
+        "Heat resource",
+        magnum::decode_wrapped_resource,
+    ),
     (&["id", "stack_name"], "Heat stack", magnum::decode_stack),
     (&["stack{"], "Heat stack", magnum::decode_wrapped_stack),
     (&["output_key"], "Heat output", magnum::decode_output),
-    (&["recentDeletions"], "list of recent deletions", magnum::decode_recent_deletions),
-    (&["ID", "Name", "Status"], "Nova server", kops::decode_server),
-    (&["id", "status", "properties"], "Nova server", kops::decode_server),
-    (&["id", "status", "metadata"], "Nova server", kops::decode_server),
+    (
+        &["recentDeletions"],
+        "list of recent deletions",
+        magnum::decode_recent_deletions,
+    ),
+    (
+        &["ID", "Name", "Status"],
+        "Nova server",
+        kops::decode_server,
+    ),
+    (
+        &["id", "status", "properties"],
+        "Nova server",
+        kops::decode_server,
+    ),
+    (
+        &["id", "status", "metadata"],
+        "Nova server",
+        kops::decode_server,
+    ),
     (&["server{"], "Nova server", kops::decode_wrapped_server),
-    (&["ID", "Policy"], "Nova server group", kops::decode_server_group),
-    (&["ID", "Policies"], "Nova server group", kops::decode_server_group),
-    (&["id", "members"], "Nova server group", kops::decode_server_group),
-    (&["server_group{"], "Nova server group", kops::decode_wrapped_server_group),
-    (&["groups{"], "vSphere autoscaler state", vsphere::decode_state),
-    (&["nodedefs"], "vSphere autoscaler state", vsphere::decode_state),
-    (&["maxNode"], "vSphere autoscaler config", vsphere::decode_config),
-    (&["vmware{"], "vSphere autoscaler config", vsphere::decode_config),
-    (&["default-machine"], "vSphere autoscaler config", vsphere::decode_config),
+    (
+        &["ID", "Policy"],
+        "Nova server group",
+        kops::decode_server_group,
+    ),
+    (
+        &["ID", "Policies"],
+        "Nova server group",
+        kops::decode_server_group,
+    ),
+    (
+        &["id", "members"],
+        "Nova server group",
+        kops::decode_server_group,
+    ),
+    (
+        &["server_group{"],
+        "Nova server group",
+        kops::decode_wrapped_server_group,
+    ),
+    (
+        &["groups{"],
+        "vSphere autoscaler state",
+        vsphere::decode_state,
+    ),
+    (
+        &["nodedefs"],
+        "vSphere autoscaler state",
+        vsphere::decode_state,
+    ),
+    (
+        &["maxNode"],
+        "vSphere autoscaler config",
+        vsphere::decode_config,
+    ),
+    (
+        &["vmware{"],
+        "vSphere autoscaler config",
+        vsphere::decode_config,
+    ),
+    (
+        &["default-machine"],
+        "vSphere autoscaler config",
+        vsphere::decode_config,
+    ),
     (&["errors"], "Magnum error", openstack::decode_magnum_error),
-    (&["error{", "explanation"], "Heat error", openstack::decode_heat_error),
-    (&["error{"], "Keystone error", openstack::decode_keystone_error),
+    (
+        &["error{", "explanation"],
+        "Heat error",
+        openstack::decode_heat_error,
+    ),
+    (
+        &["error{"],
+        "Keystone error",
+        openstack::decode_keystone_error,
+    ),
     (&["badRequest{"], "Nova error", openstack::decode_nova_error),
-    (&["unauthorized{"], "Nova error", openstack::decode_nova_error),
+    (
+        &["unauthorized{"],
+        "Nova error",
+        openstack::decode_nova_error,
+    ),
     (&["forbidden{"], "Nova error", openstack::decode_nova_error),
-    (&["itemNotFound{"], "Nova error", openstack::decode_nova_error),
-    (&["conflictingRequest{"], "Nova error", openstack::decode_nova_error),
+    (
+        &["itemNotFound{"],
+        "Nova error",
+        openstack::decode_nova_error,
+    ),
+    (
+        &["conflictingRequest{"],
+        "Nova error",
+        openstack::decode_nova_error,
+    ),
     (&["overLimit{"], "Nova error", openstack::decode_nova_error),
-    (&["computeFault{"], "Nova error", openstack::decode_nova_error),
-    (&["serviceUnavailable{"], "Nova error", openstack::decode_nova_error),
+    (
+        &["computeFault{"],
+        "Nova error",
+        openstack::decode_nova_error,
+    ),
+    (
+        &["serviceUnavailable{"],
+        "Nova error",
+        openstack::decode_nova_error,
+    ),
 ];
 
 /// The table's spelling of `key`, if it has one. `first` is the first byte of the key's value.
@@ -91,8 +191,14 @@ pub fn telling_key(key: &str, first: u8) -> Option<&'static str> {
 }
 
 pub fn decoder_by_keys(keys: &[&str]) -> Option<Decoder> {
-    let &(_, noun, decode) = SHAPES.iter().find(|shape| shape.0.iter().all(|key| keys.contains(key)))?;
-    Some(Decoder { kind: None, noun, decode })
+    let &(_, noun, decode) = SHAPES
+        .iter()
+        .find(|shape| shape.0.iter().all(|key| keys.contains(key)))?;
+    Some(Decoder {
+        kind: None,
+        noun,
+        decode,
+    })
 }
 
 impl Decoder {
@@ -103,16 +209,32 @@ impl Decoder {
             Ok(record) => return record,
             Err(error) => error,
         };
-        let name =
-            json.text_at(&["metadata", "name"]).filter(|_| self.kind.and_then(Kind::type_name).is_some());
-        if self.kind.is_some_and(|kind| is_none_of_ours(kind, name.as_deref(), &json)) {
+        let name = json
+            .text_at(&["metadata", "name"])
+            .filter(|_| self.kind.and_then(Kind::type_name).is_some());
+        if self
+            .kind
+            .is_some_and(|kind| is_none_of_ours(kind, name.as_deref(), &json))
+        {
             return Record::Nothing;
         }
-        let object =
-            name.as_ref().map_or(format!("(object {} of the input)", index.max(1)), |it| format!("{it:?}"));
+        let object = name
+            .as_ref()
+            .map_or(format!("(object {} of the input)", index.max(1)), |it| {
+                format!("{it:?}")
+            });
         let message = format!("{file}: {} {object}: {error}", self.noun);
-        let owners = self.kind.filter(|_| name.is_some()).map(|kind| owners(kind, &json)).unwrap_or_default();
-        Record::Broken(Box::new(Broken { kind: self.kind, name: name.unwrap_or_default(), owners, message }))
+        let owners = self
+            .kind
+            .filter(|_| name.is_some())
+            .map(|kind| owners(kind, &json))
+            .unwrap_or_default();
+        Record::Broken(Box::new(Broken {
+            kind: self.kind,
+            name: name.unwrap_or_default(),
+            owners,
+            message,
+        }))
     }
 }
 
@@ -123,9 +245,9 @@ fn is_none_of_ours(kind: Kind, name: Option<&str>, json: &Json) -> bool {
         Kind::ZoneSecret | Kind::ChecksumSecret => {
             name.is_some_and(|name| name != ZONE_SECRET.1 && name != CHECKSUM_SECRET.1)
         }
-        Kind::McmDeployment | Kind::McmMachine | Kind::CapiDeployment | Kind::CapiMachine => {
-            json.text_at(&["metadata", "namespace"]).is_some_and(|namespace| namespace != MACHINE_NAMESPACE)
-        }
+        Kind::McmDeployment | Kind::McmMachine | Kind::CapiDeployment | Kind::CapiMachine => json
+            .text_at(&["metadata", "namespace"])
+            .is_some_and(|namespace| namespace != MACHINE_NAMESPACE),
         _ => false,
     }
 }
@@ -138,20 +260,48 @@ fn owners(kind: Kind, json: &Json) -> Vec<(Source, String)> {
         Kind::McmDeployment | Kind::CapiDeployment | Kind::CapiMachine => {
             &[(Source::Deckhouse, &["metadata", "labels", "node-group"])]
         }
-        Kind::McmMachine => {
-            &[(Source::Deckhouse, &["spec", "nodeTemplate", "metadata", "labels", "node.deckhouse.io/group"])]
-        }
+        Kind::McmMachine => &[(
+            Source::Deckhouse,
+            &[
+                "spec",
+                "nodeTemplate",
+                "metadata",
+                "labels",
+                "node.deckhouse.io/group",
+            ],
+        )],
         Kind::Node => &[
-            (Source::Deckhouse, &["metadata", "labels", "node.deckhouse.io/group"]),
-            (Source::Magnum, &["metadata", "labels", "magnum.openstack.org/nodegroup"]),
-            (Source::Kops, &["metadata", "labels", "kops.k8s.io/instancegroup"]),
-            (Source::Vsphere, &["metadata", "annotations", "cluster.autoscaler.nodegroup/name"]),
-            (Source::Vsphere, &["metadata", "labels", "cluster.autoscaler.nodegroup/name"]),
+            (
+                Source::Deckhouse,
+                &["metadata", "labels", "node.deckhouse.io/group"],
+            ),
+            (
+                Source::Magnum,
+                &["metadata", "labels", "magnum.openstack.org/nodegroup"],
+            ),
+            (
+                Source::Kops,
+                &["metadata", "labels", "kops.k8s.io/instancegroup"],
+            ),
+            (
+                Source::Vsphere,
+                &[
+                    "metadata",
+                    "annotations",
+                    "cluster.autoscaler.nodegroup/name",
+                ],
+            ),
+            (
+                Source::Vsphere,
+                &["metadata", "labels", "cluster.autoscaler.nodegroup/name"],
+            ),
         ],
         _ => &[],
     };
-    let mut owners: Vec<_> =
-        paths.iter().filter_map(|(source, path)| Some((*source, json.text_at(path)?))).collect();
+    let mut owners: Vec<_> = paths
+        .iter()
+        .filter_map(|(source, path)| Some((*source, json.text_at(path)?)))
+        .collect();
     owners.dedup();
     owners
 }

@@ -42,16 +42,21 @@ impl<'a, Labels: Default, Annotations: Default> Meta<'a, Labels, Annotations> {
     }
 
     pub fn owner(&self, kind: &str) -> Option<&Owner<'a>> {
-        self.owner_references.iter().find(|owner| owner.kind.is(kind))
+        self.owner_references
+            .iter()
+            .find(|owner| owner.kind.is(kind))
     }
 
     pub fn machine_set(&self) -> String {
-        self.owner("MachineSet").map(|owner| owner.name.0.to_string()).unwrap_or_default()
+        self.owner("MachineSet")
+            .map(|owner| owner.name.0.to_string())
+            .unwrap_or_default()
     }
 }
 
 pub fn required(text: String, field: &str) -> Result<String, DecodeError> {
-    crate::text::non_empty(text).ok_or_else(|| DecodeError::new(field, "expected a string, found nothing"))
+    crate::text::non_empty(text)
+        .ok_or_else(|| DecodeError::new(field, "expected a string, found nothing"))
 }
 
 #[derive(Default, Deserialize)]
@@ -78,7 +83,11 @@ impl Condition<'_> {
     }
 
     pub fn explanation(&self) -> &str {
-        if self.message.is("") { &self.reason.0 } else { &self.message.0 }
+        if self.message.is("") {
+            &self.reason.0
+        } else {
+            &self.message.0
+        }
     }
 }
 

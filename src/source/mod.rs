@@ -54,10 +54,21 @@ impl<'a> Resolved<'a> {
 
 /// Every group in the snapshot, sorted by name.
 pub fn resolve<'a>(snapshot: &'a Snapshot, specs: &[StaticSpec], now: Time) -> Vec<Resolved<'a>> {
-    let mut all: Vec<_> = deckhouse::groups(snapshot).into_iter().map(Resolved::Plain).collect();
-    all.extend(magnum::groups(snapshot, now).into_iter().map(Resolved::Magnum));
+    let mut all: Vec<_> = deckhouse::groups(snapshot)
+        .into_iter()
+        .map(Resolved::Plain)
+        .collect();
+    all.extend(
+        magnum::groups(snapshot, now)
+            .into_iter()
+            .map(Resolved::Magnum),
+    );
     all.extend(kops::groups(snapshot).into_iter().map(Resolved::Kops));
-    all.extend(vsphere::groups(snapshot, specs).into_iter().map(Resolved::Vsphere));
+    all.extend(
+        vsphere::groups(snapshot, specs)
+            .into_iter()
+            .map(Resolved::Vsphere),
+    );
     let unaccounted = unaccounted(snapshot, &all);
     all.extend(unaccounted.into_iter().map(Resolved::Plain));
     all.sort_by_cached_key(|it| (it.group().name.clone(), it.group().source));
@@ -65,26 +76,41 @@ pub fn resolve<'a>(snapshot: &'a Snapshot, specs: &[StaticSpec], now: Time) -> V
 }
 
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
-    resolve(snapshot, &[], now).into_iter().map(Resolved::into_group).collect()
+    resolve(snapshot, &[], now)
+        .into_iter()
+        .map(Resolved::into_group)
+        .collect()
 }
 
 /// Groups known only by an undecodable object, or by a stored status that the input says nothing about.
 fn unaccounted<'a>(snapshot: &'a Snapshot, found: &[Resolved]) -> Vec<Group<'a>> {
     let mut groups = BTreeMap::new();
-    let is_group = |broken: &&Broken| matches!(broken.kind, Some(Kind::NodeGroup | Kind::InstanceGroup));
+    let is_group =
+        |broken: &&Broken| matches!(broken.kind, Some(Kind::NodeGroup | Kind::InstanceGroup));
     for broken in snapshot.all_broken().filter(is_group) {
-        groups.extend(broken.owners.iter().map(|(source, name)| ((*source, name), broken.message.clone())));
+        groups.extend(
+            broken
+                .owners
+                .iter()
+                .map(|(source, name)| ((*source, name), broken.message.clone())),
+        );
     }
     for map in without_group(snapshot, found.iter().map(Resolved::group))
         .filter(|map| !is_exhaustive(snapshot, map.source))
     {
-        let reason = snapshot.coverage.doubt(defining_kind(map.source), Some("it has a stored status"));
-        let reason = reason.unwrap_or_else(|| "it has a stored status, but is not in the input".into());
+        let reason = snapshot
+            .coverage
+            .doubt(defining_kind(map.source), Some("it has a stored status"));
+        let reason =
+            reason.unwrap_or_else(|| "it has a stored status, but is not in the input".into());
         groups.entry((map.source, &map.group)).or_insert(reason);
     }
     let unknown_group = |((source, name), reason): ((Source, &String), String)| {
         let mut group = Group::new(name, source);
-        group.status_map = snapshot.status_maps.get(&(source, name.clone())).map(|map| &**map);
+        group.status_map = snapshot
+            .status_maps
+            .get(&(source, name.clone()))
+            .map(|map| &**map);
         group.lack(Facet::ALL, reason);
         group
     };
@@ -93,15 +119,20 @@ fn unaccounted<'a>(snapshot: &'a Snapshot, found: &[Resolved]) -> Vec<Group<'a>>
 
 /// The status ConfigMaps of groups that are certainly gone.
 pub fn retired<'a>(snapshot: &'a Snapshot, groups: &[Group]) -> Vec<&'a StatusMap> {
-    let is_gone = |map: &&StatusMap| is_exhaustive(snapshot, map.source) && map.format <= stored::FORMAT;
-    without_group(snapshot, groups.iter()).filter(is_gone).collect()
+    let is_gone =
+        |map: &&StatusMap| is_exhaustive(snapshot, map.source) && map.format <= stored::FORMAT;
+    without_group(snapshot, groups.iter())
+        .filter(is_gone)
+        .collect()
 }
 
 fn without_group<'a, 'b>(
     snapshot: &'a Snapshot,
     groups: impl Iterator<Item = &'b Group<'b>>,
 ) -> impl Iterator<Item = &'a StatusMap> {
-    let found: BTreeSet<_> = groups.map(|group| (group.source, group.name.as_str())).collect();
+    let found: BTreeSet<_> = groups
+        .map(|group| (group.source, group.name.as_str()))
+        .collect();
     let maps = snapshot.status_maps.values().map(|map| &**map);
     maps.filter(move |map| !found.contains(&(map.source, map.group.as_str())))
 }
@@ -119,18 +150,32 @@ fn defining_kind(source: Source) -> Kind {
 fn is_exhaustive(snapshot: &Snapshot, source: Source) -> bool {
     match source {
         Source::Vsphere => snapshot.vsphere.state.is_some(),
-        _ => snapshot.coverage.is_exhaustive(defining_kind(source)) && snapshot.api_errors.is_empty(),
+        _ => {
+            snapshot.coverage.is_exhaustive(defining_kind(source)) && snapshot.api_errors.is_empty()
+        }
     }
 }
 
 /// Faults in the input that may hide whole groups, so that no group can report them.
 pub fn blind_spots(snapshot: &Snapshot) -> Vec<(Option<Source>, String)> {
     let coverage = &snapshot.coverage;
-    let mut spots: Vec<_> = snapshot.api_errors.iter().map(openstack::describe_error).collect();
+    let mut spots: Vec<_> = snapshot
+        .api_errors
+        .iter()
+        .map(openstack::describe_error)
+        .collect();
     for source in [Source::Deckhouse, Source::Magnum, Source::Kops] {
         let kind = defining_kind(source);
-        let missing_page = || format!("a page of the {} is missing; run `{}`", kind.label(), kind.command());
-        let doubt = coverage.doubt(kind, None).or_else(|| coverage.lacks_page(kind).then(missing_page));
+        let missing_page = || {
+            format!(
+                "a page of the {} is missing; run `{}`",
+                kind.label(),
+                kind.command()
+            )
+        };
+        let doubt = coverage
+            .doubt(kind, None)
+            .or_else(|| coverage.lacks_page(kind).then(missing_page));
         spots.extend(doubt.map(|doubt| (Some(source), doubt)));
     }
     spots
@@ -157,11 +202,22 @@ impl<'a> Finisher<'a> {
         let key = (group.source, group.name.clone());
         group.status_map = self.snapshot.status_maps.get(&key).map(|map| &**map);
         if let Some(map) = group.status_map.filter(|map| map.format > stored::FORMAT) {
-            group.lack(&[], format!("ConfigMap {} was written by a newer nodegroup-status", map.name));
+            group.lack(
+                &[],
+                format!(
+                    "ConfigMap {} was written by a newer nodegroup-status",
+                    map.name
+                ),
+            );
         }
         let had_nodes = group.stored().nodes.filter(|&nodes| nodes > 0);
         let evidence = had_nodes.map(|nodes| format!("the stored status has nodes: {nodes}"));
-        group.lack(&[Facet::Nodes], self.snapshot.coverage.doubt(Kind::Node, evidence.as_deref()));
+        group.lack(
+            &[Facet::Nodes],
+            self.snapshot
+                .coverage
+                .doubt(Kind::Node, evidence.as_deref()),
+        );
         for broken in self.broken.get(label).into_iter().flatten() {
             group.lack(facets_of(broken.kind, group.source), broken.message.clone());
         }
@@ -186,9 +242,13 @@ pub fn assumption<'a>(
     snapshot: &Snapshot,
     groups: impl IntoIterator<Item = &'a Group<'a>>,
 ) -> Option<String> {
-    let has_instances =
-        groups.into_iter().any(|group| !group.instances.is_empty() && group.knows(Facet::Nodes));
+    let has_instances = groups
+        .into_iter()
+        .any(|group| !group.instances.is_empty() && group.knows(Facet::Nodes));
     (has_instances && snapshot.coverage.presence(Kind::Node) == Presence::LeftOut).then(|| {
-        format!("the input has no Nodes, so none are counted; add the output of `{}`", Kind::Node.command())
+        format!(
+            "the input has no Nodes, so none are counted; add the output of `{}`",
+            Kind::Node.command()
+        )
     })
 }

@@ -14,8 +14,10 @@ use crate::decode::{DecodeError, Json, Raw, Str};
 use crate::snapshot::{Node, Owner, Record, UpdateMarks, VsphereMarks};
 use crate::text::non_empty;
 
-pub const CONTROL_PLANE_KEYS: [&str; 2] =
-    ["node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"];
+pub const CONTROL_PLANE_KEYS: [&str; 2] = [
+    "node-role.kubernetes.io/master",
+    "node-role.kubernetes.io/control-plane",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -109,7 +111,11 @@ struct NodeInfo {
 pub fn decode(json: &Json) -> Decoded {
     let mut wire: Wire = json.parse()?;
     let vsphere = vsphere_marks(json, &mut wire)?;
-    let Wire { mut metadata, spec, status } = wire;
+    let Wire {
+        mut metadata,
+        spec,
+        status,
+    } = wire;
     let ready = ready_condition(json, &status.conditions)?;
     let ready = ready.as_ref();
     let has_taint = |key| spec.taints.iter().any(|taint| taint.key.is(key));
@@ -117,7 +123,10 @@ pub fn decode(json: &Json) -> Decoded {
     if let (Some(raw), "") = (status.addresses, metadata.labels.deckhouse_group.as_str()) {
         let listed: Vec<Address> = json.part(raw).parse().unwrap_or_default();
         addresses.extend(
-            listed.into_iter().filter(|it| it.r#type.0.ends_with("IP")).map(|it| it.address.0.into_owned()),
+            listed
+                .into_iter()
+                .filter(|it| it.r#type.0.ends_with("IP"))
+                .map(|it| it.address.0.into_owned()),
         );
     }
     Ok(Record::Node(Box::new(Node {
@@ -133,8 +142,16 @@ pub fn decode(json: &Json) -> Decoded {
         cordoned: spec.unschedulable,
         doomed: has_taint("ToBeDeletedByClusterAutoscaler"),
         powered_off: has_taint("node.cloudprovider.kubernetes.io/shutdown"),
-        provider_id: if holds_secret(&spec.provider_id) { String::new() } else { spec.provider_id },
-        control_plane: metadata.labels.master.or(metadata.labels.control_plane).is_some(),
+        provider_id: if holds_secret(&spec.provider_id) {
+            String::new()
+        } else {
+            spec.provider_id
+        },
+        control_plane: metadata
+            .labels
+            .master
+            .or(metadata.labels.control_plane)
+            .is_some(),
         kubelet_version: status.node_info.kubelet_version,
         cpus: status.capacity.cpu.and_then(quantity::cores),
         memory_mb: status.capacity.memory.and_then(quantity::mebibytes),
@@ -160,8 +177,10 @@ fn ready_condition<'a>(
         if is_plain_object && READY.find(raw.0).is_none() {
             continue;
         }
-        let condition: Condition =
-            json.part(raw).parse().map_err(|error| error.under(&format!("status.conditions[{index}]")))?;
+        let condition: Condition = json
+            .part(raw)
+            .parse()
+            .map_err(|error| error.under(&format!("status.conditions[{index}]")))?;
         if condition.r#type.is("Ready") {
             return Ok(Some(condition));
         }
@@ -174,24 +193,42 @@ pub fn holds_secret(provider_id: &str) -> bool {
     provider_id.contains("/object?")
 }
 
-fn vsphere_marks<'a>(json: &Json<'a>, wire: &mut Wire<'a>) -> Result<Option<Box<VsphereMarks>>, DecodeError> {
+fn vsphere_marks<'a>(
+    json: &Json<'a>,
+    wire: &mut Wire<'a>,
+) -> Result<Option<Box<VsphereMarks>>, DecodeError> {
     let marks = wire.metadata.annotations.vsphere.take();
-    let annotated = marks.as_ref().and_then(|marks| non_empty(marks.group.clone()));
+    let annotated = marks
+        .as_ref()
+        .and_then(|marks| non_empty(marks.group.clone()));
     let group_annotated = annotated.is_some();
-    let Some(group) = annotated.or(non_empty(std::mem::take(&mut wire.metadata.labels.vsphere_group))) else {
+    let Some(group) = annotated.or(non_empty(std::mem::take(
+        &mut wire.metadata.labels.vsphere_group,
+    ))) else {
         return Ok(None);
     };
-    let addresses = wire.status.addresses.map_or(Ok(Vec::new()), |raw| json.part(raw).parse());
+    let addresses = wire
+        .status
+        .addresses
+        .map_or(Ok(Vec::new()), |raw| json.part(raw).parse());
     let addresses: Vec<Address> = addresses.map_err(|error| error.under("status.addresses"))?;
-    let internal = addresses.iter().find(|address| address.r#type.is("InternalIP"));
-    let repels = |taint: &Taint| taint.effect.is("NoSchedule") && CONTROL_PLANE_KEYS.contains(&&*taint.key.0);
+    let internal = addresses
+        .iter()
+        .find(|address| address.r#type.is("InternalIP"));
+    let repels = |taint: &Taint| {
+        taint.effect.is("NoSchedule") && CONTROL_PLANE_KEYS.contains(&&*taint.key.0)
+    };
     Ok(Some(Box::new(VsphereMarks {
-        managed_node: wire
-            .metadata
-            .owner("ManagedNode")
-            .map(|owner| Owner { name: owner.name.0.to_string(), uid: owner.uid.0.to_string() }),
+        managed_node: wire.metadata.owner("ManagedNode").map(|owner| Owner {
+            name: owner.name.0.to_string(),
+            uid: owner.uid.0.to_string(),
+        }),
         address: internal.map(|internal| internal.address.0.to_string()),
-        disk_mb: wire.status.capacity.ephemeral_storage.and_then(quantity::mebibytes),
+        disk_mb: wire
+            .status
+            .capacity
+            .ephemeral_storage
+            .and_then(quantity::mebibytes),
         allows_deployment: !wire.spec.taints.iter().any(repels),
         group,
         group_annotated,
@@ -218,10 +255,16 @@ impl Annotations {
         self.update.any |= key.starts_with("update.node.deckhouse.io");
         match key {
             "node.deckhouse.io/configuration-checksum" => self.checksum = value.into(),
-            "update.node.deckhouse.io/waiting-for-approval" => self.update.waiting_for_approval = true,
+            "update.node.deckhouse.io/waiting-for-approval" => {
+                self.update.waiting_for_approval = true
+            }
             "update.node.deckhouse.io/approved" => self.update.approved = true,
-            "update.node.deckhouse.io/disruption-required" => self.update.disruption_required = true,
-            "update.node.deckhouse.io/disruption-approved" => self.update.disruption_approved = true,
+            "update.node.deckhouse.io/disruption-required" => {
+                self.update.disruption_required = true
+            }
+            "update.node.deckhouse.io/disruption-approved" => {
+                self.update.disruption_approved = true
+            }
             "update.node.deckhouse.io/draining" => self.update.draining = true,
             "update.node.deckhouse.io/drained" => self.update.drained = true,
             "cluster.x-k8s.io/owner-kind" => self.made_by_cluster_api = true,

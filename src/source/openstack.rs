@@ -21,8 +21,15 @@ struct Fault {
 }
 
 fn api_error(source: Option<Source>, service: &str, code: u32) -> Decoded {
-    let code = if code == 0 { String::new() } else { format!(" (HTTP {code})") };
-    Ok(Record::ApiError(source, format!("an error reply of {service}{code}")))
+    let code = if code == 0 {
+        String::new()
+    } else {
+        format!(" (HTTP {code})")
+    };
+    Ok(Record::ApiError(
+        source,
+        format!("an error reply of {service}{code}"),
+    ))
 }
 
 pub fn decode_magnum_error(json: &Json) -> Decoded {
@@ -33,7 +40,11 @@ pub fn decode_magnum_error(json: &Json) -> Decoded {
         status: u32,
     }
     let Wire { errors, .. } = json.parse()?;
-    api_error(Some(Source::Magnum), "Magnum", errors.first().map_or(0, |error| error.status))
+    api_error(
+        Some(Source::Magnum),
+        "Magnum",
+        errors.first().map_or(0, |error| error.status),
+    )
 }
 
 pub fn decode_heat_error(json: &Json) -> Decoded {
@@ -50,7 +61,10 @@ pub fn decode_nova_error(json: &Json) -> Decoded {
 
 fn wrapped_code(json: &Json) -> Result<u32, DecodeError> {
     let members: BTreeMap<String, Raw> = json.parse()?;
-    Ok(members.values().find_map(|&raw| json.part(raw).parse::<Fault>().ok()).map_or(0, |fault| fault.code))
+    Ok(members
+        .values()
+        .find_map(|&raw| json.part(raw).parse::<Fault>().ok())
+        .map_or(0, |fault| fault.code))
 }
 
 pub fn describe_error((source, summary): &(Option<Source>, String)) -> (Option<Source>, String) {
@@ -60,7 +74,12 @@ pub fn describe_error((source, summary): &(Option<Source>, String)) -> (Option<S
         None => [Kind::MagnumGroup, Kind::Server],
     };
     let [first, second] = commands.map(Kind::command);
-    (*source, format!("the input has {summary} in place of a document; run `{first}` or `{second}` again"))
+    (
+        *source,
+        format!(
+            "the input has {summary} in place of a document; run `{first}` or `{second}` again"
+        ),
+    )
 }
 
 pub fn is_uuid(text: &str) -> bool {
@@ -80,12 +99,20 @@ pub fn request(
     body: Value,
 ) -> Request {
     let headers = json!({"OpenStack-API-Version": format!("{service} {version}")});
-    Request { service, method, path, headers, body }
+    Request {
+        service,
+        method,
+        path,
+        headers,
+        body,
+    }
 }
 
 pub fn orphan_nodes(names: Vec<&str>, of_what: &str) -> Option<Finding> {
-    let finding =
-        Finding::warning(Code::OrphanNode, format!("Nodes carry this group's label, but are no {of_what}'s"));
+    let finding = Finding::warning(
+        Code::OrphanNode,
+        format!("Nodes carry this group's label, but are no {of_what}'s"),
+    );
     finding
         .details(names)
         .remedy("Check their provider IDs. If their servers are gone, delete the Node objects.")
@@ -98,7 +125,9 @@ impl<'a> NodesByServer<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         let mut nodes = HashMap::new();
         for node in snapshot.nodes.values() {
-            let Some(server) = node.provider_uuid("openstack") else { continue };
+            let Some(server) = node.provider_uuid("openstack") else {
+                continue;
+            };
             // A renamed host leaves its old Node behind, with the same provider ID.
             let known = nodes.entry(server.to_ascii_lowercase()).or_insert(node);
             if node.ready && !known.ready {

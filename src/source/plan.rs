@@ -24,11 +24,19 @@ pub struct Options {
     pub managed_node_limits: SizeLimits,
 }
 
-pub fn plan(snapshot: &Snapshot, request: &PlanRequest, options: &Options, now: Time) -> PlanResult {
+pub fn plan(
+    snapshot: &Snapshot,
+    request: &PlanRequest,
+    options: &Options,
+    now: Time,
+) -> PlanResult {
     let groups = super::resolve(snapshot, &request.specs, now);
     let mut result = match plan_groups(snapshot, &groups, request, options) {
         Ok(result) => result,
-        Err(refusal) => PlanResult { plans: Vec::new(), refusals: vec![refusal] },
+        Err(refusal) => PlanResult {
+            plans: Vec::new(),
+            refusals: vec![refusal],
+        },
     };
     if !result.refusals.is_empty() {
         result.plans.clear();
@@ -43,8 +51,10 @@ fn plan_groups(
     options: &Options,
 ) -> Result<PlanResult, Refusal> {
     let named = named_groups(snapshot, groups, request)?;
-    let candidates: Vec<Candidate> =
-        named.iter().map(|resolved| candidate(snapshot, resolved, options)).collect();
+    let candidates: Vec<Candidate> = named
+        .iter()
+        .map(|resolved| candidate(snapshot, resolved, options))
+        .collect();
     let candidates: Vec<&Candidate> = candidates.iter().collect();
     let tasks = select::tasks(&candidates, request, &targets(snapshot, request))?;
 
@@ -66,34 +76,60 @@ fn plan_groups(
         };
         match planned.and_then(|plan| safety::check(plan, group, evidence)) {
             Ok(plan) => result.plans.push(plan),
-            Err(reason) => result.refusals.push(Refusal { group: Some(group.name.clone()), reason }),
+            Err(reason) => result.refusals.push(Refusal {
+                group: Some(group.name.clone()),
+                reason,
+            }),
         }
     }
-    if request.group.is_none() && matches!(request.change, Change::Reconcile) && request.is_for_any_group() {
-        let own = groups.iter().map(Resolved::group).filter(|group| group.source == Source::Vsphere);
+    if request.group.is_none()
+        && matches!(request.change, Change::Reconcile)
+        && request.is_for_any_group()
+    {
+        let own = groups
+            .iter()
+            .map(Resolved::group)
+            .filter(|group| group.source == Source::Vsphere);
         let names: HashSet<&str> = own.map(|group| group.name.as_str()).collect();
-        result.plans.extend(vsphere::plan::requests_without_group(snapshot, &names));
+        result
+            .plans
+            .extend(vsphere::plan::requests_without_group(snapshot, &names));
     }
     Ok(result)
 }
 
-fn candidate<'a>(snapshot: &Snapshot, resolved: &'a Resolved<'a>, options: &Options) -> Candidate<'a> {
+fn candidate<'a>(
+    snapshot: &Snapshot,
+    resolved: &'a Resolved<'a>,
+    options: &Options,
+) -> Candidate<'a> {
     match resolved {
         Resolved::Magnum(magnum) => magnum::plan::candidate(magnum, &options.discovery),
         Resolved::Kops(kops) => kops::plan::candidate(snapshot, kops),
-        Resolved::Vsphere(_) | Resolved::Plain(_) => {
-            Candidate { group: resolved.group(), exclusion: None, is_discovered: false, id_prefix: None }
-        }
+        Resolved::Vsphere(_) | Resolved::Plain(_) => Candidate {
+            group: resolved.group(),
+            exclusion: None,
+            is_discovered: false,
+            id_prefix: None,
+        },
     }
 }
 
 fn targets<'a>(snapshot: &'a Snapshot, request: &'a PlanRequest) -> Vec<Target<'a>> {
-    let Change::Delete(names) = &request.change else { return Vec::new() };
+    let Change::Delete(names) = &request.change else {
+        return Vec::new();
+    };
     let mut targets = Vec::new();
     for name in names {
         let node = snapshot.nodes.get(name);
-        let id = node.filter(|node| magnum::is_stand_in(node)).map_or(name, |node| &node.provider_id);
-        targets.push(Target { name, id, is_node: node.is_some() });
+        let id = node
+            .filter(|node| magnum::is_stand_in(node))
+            .map_or(name, |node| &node.provider_id);
+        targets.push(Target {
+            name,
+            id,
+            is_node: node.is_some(),
+        });
     }
     targets
 }
@@ -105,7 +141,10 @@ fn named_groups<'a, 'g>(
     request: &PlanRequest,
 ) -> Result<Vec<&'a Resolved<'g>>, String> {
     for spec in &request.specs {
-        if !groups.iter().any(|resolved| resolved.group().is_called(&spec.name)) {
+        if !groups
+            .iter()
+            .any(|resolved| resolved.group().is_called(&spec.name))
+        {
             return Err(format!("--nodes: {}", no_such_group(snapshot, &spec.name)));
         }
     }
@@ -122,9 +161,12 @@ fn named_groups<'a, 'g>(
         return Err(format!("{name:?} is ambiguous: {names}"));
     }
     for (source, error) in super::blind_spots(snapshot) {
-        let may_hide = |hidden: Source| source.map_or(hidden != Source::Vsphere, |source| source == hidden);
+        let may_hide =
+            |hidden: Source| source.map_or(hidden != Source::Vsphere, |source| source == hidden);
         let matters = match request.group {
-            Some(_) => named.iter().any(|resolved| may_hide(resolved.group().source)),
+            Some(_) => named
+                .iter()
+                .any(|resolved| may_hide(resolved.group().source)),
             None => source != Some(Source::Deckhouse),
         };
         if matters {

@@ -21,11 +21,19 @@ const SUFFIXES: [(&str, f64); 12] = [
 
 fn value(quantity: Raw) -> Option<f64> {
     let text = quantity.unquoted();
-    let (digits, factor) =
-        SUFFIXES.iter().find_map(|(suffix, factor)| Some((text.strip_suffix(suffix)?, factor)))?;
-    let number: f64 = digits.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)?;
+    let (digits, factor) = SUFFIXES
+        .iter()
+        .find_map(|(suffix, factor)| Some((text.strip_suffix(suffix)?, factor)))?;
+    let number: f64 = digits
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number >= 0.0)?;
     // Dividing keeps 3000m at exactly 3.
-    Some(if *factor < 1.0 { number / 1000.0 } else { number * factor })
+    Some(if *factor < 1.0 {
+        number / 1000.0
+    } else {
+        number * factor
+    })
 }
 
 /// Whole cores, rounded up.

@@ -42,7 +42,10 @@ pub fn decode_event(json: &Json) -> Decoded {
     let name = metadata.take_name()?;
     // A debug archive has all the cluster's Events.
     Ok(if name.starts_with("ng-") {
-        Record::Event { namespace: metadata.namespace.0.into(), name }
+        Record::Event {
+            namespace: metadata.namespace.0.into(),
+            name,
+        }
     } else {
         Record::Nothing
     })
@@ -50,8 +53,9 @@ pub fn decode_event(json: &Json) -> Decoded {
 
 pub fn decode_status_map(json: &Json) -> Decoded {
     let Wire { mut metadata, data } = json.parse()?;
-    let source =
-        [Source::Magnum, Source::Kops, Source::Vsphere].into_iter().find(|it| it.name() == data.source);
+    let source = [Source::Magnum, Source::Kops, Source::Vsphere]
+        .into_iter()
+        .find(|it| it.name() == data.source);
     let Some(source) =
         source.filter(|_| metadata.labels.managed_by == MANAGED_BY.1 && !data.group.is_empty())
     else {
@@ -65,6 +69,8 @@ pub fn decode_status_map(json: &Json) -> Decoded {
         group: data.group,
         format: data.format_version.parse().unwrap_or(FORMAT),
         // The ConfigMap is ours alone, so a status that somebody mangled is simply written again.
-        stored: Json::new(data.status.as_bytes(), Dialect::Json).parse().unwrap_or_default(),
+        stored: Json::new(data.status.as_bytes(), Dialect::Json)
+            .parse()
+            .unwrap_or_default(),
     })))
 }

@@ -30,10 +30,17 @@ pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> 
     use Facet::*;
     let condition = |kind: &str, needs: &[Facet], (holds, message): Judgement| {
         if !needs.iter().all(|&facet| group.knows(facet)) {
-            return Condition { kind: kind.into(), ..Condition::default() };
+            return Condition {
+                kind: kind.into(),
+                ..Condition::default()
+            };
         }
-        let fresh =
-            Condition { kind: kind.into(), status: verdict(holds), message, last_transition_time: None };
+        let fresh = Condition {
+            kind: kind.into(),
+            status: verdict(holds),
+            message,
+            last_transition_time: None,
+        };
         dated(fresh, group.stored(), now)
     };
     let mut conditions = vec![
@@ -43,7 +50,9 @@ pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> 
         condition(ERROR, &[Failures], error(group, cause)),
     ];
     conditions.extend(
-        group.size.map(|size| condition(SCALING, &[Nodes, Instances, Desired], scaling(group, size))),
+        group
+            .size
+            .map(|size| condition(SCALING, &[Nodes, Instances, Desired], scaling(group, size))),
     );
     conditions
 }
@@ -52,10 +61,17 @@ fn dated(fresh: Condition, stored: &Status, now: Time) -> Condition {
     let is_unchanged = |old: &&Condition| {
         old.holds() == fresh.holds() && (fresh.kind != ERROR || old.text() == fresh.text())
     };
-    let kept =
-        stored.condition(&fresh.kind).filter(is_unchanged).and_then(|old| old.last_transition_time.clone());
-    let since = kept.filter(|time| !time.is_empty()).unwrap_or_else(|| time::format(now));
-    Condition { last_transition_time: Some(since), ..fresh }
+    let kept = stored
+        .condition(&fresh.kind)
+        .filter(is_unchanged)
+        .and_then(|old| old.last_transition_time.clone());
+    let since = kept
+        .filter(|time| !time.is_empty())
+        .unwrap_or_else(|| time::format(now));
+    Condition {
+        last_transition_time: Some(since),
+        ..fresh
+    }
 }
 
 pub fn is_in_grace(node: &Node, now: Time) -> bool {
@@ -67,14 +83,19 @@ pub fn is_usable(node: &Node, now: Time) -> bool {
 }
 
 fn ready(group: &Group, now: Time) -> Judgement {
-    let (usable, required) =
-        (group.nodes().filter(|node| is_usable(node, now)).count(), group.required.nodes);
+    let (usable, required) = (
+        group.nodes().filter(|node| is_usable(node, now)).count(),
+        group.required.nodes,
+    );
     if count(usable) >= required {
         return (true, None);
     }
     let clauses = [
         Some(format!("{usable} of {required} required nodes are usable")),
-        naming("not ready", group.names_of(|node| !node.cordoned && !is_usable(node, now))),
+        naming(
+            "not ready",
+            group.names_of(|node| !node.cordoned && !is_usable(node, now)),
+        ),
         naming("cordoned", group.names_of(|node| node.cordoned)),
     ];
     (false, joined(clauses))
@@ -82,12 +103,21 @@ fn ready(group: &Group, now: Time) -> Judgement {
 
 fn updating(group: &Group) -> Judgement {
     let names = group.names_of(|node| node.update.any);
-    raised(naming(&format!("updating {}", counted(names.len(), "node")), names))
+    raised(naming(
+        &format!("updating {}", counted(names.len(), "node")),
+        names,
+    ))
 }
 
 fn waiting_for_approval(group: &Group) -> Judgement {
     let names = group.names_of(|node| node.update.awaits_disruption());
-    raised(naming(&format!("a disruption needs approval on {}", counted(names.len(), "node")), names))
+    raised(naming(
+        &format!(
+            "a disruption needs approval on {}",
+            counted(names.len(), "node")
+        ),
+        names,
+    ))
 }
 
 fn error(group: &Group, cause: Option<&Failure>) -> Judgement {
@@ -101,32 +131,61 @@ fn error(group: &Group, cause: Option<&Failure>) -> Judgement {
             return (stored.is_true(), stored.message.clone());
         }
     }
-    raised(crate::text::non_empty(cut(&message, MAX_MESSAGE_BYTES).into()))
+    raised(crate::text::non_empty(
+        cut(&message, MAX_MESSAGE_BYTES).into(),
+    ))
 }
 
-fn scaling(group: &Group, Size { desired, reached_by, .. }: Size) -> Judgement {
+fn scaling(
+    group: &Group,
+    Size {
+        desired,
+        reached_by,
+        ..
+    }: Size,
+) -> Judgement {
     let (nodes, instances) = (count(group.members.len()), count(group.instances.len()));
     let by_instances = reached_by == ReachedBy::Instances;
     let in_state = |state| {
-        let instances = group.instances.iter().filter(|instance| by_instances && instance.state == state);
+        let instances = group
+            .instances
+            .iter()
+            .filter(|instance| by_instances && instance.state == state);
         instances.map(|instance| &*instance.name).collect()
     };
     raised(joined([
-        (!by_instances && desired > nodes).then(|| format!("{nodes} of {desired} desired nodes have joined")),
+        (!by_instances && desired > nodes)
+            .then(|| format!("{nodes} of {desired} desired nodes have joined")),
         (by_instances && desired > instances)
             .then(|| format!("{instances} of {desired} desired machines exist")),
-        (desired < instances)
-            .then(|| format!("{} for {desired} desired", counted(instances as usize, "machine"))),
+        (desired < instances).then(|| {
+            format!(
+                "{} for {desired} desired",
+                counted(instances as usize, "machine")
+            )
+        }),
         naming("creating", in_state(State::Creating)),
         naming("deleting", in_state(State::Deleting)),
-        naming("the autoscaler is removing", group.names_of(|node| node.doomed)),
+        naming(
+            "the autoscaler is removing",
+            group.names_of(|node| node.doomed),
+        ),
     ]))
 }
 
-pub fn summary(conditions: &[Condition], cause: Option<&Failure>, stored: &Status) -> Option<Summary> {
-    let error = conditions.iter().find(|condition| condition.kind == ERROR)?;
+pub fn summary(
+    conditions: &[Condition],
+    cause: Option<&Failure>,
+    stored: &Status,
+) -> Option<Summary> {
+    let error = conditions
+        .iter()
+        .find(|condition| condition.kind == ERROR)?;
     let has_error = error.holds()?;
-    let was_deletion = stored.condition_summary.as_ref().and_then(|it| it.status_message.as_deref())
+    let was_deletion = stored
+        .condition_summary
+        .as_ref()
+        .and_then(|it| it.status_message.as_deref())
         == Some(DELETION_FAILED);
     let is_deletion = match cause {
         Some(cause) if !cause.is_placeholder() => cause.operation == "Delete",
@@ -138,7 +197,10 @@ pub fn summary(conditions: &[Condition], cause: Option<&Failure>, stored: &Statu
         (true, false) => CREATION_FAILED,
         (true, true) => DELETION_FAILED,
     };
-    Some(Summary { ready: verdict(!has_error), status_message: Some(message.into()) })
+    Some(Summary {
+        ready: verdict(!has_error),
+        status_message: Some(message.into()),
+    })
 }
 
 fn raised(message: Option<String>) -> Judgement {
@@ -150,5 +212,8 @@ fn naming(what: &str, names: Vec<&str>) -> Option<String> {
 }
 
 fn joined<const N: usize>(clauses: [Option<String>; N]) -> Option<String> {
-    clauses.into_iter().flatten().reduce(|text, clause| format!("{text}; {clause}"))
+    clauses
+        .into_iter()
+        .flatten()
+        .reduce(|text, clause| format!("{text}; {clause}"))
 }

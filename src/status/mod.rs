@@ -41,31 +41,53 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
         desired: size.and_then(|size| known(Facet::Desired, size.desired)),
         min: size.and_then(|size| known(Facet::Limits, size.min?)),
         max: size.and_then(|size| known(Facet::Limits, size.max?)),
-        last_machine_failures: size.filter(|_| group.knows(Facet::Failures)).map(|_| newest(&group.failures)),
+        last_machine_failures: size
+            .filter(|_| group.knows(Facet::Failures))
+            .map(|_| newest(&group.failures)),
         condition_summary: conditions::summary(&conditions, cause, group.stored()),
         conditions: Some(conditions),
         deckhouse: group.node_group.map(|spec| synced::handshake(spec, now)),
         error: String::new(),
     };
     let notice = event::notice(&group, cause).filter(|_| !group.is_skipped());
-    Report { group, status, notice }
+    Report {
+        group,
+        status,
+        notice,
+    }
 }
 
 fn up_to_date(group: &Group) -> Option<usize> {
-    let count: Option<usize> = group.members.iter().map(|member| member.up_to_date.map(usize::from)).sum();
+    let count: Option<usize> = group
+        .members
+        .iter()
+        .map(|member| member.up_to_date.map(usize::from))
+        .sum();
     count.filter(|_| group.knows(Facet::UpToDate))
 }
 
 /// The newest failure that says something. MCM's placeholder counts only if there is no other.
 fn cause(failures: &[Failure]) -> Option<&Failure> {
-    let mut described = failures.iter().rev().filter(|failure| !failure.text().is_empty());
-    described.clone().find(|failure| !failure.is_placeholder()).or(described.next())
+    let mut described = failures
+        .iter()
+        .rev()
+        .filter(|failure| !failure.text().is_empty());
+    described
+        .clone()
+        .find(|failure| !failure.is_placeholder())
+        .or(described.next())
 }
 
 /// What is wrong with a group: what another hook found in its spec, and the cause.
 fn complaints<'a>(group: &Group<'a>, cause: Option<&'a Failure>, separator: &str) -> String {
-    let parts = [group.stored().error.as_str(), cause.map_or("", |cause| &cause.description)];
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.trim().is_empty()).collect();
+    let parts = [
+        group.stored().error.as_str(),
+        cause.map_or("", |cause| &cause.description),
+    ];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|part| !part.trim().is_empty())
+        .collect();
     parts.join(separator).trim().to_owned()
 }
 
@@ -81,5 +103,8 @@ fn newest(failures: &[Failure]) -> Vec<FailureEntry> {
             r#type: failure.operation.clone(),
         },
     };
-    failures[failures.len().saturating_sub(MAX_FAILURES)..].iter().map(entry).collect()
+    failures[failures.len().saturating_sub(MAX_FAILURES)..]
+        .iter()
+        .map(entry)
+        .collect()
 }

@@ -43,7 +43,10 @@ impl Status {
     };
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
-        self.conditions.iter().flatten().find(|condition| condition.kind == kind)
+        self.conditions
+            .iter()
+            .flatten()
+            .find(|condition| condition.kind == kind)
     }
 
     /// The counts, under their names in the status.

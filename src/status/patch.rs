@@ -17,14 +17,20 @@ pub fn merge_patch(status: &Status) -> Value {
 pub fn differences(stored: &Status, patch: &Value) -> Vec<String> {
     let stored = json!(stored);
     let fields = patch.as_object().into_iter().flatten();
-    fields.filter(|(field, value)| changes(&stored[field], value)).map(|(field, _)| field.clone()).collect()
+    fields
+        .filter(|(field, value)| changes(&stored[field], value))
+        .map(|(field, _)| field.clone())
+        .collect()
 }
 
 /// RFC 7386, without building the result.
 fn changes(target: &Value, patch: &Value) -> bool {
     match patch {
         Value::Object(fields) => {
-            !target.is_object() || fields.iter().any(|(key, value)| changes(&target[key], value))
+            !target.is_object()
+                || fields
+                    .iter()
+                    .any(|(key, value)| changes(&target[key], value))
         }
         _ => target != patch,
     }

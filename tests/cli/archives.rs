@@ -8,16 +8,30 @@ fn members() -> Vec<(&'static str, String)> {
     let of = |group: &str, kind: &str| -> Vec<Value> {
         objects()
             .into_iter()
-            .filter(|it| it["kind"] == kind && it["apiVersion"].as_str().unwrap().starts_with(group))
+            .filter(|it| {
+                it["kind"] == kind && it["apiVersion"].as_str().unwrap().starts_with(group)
+            })
             .collect()
     };
     vec![
         ("d8-all.json", "not ours, and not JSON".into()),
-        ("node-groups.json", json!({"kind": "List", "items": of("deckhouse", "NodeGroup")}).to_string()),
-        ("nodes.json", json!({"kind": "List", "items": of("v1", "Node")}).to_string()),
+        (
+            "node-groups.json",
+            json!({"kind": "List", "items": of("deckhouse", "NodeGroup")}).to_string(),
+        ),
+        (
+            "nodes.json",
+            json!({"kind": "List", "items": of("v1", "Node")}).to_string(),
+        ),
         ("machines.json", stream(&of("machine", "Machine"))),
-        ("cloud-machine-deployment.txt", stream(&of("machine", "MachineDeployment"))),
-        ("static-machine-deployment.txt", stream(&of("cluster", "MachineDeployment"))),
+        (
+            "cloud-machine-deployment.txt",
+            stream(&of("machine", "MachineDeployment")),
+        ),
+        (
+            "static-machine-deployment.txt",
+            stream(&of("cluster", "MachineDeployment")),
+        ),
     ]
 }
 
@@ -26,13 +40,18 @@ fn archive(members: &[(&str, String)]) -> Vec<u8> {
     for (name, text) in members {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
-        builder.append_data(&mut header, name, text.as_bytes()).unwrap();
+        builder
+            .append_data(&mut header, name, text.as_bytes())
+            .unwrap();
     }
     gzip(&builder.into_inner().unwrap())
 }
 
 fn explain(members: &[(&str, String)]) -> Run {
-    feed(&mut command(&["explain", "-g", "system", "-o", "json"]), &archive(members))
+    feed(
+        &mut command(&["explain", "-g", "system", "-o", "json"]),
+        &archive(members),
+    )
 }
 
 fn counts(run: &Run) -> Value {
@@ -68,7 +87,11 @@ fn a_member_cut_short_counts_for_nothing() {
     machines.truncate(machines.len() - 20);
     let run = explain(&members);
     assert_eq!(counts(&run), json!([2, null, 2, null]));
-    assert!(run.stderr.contains("machines.json") && run.stderr.contains("cut short"), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("machines.json") && run.stderr.contains("cut short"),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
@@ -77,7 +100,9 @@ fn a_damaged_archive_is_refused() {
     run(&[], &whole[..whole.len() / 2]).assert_refused("cut short");
     run(&[], &whole[..whole.len() - 4]).assert_refused("cut short");
     run(&[], archive(&members()[..1])).assert_refused("no node-groups.json");
-    let redirected: Vec<u8> =
-        [0xff, 0xfe].into_iter().chain(whole.iter().flat_map(|&byte| [byte, 0])).collect();
+    let redirected: Vec<u8> = [0xff, 0xfe]
+        .into_iter()
+        .chain(whole.iter().flat_map(|&byte| [byte, 0]))
+        .collect();
     run(&[], redirected).assert_refused("PowerShell");
 }

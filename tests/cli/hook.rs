@@ -13,24 +13,50 @@ fn context() -> Value {
 /// The run, and what it left in the patch file and in the metrics file.
 fn as_hook(context: &Value, env: &[(&str, &str)]) -> (Run, [String; 2]) {
     let folder = tempfile::tempdir().unwrap();
-    let paths = ["BINDING_CONTEXT_PATH", "KUBERNETES_PATCH_PATH", "METRICS_PATH"]
-        .map(|name| (name, folder.path().join(name)));
+    let paths = [
+        "BINDING_CONTEXT_PATH",
+        "KUBERNETES_PATCH_PATH",
+        "METRICS_PATH",
+    ]
+    .map(|name| (name, folder.path().join(name)));
     fs::write(&paths[0].1, context.to_string()).unwrap();
-    let run = feed(command(&["--now", NOW]).envs(paths.clone()).envs(env.iter().copied()), b"");
-    (run, [1, 2].map(|at| fs::read_to_string(&paths[at].1).unwrap_or_default()))
+    let run = feed(
+        command(&["--now", NOW])
+            .envs(paths.clone())
+            .envs(env.iter().copied()),
+        b"",
+    );
+    (
+        run,
+        [1, 2].map(|at| fs::read_to_string(&paths[at].1).unwrap_or_default()),
+    )
 }
 
 fn config(arguments: &[&str], env: &[(&str, &str)]) -> Run {
-    feed(command(&["--config"]).args(arguments).envs(env.iter().copied()), b"")
+    feed(
+        command(&["--config"])
+            .args(arguments)
+            .envs(env.iter().copied()),
+        b"",
+    )
 }
 
 #[test]
 fn it_writes_what_the_command_line_prints() {
     let (hook, [operations, metrics]) = as_hook(&context(), &[]);
     assert_eq!((hook.code, hook.stdout.as_str()), (0, ""));
-    assert_eq!(operations, run(&["-o", "ops"], context().to_string()).stdout);
-    let metrics: Vec<Value> = metrics.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(json!(metrics), run(&[], context().to_string()).json()["metrics"]);
+    assert_eq!(
+        operations,
+        run(&["-o", "ops"], context().to_string()).stdout
+    );
+    let metrics: Vec<Value> = metrics
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(
+        json!(metrics),
+        run(&[], context().to_string()).json()["metrics"]
+    );
 }
 
 #[test]
@@ -49,7 +75,10 @@ fn a_skipped_group_still_exits_0() {
 #[test]
 fn a_missing_binding_fails_the_run_unless_it_is_turned_off() {
     let mut context = context();
-    context[0]["snapshots"].as_object_mut().unwrap().retain(|binding, _| !binding.starts_with("capi_"));
+    context[0]["snapshots"]
+        .as_object_mut()
+        .unwrap()
+        .retain(|binding, _| !binding.starts_with("capi_"));
     let (hook, files) = as_hook(&context, &[]);
     hook.assert_refused("no snapshot `capi_mds`");
     assert_eq!(files, ["", ""]);
@@ -67,23 +96,55 @@ fn if_one_file_cannot_be_written_neither_is() {
 #[test]
 fn the_config_follows_the_environment() {
     let versions = |run: Run| {
-        Vec::from_iter(entries(&run.json()["kubernetes"]).iter().map(|it| it["apiVersion"].clone()))
+        Vec::from_iter(
+            entries(&run.json()["kubernetes"])
+                .iter()
+                .map(|it| it["apiVersion"].clone()),
+        )
     };
-    let chosen =
-        versions(config(&[], &[("NODEGROUP_STATUS_MCM", "off"), ("NODEGROUP_STATUS_CAPI", "v1beta2")]));
+    let chosen = versions(config(
+        &[],
+        &[
+            ("NODEGROUP_STATUS_MCM", "off"),
+            ("NODEGROUP_STATUS_CAPI", "v1beta2"),
+        ],
+    ));
     let capi = "cluster.x-k8s.io/v1beta2";
-    assert_eq!(chosen, ["deckhouse.io/v1", "v1", capi, capi, "v1", "v1", "events.k8s.io/v1"]);
+    assert_eq!(
+        chosen,
+        [
+            "deckhouse.io/v1",
+            "v1",
+            capi,
+            capi,
+            "v1",
+            "v1",
+            "events.k8s.io/v1"
+        ]
+    );
     config(&[], &[("NODEGROUP_STATUS_MCM", "nope")]).assert_refused("expected on or off");
 
-    assert_eq!(config(&[], &[]).json()["schedule"][0]["crontab"], "* * * * *");
+    assert_eq!(
+        config(&[], &[]).json()["schedule"][0]["crontab"],
+        "* * * * *"
+    );
     assert_eq!(
         [&[][..], &["--operator", "addon"]].map(|it| config(it, &[]).json()["afterHelm"].clone()),
         [json!(null), json!(10)]
     );
-    assert_eq!(config(&["--hook", "magnum"], &[]).json()["kubernetes"], json!(null));
+    assert_eq!(
+        config(&["--hook", "magnum"], &[]).json()["kubernetes"],
+        json!(null)
+    );
     let magnum = config(
         &["--hook", "magnum"],
-        &[("NODEGROUP_STATUS_SOURCES", "magnum"), ("SHELL_OPERATOR_NAMESPACE", "ops")],
+        &[
+            ("NODEGROUP_STATUS_SOURCES", "magnum"),
+            ("SHELL_OPERATOR_NAMESPACE", "ops"),
+        ],
     );
-    assert_eq!(magnum.json()["kubernetes"][2]["namespace"]["nameSelector"]["matchNames"], json!(["ops"]));
+    assert_eq!(
+        magnum.json()["kubernetes"][2]["namespace"]["nameSelector"]["matchNames"],
+        json!(["ops"])
+    );
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-static CLEAN: LazyLock<String> = LazyLock::new(|| run(&["--all"], testdata("cluster/kubectl.json")).stdout);
+static CLEAN: LazyLock<String> =
+    LazyLock::new(|| run(&["--all"], testdata("cluster/kubectl.json")).stdout);
 
 #[track_caller]
 fn assert_same(input: impl AsRef<[u8]>) {
@@ -20,10 +21,15 @@ fn typed_lists() -> Vec<Value> {
     let mut lists = std::collections::BTreeMap::new();
     for mut object in objects() {
         let fields = object.as_object_mut().unwrap();
-        let (version, kind) = (fields.remove("apiVersion").unwrap(), fields.remove("kind").unwrap());
-        let empty =
-            json!({"apiVersion": version, "kind": format!("{}List", kind.as_str().unwrap()), "items": []});
-        lists.entry(empty.to_string()).or_insert(empty)["items"].as_array_mut().unwrap().push(object);
+        let (version, kind) = (
+            fields.remove("apiVersion").unwrap(),
+            fields.remove("kind").unwrap(),
+        );
+        let empty = json!({"apiVersion": version, "kind": format!("{}List", kind.as_str().unwrap()), "items": []});
+        lists.entry(empty.to_string()).or_insert(empty)["items"]
+            .as_array_mut()
+            .unwrap()
+            .push(object);
     }
     lists.into_values().collect()
 }
@@ -32,11 +38,16 @@ fn typed_lists() -> Vec<Value> {
 fn with_keys(value: &Value, arrange: &impl Fn(&mut Vec<String>)) -> String {
     match value {
         Value::Array(values) => {
-            format!("[{}]", Vec::from_iter(values.iter().map(|it| with_keys(it, arrange))).join(","))
+            format!(
+                "[{}]",
+                Vec::from_iter(values.iter().map(|it| with_keys(it, arrange))).join(",")
+            )
         }
         Value::Object(fields) => {
             let mut members = Vec::from_iter(
-                fields.iter().map(|(key, it)| format!("{}:{}", json!(key), with_keys(it, arrange))),
+                fields
+                    .iter()
+                    .map(|(key, it)| format!("{}:{}", json!(key), with_keys(it, arrange))),
             );
             arrange(&mut members);
             format!("{{{}}}", members.join(","))
@@ -48,16 +59,20 @@ fn with_keys(value: &Value, arrange: &impl Fn(&mut Vec<String>)) -> String {
 fn block_yaml(value: &Value, indent: usize) -> String {
     let margin = format!("\n{}", " ".repeat(indent));
     match value {
-        Value::Array(values) if !values.is_empty() => {
-            values.iter().map(|it| format!("{margin}-{}", block_yaml(it, indent + 2))).collect()
-        }
-        Value::Object(fields) if !fields.is_empty() => {
-            fields.iter().map(|(key, it)| format!("{margin}{key}:{}", block_yaml(it, indent + 2))).collect()
-        }
+        Value::Array(values) if !values.is_empty() => values
+            .iter()
+            .map(|it| format!("{margin}-{}", block_yaml(it, indent + 2)))
+            .collect(),
+        Value::Object(fields) if !fields.is_empty() => fields
+            .iter()
+            .map(|(key, it)| format!("{margin}{key}:{}", block_yaml(it, indent + 2)))
+            .collect(),
         // Bare wherever a person could leave the quotes off.
         Value::String(text)
             if text.starts_with(char::is_alphanumeric)
-                && text.chars().all(|c| c.is_alphanumeric() || "-./".contains(c))
+                && text
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "-./".contains(c))
                 && !text.eq_ignore_ascii_case("null") =>
         {
             format!(" {text}")
@@ -69,7 +84,12 @@ fn block_yaml(value: &Value, indent: usize) -> String {
 #[test]
 fn what_the_operators_and_kubectl_wrote() {
     let files = std::fs::read_dir(in_repository("testdata/cluster")).unwrap();
-    assert_eq!(files.map(|file| assert_same(std::fs::read(file.unwrap().path()).unwrap())).count(), 7);
+    assert_eq!(
+        files
+            .map(|file| assert_same(std::fs::read(file.unwrap().path()).unwrap()))
+            .count(),
+        7
+    );
 }
 
 #[test]
@@ -77,8 +97,18 @@ fn streams_arrays_and_overlapping_dumps() {
     assert_same(stream(&objects()));
     assert_same(json!(objects()).to_string());
     assert_same(testdata("cluster/kubectl.json").repeat(2));
-    assert_same(objects().iter().map(|object| format!("---{}\n", block_yaml(object, 0))).collect::<String>());
-    assert_same(objects().iter().map(|object| format!("---\n{object}\n")).collect::<String>());
+    assert_same(
+        objects()
+            .iter()
+            .map(|object| format!("---{}\n", block_yaml(object, 0)))
+            .collect::<String>(),
+    );
+    assert_same(
+        objects()
+            .iter()
+            .map(|object| format!("---\n{object}\n"))
+            .collect::<String>(),
+    );
 }
 
 #[test]
@@ -91,7 +121,10 @@ fn any_order_of_keys() {
                 members.reverse();
             }
         };
-        assert_same(with_keys(&json!({"apiVersion": "v1", "kind": "List", "items": objects()}), &arrange));
+        assert_same(with_keys(
+            &json!({"apiVersion": "v1", "kind": "List", "items": objects()}),
+            &arrange,
+        ));
         assert_same(with_keys(&json!(typed_lists()), &arrange));
         assert_same(with_keys(
             &serde_json::from_str(&testdata("cluster/shell-operator.whole.json")).unwrap(),
@@ -102,11 +135,12 @@ fn any_order_of_keys() {
 
 #[test]
 fn pages_in_any_order_but_none_missing() {
-    let (nodes, others): (Vec<_>, Vec<_>) =
-        objects().into_iter().partition(|object| object["kind"] == "Node");
+    let (nodes, others): (Vec<_>, Vec<_>) = objects()
+        .into_iter()
+        .partition(|object| object["kind"] == "Node");
     let page = |from: usize, to: usize| {
-        let more =
-            (to < nodes.len()).then(|| json!({"continue": "token", "remainingItemCount": nodes.len() - to}));
+        let more = (to < nodes.len())
+            .then(|| json!({"continue": "token", "remainingItemCount": nodes.len() - to}));
         json!({"apiVersion": "v1", "kind": "NodeList", "metadata": more, "items": nodes[from..to]})
     };
     let [first, second, last] = [page(0, 4), page(4, 8), page(8, nodes.len())];
@@ -122,8 +156,14 @@ fn several_files_of_which_the_later_wins() {
         .filter(|object| object["kind"] == "Node")
         .for_each(|node| node["status"] = json!("broken"));
     let fresh = in_repository("testdata/cluster/kubectl.yaml");
-    assert_eq!(run(&["--all", "-", fresh.to_str().unwrap()], stream(&stale)).stdout, *CLEAN);
-    assert_eq!(run(&["--all", fresh.to_str().unwrap(), "-"], stream(&stale)).code, 1);
+    assert_eq!(
+        run(&["--all", "-", fresh.to_str().unwrap()], stream(&stale)).stdout,
+        *CLEAN
+    );
+    assert_eq!(
+        run(&["--all", fresh.to_str().unwrap(), "-"], stream(&stale)).code,
+        1
+    );
 }
 
 #[test]
@@ -134,10 +174,18 @@ fn encodings_line_ends_and_warnings() {
         let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_same(&windows);
         assert_same(format!("```json\n{text}```\n"));
-        assert_same(text.replace("Node\n", "node\n").replace("\"Node\"", "\"node\""));
+        assert_same(
+            text.replace("Node\n", "node\n")
+                .replace("\"Node\"", "\"node\""),
+        );
         assert_same(&little);
         assert_same(&little[2..]);
-        assert_same(windows.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+        assert_same(
+            windows
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect::<Vec<_>>(),
+        );
         assert_same(gzip(&little));
         assert_same([gzip(&text.as_bytes()[..999]), gzip(&text.as_bytes()[999..])].concat());
 
@@ -169,8 +217,11 @@ fn nulls_where_go_has_nothing() {
 fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output =
-        command(&[]).arg(in_repository("testdata/cluster/kubectl.json")).stdout(writer).output().unwrap();
+    let output = command(&[])
+        .arg(in_repository("testdata/cluster/kubectl.json"))
+        .stdout(writer)
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
 

@@ -22,7 +22,8 @@ fn an_object_over_32_mib() {
     let of_size = |mib: usize| node_with(&format!("\"{}\"", "x".repeat(mib << 20)));
     assert_eq!(capped(of_size(31)).code, 0);
     capped(of_size(33)).assert_refused("over the limit of 32 MiB");
-    capped(format!("kind: Node\nx: {}\n", "x".repeat(33 << 20))).assert_refused("over the limit of 32 MiB");
+    capped(format!("kind: Node\nx: {}\n", "x".repeat(33 << 20)))
+        .assert_refused("over the limit of 32 MiB");
 }
 
 #[test]
@@ -31,18 +32,24 @@ fn nesting_over_128_levels() {
     capped(&deep).assert_refused("limit of 128 levels");
     capped(r#"{"items":["#.repeat(1000) + "{").assert_refused("limit of 128 levels");
     capped(format!("x: {deep}")).assert_refused("limit of 128 levels");
-    assert_eq!(capped(node_with(&deep)).code, 0, "a part that is passed over may be of any depth");
+    assert_eq!(
+        capped(node_with(&deep)).code,
+        0,
+        "a part that is passed over may be of any depth"
+    );
 }
 
 #[test]
 fn more_than_5_million_objects() {
-    capped(format!("[{}{{}}]", "{},".repeat(5_000_000))).assert_refused("limit of 5 million objects");
+    capped(format!("[{}{{}}]", "{},".repeat(5_000_000)))
+        .assert_refused("limit of 5 million objects");
 }
 
 #[test]
 fn more_distinct_nodes_than_fit_in_memory() {
-    let nodes: String =
-        (0..600_001).map(|number| format!(r#",{{"metadata":{{"name":"{number}"}}}}"#)).collect();
+    let nodes: String = (0..600_001)
+        .map(|number| format!(r#",{{"metadata":{{"name":"{number}"}}}}"#))
+        .collect();
     capped(format!(r#"{{"kind":"NodeList","items":[null{nodes}]}}"#))
         .assert_refused("limit of 600000 objects");
 }
@@ -58,9 +65,17 @@ fn a_list_of_tiny_entries_that_would_decode_to_gigabytes() {
 
 #[test]
 fn aliases_that_expand_without_bound() {
-    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(", "));
-    capped(format!("a0: &a0 lol\n{}", (1..20).map(level).collect::<String>()))
-        .assert_refused("YAML aliases expand past");
+    let level = |n: usize| {
+        format!(
+            "a{n}: &a{n} [{}]\n",
+            vec![format!("*a{}", n - 1); 9].join(", ")
+        )
+    };
+    capped(format!(
+        "a0: &a0 lol\n{}",
+        (1..20).map(level).collect::<String>()
+    ))
+    .assert_refused("YAML aliases expand past");
     capped("a: &a [*a]").assert_refused("YAML aliases expand past");
 }
 
@@ -75,5 +90,6 @@ fn an_archive_that_unpacks_past_16_gib() {
 
 #[test]
 fn gzip_within_gzip_without_end() {
-    capped((0..9).fold(b"[]".to_vec(), |bytes, _| gzip(&bytes))).assert_refused("compressed more than");
+    capped((0..9).fold(b"[]".to_vec(), |bytes, _| gzip(&bytes)))
+        .assert_refused("compressed more than");
 }

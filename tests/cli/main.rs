@@ -4,7 +4,6 @@
 
 mod archives;
 mod docs;
-mod golden;
 mod hook;
 mod inputs;
 mod limits;

@@ -11,23 +11,36 @@ use crate::support::*;
 
 /// The one plan, or None if it is refused.
 fn plan(documents: &[Value], arguments: &[String]) -> Option<Value> {
-    let arguments: Vec<&str> =
-        ["plan", "--assume-complete"].into_iter().chain(arguments.iter().map(String::as_str)).collect();
+    let arguments: Vec<&str> = ["plan", "--assume-complete"]
+        .into_iter()
+        .chain(arguments.iter().map(String::as_str))
+        .collect();
     let run = run(&arguments, stream(documents));
     let verdict = run.json();
     assert_eq!(
         (run.code, entries(&verdict["plans"]).len()),
-        if verdict["refusals"] == json!([]) { (0, 1) } else { (1, 0) }
+        if verdict["refusals"] == json!([]) {
+            (0, 1)
+        } else {
+            (1, 0)
+        }
     );
     entries(&verdict["plans"]).first().cloned()
 }
 
 fn named(plan: &Value) -> BTreeSet<u64> {
-    entries(&plan["removes"]).iter().map(|victim| victim["index"].as_u64().unwrap()).collect()
+    entries(&plan["removes"])
+        .iter()
+        .map(|victim| victim["index"].as_u64().unwrap())
+        .collect()
 }
 
 fn gone<T>(before: &BTreeMap<u64, T>, after: &BTreeMap<u64, T>) -> BTreeSet<u64> {
-    before.keys().filter(|index| !after.contains_key(index)).copied().collect()
+    before
+        .keys()
+        .filter(|index| !after.contains_key(index))
+        .copied()
+        .collect()
 }
 
 fn to_size(size: usize) -> Vec<String> {
@@ -54,7 +67,10 @@ impl Heat {
             "UPDATE_FAILED" => "arn:openstack:heat::unresolved".into(),
             _ => Self::server(index),
         };
-        self.minions.iter().map(|(&index, &status)| (index, reference(index, status))).collect()
+        self.minions
+            .iter()
+            .map(|(&index, &status)| (index, reference(index, status)))
+            .collect()
     }
 
     fn documents(&self) -> Vec<Value> {
@@ -62,10 +78,16 @@ impl Heat {
         let mut rows = Vec::new();
         for (&index, &status) in &self.minions {
             rows.push(row("s-kube_minions-x", &index.to_string(), "id", status));
-            let parts =
-                ["kube-minion", "node_config_deployment"].into_iter().filter(|_| status != "CREATE_FAILED");
+            let parts = ["kube-minion", "node_config_deployment"]
+                .into_iter()
+                .filter(|_| status != "CREATE_FAILED");
             rows.extend(parts.map(|part| {
-                row(&format!("s-kube_minions-x-{index}-x"), part, &Self::server(index), "CREATE_COMPLETE")
+                row(
+                    &format!("s-kube_minions-x-{index}-x"),
+                    part,
+                    &Self::server(index),
+                    "CREATE_COMPLETE",
+                )
             }));
         }
         let outputs = json!([{"output_key": "refs_map", "output_value": self.refs_map()}]);
@@ -91,7 +113,15 @@ impl Heat {
             .filter(|index| !self.skipped.contains(index))
             .take(body["node_count"].as_u64().unwrap() as usize);
         self.minions = kept
-            .map(|index| (index, self.minions.get(&index).copied().unwrap_or("CREATE_COMPLETE")))
+            .map(|index| {
+                (
+                    index,
+                    self.minions
+                        .get(&index)
+                        .copied()
+                        .unwrap_or("CREATE_COMPLETE"),
+                )
+            })
             .collect();
     }
 }
@@ -104,12 +134,17 @@ fn heat() -> impl Strategy<Value = Heat> {
         "CREATE_FAILED",
         "UPDATE_FAILED",
     ]);
-    (prop::collection::vec(status, Heat::LIMITS), btree_set(0..6_u64, 0..3)).prop_map(
-        |(statuses, skipped)| Heat {
-            minions: (0..).filter(|index| !skipped.contains(index)).zip(statuses).collect(),
-            skipped,
-        },
+    (
+        prop::collection::vec(status, Heat::LIMITS),
+        btree_set(0..6_u64, 0..3),
     )
+        .prop_map(|(statuses, skipped)| Heat {
+            minions: (0..)
+                .filter(|index| !skipped.contains(index))
+                .zip(statuses)
+                .collect(),
+            skipped,
+        })
 }
 
 fn kops_documents(
@@ -131,8 +166,12 @@ const MAX_VMS: usize = 8;
 
 /// Each VM's Node, by index.
 fn vsphere_documents(vms: &BTreeMap<u64, Value>) -> Vec<Value> {
-    let group = json!({"status": 1, "minSize": MIN_VMS, "maxSize": MAX_VMS, "machine": {"vcpus": 2}});
-    vms.values().cloned().chain([json!({"groups": {"pool": group}})]).collect()
+    let group =
+        json!({"status": 1, "minSize": MIN_VMS, "maxSize": MAX_VMS, "machine": {"vcpus": 2}});
+    vms.values()
+        .cloned()
+        .chain([json!({"groups": {"pool": group}})])
+        .collect()
 }
 
 fn vms() -> impl Strategy<Value = BTreeMap<u64, Value>> {
@@ -153,7 +192,8 @@ fn vms() -> impl Strategy<Value = BTreeMap<u64, Value>> {
 }
 
 fn may_go(node: &Value) -> bool {
-    node["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/scale-down-disabled"] == "false"
+    node["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/scale-down-disabled"]
+        == "false"
 }
 
 proptest! {

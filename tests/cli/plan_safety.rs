@@ -67,14 +67,17 @@ fn machine() -> impl Strategy<Value = Machine> {
         (Broken, NoNode),
         (Broken, NotReady),
     ];
-    (select(states), prop::bool::weighted(0.15), prop::bool::weighted(0.6)).prop_map(
-        |((provider, kubelet), is_protected, has_owner)| Machine {
+    (
+        select(states),
+        prop::bool::weighted(0.15),
+        prop::bool::weighted(0.6),
+    )
+        .prop_map(|((provider, kubelet), is_protected, has_owner)| Machine {
             provider,
             kubelet,
             is_protected,
             has_owner,
-        },
-    )
+        })
 }
 
 prop_compose! {
@@ -145,23 +148,46 @@ impl World {
             if life.is_control_plane {
                 metadata["labels"] = json!({"node-role.kubernetes.io/control-plane": ""});
             }
-            let ready = if life.then.kubelet == Kubelet::Ready { "True" } else { "False" };
+            let ready = if life.then.kubelet == Kubelet::Ready {
+                "True"
+            } else {
+                "False"
+            };
             nodes.push(json!({
                 "metadata": metadata,
                 "spec": {"providerID": format!("{scheme}:///{}", uuid(index))},
                 "status": {"conditions": [{"type": "Ready", "status": ready}]},
             }));
         }
-        if self.input_lacks_nodes { vec![] } else { vec![json!({"kind": "NodeList", "items": nodes})] }
+        if self.input_lacks_nodes {
+            vec![]
+        } else {
+            vec![json!({"kind": "NodeList", "items": nodes})]
+        }
     }
 
     fn kubectl(&self) -> String {
-        let (mut nodes, mut owners) = (String::from("master|uid-master|||True||||\n"), String::new());
+        let (mut nodes, mut owners) = (
+            String::from("master|uid-master|||True||||\n"),
+            String::new(),
+        );
         for (index, life) in self.each() {
-            let Machine { kubelet, is_protected, has_owner, .. } = life.now;
-            let ready = if kubelet == Kubelet::Ready { "True" } else { "False" };
-            let labels =
-                if life.is_control_plane { r#"{"node-role.kubernetes.io/control-plane":""}"# } else { "" };
+            let Machine {
+                kubelet,
+                is_protected,
+                has_owner,
+                ..
+            } = life.now;
+            let ready = if kubelet == Kubelet::Ready {
+                "True"
+            } else {
+                "False"
+            };
+            let labels = if life.is_control_plane {
+                r#"{"node-role.kubernetes.io/control-plane":""}"#
+            } else {
+                ""
+            };
             if kubelet != Kubelet::NoNode {
                 nodes += &format!(
                     "m{index}|uid-{index}|x:///{}||{ready}||{is_protected}|{labels}|\n",
@@ -182,24 +208,36 @@ impl World {
 
     /// The script's output, or None if the plan is refused.
     fn carry_out(&self, documents: &[Value], arguments: &[&str], client: &str) -> Option<String> {
-        let planned = run(&[&["plan", "-o", "shell"], arguments].concat(), stream(documents));
+        let planned = run(
+            &[&["plan", "-o", "shell"], arguments].concat(),
+            stream(documents),
+        );
         assert!(planned.code < 2, "{planned:?}");
         if planned.code == 1 {
             return None;
         }
         let script = format!("{}\n{client}\n{}", self.kubectl(), planned.stdout);
         let done = feed(&mut Command::new("sh"), script.as_bytes());
-        assert!(done.code == 0 || done.stderr.contains("STOPPED: "), "{done:?}\n{script}");
+        assert!(
+            done.code == 0 || done.stderr.contains("STOPPED: "),
+            "{done:?}\n{script}"
+        );
         Some(done.stdout)
     }
 
     fn working_after(&self, lost: &BTreeSet<usize>, works: impl Fn(Machine) -> bool) -> usize {
-        self.each().filter(|(index, life)| works(life.now) && !lost.contains(index)).count()
+        self.each()
+            .filter(|(index, life)| works(life.now) && !lost.contains(index))
+            .count()
     }
 }
 
 fn indices(output: Option<String>) -> BTreeSet<usize> {
-    output.unwrap_or_default().split_whitespace().map(|index| index.parse().unwrap()).collect()
+    output
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(|index| index.parse().unwrap())
+        .collect()
 }
 
 fn vsphere(world: &World, shrinks: bool) -> BTreeSet<usize> {
@@ -209,7 +247,9 @@ fn vsphere(world: &World, shrinks: bool) -> BTreeSet<usize> {
         saved[&name] = json!({"index": index, "type": 1, "vm-uuid": uuid(index), "control-plane": life.is_control_plane});
         if life.then.has_owner && !life.input_lacks_owner {
             let metadata = json!({"name": name, "uid": format!("owner-{index}")});
-            owners.push(json!({"metadata": metadata, "spec": {"nodegroup": "pool"}, "status": {"code": 1}}));
+            owners.push(
+                json!({"metadata": metadata, "spec": {"nodegroup": "pool"}, "status": {"code": 1}}),
+            );
         }
         if !world.is_other_provider {
             vms += &format!(
@@ -228,7 +268,11 @@ fn vsphere(world: &World, shrinks: bool) -> BTreeSet<usize> {
         r#"govc() {{ case $1 in vm.info) for vm; do case $vm in {vms} esac; done ;; vm.destroy) echo "${{2#m}}" ;; esac; }}"#
     );
     let size = format!("--size={}", world.min.max(1));
-    indices(world.carry_out(&documents, &Vec::from_iter(shrinks.then_some(size.as_str())), &govc))
+    indices(world.carry_out(
+        &documents,
+        &Vec::from_iter(shrinks.then_some(size.as_str())),
+        &govc,
+    ))
 }
 
 fn kops(world: &World) -> BTreeSet<usize> {
@@ -239,9 +283,14 @@ fn kops(world: &World) -> BTreeSet<usize> {
     };
     let (mut servers, mut listing) = (Vec::new(), String::new());
     for (index, life) in world.each() {
-        let metadata = json!({"k8s": "c", "KopsInstanceGroup": "ig", "KopsName": format!("ig-{index}-c")});
+        let metadata =
+            json!({"k8s": "c", "KopsInstanceGroup": "ig", "KopsName": format!("ig-{index}-c")});
         servers.push(json!({"id": uuid(index), "name": format!("m{index}"), "status": status(life.then), "metadata": metadata}));
-        let id = uuid(if world.is_other_provider { index + 100 } else { index });
+        let id = uuid(if world.is_other_provider {
+            index + 100
+        } else {
+            index
+        });
         listing += &format!("{id} {} None\n", status(life.now));
     }
     let mut documents = world.nodes("openstack");
@@ -284,24 +333,43 @@ fn magnum(world: &World, named: Option<usize>, turnover: bool) -> BTreeSet<usize
         members.remove(0);
         members.push((size + 1, "CREATE_COMPLETE"));
     }
-    let listing: String =
-        members.iter().map(|(index, status)| format!("{index} stack-{index} {status}\n")).collect();
-    let refs_map: serde_json::Map<_, _> =
-        members.iter().map(|&(index, _)| (index.to_string(), json!(uuid(index)))).collect();
+    let listing: String = members
+        .iter()
+        .map(|(index, status)| format!("{index} stack-{index} {status}\n"))
+        .collect();
+    let refs_map: serde_json::Map<_, _> = members
+        .iter()
+        .map(|&(index, _)| (index.to_string(), json!(uuid(index))))
+        .collect();
     let shown = json!({"outputs": [{"output_key": "refs_map", "output_value": refs_map}]});
-    let count = if world.is_other_provider { "return 1".into() } else { format!("echo {size}") };
+    let count = if world.is_other_provider {
+        "return 1".into()
+    } else {
+        format!("echo {size}")
+    };
     let openstack = format!(
         r#"openstack() {{ case $* in *'nodegroup show'*) {count} ;; *'resource list'*) echo '{listing}' ;;
             'stack show'*) echo '{shown:#}' ;; *resize*) echo "$*" ;; esac; }}"#
     );
-    let change =
-        named.map_or(format!("--size={}", world.wanted()), |index| format!("--delete={}", uuid(index)));
-    let request = world.carry_out(&documents, &[&change], &openstack).unwrap_or_default();
-    let Some(count) = request.split_whitespace().last() else { return BTreeSet::new() };
-    let is_named =
-        |index: usize| request.contains(&uuid(index)) || request.contains(&format!("remove {index} "));
+    let change = named.map_or(format!("--size={}", world.wanted()), |index| {
+        format!("--delete={}", uuid(index))
+    });
+    let request = world
+        .carry_out(&documents, &[&change], &openstack)
+        .unwrap_or_default();
+    let Some(count) = request.split_whitespace().last() else {
+        return BTreeSet::new();
+    };
+    let is_named = |index: usize| {
+        request.contains(&uuid(index)) || request.contains(&format!("remove {index} "))
+    };
     let all: BTreeSet<usize> = members.iter().map(|&(index, _)| index).collect();
-    let kept = all.iter().copied().filter(|&index| !is_named(index)).take(count.parse().unwrap()).collect();
+    let kept = all
+        .iter()
+        .copied()
+        .filter(|&index| !is_named(index))
+        .take(count.parse().unwrap())
+        .collect();
     &all - &kept
 }
 
@@ -314,7 +382,11 @@ fn for_any_world(property: impl Fn(&World, u8) -> bool) {
         Ok(())
     });
     outcome.unwrap();
-    assert!(destructive.get() >= 20, "only {} scripts destroyed anything", destructive.get());
+    assert!(
+        destructive.get() >= 20,
+        "only {} scripts destroyed anything",
+        destructive.get()
+    );
 }
 
 #[test]
@@ -322,7 +394,10 @@ fn vsphere_loses_a_node_only_to_a_shrink_a_trim_or_a_deleted_owner() {
     for_any_world(|world, choice| {
         let lost = vsphere(world, choice % 2 == 0);
         for (index, life) in world.each().filter(|(index, _)| lost.contains(index)) {
-            assert!(!life.is_control_plane && !world.is_other_cluster, "m{index}");
+            assert!(
+                !life.is_control_plane && !world.is_other_cluster,
+                "m{index}"
+            );
             if life.now.kubelet == Kubelet::NoNode {
                 continue;
             }
@@ -336,7 +411,8 @@ fn vsphere_loses_a_node_only_to_a_shrink_a_trim_or_a_deleted_owner() {
             }
             let ready = world.working_after(&lost, |machine| machine.kubelet == Kubelet::Ready);
             assert!(
-                !life.now.is_protected && (life.now.kubelet != Kubelet::Ready || ready >= world.min),
+                !life.now.is_protected
+                    && (life.now.kubelet != Kubelet::Ready || ready >= world.min),
                 "m{index}"
             );
         }
@@ -352,9 +428,19 @@ fn a_kops_trim_keeps_the_minimum_of_working_servers() {
             machine.works() || world.input_lacks_nodes && machine.provider == AtProvider::Running
         };
         for (index, life) in world.each().filter(|(index, _)| lost.contains(index)) {
-            assert!(index > world.wanted() && !world.is_other_provider, "m{index}");
-            assert!(!works(life.now) || world.working_after(&lost, works) >= world.min, "m{index}");
-            assert!(!life.is_control_plane || life.now.kubelet == Kubelet::NoNode || world.input_lacks_nodes);
+            assert!(
+                index > world.wanted() && !world.is_other_provider,
+                "m{index}"
+            );
+            assert!(
+                !works(life.now) || world.working_after(&lost, works) >= world.min,
+                "m{index}"
+            );
+            assert!(
+                !life.is_control_plane
+                    || life.now.kubelet == Kubelet::NoNode
+                    || world.input_lacks_nodes
+            );
         }
         !lost.is_empty()
     });
@@ -367,9 +453,13 @@ fn magnum_loses_a_running_minion_only_by_name() {
         let lost = magnum(world, named, choice % 7 == 0);
         for &index in &lost {
             let now = world.lives.get(index - 1).map(|life| life.now);
-            let is_idle =
-                now.is_some_and(|now| now.kubelet == Kubelet::NoNode && now.provider != AtProvider::Running);
-            assert!(named.map_or(is_idle, |named| named == index), "minion {index}");
+            let is_idle = now.is_some_and(|now| {
+                now.kubelet == Kubelet::NoNode && now.provider != AtProvider::Running
+            });
+            assert!(
+                named.map_or(is_idle, |named| named == index),
+                "minion {index}"
+            );
         }
         !lost.is_empty()
     });

@@ -14,8 +14,14 @@ fn time() -> impl Strategy<Value = String> {
 }
 
 fn text() -> impl Strategy<Value = String> {
-    let texts =
-        ["", " ", "Started Machine creation process", "Quota exceeded ", "Drain failed", &"я".repeat(1500)];
+    let texts = [
+        "",
+        " ",
+        "Started Machine creation process",
+        "Quota exceeded ",
+        "Drain failed",
+        &"я".repeat(1500),
+    ];
     select(texts.map(String::from).to_vec())
 }
 
@@ -64,10 +70,9 @@ prop_compose! {
 
 fn group(name: &'static str) -> impl Strategy<Value = Vec<Value>> {
     (node_group(name), vec(belonging(name), 0..8)).prop_map(move |(group, mut objects)| {
-        objects
-            .iter_mut()
-            .enumerate()
-            .for_each(|(number, object)| object["metadata"]["name"] = json!(format!("{name}-{number}")));
+        objects.iter_mut().enumerate().for_each(|(number, object)| {
+            object["metadata"]["name"] = json!(format!("{name}-{number}"))
+        });
         [vec![group], objects].concat()
     })
 }
@@ -80,9 +85,15 @@ fn compute(objects: &[Value]) -> Value {
     let secret = |name, data| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data});
     let secrets = [
         secret("configuration-checksums", json!({"a": "sum", "b": "other"})),
-        secret("d8-node-manager-cloud-provider", json!({"zones": r#"["x", "y", "z"]"#})),
+        secret(
+            "d8-node-manager-cloud-provider",
+            json!({"zones": r#"["x", "y", "z"]"#}),
+        ),
     ];
-    let run = run(&["--assume-complete"], stream(objects.iter().chain(&secrets)));
+    let run = run(
+        &["--assume-complete"],
+        stream(objects.iter().chain(&secrets)),
+    );
     assert_eq!(run.code, 0, "{}", run.stderr);
     run.json()
 }

@@ -24,8 +24,17 @@ impl Run {
 
     #[track_caller]
     pub fn assert_refused(&self, reason: &str) {
-        assert_eq!((self.code, self.stdout.as_str()), (2, ""), "{}", self.stderr);
-        assert!(self.stderr.contains(reason), "{reason:?} is not in {:?}", self.stderr);
+        assert_eq!(
+            (self.code, self.stdout.as_str()),
+            (2, ""),
+            "{}",
+            self.stderr
+        );
+        assert!(
+            self.stderr.contains(reason),
+            "{reason:?} is not in {:?}",
+            self.stderr
+        );
     }
 }
 
@@ -36,8 +45,12 @@ pub fn command(arguments: &[&str]) -> Command {
 }
 
 pub fn feed(command: &mut Command, stdin: &[u8]) -> Run {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut pipe = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         // A refusal may come before all the input is taken.
@@ -45,7 +58,11 @@ pub fn feed(command: &mut Command, stdin: &[u8]) -> Run {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 /// Runs at the time of the bundled snapshots.
@@ -63,7 +80,8 @@ pub fn testdata(path: &str) -> String {
 
 /// The objects of the bundled cluster.
 pub fn objects() -> Vec<Value> {
-    entries(&serde_json::from_str::<Value>(&testdata("cluster/kubectl.json")).unwrap()["items"]).to_vec()
+    entries(&serde_json::from_str::<Value>(&testdata("cluster/kubectl.json")).unwrap()["items"])
+        .to_vec()
 }
 
 #[track_caller]
@@ -72,7 +90,10 @@ pub fn entries(array: &Value) -> &[Value] {
 }
 
 pub fn stream<'a>(documents: impl IntoIterator<Item = &'a Value>) -> String {
-    documents.into_iter().map(|document| format!("{document}\n")).collect()
+    documents
+        .into_iter()
+        .map(|document| format!("{document}\n"))
+        .collect()
 }
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -82,5 +103,10 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(20_261_225), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(20_261_225),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

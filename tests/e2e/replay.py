@@ -24,7 +24,7 @@ def recording(name):
 
 
 class OpenStack(ThreadingHTTPServer):
-    def __init__(self, stack, state="02-complete"):
+    def __init__(self, stack, state="magnum-complete"):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.state, self.failing, self.changes, self.deleted = state, None, [], set()
@@ -64,11 +64,11 @@ class OpenStack(ThreadingHTTPServer):
         if self.is_other_project:
             return None
         if path.endswith("/nodegroups"):
-            return recording(f"{self.state if self.has('rest.nodegroup-list') else '02-complete'}/rest.nodegroup-list")
+            return recording(f"{self.state if self.has('rest.nodegroup-list') else 'magnum-complete'}/rest.nodegroup-list")
         if "/nodegroups/" in path:
             group = recording(f"{self.state}/rest.nodegroup-show")
             return group | {"labels": group["labels"] | {"registry_password": PASSWORD}}
-        return recording(f"{self.state if self.has('rest.cluster-show') else '02-complete'}/rest.cluster-show")
+        return recording(f"{self.state if self.has('rest.cluster-show') else 'magnum-complete'}/rest.cluster-show")
 
     def heat(self, path, query):
         names = [name for name in ["group", "kube_minions"] if self.has(f"rest.stack-show.{name}")]

@@ -41,7 +41,7 @@ def spoiled(value):
 class Filters(unittest.TestCase):
     def situations(self):
         patterns = {
-            "deckhouse": ["status-*", "difference-*"],
+            "deckhouse": ["status-*", "go-hook-*"],
             "vsphere": ["vsphere-*"],
             "magnum": ["magnum-*"],
             "kops": ["kops-*"],

@@ -42,7 +42,7 @@ class OpenStackCase(Case):
 class Hooks(OpenStackCase):
     def test_magnum(self):
         cluster, cloud = self.start_cluster([]), OpenStack(self.stack)
-        refs_map = recording("02-complete/rest.stack-show.kube_minions")["stack"]["outputs"][0]["output_value"]
+        refs_map = recording("magnum-complete/rest.stack-show.kube_minions")["stack"]["outputs"][0]["output_value"]
         cluster.create(*server_nodes(refs_map.values()))
         settings = {"NODEGROUP_STATUS_MAGNUM_CLUSTER": "lab", "NODEGROUP_STATUS_SCHEDULE": "*/15 * * * * *"}
         operator = self.start_operator("deploy/magnum", NODEGROUP_STATUS_SOURCES="magnum", **settings, **cloud.env)
@@ -51,7 +51,7 @@ class Hooks(OpenStackCase):
             name, self.stored_status, nodes=3, ready=3, instances=3, desired=3, min=1, max=8, Ready=True, Scaling=False
         )
 
-        cloud.state = "03-failed-by-quota"
+        cloud.state = "magnum-failed-by-quota"
         self.expect(name, self.stored_status, nodes=3, instances=4, desired=4, Error=True)
         self.eventually(lambda: len(self.events(OWN)), 1)
         self.assertRegex(
@@ -115,14 +115,14 @@ class Scripts(OpenStackCase):
 
     def test_magnums_requests_are_the_recorded_ones(self):
         for before, change, after in [
-            ("02-complete", ["--size", "4"], "03-failed-by-quota"),
+            ("magnum-complete", ["--size", "4"], "magnum-failed-by-quota"),
             (
-                "03-failed-by-quota",
+                "magnum-failed-by-quota",
                 ["--delete", "fake:///22222222-bbbb-4000-8000-000000000002/3"],
-                "04-failed-removed-by-index",
+                "magnum-failed-removed-by-index",
             ),
-            ("04-failed-removed-by-index", ["--by", "2"], "05-scaling-up"),
-            ("07-complete-with-gap", ["--delete", "076A351A-2D5B-4192-A9AF-B9A89383E7F4"], "09-deleting-one"),
+            ("magnum-failed-removed-by-index", ["--by", "2"], "magnum-scaling-up"),
+            ("magnum-complete-with-gap", ["--delete", "076A351A-2D5B-4192-A9AF-B9A89383E7F4"], "magnum-deleting-one"),
         ]:
             with self.subTest(after):
                 cloud = OpenStack(self.stack, before)
@@ -130,8 +130,8 @@ class Scripts(OpenStackCase):
                 self.assertEqual(cloud.changes, [it["request"] for it in recording(f"{after}/requests-before")])
 
     def test_a_magnum_script_stops_if_the_group_was_resized_meanwhile(self):
-        cloud = OpenStack(self.stack, "03-failed-by-quota")
-        done = self.carry_out(cloud, *(RECORDINGS / "02-complete").glob("rest.*"), "--size", "5", codes=(1,))
+        cloud = OpenStack(self.stack, "magnum-failed-by-quota")
+        done = self.carry_out(cloud, *(RECORDINGS / "magnum-complete").glob("rest.*"), "--size", "5", codes=(1,))
         self.assertIn("has a node_count of 4, not 3", done.stderr)
         self.assertEqual(cloud.changes, [])
 
@@ -158,7 +158,7 @@ class Scripts(OpenStackCase):
             self.assertIn("LEFT TO DO: Create server extra-1-demo-k8s-local", done.stderr)
 
     def test_a_magnum_script_stops_at_other_members_or_another_project(self):
-        cloud = OpenStack(self.stack, "07-complete-with-gap")
+        cloud = OpenStack(self.stack, "magnum-complete-with-gap")
         server = "076a351a-2d5b-4192-a9af-b9a89383e7f4"
         arguments = [*(RECORDINGS / cloud.state).glob("rest.*"), "--delete", server]
         replacing = lambda old, new: lambda answer: json.loads(json.dumps(answer).replace(old, new))
@@ -171,12 +171,12 @@ class Scripts(OpenStackCase):
         self.assert_stops(cloud, "may be another project", *arguments)
 
     def test_a_minion_that_joins_meanwhile_is_not_removed(self):
-        cluster, cloud = self.start_cluster([]), OpenStack(self.stack, "01-creating")
-        refs_map = recording("01-creating/rest.stack-show.kube_minions")["stack"]["outputs"][0]["output_value"]
+        cluster, cloud = self.start_cluster([]), OpenStack(self.stack, "magnum-creating")
+        refs_map = recording("magnum-creating/rest.stack-show.kube_minions")["stack"]["outputs"][0]["output_value"]
         first, second = server_nodes([refs_map["0"], refs_map["1"]])
         cluster.create(first)
-        inputs = [RECORDINGS / f"01-creating/rest.{name}.json" for name in ["nodegroup-show", "resource-list.nested-depth-2"]]
-        arguments = ["-", *inputs, RECORDINGS / "02-complete/rest.cluster-show.json", "--size", "1"]
+        inputs = [RECORDINGS / f"magnum-creating/rest.{name}.json" for name in ["nodegroup-show", "resource-list.nested-depth-2"]]
+        arguments = ["-", *inputs, RECORDINGS / "magnum-complete/rest.cluster-show.json", "--size", "1"]
         nodes = json.dumps(cluster.get("nodes"))
 
         cluster.create(second)
@@ -187,7 +187,7 @@ class Scripts(OpenStackCase):
 
     def test_collect_takes_the_flat_lists_while_a_deletion_is_stuck(self):
         self.start_cluster([])
-        snapshot = self.collect(OpenStack(self.stack, "09-deleting-one"), "--magnum-cluster", "lab")
+        snapshot = self.collect(OpenStack(self.stack, "magnum-deleting-one"), "--magnum-cluster", "lab")
         shown = run(BINARY, "explain", "-o", 'jsonpath=$..instances[?@.state=="Deleting"].name', stdin=snapshot)
         self.assertEqual(shown.stdout, "minion-1\n")
 

@@ -82,7 +82,8 @@ impl<'a> Walker<'a> {
         while let Some(first) = self.window.peek()? {
             if !matches!(first, b'{' | b'[') {
                 let filler = sniff::filler_length(self.window.line()?);
-                self.window.advance(filler.map_err(|problem| self.window.error(problem))?);
+                self.window
+                    .advance(filler.map_err(|problem| self.window.error(problem))?);
                 continue;
             }
             self.tally.documents += 1;
@@ -155,7 +156,9 @@ impl<'a> Walker<'a> {
         }
         self.window.top_up()?;
         if let Place::Entry(_) = place
-            && let Some((record, length)) = self.plain_entries.decode(self.window.rest(), self.window.dialect)
+            && let Some((record, length)) = self
+                .plain_entries
+                .decode(self.window.rest(), self.window.dialect)
         {
             self.tally.has_filter_results = true;
             self.window.advance(length);
@@ -172,7 +175,9 @@ impl<'a> Walker<'a> {
                     }
                 };
             }
-            (None, Place::Item(&Implied::Kind(kind))) => return self.decode_next(source::decoder_of(kind)),
+            (None, Place::Item(&Implied::Kind(kind))) => {
+                return self.decode_next(source::decoder_of(kind));
+            }
             (None, Place::Entry(kind)) if kind.type_name().is_none() => {
                 return self.decode_next(source::decoder_of(kind));
             }
@@ -186,7 +191,11 @@ impl<'a> Walker<'a> {
                 head.note(&key, &mut self.window)?;
             }
         }
-        if head.streamed { self.close_wrapper(head) } else { self.close_object(head, place) }
+        if head.streamed {
+            self.close_wrapper(head)
+        } else {
+            self.close_object(head, place)
+        }
     }
 
     /// A kind that we do not read is ordinary in a List, but under a binding it is likely a slip.
@@ -208,7 +217,10 @@ impl<'a> Walker<'a> {
             Ok(record) => (record, json.length()),
             Err(_) => {
                 let object = self.window.value()?;
-                (decoder.record(object, dialect, self.file, self.tally.objects), object.len())
+                (
+                    decoder.record(object, dialect, self.file, self.tally.objects),
+                    object.len(),
+                )
             }
         };
         self.window.advance(length);
@@ -219,8 +231,14 @@ impl<'a> Walker<'a> {
     /// Decodes an object that held nothing to stream.
     fn close_object(&mut self, head: Head, place: Place) -> Result<()> {
         let (dialect, file, index) = (self.window.dialect, self.file, self.tally.objects);
-        let expected = if let Place::Entry(kind) = place { Some(kind) } else { None };
-        let decoder = head.decoder(expected).map_err(|problem| self.window.error(&problem))?;
+        let expected = if let Place::Entry(kind) = place {
+            Some(kind)
+        } else {
+            None
+        };
+        let decoder = head
+            .decoder(expected)
+            .map_err(|problem| self.window.error(&problem))?;
         let object = self.window.unpin();
         if let Some(decoder) = decoder {
             let record = decoder.record(object, dialect, file, index);
@@ -235,7 +253,12 @@ impl<'a> Walker<'a> {
             Place::Item(Implied::Foreign) => {}
             Place::Item(Implied::NotYet(version)) if head.has_metadata => {
                 let kinds = Kind::matching(version.as_deref(), None);
-                let decode = |kind| (kind, source::decoder_of(kind).record(object, dialect, file, index));
+                let decode = |kind| {
+                    (
+                        kind,
+                        source::decoder_of(kind).record(object, dialect, file, index),
+                    )
+                };
                 self.undecided.extend(kinds.map(decode));
             }
             _ if head.has_metadata => {

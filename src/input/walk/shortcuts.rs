@@ -34,7 +34,9 @@ impl<'a> LeadingType<'a> {
     }
 
     pub fn decoder(&self) -> Option<Decoder> {
-        Kind::matching(Some(self.api_version), Some(self.kind)).next().map(source::decoder_of)
+        Kind::matching(Some(self.api_version), Some(self.kind))
+            .next()
+            .map(source::decoder_of)
     }
 }
 
@@ -56,8 +58,12 @@ impl PlainEntries {
         let object = &text[opening.object_at..];
         let json = Json::new(object, dialect);
         let record = (opening.decoder.decode)(&json).ok()?;
-        let mut scanner = Scanner { rest: &object[json.length()..] };
-        scanner.eat(b'}').then_some((record, text.len() - scanner.rest.len()))
+        let mut scanner = Scanner {
+            rest: &object[json.length()..],
+        };
+        scanner
+            .eat(b'}')
+            .then_some((record, text.len() - scanner.rest.len()))
     }
 }
 
@@ -95,12 +101,21 @@ mod tests {
             ("v1", "Node", Some(Kind::Node)),
             ("v1", "Node", Some(Kind::Node)),
             ("v1", "NodeMetrics", None),
-            ("cluster.x-k8s.io/v1beta1", "Machine", Some(Kind::CapiMachine)),
-            ("cluster.x-k8s.io/v1beta1", "MachineDeployment", Some(Kind::CapiDeployment)),
+            (
+                "cluster.x-k8s.io/v1beta1",
+                "Machine",
+                Some(Kind::CapiMachine),
+            ),
+            (
+                "cluster.x-k8s.io/v1beta1",
+                "MachineDeployment",
+                Some(Kind::CapiDeployment),
+            ),
         ];
         for (version, kind, expected) in types {
-            let object =
-                format!(r#"{{"apiVersion": "{version}", "kind": "{kind}", "metadata": {{"name": "a"}}}}"#);
+            let object = format!(
+                r#"{{"apiVersion": "{version}", "kind": "{kind}", "metadata": {{"name": "a"}}}}"#
+            );
             let entry = format!(r#"{{"filterResult": {object}}}"#);
             let decoded = entries.decode(format!("{entry}, {{}}").as_bytes(), Dialect::Json);
             let found = decoded.map(|(record, length)| (record.identity().unwrap().0, length));

@@ -21,9 +21,10 @@ impl Walker<'_> {
     pub(super) fn quoted_object(&mut self, kind: Kind) -> Result<()> {
         let text: String = take(&mut self.window, kind.binding())?;
         if !text.trim_start().starts_with('{') {
-            return Err(self
-                .window
-                .error(&format!("{}: expected an object, found a string", kind.binding())));
+            return Err(self.window.error(&format!(
+                "{}: expected an object, found a string",
+                kind.binding()
+            )));
         }
         let mut records = Vec::new();
         let mut sink = |record| records.push(record);
@@ -32,13 +33,21 @@ impl Walker<'_> {
         inner.depth = self.depth;
         let outcome = inner.value(Place::Entry(kind));
         drop(inner);
-        outcome.map_err(|error| self.window.error(&format!("in a filter's result: {error:#}")))?;
+        outcome.map_err(|error| {
+            self.window
+                .error(&format!("in a filter's result: {error:#}"))
+        })?;
         records.into_iter().for_each(|record| self.emit(record));
         Ok(())
     }
 
     /// Streams the member's value if it holds objects for us. False if the value is still unread.
-    pub(super) fn stream_member(&mut self, key: &str, head: &mut Head, place: Place) -> Result<bool> {
+    pub(super) fn stream_member(
+        &mut self,
+        key: &str,
+        head: &mut Head,
+        place: Place,
+    ) -> Result<bool> {
         if !head.may_be_wrapper() {
             return Ok(false);
         }
@@ -74,7 +83,9 @@ impl Walker<'_> {
                 self.last_snapshots = self.hold(Place::Document)?;
             }
             ("snapshot", _) if first == b'n' && self.window.dialect == Dialect::Yaml => {
-                return Err(self.window.error("the input is cut short: `snapshot` has no value"));
+                return Err(self
+                    .window
+                    .error("the input is cut short: `snapshot` has no value"));
             }
             ("snapshot" | "documents", _) => self.value(place)?,
             _ => {
@@ -92,7 +103,8 @@ impl Walker<'_> {
 
     fn hold_entry(&mut self, first: u8, place: Place) -> Result<Option<Vec<Record>>> {
         // Beside a whole object, the filter's result may be anything at all.
-        let quoted_object = first == b'"' && self.window.look(1)?.is_some_and(|(_, byte)| byte == b'{');
+        let quoted_object =
+            first == b'"' && self.window.look(1)?.is_some_and(|(_, byte)| byte == b'{');
         if first == b'{' || quoted_object {
             return self.hold(place).map(Some);
         }
@@ -100,7 +112,10 @@ impl Walker<'_> {
     }
 
     fn holds_objects(&mut self) -> Result<bool> {
-        Ok(self.window.look(1)?.is_some_and(|(_, byte)| matches!(byte, b'{' | b'[' | b'n')))
+        Ok(self
+            .window
+            .look(1)?
+            .is_some_and(|(_, byte)| matches!(byte, b'{' | b'[' | b'n')))
     }
 
     pub(super) fn close_wrapper(&mut self, mut head: Head) -> Result<()> {
@@ -110,13 +125,18 @@ impl Walker<'_> {
             let undecided = std::mem::take(&mut self.undecided);
             match head.implied() {
                 Implied::Kind(kind) => {
-                    undecided.into_iter().filter(|row| row.0 == kind).for_each(|row| self.emit(row.1));
+                    undecided
+                        .into_iter()
+                        .filter(|row| row.0 == kind)
+                        .for_each(|row| self.emit(row.1));
                 }
                 Implied::Foreign => {}
                 _ => bail!("the list's items have no `kind`, and the list's own does not tell it"),
             }
         }
-        let records = head.records(self.window.dialect).map_err(|problem| self.window.error(&problem))?;
+        let records = head
+            .records(self.window.dialect)
+            .map_err(|problem| self.window.error(&problem))?;
         records.into_iter().for_each(|record| self.emit(record));
         Ok(())
     }

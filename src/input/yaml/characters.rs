@@ -21,13 +21,21 @@ pub struct Characters<R> {
 
 impl<R: BufRead> Characters<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, line: String::new(), offset: 0, pending: Rc::default(), failure: Rc::default() }
+        Self {
+            reader,
+            line: String::new(),
+            offset: 0,
+            pending: Rc::default(),
+            failure: Rc::default(),
+        }
     }
 
     fn read_line(&mut self) -> io::Result<()> {
         self.line.clear();
         self.offset = 0;
-        let length = (&mut self.reader).take(MAX_OBJECT_BYTES as u64 + 1).read_line(&mut self.line)?;
+        let length = (&mut self.reader)
+            .take(MAX_OBJECT_BYTES as u64 + 1)
+            .read_line(&mut self.line)?;
         self.pending.set(self.pending.get() + length);
         if self.pending.get() > MAX_OBJECT_BYTES {
             return Err(Exceeded::ObjectSize.into());

@@ -58,10 +58,23 @@ pub struct YamlAsJson<R: BufRead> {
 impl<R: BufRead> YamlAsJson<R> {
     pub fn new(reader: R) -> Self {
         let characters = Characters::new(reader);
-        let (pending, failure) = (Rc::clone(&characters.pending), Rc::clone(&characters.failure));
+        let (pending, failure) = (
+            Rc::clone(&characters.pending),
+            Rc::clone(&characters.failure),
+        );
         let parser = Parser::new_from_fallible_iter(characters);
         let (json, open, anchors) = Default::default();
-        Self { parser, pending, failure, json, handed_out: 0, line: 1, open, anchors, alias_bytes: 0 }
+        Self {
+            parser,
+            pending,
+            failure,
+            json,
+            handed_out: 0,
+            line: 1,
+            open,
+            anchors,
+            alias_bytes: 0,
+        }
     }
 
     fn error(&self, problem: &str) -> io::Error {
@@ -70,8 +83,14 @@ impl<R: BufRead> YamlAsJson<R> {
 
     /// Whether some of the output may yet be copied or taken back.
     fn is_recording(&self) -> bool {
-        let merging = |node: &Open| node.mapping.as_ref().is_some_and(|it| it.next == Next::Merge);
-        self.open.iter().any(|node| node.anchor != 0 || merging(node))
+        let merging = |node: &Open| {
+            node.mapping
+                .as_ref()
+                .is_some_and(|it| it.next == Next::Merge)
+        };
+        self.open
+            .iter()
+            .any(|node| node.anchor != 0 || merging(node))
     }
 
     /// Converts one event. False at the end of the stream.
@@ -84,20 +103,31 @@ impl<R: BufRead> YamlAsJson<R> {
         let Some(next) = next else { return Ok(false) };
         let (event, span) = next.map_err(|error| syntax_error(&error))?;
         if event.is_node() && span.start.line() > self.line {
-            self.json.resize(self.json.len() + span.start.line() - self.line, b'\n');
+            self.json
+                .resize(self.json.len() + span.start.line() - self.line, b'\n');
             self.line = span.start.line();
         }
-        let wants_key = self.mapping().is_some_and(|mapping| mapping.next == Next::Key);
+        let wants_key = self
+            .mapping()
+            .is_some_and(|mapping| mapping.next == Next::Key);
         match event {
-            Event::Scalar { value, style, .. } if wants_key => self.key(value.into_owned(), style)?,
+            Event::Scalar { value, style, .. } if wants_key => {
+                self.key(value.into_owned(), style)?
+            }
             _ if wants_key && event.is_node() => return Err(self.error("expected a plain key")),
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let is_bare =
-                    matches!(style, ScalarStyle::Plain { .. }) && tag.is_none_or(|tag| tag.suffix() != "str");
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
+                let is_bare = matches!(style, ScalarStyle::Plain { .. })
+                    && tag.is_none_or(|tag| tag.suffix() != "str");
                 // The parser gives `~` for no value at all.
                 let value = if is_bare && value == "~" { "" } else { &*value };
-                let literal =
-                    json_literal(value).filter(|_| is_bare && !(value.is_empty() && self.is_in_tags()));
+                let literal = json_literal(value)
+                    .filter(|_| is_bare && !(value.is_empty() && self.is_in_tags()));
                 if self.open.is_empty() && literal == Some("null") {
                     return Ok(true);
                 }
@@ -136,11 +166,19 @@ impl<R: BufRead> YamlAsJson<R> {
 
     fn charge(&mut self, bytes: usize) -> Result<(), Exceeded> {
         self.alias_bytes += bytes;
-        if self.alias_bytes > MAX_ALIAS_BYTES { Err(Exceeded::Aliases) } else { Ok(()) }
+        if self.alias_bytes > MAX_ALIAS_BYTES {
+            Err(Exceeded::Aliases)
+        } else {
+            Ok(())
+        }
     }
 
     fn separate(&mut self) {
-        if self.open.last_mut().is_some_and(|node| std::mem::replace(&mut node.has_entries, true)) {
+        if self
+            .open
+            .last_mut()
+            .is_some_and(|node| std::mem::replace(&mut node.has_entries, true))
+        {
             self.json.push(b',');
         }
     }
@@ -157,11 +195,15 @@ impl<R: BufRead> YamlAsJson<R> {
         if !is_merge {
             self.write_key(&key)?;
         }
-        let Some(mapping) = self.mapping() else { return Ok(()) };
+        let Some(mapping) = self.mapping() else {
+            return Ok(());
+        };
         mapping.at_tags = matches!(&*key, "labels" | "annotations");
         mapping.next = if is_merge { Next::Merge } else { Next::Value };
         if !is_merge && !mapping.keys.insert(key) {
-            return Err(self.error("this key is there twice; if files were joined, put `---` between them"));
+            return Err(
+                self.error("this key is there twice; if files were joined, put `---` between them")
+            );
         }
         Ok(())
     }
@@ -177,10 +219,19 @@ impl<R: BufRead> YamlAsJson<R> {
         if anchor != 0 {
             // The bookkeeping is charged too, or a flood of tiny anchors would go unnoticed.
             self.charge(self.json.len() - start + 64)?;
-            self.anchors
-                .insert(anchor, self.json[start..].iter().copied().filter(|&it| it != b'\n').collect());
+            self.anchors.insert(
+                anchor,
+                self.json[start..]
+                    .iter()
+                    .copied()
+                    .filter(|&it| it != b'\n')
+                    .collect(),
+            );
         }
-        if self.mapping().is_some_and(|mapping| std::mem::take(&mut mapping.next) == Next::Merge) {
+        if self
+            .mapping()
+            .is_some_and(|mapping| std::mem::take(&mut mapping.next) == Next::Merge)
+        {
             let value = self.json.split_off(start);
             let sources: Vec<BTreeMap<String, Box<RawValue>>> = serde_json::from_slice(&value)
                 .or_else(|_| serde_json::from_slice(&value).map(|source| vec![source]))
@@ -198,7 +249,12 @@ impl<R: BufRead> YamlAsJson<R> {
         }
         let start = self.begin_value();
         self.json.push(if mapping.is_some() { b'{' } else { b'[' });
-        self.open.push(Open { start, anchor, has_entries: false, mapping });
+        self.open.push(Open {
+            start,
+            anchor,
+            has_entries: false,
+            mapping,
+        });
         Ok(())
     }
 
@@ -209,8 +265,11 @@ impl<R: BufRead> YamlAsJson<R> {
                 self.json.extend(value.get().as_bytes());
             }
         }
-        let Some(node) = self.open.pop() else { return Ok(()) };
-        self.json.push(if node.mapping.is_some() { b'}' } else { b']' });
+        let Some(node) = self.open.pop() else {
+            return Ok(());
+        };
+        self.json
+            .push(if node.mapping.is_some() { b'}' } else { b']' });
         self.end_value(node.start, node.anchor)
     }
 }
@@ -236,7 +295,10 @@ fn json_literal(bare: &str) -> Option<&str> {
     match bare {
         "" | "null" | "Null" | "NULL" => Some("null"),
         "true" | "false" => Some(bare),
-        _ => bare.parse::<i64>().is_ok_and(|number| number.to_string() == bare).then_some(bare),
+        _ => bare
+            .parse::<i64>()
+            .is_ok_and(|number| number.to_string() == bare)
+            .then_some(bare),
     }
 }
 
@@ -248,5 +310,7 @@ fn syntax_error(error: &ScanError) -> io::Error {
         return Exceeded::Depth.into();
     }
     let (line, column) = (error.marker().line(), error.marker().col() + 1);
-    io::Error::other(format!("line {line}, column {column}: not valid YAML: {problem}"))
+    io::Error::other(format!(
+        "line {line}, column {column}: not valid YAML: {problem}"
+    ))
 }

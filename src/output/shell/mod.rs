@@ -27,7 +27,11 @@ pub fn script(result: &PlanResult) -> String {
     for plan in &result.plans {
         script += &summary(plan);
     }
-    let plans: Vec<&Plan> = result.plans.iter().filter(|plan| !plan.steps.is_empty()).collect();
+    let plans: Vec<&Plan> = result
+        .plans
+        .iter()
+        .filter(|plan| !plan.steps.is_empty())
+        .collect();
     if plans.is_empty() {
         return script + "\necho 'NOTHING TO DO: the plan has no steps' >&2\n";
     }
@@ -42,7 +46,9 @@ pub fn script(result: &PlanResult) -> String {
     for helper in helpers {
         // The first line is for shellcheck, which reads each file by itself.
         script += "\n";
-        script += helper.split_once('\n').map_or(helper, |(_, functions)| functions);
+        script += helper
+            .split_once('\n')
+            .map_or(helper, |(_, functions)| functions);
     }
 
     script += "\n# --- Before the first change.\n";
@@ -58,7 +64,11 @@ pub fn script(result: &PlanResult) -> String {
 fn summary(plan: &Plan) -> String {
     let (from, to) = (plan.size.from, plan.size.to);
     let mut text = String::from("\n");
-    text += &comment(&format!("Group {} ({}): size {from} -> {to}", plan.group, plan.source.name()));
+    text += &comment(&format!(
+        "Group {} ({}): size {from} -> {to}",
+        plan.group,
+        plan.source.name()
+    ));
     for removal in &plan.removes {
         text += &comment(&format!("REMOVES {removal}"));
     }
@@ -77,7 +87,9 @@ fn steps(plan: &Plan) -> String {
         text += &format!("{variable}\n");
     }
     for batch in plan.steps.chunk_by(|one, next| one.batch == next.batch) {
-        let jobs: Vec<&[Step]> = batch.chunk_by(|one, next| one.creates == next.creates).collect();
+        let jobs: Vec<&[Step]> = batch
+            .chunk_by(|one, next| one.creates == next.creates)
+            .collect();
         for jobs in jobs.chunks(MAX_JOBS) {
             text += &side_by_side(jobs);
         }
@@ -110,7 +122,10 @@ fn of_step(step: &Step) -> String {
     let mut text: String = step.checks.iter().map(of_check).collect();
     text += &comment(&format!("{}.", step.description));
     let Script::Commands(commands) = &step.script else {
-        return format!("{text}{}\n", call("left_to_do", [printable(&step.description)]));
+        return format!(
+            "{text}{}\n",
+            call("left_to_do", [printable(&step.description)])
+        );
     };
     let commands = commands.join("\n") + "\n";
     match step.only_if {
@@ -120,7 +135,11 @@ fn of_step(step: &Step) -> String {
 }
 
 fn of_check(check: &Check) -> String {
-    format!("{}{}\n", comment(&format!("Check: {}.", check.description)), check.command)
+    format!(
+        "{}{}\n",
+        comment(&format!("Check: {}.", check.description)),
+        check.command
+    )
 }
 
 /// No quoted value holds a line end, so this changes none of them.

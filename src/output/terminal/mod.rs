@@ -34,7 +34,10 @@ fn dateline(explanation: &Explanation) -> String {
 
 fn heading(page: &mut Page, group: &GroupView) {
     let kind = [group.source.name(), group.lifecycle.unwrap_or(group.r#type)].join(" ");
-    page.text(style_of(group.health).bold(), &format!("{} ({})", group.name, kind.trim()));
+    page.text(
+        style_of(group.health).bold(),
+        &format!("{} ({})", group.name, kind.trim()),
+    );
 }
 
 /// A computed count, or else the stored one marked as such.

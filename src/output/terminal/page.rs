@@ -34,13 +34,20 @@ impl Page {
     }
 
     /// Wraps `text` to the right of `margin`, with `label` in the margin of its first line.
-    pub fn hanging(&mut self, (label, label_style): (&str, Style), margin: usize, style: Style, text: &str) {
+    pub fn hanging(
+        &mut self,
+        (label, label_style): (&str, Style),
+        margin: usize,
+        style: Style,
+        text: &str,
+    ) {
         let text = printable(text);
-        let options =
-            textwrap::Options::new(WIDTH - margin).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = textwrap::Options::new(WIDTH - margin)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         for (number, line) in textwrap::wrap(&text, options).iter().enumerate() {
             let label = if number == 0 { label } else { "" };
-            self.0 += &format!("{label_style}{label:margin$}{label_style:#}{style}{line}{style:#}\n");
+            self.0 +=
+                &format!("{label_style}{label:margin$}{label_style:#}{style}{line}{style:#}\n");
         }
     }
 
@@ -53,13 +60,21 @@ impl Page {
                 .map(|cell: &Cell| display_width(&printable(&cell.0)))
                 .max()
         };
-        let widths: Vec<_> = (0..columns).map(|column| width(column).unwrap_or(0)).collect();
+        let widths: Vec<_> = (0..columns)
+            .map(|column| width(column).unwrap_or(0))
+            .collect();
         for row in rows {
             let (mut line, mut used) = (" ".repeat(indent), indent);
-            let filled = row.iter().rposition(|cell| !cell.0.is_empty()).map_or(0, |last| last + 1);
+            let filled = row
+                .iter()
+                .rposition(|cell| !cell.0.is_empty())
+                .map_or(0, |last| last + 1);
             for ((text, style), width) in row[..filled].iter().zip(&widths) {
                 let text = shorten(&printable(text), WIDTH.saturating_sub(used));
-                line += &format!("{style}{text}{style:#}{}", " ".repeat(width + 2 - display_width(&text)));
+                line += &format!(
+                    "{style}{text}{style:#}{}",
+                    " ".repeat(width + 2 - display_width(&text))
+                );
                 used += width + 2;
             }
             self.0 += line.trim_end();
@@ -78,18 +93,29 @@ impl Page {
         self.hanging(
             label,
             MARGIN,
-            if finding.severity == Severity::Info { PLAIN } else { BOLD },
+            if finding.severity == Severity::Info {
+                PLAIN
+            } else {
+                BOLD
+            },
             &finding.message,
         );
-        let shown =
-            if brief && finding.details.len() > DETAILS + 1 { DETAILS } else { finding.details.len() };
+        let shown = if brief && finding.details.len() > DETAILS + 1 {
+            DETAILS
+        } else {
+            finding.details.len()
+        };
         for detail in &finding.details[..shown] {
             let detail = detail.replace(['\n', '\t'], " ");
             self.hanging(
                 ("", PLAIN),
                 MARGIN + 2,
                 PLAIN,
-                &if brief { head_and_tail(&detail) } else { detail },
+                &if brief {
+                    head_and_tail(&detail)
+                } else {
+                    detail
+                },
             );
         }
         if shown < finding.details.len() {
@@ -101,19 +127,30 @@ impl Page {
             );
         }
         if let Some(remedy) = &finding.remedy {
-            self.hanging((&format!("{:MARGIN$}→", ""), GREEN), MARGIN + 2, GREEN, remedy);
+            self.hanging(
+                (&format!("{:MARGIN$}→", ""), GREEN),
+                MARGIN + 2,
+                GREEN,
+                remedy,
+            );
         }
-        finding.command.iter().for_each(|command| self.command(command));
+        finding
+            .command
+            .iter()
+            .for_each(|command| self.command(command));
     }
 
     /// Breaks lines with a backslash, so that the command can still be pasted.
     fn command(&mut self, command: &str) {
         let command = printable(command);
-        let options =
-            textwrap::Options::new(WIDTH - MARGIN - 6).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = textwrap::Options::new(WIDTH - MARGIN - 6)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         let lines = textwrap::wrap(&command, options.break_words(false));
         let margin = " ".repeat(MARGIN + 2);
-        self.0 += &format!("{margin}{CYAN}{}{CYAN:#}\n", lines.join(&format!(" \\\n{margin}  ")));
+        self.0 += &format!(
+            "{margin}{CYAN}{}{CYAN:#}\n",
+            lines.join(&format!(" \\\n{margin}  "))
+        );
     }
 }
 
@@ -127,7 +164,10 @@ pub fn shorten(text: &str, width: usize) -> String {
         used += display_width(c.encode_utf8(&mut [0; 4]));
         used <= width
     };
-    text.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
+    text.chars()
+        .take_while(fits)
+        .chain((width > 0).then_some('…'))
+        .collect()
 }
 
 /// A long failure text often ends with its cause.
@@ -137,5 +177,9 @@ fn head_and_tail(text: &str) -> String {
     if text.len() <= HEAD + TAIL + 20 {
         return text.into();
     }
-    format!("{} … {}", cut(text, HEAD), &text[text.ceil_char_boundary(text.len() - TAIL)..])
+    format!(
+        "{} … {}",
+        cut(text, HEAD),
+        &text[text.ceil_char_boundary(text.len() - TAIL)..]
+    )
 }

@@ -125,23 +125,44 @@ pub fn decode_machine(json: &Json) -> Decoded {
 impl WireMachine<'_> {
     /// v1beta2 conditions have no severity, but their v1beta1 twins are kept beside them.
     fn conditions(&self) -> impl Iterator<Item = &Condition<'_>> + Clone {
-        self.status.conditions.iter().chain(&self.status.deprecated.v1beta1.conditions)
+        self.status
+            .conditions
+            .iter()
+            .chain(&self.status.deprecated.v1beta1.conditions)
     }
 
     fn failure(&self, name: &str) -> Result<Option<Failure>, DecodeError> {
-        let mut not_ready =
-            self.conditions().filter(|it| it.r#type.is("InfrastructureReady") && it.status.is_false());
+        let mut not_ready = self
+            .conditions()
+            .filter(|it| it.r#type.is("InfrastructureReady") && it.status.is_false());
         // The condition is False during every ordinary start too, so that alone is no failure.
-        let failed =
-            not_ready.clone().find(|it| it.severity.is("Error") || classify(&it.message.0).names_a_cause());
-        let messages = [&self.status.failure_message, &self.status.deprecated.v1beta1.failure_message];
-        let message = messages.into_iter().find(|message| !message.is("")).map(|message| &*message.0);
-        let Some(description) = message.or(failed.map(Condition::explanation)) else { return Ok(None) };
+        let failed = not_ready
+            .clone()
+            .find(|it| it.severity.is("Error") || classify(&it.message.0).names_a_cause());
+        let messages = [
+            &self.status.failure_message,
+            &self.status.deprecated.v1beta1.failure_message,
+        ];
+        let message = messages
+            .into_iter()
+            .find(|message| !message.is(""))
+            .map(|message| &*message.0);
+        let Some(description) = message.or(failed.map(Condition::explanation)) else {
+            return Ok(None);
+        };
 
-        let changed = failed.or(not_ready.next()).map_or(Ok(None), Condition::changed)?;
+        let changed = failed
+            .or(not_ready.next())
+            .map_or(Ok(None), Condition::changed)?;
         let deleting_since = self.metadata.deletion_timestamp.0;
-        let time = changed.max(deleting_since).or(self.metadata.creation_timestamp.0);
-        let operation = if deleting_since.is_some() { "Delete" } else { "Create" };
+        let time = changed
+            .max(deleting_since)
+            .or(self.metadata.creation_timestamp.0);
+        let operation = if deleting_since.is_some() {
+            "Delete"
+        } else {
+            "Create"
+        };
         Ok(Some(Failure {
             provider_id: self.spec.provider_id.clone(),
             owner: self.metadata.machine_set(),
@@ -154,6 +175,11 @@ impl WireMachine<'_> {
             it.r#type.is("DrainingSucceeded") && it.status.is_false()
                 || it.r#type.is("Deleting") && classify(&it.message.0) == Class::Drain
         })?;
-        Some(Failure::new(name, "Delete", drain.explanation(), self.metadata.deletion_timestamp.0))
+        Some(Failure::new(
+            name,
+            "Delete",
+            drain.explanation(),
+            self.metadata.deletion_timestamp.0,
+        ))
     }
 }

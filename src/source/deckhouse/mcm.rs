@@ -71,20 +71,39 @@ struct Operation<'a> {
 
 impl Operation<'_> {
     fn failure(&self, name: &str) -> Failure {
-        let failure = Failure::new(name, &self.r#type.0, &*self.description.0, self.last_update_time.0);
-        Failure { state: self.state.0.to_string(), ..failure }
+        let failure = Failure::new(
+            name,
+            &self.r#type.0,
+            &*self.description.0,
+            self.last_update_time.0,
+        );
+        Failure {
+            state: self.state.0.to_string(),
+            ..failure
+        }
     }
 }
 
 pub fn decode_deployment(json: &Json) -> Decoded {
-    let Deployment { mut metadata, spec, status } = json.parse()?;
+    let Deployment {
+        mut metadata,
+        spec,
+        status,
+    } = json.parse()?;
     if !metadata.is_in(MACHINE_NAMESPACE) {
         return Ok(Record::Nothing);
     }
     let name = metadata.take_name()?;
     let zone = non_empty(metadata.annotations.zone);
-    let frozen = status.conditions.iter().find(|it| it.r#type.is("Frozen") && it.status.is_true());
-    let labelled = metadata.labels.freeze.is_true().then_some("it has the label freeze=True");
+    let frozen = status
+        .conditions
+        .iter()
+        .find(|it| it.r#type.is("Frozen") && it.status.is_true());
+    let labelled = metadata
+        .labels
+        .freeze
+        .is_true()
+        .then_some("it has the label freeze=True");
     let failures = status.failed_machines.into_iter().map(|failed| Failure {
         provider_id: failed.provider_id,
         owner: failed.owner_ref,
@@ -96,8 +115,16 @@ pub fn decode_deployment(json: &Json) -> Decoded {
         group: non_empty(metadata.labels.node_group),
         replicas: spec.replicas,
         frozen: frozen.is_some(),
-        freeze_note: frozen.map(Condition::explanation).or(labelled).map(String::from),
-        failures: failures.map(|failure| Failure { zone: zone.clone(), ..failure }).collect(),
+        freeze_note: frozen
+            .map(Condition::explanation)
+            .or(labelled)
+            .map(String::from),
+        failures: failures
+            .map(|failure| Failure {
+                zone: zone.clone(),
+                ..failure
+            })
+            .collect(),
         zone,
     };
     Ok(Record::Pool(Kind::McmDeployment, Box::new(pool)))
@@ -156,7 +183,11 @@ struct CurrentStatus<'a> {
 }
 
 pub fn decode_machine(json: &Json) -> Decoded {
-    let WireMachine { mut metadata, spec, status } = json.parse()?;
+    let WireMachine {
+        mut metadata,
+        spec,
+        status,
+    } = json.parse()?;
     if !metadata.is_in(MACHINE_NAMESPACE) {
         return Ok(Record::Nothing);
     }
@@ -171,7 +202,10 @@ pub fn decode_machine(json: &Json) -> Decoded {
         deleting_since: metadata.deletion_timestamp.0,
         running: status.current_status.phase.is("Running"),
         failure: None,
-        trouble: operation.state.is("Failed").then(|| Box::new(operation.failure(&name))),
+        trouble: operation
+            .state
+            .is("Failed")
+            .then(|| Box::new(operation.failure(&name))),
         name,
     };
     Ok(Record::Machine(Kind::McmMachine, Box::new(machine)))

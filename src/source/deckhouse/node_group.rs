@@ -96,16 +96,33 @@ struct Window {
 }
 
 pub fn decode(json: &Json) -> Decoded {
-    let Wire { metadata, spec, status } = json.parse()?;
+    let Wire {
+        metadata,
+        spec,
+        status,
+    } = json.parse()?;
     let name = required(metadata.name, "metadata.name")?;
-    let node_type = NodeType::ALL.into_iter().find(|it| it.name() == spec.node_type).ok_or_else(|| {
-        DecodeError::new(
-            "spec.nodeType",
-            format!("expected one of {}", NodeType::ALL.map(NodeType::name).join(", ")),
-        )
-    })?;
-    let spec_owners = metadata.managed_fields.iter().filter(|entry| entry.fields_v1.spec.is_some());
-    let Disruptions { approval_mode, automatic, rolling_update } = spec.disruptions;
+    let node_type = NodeType::ALL
+        .into_iter()
+        .find(|it| it.name() == spec.node_type)
+        .ok_or_else(|| {
+            DecodeError::new(
+                "spec.nodeType",
+                format!(
+                    "expected one of {}",
+                    NodeType::ALL.map(NodeType::name).join(", ")
+                ),
+            )
+        })?;
+    let spec_owners = metadata
+        .managed_fields
+        .iter()
+        .filter(|entry| entry.fields_v1.spec.is_some());
+    let Disruptions {
+        approval_mode,
+        automatic,
+        rolling_update,
+    } = spec.disruptions;
     let windows = automatic.windows.into_iter().chain(rolling_update.windows);
     Ok(Record::NodeGroup(Box::new(NodeGroup {
         name,
@@ -119,7 +136,9 @@ pub fn decode(json: &Json) -> Decoded {
         rollout: Rollout {
             max_concurrent: spec.update.max_concurrent.map_or("1", Raw::unquoted).into(),
             manual_approval: approval_mode == "Manual",
-            windows: windows.map(|Window { from, to, days }| DisruptionWindow { from, to, days }).collect(),
+            windows: windows
+                .map(|Window { from, to, days }| DisruptionWindow { from, to, days })
+                .collect(),
         },
         stored: status,
     })))

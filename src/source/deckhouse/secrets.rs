@@ -42,27 +42,50 @@ pub fn decode(json: &Json) -> Decoded {
 
 fn zones<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Zones {
     let entries = entries(json, wire)?;
-    let entry = entries.get("zones").ok_or_else(|| DecodeError::new("data.zones", "the key is missing"))?;
+    let entry = entries
+        .get("zones")
+        .ok_or_else(|| DecodeError::new("data.zones", "the key is missing"))?;
     let text = entry.text("zones")?;
-    let not_zones =
-        || DecodeError::new(format!("{}.zones", entry.field), "expected a JSON array of zone names");
+    let not_zones = || {
+        DecodeError::new(
+            format!("{}.zones", entry.field),
+            "expected a JSON array of zone names",
+        )
+    };
     serde_json::from_str::<IgnoredAny>(&text).map_err(|_| not_zones())?;
-    Json::new(text.as_bytes(), Dialect::Json).parse().map_err(|_| not_zones())
+    Json::new(text.as_bytes(), Dialect::Json)
+        .parse()
+        .map_err(|_| not_zones())
 }
 
 fn checksums<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Checksums {
-    Ok(entries(json, wire)?.into_iter().map(|(group, entry)| (group.clone(), entry.text(&group))).collect())
+    Ok(entries(json, wire)?
+        .into_iter()
+        .map(|(group, entry)| (group.clone(), entry.text(&group)))
+        .collect())
 }
 
 /// `stringData` wins over `data`, as it does in the API server.
-fn entries<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Result<BTreeMap<String, Entry<'a>>, DecodeError> {
+fn entries<'a>(
+    json: &Json<'a>,
+    wire: &Wire<'a>,
+) -> Result<BTreeMap<String, Entry<'a>>, DecodeError> {
     let mut entries = BTreeMap::new();
     for (field, raw) in [("data", wire.data), ("stringData", wire.string_data)] {
         let Some(raw) = raw else { continue };
-        let values: BTreeMap<Str, Option<Raw>> =
-            json.part(raw).parse().map_err(|_| DecodeError::new(field, "expected an object"))?;
-        let entry =
-            |(key, value): (Str, Option<_>)| Some((key.0.into(), Entry { field, value: json.part(value?) }));
+        let values: BTreeMap<Str, Option<Raw>> = json
+            .part(raw)
+            .parse()
+            .map_err(|_| DecodeError::new(field, "expected an object"))?;
+        let entry = |(key, value): (Str, Option<_>)| {
+            Some((
+                key.0.into(),
+                Entry {
+                    field,
+                    value: json.part(value?),
+                },
+            ))
+        };
         entries.extend(values.into_iter().filter_map(entry));
     }
     Ok(entries)
@@ -76,8 +99,9 @@ impl Entry<'_> {
             return Ok(text);
         }
         // `base64` wraps its lines, and Go's decoder passes over line ends.
-        let bytes =
-            BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).map_err(|_| error("expected base64"))?;
+        let bytes = BASE64_STANDARD
+            .decode(text.replace(['\r', '\n'], ""))
+            .map_err(|_| error("expected base64"))?;
         String::from_utf8(bytes).map_err(|_| error("expected base64 of text"))
     }
 }

@@ -141,7 +141,10 @@ pub struct ServerGroup {
 
 impl ServerGroup {
     pub fn policy(&self) -> &str {
-        self.policy.as_ref().or(self.policies.first()).map_or("", String::as_str)
+        self.policy
+            .as_ref()
+            .or(self.policies.first())
+            .map_or("", String::as_str)
     }
 }
 
@@ -176,7 +179,9 @@ impl Documents {
         };
         match document {
             Document::Cluster(cluster) => _ = self.clusters.insert(cluster.name.clone(), cluster),
-            Document::InstanceGroup(group) => _ = self.instance_groups.insert(group.name.clone(), group),
+            Document::InstanceGroup(group) => {
+                _ = self.instance_groups.insert(group.name.clone(), group)
+            }
             Document::Server(mut server, seen) => {
                 note(Kind::Server, seen);
                 if let Some(known) = self.servers.remove(&server.id) {
@@ -191,8 +196,10 @@ impl Documents {
             }
             Document::ServerGroup(mut group, seen) => {
                 note(Kind::ServerGroup, seen);
-                group.members =
-                    group.members.or(self.server_groups.remove(&group.id).and_then(|it| it.members));
+                group.members = group.members.or(self
+                    .server_groups
+                    .remove(&group.id)
+                    .and_then(|it| it.members));
                 self.server_groups.insert(group.id.clone(), group);
             }
         }
@@ -267,8 +274,15 @@ pub fn decode_cluster(json: &Json) -> Decoded {
     let WireCluster { mut metadata, spec } = json.parse()?;
     let cloud_provider = match spec.cloud_provider {
         None => Ok(String::new()),
-        Some(raw) => match json.part(raw).parse::<BTreeMap<String, Option<IgnoredAny>>>() {
-            Ok(providers) => Ok(providers.into_iter().find(|(_, set)| set.is_some()).unwrap_or_default().0),
+        Some(raw) => match json
+            .part(raw)
+            .parse::<BTreeMap<String, Option<IgnoredAny>>>()
+        {
+            Ok(providers) => Ok(providers
+                .into_iter()
+                .find(|(_, set)| set.is_some())
+                .unwrap_or_default()
+                .0),
             Err(_) => json.part(raw).parse(),
         },
     };
@@ -292,10 +306,20 @@ pub fn decode_instance_group(json: &Json) -> Decoded {
         zones: spec.zones,
         subnets: spec.subnets,
         server_group_name: metadata.annotations.server_group_name,
-        policy: metadata.annotations.policy.unwrap_or_else(|| "anti-affinity".into()),
+        policy: metadata
+            .annotations
+            .policy
+            .unwrap_or_else(|| "anti-affinity".into()),
     };
-    let default = if matches!(group.role(), Role::Bastion | Role::ControlPlane) { 1 } else { 2 };
-    (group.min, group.max) = (spec.min_size.unwrap_or(default), spec.max_size.unwrap_or(default));
+    let default = if matches!(group.role(), Role::Bastion | Role::ControlPlane) {
+        1
+    } else {
+        2
+    };
+    (group.min, group.max) = (
+        spec.min_size.unwrap_or(default),
+        spec.max_size.unwrap_or(default),
+    );
     if group.max < group.min {
         return Err(DecodeError::new(
             "spec.maxSize",
@@ -318,7 +342,11 @@ fn seen(json: &Json) -> Result<Seen, DecodeError> {
         #[serde(rename = "ID")]
         id: Option<IgnoredAny>,
     }
-    Ok(if json.parse::<Titles>()?.id.is_some() { Seen::InClientList } else { Seen::Alone })
+    Ok(if json.parse::<Titles>()?.id.is_some() {
+        Seen::InClientList
+    } else {
+        Seen::Alone
+    })
 }
 
 pub fn decode_server(json: &Json) -> Decoded {
@@ -330,7 +358,13 @@ pub fn decode_wrapped_server(json: &Json) -> Decoded {
 }
 
 fn server(server: Server, seen: Seen) -> Decoded {
-    record(Document::Server(Server { id: required(server.id, "id")?, ..server }, seen))
+    record(Document::Server(
+        Server {
+            id: required(server.id, "id")?,
+            ..server
+        },
+        seen,
+    ))
 }
 
 pub fn decode_server_group(json: &Json) -> Decoded {
@@ -342,5 +376,11 @@ pub fn decode_wrapped_server_group(json: &Json) -> Decoded {
 }
 
 fn server_group(group: ServerGroup, seen: Seen) -> Decoded {
-    record(Document::ServerGroup(ServerGroup { id: required(group.id, "id")?, ..group }, seen))
+    record(Document::ServerGroup(
+        ServerGroup {
+            id: required(group.id, "id")?,
+            ..group
+        },
+        seen,
+    ))
 }

@@ -12,13 +12,20 @@ use super::Finisher;
 use super::openstack::{NodesByServer, orphan_nodes, provider_id};
 use crate::failure::{Class, Failure};
 use crate::finding::{Code, Finding};
-use crate::group::{Advice, Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State, count};
+use crate::group::{
+    Advice, Facet, Group, Instance, ReachedBy, Requirement, Size, Source, State, count,
+};
 use crate::kind::Kind;
 use crate::snapshot::{Node, Presence, Snapshot};
 use crate::text::{counted, shell_word};
 use names::Names;
 
-const ALL_BUT_LIMITS: &[Facet] = &[Facet::Instances, Facet::Desired, Facet::Nodes, Facet::Failures];
+const ALL_BUT_LIMITS: &[Facet] = &[
+    Facet::Instances,
+    Facet::Desired,
+    Facet::Nodes,
+    Facet::Failures,
+];
 
 pub struct KopsGroup<'a> {
     pub group: Group<'a>,
@@ -49,8 +56,12 @@ pub fn groups(snapshot: &Snapshot) -> Vec<KopsGroup<'_>> {
 pub fn is_listed(snapshot: &Snapshot, kind: Kind) -> bool {
     let coverage = &snapshot.coverage;
     let left_out = |kind| coverage.presence(kind) == Presence::LeftOut;
-    let missing = [Kind::Server, Kind::ServerGroup].into_iter().filter(|&kind| left_out(kind)).count();
-    let assumed = coverage.assume_complete && coverage.is_listed(kind) && !coverage.lacks_page(kind);
+    let missing = [Kind::Server, Kind::ServerGroup]
+        .into_iter()
+        .filter(|&kind| left_out(kind))
+        .count();
+    let assumed =
+        coverage.assume_complete && coverage.is_listed(kind) && !coverage.lacks_page(kind);
     coverage.is_exhaustive(kind) || assumed || left_out(kind) && snapshot.empty_lists >= missing
 }
 
@@ -67,12 +78,22 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn new(snapshot: &'a Snapshot) -> Self {
         let (mut servers, mut without_metadata) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-        let present =
-            snapshot.kops.servers.values().filter(|it| !matches!(&*it.status, "DELETED" | "SOFT_DELETED"));
+        let present = snapshot
+            .kops
+            .servers
+            .values()
+            .filter(|it| !matches!(&*it.status, "DELETED" | "SOFT_DELETED"));
         for server in present {
             // The client prints an unreachable server's missing metadata as empty.
-            match server.metadata.as_ref().filter(|it| server.status != "UNKNOWN" || !it.cluster.is_empty()) {
-                Some(metadata) => servers.entry(metadata.instance_group.as_str()).or_default().push(server),
+            match server
+                .metadata
+                .as_ref()
+                .filter(|it| server.status != "UNKNOWN" || !it.cluster.is_empty())
+            {
+                Some(metadata) => servers
+                    .entry(metadata.instance_group.as_str())
+                    .or_default()
+                    .push(server),
                 None => without_metadata.push(server),
             }
         }
@@ -82,13 +103,25 @@ impl<'a> Builder<'a> {
                 labelled_nodes.entry(group.as_str()).or_default().push(node);
             }
         }
-        Self { snapshot, nodes: NodesByServer::new(snapshot), servers, without_metadata, labelled_nodes }
+        Self {
+            snapshot,
+            nodes: NodesByServer::new(snapshot),
+            servers,
+            without_metadata,
+            labelled_nodes,
+        }
     }
 
     fn build(&self, spec: &'a InstanceGroup) -> KopsGroup<'a> {
         let documents = &self.snapshot.kops;
-        let only_cluster = documents.clusters.keys().next().filter(|_| documents.clusters.len() == 1);
-        let cluster = only_cluster.filter(|_| spec.cluster.is_empty()).unwrap_or(&spec.cluster);
+        let only_cluster = documents
+            .clusters
+            .keys()
+            .next()
+            .filter(|_| documents.clusters.len() == 1);
+        let cluster = only_cluster
+            .filter(|_| spec.cluster.is_empty())
+            .unwrap_or(&spec.cluster);
         let names = Names::new(spec, cluster);
         let mut built = KopsGroup {
             group: Group::new(&spec.name, Source::Kops),
@@ -102,11 +135,17 @@ impl<'a> Builder<'a> {
                 .collect(),
             names,
         };
-        let mut instances: Vec<_> =
-            self.servers_of(&built).map(|server| self.instance(&built, server)).collect();
-        instances
-            .sort_by(|a, b| (a.index.is_none(), a.index, &a.id).cmp(&(b.index.is_none(), b.index, &b.id)));
-        let nodes = self.labelled_nodes.get(spec.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let mut instances: Vec<_> = self
+            .servers_of(&built)
+            .map(|server| self.instance(&built, server))
+            .collect();
+        instances.sort_by(|a, b| {
+            (a.index.is_none(), a.index, &a.id).cmp(&(b.index.is_none(), b.index, &b.id))
+        });
+        let nodes = self
+            .labelled_nodes
+            .get(spec.name.as_str())
+            .map_or(&[][..], Vec::as_slice);
         let gap = self
             .why_servers_are_unknown(&built)
             .or_else(|| why_servers_are_another_projects(nodes, &instances));
@@ -125,7 +164,12 @@ impl<'a> Builder<'a> {
         let group = &mut built.group;
         let desired = count(instances.len()).clamp(spec.min, spec.max);
         let reached_by = ReachedBy::Instances;
-        group.size = Some(Size { desired, min: Some(spec.min), max: Some(spec.max), reached_by });
+        group.size = Some(Size {
+            desired,
+            min: Some(spec.min),
+            max: Some(spec.max),
+            reached_by,
+        });
         group.role = &spec.role;
         group.required = match spec.role() == Role::Bastion {
             true => Requirement::new(0, "bastions have no Nodes"),
@@ -141,8 +185,11 @@ impl<'a> Builder<'a> {
         } else {
             group.adopt(instances);
             let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
-            let orphans =
-                nodes.iter().map(|node| node.name.as_str()).filter(|name| !joined.contains(name)).collect();
+            let orphans = nodes
+                .iter()
+                .map(|node| node.name.as_str())
+                .filter(|name| !joined.contains(name))
+                .collect();
             built.group.remarks = self.remarks(&built);
             built.group.remarks.extend(orphan_nodes(orphans, "server"));
         }
@@ -151,7 +198,10 @@ impl<'a> Builder<'a> {
 
     fn servers_of(&self, built: &KopsGroup) -> impl Iterator<Item = &'a Server> {
         let in_cluster = |server: &Server| {
-            server.metadata.as_ref().is_some_and(|metadata| metadata.cluster == built.cluster_name)
+            server
+                .metadata
+                .as_ref()
+                .is_some_and(|metadata| metadata.cluster == built.cluster_name)
         };
         let filed = |key: &str| self.servers.get(key).into_iter().flatten().copied();
         let by_key = filed(&built.spec.name).filter(move |server| in_cluster(server));
@@ -169,8 +219,10 @@ impl<'a> Builder<'a> {
             _ => State::Running,
         };
         let zone = Some(server.zone.as_str()).filter(|zone| !zone.is_empty());
-        let error = (server.status == "ERROR")
-            .then(|| Failure { zone: zone.map(String::from), ..failure(server, state) });
+        let error = (server.status == "ERROR").then(|| Failure {
+            zone: zone.map(String::from),
+            ..failure(server, state)
+        });
         let is_sound = error.is_none() && node.is_none_or(|node| !node.kops_needs_update);
         let up_to_date = match &server.metadata {
             Some(metadata) if is_sound => is_up_to_date(built, metadata),
@@ -193,10 +245,21 @@ impl<'a> Builder<'a> {
 
     fn why_servers_are_unknown(&self, built: &KopsGroup) -> Option<String> {
         let coverage = &self.snapshot.coverage;
-        let rerun = |why: String| Some(format!("{why}; add the output of `{}`", Kind::Server.command()));
-        let members = || built.server_groups.iter().filter_map(|group| group.members.as_ref()).flatten();
-        let knows_members =
-            !built.server_groups.is_empty() && built.server_groups.iter().all(|it| it.members.is_some());
+        let rerun = |why: String| {
+            Some(format!(
+                "{why}; add the output of `{}`",
+                Kind::Server.command()
+            ))
+        };
+        let members = || {
+            built
+                .server_groups
+                .iter()
+                .filter_map(|group| group.members.as_ref())
+                .flatten()
+        };
+        let knows_members = !built.server_groups.is_empty()
+            && built.server_groups.iter().all(|it| it.members.is_some());
         let unlisted_member = members().find(|id| !self.snapshot.kops.servers.contains_key(*id));
         let may_be_own = |server: &&&Server| {
             !knows_members || server.status != "UNKNOWN" || members().any(|id| *id == server.id)
@@ -206,7 +269,10 @@ impl<'a> Builder<'a> {
             && !cluster.cloud_provider.is_empty()
             && !cluster.cloud_provider.eq_ignore_ascii_case("openstack")
         {
-            return Some(format!("its cluster is on {}, and only OpenStack is read", cluster.cloud_provider));
+            return Some(format!(
+                "its cluster is on {}, and only OpenStack is read",
+                cluster.cloud_provider
+            ));
         }
         if built.cluster_name.is_empty() {
             return Some(format!(
@@ -224,7 +290,9 @@ impl<'a> Builder<'a> {
             return rerun("its servers are unknown, as the input has no list of them".into());
         }
         if let Some(id) = unlisted_member {
-            return rerun(format!("server {id} is in its server group, but not in the input"));
+            return rerun(format!(
+                "server {id} is in its server group, but not in the input"
+            ));
         }
         rerun(format!(
             "the input does not show the metadata of server {}",
@@ -243,36 +311,58 @@ impl<'a> Builder<'a> {
                     format!("{} server groups are called {name}", several.len()),
                 );
                 return vec![
-                    finding.details(several.iter().map(|it| &it.id)).remedy("Delete all but the one in use."),
+                    finding
+                        .details(several.iter().map(|it| &it.id))
+                        .remedy("Delete all but the one in use."),
                 ];
             }
         };
         let (actual, wanted) = (server_group.policy(), &built.spec.policy);
         let mut remarks = Vec::new();
         if actual != wanted {
-            let message =
-                format!("server group {name} has the policy {actual}, not {wanted}; Nova cannot change it");
+            let message = format!(
+                "server group {name} has the policy {actual}, not {wanted}; Nova cannot change it"
+            );
             remarks.push(
                 Finding::warning(Code::ServerGroupProblem, message)
                     .remedy("Move the servers to a new instance group."),
             );
         }
         if matches!(actual, "anti-affinity" | "affinity")
-            && built.group.failures.iter().any(|it| it.class() == Class::Capacity)
+            && built
+                .group
+                .failures
+                .iter()
+                .any(|it| it.class() == Class::Capacity)
         {
-            let message =
-                format!("server group {name} has the policy {actual}, which may rule out every host left");
-            let remedy = format!("Add hosts, shrink the group, or move to a group with soft-{actual}.");
+            let message = format!(
+                "server group {name} has the policy {actual}, which may rule out every host left"
+            );
+            let remedy =
+                format!("Add hosts, shrink the group, or move to a group with soft-{actual}.");
             remarks.push(Finding::warning(Code::AffinityExhausted, message).remedy(remedy));
         }
-        let own: HashSet<_> = built.group.instances.iter().filter_map(|it| it.server_id).collect();
-        let foreign: Vec<_> =
-            server_group.members.iter().flatten().filter(|id| !own.contains(id.as_str())).collect();
+        let own: HashSet<_> = built
+            .group
+            .instances
+            .iter()
+            .filter_map(|it| it.server_id)
+            .collect();
+        let foreign: Vec<_> = server_group
+            .members
+            .iter()
+            .flatten()
+            .filter(|id| !own.contains(id.as_str()))
+            .collect();
         let message = format!(
             "server group {name} has {} that this group does not count",
             counted(foreign.len(), "member")
         );
-        remarks.extend(Finding::info(Code::ForeignServers, message).details(foreign).if_any());
+        remarks.extend(
+            Finding::info(Code::ForeignServers, message)
+                .details(foreign)
+                .if_any(),
+        );
         remarks
     }
 }
@@ -280,7 +370,10 @@ impl<'a> Builder<'a> {
 /// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.
 fn why_servers_are_another_projects(nodes: &[&Node], instances: &[Instance]) -> Option<String> {
     let ready = nodes.iter().find(|node| node.ready)?;
-    if instances.iter().any(|instance| instance.node.is_some_and(|node| node.ready)) {
+    if instances
+        .iter()
+        .any(|instance| instance.node.is_some_and(|node| node.ready))
+    {
         return None;
     }
     Some(format!(
@@ -303,8 +396,9 @@ fn is_of_generation(tag: &str, generation: Option<i64>) -> Option<bool> {
 
 fn is_up_to_date(built: &KopsGroup, metadata: &ServerMetadata) -> Option<bool> {
     let of_group = is_of_generation(&metadata.ig_generation, built.spec.generation);
-    let of_cluster =
-        built.cluster.and_then(|cluster| is_of_generation(&metadata.cluster_generation, cluster.generation));
+    let of_cluster = built
+        .cluster
+        .and_then(|cluster| is_of_generation(&metadata.cluster_generation, cluster.generation));
     if of_group == Some(false) || of_cluster == Some(false) {
         return Some(false);
     }
@@ -312,15 +406,30 @@ fn is_up_to_date(built: &KopsGroup, metadata: &ServerMetadata) -> Option<bool> {
 }
 
 fn failure(server: &Server, state: State) -> Failure {
-    let fault = server.fault.as_ref().filter(|fault| !fault.message.is_empty());
-    let hint = || format!("ERROR; `openstack server show {} -f json` has the reason", shell_word(&server.id));
+    let fault = server
+        .fault
+        .as_ref()
+        .filter(|fault| !fault.message.is_empty());
+    let hint = || {
+        format!(
+            "ERROR; `openstack server show {} -f json` has the reason",
+            shell_word(&server.id)
+        )
+    };
     let operation = match state {
         State::Creating => "Create",
         State::Deleting => "Delete",
         _ => "Update",
     };
     let time = fault.and_then(|fault| fault.created.0).or(server.created.0);
-    let failure =
-        Failure::new(&server.name, operation, fault.map_or_else(hint, |it| it.message.clone()), time);
-    Failure { provider_id: provider_id(&server.id), ..failure }
+    let failure = Failure::new(
+        &server.name,
+        operation,
+        fault.map_or_else(hint, |it| it.message.clone()),
+        time,
+    );
+    Failure {
+        provider_id: provider_id(&server.id),
+        ..failure
+    }
 }

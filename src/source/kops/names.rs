@@ -11,7 +11,11 @@ pub struct Names {
 impl Names {
     pub fn new(group: &InstanceGroup, cluster: &str) -> Self {
         let clean = |name: &str| name.to_lowercase().replace(['.', '_'], "-");
-        let own = if group.server_group_name.is_empty() { &group.name } else { &group.server_group_name };
+        let own = if group.server_group_name.is_empty() {
+            &group.name
+        } else {
+            &group.server_group_name
+        };
         Self {
             server_group: format!("{cluster}-{own}"),
             before_index: format!("{}-", clean(&group.name)),
@@ -24,13 +28,24 @@ impl Names {
     }
 
     fn parse(&self, name: &str) -> Option<u32> {
-        let digits = name.strip_prefix(&self.before_index)?.strip_suffix(&self.after_index)?;
-        digits.parse().ok().filter(|_| !digits.starts_with(['0', '+']))
+        let digits = name
+            .strip_prefix(&self.before_index)?
+            .strip_suffix(&self.after_index)?;
+        digits
+            .parse()
+            .ok()
+            .filter(|_| !digits.starts_with(['0', '+']))
     }
 
     /// The indices in a server's Nova name and in its `KopsName`.
     pub fn indices(&self, server: &Server) -> [Option<u32>; 2] {
-        [self.parse(&server.name), server.metadata.as_ref().and_then(|it| self.parse(&it.logical_name))]
+        [
+            self.parse(&server.name),
+            server
+                .metadata
+                .as_ref()
+                .and_then(|it| self.parse(&it.logical_name)),
+        ]
     }
 
     /// None if neither name gives one, or if they disagree.
@@ -43,7 +58,11 @@ impl Names {
 }
 
 pub fn zone(group: &InstanceGroup, index: u32) -> Option<&str> {
-    let places = if group.zones.is_empty() { &group.subnets } else { &group.zones };
+    let places = if group.zones.is_empty() {
+        &group.subnets
+    } else {
+        &group.zones
+    };
     let place = places.get((index.checked_sub(1)? as usize).checked_rem(places.len())?)?;
     Some(
         place

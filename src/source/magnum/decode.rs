@@ -26,7 +26,9 @@ pub fn decode_node_group(json: &Json) -> Decoded {
     let mut group: NodeGroup = json.parse()?;
     group.uuid = required(group.uuid, "uuid")?;
     group.name = required(group.name, "name")?;
-    group.node_count.ok_or_else(|| DecodeError::new("node_count", "expected a number, found nothing"))?;
+    group
+        .node_count
+        .ok_or_else(|| DecodeError::new("node_count", "expected a number, found nothing"))?;
     record(Document::NodeGroup(group))
 }
 
@@ -60,7 +62,11 @@ struct Output<'a> {
 impl<'a> Output<'a> {
     /// An unresolved map is null, and so may any of its values be.
     fn refs_map(&self, json: &Json<'a>) -> Result<Option<RefsMap>, DecodeError> {
-        let parse = |raw| json.part(raw).parse().map_err(|error| DecodeError::under(error, "refs_map"));
+        let parse = |raw| {
+            json.part(raw)
+                .parse()
+                .map_err(|error| DecodeError::under(error, "refs_map"))
+        };
         self.output_key
             .is("refs_map")
             .then(|| self.output_value.map_or(Ok(RefsMap::new()), parse))
@@ -78,7 +84,11 @@ pub fn decode_wrapped_stack(json: &Json) -> Decoded {
 
 fn stack<'a>(json: &Json<'a>, wire: WireStack<'a>) -> Decoded {
     record(Document::Stack(Stack {
-        refs_map: wire.outputs.iter().find_map(|output| output.refs_map(json).transpose()).transpose()?,
+        refs_map: wire
+            .outputs
+            .iter()
+            .find_map(|output| output.refs_map(json).transpose())
+            .transpose()?,
         id: required(wire.id, "id")?,
         name: wire.stack_name,
         parent: wire.parent,
@@ -87,7 +97,9 @@ fn stack<'a>(json: &Json<'a>, wire: WireStack<'a>) -> Decoded {
 }
 
 pub fn decode_output(json: &Json) -> Decoded {
-    json.parse::<Output>()?.refs_map(json)?.map_or(Ok(Record::Nothing), |map| record(Document::RefsMap(map)))
+    json.parse::<Output>()?
+        .refs_map(json)?
+        .map_or(Ok(Record::Nothing), |map| record(Document::RefsMap(map)))
 }
 
 #[derive(Default, Deserialize)]
@@ -131,12 +143,22 @@ pub fn decode_wrapped_resource(json: &Json) -> Decoded {
 
 fn resource(wire: WireResource, shown: bool) -> Decoded {
     let name = required(wire.resource_name, "resource_name")?;
-    if !(name == MINIONS || name == NODE_CONFIG || SERVERS.contains(&&*name) || index_of(&name).is_some()) {
+    if !(name == MINIONS
+        || name == NODE_CONFIG
+        || SERVERS.contains(&&*name)
+        || index_of(&name).is_some())
+    {
         return Ok(Record::Nothing);
     }
     // A stack's link ends in `/{name}/{id}`.
     let linked = |rel| {
-        let mut segments = wire.links.iter().find(|link| link.rel.is(rel))?.href.0.rsplit('/');
+        let mut segments = wire
+            .links
+            .iter()
+            .find(|link| link.rel.is(rel))?
+            .href
+            .0
+            .rsplit('/');
         Some((segments.next()?.to_owned(), segments.next()?.to_owned()))
     };
     let (stack_id, stack_name) = linked("stack").unwrap_or((String::new(), wire.stack_name));
@@ -150,7 +172,9 @@ fn resource(wire: WireResource, shown: bool) -> Decoded {
         stack_id,
         nested_name: linked("nested").unwrap_or_default().1,
         listed: !shown && wire.attributes.is_none() && wire.description.is_none(),
-        removed: wire.attributes.and_then(|attributes| attributes.removed_rsrc_list),
+        removed: wire
+            .attributes
+            .and_then(|attributes| attributes.removed_rsrc_list),
     }))
 }
 
@@ -167,6 +191,8 @@ pub fn decode_recent_deletions(json: &Json) -> Decoded {
     }
     let deletions = json.parse::<Wire>()?.recent_deletions.into_iter();
     record(Document::RecentDeletions(
-        deletions.filter_map(|it| Some((super::id_key(&it.id), it.time.0?))).collect(),
+        deletions
+            .filter_map(|it| Some((super::id_key(&it.id), it.time.0?)))
+            .collect(),
     ))
 }

@@ -94,7 +94,11 @@ impl Resource {
         let fields = [
             (&mut self.stack_name, &other.stack_name, true),
             (&mut self.stack_id, &other.stack_id, true),
-            (&mut self.nested_name, &other.nested_name, self.physical_id == other.physical_id),
+            (
+                &mut self.nested_name,
+                &other.nested_name,
+                self.physical_id == other.physical_id,
+            ),
             (&mut self.reason, &other.reason, same_status),
         ];
         for (own, others, applies) in fields {
@@ -131,13 +135,21 @@ impl Documents {
             }
             Document::NodeGroup(group) => {
                 coverage.see(Kind::MagnumGroup);
-                if group.is_shown() || !self.node_groups.get(&group.uuid).is_some_and(NodeGroup::is_shown) {
+                if group.is_shown()
+                    || !self
+                        .node_groups
+                        .get(&group.uuid)
+                        .is_some_and(NodeGroup::is_shown)
+                {
                     self.node_groups.insert(group.uuid.clone(), group);
                 }
             }
             Document::Stack(mut stack) => {
                 coverage.see(Kind::Stack);
-                let known = self.stacks.remove(&stack.id).and_then(|known| known.refs_map);
+                let known = self
+                    .stacks
+                    .remove(&stack.id)
+                    .and_then(|known| known.refs_map);
                 stack.refs_map = stack.refs_map.or(known);
                 self.stacks.insert(stack.id.clone(), stack);
             }
@@ -157,23 +169,38 @@ impl Documents {
 
     /// Everything that any document gives as a server's id.
     pub fn server_ids(&self) -> impl Iterator<Item = &String> {
-        let maps =
-            self.stacks.values().filter_map(|stack| stack.refs_map.as_ref()).chain(&self.loose_refs_maps);
-        let servers =
-            self.resources.values().flat_map(|parts| SERVERS.iter().filter_map(|name| parts.get(*name)));
-        maps.flat_map(RefsMap::values).chain(servers.map(|server| &server.physical_id))
+        let maps = self
+            .stacks
+            .values()
+            .filter_map(|stack| stack.refs_map.as_ref())
+            .chain(&self.loose_refs_maps);
+        let servers = self
+            .resources
+            .values()
+            .flat_map(|parts| SERVERS.iter().filter_map(|name| parts.get(*name)));
+        maps.flat_map(RefsMap::values)
+            .chain(servers.map(|server| &server.physical_id))
     }
 
     fn add_resource(&mut self, resource: Resource) {
         fn merge<K: Ord>(table: &mut BTreeMap<K, Resource>, key: K, mut resource: Resource) {
-            table.get(&key).into_iter().for_each(|known| resource.complete_from(known));
+            table
+                .get(&key)
+                .into_iter()
+                .for_each(|known| resource.complete_from(known));
             table.insert(key, resource);
         }
         let (name, physical_id) = (resource.name.clone(), resource.physical_id.clone());
         if name == MINIONS {
             merge(&mut self.roots, physical_id, resource);
         } else if !resource.stack_name.is_empty() {
-            merge(self.resources.entry(resource.stack_name.clone()).or_default(), name, resource);
+            merge(
+                self.resources
+                    .entry(resource.stack_name.clone())
+                    .or_default(),
+                name,
+                resource,
+            );
         } else if index_of(&name).is_some() {
             merge(&mut self.loose_minions, (name, physical_id), resource);
         }

@@ -29,7 +29,11 @@ pub struct MinionFacts {
 }
 
 impl<'a, 'b> Minion<'a, 'b> {
-    pub fn all(documents: &'a Documents, group: &'a NodeGroup, stack: &'b MinionsStack<'a>) -> Vec<Self> {
+    pub fn all(
+        documents: &'a Documents,
+        group: &'a NodeGroup,
+        stack: &'b MinionsStack<'a>,
+    ) -> Vec<Self> {
         let minion = |(&index, resource)| Self {
             group,
             stack,
@@ -43,7 +47,9 @@ impl<'a, 'b> Minion<'a, 'b> {
     /// None for a minion that is gone.
     pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Instance<'a>> {
         let server_id = self.server_id();
-        let node = server_id.and_then(|id| nodes.get(id)).filter(|node| !node.control_plane);
+        let node = server_id
+            .and_then(|id| nodes.get(id))
+            .filter(|node| !node.control_plane);
         let built = self.is_built().unwrap_or(node.is_some()) && server_id.is_some();
         let (action, progress) = self.action_and_progress();
         let (state, is_real) = match (action, progress) {
@@ -83,7 +89,8 @@ impl<'a, 'b> Minion<'a, 'b> {
             stack_id: self.resource.physical_id.clone(),
             status: self.resource.status.clone(),
             may_be_built: self.may_be_built(),
-            will_be_replaced: has_failed_check(self.resource) || self.server().is_some_and(has_failed_check),
+            will_be_replaced: has_failed_check(self.resource)
+                || self.server().is_some_and(has_failed_check),
         }
     }
 
@@ -108,8 +115,12 @@ impl<'a, 'b> Minion<'a, 'b> {
 
     /// Whether `refs_map` and its own stack name different servers, as documents of two clusters would.
     pub fn is_contradicted(&self) -> bool {
-        let ids = self.reference().zip(self.server().map(|server| &server.physical_id));
-        ids.is_some_and(|(one, other)| is_uuid(one) && is_uuid(other) && !one.eq_ignore_ascii_case(other))
+        let ids = self
+            .reference()
+            .zip(self.server().map(|server| &server.physical_id));
+        ids.is_some_and(|(one, other)| {
+            is_uuid(one) && is_uuid(other) && !one.eq_ignore_ascii_case(other)
+        })
     }
 
     fn reference(&self) -> Option<&'a String> {
@@ -117,7 +128,10 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 
     fn action_and_progress(&self) -> (&str, &str) {
-        self.resource.status.split_once('_').unwrap_or((&self.resource.status, ""))
+        self.resource
+            .status
+            .split_once('_')
+            .unwrap_or((&self.resource.status, ""))
     }
 
     fn server(&self) -> Option<&'a Resource> {
@@ -127,7 +141,11 @@ impl<'a, 'b> Minion<'a, 'b> {
     /// `refs_map` also holds indices, resource names and ARNs for minions that have no server.
     fn server_id(&self) -> Option<&'a str> {
         let nested = self.server().map(|server| &server.physical_id);
-        [self.reference(), nested].into_iter().flatten().map(String::as_str).find(|id| is_uuid(id))
+        [self.reference(), nested]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .find(|id| is_uuid(id))
     }
 
     /// Whether its server and its configuration have both finished creating, if the input shows them.
@@ -135,7 +153,9 @@ impl<'a, 'b> Minion<'a, 'b> {
         let is_created = |part: Option<&Resource>| {
             part.is_some_and(|part| {
                 part.status == "CREATE_COMPLETE"
-                    || !["INIT_", "CREATE_", "DELETE_"].iter().any(|action| part.status.starts_with(action))
+                    || !["INIT_", "CREATE_", "DELETE_"]
+                        .iter()
+                        .any(|action| part.status.starts_with(action))
             })
         };
         Some(is_created(self.parts?.get(NODE_CONFIG)) && is_created(self.server()))
@@ -144,12 +164,24 @@ impl<'a, 'b> Minion<'a, 'b> {
     fn failure(&self, name: &str, id: &str) -> Failure {
         // The client's lists have no reasons, but the stacks above name one failed minion.
         let marker = format!("resources[{}]", self.index);
-        let above = [self.stack.document.map(|it| &it.reason), self.stack.root.map(|it| &it.reason)];
-        let mut above = above.into_iter().flatten().chain([&self.group.status_reason]);
+        let above = [
+            self.stack.document.map(|it| &it.reason),
+            self.stack.root.map(|it| &it.reason),
+        ];
+        let mut above = above
+            .into_iter()
+            .flatten()
+            .chain([&self.group.status_reason]);
         let own = Some(&self.resource.reason).filter(|reason| !reason.is_empty());
-        let reason =
-            own.or_else(|| above.find(|reason| reason.contains(&marker))).cloned().unwrap_or_else(|| {
-                let stack = if self.stack.id.is_empty() { "STACK" } else { self.stack.id };
+        let reason = own
+            .or_else(|| above.find(|reason| reason.contains(&marker)))
+            .cloned()
+            .unwrap_or_else(|| {
+                let stack = if self.stack.id.is_empty() {
+                    "STACK"
+                } else {
+                    self.stack.id
+                };
                 format!(
                     "{}; `openstack stack resource show {stack} {}` has the reason",
                     self.resource.status, self.index
@@ -160,14 +192,20 @@ impl<'a, 'b> Minion<'a, 'b> {
             "DELETE" => "Delete",
             _ => "Update",
         };
-        Failure { provider_id: id.into(), ..Failure::new(name, operation, reason, self.resource.time) }
+        Failure {
+            provider_id: id.into(),
+            ..Failure::new(name, operation, reason, self.resource.time)
+        }
     }
 }
 
 /// Compares `vX.Y.Z` alone: tags and kubelets add suffixes such as `-rancher1`.
 fn has_version(node: &Node, kube_tag: &str) -> bool {
     fn release(version: &str) -> Option<&str> {
-        version.trim_start_matches('v').split(['-', '+', '_']).next()
+        version
+            .trim_start_matches('v')
+            .split(['-', '+', '_'])
+            .next()
     }
     kube_tag.is_empty() || release(&node.kubelet_version) == release(kube_tag)
 }

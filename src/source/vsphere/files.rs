@@ -188,7 +188,9 @@ impl TryFrom<String> for Index {
     type Error = &'static str;
 
     fn try_from(key: String) -> Result<Self, Self::Error> {
-        key.parse().map(Self).map_err(|_| "expected every key to be a node's index")
+        key.parse()
+            .map(Self)
+            .map_err(|_| "expected every key to be a node's index")
     }
 }
 
@@ -243,7 +245,10 @@ impl SavedGroup {
     }
 
     pub fn indices_in(&self, wanted: IndexState) -> impl Iterator<Item = u32> {
-        let entries = self.running_nodes_state.iter().filter(move |&(_, &state)| state == wanted as u32);
+        let entries = self
+            .running_nodes_state
+            .iter()
+            .filter(move |&(_, &state)| state == wanted as u32);
         entries.map(|(&Index(index), _)| index)
     }
 }

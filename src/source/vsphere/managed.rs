@@ -71,9 +71,23 @@ impl ManagedNode {
             spec: Spec,
             status: Status,
         }
-        let Wire { mut metadata, spec, status } = json.parse()?;
-        let (created, deleting) = (metadata.creation_timestamp.0, metadata.deletion_timestamp.0.is_some());
-        Ok(Self { name: metadata.take_name()?, uid: metadata.uid.0.into(), created, deleting, spec, status })
+        let Wire {
+            mut metadata,
+            spec,
+            status,
+        } = json.parse()?;
+        let (created, deleting) = (
+            metadata.creation_timestamp.0,
+            metadata.deletion_timestamp.0.is_some(),
+        );
+        Ok(Self {
+            name: metadata.take_name()?,
+            uid: metadata.uid.0.into(),
+            created,
+            deleting,
+            spec,
+            status,
+        })
     }
 
     pub fn phase(&self) -> Option<Phase> {
@@ -105,17 +119,31 @@ impl ManagedNode {
 
     pub fn failure(&self) -> Option<Failure> {
         let has_failed = |phase: &Phase| {
-            matches!(phase, Phase::CreationFailed | Phase::GroupNotFound | Phase::NiceLimitReached)
+            matches!(
+                phase,
+                Phase::CreationFailed | Phase::GroupNotFound | Phase::NiceLimitReached
+            )
         };
         let phase = self.phase().filter(has_failed)?;
-        let message =
-            if self.status.message.is_empty() { phase.reason() } else { self.status.message.clone() };
-        Some(Failure::new(&self.name, "Create", message, self.status.last_update_time.0.or(self.created)))
+        let message = if self.status.message.is_empty() {
+            phase.reason()
+        } else {
+            self.status.message.clone()
+        };
+        Some(Failure::new(
+            &self.name,
+            "Create",
+            message,
+            self.status.last_update_time.0.or(self.created),
+        ))
     }
 
     /// Whether the autoscaler has made a VM for it, or is making one.
     pub fn has_machine(&self) -> bool {
-        matches!(self.phase(), Some(Phase::Creation | Phase::Created | Phase::Deletion))
+        matches!(
+            self.phase(),
+            Some(Phase::Creation | Phase::Created | Phase::Deletion)
+        )
     }
 
     /// Each size is the CRD's default unless given, is lowered to its maximum, and then raised to its minimum.
@@ -123,8 +151,16 @@ impl ManagedNode {
         let (spec, SizeLimits { min, max }) = (&self.spec, limits);
         MachineSize {
             vcpus: spec.vcpus.unwrap_or(2).min(max.vcpus).max(min.vcpus),
-            memsize: spec.memory_size_in_mb.unwrap_or(2048).min(max.memsize).max(min.memsize),
-            disksize: spec.disk_size_in_mb.unwrap_or(10_240).min(max.disksize).max(min.disksize),
+            memsize: spec
+                .memory_size_in_mb
+                .unwrap_or(2048)
+                .min(max.memsize)
+                .max(min.memsize),
+            disksize: spec
+                .disk_size_in_mb
+                .unwrap_or(10_240)
+                .min(max.disksize)
+                .max(min.disksize),
         }
     }
 }
@@ -138,7 +174,15 @@ pub struct SizeLimits {
 
 impl SizeLimits {
     pub const DEFAULT: Self = Self {
-        min: MachineSize { vcpus: 2, memsize: 1024, disksize: 10_240 },
-        max: MachineSize { vcpus: 32, memsize: 131_072, disksize: 1_048_576 },
+        min: MachineSize {
+            vcpus: 2,
+            memsize: 1024,
+            disksize: 10_240,
+        },
+        max: MachineSize {
+            vcpus: 32,
+            memsize: 131_072,
+            disksize: 1_048_576,
+        },
     };
 }

@@ -38,8 +38,13 @@ pub struct Member<'a> {
 
 impl<'a> Member<'a> {
     pub fn vm_uuid(&self) -> Option<&'a str> {
-        let saved = self.saved.map(|saved| saved.vm_uuid.as_str()).filter(|uuid| !uuid.is_empty());
-        vm_uuid_of(self.node).or(saved).or(self.vm.map(|vm| vm.uuid.as_str()))
+        let saved = self
+            .saved
+            .map(|saved| saved.vm_uuid.as_str())
+            .filter(|uuid| !uuid.is_empty());
+        vm_uuid_of(self.node)
+            .or(saved)
+            .or(self.vm.map(|vm| vm.uuid.as_str()))
     }
 }
 
@@ -71,12 +76,18 @@ pub struct Requests<'a>(HashMap<&'a str, &'a ManagedNode>);
 impl<'a> Requests<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         let all = snapshot.vsphere.managed_nodes.values();
-        let keyed = all
-            .flat_map(|request| [&request.uid, &request.status.nodename].map(|key| (key.as_str(), request)));
+        let keyed = all.flat_map(|request| {
+            [&request.uid, &request.status.nodename].map(|key| (key.as_str(), request))
+        });
         Self(keyed.filter(|(key, _)| !key.is_empty()).collect())
     }
 
-    fn of(&self, node: &Node, marks: &VsphereMarks, saved: Option<&SavedNode>) -> Option<&'a ManagedNode> {
+    fn of(
+        &self,
+        node: &Node,
+        marks: &VsphereMarks,
+        saved: Option<&SavedNode>,
+    ) -> Option<&'a ManagedNode> {
         let uid = marks
             .managed_node
             .as_ref()
@@ -101,26 +112,36 @@ impl<'a> Roster<'a> {
 
         let mut holders: BTreeMap<u32, &str> = BTreeMap::new();
         let mut indices: HashMap<&str, u32> = HashMap::new();
-        let annotated = nodes.iter().filter_map(|(node, marks)| Some((*node, marks.index?, true)));
+        let annotated = nodes
+            .iter()
+            .filter_map(|(node, marks)| Some((*node, marks.index?, true)));
         let remembered = nodes.iter().filter(|(_, marks)| marks.index.is_none());
-        let remembered = remembered.filter_map(|(node, _)| Some((*node, saved_node(node)?.index?, false)));
+        let remembered =
+            remembered.filter_map(|(node, _)| Some((*node, saved_node(node)?.index?, false)));
         for (node, index, is_annotated) in annotated.chain(remembered) {
             let holder = *holders.entry(index).or_insert(&node.name);
             if holder == node.name {
                 indices.insert(&node.name, index);
             } else if is_annotated {
-                roster.duplicates.push(format!("{} and {holder} both have index {index}", node.name));
+                roster.duplicates.push(format!(
+                    "{} and {holder} both have index {index}",
+                    node.name
+                ));
             }
         }
         roster.held = holders.into_keys().collect();
 
-        let creating: BTreeSet<u32> =
-            saved.into_iter().flat_map(|group| group.indices_in(IndexState::Creating)).collect();
+        let creating: BTreeSet<u32> = saved
+            .into_iter()
+            .flat_map(|group| group.indices_in(IndexState::Creating))
+            .collect();
         roster.pending = creating.difference(&roster.held).copied().collect();
         let saved_nodes = saved.into_iter().flat_map(|group| &group.nodes);
         let is_gone = |name: &String, saved: &SavedNode| {
             !snapshot.nodes.contains(name)
-                && saved.index.is_none_or(|index| roster.pending.binary_search(&index).is_err())
+                && saved
+                    .index
+                    .is_none_or(|index| roster.pending.binary_search(&index).is_err())
         };
         roster.former = saved_nodes
             .filter(|(name, it)| is_gone(name, it))
@@ -128,7 +149,13 @@ impl<'a> Roster<'a> {
             .collect();
 
         let former = roster.former.iter().filter_map(|former| former.saved.index);
-        let taken: HashSet<u32> = roster.held.iter().chain(&roster.pending).copied().chain(former).collect();
+        let taken: HashSet<u32> = roster
+            .held
+            .iter()
+            .chain(&roster.pending)
+            .copied()
+            .chain(former)
+            .collect();
         let mut free = (1..).filter(|index| !taken.contains(index));
         for &(node, marks) in nodes {
             let node_type = match (marks.autoprovision, marks.managed) {
@@ -140,7 +167,11 @@ impl<'a> Roster<'a> {
                     continue;
                 }
             };
-            let index = indices.get(node.name.as_str()).copied().or_else(|| free.next()).unwrap_or_default();
+            let index = indices
+                .get(node.name.as_str())
+                .copied()
+                .or_else(|| free.next())
+                .unwrap_or_default();
             let saved = saved_node(node);
             roster.held.insert(index);
             roster.members.push(Member {
@@ -161,7 +192,10 @@ impl<'a> Roster<'a> {
     }
 
     pub fn member(&self, index: u32) -> Option<&Member<'a>> {
-        let position = self.members.binary_search_by_key(&index, |member| member.index).ok()?;
+        let position = self
+            .members
+            .binary_search_by_key(&index, |member| member.index)
+            .ok()?;
         self.members.get(position)
     }
 

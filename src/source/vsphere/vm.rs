@@ -51,7 +51,12 @@ struct Adapter {
 
 impl Vm {
     pub fn decode(json: &Json) -> Result<Self, DecodeError> {
-        let Wire { name, config, runtime, guest } = json.parse()?;
+        let Wire {
+            name,
+            config,
+            runtime,
+            guest,
+        } = json.parse()?;
         let mut addresses = vec![guest.ip_address];
         addresses.extend(guest.net.into_iter().flat_map(|adapter| adapter.ip_address));
         addresses.retain(|address| !address.is_empty());

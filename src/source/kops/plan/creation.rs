@@ -17,7 +17,11 @@ impl Planner<'_> {
         match kops.server_groups.len() {
             0 => {}
             1 => return Ok(()),
-            several => return Err(format!("{several} server groups are called {name}; there must be one")),
+            several => {
+                return Err(format!(
+                    "{several} server groups are called {name}; there must be one"
+                ));
+            }
         }
         if !kops::is_listed(self.snapshot, Kind::ServerGroup) {
             return Err(format!(
@@ -25,7 +29,10 @@ impl Planner<'_> {
                 Kind::ServerGroup.command()
             ));
         }
-        if !matches!(policy.strip_prefix("soft-").unwrap_or(policy), "affinity" | "anti-affinity") {
+        if !matches!(
+            policy.strip_prefix("soft-").unwrap_or(policy),
+            "affinity" | "anti-affinity"
+        ) {
             return Err(format!("Nova has no server group policy {policy:?}"));
         }
         if policy.starts_with("soft-") && self.version < Microversion::SOFT_POLICIES {
@@ -40,7 +47,8 @@ impl Planner<'_> {
             ));
         }
         if self.new_server_groups.insert(name.clone()) {
-            plan.steps.push(server_group(plain_name(name)?, policy, self.version));
+            plan.steps
+                .push(server_group(plain_name(name)?, policy, self.version));
         }
         Ok(())
     }
@@ -54,7 +62,13 @@ fn server_group(name: &str, policy: &str, version: Microversion) -> Step {
     };
     let version = version.to_string();
     let body = json!({"server_group": group});
-    let request = openstack::request("compute", &version, "POST", "/os-server-groups".into(), body);
+    let request = openstack::request(
+        "compute",
+        &version,
+        "POST",
+        "/os-server-groups".into(),
+        body,
+    );
     Step::request(
         format!("Create server group {name}"),
         request,
@@ -97,7 +111,10 @@ fn metadata(kops: &KopsGroup, logical_name: &str) -> BTreeMap<&'static str, Stri
         metadata.insert("KubernetesCluster", kops.cluster_name.to_owned());
     }
     if let Some(cluster) = kops.cluster {
-        metadata.insert("cluster_generation", cluster.generation.unwrap_or(0).to_string());
+        metadata.insert(
+            "cluster_generation",
+            cluster.generation.unwrap_or(0).to_string(),
+        );
         // In a network that it did not create, kOps asks Neutron for the name.
         if !cluster.has_network_id {
             metadata.insert("KopsNetwork", kops.cluster_name.to_owned());

@@ -6,12 +6,17 @@ use super::Planner;
 use crate::group::Instance;
 use crate::plan::safety::WorkingMachines;
 use crate::plan::shell::{assign_lines, call};
-use crate::plan::{Check, CheckKind, Guard, Plan, Planned, Reason, Removal, Step, cluster, plain_name};
+use crate::plan::{
+    Check, CheckKind, Guard, Plan, Planned, Reason, Removal, Step, cluster, plain_name,
+};
 use crate::source::kops::{KopsGroup, Role};
 use crate::source::openstack;
 
 /// kOps has created the missing servers, and replaced those that do not work. A script can do neither.
-const SERVERS_CREATED: Guard = Guard { name: "servers-created", test: "false" };
+const SERVERS_CREATED: Guard = Guard {
+    name: "servers-created",
+    test: "false",
+};
 
 impl Planner<'_> {
     /// `servers` is sorted by index. `surplus` counts servers that are yet to be created.
@@ -32,7 +37,10 @@ impl Planner<'_> {
         let mut left = servers.len();
         for server in highest.iter().rev() {
             let is_deferred = left <= minimum || !working.can_spare(server);
-            let mut removal = Removal { is_deferred, ..Removal::of(server, Reason::AboveMaximum) };
+            let mut removal = Removal {
+                is_deferred,
+                ..Removal::of(server, Reason::AboveMaximum)
+            };
             removal.is_control_plane |= self.has_control_plane_role(server);
             plan.removes.push(removal);
             plan.size.to -= 1;
@@ -43,12 +51,15 @@ impl Planner<'_> {
             } else {
                 working.remove(server);
                 left -= 1;
-                plan.steps.push(self.deletion(server, "")?.after(self.checks(kops, server)));
+                plan.steps
+                    .push(self.deletion(server, "")?.after(self.checks(kops, server)));
             }
         }
 
-        plan.warnings
-            .push("deleting a server neither drains its Node nor removes its port; do both yourself".into());
+        plan.warnings.push(
+            "deleting a server neither drains its Node nor removes its port; do both yourself"
+                .into(),
+        );
         if plan.removes.iter().any(|removal| removal.is_deferred) {
             plan.warnings.push(format!(
                 "deletions that would leave fewer than minSize {minimum} working wait until kOps has created the \
@@ -68,15 +79,27 @@ impl Planner<'_> {
     }
 
     fn has_control_plane_role(&self, server: &Instance) -> bool {
-        let document = server.server_id.and_then(|id| self.snapshot.kops.servers.get(id));
-        let role = document.and_then(|server| server.metadata.as_ref()).map_or("", |metadata| &metadata.role);
+        let document = server
+            .server_id
+            .and_then(|id| self.snapshot.kops.servers.get(id));
+        let role = document
+            .and_then(|server| server.metadata.as_ref())
+            .map_or("", |metadata| &metadata.role);
         !matches!(Role::of(role), Role::Node | Role::Bastion)
     }
 
     fn deletion(&self, server: &Instance, when: &str) -> Planned<Step> {
-        let (version, id) = (self.version.to_string(), plain_name(server.server_id.unwrap_or_default())?);
-        let request =
-            openstack::request("compute", &version, "DELETE", format!("/servers/{id}"), Value::Null);
+        let (version, id) = (
+            self.version.to_string(),
+            plain_name(server.server_id.unwrap_or_default())?,
+        );
+        let request = openstack::request(
+            "compute",
+            &version,
+            "DELETE",
+            format!("/servers/{id}"),
+            Value::Null,
+        );
         Ok(Step::request(
             format!("Delete server {}{when}", server.name),
             request,
@@ -90,14 +113,24 @@ impl Planner<'_> {
         let mut checks = Vec::new();
         // A server's id is never reused, so in the right project it is the same machine or none.
         if let Some(project) = self.same_project(kops, server.server_id) {
-            checks.push(Check { kind: CheckKind::SameMachine, ..project }.about(name));
+            checks.push(
+                Check {
+                    kind: CheckKind::SameMachine,
+                    ..project
+                }
+                .about(name),
+            );
         }
         if evidence.knows_nodes {
             checks.push(self.cluster_witnesses.check(None));
             checks.push(cluster::not_control_plane(name, id));
         }
         if evidence.minimum > 0 {
-            let function = if evidence.knows_nodes { "expect_spare_node" } else { "expect_spare_server" };
+            let function = if evidence.knows_nodes {
+                "expect_spare_node"
+            } else {
+                "expect_spare_server"
+            };
             let command = call(function, [id, &evidence.minimum.to_string()]) + r#" "$staying""#;
             checks.push(cluster::working_minimum(name, evidence.minimum, command));
         }

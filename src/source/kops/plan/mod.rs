@@ -30,9 +30,16 @@ pub fn candidate<'a>(snapshot: &Snapshot, kops: &'a KopsGroup<'a>) -> Candidate<
         Role::Node | Role::Bastion => None,
         _ if lacks_server_group => None,
         Role::ControlPlane => Some("it is a master group, and a control plane is never scaled"),
-        Role::Other => Some("its role is neither Node nor Bastion, and a control plane is never scaled"),
+        Role::Other => {
+            Some("its role is neither Node nor Bastion, and a control plane is never scaled")
+        }
     };
-    Candidate { group: &kops.group, exclusion, is_discovered: false, id_prefix: None }
+    Candidate {
+        group: &kops.group,
+        exclusion,
+        is_discovered: false,
+        id_prefix: None,
+    }
 }
 
 /// Plans the groups of one run.
@@ -46,9 +53,16 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(snapshot: &'a Snapshot, version: Option<Microversion>) -> Self {
-        let has_new_spelling = snapshot.kops.server_groups.values().any(|group| group.policy.is_some());
-        let of_input =
-            if has_new_spelling { Microversion::SINGLE_POLICY } else { Microversion::PINNED_BY_KOPS };
+        let has_new_spelling = snapshot
+            .kops
+            .server_groups
+            .values()
+            .any(|group| group.policy.is_some());
+        let of_input = if has_new_spelling {
+            Microversion::SINGLE_POLICY
+        } else {
+            Microversion::PINNED_BY_KOPS
+        };
         Self {
             snapshot,
             version: version.unwrap_or(of_input),
@@ -72,16 +86,31 @@ impl<'a> Planner<'a> {
                 kops.spec.name
             ));
         }
-        let servers: Vec<&Instance> =
-            kops.group.instances.iter().filter(|instance| instance.state != State::Deleting).collect();
-        let mut plan = Plan::new(&kops.group.name, Source::Kops, servers.len() as i64, HELPERS);
+        let servers: Vec<&Instance> = kops
+            .group
+            .instances
+            .iter()
+            .filter(|instance| instance.state != State::Deleting)
+            .collect();
+        let mut plan = Plan::new(
+            &kops.group.name,
+            Source::Kops,
+            servers.len() as i64,
+            HELPERS,
+        );
         self.add_server_group(&mut plan, kops)?;
         if matches!(kops.spec.role(), Role::Node | Role::Bastion) {
             self.scale(&mut plan, kops, &servers)?;
         } else {
-            plan.warnings.push("it is a control plane, so only its server group is planned".into());
+            plan.warnings
+                .push("it is a control plane, so only its server group is planned".into());
         }
-        plan.warnings.extend(kops.group.remarks.iter().map(|remark| remark.message.clone()));
+        plan.warnings.extend(
+            kops.group
+                .remarks
+                .iter()
+                .map(|remark| remark.message.clone()),
+        );
         if plan.checks.is_empty() && plan.steps.iter().any(|step| step.has_commands()) {
             plan.checks.extend(self.same_project(kops, None));
         }
@@ -91,7 +120,9 @@ impl<'a> Planner<'a> {
     fn scale(&self, plan: &mut Plan, kops: &KopsGroup, servers: &[&Instance]) -> Planned<()> {
         let (min, max) = (kops.spec.min, kops.spec.max);
         if i64::from(min) > MAX_NEW_MACHINES + servers.len() as i64 {
-            return Err(format!("it would create more than the limit of {MAX_NEW_MACHINES} machines"));
+            return Err(format!(
+                "it would create more than the limit of {MAX_NEW_MACHINES} machines"
+            ));
         }
         let held: BTreeSet<u32> = servers.iter().filter_map(|server| server.index).collect();
         for index in (1..=min).filter(|index| !held.contains(index)) {
@@ -123,25 +154,45 @@ impl<'a> Planner<'a> {
     fn same_project(&self, kops: &KopsGroup, own: Option<&str>) -> Option<Check> {
         let documents = &self.snapshot.kops;
         // The lowest indices are the last to go.
-        let mut servers: Vec<&str> =
-            kops.group.instances.iter().filter_map(|server| server.server_id).collect();
+        let mut servers: Vec<&str> = kops
+            .group
+            .instances
+            .iter()
+            .filter_map(|server| server.server_id)
+            .collect();
         servers.truncate(MAX_WITNESSES);
-        for id in documents.servers.keys().take(MAX_WITNESSES).map(String::as_str).chain(own) {
+        for id in documents
+            .servers
+            .keys()
+            .take(MAX_WITNESSES)
+            .map(String::as_str)
+            .chain(own)
+        {
             if !servers.contains(&id) {
                 servers.push(id);
             }
         }
         let groups: Vec<&String> = documents.server_groups.keys().take(MAX_WITNESSES).collect();
         let (command, parameters) = if !servers.is_empty() {
-            (call("expect_project", &servers), json!({"anyServer": servers}))
+            (
+                call("expect_project", &servers),
+                json!({"anyServer": servers}),
+            )
         } else if !groups.is_empty() {
-            (call("expect_server_group", &groups), json!({"anyServerGroup": groups}))
+            (
+                call("expect_server_group", &groups),
+                json!({"anyServerGroup": groups}),
+            )
         } else {
             return None;
         };
         Some(
-            Check::new(CheckKind::SameProvider, "openstack reaches the snapshot's project", command)
-                .with(parameters),
+            Check::new(
+                CheckKind::SameProvider,
+                "openstack reaches the snapshot's project",
+                command,
+            )
+            .with(parameters),
         )
     }
 }

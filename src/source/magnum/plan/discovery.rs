@@ -22,6 +22,8 @@ impl FromStr for Discovery {
         if roles.contains(':') || roles.split(',').any(str::is_empty) {
             return Err(EXPECTED);
         }
-        Ok(Self { roles: roles.split(',').map(String::from).collect() })
+        Ok(Self {
+            roles: roles.split(',').map(String::from).collect(),
+        })
     }
 }

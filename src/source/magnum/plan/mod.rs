@@ -37,7 +37,11 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
     if matches!(task.change, Change::DeleteGroup) {
         return Err("a Magnum group is deleted with `openstack coe nodegroup delete`".into());
     }
-    if let Some(leaving) = task.targets.iter().find(|instance| instance.state == State::Deleting) {
+    if let Some(leaving) = task
+        .targets
+        .iter()
+        .find(|instance| instance.state == State::Deleting)
+    {
         return Err(format!("{} is already being deleted", leaving.name));
     }
     let size = i64::from(magnum.spec.node_count.unwrap_or_default());
@@ -48,12 +52,18 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
     }
     let (min, max) = (task.min, task.max);
     if !(min..=max).contains(&wanted) {
-        return Err(format!("Magnum takes no size outside the limits, desired:{wanted} min:{min} max:{max}"));
+        return Err(format!(
+            "Magnum takes no size outside the limits, desired:{wanted} min:{min} max:{max}"
+        ));
     }
     plan.warnings.extend(check_status(magnum)?);
 
-    let minions: Vec<&Instance> =
-        magnum.group.instances.iter().filter(|instance| instance.state != State::Deleting).collect();
+    let minions: Vec<&Instance> = magnum
+        .group
+        .instances
+        .iter()
+        .filter(|instance| instance.state != State::Deleting)
+        .collect();
     if minions.len() as i64 > size.max(wanted) {
         return Err(format!(
             "it has {} minions but a node_count of {size}: Heat has not caught up with an earlier resize, \
@@ -69,29 +79,45 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
         removed.extend(task.targets.iter().map(|&minion| (minion, Reason::Named)));
     }
     for &minion in &minions {
-        if magnum.minion(minion).is_some_and(|facts| facts.will_be_replaced)
+        if magnum
+            .minion(minion)
+            .is_some_and(|facts| facts.will_be_replaced)
             && !removed.iter().any(|(other, _)| other.index == minion.index)
         {
-            plan.warnings.push(format!("{} is CHECK_FAILED, so Heat replaces it on any resize", minion.name));
+            plan.warnings.push(format!(
+                "{} is CHECK_FAILED, so Heat replaces it on any resize",
+                minion.name
+            ));
             removed.push((minion, Reason::Replaced));
         }
     }
-    plan.removes = removed.iter().map(|&(minion, reason)| Removal::of(minion, reason)).collect();
+    plan.removes = removed
+        .iter()
+        .map(|&(minion, reason)| Removal::of(minion, reason))
+        .collect();
     if removed.iter().any(|(minion, _)| minion.server_id.is_some()) {
-        plan.warnings
-            .push("Magnum does not drain a node before it deletes the server; drain it first".into());
+        plan.warnings.push(
+            "Magnum does not drain a node before it deletes the server; drain it first".into(),
+        );
     }
 
     plan.size.to = wanted;
     plan.checks = checks::before_any_change(snapshot, magnum, &removed)?;
     let checks = checks::before_resize(snapshot, magnum, &minions, &removed, wanted)?;
-    plan.steps.push(resize(magnum, size, wanted, &task.targets)?.after(checks));
+    plan.steps
+        .push(resize(magnum, size, wanted, &task.targets)?.after(checks));
     Ok(plan)
 }
 
 fn resize(magnum: &MagnumGroup, size: i64, wanted: i64, named: &[&Instance]) -> Planned<Step> {
-    let (cluster, group) = (plain_name(&magnum.spec.cluster_id)?, plain_name(&magnum.spec.uuid)?);
-    let references: Vec<String> = named.iter().map(|instance| reference(magnum, instance)).collect();
+    let (cluster, group) = (
+        plain_name(&magnum.spec.cluster_id)?,
+        plain_name(&magnum.spec.uuid)?,
+    );
+    let references: Vec<String> = named
+        .iter()
+        .map(|instance| reference(magnum, instance))
+        .collect();
     let mut body = json!({"node_count": wanted, "nodegroup": group});
     if !references.is_empty() {
         body["nodes_to_remove"] = json!(references);
@@ -107,7 +133,11 @@ fn resize(magnum: &MagnumGroup, size: i64, wanted: i64, named: &[&Instance]) -> 
     }
     let arguments = command("{} {}", &[cluster, &wanted.to_string()]);
     let description = format!("Resize {} from {size} to {wanted}", magnum.spec.name);
-    Ok(Step::request(description, request, format!("openstack coe cluster resize{options} {arguments}")))
+    Ok(Step::request(
+        description,
+        request,
+        format!("openstack coe cluster resize{options} {arguments}"),
+    ))
 }
 
 /// The API answers 202 whatever the status, and the conductor then drops the request. Gives any warning.
@@ -115,10 +145,14 @@ fn check_status(magnum: &MagnumGroup) -> Planned<Option<String>> {
     let status = magnum.cluster_status.unwrap_or(&magnum.spec.status);
     let is_settled = status.ends_with("_COMPLETE") && status != "DELETE_COMPLETE";
     if !is_settled && !matches!(status, "UPDATE_IN_PROGRESS" | "UPDATE_FAILED") {
-        return Err(format!("Magnum does not resize a cluster whose status is {status:?}"));
+        return Err(format!(
+            "Magnum does not resize a cluster whose status is {status:?}"
+        ));
     }
     if status == "UPDATE_IN_PROGRESS" || magnum.spec.status == "UPDATE_IN_PROGRESS" {
-        return Ok(Some("an update is in progress; this resize will supersede it".into()));
+        return Ok(Some(
+            "an update is in progress; this resize will supersede it".into(),
+        ));
     }
     Ok(None)
 }
@@ -135,7 +169,9 @@ fn highest<'a, 'b>(
     let knows_nodes = snapshot.coverage.is_listed(Kind::Node);
     let mut running = Vec::new();
     for minion in highest {
-        let may_be_built = magnum.minion(minion).is_some_and(|facts| facts.may_be_built);
+        let may_be_built = magnum
+            .minion(minion)
+            .is_some_and(|facts| facts.may_be_built);
         let may_have_joined = minion.server_id.is_some() && !knows_nodes;
         if minion.state != State::Creating || may_be_built || may_have_joined {
             running.push(minion.node.map_or(&*minion.name, |node| &node.name));
@@ -161,7 +197,10 @@ fn highest<'a, 'b>(
 /// The free indices below the highest minion. One that Heat has yet to list may take such an index, and push
 /// another minion out.
 fn open_gaps(magnum: &MagnumGroup, minions: &[&Instance]) -> i64 {
-    let end = minions.last().and_then(|last| last.index).map_or(0, |index| i64::from(index) + 1);
+    let end = minions
+        .last()
+        .and_then(|last| last.index)
+        .map_or(0, |index| i64::from(index) + 1);
     let skipped = magnum.skipped_indices.unwrap_or_default().iter();
     let skipped = skipped.filter(|index| index.parse().is_ok_and(|index: i64| index < end));
     end - minions.len() as i64 - skipped.count() as i64
@@ -171,10 +210,16 @@ fn open_gaps(magnum: &MagnumGroup, minions: &[&Instance]) -> i64 {
 /// nothing costs the highest minion instead, so the UUID is sent only where Heat is sure to know it.
 fn reference(magnum: &MagnumGroup, instance: &Instance) -> String {
     let index = instance.index.unwrap_or_default().to_string();
-    let Some(server) = instance.server_id else { return index };
+    let Some(server) = instance.server_id else {
+        return index;
+    };
     let is_known_to_heat = match magnum.refs_map {
         Some(refs_map) => refs_map.get(&index).is_some_and(|known| known == server),
         None => instance.error.is_none(),
     };
-    if is_known_to_heat && !instance.id.starts_with("fake:") { server.into() } else { index }
+    if is_known_to_heat && !instance.id.starts_with("fake:") {
+        server.into()
+    } else {
+        index
+    }
 }

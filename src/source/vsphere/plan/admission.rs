@@ -51,15 +51,34 @@ impl Admission {
                 _ => _ = node_without_capacity.get_or_insert_with(|| node.name.clone()),
             }
         }
-        let saved = |key: &str| snapshot.vsphere.state.as_ref()?.limits.max.get(key).copied();
-        let max_node = snapshot.vsphere.config.as_ref().and_then(|config| config.max_node);
+        let saved = |key: &str| {
+            snapshot
+                .vsphere
+                .state
+                .as_ref()?
+                .limits
+                .max
+                .get(key)
+                .copied()
+        };
+        let max_node = snapshot
+            .vsphere
+            .config
+            .as_ref()
+            .and_then(|config| config.max_node);
         let allowed = Capacity {
-            nodes: saved("nodes").or(max_node.map(i64::from)).unwrap_or(i64::MAX),
+            nodes: saved("nodes")
+                .or(max_node.map(i64::from))
+                .unwrap_or(i64::MAX),
             cpus: saved("cpu").unwrap_or(DEFAULT_MAX_CPUS),
             // The state file keeps memory in bytes.
             memory_mb: saved("memory").map_or(DEFAULT_MAX_MEMORY_MB, |bytes| bytes >> 20),
         };
-        Self { used, allowed, node_without_capacity }
+        Self {
+            used,
+            allowed,
+            node_without_capacity,
+        }
     }
 
     /// Counts the machine in, or else gives the limit that it would pass.
@@ -96,7 +115,9 @@ impl Draft<'_, '_> {
         }
         let mut requests = self.vsphere.requests.clone();
         requests.sort_by_key(|request| request.created);
-        let has_config_limits = self.config.is_some_and(|config| !config.managednodes_limits.is_empty());
+        let has_config_limits = self
+            .config
+            .is_some_and(|config| !config.managednodes_limits.is_empty());
         if has_config_limits && requests.iter().any(|request| request.awaits_admission()) {
             self.plan.warnings.push(
                 "the autoscaler overwrites managednodes-limits with its flags; if you set any, give plan the same".into(),
@@ -106,7 +127,12 @@ impl Draft<'_, '_> {
             match nodes.get(request.name.as_str()) {
                 // An earlier run stopped between the node's joining and this report.
                 Some(node) if request.awaits_admission() => {
-                    self.plan.steps.push(report(request, Phase::Created, "the node has joined", Some(node))?);
+                    self.plan.steps.push(report(
+                        request,
+                        Phase::Created,
+                        "the node has joined",
+                        Some(node),
+                    )?);
                 }
                 None if request.awaits_admission() => self.admit(request)?,
                 None if request.phase() == Some(Phase::Created) => self.report_if_gone(request)?,
@@ -118,12 +144,16 @@ impl Draft<'_, '_> {
 
     fn admit(&mut self, request: &ManagedNode) -> Planned<()> {
         let obstacle = if self.plan.size.to < self.max {
-            self.run.admission.admit(request.size(&self.run.size_limits))?
+            self.run
+                .admission
+                .admit(request.size(&self.run.size_limits))?
         } else {
             Some(format!("the group is at its max of {}", self.max))
         };
         match obstacle {
-            Some(obstacle) => turn_away(&mut self.plan, request, Phase::NiceLimitReached, &obstacle),
+            Some(obstacle) => {
+                turn_away(&mut self.plan, request, Phase::NiceLimitReached, &obstacle)
+            }
             None => self.create(Some(request)),
         }
     }
@@ -133,29 +163,50 @@ impl Draft<'_, '_> {
         if self.snapshot.nodes.contains(node) {
             return Ok(());
         }
-        let command = format!("list_nodes\n{}", call("expect_no_node", [&request.name, node]));
-        let check =
-            Check::new(CheckKind::NoNode, format!("ManagedNode {} still has no Node", request.name), command);
-        self.plan.steps.push(report(request, Phase::Deleted, "its Node is gone", None)?.after(vec![check]));
+        let command = format!(
+            "list_nodes\n{}",
+            call("expect_no_node", [&request.name, node])
+        );
+        let check = Check::new(
+            CheckKind::NoNode,
+            format!("ManagedNode {} still has no Node", request.name),
+            command,
+        );
+        self.plan
+            .steps
+            .push(report(request, Phase::Deleted, "its Node is gone", None)?.after(vec![check]));
         Ok(())
     }
 }
 
 fn turn_away(plan: &mut Plan, request: &ManagedNode, phase: Phase, reason: &str) -> Planned<()> {
-    plan.warnings.push(format!("ManagedNode {} is not admitted: {reason}", request.name));
+    plan.warnings.push(format!(
+        "ManagedNode {} is not admitted: {reason}",
+        request.name
+    ));
     if request.phase() != Some(phase) {
         plan.steps.push(report(request, phase, reason, None)?);
     }
     Ok(())
 }
 
-pub fn report(request: &ManagedNode, phase: Phase, message: &str, node: Option<&str>) -> Planned<Step> {
+pub fn report(
+    request: &ManagedNode,
+    phase: Phase,
+    message: &str,
+    node: Option<&str>,
+) -> Planned<Step> {
     let mut status = json!({"code": phase as u32, "reason": phase.reason(), "message": message});
     if let Some(node) = node {
         status["nodename"] = json!(node);
     }
     let description = format!("Tell ManagedNode {} that {message}", request.name);
-    patch(description, Patched::ManagedNodeStatus, &request.name, json!({"status": status}))
+    patch(
+        description,
+        Patched::ManagedNodeStatus,
+        &request.name,
+        json!({"status": status}),
+    )
 }
 
 /// A plan for each group that ManagedNodes name and that is not among `groups`.
@@ -166,12 +217,16 @@ pub fn requests_without_group(snapshot: &Snapshot, groups: &HashSet<&str>) -> Ve
         if !request.awaits_admission() || groups.contains(name) {
             continue;
         }
-        let plan = plans.entry(name).or_insert_with(|| Plan::new(name, Source::Vsphere, 0, HELPERS));
+        let plan = plans
+            .entry(name)
+            .or_insert_with(|| Plan::new(name, Source::Vsphere, 0, HELPERS));
         let reason = format!("group {name} is not found");
         // Without the state file, a group that has no Nodes yet cannot be told from one that does not exist.
         if snapshot.vsphere.state.is_none() {
-            plan.warnings
-                .push(format!("ManagedNode {} is not admitted: {reason}; add the state file", request.name));
+            plan.warnings.push(format!(
+                "ManagedNode {} is not admitted: {reason}; add the state file",
+                request.name
+            ));
         } else if let Err(problem) = turn_away(plan, request, Phase::GroupNotFound, &reason) {
             plan.warnings.push(problem);
         }

@@ -30,20 +30,36 @@ impl<'a> Allocator<'a> {
     /// `max` is the group's own: `--nodes` narrows the size, but not the indices and names.
     pub fn new(snapshot: &'a Snapshot, vsphere: &'a VsphereGroup<'a>, max: u32) -> Self {
         let roster = &vsphere.roster;
-        let mut taken_indices: HashSet<u32> = roster.held.iter().chain(&roster.pending).copied().collect();
+        let mut taken_indices: HashSet<u32> =
+            roster.held.iter().chain(&roster.pending).copied().collect();
         taken_indices.extend(roster.former.iter().filter_map(|former| former.saved.index));
-        let mut taken_names: HashSet<String> =
-            snapshot.vsphere.vms.values().map(|vm| vm.name.clone()).collect();
+        let mut taken_names: HashSet<String> = snapshot
+            .vsphere
+            .vms
+            .values()
+            .map(|vm| vm.name.clone())
+            .collect();
         if let Some(saved) = vsphere.saved {
             taken_indices.extend(saved.indices_in(IndexState::Running));
             taken_names.extend(saved.nodes.keys().cloned());
         }
-        for request in vsphere.requests.iter().filter(|request| request.is_in_creation()) {
+        for request in vsphere
+            .requests
+            .iter()
+            .filter(|request| request.is_in_creation())
+        {
             taken_names.insert(request.status.nodename.clone());
         }
         let next_numbers = HashMap::new();
-        let mut allocator =
-            Self { snapshot, vsphere, max, taken_indices, taken_names, next_index: 1, next_numbers };
+        let mut allocator = Self {
+            snapshot,
+            vsphere,
+            max,
+            taken_indices,
+            taken_names,
+            next_index: 1,
+            next_numbers,
+        };
         // The state file does not save a pending node's name. The autoscaler gave it the lowest free one.
         for _ in &roster.pending {
             _ = allocator.take_name(Role::Autoscaled);
@@ -73,7 +89,10 @@ impl<'a> Allocator<'a> {
     }
 
     pub fn no_free_index(&self) -> String {
-        format!("the group is full: indices 1 to {} are all in use", self.max)
+        format!(
+            "the group is full: indices 1 to {} are all in use",
+            self.max
+        )
     }
 
     pub fn take_name(&mut self, role: Role) -> Planned<String> {
@@ -87,7 +106,10 @@ impl<'a> Allocator<'a> {
                 return Ok(name);
             }
         }
-        Err(format!("the group is full: the names up to {stem}{:02} are all in use", self.max))
+        Err(format!(
+            "the group is full: the names up to {stem}{:02} are all in use",
+            self.max
+        ))
     }
 
     pub fn is_named_as(&self, name: &str, role: Role) -> bool {
@@ -114,7 +136,14 @@ impl<'a> Allocator<'a> {
                 "master",
             ),
         };
-        let prefix = [saved, configured].into_iter().flatten().find(|prefix| !prefix.is_empty());
-        format!("{}-{}-", self.vsphere.group.name, prefix.map_or(default, String::as_str))
+        let prefix = [saved, configured]
+            .into_iter()
+            .flatten()
+            .find(|prefix| !prefix.is_empty());
+        format!(
+            "{}-{}-",
+            self.vsphere.group.name,
+            prefix.map_or(default, String::as_str)
+        )
     }
 }

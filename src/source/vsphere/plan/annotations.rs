@@ -21,9 +21,15 @@ pub fn of_new_node(group: &str, index: u32, node_type: NodeType) -> BTreeMap<&'s
     BTreeMap::from([
         (NAME, group.to_owned()),
         (INDEX, index.to_string()),
-        (AUTOPROVISION, (node_type == NodeType::Autoscaled).to_string()),
+        (
+            AUTOPROVISION,
+            (node_type == NodeType::Autoscaled).to_string(),
+        ),
         (MANAGED, (node_type == NodeType::Managed).to_string()),
-        (SCALE_DOWN_DISABLED, (node_type != NodeType::Autoscaled).to_string()),
+        (
+            SCALE_DOWN_DISABLED,
+            (node_type != NodeType::Autoscaled).to_string(),
+        ),
     ])
 }
 
@@ -45,7 +51,10 @@ fn missing(group: &str, member: &Member) -> BTreeMap<&'static str, String> {
         missing.remove(MANAGED);
     }
     // An operator's `true` on an autoscaled node is theirs to keep.
-    if marks.scale_down_disabled.is_some_and(|disabled| disabled || is_autoscaled) {
+    if marks
+        .scale_down_disabled
+        .is_some_and(|disabled| disabled || is_autoscaled)
+    {
         missing.remove(SCALE_DOWN_DISABLED);
     }
     if let (None, Some(uuid)) = (&marks.instance_id, member.vm_uuid()) {
@@ -57,9 +66,16 @@ fn missing(group: &str, member: &Member) -> BTreeMap<&'static str, String> {
 impl Draft<'_, '_> {
     pub(super) fn discovery_patches(&mut self) -> Planned<Vec<Step>> {
         let roster = &self.vsphere.roster;
-        self.plan.warnings.extend(roster.duplicates.iter().map(|pair| format!("duplicate index: {pair}")));
+        self.plan.warnings.extend(
+            roster
+                .duplicates
+                .iter()
+                .map(|pair| format!("duplicate index: {pair}")),
+        );
         if self.snapshot.has_filtered_objects {
-            self.plan.warnings.push("a hook's filter may have dropped annotations, so none are added".into());
+            self.plan
+                .warnings
+                .push("a hook's filter may have dropped annotations, so none are added".into());
             return Ok(Vec::new());
         }
         let leaving = self.leaving_nodes();
@@ -75,12 +91,21 @@ impl Draft<'_, '_> {
                 checks.push(self.run.cluster_witnesses.check(None));
             }
             checks.push(cluster::same_node(member.node));
-            if annotations.get(SCALE_DOWN_DISABLED).is_some_and(|disabled| disabled == "false") {
+            if annotations
+                .get(SCALE_DOWN_DISABLED)
+                .is_some_and(|disabled| disabled == "false")
+            {
                 checks.push(not_protected(name));
             }
             let body = json!({"metadata": {"annotations": annotations}});
             steps.push(
-                patch(format!("Annotate {name} as a member"), Patched::Node, name, body)?.after(checks),
+                patch(
+                    format!("Annotate {name} as a member"),
+                    Patched::Node,
+                    name,
+                    body,
+                )?
+                .after(checks),
             );
         }
         Ok(steps)

@@ -28,8 +28,13 @@ pub struct NewVm<'a> {
 
 impl NewVm<'_> {
     pub fn static_addresses(&self) -> Vec<&str> {
-        let interfaces = self.interfaces.iter().filter(|interface| interface.is_static());
-        interfaces.map(|interface| interface.address.as_str()).collect()
+        let interfaces = self
+            .interfaces
+            .iter()
+            .filter(|interface| interface.is_static());
+        interfaces
+            .map(|interface| interface.address.as_str())
+            .collect()
     }
 
     pub fn step(&self) -> Step {
@@ -43,16 +48,24 @@ impl NewVm<'_> {
             call("begin_vm", [&self.vm]),
             call("grow_disk", [&self.vm, &self.disk_mb.to_string()]),
         ];
-        commands.extend(self.interfaces.iter().map(|interface| self.adapter_command(interface)));
+        commands.extend(
+            self.interfaces
+                .iter()
+                .map(|interface| self.adapter_command(interface)),
+        );
         commands.extend(self.customize_command());
 
         let mut step = Step::action(description, json!(self), Script::Commands(commands));
         let addresses = self.static_addresses();
         if !addresses.is_empty() {
             let description = format!("no Node has the address {}", addresses.join(" or "));
-            let check =
-                Check::new(CheckKind::AddressFree, description, call("expect_free_addresses", &addresses));
-            step.checks.push(check.with(json!({"addresses": addresses})));
+            let check = Check::new(
+                CheckKind::AddressFree,
+                description,
+                call("expect_free_addresses", &addresses),
+            );
+            step.checks
+                .push(check.with(json!({"addresses": addresses})));
         }
         step
     }
@@ -69,14 +82,27 @@ impl NewVm<'_> {
             ("-pool", self.resource_pool),
             ("-folder", self.folder),
         ]);
-        format!("govc vm.clone -on=false -vm {template}{options} {}", word(&self.vm))
+        format!(
+            "govc vm.clone -on=false -vm {template}{options} {}",
+            word(&self.vm)
+        )
     }
 
     fn adapter_command(&self, interface: &Interface) -> String {
-        let is_generated =
-            ["generate", "ignore"].iter().any(|word| interface.mac_address.eq_ignore_ascii_case(word));
-        let mac = if is_generated { "" } else { &interface.mac_address };
-        let mut arguments = vec![self.vm.as_str(), &interface.network, &interface.adapter, mac];
+        let is_generated = ["generate", "ignore"]
+            .iter()
+            .any(|word| interface.mac_address.eq_ignore_ascii_case(word));
+        let mac = if is_generated {
+            ""
+        } else {
+            &interface.mac_address
+        };
+        let mut arguments = vec![
+            self.vm.as_str(),
+            &interface.network,
+            &interface.adapter,
+            mac,
+        ];
         if interface.is_static() {
             arguments.extend([&*interface.address, &interface.netmask, &interface.gateway]);
         } else {
@@ -86,7 +112,10 @@ impl NewVm<'_> {
     }
 
     fn customize_command(&self) -> Option<String> {
-        let mut options = flags(&[("-domain", self.domain), ("-dns-server", &self.dns.nameserver.join(","))]);
+        let mut options = flags(&[
+            ("-domain", self.domain),
+            ("-dns-server", &self.dns.nameserver.join(",")),
+        ]);
         for suffix in &self.dns.search {
             options += &flags(&[("-dns-suffix", suffix)]);
         }

@@ -13,7 +13,10 @@ use crate::source::vsphere::managed::{ManagedNode, Phase};
 use crate::source::vsphere::roster::NodeType;
 use crate::text::printable;
 
-const JOINED: Guard = Guard { name: "joined", test: "can_join" };
+const JOINED: Guard = Guard {
+    name: "joined",
+    test: "can_join",
+};
 
 /// Numbers the batches of `maxNode-per-cycle` nodes.
 #[derive(Default)]
@@ -28,9 +31,15 @@ impl Batches {
     fn add(&mut self, role: Role, per_cycle: i64) -> usize {
         let is_control_plane = role == Role::ControlPlane;
         // etcd takes one new member at a time.
-        let is_full = per_cycle > 0 && self.size == per_cycle || is_control_plane && self.has_control_plane;
+        let is_full =
+            per_cycle > 0 && self.size == per_cycle || is_control_plane && self.has_control_plane;
         if self.number == 0 || is_full {
-            *self = Self { number: self.number + 1, size: 0, has_control_plane: false, ..*self };
+            *self = Self {
+                number: self.number + 1,
+                size: 0,
+                has_control_plane: false,
+                ..*self
+            };
         }
         self.created += 1;
         self.size += 1;
@@ -42,7 +51,11 @@ impl Batches {
 impl<'a> Draft<'a, '_> {
     /// An autoscaled node, or the one that `request` asks for.
     pub(super) fn create(&mut self, request: Option<&ManagedNode>) -> Planned<()> {
-        if let Some(lifecycle) = self.vsphere.lifecycle.filter(|&lifecycle| lifecycle != Lifecycle::Created) {
+        if let Some(lifecycle) = self
+            .vsphere
+            .lifecycle
+            .filter(|&lifecycle| lifecycle != Lifecycle::Created)
+        {
             return Err(format!(
                 "the group's status in the state file is not Created, but {}",
                 lifecycle.name()
@@ -71,12 +84,24 @@ impl<'a> Draft<'a, '_> {
             if request.spec.control_plane && !request.spec.allow_deployment {
                 once_joined.push(keep_workloads_off(name));
             }
-            once_joined.push(admission::report(request, Phase::Created, "the node has joined", Some(name))?);
+            once_joined.push(admission::report(
+                request,
+                Phase::Created,
+                "the node has joined",
+                Some(name),
+            )?);
         }
-        let mut steps = vec![vm.step(), power_on(name), wait_for_address(name), join(name)];
+        let mut steps = vec![
+            vm.step(),
+            power_on(name),
+            wait_for_address(name),
+            join(name),
+        ];
         steps.extend(once_joined.into_iter().map(|step| step.only_if(JOINED)));
 
-        let batch = self.batches.add(role, self.config.map_or(0, |config| config.per_cycle));
+        let batch = self
+            .batches
+            .add(role, self.config.map_or(0, |config| config.per_cycle));
         for mut step in steps {
             step.batch = Some(batch);
             step.creates = Some(name.clone());
@@ -100,18 +125,19 @@ impl<'a> Draft<'a, '_> {
             )?,
         };
         if placement.template_name.is_empty() && self.batches.created == 0 {
-            let warning =
-                "the input has no template or network for this group; add the autoscaler's config file";
+            let warning = "the input has no template or network for this group; add the autoscaler's config file";
             self.plan.warnings.push(warning.into());
         }
         let changes = request.map_or(&[][..], |request| &request.spec.networks);
-        let (index, interfaces) =
-            match (self.lowest_usable_index(&placement.network.interfaces, changes), request) {
-                (Err(problem), Some(request)) => {
-                    return Err(format!("ManagedNode {}: {problem}", request.name));
-                }
-                (outcome, _) => outcome?,
-            };
+        let (index, interfaces) = match (
+            self.lowest_usable_index(&placement.network.interfaces, changes),
+            request,
+        ) {
+            (Err(problem), Some(request)) => {
+                return Err(format!("ManagedNode {}: {problem}", request.name));
+            }
+            (outcome, _) => outcome?,
+        };
         self.allocator.take_index(index);
         let vm = NewVm {
             vm: plain_name(&self.allocator.take_name(role)?)?.into(),
@@ -136,12 +162,24 @@ impl<'a> Draft<'a, '_> {
 
     /// A node that is pending, or shows no address, has the one that its index gives.
     pub(super) fn hold_addresses_of_indices(&mut self) {
-        let (roster, Some(placement)) = (&self.vsphere.roster, self.placement()) else { return };
+        let (roster, Some(placement)) = (&self.vsphere.roster, self.placement()) else {
+            return;
+        };
         for &index in &roster.pending {
-            self.run.addresses.hold_index(&placement.network.interfaces, index, "a pending node");
+            self.run
+                .addresses
+                .hold_index(&placement.network.interfaces, index, "a pending node");
         }
-        for member in roster.members.iter().filter(|member| member.node.addresses.is_empty()) {
-            self.run.addresses.hold_index(&placement.network.interfaces, member.index, &member.node.name);
+        for member in roster
+            .members
+            .iter()
+            .filter(|member| member.node.addresses.is_empty())
+        {
+            self.run.addresses.hold_index(
+                &placement.network.interfaces,
+                member.index,
+                &member.node.name,
+            );
         }
     }
 
@@ -160,7 +198,9 @@ impl<'a> Draft<'a, '_> {
             }
         }
         match first_problem {
-            Some(problem) => Err(format!("{problem}, and no other free index gives a usable one")),
+            Some(problem) => Err(format!(
+                "{problem}, and no other free index gives a usable one"
+            )),
             None => Err(self.allocator.no_free_index()),
         }
     }
@@ -173,7 +213,11 @@ impl<'a> Draft<'a, '_> {
             saved.map(|saved| &saved.node_labels),
             saved.map(|saved| &saved.system_labels),
         ];
-        let mut labels: Labels = layers.into_iter().flatten().flat_map(Labels::clone).collect();
+        let mut labels: Labels = layers
+            .into_iter()
+            .flatten()
+            .flat_map(Labels::clone)
+            .collect();
         let mut annotations = Labels::new();
         if let Some(request) = request {
             labels.extend(pairs(request, &request.spec.labels)?);
@@ -186,7 +230,11 @@ impl<'a> Draft<'a, '_> {
             labels.insert("node-role.kubernetes.io/worker".into(), String::new());
             labels.insert("worker".into(), "true".into());
         }
-        let node_type = if request.is_some() { NodeType::Managed } else { NodeType::Autoscaled };
+        let node_type = if request.is_some() {
+            NodeType::Managed
+        } else {
+            NodeType::Autoscaled
+        };
         for (key, value) in annotations::of_new_node(&self.vsphere.group.name, index, node_type) {
             annotations.insert(key.into(), value);
         }
@@ -223,7 +271,11 @@ fn pairs(request: &ManagedNode, entries: &[String]) -> Planned<Labels> {
 
 fn power_on(vm: &str) -> Step {
     let script = Script::one(call("govc vm.power -on", [vm]));
-    Step::action(format!("Power on {vm}"), json!({"action": "power-on", "vm": vm}), script)
+    Step::action(
+        format!("Power on {vm}"),
+        json!({"action": "power-on", "vm": vm}),
+        script,
+    )
 }
 
 fn wait_for_address(vm: &str) -> Step {
@@ -236,8 +288,9 @@ fn wait_for_address(vm: &str) -> Step {
 }
 
 fn join(vm: &str) -> Step {
-    let description =
-        format!("Join {vm} to the cluster. Only the autoscaler has its bootstrap data and the token");
+    let description = format!(
+        "Join {vm} to the cluster. Only the autoscaler has its bootstrap data and the token"
+    );
     let script = Script::one(call("join_or_leave_to_do", [vm, &printable(&description)]));
     Step::action(description, json!({"action": "join", "vm": vm}), script)
 }
@@ -256,15 +309,28 @@ fn record_vm_uuid(node: &str, datacenter: &str) -> Step {
     let annotation = annotations::INSTANCE_ID;
     let commands = vec![
         call("find_vm", [node, datacenter]),
-        command(r#"kubectl annotate node {} --overwrite {}="$uuid""#, &[node, annotation]),
+        command(
+            r#"kubectl annotate node {} --overwrite {}="$uuid""#,
+            &[node, annotation],
+        ),
     ];
     let action = json!({"action": "record-vm-uuid", "node": node, "annotation": annotation});
-    Step::action(format!("Annotate {node} with its VM's UUID"), action, Script::Commands(commands))
+    Step::action(
+        format!("Annotate {node} with its VM's UUID"),
+        action,
+        Script::Commands(commands),
+    )
 }
 
 fn keep_workloads_off(node: &str) -> Step {
     let taints = CONTROL_PLANE_KEYS.map(|key| format!("{key}:NoSchedule"));
-    let commands = taints.iter().map(|taint| command("kubectl taint node {} --overwrite {}", &[node, taint]));
+    let commands = taints
+        .iter()
+        .map(|taint| command("kubectl taint node {} --overwrite {}", &[node, taint]));
     let action = json!({"action": "taint", "node": node, "taints": taints});
-    Step::action(format!("Keep workloads off {node}"), action, Script::Commands(commands.collect()))
+    Step::action(
+        format!("Keep workloads off {node}"),
+        action,
+        Script::Commands(commands.collect()),
+    )
 }

@@ -20,19 +20,26 @@ impl Draft<'_, '_> {
             return Ok(());
         }
         let nodes = self.snapshot.nodes.values();
-        let uuids_with_node: HashSet<String> = nodes.filter_map(vm_uuid_of).map(str::to_lowercase).collect();
+        let uuids_with_node: HashSet<String> = nodes
+            .filter_map(vm_uuid_of)
+            .map(str::to_lowercase)
+            .collect();
         for former in former_members {
             let name = former.name;
             if former.saved.node_type() == NodeType::External {
-                self.plan
-                    .warnings
-                    .push(format!("the Node of {name} is gone; it is External, so its VM stays"));
-            } else if former.saved.control_plane || self.allocator.is_named_as(name, Role::ControlPlane) {
-                self.plan
-                    .warnings
-                    .push(format!("the Node of {name} is gone; it is a control plane, so its VM stays"));
+                self.plan.warnings.push(format!(
+                    "the Node of {name} is gone; it is External, so its VM stays"
+                ));
+            } else if former.saved.control_plane
+                || self.allocator.is_named_as(name, Role::ControlPlane)
+            {
+                self.plan.warnings.push(format!(
+                    "the Node of {name} is gone; it is a control plane, so its VM stays"
+                ));
             } else if uuids_with_node.contains(&former.saved.vm_uuid.to_lowercase()) {
-                self.plan.warnings.push(format!("the VM of {name} has a Node of another name, so it stays"));
+                self.plan.warnings.push(format!(
+                    "the VM of {name} has a Node of another name, so it stays"
+                ));
             } else {
                 self.remove_former_member(former)?;
             }
@@ -52,36 +59,64 @@ impl Draft<'_, '_> {
         }
         let (name, uuid) = (plain_name(former.name)?, former.saved.vm_uuid.as_str());
         let uuid = Some(uuid).filter(|uuid| !uuid.is_empty());
-        self.plan.warnings.push(format!("{name} goes because the input lacks its Node"));
+        self.plan
+            .warnings
+            .push(format!("{name} goes because the input lacks its Node"));
         let id = uuid.map_or(name.into(), |uuid| format!("vsphere://{uuid}"));
-        self.plan.removes.push(Removal::without_node(id, name.into(), former.saved.index, Reason::NodeGone));
+        self.plan.removes.push(Removal::without_node(
+            id,
+            name.into(),
+            former.saved.index,
+            Reason::NodeGone,
+        ));
 
         let witnesses = &self.run.cluster_witnesses;
         let list_nodes = if witnesses.is_empty() {
-            Check::new(CheckKind::SameCluster, "kubectl reaches a cluster", "list_nodes".into())
+            Check::new(
+                CheckKind::SameCluster,
+                "kubectl reaches a cluster",
+                "list_nodes".into(),
+            )
         } else {
             witnesses.check(None)
         };
-        self.plan.steps.push(self.find_vm(name, uuid).after(vec![list_nodes]));
+        self.plan
+            .steps
+            .push(self.find_vm(name, uuid).after(vec![list_nodes]));
 
-        let no_node = call("expect_no_node", [name, name, uuid.unwrap_or_default()]) + r#" "$uuid""#;
-        let no_node = Check::new(CheckKind::NoNode, format!("{name} still has no Node"), no_node);
+        let no_node =
+            call("expect_no_node", [name, name, uuid.unwrap_or_default()]) + r#" "$uuid""#;
+        let no_node = Check::new(
+            CheckKind::NoNode,
+            format!("{name} still has no Node"),
+            no_node,
+        );
         let mut checks = vec![no_node.about(name).with(json!({"uuid": uuid}))];
         if !self.has_saved_vm_as_node() {
-            self.plan
-                .warnings
-                .push(format!("no Node ties {name} to this cluster, so it goes only if it is powered off"));
+            self.plan.warnings.push(format!(
+                "no Node ties {name} to this cluster, so it goes only if it is powered off"
+            ));
             let description = format!("{name} is not powered on");
             checks.push(
-                Check::new(CheckKind::NoNode, description, call("expect_powered_off", [name])).about(name),
+                Check::new(
+                    CheckKind::NoNode,
+                    description,
+                    call("expect_powered_off", [name]),
+                )
+                .about(name),
             );
         }
         let [power_off, destroy] = destroy_vm(name);
         self.plan.steps.extend([power_off.after(checks), destroy]);
 
         self.run.addresses.release(name);
-        self.allocator
-            .release(name, former.saved.index.filter(|index| !self.vsphere.roster.held.contains(index)));
+        self.allocator.release(
+            name,
+            former
+                .saved
+                .index
+                .filter(|index| !self.vsphere.roster.held.contains(index)),
+        );
         Ok(())
     }
 
@@ -94,17 +129,23 @@ impl Draft<'_, '_> {
             return None;
         }
         let other = roster.members.iter().find(|member| {
-            vm_uuid_of(member.node).is_some() && member.saved.is_some_and(|saved| !saved.vm_uuid.is_empty())
+            vm_uuid_of(member.node).is_some()
+                && member.saved.is_some_and(|saved| !saved.vm_uuid.is_empty())
         })?;
-        Some(format!("Node {} is another VM than the state file's of that name", other.node.name))
+        Some(format!(
+            "Node {} is another VM than the state file's of that name",
+            other.node.name
+        ))
     }
 
     /// Two clusters that were set up from one template have the same group and node names, so only a UUID
     /// ties the state file to these Nodes.
     fn has_saved_vm_as_node(&self) -> bool {
-        self.vsphere.roster.members.iter().any(|member| match (vm_uuid_of(member.node), member.saved) {
-            (Some(uuid), Some(saved)) => uuid.eq_ignore_ascii_case(&saved.vm_uuid),
-            _ => false,
+        self.vsphere.roster.members.iter().any(|member| {
+            match (vm_uuid_of(member.node), member.saved) {
+                (Some(uuid), Some(saved)) => uuid.eq_ignore_ascii_case(&saved.vm_uuid),
+                _ => false,
+            }
         })
     }
 
@@ -114,21 +155,29 @@ impl Draft<'_, '_> {
             return Ok(());
         }
         for member in &self.vsphere.roster.members {
-            let Some(owner) = &member.marks.managed_node else { continue };
+            let Some(owner) = &member.marks.managed_node else {
+                continue;
+            };
             if member.node_type != NodeType::Managed || member.request.is_some() {
                 continue;
             }
             let name = &member.node.name;
             // A restore from a backup gives every object a new uid.
-            if self.snapshot.vsphere.managed_nodes.contains_key(&owner.name) {
-                self.plan
-                    .warnings
-                    .push(format!("ManagedNode {} has another uid than {name} knows; it stays", owner.name));
+            if self
+                .snapshot
+                .vsphere
+                .managed_nodes
+                .contains_key(&owner.name)
+            {
+                self.plan.warnings.push(format!(
+                    "ManagedNode {} has another uid than {name} knows; it stays",
+                    owner.name
+                ));
                 continue;
             }
-            self.plan
-                .warnings
-                .push(format!("{name} goes because the input lacks the ManagedNode that owns it"));
+            self.plan.warnings.push(format!(
+                "{name} goes because the input lacks the ManagedNode that owns it"
+            ));
             self.remove_member(member, Reason::OwnerDeleted)?;
         }
         Ok(())

@@ -25,7 +25,8 @@ use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
 use crate::plan::safety::{Evidence, WorkingMachines};
 use crate::plan::shell::{assign_lines, call, command};
 use crate::plan::{
-    Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Request, Step, Task, plain_name,
+    Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Request, Step, Task,
+    plain_name,
 };
 use crate::snapshot::Snapshot;
 use crate::text::some_names;
@@ -72,9 +73,14 @@ impl<'a> Planner<'a> {
     pub fn plan(&mut self, vsphere: &'a VsphereGroup<'a>, task: &Task) -> Planned {
         let snapshot = self.snapshot;
         let Some(own_max) = vsphere.group.size.and_then(|size| size.max) else {
-            return Err("its limits are unknown; add the autoscaler's config file or its state file".into());
+            return Err(
+                "its limits are unknown; add the autoscaler's config file or its state file".into(),
+            );
         };
-        if let Some(reason) = snapshot.coverage.doubt(Kind::Node, Some("they are its members")) {
+        if let Some(reason) = snapshot
+            .coverage
+            .doubt(Kind::Node, Some("they are its members"))
+        {
             return Err(format!("the input is incomplete: {reason}"));
         }
         let size = vsphere.roster.size() as i64;
@@ -113,8 +119,10 @@ impl<'a> Draft<'a, '_> {
         self.remove_members_without_owner()?;
         self.settle_requests()?;
         let possible_members = self.vsphere.roster.possible_members.iter();
-        let workers: Vec<&str> =
-            possible_members.filter(|node| !node.control_plane).map(|node| node.name.as_str()).collect();
+        let workers: Vec<&str> = possible_members
+            .filter(|node| !node.control_plane)
+            .map(|node| node.name.as_str())
+            .collect();
         if self.plan.size.to < self.min && !workers.is_empty() {
             return Err(format!(
                 "External Nodes ({}) may count towards its minimum of {}, and the input does not tell. {}",
@@ -123,7 +131,10 @@ impl<'a> Draft<'a, '_> {
                 super::HOW_TO_TELL_MEMBERSHIP
             ));
         }
-        self.resize(self.plan.size.to.clamp(self.min, self.max), Reason::AboveMaximum)?;
+        self.resize(
+            self.plan.size.to.clamp(self.min, self.max),
+            Reason::AboveMaximum,
+        )?;
         // These come first: they pin the indices that the other steps count on.
         let patches = self.discovery_patches()?;
         self.plan.steps.splice(..0, patches);
@@ -134,7 +145,9 @@ impl<'a> Draft<'a, '_> {
     fn resize(&mut self, wanted: i64, reason: Reason) -> Planned<()> {
         let growth = wanted - self.plan.size.to;
         if growth > MAX_NEW_MACHINES {
-            return Err(format!("it would create more than the limit of {MAX_NEW_MACHINES} machines"));
+            return Err(format!(
+                "it would create more than the limit of {MAX_NEW_MACHINES} machines"
+            ));
         }
         for _ in 0..growth {
             self.create(None)?;
@@ -201,7 +214,9 @@ impl<'a> Draft<'a, '_> {
         };
         let name = &member.node.name;
         if self.is_control_plane(member) {
-            self.plan.warnings.push(format!("{name} is a control plane; remove its etcd member too"));
+            self.plan.warnings.push(format!(
+                "{name} is a control plane; remove its etcd member too"
+            ));
         }
         match member.node_type {
             NodeType::External => {
@@ -209,11 +224,14 @@ impl<'a> Draft<'a, '_> {
                     "{name} is External: the autoscaler did not create it, and must not delete it"
                 ));
             }
-            NodeType::Managed => {
-                self.plan.warnings.push(format!("{name} was made from a ManagedNode, which stays"))
-            }
+            NodeType::Managed => self
+                .plan
+                .warnings
+                .push(format!("{name} was made from a ManagedNode, which stays")),
             NodeType::Autoscaled if member.marks.scale_down_disabled == Some(true) => {
-                self.plan.warnings.push(format!("{name} has scale-down disabled"));
+                self.plan
+                    .warnings
+                    .push(format!("{name} has scale-down disabled"));
             }
             NodeType::Autoscaled => {}
         }
@@ -227,11 +245,13 @@ impl<'a> Draft<'a, '_> {
         for member in self.vsphere.roster.members.iter().rev() {
             let name = &member.node.name;
             if member.node_type != NodeType::Autoscaled {
-                self.plan.warnings.push(format!("{name} is {} and stays", member.node_type.name()));
-            } else if self.is_control_plane(member) {
                 self.plan
                     .warnings
-                    .push(format!("{name} is a control plane and stays; only --delete removes one"));
+                    .push(format!("{name} is {} and stays", member.node_type.name()));
+            } else if self.is_control_plane(member) {
+                self.plan.warnings.push(format!(
+                    "{name} is a control plane and stays; only --delete removes one"
+                ));
             } else {
                 self.remove_member(member, Reason::GroupDeleted)?;
             }
@@ -243,7 +263,10 @@ impl<'a> Draft<'a, '_> {
         let instances = &self.vsphere.group.instances;
         match instances.binary_search_by_key(&Some(member.index), |instance| instance.index) {
             Ok(position) => Ok(&instances[position]),
-            Err(_) => Err(format!("{} is not among the group's machines", member.node.name)),
+            Err(_) => Err(format!(
+                "{} is not among the group's machines",
+                member.node.name
+            )),
         }
     }
 
@@ -251,7 +274,9 @@ impl<'a> Draft<'a, '_> {
     fn is_control_plane(&self, member: &Member) -> bool {
         member.node.control_plane
             || member.saved.is_some_and(|saved| saved.control_plane)
-            || member.request.is_some_and(|request| request.spec.control_plane)
+            || member
+                .request
+                .is_some_and(|request| request.spec.control_plane)
     }
 
     fn placement(&self) -> Option<&'a Placement> {
@@ -265,10 +290,16 @@ impl<'a> Draft<'a, '_> {
     fn finish(mut self) -> Plan {
         if self.plan.steps.iter().any(Step::has_commands) {
             if self.run.cluster_witnesses.have_uids() {
-                self.plan.checks.push(self.run.cluster_witnesses.check(None));
+                self.plan
+                    .checks
+                    .push(self.run.cluster_witnesses.check(None));
             }
             if self.batches.created > 0
-                || self.plan.removes.iter().any(|removal| removal.reason != Reason::Pending)
+                || self
+                    .plan
+                    .removes
+                    .iter()
+                    .any(|removal| removal.reason != Reason::Pending)
             {
                 self.plan.checks.extend(self.same_vcenter());
             }
@@ -276,7 +307,12 @@ impl<'a> Draft<'a, '_> {
         let mut checks = self.plan.steps.iter().flat_map(|step| &step.checks);
         if checks.any(|check| check.kind == CheckKind::WorkingMinimum) {
             let leaving = self.leaving_nodes();
-            let members = self.vsphere.roster.members.iter().map(|member| member.node.name.as_str());
+            let members = self
+                .vsphere
+                .roster
+                .members
+                .iter()
+                .map(|member| member.node.name.as_str());
             let staying = assign_lines("staying", members.filter(|name| !leaving.contains(name)));
             self.plan.variables.push(staying);
         }
@@ -285,7 +321,11 @@ impl<'a> Draft<'a, '_> {
     }
 
     fn leaving_nodes(&self) -> HashSet<&str> {
-        self.plan.removes.iter().filter_map(|removal| removal.node.as_deref()).collect()
+        self.plan
+            .removes
+            .iter()
+            .filter_map(|removal| removal.node.as_deref())
+            .collect()
     }
 
     /// None if no Ready Node of the group shows its VM's UUID.
@@ -296,14 +336,23 @@ impl<'a> Draft<'a, '_> {
             uuids.extend(member.vm_uuid());
         }
         uuids.truncate(MAX_WITNESSES);
-        for node in roster.others.iter().filter(|node| node.ready).take(MAX_WITNESSES) {
+        for node in roster
+            .others
+            .iter()
+            .filter(|node| node.ready)
+            .take(MAX_WITNESSES)
+        {
             uuids.extend(super::vm_uuid_of(node));
         }
         if uuids.is_empty() {
             return None;
         }
         let command = call("expect_vcenter", [self.datacenter()].iter().chain(&uuids));
-        let check = Check::new(CheckKind::SameProvider, "govc reaches the snapshot's vCenter", command);
+        let check = Check::new(
+            CheckKind::SameProvider,
+            "govc reaches the snapshot's vCenter",
+            command,
+        );
         Some(check.with(json!({"anyVm": uuids})))
     }
 }
@@ -319,9 +368,11 @@ enum Patched {
 fn patch(description: String, patched: Patched, name: &str, body: Value) -> Planned<Step> {
     let name = plain_name(name)?;
     let (path, content_type, template) = match patched {
-        Patched::Node => {
-            (format!("/api/v1/nodes/{name}"), "merge", "kubectl patch node {} --type=merge -p {}")
-        }
+        Patched::Node => (
+            format!("/api/v1/nodes/{name}"),
+            "merge",
+            "kubectl patch node {} --type=merge -p {}",
+        ),
         Patched::NodeStatus => (
             format!("/api/v1/nodes/{name}/status"),
             "strategic-merge",
@@ -337,7 +388,13 @@ fn patch(description: String, patched: Patched, name: &str, body: Value) -> Plan
     let headers = json!({"Content-Type": format!("application/{content_type}-patch+json")});
     Ok(Step::request(
         description,
-        Request { service: "kubernetes", method: "PATCH", path, headers, body },
+        Request {
+            service: "kubernetes",
+            method: "PATCH",
+            path,
+            headers,
+            body,
+        },
         command,
     ))
 }
