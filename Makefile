@@ -3,7 +3,7 @@ WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 SAMPLE = testdata/cluster/kubectl.json --now 2026-12-25T09:05:38Z
 FUZZ_SECONDS ?= 600
 
-.PHONY: run explain test golden lint static tools e2e bench bench-cluster fuzz
+.PHONY: run explain help test golden lint audit static tools e2e bench bench-cluster fuzz-target fuzz
 
 run: ## Patches, events and metrics for the bundled snapshot
 	@cargo run --quiet --locked -- $(SAMPLE)
@@ -11,24 +11,32 @@ run: ## Patches, events and metrics for the bundled snapshot
 explain: ## What is wrong in the bundled snapshot
 	@cargo run --quiet --locked -- explain $(SAMPLE)
 
+help: ## This list
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
 test: ## Unit, golden and property tests
 	cargo test --locked
 
 golden: ## Rewrites testdata/*/expected.txt; read the diff before you commit it
 	SNAPSHOTS=overwrite cargo test --locked --test golden
 
-lint: tools
+lint: ## rustfmt and clippy; needs only Rust
 	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
 	rustfmt --check --edition 2024 fuzz/reader.rs
+	cargo clippy --locked --all-targets -- -D warnings
+
+audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences and duplicate crates
 	git ls-files '*.sh' .ci/run | xargs shellcheck
 	MYPYPATH=tests/e2e mypy --strict bench
+	$(WITH_TOOLS) ruff check bench
+	$(WITH_TOOLS) actionlint
 	$(WITH_TOOLS) promtool test rules deploy/alerts_test.yaml
+	$(WITH_TOOLS) cargo-deny --locked check licenses bans
 
-static: ## target/release/nodegroup-status, with no need of a C library
-	cargo rustc --locked --release --bin nodegroup-status -- -C target-feature=+crt-static -C strip=symbols
+static: ## target/dist/nodegroup-status, with no need of a C library
+	cargo rustc --locked --profile dist --bin nodegroup-status -- -C target-feature=+crt-static -C strip=symbols
 
-tools: ## Installs what lint, e2e and the benchmarks need
+tools: ## Installs what audit, e2e and the benchmarks need
 	tests/e2e/install-tools.sh "$(TOOLS)"
 
 e2e: tools ## Against etcd, kube-apiserver, both operators and the real clients, on loopback
@@ -36,16 +44,20 @@ e2e: tools ## Against etcd, kube-apiserver, both operators and the real clients,
 	cd tests/e2e && $(WITH_TOOLS) python3 -m unittest --verbose $(TESTS)
 
 bench: tools ## Large files, side by side with other readers
-	cargo build --locked --release --bins --examples
+	cargo build --locked --profile dist --bins --examples
 	python3 bench/files.py
 
 bench-cluster: tools ## 5,000 nodes under shell-operator
-	cargo build --locked --release
-	$(WITH_TOOLS) PYTHONPATH=tests/e2e NODEGROUP_STATUS_BIN="$(CURDIR)/target/release/nodegroup-status" \
+	cargo build --locked --profile dist
+	$(WITH_TOOLS) PYTHONPATH=tests/e2e NODEGROUP_STATUS_BIN="$(CURDIR)/target/dist/nodegroup-status" \
 		python3 bench/cluster.py
 
-fuzz: ## Needs nightly Rust and cargo-fuzz
+fuzz-target: ## Checks that the fuzz target compiles; stable Rust is enough
 	cp fuzz/Cargo.toml.in fuzz/Cargo.toml
+	cp Cargo.lock fuzz/
+	RUSTFLAGS='--cfg fuzzing' cargo check --manifest-path fuzz/Cargo.toml
+
+fuzz: fuzz-target ## The reader under libFuzzer; needs nightly Rust and cargo-fuzz
 	mkdir -p fuzz/corpus/reader
 	cp testdata/cluster/hook-snapshot.json testdata/recordings/magnum-failed-by-quota/*.json fuzz/corpus/reader
 	for input in testdata/*/input.*; do cp "$$input" "fuzz/corpus/reader/$$(basename "$${input%/*}")"; done

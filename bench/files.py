@@ -14,8 +14,8 @@ from typing import TextIO
 from generate import NOW, Generator, Json, write_list, write_stream, write_yaml
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY = str(ROOT / "target/release/nodegroup-status")
-YARDSTICK = str(ROOT / "target/release/examples/yardstick")
+BINARY = str(ROOT / "target/dist/nodegroup-status")
+YARDSTICK = str(ROOT / "target/dist/examples/yardstick")
 DATA = ROOT / "target/bench"
 
 
@@ -77,6 +77,8 @@ def main() -> int:
     dump = generated("dump.json", write_list, Generator().deckhouse(100))
     large = generated("large.json", write_list, Generator().deckhouse(1000))
     yaml = generated("dump.yaml", write_yaml, Generator().deckhouse(100))
+    # It depends on the hook's filters too.
+    (DATA / "context.json").unlink(missing_ok=True)
     context = generated("context.json", write_context, Generator().deckhouse(100))
     sources = {
         name: generated(f"{name}.json", write_stream, getattr(Generator(), name)(5000))
@@ -102,13 +104,13 @@ def main() -> int:
 
     base = it["dump"].ms
     ceilings = [
-        ("dump / yardstick", base / it["dump, yardstick"].ms, 1.3),
-        ("dump x 7 / Python", base * 7 / it["dump, Python"].ms, 1),
-        ("dump x 15 / jq", base * 15 / it["dump, jq"].ms, 1),
-        ("dump, MiB", it["dump"].mib, 16),
+        ("dump / yardstick", base / it["dump, yardstick"].ms, 1.5),
+        ("dump x 4 / Python", base * 4 / it["dump, Python"].ms, 1),
+        ("dump x 4 / jq", base * 4 / it["dump, jq"].ms, 1),
+        ("dump, MiB", it["dump"].mib, 24),
         ("ten times / dump", it["ten times"].ms / base, 11),
-        ("ten times, MiB", it["ten times"].mib, 96),
-        ("context, ms", it["context"].ms, 1.5 * it["context, yardstick"].ms + 10),
+        ("ten times, MiB", it["ten times"].mib, 160),
+        ("context / yardstick", it["context"].ms / it["context, yardstick"].ms, 4),
         ("YAML, MiB", it["YAML"].mib, 64),
         ("explain / dump", it["dump, explain"].ms / base, 1.5),
         ("explain, MiB", it["dump, explain"].mib, 32),

@@ -5,10 +5,13 @@ FROM rust:1.95 AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock Makefile ./
 COPY src src
+# Cargo.toml names these two.
+COPY bench/yardstick.rs bench/
+COPY tests/golden.rs tests/
 RUN make static
 
 FROM ${SHELL_OPERATOR} AS base
-COPY --from=build /src/target/release/nodegroup-status /usr/local/bin/
+COPY --from=build /src/target/dist/nodegroup-status /usr/local/bin/
 COPY hooks/shell-operator /hooks
 
 # For the Magnum and kOps hooks: --target openstack -t nodegroup-status:0.1.0-openstack

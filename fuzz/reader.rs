@@ -1,11 +1,12 @@
 #![no_main]
 
-use nodegroup_status::{Loader, transcript};
+use nodegroup_status::{Loader, catalog, transcript};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut loader = Loader::default();
+    let catalog = catalog();
+    let mut loader = Loader::new(&catalog);
     _ = loader.read("", bytes).and_then(|()| loader.finish());
 
     let small_window = 1 + bytes.len() % 300;
-    assert_eq!(transcript(bytes, small_window), transcript(bytes, 1 << 14));
+    assert_eq!(transcript(&catalog, bytes, small_window), transcript(&catalog, bytes, 1 << 14));
 });

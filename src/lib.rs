@@ -1,29 +1,26 @@
 //! Computes, explains and plans the state of Kubernetes node groups from a snapshot.
 //!
-//! Data flows one way, and only `cli`, `hook` and `collect` touch the outside:
-//!
 //! ```text
-//! bytes ─ input ─▶ snapshot ─ source ─▶ groups ─ status ─▶ reports ─ output ─▶ patches, events, metrics
-//!                                          │                  └─ explain ─▶ findings
-//!                                          └─ plan ─▶ steps
+//! bytes ─ input ─▶ snapshot ─ sources ─▶ groups ─ status ─▶ reports ─▶ patches, events, metrics
+//!                                           │                  └─ explain ─▶ findings
+//!                                           └─ plan ─▶ steps
 //! ```
 //!
-//! The command line is the interface; the library offers only [`run`].
+//! docs/architecture.md describes the layers. The command line is the interface; the library offers only [`run`].
 
 mod cli;
 mod collect;
+mod console;
 mod decode;
 mod explain;
 mod failure;
-mod finding;
-mod group;
+mod fields;
 mod hook;
 mod input;
-mod kind;
+mod model;
 mod output;
 mod plan;
-mod snapshot;
-mod source;
+mod sources;
 mod status;
 mod text;
 mod time;
@@ -31,4 +28,7 @@ mod time;
 pub use cli::run;
 
 #[cfg(fuzzing)]
-pub use input::{Loader, transcript};
+pub use {
+    input::{Loader, transcript},
+    sources::catalog,
+};

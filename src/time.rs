@@ -4,6 +4,7 @@ use std::fmt;
 
 use chrono::{DateTime, Datelike, NaiveDateTime, SecondsFormat, Utc};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::{Serialize, Serializer};
 
 pub type Time = DateTime<Utc>;
 
@@ -11,9 +12,13 @@ pub const EXPECTED: &str = "expected a time such as 2026-12-25T09:05:38Z";
 
 /// A time in a document. Null, the empty string and Go's zero time all mean "none".
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Stamp(pub Option<Time>);
+pub struct Stamp(Option<Time>);
 
 impl Stamp {
+    pub fn time(self) -> Option<Time> {
+        self.0
+    }
+
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         if text.is_empty() {
             return Ok(Self(None));
@@ -63,6 +68,17 @@ pub fn age(since: Time, now: Time) -> String {
         7200..172_800 => format!("{hours}h{}m", minutes % 60),
         _ => format!("{}d", hours / 24),
     }
+}
+
+/// ` for 12m`, if the start is known.
+pub fn lasting(since: Option<Time>, now: Time) -> String {
+    since
+        .map(|since| format!(" for {}", age(since, now)))
+        .unwrap_or_default()
+}
+
+pub fn serialize<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(format).serialize(serializer)
 }
 
 #[cfg(test)]

@@ -1,19 +1,17 @@
 //! What can be typed.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use chrono::Datelike;
 use clap::{Args, Parser, Subcommand};
 
-use crate::group::Source;
-use crate::hook::Operator;
+use crate::collect::CollectArgs;
+use crate::hook::{self, Operator};
 use crate::output::jsonpath::Query;
 use crate::plan::StaticSpec;
-use crate::source::kops::plan::Microversion;
-use crate::source::magnum::plan::Discovery;
-use crate::source::vsphere::files::MachineSize;
-use crate::source::vsphere::managed::SizeLimits;
+use crate::sources::kops::plan::Microversion;
+use crate::sources::magnum::plan::Discovery;
+use crate::sources::vsphere::{MachineSize, SizeLimits};
 use crate::time::{self, Time};
 
 const EXAMPLES: &str = "\
@@ -97,9 +95,9 @@ pub struct StatusArgs {
         long,
         help_heading = "As a hook",
         value_name = "SOURCE",
-        default_value = "deckhouse"
+        default_value = "deckhouse", value_parser = hook::names()
     )]
-    pub hook: Source,
+    pub hook: String,
     /// What runs this hook
     #[arg(long, help_heading = "As a hook", default_value = "shell")]
     pub operator: Operator,
@@ -118,28 +116,6 @@ pub struct ExplainArgs {
     /// Exit 1 if a group has an error, or if the input cannot show that it has none
     #[arg(long)]
     pub check: bool,
-}
-
-#[derive(Args)]
-pub struct CollectArgs {
-    /// Also gather this Magnum cluster's node groups
-    #[arg(long, value_name = "NAME_OR_UUID", conflicts_with = "kops_cluster")]
-    pub magnum_cluster: Option<String>,
-    /// Also gather this kOps cluster's instance groups and servers
-    #[arg(long, value_name = "NAME")]
-    pub kops_cluster: Option<String>,
-    /// Take the Cluster and InstanceGroups from this JSON or YAML file, instead of running kops
-    #[arg(long, value_name = "FILE", requires = "kops_cluster")]
-    pub kops_spec: Option<PathBuf>,
-    /// Add the vSphere autoscaler's config or state file, less its secrets; repeat for both
-    #[arg(long = "vsphere-file", value_name = "FILE")]
-    pub vsphere_files: Vec<PathBuf>,
-    /// Also ask govc for the power state and addresses of the vSphere groups' VMs
-    #[arg(long)]
-    pub vcenter: bool,
-    /// Passed to kubectl
-    #[arg(last = true, value_name = "KUBECTL_FLAGS")]
-    pub kubectl_flags: Vec<OsString>,
 }
 
 #[derive(Args)]

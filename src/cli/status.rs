@@ -1,4 +1,4 @@
-//! The default command, by hand and as a hook.
+//! The default command, from a command line and as a hook.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -6,131 +6,181 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::args::{StatusArgs, StatusFormat};
-use super::{Outcome, console, finish, load, time_of};
-use crate::group::Source;
+use super::load::{finish, load, time_of};
+use super::outcome::Outcome;
+use crate::collect::ThisMachine;
+use crate::console;
 use crate::hook::{self, Hook};
-use crate::output::{Effects, Settings, lines, pretty};
-use crate::snapshot::Snapshot;
-use crate::source;
+use crate::model::{OWN_NAME, Snapshot};
+use crate::output::metrics::{self, MetricOperation};
+use crate::output::{lines, pretty};
+use crate::sources::collection::Host;
+use crate::sources::{self, Source};
+use crate::status::metrics::{Sample, samples};
+use crate::status::operations::{self, Operation, Settings};
 use crate::status::{Report, report};
 use crate::text::non_empty;
 
+/// All that one run asks for.
+struct Effects {
+    patches: Vec<Operation>,
+    events: Vec<Operation>,
+    samples: Vec<Sample>,
+    outcome: Outcome,
+}
+
+/// What `-o json` prints.
+#[derive(Serialize)]
+struct Document<'a> {
+    patches: &'a [Operation],
+    events: &'a [Operation],
+    metrics: Vec<MetricOperation<'a>>,
+}
+
+impl Effects {
+    fn operations(&self) -> Result<String> {
+        lines(self.patches.iter().chain(&self.events))
+    }
+
+    fn document(&self) -> Document<'_> {
+        Document {
+            patches: &self.patches,
+            events: &self.events,
+            metrics: metrics::operations(&self.samples, OWN_NAME),
+        }
+    }
+}
+
 pub fn run(args: &StatusArgs) -> Result<Outcome> {
     if args.config {
-        let hook = Hook::from_env(args.hook, namespace(args))?;
-        if !hook.is_enabled {
-            console::tell(&format!(
-                "this hook is off; add {} to {}",
-                args.hook.name(),
-                hook::SOURCES
-            ));
+        return print_config(args);
+    }
+    match env::var_os("BINDING_CONTEXT_PATH") {
+        Some(context) if !context.is_empty() && args.input.files.is_empty() => {
+            run_hook(args, Path::new(&context))
         }
-        console::print(&pretty(&hook.config(args.operator))?)?;
-        return Ok(Outcome::Clean);
+        _ => run_cli(args),
     }
-    match env::var_os("BINDING_CONTEXT_PATH")
-        .filter(|path| !path.is_empty() && args.input.files.is_empty())
-    {
-        Some(context) => as_hook(args, Path::new(&context)),
-        None => by_hand(args),
+}
+
+fn print_config(args: &StatusArgs) -> Result<Outcome> {
+    let hook = Hook::from_env(&args.hook, namespace(args))?;
+    if !hook.is_enabled {
+        console::warn(&format!(
+            "this hook is off; add {} to {}",
+            args.hook,
+            hook::SOURCES_VARIABLE
+        ));
     }
+    console::print(&pretty(&hook.config(args.operator))?)?;
+    Ok(Outcome::Clean)
 }
 
 fn namespace(args: &StatusArgs) -> String {
     args.namespace
         .clone()
         .and_then(non_empty)
-        .or_else(|| hook::variable("SHELL_OPERATOR_NAMESPACE"))
-        .or_else(|| hook::variable("ADDON_OPERATOR_NAMESPACE"))
-        .unwrap_or_else(|| "nodegroup-status".into())
+        .or_else(|| ThisMachine.variable("SHELL_OPERATOR_NAMESPACE"))
+        .or_else(|| ThisMachine.variable("ADDON_OPERATOR_NAMESPACE"))
+        .unwrap_or_else(|| OWN_NAME.into())
 }
 
-fn by_hand(args: &StatusArgs) -> Result<Outcome> {
+fn run_cli(args: &StatusArgs) -> Result<Outcome> {
     let snapshot = load(&args.input)?;
-    let (effects, outcome) = compute(snapshot, args, None)?;
+    let effects = compute(snapshot, args, None);
     console::print(&match &args.output {
-        StatusFormat::Json => pretty(&effects)?,
-        StatusFormat::Ops => lines(effects.operations())?,
-        StatusFormat::Prometheus => effects.prometheus()?,
-        StatusFormat::JsonPath(query) => query.run(&effects, io::stdout().is_terminal())?,
+        StatusFormat::Json => pretty(&effects.document())?,
+        StatusFormat::Ops => effects.operations()?,
+        StatusFormat::Prometheus => metrics::exposition(&effects.samples)?,
+        StatusFormat::JsonPath(query) => {
+            query.run(&effects.document(), io::stdout().is_terminal())?
+        }
     })?;
-    Ok(outcome)
+    Ok(effects.outcome)
 }
 
-fn as_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
-    let hook = Hook::from_env(args.hook, namespace(args))?;
-    let snapshot = finish(hook.read(context)?)?;
-    let (effects, _) = compute(snapshot, args, Some(args.hook))?;
-    hook::hand_over(&lines(effects.operations())?, &lines(&effects.metrics)?)?;
+fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
+    let hook = Hook::from_env(&args.hook, namespace(args))?;
+    let catalog = sources::catalog();
+    let snapshot = finish(hook.read(&catalog, context)?)?;
+    let effects = compute(snapshot, args, Some(hook.source));
+    hook::write_outputs(
+        &effects.operations()?,
+        &lines(metrics::operations(
+            &effects.samples,
+            hook.spec.metric_group,
+        ))?,
+    )?;
     // After any other exit code the operator would drop the other groups' patches too.
     Ok(Outcome::Clean)
 }
 
-fn compute(
-    snapshot: &Snapshot,
-    args: &StatusArgs,
-    hook: Option<Source>,
-) -> Result<(Effects, Outcome)> {
+/// A hook speaks only for its own source.
+fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<&'static Source>) -> Effects {
     let (now, _) = time_of(&args.input, snapshot);
-    let is_ours = |source| hook.is_none_or(|hook| hook == source);
-    let mut groups = source::groups(snapshot, now);
-    let mut retired = source::retired(snapshot, &groups);
-    groups.retain(|group| is_ours(group.source));
-    retired.retain(|map| is_ours(map.source));
-
-    let blind_spots = source::blind_spots(snapshot);
-    blind_spots.iter().for_each(|(_, spot)| console::tell(spot));
-    source::assumption(snapshot, &groups)
-        .into_iter()
-        .for_each(|notice| console::tell(&notice));
-    if groups.is_empty() && hook.is_none() {
-        console::tell("the input has no node groups");
+    let own_sources = hook.map_or(sources::SOURCES.to_vec(), |source| vec![source]);
+    let mut groups = sources::groups(snapshot, now);
+    groups.retain(|group| own_sources.iter().any(|source| source.name == group.source));
+    let mut retired = Vec::new();
+    let mut all_samples = Vec::new();
+    for source in own_sources {
+        retired.extend(sources::retired_status_maps(snapshot, source, &groups));
+        all_samples.extend((source.samples)(snapshot));
     }
-    let reports: Vec<_> = groups.into_iter().map(|group| report(group, now)).collect();
-    tell_about(&reports);
+    let mut reports: Vec<Report> = groups.into_iter().map(|group| report(group, now)).collect();
+    all_samples.extend(reports.iter().flat_map(samples));
 
-    // Expiring a metric group is global in the operator, so each hook needs its own.
-    let metric_group = match hook {
-        None | Some(Source::Deckhouse) => "nodegroup-status".to_owned(),
-        Some(source) => format!("nodegroup-status-{}", source.name()),
-    };
+    let input_errors = sources::input_errors(snapshot);
+    for error in &input_errors {
+        console::warn(&error.message);
+    }
+    if let Some(assumption) = sources::assumption_about_nodes(snapshot, &reports) {
+        console::warn(&assumption);
+    }
+    if reports.is_empty() && hook.is_none() {
+        console::warn("the input has no node groups");
+    }
+    warn_of_missing_inputs(&reports);
+    let is_clean =
+        input_errors.is_empty() && !reports.iter().any(|report| report.group.is_skipped());
+
+    reports.retain(|report| {
+        sources::by_name(report.group.source).is_some_and(|source| source.hook.is_some())
+    });
     let settings = Settings {
         now,
         all: args.all,
         namespace: &namespace(args),
-        metric_group: &metric_group,
     };
-    let is_clean =
-        blind_spots.is_empty() && !reports.iter().any(|report| report.group.is_skipped());
-    Ok((
-        Effects::new(snapshot, &reports, &retired, &settings)?,
-        Outcome::clean_if(is_clean),
-    ))
+    Effects {
+        patches: operations::patches(&reports, &retired, &settings),
+        events: operations::events(snapshot, &reports, &settings),
+        samples: all_samples,
+        outcome: Outcome::clean_if(is_clean),
+    }
 }
 
-fn tell_about(reports: &[Report]) {
-    const GAPS_SHOWN: usize = 5;
+fn warn_of_missing_inputs(reports: &[Report]) {
+    const REASONS_SHOWN: usize = 5;
     let mut hints = BTreeSet::new();
-    for Report { group, status, .. } in reports {
-        for gap in group.gaps.iter().take(GAPS_SHOWN) {
-            console::tell(&format!("skipped {}: {}", group.name, gap.reason));
+    for Report { group, status } in reports {
+        for missing in group.missing_inputs.iter().take(REASONS_SHOWN) {
+            console::warn(&format!("skipped {}: {}", group.name, missing.reason));
         }
-        if let Some(more @ 1..) = group.gaps.len().checked_sub(GAPS_SHOWN) {
-            console::tell(&format!(
+        if let Some(more @ 1..) = group.missing_inputs.len().checked_sub(REASONS_SHOWN) {
+            console::warn(&format!(
                 "skipped {}: {more} more reasons; `explain -g` has them all",
                 group.name
             ));
         }
-        hints.extend(
-            group
-                .up_to_date_hint
-                .as_ref()
-                .filter(|_| status.up_to_date.is_none() && !group.is_skipped()),
-        );
+        if status.up_to_date.is_none() && !group.is_skipped() {
+            hints.extend(&group.up_to_date_hint);
+        }
     }
-    hints
-        .into_iter()
-        .for_each(|hint| console::tell(&format!("upToDate is unknown and left out: {hint}")));
+    for hint in hints {
+        console::warn(&format!("upToDate is unknown and left out: {hint}"));
+    }
 }

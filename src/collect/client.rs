@@ -2,46 +2,38 @@
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, fmt, thread};
+use std::{env, fs, thread};
 
 use wait_timeout::ChildExt;
 
-use crate::cli::console;
+use crate::console;
+use crate::sources::collection::{ClientError, Host};
 use crate::text::cut;
 
 const TIMEOUT: Duration = Duration::from_secs(180);
 
-#[derive(Debug)]
-pub struct ClientError {
-    /// Our own words, which are safe to keep in a snapshot.
-    pub summary: String,
-    /// The client's, for stderr alone.
-    pub detail: String,
-}
+pub struct ThisMachine;
 
-impl ClientError {
-    pub fn new(summary: impl Into<String>) -> Self {
-        Self {
-            summary: summary.into(),
-            detail: String::new(),
-        }
+impl Host for ThisMachine {
+    fn run(&self, program: &str, arguments: &[&str]) -> Result<Vec<u8>, ClientError> {
+        run(program, arguments)
+    }
+
+    fn read_file(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        env::var(name).ok().filter(|value| !value.is_empty())
+    }
+
+    fn show_progress(&self, message: &str) {
+        console::progress(message);
     }
 }
-
-impl fmt::Display for ClientError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.summary)?;
-        if self.detail.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": {}", self.detail)
-        }
-    }
-}
-
-impl std::error::Error for ClientError {}
 
 pub fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, ClientError> {
     let failed = |error: io::Error| match error.kind() {
@@ -91,7 +83,7 @@ fn last_complaint(stderr: impl Read) -> String {
             && !line.to_lowercase().contains("error")
             && io::stderr().is_terminal()
         {
-            console::tell(&line);
+            console::warn(&line);
         }
         if !line.is_empty() {
             last = cut(&line, 500).into();

@@ -2,156 +2,141 @@
 
 mod client;
 mod kubernetes;
-mod openstack;
-mod prune;
-mod vcenter;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Result, ensure};
+use serde_json::json;
 
-use crate::cli::{CollectArgs, console};
-use crate::input::{self, Loader};
-use crate::kind::Kind;
-use crate::snapshot::{FORMAT_VERSION, Record};
+pub use client::ThisMachine;
+
+use crate::console;
+use crate::input::{Catalog, FORMAT_VERSION, Loader};
+use crate::model::Record;
+use crate::sources::collection::Collection;
+use crate::sources::kubernetes::NODE;
+use crate::sources::{kops, magnum, vsphere};
 use crate::time::{self, Time};
-use client::ClientError;
 
-#[derive(Default)]
-pub struct Collection {
-    time: Option<Time>,
-    /// Each object as one line of JSON.
-    lists: BTreeMap<Kind, Vec<String>>,
-    /// Those that have no kind, and say what they are by their keys.
-    documents: Vec<String>,
-    unknown: BTreeMap<Kind, String>,
+#[derive(clap::Args)]
+pub struct CollectArgs {
+    /// Also gather this Magnum cluster's node groups
+    #[arg(long, value_name = "NAME_OR_UUID", conflicts_with = "kops_cluster")]
+    pub magnum_cluster: Option<String>,
+    /// Also gather this kOps cluster's instance groups and servers
+    #[arg(long, value_name = "NAME")]
+    pub kops_cluster: Option<String>,
+    /// Take the Cluster and InstanceGroups from this JSON or YAML file, instead of running kops
+    #[arg(long, value_name = "FILE", requires = "kops_cluster")]
+    pub kops_spec: Option<PathBuf>,
+    /// Add the vSphere autoscaler's config or state file, less its secrets; repeat for both
+    #[arg(long = "vsphere-file", value_name = "FILE")]
+    pub vsphere_files: Vec<PathBuf>,
+    /// Also ask govc for the power state and addresses of the vSphere groups' VMs
+    #[arg(long)]
+    pub vcenter: bool,
+    /// Passed to kubectl
+    #[arg(last = true, value_name = "KUBECTL_FLAGS")]
+    pub kubectl_flags: Vec<OsString>,
 }
 
-pub fn by_hand(args: &CollectArgs, now: Time) -> Result<Collection> {
-    let mut collection = Collection {
-        time: Some(now),
-        ..Collection::default()
-    };
-    for path in &args.vsphere_files {
-        collection
-            .documents
-            .extend(vsphere_file(path).with_context(|| path.display().to_string())?);
+impl CollectArgs {
+    fn uses_openstack(&self) -> bool {
+        self.magnum_cluster.is_some() || self.kops_cluster.is_some()
     }
-    let uses_openstack = args.magnum_cluster.is_some() || args.kops_cluster.is_some();
-    match kubernetes::gather(
-        &mut collection,
-        &args.kubectl_flags,
-        uses_openstack || !args.vsphere_files.is_empty(),
-    ) {
+}
+
+pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
+    let mut collection = Collection::default();
+    for path in &args.vsphere_files {
+        vsphere::collect::add_file(&ThisMachine, &mut collection, path)?;
+    }
+    match kubernetes::gather(&mut collection, catalog, args) {
         // OpenStack still has much to tell about a cluster whose API server is down.
-        Err(error) if uses_openstack && collection.lists.is_empty() => {
-            collection.fail(Kind::Node, &error)
+        Err(error) if args.uses_openstack() && collection.lists.is_empty() => {
+            collection.mark_unknown(&NODE, error)
         }
         outcome => outcome?,
     }
     if args.vcenter {
-        vcenter::gather(&mut collection)?;
+        let mut loader = Loader::new(catalog);
+        loader.read(CLIENT_OUTPUT, to_json(&collection, None).as_bytes())?;
+        vsphere::collect::gather_vms(&ThisMachine, &mut collection, &loader.finish()?);
     }
     if let Some(cluster) = &args.magnum_cluster {
-        openstack::gather_magnum(&mut collection, cluster);
+        magnum::collect::gather(&ThisMachine, &mut collection, cluster);
     }
     if let Some(cluster) = &args.kops_cluster {
-        openstack::gather_kops(&mut collection, cluster, args.kops_spec.as_deref());
+        kops::collect::gather(
+            &ThisMachine,
+            &mut collection,
+            cluster,
+            args.kops_spec.as_deref(),
+        );
     }
+    warn_of_unknown_kinds(&collection);
     ensure!(!collection.lists.is_empty(), "nothing could be collected");
     Ok(collection)
 }
 
-fn vsphere_file(path: &Path) -> Result<Vec<String>> {
-    let documents = input::documents(&fs::read(path)?)?
-        .into_iter()
-        .map(|it| prune::keep(it, prune::VSPHERE));
-    let documents: Vec<_> = documents
-        .filter(|it| it.as_object().is_some_and(|members| !members.is_empty()))
+fn warn_of_unknown_kinds(collection: &Collection) {
+    for (kind, error) in &collection.unknown {
+        console::warn(&format!("{} unknown: {error}", kind.plural));
+    }
+}
+
+/// One object to a line: compact, and still fit for grep and diff.
+pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
+    let unknown: BTreeMap<_, _> = collection
+        .unknown
+        .iter()
+        .map(|(kind, error)| (kind.binding, &error.summary))
         .collect();
-    ensure!(
-        !documents.is_empty(),
-        "this is neither the autoscaler's config nor its state"
-    );
-    Ok(documents.iter().map(Value::to_string).collect())
-}
-
-pub fn magnum_for_hook(cluster: &str) -> Collection {
-    let mut collection = Collection::default();
-    openstack::gather_magnum(&mut collection, cluster);
-    collection
-}
-
-pub fn kops_for_hook(cluster: &str, spec: Option<&Path>) -> Collection {
-    let mut collection = Collection::default();
-    openstack::gather_kops(&mut collection, cluster, spec);
-    collection
-}
-
-impl Collection {
-    fn list(&mut self, kind: Kind, objects: Vec<String>) {
-        self.lists.entry(kind).or_default().extend(objects);
-    }
-
-    fn add<'a>(&mut self, kind: Kind, objects: impl IntoIterator<Item = &'a Value>) {
-        self.list(kind, objects.into_iter().map(Value::to_string).collect());
-    }
-
-    fn fail(&mut self, kind: Kind, error: &ClientError) {
-        console::tell(&format!("{} unknown: {error}", kind.label()));
-        self.unknown.insert(kind, error.summary.clone());
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.unknown.is_empty()
-    }
-
-    /// One object to a line: compact, and still fit for grep and diff.
-    pub fn to_json(&self) -> Result<String> {
-        let unknown: BTreeMap<_, _> = self
-            .unknown
-            .iter()
-            .map(|(kind, reason)| (kind.binding(), reason))
-            .collect();
-        let mut members = vec![
-            format!("\"formatVersion\": {FORMAT_VERSION}"),
-            format!("\"collectedAt\": {}", json!(self.time.map(time::format))),
-            format!("\"unknown\": {}", serde_json::to_string(&unknown)?),
-        ];
-        let documents =
-            Some(("documents", &self.documents)).filter(|(_, documents)| !documents.is_empty());
-        for (key, objects) in self
-            .lists
-            .iter()
-            .map(|(kind, objects)| (kind.binding(), objects))
-            .chain(documents)
-        {
-            let lines = if objects.is_empty() {
-                String::new()
-            } else {
-                format!("\n    {}\n  ", objects.join(",\n    "))
-            };
-            members.push(format!("\"{key}\": [{lines}]"));
-        }
-        Ok(format!("{{\n  {}\n}}\n", members.join(",\n  ")))
-    }
-
-    /// For a hook, which must still exit 0 and report its groups as skipped if the client printed nonsense.
-    pub fn load_into(&self, loader: &mut Loader) -> Result<()> {
-        const NAME: &str = "the client's output";
-        let json = self.to_json()?;
-        let mut trial = Loader::default();
-        let Err(error) = trial
-            .read(NAME, json.as_bytes())
-            .and_then(|()| trial.finish())
-        else {
-            return loader.read(NAME, json.as_bytes());
+    let mut members = vec![
+        format!("\"formatVersion\": {FORMAT_VERSION}"),
+        format!("\"collectedAt\": {}", json!(time.map(time::format))),
+        format!("\"unknown\": {}", json!(unknown)),
+    ];
+    let mut add_list = |key: &str, objects: &[String]| {
+        let lines = if objects.is_empty() {
+            String::new()
+        } else {
+            format!("\n    {}\n  ", objects.join(",\n    "))
         };
-        let kinds = self.lists.keys().chain(self.unknown.keys());
-        kinds.for_each(|&kind| loader.add(Record::Unknown(kind, format!("{error:#}"))));
-        Ok(())
+        members.push(format!("\"{key}\": [{lines}]"));
+    };
+    for (kind, objects) in &collection.lists {
+        add_list(kind.binding, objects);
     }
+    if !collection.documents.is_empty() {
+        add_list("documents", &collection.documents);
+    }
+    format!("{{\n  {}\n}}\n", members.join(",\n  "))
+}
+
+const CLIENT_OUTPUT: &str = "the client's output";
+
+/// For a hook, which must still exit 0 and report its groups as skipped if the client printed nonsense.
+pub fn load_into(collection: &Collection, catalog: &Catalog, loader: &mut Loader) -> Result<()> {
+    warn_of_unknown_kinds(collection);
+    for (&kind, error) in &collection.unknown {
+        loader.add(Record::Unknown(kind, error.summary.clone()));
+    }
+    if collection.lists.is_empty() && collection.documents.is_empty() {
+        return Ok(());
+    }
+    let json = to_json(collection, None);
+    let mut trial = Loader::new(catalog);
+    let Err(error) = trial
+        .read(CLIENT_OUTPUT, json.as_bytes())
+        .and_then(|()| trial.finish())
+    else {
+        return loader.read(CLIENT_OUTPUT, json.as_bytes());
+    };
+    for &kind in collection.lists.keys() {
+        loader.add(Record::Unknown(kind, format!("{error:#}")));
+    }
+    Ok(())
 }

@@ -1,7 +1,6 @@
 //! Decoding one object from JSON text into a small struct that names only the fields we need.
 
-mod reader;
-mod scanner;
+mod lenient;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -9,9 +8,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
-use reader::Reader;
-pub use scanner::Scanner;
+use lenient::{Context, Lenient};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
@@ -20,78 +20,81 @@ pub enum Dialect {
     Yaml,
 }
 
-/// A field and its problem. It never quotes the input. Boxed, since every decoding step returns one.
+/// A field and its problem. It never quotes the input, which may be a secret.
 #[derive(Clone, Debug, PartialEq)]
-pub struct DecodeError(Box<(String, String)>);
+pub struct DecodeError {
+    field: String,
+    problem: String,
+}
 
 impl DecodeError {
     pub fn new(field: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self(Box::new((field.into(), problem.into())))
+        Self {
+            field: field.into(),
+            problem: problem.into(),
+        }
     }
 
-    #[cold]
-    pub fn under(mut self, parent: &str) -> Self {
-        let field = &mut self.0.0;
-        *field = format!(
-            "{parent}{}{field}",
-            if field.is_empty() || field.starts_with('[') {
-                ""
-            } else {
-                "."
-            }
-        );
-        self
+    pub fn under(self, parent: &str) -> Self {
+        Self {
+            field: join_path(parent, &self.field),
+            ..self
+        }
+    }
+}
+
+fn join_path(parent: &str, field: &str) -> String {
+    if field.is_empty() || field.starts_with('[') {
+        format!("{parent}{field}")
+    } else {
+        format!("{parent}.{field}")
     }
 }
 
 impl fmt::Display for DecodeError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (field, problem) = &*self.0;
-        if field.is_empty() {
-            f.write_str(problem)
-        } else {
-            write!(f, "{field}: {problem}")
+        if !self.field.is_empty() {
+            write!(f, "{}: ", self.field)?;
         }
+        f.write_str(&self.problem)
     }
 }
 
 impl std::error::Error for DecodeError {}
 
-impl serde::de::Error for DecodeError {
-    fn custom<T: fmt::Display>(problem: T) -> Self {
-        Self::new("", problem.to_string())
+/// serde_json's message without its position, which is relative to the object and not to the file.
+pub fn problem_of(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    match text.rsplit_once(" at line ") {
+        Some((problem, _position)) => problem.to_owned(),
+        None => text,
     }
 }
 
 /// The JSON text of a value whose type varies, or that only some objects need decoded.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(transparent)]
-pub struct Raw<'a>(pub &'a [u8]);
+pub type Raw<'a> = &'a RawValue;
 
-impl<'a> Raw<'a> {
-    /// For a field that may be a number or a string, such as a quantity.
-    pub fn unquoted(self) -> &'a str {
-        str::from_utf8(self.0).unwrap_or_default().trim_matches('"')
-    }
+/// For a field that may be a number or a string, such as a quantity.
+pub fn unquoted(raw: Raw<'_>) -> &str {
+    raw.get().trim_matches('"')
 }
 
 /// A string that borrows from the input unless it has escapes.
 #[derive(Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(transparent)]
-pub struct Str<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub struct Str<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl Str<'_> {
-    pub fn is(&self, text: &str) -> bool {
-        self.0 == text
+impl std::ops::Deref for Str<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
     }
+}
 
-    /// A condition's status, in whatever case YAML or a person left it.
-    pub fn is_true(&self) -> bool {
-        self.0.eq_ignore_ascii_case("True")
-    }
-
-    pub fn is_false(&self) -> bool {
-        self.0.eq_ignore_ascii_case("False")
+impl PartialEq<&str> for Str<'_> {
+    fn eq(&self, other: &&str) -> bool {
+        self.0 == *other
     }
 }
 
@@ -112,14 +115,19 @@ impl<'a> Json<'a> {
     }
 
     pub fn parse<T: Deserialize<'a>>(&self) -> Result<T, DecodeError> {
-        let mut reader = Reader {
-            scanner: Scanner { rest: self.bytes },
-            dialect: self.dialect,
-        };
-        let value = T::deserialize(&mut reader);
-        self.length
-            .set(self.bytes.len() - reader.scanner.rest.len());
-        value
+        let mut parser = serde_json::Deserializer::from_slice(self.bytes);
+        let context = Context::new(self.dialect);
+        match T::deserialize(Lenient::new(&mut parser, &context)) {
+            Ok(value) => {
+                self.length
+                    .set(parser.into_iter::<IgnoredAny>().byte_offset());
+                Ok(value)
+            }
+            Err(error) => Err(DecodeError::new(
+                context.into_failed_field(),
+                problem_of(&error),
+            )),
+        }
     }
 
     /// How many bytes the value took, once it has been parsed.
@@ -129,17 +137,25 @@ impl<'a> Json<'a> {
 
     /// A part that was set aside while parsing this value.
     pub fn part(&self, raw: Raw<'a>) -> Self {
-        Self::new(raw.0, self.dialect)
+        Self::new(raw.get().as_bytes(), self.dialect)
     }
 
     /// The non-empty text at `path`, however broken the rest of the object is.
     pub fn text_at(&self, path: &[&str]) -> Option<String> {
         let Some((key, rest)) = path.split_first() else {
-            return self.parse().ok().and_then(crate::text::non_empty);
+            return crate::text::non_empty(self.parse().ok()?);
         };
         let members: BTreeMap<Str, Raw> = self.parse().ok()?;
-        self.part(*members.get(&Str((*key).into()))?).text_at(rest)
+        self.part(members.get(&Str((*key).into()))?).text_at(rest)
     }
+}
+
+/// For a field without which the object means nothing.
+pub fn required(text: String, field: &str) -> Result<String, DecodeError> {
+    if text.is_empty() {
+        return Err(DecodeError::new(field, "expected a string, found nothing"));
+    }
+    Ok(text)
 }
 
 #[cfg(test)]
@@ -151,8 +167,16 @@ mod tests {
     struct Sample {
         name: String,
         count: u32,
+        size: u64,
         on: bool,
+        color: Option<Color>,
         parts: Vec<Sample>,
+    }
+
+    #[derive(Debug, Deserialize, PartialEq)]
+    enum Color {
+        Red,
+        Blue,
     }
 
     fn parse(text: &str, dialect: Dialect) -> Result<Sample, String> {
@@ -163,24 +187,38 @@ mod tests {
 
     #[test]
     fn null_is_the_zero_value() {
-        let nulls = r#"{"name": null, "count": null, "on": null, "parts": null}"#;
+        let nulls = r#"{"name": null, "count": null, "size": null, "on": null, "color": null, "parts": null}"#;
         assert_eq!(parse(nulls, Dialect::Json), Ok(Sample::default()));
     }
 
     #[test]
-    fn an_error_names_the_field_and_not_the_value() {
+    fn wide_numbers_and_enums_are_read() {
+        let sample = parse(r#"{"size": 5000000000, "color": "Blue"}"#, Dialect::Json).unwrap();
         assert_eq!(
-            parse(r#"{"parts": [{}, {"count": "hunter2"}]}"#, Dialect::Json).unwrap_err(),
-            "parts[1].count: expected a whole number of 0 or more, found a string"
+            (sample.size, sample.color),
+            (5_000_000_000, Some(Color::Blue))
         );
     }
 
     #[test]
-    fn an_array_is_not_an_object() {
-        assert_eq!(
-            parse("[]", Dialect::Json).unwrap_err(),
-            "expected an object, found an array"
-        );
+    fn an_error_names_the_field_and_not_the_value() {
+        for (text, expected) in [
+            (
+                r#"{"parts": [{}, {"count": "hunter2"}]}"#,
+                "parts[1].count: expected a whole number of 0 or more, found a string",
+            ),
+            (
+                r#"{"size": "hunter2"}"#,
+                "size: expected a whole number of 0 or more, found a string",
+            ),
+            (
+                r#"{"color": "hunter2"}"#,
+                "color: expected one of Red, Blue",
+            ),
+            ("[]", "expected an object, found an array"),
+        ] {
+            assert_eq!(parse(text, Dialect::Json).unwrap_err(), expected);
+        }
     }
 
     #[test]

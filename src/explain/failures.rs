@@ -6,64 +6,66 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::Serialize;
 
 use crate::failure::{Class, Failure, PLACEHOLDER, classify, unwrapped};
-use crate::finding::{Code, Finding, Severity};
-use crate::group::{Facet, Group, Source};
-use crate::status::{Condition, ERROR, Report};
+use crate::model::{Code, ConditionType, Finding, Group, Severity, StatusField};
+use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
 
 /// The failures that have one class and, ids aside, one text.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Fold<'a> {
+pub struct FailureGroup<'a> {
     pub class: Class,
     /// The newest one's, untouched.
     message: &'a str,
     count: usize,
     /// How many of the machines fail still. The other entries are left over.
     current: Option<usize>,
-    first_time: Option<String>,
-    last_time: Option<String>,
-    operations: BTreeSet<&'a str>,
+    #[serde(serialize_with = "time::serialize")]
+    first_time: Option<Time>,
+    #[serde(serialize_with = "time::serialize")]
+    last_time: Option<Time>,
+    operations: BTreeSet<String>,
     zones: BTreeSet<&'a str>,
     machines: Vec<&'a str>,
     remedy: &'static str,
-    #[serde(skip)]
-    span: Option<(Time, Time)>,
 }
 
-pub fn fold<'a>(group: &'a Group) -> Vec<Fold<'a>> {
+/// Those that say something come first, newest first.
+pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
     let mut alike: BTreeMap<_, Vec<&Failure>> = BTreeMap::new();
-    group
-        .failures
-        .iter()
-        .for_each(|it| alike.entry((it.class(), it.masked())).or_default().push(it));
-    let failing: HashSet<&str> = group
+    for failure in &group.failures {
+        alike
+            .entry((failure.class(), failure.without_ids()))
+            .or_default()
+            .push(failure);
+    }
+    let failing = group
         .instances
         .iter()
-        .filter(|it| it.error.is_some())
-        .map(|it| &*it.name)
-        .collect();
-    // Only MCM keeps a list apart from its machines; every other failure is read off the thing that fails.
-    let is_current =
-        |failure: &&&Failure| group.source != Source::Deckhouse || failing.contains(&*failure.name);
+        .filter(|instance| instance.error.is_some());
+    let failing: HashSet<&str> = failing.map(|instance| &*instance.name).collect();
 
-    let folds = alike.into_iter().map(|((class, _), failures)| {
+    let mut failure_groups = Vec::new();
+    for ((class, _), failures) in alike {
+        let mut current = failures.len();
+        if group.failures_outlive_machines {
+            current = failures
+                .iter()
+                .filter(|failure| failing.contains(&*failure.name))
+                .count();
+        }
         let times = failures.iter().filter_map(|failure| failure.time);
-        let span = times.clone().min().zip(times.max());
-        Fold {
+        let operations = failures.iter().map(|failure| failure.operation.to_string());
+        failure_groups.push(FailureGroup {
             class,
             message: failures.last().map_or("", |newest| &newest.description),
             count: failures.len(),
-            current: group
-                .knows(Facet::Instances)
-                .then(|| failures.iter().filter(is_current).count()),
-            first_time: span.map(|span| time::format(span.0)),
-            last_time: span.map(|span| time::format(span.1)),
-            operations: failures
-                .iter()
-                .map(|it| it.operation.as_str())
-                .filter(|it| !it.is_empty())
+            current: group.knows(StatusField::Instances).then_some(current),
+            first_time: times.clone().min(),
+            last_time: times.max(),
+            operations: operations
+                .filter(|operation| !operation.is_empty())
                 .collect(),
             zones: failures
                 .iter()
@@ -74,69 +76,70 @@ pub fn fold<'a>(group: &'a Group) -> Vec<Fold<'a>> {
                 .map(|failure| failure.name.as_str())
                 .collect(),
             remedy: class.remedy(),
-            span,
-        }
-    });
-    let mut folds: Vec<_> = folds.collect();
-    folds.sort_by_key(|fold| {
-        (
-            !fold.is_informative(),
-            Reverse(fold.span.map(|span| span.1)),
-        )
-    });
-    folds
+        });
+    }
+    failure_groups.sort_by_key(|alike| (!alike.is_informative(), Reverse(alike.last_time)));
+    failure_groups
 }
 
-impl Fold<'_> {
+impl FailureGroup<'_> {
     fn is_informative(&self) -> bool {
         self.class != Class::Placeholder && !self.message.trim().is_empty()
     }
 
     fn finding(&self, severity: Severity, now: Time) -> Finding {
-        let operations: Vec<_> = self
-            .operations
-            .iter()
-            .map(|operation| operation.to_lowercase())
-            .collect();
-        let mut message = format!(
+        let mut details = Vec::new();
+        let text = unwrapped(self.message);
+        if !text.is_empty() {
+            details.push(text.to_owned());
+        }
+        details.push(format!(
+            "machines: {}",
+            some_names(self.machines.iter().copied())
+        ));
+        Finding::new(severity, Code::MachineFailure, self.headline(now))
+            .details(details)
+            .remedy(self.remedy)
+    }
+
+    fn headline(&self, now: Time) -> String {
+        let mut headline = format!(
             "{}: {}. {}",
             self.class,
             self.class.meaning(),
             counted(self.count, "machine")
         );
-        if self.class != Class::Placeholder && !operations.is_empty() {
-            message += &format!(" failed to {}", operations.join(" or "));
+        if self.class != Class::Placeholder && !self.operations.is_empty() {
+            let operations: Vec<String> = self
+                .operations
+                .iter()
+                .map(|operation| operation.to_lowercase())
+                .collect();
+            headline += &format!(" failed to {}", operations.join(" or "));
         }
         if !self.zones.is_empty() {
-            message += &format!(" in {}", some_names(self.zones.iter().copied()));
+            headline += &format!(" in {}", some_names(self.zones.iter().copied()));
         }
-        message += &match self
-            .span
-            .map(|(first, last)| (time::age(first, now), time::age(last, now)))
-        {
-            Some((first, last)) if first != last => format!(", first {first} ago, last {last} ago"),
-            Some((_, last)) => format!(", {last} ago"),
-            None => String::new(),
-        };
-        message += &match self.current {
-            Some(0) => "; left over".into(),
-            Some(current) if current == self.count => "; ongoing".into(),
-            Some(current) => format!("; {current} ongoing"),
-            None => String::new(),
-        };
-        let text = Some(unwrapped(self.message))
-            .filter(|text| !text.is_empty())
-            .map(String::from);
-        let machines = format!("machines: {}", some_names(self.machines.iter().copied()));
-        Finding::new(severity, Code::MachineFailure, message)
-            .details(text.into_iter().chain([machines]))
-            .remedy(self.remedy)
+        if let (Some(first), Some(last)) = (self.first_time, self.last_time) {
+            let (first, last) = (time::age(first, now), time::age(last, now));
+            if first == last {
+                headline += &format!(", {last} ago");
+            } else {
+                headline += &format!(", first {first} ago, last {last} ago");
+            }
+        }
+        match self.current {
+            Some(0) => headline + "; left over",
+            Some(current) if current == self.count => headline + "; ongoing",
+            Some(current) => format!("{headline}; {current} ongoing"),
+            None => headline,
+        }
     }
 }
 
-pub fn findings(Report { group, status, .. }: &Report, folds: &[Fold], now: Time) -> Vec<Finding> {
+pub fn findings(report: &Report, failure_groups: &[FailureGroup], now: Time) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let spec_error = group.stored().error.trim();
+    let spec_error = report.group.stored().error.trim();
     if !spec_error.is_empty() {
         let finding = Finding::error(
             Code::GroupError,
@@ -144,44 +147,36 @@ pub fn findings(Report { group, status, .. }: &Report, folds: &[Fold], now: Time
         );
         findings.push(finding.details([spec_error]).remedy(Class::Config.remedy()));
     }
-    let has_cause = folds.iter().any(Fold::is_informative);
-    findings.extend(folds.iter().map(|fold| {
-        let counts = fold.is_informative() || fold.class == Class::Placeholder && !has_cause;
-        fold.finding(
-            if counts {
+    let has_cause = failure_groups.iter().any(FailureGroup::is_informative);
+    for alike in failure_groups {
+        let is_error = alike.is_informative() || (alike.class == Class::Placeholder && !has_cause);
+        findings.push(alike.finding(
+            if is_error {
                 Severity::Error
             } else {
                 Severity::Info
             },
             now,
-        )
-    }));
-
-    if spec_error.is_empty() && !has_cause {
-        findings.extend(stored_error(
-            group,
-            status.condition(ERROR),
-            folds.is_empty(),
         ));
+    }
+    if spec_error.is_empty() && !has_cause {
+        findings.extend(held_error(report));
     }
     findings
 }
 
 /// An Error that no failure in the input accounts for.
-fn stored_error(
-    group: &Group,
-    computed: Option<&Condition>,
-    has_no_failures: bool,
-) -> Option<Finding> {
-    let computed = computed?;
+fn held_error(Report { group, status }: &Report) -> Option<Finding> {
+    let computed = status.condition(&ConditionType::Error)?;
     let (error, why) = match computed.holds() {
         Some(_) => (computed, "stands, as MCM reports nothing newer"),
         None => (
-            group.stored().condition(ERROR)?,
+            group.stored().condition(&ConditionType::Error)?,
             "is all there is: the input cannot confirm it",
         ),
     };
-    if !error.is_true() || error.text() == PLACEHOLDER && !has_no_failures {
+    let has_own_finding = error.text() == PLACEHOLDER && !group.failures.is_empty();
+    if !error.is_true() || has_own_finding {
         return None;
     }
     let class = classify(error.text());
@@ -191,4 +186,55 @@ fn stored_error(
             .details([unwrapped(error.text())])
             .remedy(class.remedy()),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::failure::Operation;
+    use crate::model::fixtures::{self, NOW, minutes_ago};
+
+    #[test]
+    fn failures_are_told_once_for_each_cause() {
+        const QUOTA: &str = "Quota: a cloud quota is used up.";
+        for (texts, expected) in [
+            (
+                &["quota exceeded: 40 of 40"][..],
+                vec![format!(
+                    "{QUOTA} 1 machine failed to create, 9m ago; ongoing"
+                )],
+            ),
+            (
+                &["quota exceeded: 40 of 40", "quota exceeded: 48 of 48"],
+                vec![format!(
+                    "{QUOTA} 2 machines failed to create, first 9m ago, last 8m ago; ongoing"
+                )],
+            ),
+            (
+                &["quota exceeded", PLACEHOLDER],
+                vec![
+                    format!("{QUOTA} 1 machine failed to create, 9m ago; ongoing"),
+                    format!(
+                        "Placeholder: {}. 1 machine, 8m ago; ongoing",
+                        Class::Placeholder.meaning()
+                    ),
+                ],
+            ),
+        ] {
+            let mut group = fixtures::group(&[]);
+            for (minutes, text) in (0..10).rev().zip(texts) {
+                group.failures.push(Failure::new(
+                    "m",
+                    Operation::Create,
+                    *text,
+                    minutes_ago(minutes),
+                ));
+            }
+            let headlines: Vec<String> = group_alike(&group)
+                .iter()
+                .map(|alike| alike.headline(NOW))
+                .collect();
+            assert_eq!(headlines, expected);
+        }
+    }
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use crate::group::Facet;
 use crate::status::Report;
 
 /// A stage is None where it is unknown, or has no meaning for the group.
@@ -20,80 +19,70 @@ pub struct Funnel<'a> {
     pub up_to_date: Option<i64>,
 }
 
-pub fn by_zone<'a>(Report { group, status, .. }: &'a Report) -> Vec<Funnel<'a>> {
-    let per_zone = group
-        .node_group
-        .filter(|_| group.size.is_some() && group.knows(Facet::Desired));
-    let zero = |total: Option<i64>| total.map(|_| 0);
-    let empty = Funnel {
-        zone: None,
-        desired: per_zone.map(|_| 0),
-        machines: zero(status.instances),
-        nodes: zero(status.nodes),
-        ready: zero(status.ready),
-        up_to_date: zero(status.up_to_date),
-    };
-    let mut zones: BTreeMap<Option<&str>, Funnel> = BTreeMap::new();
-    let mut add =
-        |zone, stage: for<'f> fn(&'f mut Funnel<'a>) -> &'f mut Option<i64>, amount: u32| {
-            stage(zones.entry(zone).or_insert(Funnel { zone, ..empty }))
-                .iter_mut()
-                .for_each(|it| *it += i64::from(amount));
-        };
+#[derive(Default)]
+struct Counts {
+    desired: i64,
+    machines: i64,
+    nodes: i64,
+    ready: i64,
+    up_to_date: i64,
+}
 
+/// Empty if nothing in the group shows a zone.
+pub fn by_zone<'a>(report: &'a Report) -> Vec<Funnel<'a>> {
+    let Report { group, status } = report;
+    let counts = count_by_zone(report);
+    if counts.keys().all(Option::is_none) {
+        return Vec::new();
+    }
+    let knows_desired = status.desired.is_some() && !group.desired_by_zone.is_empty();
+    let mut funnels = Vec::new();
+    for (zone, counts) in counts {
+        funnels.push(Funnel {
+            zone,
+            desired: knows_desired.then_some(counts.desired),
+            machines: status.instances.and(Some(counts.machines)),
+            nodes: status.nodes.and(Some(counts.nodes)),
+            ready: status.ready.and(Some(counts.ready)),
+            up_to_date: status.up_to_date.and(Some(counts.up_to_date)),
+        });
+    }
+    funnels.sort_by_key(|funnel| funnel.zone.is_none());
+    funnels
+}
+
+fn count_by_zone<'a>(Report { group, .. }: &'a Report) -> BTreeMap<Option<&'a str>, Counts> {
     // A lone zone is the zone of everything in the group.
-    let lone = if let [zone] = group.zones {
+    let lone_zone = if let [zone] = group.zones {
         Some(zone.as_str())
     } else {
         None
     };
-    group
-        .zones
-        .iter()
-        .for_each(|zone| add(Some(zone.as_str()), |it| &mut it.desired, 0));
-    group.pools.iter().for_each(|pool| {
-        add(
-            pool.zone.as_deref().or(lone),
-            |it| &mut it.desired,
-            pool.replicas,
-        )
-    });
-    group
-        .instances
-        .iter()
-        .for_each(|instance| add(instance.zone.or(lone), |it| &mut it.machines, 1));
+    let mut zones: BTreeMap<Option<&str>, Counts> = BTreeMap::new();
+    for &(zone, desired) in &group.desired_by_zone {
+        zones.entry(zone).or_default().desired += i64::from(desired);
+    }
     // Some clouds label a Node with another spelling of the zone than the one its machine was ordered in.
-    let ordered_in: HashMap<&str, &str> = group
-        .instances
-        .iter()
-        .filter_map(|it| Some((it.node?.name.as_str(), it.zone?)))
-        .collect();
+    let mut ordered_in: HashMap<&str, &str> = HashMap::new();
+    for instance in &group.instances {
+        zones
+            .entry(instance.zone.or(lone_zone))
+            .or_default()
+            .machines += 1;
+        if let (Some(node), Some(zone)) = (instance.node, instance.zone) {
+            ordered_in.insert(&node.name, zone);
+        }
+    }
     for member in &group.members {
         let zone = ordered_in
             .get(member.node.name.as_str())
             .copied()
-            .or(member.node.zone.as_deref())
-            .or(lone);
-        add(zone, |it| &mut it.nodes, 1);
-        add(zone, |it| &mut it.ready, member.node.ready.into());
-        add(
-            zone,
-            |it| &mut it.up_to_date,
-            (member.up_to_date == Some(true)).into(),
-        );
+            .or(member.node.zone())
+            .or(lone_zone);
+        let counts = zones.entry(zone).or_default();
+        counts.nodes += 1;
+        counts.ready += i64::from(member.node.ready);
+        counts.up_to_date += i64::from(member.up_to_date == Some(true));
     }
-
-    let minimum = per_zone.map(|spec| i64::from(spec.min_per_zone));
-    for zone in group.zones {
-        zones
-            .entry(Some(zone))
-            .and_modify(|funnel| funnel.desired = funnel.desired.max(minimum));
-    }
-    let mut zones: Vec<_> = zones.into_values().collect();
-    zones.sort_by_key(|funnel| funnel.zone.is_none());
-    if zones.iter().any(|funnel| funnel.zone.is_some()) {
-        zones
-    } else {
-        Vec::new()
-    }
+    zones
 }

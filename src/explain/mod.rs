@@ -4,27 +4,24 @@
 mod bookkeeping;
 mod failures;
 mod funnel;
+mod group_view;
 mod readiness;
-mod rollout;
 mod scaling;
-mod view;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
 pub use funnel::Funnel;
-pub use view::{GroupView, Health, InstanceView, NodeView};
+pub use group_view::{GroupView, Health, InstanceView};
 
-use crate::finding::{Code, Finding};
-use crate::snapshot::Snapshot;
+use crate::model::{Code, Finding};
 use crate::status::Report;
 use crate::text::some_names;
 use crate::time::{self, Time};
 
-/// Where the time came from.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Clock {
+pub enum TimeSource {
     Flag,
     Collected,
     Heartbeat,
@@ -35,7 +32,7 @@ pub enum Clock {
 #[serde(rename_all = "camelCase")]
 pub struct Explanation<'a> {
     pub time: String,
-    pub time_source: Clock,
+    pub time_source: TimeSource,
     /// By name.
     pub groups: Vec<GroupView<'a>>,
     /// What concerns no one group.
@@ -45,67 +42,62 @@ pub struct Explanation<'a> {
 impl Explanation<'_> {
     /// Unknown is not healthy: a check that could not look must not pass.
     pub fn passes_check(&self) -> bool {
-        let is_fine = |group: &GroupView| group.health != Health::Error && group.can_tell_errors();
-        !self.groups.is_empty()
-            && self.groups.iter().all(is_fine)
-            && !self
+        if self.groups.is_empty()
+            || self
                 .findings
                 .iter()
-                .any(|it| it.code == Code::InputIncomplete)
+                .any(|finding| finding.code == Code::InputIncomplete)
+        {
+            return false;
+        }
+        self.groups
+            .iter()
+            .all(|group| group.health != Health::Error && group.can_tell_errors())
     }
 }
 
-/// With no `names`, every group.
+/// With no `names`, every group. `findings` are those about the input as a whole.
 pub fn explain<'a>(
-    snapshot: &Snapshot,
     reports: &'a [Report],
+    mut findings: Vec<Finding>,
     names: &[String],
     now: Time,
-    clock: Clock,
+    time_source: TimeSource,
 ) -> Result<Explanation<'a>> {
-    if let Some(name) = names
-        .iter()
-        .find(|name| !reports.iter().any(|report| report.group.is_called(name)))
-    {
-        let known = some_names(reports.iter().map(|report| report.group.name.as_str()));
-        bail!(
-            "the input has no group {name:?}; it has {}",
-            if known.is_empty() { "none" } else { &known }
-        );
+    for name in names {
+        if !reports.iter().any(|report| report.group.is_called(name)) {
+            let known = some_names(reports.iter().map(|report| report.group.name.as_str()));
+            bail!(
+                "the input has no group {name:?}; it has {}",
+                if known.is_empty() { "none" } else { &known }
+            );
+        }
     }
-    let is_wanted = |report: &&Report| {
-        names.is_empty() || names.iter().any(|name| report.group.is_called(name))
-    };
-    let mut findings = bookkeeping::of_cluster(snapshot, reports);
-    findings.retain(|finding| names.is_empty() || finding.code != Code::NoSuchGroup);
+    if !names.is_empty() {
+        findings.retain(|finding| finding.code != Code::NoSuchGroup);
+    }
+    let mut groups = Vec::new();
+    for report in reports {
+        if names.is_empty() || names.iter().any(|name| report.group.is_called(name)) {
+            groups.push(explain_group(report, now));
+        }
+    }
     Ok(Explanation {
         time: time::format(now),
-        time_source: clock,
-        groups: reports
-            .iter()
-            .filter(is_wanted)
-            .map(|report| of_group(report, now))
-            .collect(),
+        time_source,
+        groups,
         findings,
     })
 }
 
-fn of_group<'a>(report: &'a Report, now: Time) -> GroupView<'a> {
-    let folds = failures::fold(&report.group);
+fn explain_group<'a>(report: &'a Report, now: Time) -> GroupView<'a> {
+    let failure_groups = failures::group_alike(&report.group);
     let zones = funnel::by_zone(report);
-    let mut findings = failures::findings(report, &folds, now);
+    let mut findings = failures::findings(report, &failure_groups, now);
     findings.extend(readiness::findings(report, &zones, now));
     findings.extend(scaling::findings(report, now));
-    findings.extend(rollout::findings(report, now));
-    findings.extend(bookkeeping::of_group(report));
-    findings.extend(report.group.remarks.iter().cloned());
+    findings.extend(bookkeeping::findings(report));
+    findings.extend(report.group.findings.iter().cloned());
     findings.sort_by_key(|finding| (finding.severity, finding.code));
-    GroupView::new(report, findings, folds, zones, now)
-}
-
-/// ` for 12m`, if the start is known.
-fn lasting(since: Option<Time>, now: Time) -> String {
-    since
-        .map(|since| format!(" for {}", time::age(since, now)))
-        .unwrap_or_default()
+    GroupView::new(report, findings, failure_groups, zones, now)
 }

@@ -1,141 +1,205 @@
 //! Why is it not Ready, and is one zone empty?
 
 use super::funnel::Funnel;
-use super::lasting;
-use crate::finding::{Code, Finding, Severity};
-use crate::group::{Facet, Group};
-use crate::snapshot::Node;
-use crate::status::{READY, Report, is_in_grace, is_usable};
+use crate::model::{Code, ConditionType, Finding, Group, Member, Node, Severity, StatusField};
+use crate::status::{Report, is_in_grace, is_usable};
 use crate::text::{counted, shell_word};
-use crate::time::Time;
+use crate::time::{Time, lasting};
 
-pub fn findings(
-    Report { group, status, .. }: &Report,
-    zones: &[Funnel],
-    now: Time,
-) -> Vec<Finding> {
-    if !group.knows(Facet::Nodes) {
+pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) -> Vec<Finding> {
+    if !group.knows(StatusField::Nodes) {
         return Vec::new();
     }
-    let unusable: Vec<&Node> = group.nodes().filter(|node| !is_usable(node, now)).collect();
-    let excluded = unusable
+    let unusable: Vec<&Member> = group
+        .members
         .iter()
-        .map(|node| format!("{}: {}", node.name, why_unusable(node, now)));
-    let shortfall = if status.condition(READY).and_then(|ready| ready.holds()) == Some(false) {
-        Some(not_ready(group, &unusable, excluded.collect()))
-    } else {
-        // A group with no minimum, such as the masters, is Ready however many of its nodes are down.
-        let down = unusable
-            .iter()
-            .filter(|node| !node.ready && !node.update.any && !node.doomed)
-            .count();
-        let severity = if down * 2 >= group.members.len() {
-            Severity::Warning
-        } else {
-            Severity::Info
-        };
-        let message = format!(
-            "{} of {} cannot take pods",
-            unusable.len(),
-            counted(group.members.len(), "node")
-        );
-        let finding = Finding::new(severity, Code::NodesUnusable, message).details(excluded);
-        finding
-            .remedy("The group still has its minimum. Check these nodes before more follow.")
-            .if_any()
-    };
+        .filter(|member| !is_usable(member.node, now))
+        .collect();
+    let mut findings = Vec::new();
+    if status.holds(&ConditionType::Ready) == Some(false) {
+        findings.push(not_ready(group, &unusable, now));
+    } else if !unusable.is_empty() {
+        findings.push(nodes_unusable(group, &unusable, now));
+    }
     let in_grace = Finding::info(
         Code::NodesInGrace,
         "some nodes count as usable only by the 5-minute grace for new ones",
-    )
-    .details(group.names_of(|node| is_in_grace(node, now)));
-    shortfall
-        .into_iter()
-        .chain(in_grace.if_any())
-        .chain(empty_zones(group, zones))
-        .collect()
+    );
+    findings.extend(
+        in_grace
+            .details(group.node_names(|member| is_in_grace(member.node, now)))
+            .if_any(),
+    );
+    findings.extend(empty_zones(group, zones));
+    findings
 }
 
-fn not_ready(group: &Group, unusable: &[&Node], mut details: Vec<String>) -> Finding {
-    let (usable, required) = (
-        group.members.len() - unusable.len(),
-        group.required.nodes as usize,
+/// Whether its controller has taken the node out of service on purpose.
+fn is_updating_or_leaving(member: &Member) -> bool {
+    member.update.is_under_way || member.node.is_to_be_deleted()
+}
+
+/// A group with no minimum, such as the masters, is Ready however many of its nodes are down.
+fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
+    let down = unusable
+        .iter()
+        .filter(|member| !member.node.ready && !is_updating_or_leaving(member))
+        .count();
+    let severity = if down * 2 >= group.members.len() {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
+    let message = format!(
+        "{} of {} cannot take pods",
+        unusable.len(),
+        counted(group.members.len(), "node")
     );
+    Finding::new(severity, Code::NodesUnusable, message)
+        .details(unusable.iter().map(|member| why_unusable(member.node, now)))
+        .remedy("The group still has its minimum. Check these nodes before more follow.")
+}
+
+fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
+    let usable = group.members.len() - unusable.len();
+    let required = group.required.nodes as usize;
     let missing = required.saturating_sub(group.members.len());
+    let mut details = Vec::new();
     if missing > 0 {
-        details.insert(0, format!("{} missing", counted(missing, "node")));
+        details.push(format!("{} missing", counted(missing, "node")));
     }
+    details.extend(unusable.iter().map(|member| why_unusable(member.node, now)));
     let message = format!(
         "Not Ready: {usable} usable of {required} required: {}",
         group.required.basis
     );
     let finding = Finding::error(Code::NotReady, message).details(details);
-    let command = |verb, node: &Node| format!("kubectl {verb} {}", shell_word(&node.name));
-    match (unusable.iter().find(|node| !node.ready), unusable.first()) {
-        (Some(node), _) => finding
+
+    if let Some(down) = unusable.iter().find(|member| !member.node.ready) {
+        let command = format!("kubectl describe node {}", shell_word(&down.node.name));
+        return finding
             .remedy("Check the node's kubelet and its network.")
-            .command(command("describe node", node)),
-        (None, Some(node)) if missing == 0 && !node.update.any && !node.doomed => finding
-            .remedy("Uncordon the node, once you know why it was cordoned.")
-            .command(command("uncordon", node)),
-        _ if missing == 0 => finding.remedy("Let the node's update or removal finish."),
-        _ if !group.failures.is_empty() => {
-            finding.remedy("Clear the machine failure; the missing nodes will follow.")
-        }
-        _ if group.size.is_some() => {
-            finding.remedy("Find out why the machines are not created, or do not join.")
-        }
-        _ => finding.remedy("Add nodes, or lower the count that the group asks for."),
+            .command(command);
     }
+    if missing == 0 {
+        return match unusable.first() {
+            Some(cordoned) if !is_updating_or_leaving(cordoned) => finding
+                .remedy("Uncordon the node, once you know why it was cordoned.")
+                .command(format!(
+                    "kubectl uncordon {}",
+                    shell_word(&cordoned.node.name)
+                )),
+            _ => finding.remedy("Let the node's update or removal finish."),
+        };
+    }
+    if !group.failures.is_empty() {
+        return finding.remedy("Clear the machine failure; the missing nodes will follow.");
+    }
+    if group.size.is_some() {
+        return finding.remedy("Find out why the machines are not created, or do not join.");
+    }
+    finding.remedy("Add nodes, or lower the count that the group asks for.")
 }
 
 fn why_unusable(node: &Node, now: Time) -> String {
-    let not_ready = format!("NotReady{}", lasting(node.ready_changed, now));
-    match (node.ready, node.cordoned) {
-        (true, _) => "cordoned".into(),
-        (false, true) => format!("{not_ready}, cordoned"),
-        (false, false) => not_ready,
+    let mut reasons = Vec::new();
+    if !node.ready {
+        reasons.push(format!("NotReady{}", lasting(node.ready_changed, now)));
     }
+    if node.cordoned {
+        reasons.push("cordoned".into());
+    }
+    format!("{}: {}", node.name, reasons.join(", "))
 }
 
 fn empty_zones(group: &Group, zones: &[Funnel]) -> Vec<Finding> {
-    let has_nodes = |funnel: &Funnel| funnel.nodes > Some(0);
-    let (wanted, others): (Vec<_>, Vec<_>) = zones
+    let has_nodes = |funnel: &&Funnel| funnel.nodes > Some(0);
+    let (wanted, others): (Vec<&Funnel>, Vec<&Funnel>) = zones
         .iter()
-        .partition(|it| it.zone.is_some() && it.desired > Some(0));
+        .partition(|funnel| funnel.zone.is_some() && funnel.desired > Some(0));
     // If no node is in any wanted zone, the nodes spell their zones another way.
-    if zones.len() < 2
-        || !wanted.iter().copied().any(has_nodes) && others.iter().copied().any(has_nodes)
-    {
+    if zones.len() < 2 || (!wanted.iter().any(has_nodes) && others.iter().any(has_nodes)) {
         return Vec::new();
     }
-    // A node that shows no zone could be in any, except in one that is known to have no machine.
-    let unplaced = others
+    let without_zone = others
         .iter()
         .find(|funnel| funnel.zone.is_none() && has_nodes(funnel));
-    let has_no_machine = |funnel: &Funnel| funnel.machines == Some(0);
-    let is_certain = |funnel: &Funnel| {
-        unplaced.is_none_or(|it| {
-            !group.instances.is_empty() && has_no_machine(it) && has_no_machine(funnel)
-        })
-    };
-    let findings = wanted
-        .iter()
-        .filter(|it| it.ready == Some(0) && is_certain(it))
-        .filter_map(|funnel| {
-            let (zone, desired) = (funnel.zone?, funnel.desired?);
-            let what = if funnel.nodes == Some(0) {
-                "is empty: it has no node"
-            } else {
-                "has no Ready node"
-            };
-            let finding = Finding::warning(
-                Code::EmptyZone,
-                format!("zone {zone} {what}, of {desired} desired"),
-            );
-            Some(finding.remedy(
-                "The group may not survive the loss of another zone. Check this zone's machines.",
-            ))
-        });
-    findings.collect()
+    let mut findings = Vec::new();
+    for funnel in wanted {
+        let (Some(zone), Some(desired), Some(0)) = (funnel.zone, funnel.desired, funnel.ready)
+        else {
+            continue;
+        };
+        // A node that shows no zone could be in any, except in one that is known to have no machine.
+        if let Some(without_zone) = without_zone
+            && (group.instances.is_empty()
+                || without_zone.machines != Some(0)
+                || funnel.machines != Some(0))
+        {
+            continue;
+        }
+        let what = if funnel.nodes == Some(0) {
+            "is empty: it has no node"
+        } else {
+            "has no Ready node"
+        };
+        let finding = Finding::warning(
+            Code::EmptyZone,
+            format!("zone {zone} {what}, of {desired} desired"),
+        );
+        findings.push(finding.remedy(
+            "The group may not survive the loss of another zone. Check this zone's machines.",
+        ));
+    }
+    findings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::{self, NOW};
+    use crate::status::report;
+
+    #[test]
+    fn what_is_said_about_nodes_that_take_no_pods() {
+        use Severity::{Error, Info, Warning};
+        for (nodes, required, expected) in [
+            (&["ready", "ready"][..], 2, None),
+            (&["ready", "new"], 2, Some((Code::NodesInGrace, Info, None))),
+            (
+                &["ready", "down"],
+                2,
+                Some((Code::NotReady, Error, Some("kubectl describe node n1"))),
+            ),
+            (
+                &["ready", "cordoned"],
+                2,
+                Some((Code::NotReady, Error, Some("kubectl uncordon n1"))),
+            ),
+            (
+                &["ready", "cordoned tainted"],
+                2,
+                Some((Code::NotReady, Error, None)),
+            ),
+            (
+                &["ready", "down"],
+                0,
+                Some((Code::NodesUnusable, Warning, None)),
+            ),
+            (
+                &["ready", "down tainted"],
+                0,
+                Some((Code::NodesUnusable, Info, None)),
+            ),
+        ] {
+            let built = fixtures::nodes(nodes);
+            let mut group = fixtures::group(&built);
+            group.required.nodes = required;
+            let found = findings(&report(group, NOW), &[], NOW);
+            let first = found
+                .first()
+                .map(|finding| (finding.code, finding.severity, finding.command.as_deref()));
+            assert_eq!(first, expected, "{nodes:?}");
+        }
+    }
 }

@@ -1,8 +1,8 @@
-use std::fmt;
+//! The kinds of failure, and what to do about each.
 
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 pub enum Class {
     Quota,
     Capacity,
@@ -17,12 +17,6 @@ pub enum Class {
     Drain,
     Unknown,
     Placeholder,
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
 }
 
 impl Class {

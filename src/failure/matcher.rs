@@ -18,9 +18,9 @@ static BY_FIRST_WORD: LazyLock<HashMap<&str, Vec<Tail>>> = LazyLock::new(|| {
     for (rank, (_, phrases)) in RULES.iter().enumerate() {
         for phrase in *phrases {
             let (first, tail) = split_first(phrase);
-            first
-                .split('|')
-                .for_each(|word| index.entry(word).or_default().push((rank, tail)));
+            for word in first.split('|') {
+                index.entry(word).or_default().push((rank, tail));
+            }
         }
     }
     index
@@ -51,7 +51,7 @@ fn begins_with(words: &[String], phrase: &str) -> bool {
             (0..words.len().min(MAX_GAP + 1)).any(|gap| begins_with(&words[gap..], tail))
         }
         ((choices, tail), [word, rest @ ..]) => {
-            choices.split('|').any(|it| it == word) && begins_with(rest, tail)
+            choices.split('|').any(|choice| choice == word) && begins_with(rest, tail)
         }
         (_, []) => false,
     }

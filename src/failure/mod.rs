@@ -21,22 +21,37 @@ pub struct Failure {
     pub time: Option<Time>,
     pub name: String,
     pub description: String,
-    /// `Create`, `Update`, `Delete` or whatever else the controller calls it.
-    pub operation: String,
+    pub operation: Operation,
     pub state: String,
     pub provider_id: String,
     pub owner: String,
     pub zone: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+pub enum Operation {
+    Create,
+    Delete,
+    Update,
+    /// Whatever else the controller calls it, or nothing.
+    #[strum(default)]
+    Other(String),
+}
+
+impl Default for Operation {
+    fn default() -> Self {
+        Self::Other(String::new())
+    }
+}
+
 impl Failure {
     pub fn new(
         name: &str,
-        operation: &str,
+        operation: Operation,
         description: impl Into<String>,
         time: Option<Time>,
     ) -> Self {
-        let (name, operation, state) = (name.into(), operation.into(), "Failed".into());
+        let (name, state) = (name.into(), "Failed".into());
         Self {
             time,
             name,
@@ -60,7 +75,7 @@ impl Failure {
     }
 
     /// The text without what differs between two machines that failed for one reason.
-    pub fn masked(&self) -> String {
+    pub fn without_ids(&self) -> String {
         let is_id = |word: &str| {
             word.contains(|c: char| c.is_ascii_digit())
                 || word.trim_matches(|c: char| !c.is_alphanumeric()) == self.name

@@ -97,9 +97,9 @@ fn push_token(token: &str, words: &mut Vec<String>) {
                 .into(),
         );
     } else {
-        token
-            .split(['_', '.'])
-            .for_each(|part| push_camel_case(part, words));
+        for part in token.split(['_', '.']) {
+            push_camel_case(part, words);
+        }
     }
 }
 
@@ -112,7 +112,7 @@ fn push_camel_case(part: &str, words: &mut Vec<String>) {
             // The plural of an acronym, as in `IPs`.
             [last, _, 's'] if last.is_uppercase() => false,
             [last, capital, following @ ..] if capital.is_uppercase() => {
-                !last.is_uppercase() || following.first().is_some_and(|it| it.is_lowercase())
+                !last.is_uppercase() || following.first().is_some_and(|next| next.is_lowercase())
             }
             _ => false,
         };

@@ -1,31 +1,24 @@
-//! Streams the members that we need out of a Deckhouse debug archive.
+//! Streams the members that we need out of a debug archive.
 
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, ensure};
 
 use super::limits::{Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
-use super::walk::Tally;
-use super::{Reading, read_text};
-use crate::kind::Kind;
-use crate::snapshot::Record;
-
-const MEMBERS: [(&str, Kind); 6] = [
-    ("node-groups.json", Kind::NodeGroup),
-    ("nodes.json", Kind::Node),
-    ("events.json", Kind::Event),
-    ("machines.json", Kind::McmMachine),
-    ("cloud-machine-deployment.txt", Kind::McmDeployment),
-    ("static-machine-deployment.txt", Kind::CapiDeployment),
-];
+use super::text;
+use super::walk::Reading;
+use crate::model::Record;
 
 const DAMAGED: &str = "the archive is damaged or cut short";
 
 pub fn read(
     reader: impl Read,
-    file: &str,
-    tally: &mut Tally,
-    sink: &mut dyn FnMut(Record),
+    Reading {
+        file,
+        catalog,
+        totals,
+        sink,
+    }: Reading,
 ) -> Result<()> {
     let mut archive = tar::Archive::new(reader);
     let mut found_any = false;
@@ -38,7 +31,8 @@ pub fn read(
         );
         let path = entry.path_bytes();
         let base_name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let Some(&(name, kind)) = MEMBERS.iter().find(|row| row.0.as_bytes() == base_name) else {
+        let mut members = catalog.archive_members.iter();
+        let Some(&(name, kind)) = members.find(|(name, _)| name.as_bytes() == base_name) else {
             continue;
         };
         if !entry.header().entry_type().is_file() {
@@ -50,17 +44,22 @@ pub fn read(
         let mut records = Vec::new();
         let reading = Reading {
             file: &member,
-            tally,
+            catalog,
+            totals,
             sink: &mut |record| records.extend((records.len() <= MAX_KEPT).then_some(record)),
         };
-        match read_text(Box::new(entry), reading) {
+        match text::read(Box::new(entry), reading) {
             Ok(()) if records.len() > MAX_KEPT => return Err(Exceeded::Kept).context(name),
-            Ok(()) => records.into_iter().for_each(&mut *sink),
+            Ok(()) => {
+                for record in records {
+                    sink(record);
+                }
+            }
             Err(error) if is_limit(&error) => return Err(error.context(name)),
             Err(error) => {
-                sink(Record::Notice(format!(
+                sink(Record::Warning(format!(
                     "{member}: {error:#}; its {} are unknown",
-                    kind.label()
+                    kind.plural
                 )));
                 sink(Record::Unknown(
                     kind,
@@ -75,7 +74,7 @@ pub fn read(
         found_any,
         "the archive has no node-groups.json or nodes.json; is it from `d8 system collect-debug-info`?"
     );
-    tally.documents += 1;
+    totals.documents += 1;
     sink(Record::Archive);
     Ok(())
 }

@@ -6,24 +6,39 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
-use crate::kind::Kind;
-use crate::snapshot::{FORMAT_VERSION, Page, Record};
-use crate::source::{self, Decoder};
+use crate::model::{Kind, Page, Record, Scope};
 use crate::text::non_empty;
 use crate::time::Stamp;
 
+/// The newest version of a snapshot map that we read, and the one that `collect` writes.
+pub const FORMAT_VERSION: u32 = 1;
+
 /// What a list says about items that have no `kind` of their own.
-pub enum Implied {
-    Kind(Kind),
+pub enum ItemType<'a> {
+    Ours(Vec<&'a Entry>),
     /// A typed list of something that we do not read.
     Foreign,
     /// A plain `List`.
-    Nothing,
-    /// The list's `kind` has not come yet; its `apiVersion` may have.
-    NotYet(Option<String>),
+    Mixed,
+    /// The list's `kind` has not come yet.
+    NotYetKnown {
+        api_version: Option<String>,
+    },
+}
+
+/// What the `object` and `filterResult` of a binding's entry hold.
+#[derive(Default)]
+pub enum BindingEntry {
+    /// It has neither key.
+    #[default]
+    None,
+    NoObject,
+    Filtered(Vec<Record>),
+    Whole(Vec<Record>),
 }
 
 #[derive(Default, Deserialize)]
@@ -46,25 +61,23 @@ pub struct Head {
     pub has_keys: bool,
     pub has_metadata: bool,
     /// The keys that tell one document without a `kind` from another.
-    telling_keys: Vec<&'static str>,
+    shape_keys: Vec<&'static str>,
 
-    pub streamed: bool,
+    /// Whether some member held objects, which have been passed on.
+    pub was_streamed: bool,
     pub items: Option<usize>,
-    pub bindings: Vec<Kind>,
-    pub last_item: Option<Kind>,
-    /// For a snapshot's entry, what its `object` or `filterResult` held, if either was an object.
-    pub entry: Option<Option<Vec<Record>>>,
-    /// Whether `entry` is from `object`.
-    pub is_whole_object: bool,
+    pub bindings: Vec<&'static Kind>,
+    pub last_item: Option<&'static Kind>,
+    pub entry: BindingEntry,
+    pub is_context: bool,
     /// A key that should hold objects and does not. That is an error only in a wrapper.
-    misfilled: Option<String>,
+    key_without_objects: Option<String>,
     /// Why we cannot tell whether a wrapper is complete.
     unreadable: Option<DecodeError>,
-    pub is_context: bool,
-    next_page: bool,
-    remaining: u32,
+    has_next_page: bool,
+    remaining_items: u32,
     /// What `collect` says about its own work.
-    remarks: Vec<Record>,
+    collect_records: Vec<Record>,
 }
 
 impl Head {
@@ -72,21 +85,33 @@ impl Head {
         self.kind.as_ref().is_none_or(|kind| kind.ends_with("List"))
     }
 
+    /// Whether its type is known, so that the rest of its keys can go straight to a decoder.
+    pub fn is_typed_object(&self) -> bool {
+        self.api_version.is_some()
+            && !self.may_be_wrapper()
+            && !self.was_streamed
+            && !self.is_api_error()
+    }
+
+    fn is_api_error(&self) -> bool {
+        self.kind.as_deref() == Some("Status")
+            && self
+                .api_version
+                .as_deref()
+                .is_none_or(|version| version == "v1")
+    }
+
     pub fn is_empty_wrapper(&self) -> bool {
-        let is_list = self.kind.is_some() || self.items.is_some() || self.misfilled.is_some();
-        let is_map = !self.bindings.is_empty() || !self.remarks.is_empty() || self.is_context;
+        let is_list =
+            self.kind.is_some() || self.items.is_some() || self.key_without_objects.is_some();
+        let is_map =
+            !self.bindings.is_empty() || !self.collect_records.is_empty() || self.is_context;
         self.may_be_wrapper() && (is_list || is_map)
     }
 
     /// Reads a member that was not streamed.
-    pub fn note(&mut self, key: &str, window: &mut Window) -> Result<()> {
+    pub fn read_member(&mut self, key: &str, window: &mut Window, catalog: &Catalog) -> Result<()> {
         self.has_keys = true;
-        let first = window.next_token()?;
-        if let Some(key) =
-            source::telling_key(key, first).filter(|key| !self.telling_keys.contains(key))
-        {
-            self.telling_keys.push(key);
-        }
         match key {
             "apiVersion" if self.api_version.is_none() => {
                 self.api_version = non_empty(take(window, key)?)
@@ -95,15 +120,38 @@ impl Head {
             "metadata" => {
                 let list: ListMeta = self.wrapper_member(key, window)?;
                 self.has_metadata = true;
-                self.next_page |= !list.r#continue.is_empty();
-                self.remaining = list.remaining_item_count;
+                self.has_next_page |= !list.r#continue.is_empty();
+                self.remaining_items = list.remaining_item_count;
+                self.note_shape_key(catalog, key, b'{');
             }
-            _ if !self.may_be_wrapper() => window.skip_value()?,
-            "next" => self.next_page |= !self.wrapper_member::<String>(key, window)?.is_empty(),
+            _ if self.may_be_wrapper() => {
+                self.note_shape_key(catalog, key, window.next_token()?);
+                self.read_wrapper_member(key, window, catalog)?;
+            }
+            _ => window.skip_value()?,
+        }
+        Ok(())
+    }
+
+    fn note_shape_key(&mut self, catalog: &Catalog, key: &str, first: u8) {
+        if let Some(key) = catalog.shape_key(key, first)
+            && !self.shape_keys.contains(&key)
+        {
+            self.shape_keys.push(key);
+        }
+    }
+
+    fn read_wrapper_member(
+        &mut self,
+        key: &str,
+        window: &mut Window,
+        catalog: &Catalog,
+    ) -> Result<()> {
+        match key {
+            "next" => self.has_next_page |= !self.wrapper_member::<String>(key, window)?.is_empty(),
             "servers_links" => {
-                self.next_page |= take::<Vec<Link>>(window, key)?
-                    .iter()
-                    .any(|link| link.rel == "next");
+                let links: Vec<Link> = take(window, key)?;
+                self.has_next_page |= links.iter().any(|link| link.rel == "next");
             }
             "binding" => self.is_context = try_take::<String>(window)?.is_ok(),
             "formatVersion" => {
@@ -114,16 +162,21 @@ impl Head {
                     );
                 }
             }
-            "collectedAt" => self
-                .remarks
-                .extend(take::<Stamp>(window, key)?.0.map(Record::CollectedAt)),
+            "collectedAt" => {
+                let stamp: Stamp = take(window, key)?;
+                self.collect_records
+                    .extend(stamp.time().map(Record::CollectedAt));
+            }
             "unknown" => {
                 let reasons: BTreeMap<String, String> = self.wrapper_member(key, window)?;
-                let unknown =
-                    |(key, why): (String, _)| Some(Record::Unknown(Kind::from_binding(&key)?, why));
-                self.remarks.extend(reasons.into_iter().filter_map(unknown));
+                for (binding, reason) in reasons {
+                    if let Some(entry) = catalog.by_binding(&binding) {
+                        self.collect_records
+                            .push(Record::Unknown(entry.kind, reason));
+                    }
+                }
             }
-            _ => self.note_possible_container(key, window)?,
+            _ => self.read_empty_container(key, window, catalog)?,
         }
         Ok(())
     }
@@ -134,14 +187,23 @@ impl Head {
         key: &str,
         window: &mut Window,
     ) -> Result<T> {
-        Ok(try_take(window)?.unwrap_or_else(|error| {
-            self.unreadable = Some(error.under(key));
-            T::default()
-        }))
+        match try_take(window)? {
+            Ok(value) => Ok(value),
+            Err(error) => {
+                self.unreadable = Some(error.under(key));
+                Ok(T::default())
+            }
+        }
     }
 
-    fn note_possible_container(&mut self, key: &str, window: &mut Window) -> Result<()> {
-        let binding = Kind::from_binding(key);
+    /// `items` or a binding's key comes here only if it holds no objects.
+    fn read_empty_container(
+        &mut self,
+        key: &str,
+        window: &mut Window,
+        catalog: &Catalog,
+    ) -> Result<()> {
+        let binding = catalog.by_binding(key).map(|entry| entry.kind);
         if binding.is_none() && key != "items" {
             return window.skip_value();
         }
@@ -149,9 +211,11 @@ impl Head {
         if binding.is_some() && window.dialect == Dialect::Yaml && window.next_token()? == b'n' {
             return window.skip_value();
         }
-        let is_empty = try_take::<Vec<bool>>(window)?.is_ok_and(|entries| entries.is_empty());
+        if !try_take::<Vec<bool>>(window)?.is_ok_and(|entries| entries.is_empty()) {
+            self.key_without_objects = Some(key.to_owned());
+            return Ok(());
+        }
         match binding {
-            _ if !is_empty => self.misfilled = Some(key.to_owned()),
             Some(kind) if self.bindings.contains(&kind) => {}
             Some(kind) => self.bindings.push(kind),
             None => self.items = Some(0),
@@ -159,49 +223,58 @@ impl Head {
         Ok(())
     }
 
-    pub fn implied(&self) -> Implied {
-        match self
+    pub fn item_type<'a>(&self, catalog: &'a Catalog) -> ItemType<'a> {
+        let Some(name) = self
             .kind
             .as_deref()
             .and_then(|kind| kind.strip_suffix("List"))
-        {
-            None => Implied::NotYet(self.api_version.clone()),
-            Some("") => Implied::Nothing,
-            Some(name) => {
-                match *Kind::matching(self.api_version.as_deref(), Some(name)).collect::<Vec<_>>() {
-                    [] => Implied::Foreign,
-                    [kind] => Implied::Kind(kind),
-                    _ => Implied::NotYet(None),
-                }
-            }
+        else {
+            return ItemType::NotYetKnown {
+                api_version: self.api_version.clone(),
+            };
+        };
+        if name.is_empty() {
+            return ItemType::Mixed;
+        }
+        let entries = catalog.by_type(self.api_version.as_deref(), Some(name));
+        if entries.is_empty() {
+            ItemType::Foreign
+        } else if are_one_resource(&entries) {
+            ItemType::Ours(entries)
+        } else {
+            ItemType::NotYetKnown { api_version: None }
         }
     }
 
-    /// The decoder for this object, if it is one of ours. `expected` is the kind of the binding it is under.
-    pub fn decoder(&self, expected: Option<Kind>) -> Result<Option<Decoder>, String> {
+    /// How to decode this object, if it is one of ours. `expected` is the kind of the binding that it is under.
+    pub fn reader<'a>(
+        &self,
+        catalog: &'a Catalog,
+        expected: Option<&'a Entry>,
+    ) -> Result<Option<Reader<'a>>, String> {
         let Some(name) = self.kind.as_deref() else {
             return Ok(match expected {
-                Some(kind) => (!self.is_empty_wrapper()).then(|| source::decoder_of(kind)),
-                None => source::decoder_by_keys(&self.telling_keys),
+                Some(_) if self.is_empty_wrapper() => None,
+                Some(entry) => Some(Reader::of(vec![entry])),
+                None => catalog.by_shape(&self.shape_keys),
             });
         };
-        if name == "Status"
-            && self
-                .api_version
-                .as_deref()
-                .is_none_or(|version| version == "v1")
-        {
+        if self.is_api_error() {
             return Err(
                 "this is an error reply of the Kubernetes API, not the objects asked for".into(),
             );
         }
-        let mut kinds: Vec<Kind> =
-            Kind::matching(self.api_version.as_deref(), Some(name)).collect();
-        kinds.dedup();
-        match (kinds.as_slice(), expected) {
-            ([], _) => Ok(None),
-            ([kind], _) => Ok(Some(source::decoder_of(*kind))),
-            (_, Some(kind)) if kinds.contains(&kind) => Ok(Some(source::decoder_of(kind))),
+        let entries = catalog.by_type(self.api_version.as_deref(), Some(name));
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        if self.api_version.is_some() || are_one_resource(&entries) {
+            return Ok(Some(Reader::of(entries)));
+        }
+        match expected {
+            Some(expected) if entries.iter().any(|entry| entry.kind == expected.kind) => {
+                Ok(Some(Reader::of(vec![expected])))
+            }
             _ => Err(format!(
                 "the {name} that ends here needs an `apiVersion`: two APIs have that kind"
             )),
@@ -209,46 +282,71 @@ impl Head {
     }
 
     /// What a wrapper itself has to say, once all its keys are known.
-    pub fn records(&mut self, dialect: Dialect) -> Result<Vec<Record>, String> {
-        if let Some(key) = &self.misfilled {
+    pub fn into_records(
+        mut self,
+        catalog: &Catalog,
+        dialect: Dialect,
+    ) -> Result<Vec<Record>, String> {
+        if let Some(key) = &self.key_without_objects {
             return Err(format!("{key}: expected an array of objects"));
         }
         if let Some(error) = &self.unreadable {
             return Err(error.to_string());
         }
-        if let Some(entry) = self.entry.take() {
-            return entry.ok_or_else(|| "expected an object in `object` or `filterResult`".into());
+        match std::mem::take(&mut self.entry) {
+            BindingEntry::None => {}
+            BindingEntry::NoObject => {
+                return Err("expected an object in `object` or `filterResult`".into());
+            }
+            BindingEntry::Filtered(records) | BindingEntry::Whole(records) => return Ok(records),
         }
-        let mut records = std::mem::take(&mut self.remarks);
-        let more = self.next_page;
+        let mut records = std::mem::take(&mut self.collect_records);
         for &kind in &self.bindings {
             records.push(Record::Page(Page {
-                more,
+                has_next: self.has_next_page,
                 ..Page::last(kind)
             }));
         }
-        let Some(items) = self.items else {
-            return Ok(records);
-        };
-        let (kind, is_typed) = match self.implied() {
-            Implied::Kind(kind) => (Some(kind), true),
-            Implied::Foreign => return Ok(records),
-            // YAML has no closing bracket, but kubectl writes a list's kind last.
-            Implied::NotYet(Some(_)) if dialect == Dialect::Yaml => {
-                return Err("the input is cut short: the list ends before its `kind: List`".into());
-            }
-            Implied::Nothing | Implied::NotYet(_) => (self.last_item, false),
-        };
-        // Some Secrets, or some ConfigMaps, say nothing about the ones that we look for.
-        if !(is_typed && matches!(kind, Some(Kind::ZoneSecret | Kind::StatusMap))) {
-            records.push(Record::Page(Page {
-                kind,
-                is_typed,
-                more,
-                items,
-                remaining: self.remaining as usize,
-            }));
-        }
+        records.extend(self.pages(catalog, dialect)?.into_iter().map(Record::Page));
         Ok(records)
+    }
+
+    fn pages(&self, catalog: &Catalog, dialect: Dialect) -> Result<Vec<Page>, String> {
+        let Some(items) = self.items else {
+            return Ok(Vec::new());
+        };
+        let (has_next, remaining) = (self.has_next_page, self.remaining_items as usize);
+        let untyped = Page {
+            kind: self.last_item,
+            is_typed: false,
+            has_next,
+            items,
+            remaining,
+        };
+        match self.item_type(catalog) {
+            ItemType::Foreign => Ok(Vec::new()),
+            // YAML has no closing bracket, but kubectl writes a list's kind last.
+            ItemType::NotYetKnown {
+                api_version: Some(_),
+            } if dialect == Dialect::Yaml => {
+                Err("the input is cut short: the list ends before its `kind: List`".into())
+            }
+            ItemType::Mixed | ItemType::NotYetKnown { .. } => Ok(vec![untyped]),
+            ItemType::Ours(entries) => {
+                let mut pages = Vec::new();
+                for entry in entries {
+                    // Some Secrets, or some ConfigMaps, say nothing about the ones that we look for.
+                    let scope = entry.kind.resource().map(|resource| resource.scope);
+                    if matches!(scope, Some(Scope::All | Scope::Namespace(_))) {
+                        pages.push(Page {
+                            kind: Some(entry.kind),
+                            is_typed: true,
+                            ..untyped
+                        });
+                    }
+                }
+                Ok(pages)
+            }
+        }
     }
 }

@@ -1,43 +1,55 @@
-//! From bytes to records: compression, archives, encodings, YAML, and the wrappers around objects.
+//! From bytes to a snapshot: compression, archives, encodings, YAML, and the wrappers around objects.
 
 mod archive;
+mod catalog;
 mod head;
 mod limits;
 mod sniff;
-#[cfg(test)]
-mod tests;
+mod text;
 mod tokens;
 mod walk;
 mod window;
 mod yaml;
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
-use serde_json::Value;
 
-use crate::decode::Dialect;
-use crate::snapshot::{Coverage, Record, Snapshot};
-use crate::text::counted;
+pub use catalog::Catalog;
+pub use head::FORMAT_VERSION;
+pub use text::documents;
+
+use crate::model::{Record, Snapshot};
 use limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
-use walk::{Tally, Walker};
-use window::Window;
-use yaml::YamlAsJson;
-
-type Bytes<'a> = Box<dyn Read + 'a>;
+use text::{Bytes, read_start};
+use walk::{Reading, Totals};
 
 /// Merges any number of files into one snapshot.
-#[derive(Default)]
-pub struct Loader {
+pub struct Loader<'a> {
+    catalog: &'a Catalog,
     snapshot: Snapshot,
-    tally: Tally,
+    totals: Totals,
 }
 
-impl Loader {
+impl<'a> Loader<'a> {
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Self {
+            catalog,
+            snapshot: Snapshot::default(),
+            totals: Totals::default(),
+        }
+    }
+
+    pub fn read_file(&mut self, path: &Path) -> Result<()> {
+        let name = path.display().to_string();
+        self.read(&name, File::open(path).with_context(|| name.clone())?)
+    }
+
     pub fn read(&mut self, file: &str, reader: impl Read) -> Result<()> {
-        let (documents, strangers) = (self.tally.documents, self.tally.strangers);
+        let before = self.totals;
         let sink = &mut |record| {
             if self.snapshot.size() <= MAX_KEPT {
                 self.snapshot.add(record);
@@ -45,21 +57,22 @@ impl Loader {
         };
         let reading = Reading {
             file,
-            tally: &mut self.tally,
+            catalog: self.catalog,
+            totals: &mut self.totals,
             sink,
         };
-        read_file(Box::new(reader), reading).with_context(|| file.to_owned())?;
+        unpack(Box::new(reader), reading).with_context(|| file.to_owned())?;
         ensure!(
             self.snapshot.size() <= MAX_KEPT,
             "{file}: {}",
             Exceeded::Kept
         );
         ensure!(
-            self.tally.documents > documents,
+            self.totals.documents > before.documents,
             "{file}: the input is empty"
         );
-        if self.tally.strangers > strangers {
-            self.add(Record::Notice(format!(
+        if self.totals.unrecognized > before.unrecognized {
+            self.add(Record::Warning(format!(
                 "{file}: passed over a document of no format that we know"
             )));
         }
@@ -70,31 +83,24 @@ impl Loader {
         self.snapshot.add(record);
     }
 
-    pub fn coverage(&self) -> &Coverage {
-        &self.snapshot.coverage
+    /// What has been read so far.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
     }
 
-    pub fn finish(mut self) -> Result<Snapshot> {
-        if self.tally.strangers > 0 && self.snapshot.is_blank() {
+    pub fn finish(self) -> Result<Snapshot> {
+        if self.totals.unrecognized > 0 && self.snapshot.coverage.is_blank() {
             bail!(
                 "{}; expected Kubernetes objects, a binding context, a snapshot map or OpenStack documents",
-                self.snapshot.notices.join("; ")
+                self.snapshot.warnings.join("; ")
             );
         }
-        self.snapshot.has_filtered_objects = self.tally.has_filter_results;
-        self.snapshot.sort();
         self.snapshot.check()?;
         Ok(self.snapshot)
     }
 }
 
-struct Reading<'a> {
-    file: &'a str,
-    tally: &'a mut Tally,
-    sink: &'a mut dyn FnMut(Record),
-}
-
-fn read_file(mut bytes: Bytes, reading: Reading) -> Result<()> {
+fn unpack<'a>(mut bytes: Bytes<'a>, reading: Reading<'a>) -> Result<()> {
     // A mail gateway or a browser may gzip an archive once more.
     const MAX_LAYERS: usize = 3;
     for _ in 0..=MAX_LAYERS {
@@ -107,85 +113,28 @@ fn read_file(mut bytes: Bytes, reading: Reading) -> Result<()> {
                 left: MAX_UNPACKED_BYTES,
             });
         } else if is_tar {
-            return archive::read(bytes, reading.file, reading.tally, reading.sink);
+            return archive::read(bytes, reading);
         } else {
-            return read_text(bytes, reading);
+            return text::read(bytes, reading);
         }
     }
     bail!("it is compressed more than the limit of {MAX_LAYERS} times over")
 }
 
-fn read_text(bytes: Bytes, Reading { file, tally, sink }: Reading) -> Result<()> {
-    let (json, dialect, warnings) = as_json(bytes)?;
-    if warnings > 0 {
-        sink(Record::Notice(format!(
-            "{file}: skipped {} from kubectl",
-            counted(warnings, "warning line")
-        )));
-    }
-    Walker::new(
-        Window::new(json, dialect, window::DEFAULT_SIZE),
-        file,
-        tally,
-        sink,
-    )
-    .run()
-}
-
-/// The documents of a small JSON or YAML file, whole.
-pub fn documents(text: &[u8]) -> Result<Vec<Value>> {
-    let (json, ..) = as_json(Box::new(text))?;
-    Ok(serde_json::Deserializer::from_reader(json)
-        .into_iter()
-        .collect::<Result<_, _>>()?)
-}
-
-/// Text in any encoding and either dialect as UTF-8 JSON, and how many warning lines it starts with.
-fn as_json(mut bytes: Bytes) -> Result<(Bytes, Dialect, usize)> {
-    let mut start = read_start(&mut bytes)?;
-    if let Some(encoding) = sniff::utf16(&start) {
-        let whole = Cursor::new(start).chain(bytes);
-        bytes = Box::new(
-            DecodeReaderBytesBuilder::new()
-                .encoding(Some(encoding))
-                .build(whole),
-        );
-        start = read_start(&mut bytes)?;
-    }
-    if start.starts_with(sniff::UTF8_BOM) {
-        start.drain(..sniff::UTF8_BOM.len());
-    }
-    let (dialect, warnings) = sniff::text(&start).map_err(|complaint| anyhow!(complaint))?;
-    let text = Cursor::new(start).chain(bytes);
-    let json: Bytes = match dialect {
-        Dialect::Json => Box::new(text),
-        Dialect::Yaml => Box::new(YamlAsJson::new(BufReader::new(text))),
-    };
-    Ok((json, dialect, warnings))
-}
-
-fn read_start(bytes: &mut Bytes) -> Result<Vec<u8>> {
-    const LENGTH: usize = 16 << 10;
-    let mut start = Vec::with_capacity(LENGTH);
-    match bytes.take(LENGTH as u64).read_to_end(&mut start) {
-        Ok(_) => Ok(start),
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            bail!("the input is cut short")
-        }
-        Err(error) => Err(error.into()),
-    }
-}
-
 /// Everything that a window of `size` bytes finds in JSON text, or its error, as text to compare.
 #[cfg(any(test, fuzzing))]
-pub fn transcript(json: &[u8], size: usize) -> Result<String, String> {
+pub fn transcript(catalog: &Catalog, json: &[u8], size: usize) -> Result<String, String> {
     let mut found = String::new();
-    let mut sink = |record| found.push_str(&format!("{record:?}\n"));
-    let outcome = Walker::new(
-        Window::new(json, Dialect::Json, size),
-        "",
-        &mut Tally::default(),
-        &mut sink,
+    let sink = &mut |record| found.push_str(&format!("{record:?}\n"));
+    let reading = Reading {
+        file: "",
+        catalog,
+        totals: &mut Totals::default(),
+        sink,
+    };
+    let outcome = walk::Walker::new(
+        window::Window::new(json, crate::decode::Dialect::Json, size),
+        reading,
     )
     .run();
     outcome

@@ -1,10 +1,9 @@
 //! Tells formats apart by their first bytes, and names the files that are not snapshots at all.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-
 use crate::decode::Dialect;
 
-pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+/// `cat` leaves one between two files.
+const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 const TABLE: &str = "this looks like a table printed by kubectl or openstack; \
     run that command again with `-o json` (openstack: `-f json`), or use `nodegroup-status collect`";
@@ -14,6 +13,7 @@ const CLIENT_ERROR: &str = "this is an error message of kubectl or openstack, no
     make that command work and save its `-o json` output, or use `nodegroup-status collect`";
 const MANGLED: &str = "this is a gzip archive that Windows PowerShell's `>` has damaged beyond repair; \
     make it again from cmd.exe or PowerShell 7.4";
+const UNMARKED_UTF16: &str = "this looks like UTF-16 without a byte-order mark; save it as UTF-8";
 const BINARY: &str =
     "this is not JSON, YAML, gzip or tar; if it is compressed another way, unpack it first";
 
@@ -26,14 +26,6 @@ pub fn is_tar(start: &[u8]) -> bool {
         .get(257..263)
         .is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
         && start[..257].contains(&0)
-}
-
-pub fn utf16(start: &[u8]) -> Option<&'static Encoding> {
-    match start {
-        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] => Some(UTF_16BE),
-        _ => None,
-    }
 }
 
 /// A line that kubectl wrote to stderr while it succeeded, and that `2>&1` mixed in.
@@ -50,7 +42,7 @@ fn is_warning(line: &[u8]) -> bool {
             "Defaulted container ",
         ]
         .iter()
-        .any(|it| line.starts_with(it.as_bytes()))
+        .any(|prefix| line.starts_with(prefix.as_bytes()))
 }
 
 /// A line that is no part of any document: a warning, or the fence around text pasted from a ticket.
@@ -71,34 +63,45 @@ pub fn complaint(line: &[u8]) -> Option<&'static str> {
         "Missing value auth-url",
         "The request you have made requires",
     ];
-    let starts = |prefix: &&str| line.starts_with(prefix.as_bytes());
-    match line {
-        [0x1f, ..] => Some(MANGLED),
-        _ if line.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)) => Some(BINARY),
-        _ if ERRORS.iter().any(starts) => Some(CLIENT_ERROR),
-        _ if ["NAME ", "NAMESPACE ", "LAST SEEN ", "+--"]
+    let starts_with_any = |prefixes: &[&str]| {
+        prefixes
             .iter()
-            .any(starts) =>
-        {
-            Some(TABLE)
-        }
-        _ if starts(&"Name:  ") => Some(DESCRIPTION),
-        _ => None,
+            .any(|prefix| line.starts_with(prefix.as_bytes()))
+    };
+    if line.starts_with(b"\x1f") {
+        Some(MANGLED)
+    } else if line.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)) {
+        Some(BINARY)
+    } else if starts_with_any(&ERRORS) {
+        Some(CLIENT_ERROR)
+    } else if starts_with_any(&["NAME ", "NAMESPACE ", "LAST SEEN ", "+--"]) {
+        Some(TABLE)
+    } else if starts_with_any(&["Name:  "]) {
+        Some(DESCRIPTION)
+    } else {
+        None
     }
 }
 
 /// How much of this line, met between two JSON documents, may be passed over.
 pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
-    match line {
-        _ if line.starts_with(UTF8_BOM) => Ok(UTF8_BOM.len()),
-        _ if is_noise(line) || line.trim_ascii() == b"---" => Ok(line.len()),
-        _ => Err(complaint(line)
-            .unwrap_or("expected an object or an array of Kubernetes or OpenStack data")),
+    if line.starts_with(UTF8_BOM) {
+        return Ok(UTF8_BOM.len());
     }
+    if is_noise(line) || line.trim_ascii() == b"---" {
+        return Ok(line.len());
+    }
+    Err(complaint(line).unwrap_or("expected an object or an array of Kubernetes or OpenStack data"))
 }
 
 /// The dialect of UTF-8 text, and how many warning lines come before the document.
 pub fn text(start: &[u8]) -> Result<(Dialect, usize), &'static str> {
+    if matches!(
+        start,
+        [1..0x80, 0, 1..0x80, 0, ..] | [0, 1..0x80, 0, 1..0x80, ..]
+    ) {
+        return Err(UNMARKED_UTF16);
+    }
     let (mut rest, mut warnings) = (start, 0);
     for line in start.split_inclusive(|&byte| byte == b'\n') {
         if is_warning(line) {

@@ -1,15 +1,15 @@
-//! The punctuation of the arrays and objects that are too large to hand to serde_json whole.
+//! Steps through the arrays and objects that are too large to hand to serde_json whole.
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::window::Window;
-use crate::decode::{DecodeError, Json, Scanner};
+use crate::decode::{DecodeError, Json};
 
-/// Steps through an array or an object whose opening bracket is next.
+/// An array or an object whose opening bracket has been passed.
 pub struct Brackets {
     closer: u8,
-    started: bool,
+    has_entries: bool,
 }
 
 impl Brackets {
@@ -22,7 +22,7 @@ impl Brackets {
         window.advance(1);
         Ok(Self {
             closer,
-            started: false,
+            has_entries: false,
         })
     }
 
@@ -31,9 +31,10 @@ impl Brackets {
         if window.eat(self.closer)? {
             return Ok(false);
         }
-        if std::mem::replace(&mut self.started, true) && !window.eat(b',')? {
+        if self.has_entries && !window.eat(b',')? {
             return Err(window.error(&format!("expected `,` or `{}`", char::from(self.closer))));
         }
+        self.has_entries = true;
         Ok(true)
     }
 
@@ -45,19 +46,7 @@ impl Brackets {
         if window.next_token()? != b'"' {
             return Err(window.error("expected a key in double quotes"));
         }
-        let key = match (Scanner {
-            rest: window.rest(),
-        })
-        .plain_string()
-        .and_then(|key| str::from_utf8(key).ok())
-        {
-            Some(key) => {
-                let key = key.to_owned();
-                window.advance(key.len() + 2);
-                key
-            }
-            None => take(window, "a key")?,
-        };
+        let key = take(window, "a key")?;
         if !window.eat(b':')? {
             return Err(window.error("expected `:`"));
         }
@@ -65,21 +54,25 @@ impl Brackets {
     }
 }
 
-/// Decodes the next value, which must be a `T`.
+/// Moves past the next value, which must be a `T`.
 pub fn take<T: DeserializeOwned>(window: &mut Window, field: &str) -> Result<T> {
-    let dialect = window.dialect;
-    let value = window.value()?;
-    let (length, parsed) = (value.len(), Json::new(value, dialect).parse());
-    let parsed = parsed.map_err(|error| window.error(&format!("{field}: {error}")))?;
+    let (decoded, length) = decode_next(window)?;
+    let value = decoded.map_err(|error| window.error(&format!("{field}: {error}")))?;
     window.advance(length);
-    Ok(parsed)
+    Ok(value)
 }
 
 /// Moves past the next value, and decodes it if it is a `T`.
 pub fn try_take<T: DeserializeOwned>(window: &mut Window) -> Result<Result<T, DecodeError>> {
+    let (decoded, length) = decode_next(window)?;
+    window.advance(length);
+    Ok(decoded)
+}
+
+fn decode_next<T: DeserializeOwned>(
+    window: &mut Window,
+) -> Result<(Result<T, DecodeError>, usize)> {
     let dialect = window.dialect;
     let value = window.value()?;
-    let (length, parsed) = (value.len(), Json::new(value, dialect).parse());
-    window.advance(length);
-    Ok(parsed)
+    Ok((Json::new(value, dialect).parse(), value.len()))
 }

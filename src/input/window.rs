@@ -10,13 +10,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::limits::{Exceeded, MAX_OBJECT_BYTES};
-use crate::decode::{Dialect, Scanner};
+use crate::decode::{Dialect, problem_of};
 
 /// Large enough to make refills rare, small enough to stay in the processor's cache.
 pub const DEFAULT_SIZE: usize = 256 << 10;
-
-/// What `top_up` guarantees, so that a decision on this much does not depend on where the window ends.
-pub const LOOKAHEAD: usize = 256;
 
 pub struct Window<'r> {
     reader: Box<dyn Read + 'r>,
@@ -27,8 +24,15 @@ pub struct Window<'r> {
     exhausted: bool,
     /// The start of a value that must stay in the buffer while we look through it.
     pin: Option<usize>,
-    /// The line and column of the buffer's first byte, from 0.
-    origin: (usize, usize),
+    /// Where the buffer's first byte is in the file.
+    origin: Place,
+}
+
+/// Both count from 0.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    line: usize,
+    column: usize,
 }
 
 impl<'r> Window<'r> {
@@ -42,7 +46,7 @@ impl<'r> Window<'r> {
             filled: 0,
             exhausted: false,
             pin: None,
-            origin: (0, 0),
+            origin: Place::default(),
         }
     }
 
@@ -61,6 +65,11 @@ impl<'r> Window<'r> {
     /// Releases the pin, and returns what was read since it was set.
     pub fn unpin(&mut self) -> &[u8] {
         &self.buffer[self.pin.take().unwrap_or(self.position)..self.position]
+    }
+
+    /// Releases the pin, and goes back to it.
+    pub fn return_to_pin(&mut self) {
+        self.position = self.pin.take().unwrap_or(self.position);
     }
 
     /// Reads more, growing the buffer if it is mostly in use. False at the end of the input.
@@ -99,25 +108,28 @@ impl<'r> Window<'r> {
 
     /// Refills early, so that few objects are cut by the window's edge and parsed twice.
     pub fn top_up(&mut self) -> Result<()> {
-        while self.rest().len() < LOOKAHEAD.max(self.buffer.len() / 8) && self.refill()? {}
+        while self.rest().len() < self.buffer.len() / 8 && self.refill()? {}
         Ok(())
     }
 
     /// The first byte that is not white space, looking from `offset` on, and its offset.
-    pub fn look(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
+    fn look(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
         loop {
-            let mut scanner = Scanner {
-                rest: self.rest().get(offset..).unwrap_or_default(),
-            };
-            let token = scanner.peek();
-            offset = self.rest().len() - scanner.rest.len();
-            if let Some(byte) = token {
-                return Ok(Some((offset, byte)));
+            for &byte in self.rest().get(offset..).unwrap_or_default() {
+                if !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
+                    return Ok(Some((offset, byte)));
+                }
+                offset += 1;
             }
             if !self.refill()? {
                 return Ok(None);
             }
         }
+    }
+
+    /// What follows the bracket or the quote that is next.
+    pub fn token_after_bracket(&mut self) -> Result<Option<u8>> {
+        Ok(self.look(1)?.map(|(_, byte)| byte))
     }
 
     /// Moves to the next token, and returns its first byte.
@@ -153,10 +165,6 @@ impl<'r> Window<'r> {
     /// The next value, whole and with its syntax checked. Does not move past it.
     pub fn value(&mut self) -> Result<&[u8]> {
         self.next_token()?;
-        let quick = Scanner { rest: self.rest() }.value().map(<[u8]>::len);
-        if let Some(end) = quick.filter(|&end| end < self.rest().len()) {
-            return Ok(&self.rest()[..end]);
-        }
         loop {
             let mut parser = serde_json::Deserializer::from_slice(self.rest());
             let (end, error) = match IgnoredAny::deserialize(&mut parser) {
@@ -185,19 +193,23 @@ impl<'r> Window<'r> {
         Ok(())
     }
 
-    fn place_of(&self, end: usize) -> (usize, usize) {
+    fn place_of(&self, end: usize) -> Place {
         let passed = &self.buffer[..end];
+        let line = self.origin.line + memchr::memchr_iter(b'\n', passed).count();
         match memchr::memrchr(b'\n', passed) {
-            Some(last) => (
-                self.origin.0 + memchr::memchr_iter(b'\n', passed).count(),
-                end - last - 1,
-            ),
-            None => (self.origin.0, self.origin.1 + end),
+            Some(line_end) => Place {
+                line,
+                column: end - line_end - 1,
+            },
+            None => Place {
+                line,
+                column: self.origin.column + end,
+            },
         }
     }
 
     fn describe_place(&self, offset: usize) -> String {
-        let (line, column) = self.place_of((self.position + offset).min(self.filled));
+        let Place { line, column } = self.place_of((self.position + offset).min(self.filled));
         match self.dialect {
             Dialect::Json => format!("line {}, column {}", line + 1, column + 1),
             Dialect::Yaml => format!("line {}", line + 1),
@@ -227,14 +239,6 @@ impl<'r> Window<'r> {
 /// serde_json calls a number that is cut after its sign, point or exponent invalid.
 fn ends_in_number(text: &[u8]) -> bool {
     matches!(text.last(), Some(b'-' | b'+' | b'.' | b'e' | b'E'))
-}
-
-/// serde_json's message without its position, which is relative to the window and not to the file.
-fn problem_of(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    text.rsplit_once(" at line ")
-        .map_or(text.as_str(), |(problem, _)| problem)
-        .to_owned()
 }
 
 /// serde_json gives a line and a column; this is how many bytes it had read.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::shell::call;
 use super::{Check, CheckKind};
-use crate::snapshot::Node;
+use crate::model::Node;
 
 pub const HELPERS: &str = include_str!("cluster.sh");
 
@@ -18,7 +18,7 @@ impl<'a> Witnesses<'a> {
     pub fn new(nodes: impl Iterator<Item = &'a Node>) -> Self {
         let mut nodes: Vec<&Node> = nodes.collect();
         // Control planes and old nodes are the least likely to go.
-        nodes.sort_by_key(|node| (node.uid.is_empty(), !node.control_plane, node.created));
+        nodes.sort_by_key(|node| (node.uid.is_empty(), !node.is_control_plane(), node.created));
         nodes.truncate(MAX_WITNESSES);
         Self(nodes)
     }

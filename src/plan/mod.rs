@@ -16,8 +16,6 @@ pub use removal::{Reason, Removal};
 pub use request::{Change, PlanRequest, StaticSpec, Task};
 pub use step::{Check, CheckKind, Guard, Request, Script, Step, plain_name};
 
-use crate::group::Source;
-
 /// A size past this is a slip of the keyboard, and its steps would not fit in memory.
 pub const MAX_NEW_MACHINES: i64 = 10_000;
 
@@ -34,7 +32,7 @@ pub struct PlanResult {
 #[derive(Serialize)]
 pub struct Plan {
     pub group: String,
-    pub source: Source,
+    pub source: &'static str,
     pub size: Sizes,
     /// Every machine that will go.
     pub removes: Vec<Removal>,
@@ -64,7 +62,12 @@ pub struct Refusal {
 }
 
 impl Plan {
-    pub fn new(group: &str, source: Source, size: i64, helpers: &'static [&'static str]) -> Self {
+    pub fn new(
+        group: &str,
+        source: &'static str,
+        size: i64,
+        helpers: &'static [&'static str],
+    ) -> Self {
         Self {
             group: group.into(),
             source,

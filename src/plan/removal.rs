@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::group::Instance;
+use crate::model::Instance;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -65,7 +65,7 @@ impl Removal {
             node: instance.node.map(|node| node.name.clone()),
             reason,
             is_deferred: false,
-            is_control_plane: instance.node.is_some_and(|node| node.control_plane),
+            is_control_plane: instance.node.is_some_and(|node| node.is_control_plane()),
         }
     }
 }

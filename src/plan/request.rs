@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::Planned;
-use crate::group::{Group, Instance};
+use crate::model::{Group, Instance};
 
 pub struct PlanRequest {
     pub group: Option<String>,

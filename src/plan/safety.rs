@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{CheckKind, Plan, Planned, Reason, Removal, Task};
-use crate::group::{Group, Instance, State};
-use crate::kind::Kind;
-use crate::snapshot::Snapshot;
+use super::Task;
+use super::{CheckKind, Plan, Planned, Reason, Removal};
+use crate::model::{Group, Instance, Kind, Snapshot, State};
 use crate::text::some_names;
 
 /// What the input shows about a group's machines.
@@ -20,14 +19,6 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn new(task: &Task, snapshot: &Snapshot) -> Self {
-        Self {
-            minimum: task.min as usize,
-            knows_nodes: snapshot.coverage.is_listed(Kind::Node),
-            is_filtered: snapshot.has_filtered_objects,
-        }
-    }
-
     /// Whether the machine counts towards the minimum.
     fn is_working(self, instance: &Instance) -> bool {
         is_sound(instance) && (!self.knows_nodes || has_ready_node(instance))
@@ -54,6 +45,16 @@ fn may_be_working(instance: &Instance) -> bool {
 pub struct WorkingMachines {
     evidence: Evidence,
     left: usize,
+}
+
+impl Evidence {
+    pub fn of_task(task: &Task, snapshot: &Snapshot, nodes: &'static Kind) -> Self {
+        Self {
+            minimum: task.min.max(0) as usize,
+            knows_nodes: snapshot.coverage.is_listed(nodes),
+            is_filtered: snapshot.has_filtered_objects,
+        }
+    }
 }
 
 impl WorkingMachines {
@@ -84,11 +85,9 @@ impl WorkingMachines {
 /// Gives the plan back, with any warning that it deserves, or the reason to refuse it.
 pub fn check(mut plan: Plan, group: &Group, evidence: Evidence) -> Planned {
     if evidence.is_filtered && !plan.removes.is_empty() {
-        return Err(
-            "no removal is planned from a hook's `filterResult` entries, which may lack what protects \
+        return Err("no removal is planned from a hook's `filterResult` entries, which may lack what protects \
             a machine; use `nodegroup-status collect`"
-                .into(),
-        );
+            .into());
     }
     no_unnamed_control_plane(&plan)?;
     no_node_is_taken_for_absent(&plan)?;
@@ -208,9 +207,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::group::Source;
+    use crate::model::fixtures;
     use crate::plan::{Check, Script, Step};
-    use crate::snapshot::Node;
 
     const EVERY_CHECK: &[CheckKind] = &[
         CheckKind::SameMachine,
@@ -225,27 +223,16 @@ mod tests {
         reason: Reason,
         checks: &[CheckKind],
     ) -> Result<Vec<String>, String> {
-        let node = |word: &&str| Node {
-            name: "node".into(),
-            ready: *word != "not ready",
-            control_plane: *word == "control plane",
-            ..Node::default()
-        };
-        let nodes: Vec<Node> = machines.iter().map(node).collect();
-        let mut group = Group::new("pool", Source::Kops);
-        for (number, word) in machines.iter().enumerate() {
-            group.instances.push(Instance {
-                name: format!("m{number}").into(),
-                state: if *word == "stopped" {
-                    State::Stopped
-                } else {
-                    State::Running
-                },
-                node: (*word != "no node").then(|| &nodes[number]),
-                ..Instance::default()
-            });
+        let nodes = fixtures::nodes(machines);
+        let mut group = fixtures::group(&nodes);
+        for (instance, words) in group.instances.iter_mut().zip(machines) {
+            match *words {
+                "stopped" => instance.state = State::Stopped,
+                "no node" => instance.node = None,
+                _ => {}
+            }
         }
-        let mut plan = Plan::new("pool", Source::Kops, 0, &[]);
+        let mut plan = Plan::new("pool", "test", 0, &[]);
         plan.removes.push(Removal::of(&group.instances[0], reason));
         let checks = checks
             .iter()
@@ -264,14 +251,10 @@ mod tests {
     fn what_may_go() {
         for (machines, reason, refusal) in [
             (&["ready", "ready"], Reason::Shrink, None),
-            (&["not ready", "not ready"], Reason::Shrink, None),
+            (&["down", "down"], Reason::Shrink, None),
             (&["no node", "ready"], Reason::NodeGone, None),
-            (&["control plane", "ready"], Reason::Named, None),
-            (
-                &["ready", "not ready"],
-                Reason::Shrink,
-                Some("minimum of 1"),
-            ),
+            (&["control-plane", "ready"], Reason::Named, None),
+            (&["ready", "down"], Reason::Shrink, Some("minimum of 1")),
             (
                 &["ready", "stopped"],
                 Reason::AboveMaximum,
@@ -283,22 +266,18 @@ mod tests {
                 Some("minimum of 1"),
             ),
             (
-                &["no node", "not ready"],
+                &["no node", "down"],
                 Reason::AboveMaximum,
                 Some("minimum of 1"),
             ),
+            (&["down", "ready"], Reason::NotRunning, Some("have a Node")),
             (
-                &["not ready", "ready"],
-                Reason::NotRunning,
-                Some("have a Node"),
-            ),
-            (
-                &["control plane", "ready"],
+                &["control-plane", "ready"],
                 Reason::OwnerDeleted,
                 Some("control plane"),
             ),
             (
-                &["control plane", "ready"],
+                &["control-plane", "ready"],
                 Reason::GroupDeleted,
                 Some("control plane"),
             ),
@@ -313,7 +292,7 @@ mod tests {
 
     #[test]
     fn naming_the_last_working_machine_is_allowed_with_a_warning() {
-        let warnings = verdict(&["ready", "not ready"], Reason::Named, EVERY_CHECK).unwrap();
+        let warnings = verdict(&["ready", "down"], Reason::Named, EVERY_CHECK).unwrap();
         assert_eq!(
             warnings,
             ["without m0, fewer machines work than the group's minimum of 1"]

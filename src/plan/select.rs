@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Change, PlanRequest, Refusal, Task};
-use crate::group::{Group, Instance};
+use crate::model::{Group, Instance};
 use crate::text::some_names;
 
 /// A group, with what its source says about planning it.
@@ -146,9 +146,8 @@ fn not_found(candidates: &[&Candidate], target: &Target) -> Refusal {
         if let Some(prefix) = &candidate.id_prefix
             && let Some(index) = id.strip_prefix(&prefix.to_ascii_lowercase())
         {
-            let reason = incomplete(group).unwrap_or_else(|| {
-                format!("{name:?} names this group, but is not a member: no machine has the index {index}")
-            });
+            let reason =
+                incomplete(group).unwrap_or_else(|| format!("{name:?} names this group, but is not a member: no machine has the index {index}"));
             return Refusal {
                 group: Some(group.name.clone()),
                 reason,
@@ -176,8 +175,6 @@ fn not_found(candidates: &[&Candidate], target: &Target) -> Refusal {
 
 /// Why a group whose input is incomplete gets no plan.
 pub fn incomplete(group: &Group) -> Option<String> {
-    group
-        .gaps
-        .first()
-        .map(|gap| format!("the input is incomplete: {}", gap.reason))
+    let missing = group.missing_inputs.first()?;
+    Some(format!("the input is incomplete: {}", missing.reason))
 }

@@ -2,18 +2,13 @@
 
 use chrono::TimeDelta;
 
-use super::model::{Condition, Status, Summary, verdict};
-use crate::failure::Failure;
-use crate::group::{Facet, Group, ReachedBy, Size, State, count};
-use crate::snapshot::Node;
+use crate::failure::{Failure, Operation, PLACEHOLDER};
+use crate::model::{
+    Condition, ConditionType, Group, Node, ReachedBy, Size, State, Status, StatusField, Summary,
+    count,
+};
 use crate::text::{counted, cut, some_names};
 use crate::time::{self, Time};
-
-pub const READY: &str = "Ready";
-pub const UPDATING: &str = "Updating";
-pub const WAITING: &str = "WaitingForDisruptiveApproval";
-pub const ERROR: &str = "Error";
-pub const SCALING: &str = "Scaling";
 
 /// How long a new node counts as usable before it is Ready.
 const GRACE: TimeDelta = TimeDelta::minutes(5);
@@ -23,54 +18,79 @@ const MAX_MESSAGE_BYTES: usize = 32_768;
 const CREATION_FAILED: &str = "Machine creation failed. Check events for details.";
 const DELETION_FAILED: &str = "Machine deletion failed. Check events for details.";
 
-/// Whether a condition holds, and what it has to say if that calls for attention.
-type Judgement = (bool, Option<String>);
+struct Outcome {
+    holds: bool,
+    /// Only where the outcome calls for attention.
+    message: Option<String>,
+}
+
+impl Outcome {
+    /// True if there is anything to say.
+    fn of_clauses(clauses: &[String]) -> Self {
+        if clauses.is_empty() {
+            return Self {
+                holds: false,
+                message: None,
+            };
+        }
+        Self {
+            holds: true,
+            message: Some(clauses.join("; ")),
+        }
+    }
+}
 
 pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> {
-    use Facet::*;
-    let condition = |kind: &str, needs: &[Facet], (holds, message): Judgement| {
-        if !needs.iter().all(|&facet| group.knows(facet)) {
+    use StatusField::{Desired, Failures, Instances, Limits, Nodes};
+    let condition = |r#type, needs: &[StatusField], outcome: Outcome| {
+        if !needs.iter().all(|&field| group.knows(field)) {
             return Condition {
-                kind: kind.into(),
+                r#type,
                 ..Condition::default()
             };
         }
-        let fresh = Condition {
-            kind: kind.into(),
-            status: verdict(holds),
-            message,
+        let status = Some(outcome.holds.into());
+        let condition = Condition {
+            r#type,
+            status,
+            message: outcome.message,
             last_transition_time: None,
         };
-        dated(fresh, group.stored(), now)
+        with_transition_time(condition, group.stored(), now)
     };
     let mut conditions = vec![
-        condition(READY, &[Nodes, Limits], ready(group, now)),
-        condition(UPDATING, &[Nodes], updating(group)),
-        condition(WAITING, &[Nodes], waiting_for_approval(group)),
-        condition(ERROR, &[Failures], error(group, cause)),
+        condition(ConditionType::Ready, &[Nodes, Limits], ready(group, now)),
+        condition(ConditionType::Updating, &[Nodes], updating(group)),
+        condition(
+            ConditionType::WaitingForDisruptiveApproval,
+            &[Nodes],
+            waiting_for_approval(group),
+        ),
+        condition(ConditionType::Error, &[Failures], error(group, cause)),
     ];
-    conditions.extend(
-        group
-            .size
-            .map(|size| condition(SCALING, &[Nodes, Instances, Desired], scaling(group, size))),
-    );
+    if let Some(size) = group.size {
+        conditions.push(condition(
+            ConditionType::Scaling,
+            &[Nodes, Instances, Desired],
+            scaling(group, size),
+        ));
+    }
     conditions
 }
 
-fn dated(fresh: Condition, stored: &Status, now: Time) -> Condition {
-    let is_unchanged = |old: &&Condition| {
-        old.holds() == fresh.holds() && (fresh.kind != ERROR || old.text() == fresh.text())
-    };
-    let kept = stored
-        .condition(&fresh.kind)
-        .filter(is_unchanged)
-        .and_then(|old| old.last_transition_time.clone());
-    let since = kept
-        .filter(|time| !time.is_empty())
-        .unwrap_or_else(|| time::format(now));
+fn with_transition_time(condition: Condition, stored: &Status, now: Time) -> Condition {
+    let mut since = time::format(now);
+    if let Some(old) = stored.condition(&condition.r#type)
+        && old.holds() == condition.holds()
+        && (condition.r#type != ConditionType::Error || old.text() == condition.text())
+        && let Some(old_time) = &old.last_transition_time
+        && !old_time.is_empty()
+    {
+        since.clone_from(old_time);
+    }
     Condition {
         last_transition_time: Some(since),
-        ..fresh
+        ..condition
     }
 }
 
@@ -79,61 +99,70 @@ pub fn is_in_grace(node: &Node, now: Time) -> bool {
 }
 
 pub fn is_usable(node: &Node, now: Time) -> bool {
-    node.ready && !node.cordoned || is_in_grace(node, now)
+    (node.ready && !node.cordoned) || is_in_grace(node, now)
 }
 
-fn ready(group: &Group, now: Time) -> Judgement {
-    let (usable, required) = (
-        group.nodes().filter(|node| is_usable(node, now)).count(),
-        group.required.nodes,
-    );
+fn ready(group: &Group, now: Time) -> Outcome {
+    let usable = group.nodes().filter(|node| is_usable(node, now)).count();
+    let required = group.required.nodes;
     if count(usable) >= required {
-        return (true, None);
+        return Outcome {
+            holds: true,
+            message: None,
+        };
     }
-    let clauses = [
-        Some(format!("{usable} of {required} required nodes are usable")),
-        naming(
-            "not ready",
-            group.names_of(|node| !node.cordoned && !is_usable(node, now)),
-        ),
-        naming("cordoned", group.names_of(|node| node.cordoned)),
-    ];
-    (false, joined(clauses))
+    let not_ready =
+        group.node_names(|member| !member.node.cordoned && !is_usable(member.node, now));
+    let mut clauses = vec![format!("{usable} of {required} required nodes are usable")];
+    clauses.extend(naming("not ready", not_ready));
+    clauses.extend(naming(
+        "cordoned",
+        group.node_names(|member| member.node.cordoned),
+    ));
+    Outcome {
+        holds: false,
+        message: Some(clauses.join("; ")),
+    }
 }
 
-fn updating(group: &Group) -> Judgement {
-    let names = group.names_of(|node| node.update.any);
-    raised(naming(
-        &format!("updating {}", counted(names.len(), "node")),
-        names,
-    ))
+fn updating(group: &Group) -> Outcome {
+    let names = group.node_names(|member| member.update.is_under_way);
+    let what = format!("updating {}", counted(names.len(), "node"));
+    Outcome::of_clauses(naming(&what, names).as_slice())
 }
 
-fn waiting_for_approval(group: &Group) -> Judgement {
-    let names = group.names_of(|node| node.update.awaits_disruption());
-    raised(naming(
-        &format!(
-            "a disruption needs approval on {}",
-            counted(names.len(), "node")
-        ),
-        names,
-    ))
+fn waiting_for_approval(group: &Group) -> Outcome {
+    let names = group.node_names(|member| member.update.awaits_disruption);
+    let what = format!(
+        "a disruption needs approval on {}",
+        counted(names.len(), "node")
+    );
+    Outcome::of_clauses(naming(&what, names).as_slice())
 }
 
-fn error(group: &Group, cause: Option<&Failure>) -> Judgement {
-    let message = super::complaints(group, cause, "|");
-    if let Some(stored) = group.stored().condition(ERROR) {
+fn error(group: &Group, cause: Option<&Failure>) -> Outcome {
+    let message = super::error_text(group, cause, "|");
+    if let Some(stored) = group.stored().condition(&ConditionType::Error) {
         // MCM empties its list of failures when it freezes, and the placeholder says less than what is stored.
-        let is_frozen = message.is_empty() && group.pools.iter().any(|pool| pool.frozen);
-        let knows_less =
-            message == crate::failure::PLACEHOLDER && stored.is_true() && !stored.text().is_empty();
-        if is_frozen || knows_less {
-            return (stored.is_true(), stored.message.clone());
+        let was_emptied = message.is_empty() && group.is_frozen;
+        let knows_less = message == PLACEHOLDER && stored.is_true() && !stored.text().is_empty();
+        if was_emptied || knows_less {
+            return Outcome {
+                holds: stored.is_true(),
+                message: stored.message.clone(),
+            };
         }
     }
-    raised(crate::text::non_empty(
-        cut(&message, MAX_MESSAGE_BYTES).into(),
-    ))
+    if message.is_empty() {
+        return Outcome {
+            holds: false,
+            message: None,
+        };
+    }
+    Outcome {
+        holds: true,
+        message: Some(cut(&message, MAX_MESSAGE_BYTES).into()),
+    }
 }
 
 fn scaling(
@@ -143,34 +172,36 @@ fn scaling(
         reached_by,
         ..
     }: Size,
-) -> Judgement {
+) -> Outcome {
     let (nodes, instances) = (count(group.members.len()), count(group.instances.len()));
-    let by_instances = reached_by == ReachedBy::Instances;
-    let in_state = |state| {
-        let instances = group
-            .instances
-            .iter()
-            .filter(|instance| by_instances && instance.state == state);
-        instances.map(|instance| &*instance.name).collect()
-    };
-    raised(joined([
-        (!by_instances && desired > nodes)
-            .then(|| format!("{nodes} of {desired} desired nodes have joined")),
-        (by_instances && desired > instances)
-            .then(|| format!("{instances} of {desired} desired machines exist")),
-        (desired < instances).then(|| {
-            format!(
-                "{} for {desired} desired",
-                counted(instances as usize, "machine")
-            )
-        }),
-        naming("creating", in_state(State::Creating)),
-        naming("deleting", in_state(State::Deleting)),
-        naming(
-            "the autoscaler is removing",
-            group.names_of(|node| node.doomed),
-        ),
-    ]))
+    let mut clauses = Vec::new();
+    if reached_by == ReachedBy::Nodes && desired > nodes {
+        clauses.push(format!("{nodes} of {desired} desired nodes have joined"));
+    }
+    if reached_by == ReachedBy::Instances && desired > instances {
+        clauses.push(format!("{instances} of {desired} desired machines exist"));
+    }
+    if desired < instances {
+        clauses.push(format!(
+            "{} for {desired} desired",
+            counted(instances as usize, "machine")
+        ));
+    }
+    if reached_by == ReachedBy::Instances {
+        for (what, state) in [("creating", State::Creating), ("deleting", State::Deleting)] {
+            let in_state = group
+                .instances
+                .iter()
+                .filter(|instance| instance.state == state);
+            clauses.extend(naming(
+                what,
+                in_state.map(|instance| &*instance.name).collect(),
+            ));
+        }
+    }
+    let to_be_deleted = group.node_names(|member| member.node.is_to_be_deleted());
+    clauses.extend(naming("the autoscaler is removing", to_be_deleted));
+    Outcome::of_clauses(&clauses)
 }
 
 pub fn summary(
@@ -178,19 +209,18 @@ pub fn summary(
     cause: Option<&Failure>,
     stored: &Status,
 ) -> Option<Summary> {
-    let error = conditions
+    let has_error = conditions
         .iter()
-        .find(|condition| condition.kind == ERROR)?;
-    let has_error = error.holds()?;
-    let was_deletion = stored
+        .find(|condition| condition.r#type == ConditionType::Error)?
+        .holds()?;
+    let stored_message = stored
         .condition_summary
         .as_ref()
-        .and_then(|it| it.status_message.as_deref())
-        == Some(DELETION_FAILED);
+        .and_then(|summary| summary.status_message.as_deref());
     let is_deletion = match cause {
-        Some(cause) if !cause.is_placeholder() => cause.operation == "Delete",
+        Some(cause) if !cause.is_placeholder() => cause.operation == Operation::Delete,
         // An Error that is held over keeps its wording too.
-        _ => was_deletion && stored.error.trim().is_empty(),
+        _ => stored_message == Some(DELETION_FAILED) && stored.error.trim().is_empty(),
     };
     let message = match (has_error, is_deletion) {
         (false, _) => "",
@@ -198,22 +228,139 @@ pub fn summary(
         (true, true) => DELETION_FAILED,
     };
     Some(Summary {
-        ready: verdict(!has_error),
+        ready: Some((!has_error).into()),
         status_message: Some(message.into()),
     })
 }
 
-fn raised(message: Option<String>) -> Judgement {
-    (message.is_some(), message)
-}
-
 fn naming(what: &str, names: Vec<&str>) -> Option<String> {
-    (!names.is_empty()).then(|| format!("{what}: {}", some_names(names)))
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!("{what}: {}", some_names(names)))
 }
 
-fn joined<const N: usize>(clauses: [Option<String>; N]) -> Option<String> {
-    clauses
-        .into_iter()
-        .flatten()
-        .reduce(|text, clause| format!("{text}; {clause}"))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::{self, NOW};
+
+    #[test]
+    fn ready_with_two_nodes_required() {
+        for (nodes, expected) in [
+            (&["ready", "ready"][..], None),
+            (&["ready", "new"], None),
+            (&["ready"], Some("1 of 2 required nodes are usable")),
+            (
+                &["ready", "down"],
+                Some("1 of 2 required nodes are usable; not ready: n1"),
+            ),
+            (
+                &["cordoned", "ready"],
+                Some("1 of 2 required nodes are usable; cordoned: n0"),
+            ),
+            (
+                &["new cordoned", "ready"],
+                Some("1 of 2 required nodes are usable; cordoned: n0"),
+            ),
+        ] {
+            let nodes = fixtures::nodes(nodes);
+            let mut group = fixtures::group(&nodes);
+            group.required.nodes = 2;
+            let outcome = ready(&group, NOW);
+            assert_eq!(
+                (outcome.holds, outcome.message.as_deref()),
+                (expected.is_none(), expected)
+            );
+        }
+    }
+
+    #[test]
+    fn scaling_with_two_desired() {
+        for (nodes, reached_by, expected) in [
+            (&["ready", "down"][..], ReachedBy::Nodes, None),
+            (
+                &["ready"],
+                ReachedBy::Nodes,
+                Some("1 of 2 desired nodes have joined"),
+            ),
+            (
+                &["ready"],
+                ReachedBy::Instances,
+                Some("1 of 2 desired machines exist"),
+            ),
+            (
+                &["ready", "ready", "ready"],
+                ReachedBy::Nodes,
+                Some("3 machines for 2 desired"),
+            ),
+            (
+                &["ready", "ready tainted"],
+                ReachedBy::Nodes,
+                Some("the autoscaler is removing: n1"),
+            ),
+        ] {
+            let nodes = fixtures::nodes(nodes);
+            let outcome = scaling(
+                &fixtures::group(&nodes),
+                Size {
+                    reached_by,
+                    ..fixtures::size(2)
+                },
+            );
+            assert_eq!(
+                (outcome.holds, outcome.message.as_deref()),
+                (expected.is_some(), expected)
+            );
+        }
+    }
+
+    #[test]
+    fn error_after_a_stored_quota_failure() {
+        let stored = fixtures::status_map(
+            r#"{"conditions": [{"type": "Error", "status": "True", "message": "quota"}]}"#,
+        );
+        for (situation, failure, is_frozen, expected) in [
+            ("it has cleared", None, false, None),
+            (
+                "the list was emptied by a freeze",
+                None,
+                true,
+                Some("quota"),
+            ),
+            (
+                "only the placeholder is left",
+                Some(PLACEHOLDER),
+                false,
+                Some("quota"),
+            ),
+            (
+                "there is a new cause",
+                Some("no host"),
+                true,
+                Some("no host"),
+            ),
+        ] {
+            let mut group = fixtures::group(&[]);
+            group.storage = crate::model::Storage::ConfigMap(Some(&stored));
+            group.is_frozen = is_frozen;
+            let failure = failure.map(|text| Failure::new("m", Operation::Create, text, None));
+            assert_eq!(
+                error(&group, failure.as_ref()).message.as_deref(),
+                expected,
+                "{situation}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_condition_whose_input_is_missing_has_no_status() {
+        let mut group = fixtures::group(&[]);
+        group.mark_unknown(&[StatusField::Failures], "forbidden".to_owned());
+        let known: Vec<bool> = all(&group, None, NOW)
+            .iter()
+            .map(|condition| condition.status.is_some())
+            .collect();
+        assert_eq!(known, [true, true, true, false]);
+    }
 }

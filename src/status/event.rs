@@ -1,55 +1,103 @@
 //! What to announce about a group. We keep no state, so the Event's name is what prevents repeats.
 
+use k8s_openapi::api::core::v1::ObjectReference;
+use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
+
 use crate::failure::{Failure, PLACEHOLDER};
-use crate::group::Group;
-use crate::text::{cut, digest, name_part};
+use crate::model::{Group, MANAGED_BY_LABEL, OWN_NAME, Storage};
+use crate::text::{cut, digest, name_part, non_empty};
+use crate::time::Time;
 
 /// The API server rejects a longer note.
 const MAX_NOTE_BYTES: usize = 1024;
 /// A failure that keeps recurring gets one Event in this many seconds.
 const PERIOD: i64 = 300;
 
-pub struct Notice {
-    pub name: String,
-    pub note: String,
-    pub is_warning: bool,
+/// `namespace` is that of a status ConfigMap that does not show its own.
+pub fn event(group: &Group, namespace: &str, now: Time) -> Option<Event> {
+    let cause = super::cause(&group.failures);
+    let note = non_empty(super::error_text(group, cause, " "))?;
+    let (regarding, reporter) = match &group.storage {
+        Storage::Object(object) => (
+            reference(object.api_version, object.kind, &group.name, object.uid),
+            group.source,
+        ),
+        Storage::ConfigMap(Some(map)) if !map.uid.is_empty() => {
+            let namespace = non_empty(map.namespace.clone()).or(Some(namespace.into()));
+            (
+                ObjectReference {
+                    namespace,
+                    ..reference("v1", "ConfigMap", &map.name, &map.uid)
+                },
+                OWN_NAME,
+            )
+        }
+        // An Event refers to its object by uid, so it waits until the ConfigMap exists.
+        Storage::ConfigMap(_) => return None,
+    };
+    let fingerprint = fingerprint(regarding.uid.as_deref().unwrap_or_default(), cause, &note);
+    let name = format!("ng-{}-{fingerprint}", name_part(&group.name, 233));
+    // The API server takes an Event about a cluster-scoped object only in `default`.
+    let namespace = regarding
+        .namespace
+        .clone()
+        .unwrap_or_else(|| "default".into());
+    let (severity, reason) = if note == PLACEHOLDER {
+        ("Normal", "MachineCreating")
+    } else {
+        ("Warning", "MachineFailed")
+    };
+    Some(Event {
+        metadata: own_metadata(name, namespace),
+        type_: Some(severity.into()),
+        reason: Some(reason.into()),
+        note: Some(cut(&note, MAX_NOTE_BYTES).into()),
+        regarding: Some(regarding),
+        action: Some("Binding".into()),
+        reporting_controller: Some(reporter.into()),
+        reporting_instance: Some(reporter.into()),
+        event_time: Some(MicroTime(now)),
+        ..Event::default()
+    })
 }
 
-pub fn notice(group: &Group, cause: Option<&Failure>) -> Option<Notice> {
-    let note = crate::text::non_empty(super::complaints(group, cause, " "))?;
-    // An Event refers to its object by uid, so a group kept in a ConfigMap waits until that exists.
-    let in_map = group
-        .status_map
-        .map(|map| &map.uid)
-        .filter(|uid| !uid.is_empty());
-    let uid = group.node_group.map(|spec| &spec.uid).or(in_map)?;
-    Some(Notice {
-        name: format!(
-            "ng-{}-{}",
-            name_part(&group.name, 233),
-            fingerprint(uid, cause, &note)
-        ),
-        note: cut(&note, MAX_NOTE_BYTES).into(),
-        is_warning: note != PLACEHOLDER,
-    })
+fn reference(api_version: &str, kind: &str, name: &str, uid: &str) -> ObjectReference {
+    ObjectReference {
+        api_version: Some(api_version.into()),
+        kind: Some(kind.into()),
+        name: Some(name.into()),
+        uid: non_empty(uid.into()),
+        ..ObjectReference::default()
+    }
+}
+
+/// For an object that we write.
+pub fn own_metadata(name: String, namespace: String) -> ObjectMeta {
+    ObjectMeta {
+        name: Some(name),
+        namespace: Some(namespace),
+        labels: Some([(MANAGED_BY_LABEL.into(), OWN_NAME.into())].into()),
+        ..ObjectMeta::default()
+    }
 }
 
 /// This must never change, or an upgrade would repeat every Event. That is why it has a masking of its own.
 fn fingerprint(uid: &str, cause: Option<&Failure>, note: &str) -> String {
-    let period = cause
-        .and_then(|cause| cause.time)
-        .map(|time| time.timestamp().div_euclid(PERIOD).to_string());
+    let period = match cause.and_then(|cause| cause.time) {
+        Some(time) => time.timestamp().div_euclid(PERIOD).to_string(),
+        None => String::new(),
+    };
     let anonymous = without_name(note, cause.map_or("", |cause| &cause.name));
-    let words: Vec<_> = anonymous
-        .split_whitespace()
-        .filter(|word| !word.contains(|c: char| c.is_ascii_digit()))
-        .collect();
-    digest(&[uid, &period.unwrap_or_default(), &words.join(" ")])
+    let mut words: Vec<&str> = anonymous.split_whitespace().collect();
+    words.retain(|word| !word.contains(|character: char| character.is_ascii_digit()));
+    digest(&[uid, &period, &words.join(" ")])
 }
 
 /// Only where the name stands whole: a machine called `a` must not take letters out of other words.
 fn without_name(note: &str, name: &str) -> String {
-    let (mut kept, mut from) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut from = 0;
     for (start, found) in note.match_indices(name) {
         let end = start + found.len();
         if !note[..start].ends_with(char::is_alphanumeric)
@@ -60,4 +108,53 @@ fn without_name(note: &str, name: &str) -> String {
         }
     }
     kept + &note[from..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::failure::Operation;
+    use crate::model::fixtures::minutes_ago;
+
+    #[test]
+    fn which_failures_share_an_event() {
+        let name = |machine: &str, text: &str, minutes| {
+            fingerprint(
+                "uid",
+                Some(&Failure::new(
+                    machine,
+                    Operation::Create,
+                    text,
+                    minutes_ago(minutes),
+                )),
+                text,
+            )
+        };
+        let first = name("alpha", "alpha: quota of 40 is used", 2);
+        for (situation, other, is_same) in [
+            (
+                "another machine",
+                name("beta", "beta: quota of 40 is used", 2),
+                true,
+            ),
+            (
+                "another number",
+                name("alpha", "alpha: quota of 50 is used", 2),
+                true,
+            ),
+            (
+                "the same period",
+                name("alpha", "alpha: quota of 40 is used", 4),
+                true,
+            ),
+            (
+                "an earlier period",
+                name("alpha", "alpha: quota of 40 is used", 6),
+                false,
+            ),
+            ("another cause", name("alpha", "alpha: no host", 2), false),
+        ] {
+            assert_eq!(first == other, is_same, "{situation}");
+        }
+    }
 }

@@ -1,69 +1,76 @@
-//! The rules: from a group and the time to its status and its event. docs/status.md tells them in prose.
+//! The rules: from a group and the time to its status, and to what must be written. docs/status.md tells them
+//! in prose.
 
 mod conditions;
 mod event;
-mod model;
+pub mod metrics;
+pub mod operations;
 mod patch;
-mod synced;
 
-pub use conditions::{ERROR, READY, SCALING, is_in_grace, is_usable};
-pub use event::Notice;
-pub use model::{Condition, Status};
+pub use conditions::{is_in_grace, is_usable};
 pub use patch::{differences, merge_patch};
 
 use crate::failure::Failure;
-use crate::group::{Facet, Group, count};
+use crate::model::{FailureEntry, Group, LastOperation, Status, StatusField, Storage, count};
 use crate::text::cut;
 use crate::time::{self, Time};
-use model::{FailureEntry, Operation};
 
 const MAX_FAILURES: usize = 50;
 const MAX_DESCRIPTION_BYTES: usize = 2048;
 
 pub struct Report<'a> {
     pub group: Group<'a>,
-    /// Whatever the group's gaps leave unknown is None.
+    /// Whatever the input leaves unknown is None.
     pub status: Status,
-    pub notice: Option<Notice>,
 }
 
 pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
     let cause = cause(&group.failures);
     let conditions = conditions::all(&group, cause, now);
-    let known = |facet, value: u32| group.knows(facet).then_some(i64::from(value));
-    let nodes = |nodes: usize| known(Facet::Nodes, count(nodes));
-    let size = group.size;
-    let status = Status {
-        nodes: nodes(group.members.len()),
-        ready: nodes(group.nodes().filter(|node| node.ready).count()),
-        up_to_date: up_to_date(&group).and_then(nodes),
-        instances: size.and(known(Facet::Instances, count(group.instances.len()))),
-        desired: size.and_then(|size| known(Facet::Desired, size.desired)),
-        min: size.and_then(|size| known(Facet::Limits, size.min?)),
-        max: size.and_then(|size| known(Facet::Limits, size.max?)),
-        last_machine_failures: size
-            .filter(|_| group.knows(Facet::Failures))
-            .map(|_| newest(&group.failures)),
+    let mut status = Status {
         condition_summary: conditions::summary(&conditions, cause, group.stored()),
         conditions: Some(conditions),
-        deckhouse: group.node_group.map(|spec| synced::handshake(spec, now)),
-        error: String::new(),
+        ..Status::default()
     };
-    let notice = event::notice(&group, cause).filter(|_| !group.is_skipped());
-    Report {
-        group,
-        status,
-        notice,
+    if group.knows(StatusField::Nodes) {
+        status.nodes = Some(count(group.members.len()).into());
+        status.ready = Some(count(group.nodes().filter(|node| node.ready).count()).into());
+        status.up_to_date = up_to_date(&group);
     }
+    if let Some(size) = group.size {
+        if group.knows(StatusField::Instances) {
+            status.instances = Some(count(group.instances.len()).into());
+        }
+        if group.knows(StatusField::Desired) {
+            status.desired = Some(size.desired.into());
+        }
+        if group.knows(StatusField::Limits) {
+            status.min = size.min.map(i64::from);
+            status.max = size.max.map(i64::from);
+        }
+        if group.knows(StatusField::Failures) {
+            let newest = &group.failures[group.failures.len().saturating_sub(MAX_FAILURES)..];
+            status.last_machine_failures = Some(newest.iter().map(failure_entry).collect());
+        }
+    }
+    if let Storage::Object(object) = &group.storage {
+        status.handshake = Some(object.handshake.clone());
+    }
+    Report { group, status }
 }
 
-fn up_to_date(group: &Group) -> Option<usize> {
-    let count: Option<usize> = group
-        .members
-        .iter()
-        .map(|member| member.up_to_date.map(usize::from))
-        .sum();
-    count.filter(|_| group.knows(Facet::UpToDate))
+/// None if that is unknown for any node.
+fn up_to_date(group: &Group) -> Option<i64> {
+    if !group.knows(StatusField::UpToDate) {
+        return None;
+    }
+    let mut up_to_date = 0;
+    for member in &group.members {
+        if member.up_to_date? {
+            up_to_date += 1;
+        }
+    }
+    Some(up_to_date)
 }
 
 /// The newest failure that says something. MCM's placeholder counts only if there is no other.
@@ -79,32 +86,23 @@ fn cause(failures: &[Failure]) -> Option<&Failure> {
 }
 
 /// What is wrong with a group: what another hook found in its spec, and the cause.
-fn complaints<'a>(group: &Group<'a>, cause: Option<&'a Failure>, separator: &str) -> String {
-    let parts = [
-        group.stored().error.as_str(),
-        cause.map_or("", |cause| &cause.description),
-    ];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter(|part| !part.trim().is_empty())
-        .collect();
+fn error_text(group: &Group, cause: Option<&Failure>, separator: &str) -> String {
+    let mut parts = vec![group.stored().error.as_str()];
+    parts.extend(cause.map(|cause| cause.description.as_str()));
+    parts.retain(|part| !part.trim().is_empty());
     parts.join(separator).trim().to_owned()
 }
 
-fn newest(failures: &[Failure]) -> Vec<FailureEntry> {
-    let entry = |failure: &Failure| FailureEntry {
+fn failure_entry(failure: &Failure) -> FailureEntry {
+    FailureEntry {
         name: failure.name.clone(),
         provider_id: failure.provider_id.clone(),
         owner_ref: failure.owner.clone(),
-        last_operation: Operation {
+        last_operation: LastOperation {
             description: cut(&failure.description, MAX_DESCRIPTION_BYTES).into(),
             last_update_time: failure.time.map(time::format).unwrap_or_default(),
             state: failure.state.clone(),
-            r#type: failure.operation.clone(),
+            r#type: failure.operation.to_string(),
         },
-    };
-    failures[failures.len().saturating_sub(MAX_FAILURES)..]
-        .iter()
-        .map(entry)
-        .collect()
+    }
 }

@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::Status;
+use crate::model::Status;
 
 /// Every field that we own. A null removes the field, so an unknown `upToDate` is left out instead.
 pub fn merge_patch(status: &Status) -> Value {
     let mut patch = json!(status);
-    if let (None, Some(fields)) = (status.up_to_date, patch.as_object_mut()) {
+    if status.up_to_date.is_none()
+        && let Some(fields) = patch.as_object_mut()
+    {
         fields.remove("upToDate");
     }
     patch
@@ -16,11 +18,13 @@ pub fn merge_patch(status: &Status) -> Value {
 /// The fields of `stored` that `patch` would change.
 pub fn differences(stored: &Status, patch: &Value) -> Vec<String> {
     let stored = json!(stored);
-    let fields = patch.as_object().into_iter().flatten();
-    fields
-        .filter(|(field, value)| changes(&stored[field], value))
-        .map(|(field, _)| field.clone())
-        .collect()
+    let mut differences = Vec::new();
+    for (field, value) in patch.as_object().into_iter().flatten() {
+        if changes(&stored[field], value) {
+            differences.push(field.clone());
+        }
+    }
+    differences
 }
 
 /// RFC 7386, without building the result.
@@ -33,5 +37,23 @@ fn changes(target: &Value, patch: &Value) -> bool {
                     .any(|(key, value)| changes(&target[key], value))
         }
         _ => target != patch,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_merge_patch_changes() {
+        for (target, patch, expected) in [
+            (json!({"a": 1, "theirs": 2}), json!({"a": 1}), false),
+            (json!({}), json!({"a": null}), false),
+            (json!({"a": 0}), json!({"a": null}), true),
+            (json!(null), json!({}), true),
+            (json!([1, 2]), json!([1]), true),
+        ] {
+            assert_eq!(changes(&target, &patch), expected, "{target} and {patch}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The manual says what the program does.
 
+use std::collections::HashSet;
 use std::fs;
 
 use crate::support::*;
@@ -11,49 +12,71 @@ fn page(path: &str) -> String {
 #[test]
 fn the_readme_shows_a_real_run() {
     let readme = page("README.md");
-    let (_, example) = readme
-        .split_once("```console\n$ nodegroup-status ")
-        .unwrap();
-    let (arguments, shown) = example
-        .split_once("```")
+    let examples: Vec<&str> = readme
+        .split("```console\n$ nodegroup-status ")
+        .skip(1)
+        .collect();
+    assert_eq!(examples.len(), 2);
+    for example in examples {
+        let (arguments, shown) = example
+            .split_once("```")
+            .unwrap()
+            .0
+            .split_once('\n')
+            .unwrap();
+        let run = feed(
+            command(&[])
+                .args(shlex::split(arguments).unwrap())
+                .current_dir(in_repository("")),
+            b"",
+        );
+        assert_eq!(run.stdout.trim_end(), shown.trim_end());
+    }
+}
+
+fn variants(path: &str, name: &str) -> Vec<String> {
+    let source = page(path);
+    let body = source
+        .split_once(&format!("pub enum {name} {{"))
         .unwrap()
-        .0
-        .split_once('\n')
-        .unwrap();
-    let run = feed(
-        command(&[])
-            .args(arguments.split(' '))
-            .current_dir(in_repository("")),
-        b"",
-    );
-    assert_eq!(run.stdout, shown);
+        .1
+        .split_once('}')
+        .unwrap()
+        .0;
+    body.split_whitespace()
+        .map(|variant| variant.trim_end_matches(',').to_owned())
+        .collect()
 }
 
 #[test]
 fn every_finding_code_and_failure_class_is_documented() {
     let manual = page("docs/explain.md");
-    for (source, name) in [
-        ("src/finding.rs", "Code"),
-        ("src/failure/class.rs", "Class"),
-    ] {
-        let source = page(source);
-        let variants = source
-            .split_once(&format!("pub enum {name} {{"))
-            .unwrap()
-            .1
-            .split_once('}')
-            .unwrap()
-            .0;
-        for variant in variants
-            .split_whitespace()
-            .map(|variant| variant.trim_end_matches(','))
-        {
-            assert!(
-                manual.contains(&format!("| `{variant}` |")),
-                "{variant} is not in docs/explain.md"
-            );
-        }
+    for variant in [
+        variants("src/model/finding.rs", "Code"),
+        variants("src/failure/class.rs", "Class"),
+    ]
+    .concat()
+    {
+        assert!(
+            manual.contains(&format!("| `{variant}` |")),
+            "{variant} is not in docs/explain.md"
+        );
     }
+}
+
+#[test]
+fn every_finding_code_is_in_a_golden_transcript() {
+    let folders = fs::read_dir(in_repository("testdata")).unwrap();
+    let transcripts: String = folders
+        .filter_map(|folder| fs::read_to_string(folder.unwrap().path().join("expected.txt")).ok())
+        .collect();
+    let outputs = transcripts.lines().filter(|line| !line.starts_with('$'));
+    let words: HashSet<&str> = outputs
+        .flat_map(|line| line.split(|character: char| !character.is_alphanumeric()))
+        .collect();
+    let mut missing = variants("src/model/finding.rs", "Code");
+    missing.retain(|code| !words.contains(code.as_str()));
+    assert_eq!(missing, [""; 0]);
 }
 
 #[test]

@@ -179,7 +179,7 @@ fn encodings_line_ends_and_warnings() {
                 .replace("\"Node\"", "\"node\""),
         );
         assert_same(&little);
-        assert_same(&little[2..]);
+        run(&[], &little[2..]).assert_refused("UTF-16");
         assert_same(
             windows
                 .encode_utf16()

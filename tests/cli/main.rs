@@ -6,6 +6,7 @@ mod archives;
 mod docs;
 mod hook;
 mod inputs;
+mod layers;
 mod limits;
 mod plan_models;
 mod plan_safety;

@@ -260,9 +260,7 @@ fn vsphere(world: &World, shrinks: bool) -> BTreeSet<usize> {
     }
     let max = if shrinks { 9 } else { world.wanted() };
     let mut documents = world.nodes("vsphere");
-    documents.push(
-        json!({"groups": {"pool": {"status": 1, "minSize": world.min, "maxSize": max, "nodes": saved}}}),
-    );
+    documents.push(json!({"groups": {"pool": {"status": 1, "minSize": world.min, "maxSize": max, "nodes": saved}}}));
     documents.push(json!({"managed_nodes": owners}));
     let govc = format!(
         r#"govc() {{ case $1 in vm.info) for vm; do case $vm in {vms} esac; done ;; vm.destroy) echo "${{2#m}}" ;; esac; }}"#

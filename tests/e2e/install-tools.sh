@@ -42,6 +42,12 @@ if [[ ! -x $tools/bin/kubectl ]]; then
     ln -sf "$tools"/conda/bin/{etcd,kube-apiserver,kubectl} "$tools/bin/"
 fi
 
+if [[ ! -x $tools/bin/cargo-deny ]]; then
+    need micromamba
+    micromamba create --yes --quiet --prefix "$tools/linters" --channel conda-forge actionlint cargo-deny ruff
+    ln -sf "$tools"/linters/bin/{actionlint,ruff,cargo-deny} "$tools/bin/"
+fi
+
 # The other ends of the supported ranges. Debian's openstack is the oldest, and the kubectl above the newest.
 if [[ ! -x $tools/bin/kubectl-oldest ]]; then
     need micromamba

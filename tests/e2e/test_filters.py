@@ -59,11 +59,12 @@ class Filters(unittest.TestCase):
                 filtered = [it for it in whole if not any(is_bound(binding, it) for binding in bound)]
                 for binding in bound:
                     filtered += gojq(binding["jqFilter"], [it for it in whole if is_bound(binding, it)])
-                results = [
-                    run(BINARY, "--all", "--now", NOW, stdin=json.dumps(it), codes=(0, 1, 2))
-                    for it in [whole, filtered]
-                ]
-                self.assertEqual(*[(it.returncode, it.stdout) for it in results])
+                for command in [["--all"], ["explain", "-o", "json"]]:
+                    results = [
+                        run(BINARY, *command, "--now", NOW, stdin=json.dumps(it), codes=(0, 1, 2))
+                        for it in [whole, filtered]
+                    ]
+                    self.assertEqual(*[(it.returncode, it.stdout) for it in results])
 
     def test_no_filter_fails_on_an_object_of_the_wrong_shape(self):
         samples = {}

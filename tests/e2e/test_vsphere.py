@@ -166,8 +166,8 @@ class Scripts(VsphereCase):
             (2, 2048, 20480 * 1024, "poweredOn"),
         )
         self.assertEqual(node["status"]["addresses"][0]["address"], "192.0.2.12")
-        adapter = next(it for it in vm["guest"]["net"] if it["network"] == "VM Network")
-        self.assertEqual((adapter["ipAddress"], adapter["dnsConfig"]["searchDomain"]), (["192.0.2.12"], ["example.test"]))
+        adapter = next(it for it in vm["guest"]["net"] if it.get("ipAddress") == ["192.0.2.12"])
+        self.assertEqual(adapter["dnsConfig"]["searchDomain"], ["example.test"])
         self.assertEqual(
             (node["metadata"]["annotations"][f"{P}instance-id"], node["metadata"]["labels"]["team"]),
             (vm["config"]["uuid"], "a"),

@@ -2,34 +2,38 @@
 //!
 //! An object is not known to be a wrapper until a key such as `items` turns up, and kubectl writes a List's
 //! `kind` after its items. So an object is held in the window while its keys go by: a wrapper is let go and
-//! streamed, and anything else is decoded once it ends.
+//! streamed, and anything else is decoded as soon as its type is known.
 
-mod shortcuts;
 mod wrappers;
 
 use anyhow::Result;
 
-use super::head::{Head, Implied};
+use super::catalog::{Catalog, Entry, Position, Reader};
+use super::head::{Head, ItemType};
 use super::limits::{Exceeded, MAX_DEPTH, MAX_KEPT, MAX_OBJECTS};
 use super::sniff;
 use super::tokens::Brackets;
 use super::window::Window;
 use crate::decode::Json;
-use crate::kind::Kind;
-use crate::snapshot::Record;
-use crate::source::{self, Decoder};
-use shortcuts::{LeadingType, PlainEntries};
+use crate::model::{Kind, Record};
 
 /// What is counted over all the files of a run.
-#[derive(Default)]
-pub struct Tally {
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
     pub objects: usize,
     pub documents: usize,
-    /// Top-level objects that are neither Kubernetes's nor any other format that we know.
-    pub strangers: usize,
-    pub has_filter_results: bool,
+    /// Top-level objects that are neither Kubernetes's nor of any other format that we know.
+    pub unrecognized: usize,
     /// Binding contexts that had snapshots.
     contexts: usize,
+}
+
+/// The reading of one file.
+pub struct Reading<'a> {
+    pub file: &'a str,
+    pub catalog: &'a Catalog,
+    pub totals: &'a mut Totals,
+    pub sink: &'a mut dyn FnMut(Record),
 }
 
 /// Where a value stands, which decides what it may be.
@@ -37,80 +41,87 @@ pub struct Tally {
 enum Place<'a> {
     Document,
     /// In `items`.
-    Item(&'a Implied),
+    Item(&'a ItemType<'a>),
     /// Under a binding's name.
-    Entry(Kind),
+    Entry(&'a Entry),
 }
 
 pub struct Walker<'a> {
     window: Window<'a>,
-    file: &'a str,
-    tally: &'a mut Tally,
-    sink: &'a mut dyn FnMut(Record),
+    reading: Reading<'a>,
     depth: usize,
-    plain_entries: PlainEntries,
-    /// Diverts records that a later part of the document may replace.
+    /// While it is set, records go here, because a later part of the document may replace them.
     held: Option<Vec<Record>>,
     last_snapshots: Vec<Record>,
-    last_kind: Option<Kind>,
-    /// Items without a `kind`, decoded as everything that their list may turn out to hold.
-    undecided: Vec<(Kind, Record)>,
+    last_kind: Option<&'static Kind>,
+    /// Items without a `kind`, each decoded as every kind that its list may turn out to hold.
+    undecided: Vec<(&'static Kind, Record)>,
+    has_undecided_items: bool,
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(
-        window: Window<'a>,
-        file: &'a str,
-        tally: &'a mut Tally,
-        sink: &'a mut dyn FnMut(Record),
-    ) -> Self {
+    pub fn new(window: Window<'a>, reading: Reading<'a>) -> Self {
         Self {
             window,
-            file,
-            tally,
-            sink,
+            reading,
             depth: 0,
-            plain_entries: PlainEntries::default(),
             held: None,
-            last_snapshots: vec![],
+            last_snapshots: Vec::new(),
             last_kind: None,
-            undecided: vec![],
+            undecided: Vec::new(),
+            has_undecided_items: false,
         }
     }
 
     pub fn run(mut self) -> Result<()> {
         while let Some(first) = self.window.peek()? {
-            if !matches!(first, b'{' | b'[') {
+            if matches!(first, b'{' | b'[') {
+                self.document()?;
+            } else {
                 let filler = sniff::filler_length(self.window.line()?);
                 self.window
                     .advance(filler.map_err(|problem| self.window.error(problem))?);
-                continue;
             }
-            self.tally.documents += 1;
-            if self.window.look(1)?.is_some_and(|(_, byte)| byte == b']') {
-                self.emit(Record::EmptyList);
-            }
-            let earlier_contexts = self.tally.contexts;
-            self.value(Place::Document)?;
-            let snapshots = std::mem::take(&mut self.last_snapshots);
-            if earlier_contexts > 0 && self.tally.contexts > earlier_contexts {
-                snapshots
-                    .iter()
-                    .filter_map(Record::listed_kind)
-                    .map(Record::Forget)
-                    .for_each(&mut *self.sink);
-            }
-            snapshots.into_iter().for_each(&mut *self.sink);
         }
         Ok(())
     }
 
+    fn document(&mut self) -> Result<()> {
+        self.reading.totals.documents += 1;
+        if self.window.token_after_bracket()? == Some(b']') {
+            self.emit(Record::EmptyList);
+        }
+        let earlier_contexts = self.reading.totals.contexts;
+        self.value(Place::Document)?;
+        let snapshots = std::mem::take(&mut self.last_snapshots);
+        if earlier_contexts > 0 && self.reading.totals.contexts > earlier_contexts {
+            for record in &snapshots {
+                if let Record::Page(page) = record
+                    && let Some(kind) = page.kind
+                {
+                    self.emit(Record::Forget(kind));
+                }
+            }
+        }
+        self.emit_all(snapshots);
+        Ok(())
+    }
+
     fn emit(&mut self, record: Record) {
-        self.last_kind = record.identity().map(|identity| identity.0);
-        match (&mut self.held, record) {
-            (_, Record::Nothing) => {}
-            (Some(held), record) => held.push(record),
-            (None, record) => (self.sink)(record),
+        self.last_kind = if let Record::Object(kind, _) = record {
+            Some(kind)
+        } else {
+            None
+        };
+        match &mut self.held {
+            Some(held) => held.push(record),
+            None => (self.reading.sink)(record),
+        }
+    }
+
+    fn emit_all(&mut self, records: impl IntoIterator<Item = Record>) {
+        for record in records {
+            self.emit(record);
         }
     }
 
@@ -129,7 +140,7 @@ impl<'a> Walker<'a> {
                 }
             }
             (b'n', _) => self.window.skip_value()?,
-            (b'"', Place::Entry(kind)) => self.quoted_object(kind)?,
+            (b'"', Place::Entry(entry)) => self.quoted_object(entry)?,
             _ => {
                 self.window.value()?;
                 return Err(self.window.error("expected an object"));
@@ -140,8 +151,9 @@ impl<'a> Walker<'a> {
     }
 
     fn count_object(&mut self) -> Result<()> {
-        self.tally.objects += 1;
-        if self.tally.objects.max(self.tally.documents) > MAX_OBJECTS {
+        let totals = &mut self.reading.totals;
+        totals.objects += 1;
+        if totals.objects.max(totals.documents) > MAX_OBJECTS {
             return Err(self.window.exceeded(Exceeded::Objects));
         }
         if self.held.as_ref().map_or(0, Vec::len) + self.undecided.len() > MAX_KEPT {
@@ -151,120 +163,129 @@ impl<'a> Walker<'a> {
     }
 
     fn object(&mut self, place: Place) -> Result<()> {
-        if self.depth == 1 && self.tally.documents > 1 {
+        if self.depth == 1 && self.reading.totals.documents > 1 {
             self.count_object()?;
         }
         self.window.top_up()?;
-        if let Place::Entry(_) = place
-            && let Some((record, length)) = self
-                .plain_entries
-                .decode(self.window.rest(), self.window.dialect)
+        if let Place::Entry(entry) = place
+            && entry.kind.resource().is_none()
         {
-            self.tally.has_filter_results = true;
-            self.window.advance(length);
-            self.emit(record);
-            return Ok(());
-        }
-        match (LeadingType::of(self.window.rest()), place) {
-            (Some(leading), _) if !leading.kind.ends_with("List") && leading.kind != "Status" => {
-                return match leading.decoder() {
-                    Some(decoder) => self.decode_next(decoder),
-                    None => {
-                        self.note_misplaced(place);
-                        self.window.skip_value()
-                    }
-                };
-            }
-            (None, Place::Item(&Implied::Kind(kind))) => {
-                return self.decode_next(source::decoder_of(kind));
-            }
-            (None, Place::Entry(kind)) if kind.type_name().is_none() => {
-                return self.decode_next(source::decoder_of(kind));
-            }
-            _ => {}
+            return self.decode_next(&Reader::of(vec![entry]));
         }
         let mut head = Head::default();
         self.window.pin();
         let mut members = Brackets::open(&mut self.window)?;
         while let Some(key) = members.next_key(&mut self.window)? {
+            // The API server leaves the type out of a typed list's items, or else writes it first.
+            if let Place::Item(ItemType::Ours(entries)) = place
+                && !matches!(key.as_str(), "apiVersion" | "kind")
+            {
+                self.window.return_to_pin();
+                return self.decode_next(&Reader::of(entries.clone()));
+            }
             if !self.stream_member(&key, &mut head, place)? {
-                head.note(&key, &mut self.window)?;
+                head.read_member(&key, &mut self.window, self.reading.catalog)?;
+            }
+            if head.is_typed_object() {
+                self.window.return_to_pin();
+                return self.typed_object(&head, place);
             }
         }
-        if head.streamed {
+        if head.was_streamed {
             self.close_wrapper(head)
         } else {
             self.close_object(head, place)
         }
     }
 
+    fn typed_object(&mut self, head: &Head, place: Place) -> Result<()> {
+        match head
+            .reader(self.reading.catalog, None)
+            .map_err(|problem| self.window.error(&problem))?
+        {
+            Some(reader) => self.decode_next(&reader),
+            None => {
+                self.warn_if_misplaced(place);
+                self.window.skip_value()
+            }
+        }
+    }
+
     /// A kind that we do not read is ordinary in a List, but under a binding it is likely a slip.
-    fn note_misplaced(&mut self, place: Place) {
-        if let Place::Entry(kind) = place {
-            self.emit(Record::Notice(format!(
-                "{}: passed over an object of another kind in `{}`",
-                self.file,
-                kind.binding()
+    fn warn_if_misplaced(&mut self, place: Place) {
+        if let Place::Entry(entry) = place {
+            let (file, binding) = (self.reading.file, entry.kind.binding);
+            self.emit(Record::Warning(format!(
+                "{file}: passed over an object of another kind in `{binding}`"
             )));
         }
     }
 
+    fn position(&self) -> Position<'a> {
+        Position {
+            file: self.reading.file,
+            number: self.reading.totals.objects,
+        }
+    }
+
     /// Decodes straight from the window. Only a failure pays for finding the object's end first.
-    fn decode_next(&mut self, decoder: Decoder) -> Result<()> {
-        let dialect = self.window.dialect;
+    fn decode_next(&mut self, reader: &Reader) -> Result<()> {
+        let (dialect, position) = (self.window.dialect, self.position());
         let json = Json::new(self.window.rest(), dialect);
-        let (record, length) = match (decoder.decode)(&json) {
+        let (record, length) = match reader.try_read(&json) {
             Ok(record) => (record, json.length()),
-            Err(_) => {
+            Err(()) => {
                 let object = self.window.value()?;
-                (
-                    decoder.record(object, dialect, self.file, self.tally.objects),
-                    object.len(),
-                )
+                (reader.read(object, dialect, &position), object.len())
             }
         };
         self.window.advance(length);
-        self.emit(record);
+        self.last_kind = None;
+        self.emit_all(record);
         Ok(())
     }
 
-    /// Decodes an object that held nothing to stream.
+    /// Decodes an object that held nothing to stream, and did not tell its type on the way.
     fn close_object(&mut self, head: Head, place: Place) -> Result<()> {
-        let (dialect, file, index) = (self.window.dialect, self.file, self.tally.objects);
-        let expected = if let Place::Entry(kind) = place {
-            Some(kind)
+        let (catalog, dialect, position) =
+            (self.reading.catalog, self.window.dialect, self.position());
+        let expected = if let Place::Entry(entry) = place {
+            Some(entry)
         } else {
             None
         };
-        let decoder = head
-            .decoder(expected)
+        let reader = head
+            .reader(catalog, expected)
             .map_err(|problem| self.window.error(&problem))?;
         let object = self.window.unpin();
-        if let Some(decoder) = decoder {
-            let record = decoder.record(object, dialect, file, index);
-            self.emit(record);
+        if let Some(reader) = reader {
+            let record = reader.read(object, dialect, &position);
+            self.emit_all(record);
             return Ok(());
         }
         if head.is_empty_wrapper() {
             return self.close_wrapper(head);
         }
+        if head.kind.is_some() {
+            self.warn_if_misplaced(place);
+            return Ok(());
+        }
         match place {
-            _ if head.kind.is_some() => self.note_misplaced(place),
-            Place::Item(Implied::Foreign) => {}
-            Place::Item(Implied::NotYet(version)) if head.has_metadata => {
-                let kinds = Kind::matching(version.as_deref(), None);
-                let decode = |kind| {
-                    (
-                        kind,
-                        source::decoder_of(kind).record(object, dialect, file, index),
-                    )
-                };
-                self.undecided.extend(kinds.map(decode));
+            Place::Item(ItemType::Foreign) => {}
+            Place::Item(ItemType::NotYetKnown { api_version }) if head.has_metadata => {
+                for entry in catalog.by_type(api_version.as_deref(), None) {
+                    self.has_undecided_items = true;
+                    if let Some(record) = Reader::of(vec![entry]).read(object, dialect, &position) {
+                        self.undecided.push((entry.kind, record));
+                    }
+                }
             }
             _ if head.has_metadata => {
                 return Err(self.window.error("the object that ends here has no `kind`"));
             }
-            Place::Document if self.depth <= 2 && head.has_keys => self.tally.strangers += 1,
+            Place::Document if self.depth <= 2 && head.has_keys => {
+                self.reading.totals.unrecognized += 1
+            }
             _ => {}
         }
         Ok(())

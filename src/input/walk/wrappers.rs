@@ -2,15 +2,16 @@
 
 use anyhow::{Result, bail};
 
-use super::{Place, Walker};
+use super::{Place, Reading, Walker};
 use crate::decode::Dialect;
-use crate::input::head::{Head, Implied};
+use crate::input::catalog::Entry;
+use crate::input::head::{BindingEntry, Head, ItemType};
 use crate::input::tokens::take;
 use crate::input::window::Window;
-use crate::kind::Kind;
-use crate::snapshot::Record;
+use crate::model::Record;
 
 impl Walker<'_> {
+    /// The records of the next value, in place of passing them on.
     fn hold(&mut self, place: Place) -> Result<Vec<Record>> {
         let outer = self.held.replace(Vec::new());
         self.value(place)?;
@@ -18,26 +19,38 @@ impl Walker<'_> {
     }
 
     /// `shell-operator hook snapshot -o yaml` prints each object as a string of JSON.
-    pub(super) fn quoted_object(&mut self, kind: Kind) -> Result<()> {
-        let text: String = take(&mut self.window, kind.binding())?;
+    pub(super) fn quoted_object(&mut self, entry: &Entry) -> Result<()> {
+        let binding = entry.kind.binding;
+        let text: String = take(&mut self.window, binding)?;
         if !text.trim_start().starts_with('{') {
-            return Err(self.window.error(&format!(
-                "{}: expected an object, found a string",
-                kind.binding()
-            )));
+            return Err(self
+                .window
+                .error(&format!("{binding}: expected an object, found a string")));
         }
         let mut records = Vec::new();
-        let mut sink = |record| records.push(record);
+        let Reading {
+            file,
+            catalog,
+            totals,
+            ..
+        } = &mut self.reading;
+        let reading = Reading {
+            file,
+            catalog,
+            totals,
+            sink: &mut |record| records.push(record),
+        };
         let window = Window::new(text.as_bytes(), Dialect::Json, text.len() * 2);
-        let mut inner = Walker::new(window, self.file, self.tally, &mut sink);
-        inner.depth = self.depth;
-        let outcome = inner.value(Place::Entry(kind));
-        drop(inner);
+        let outcome = Walker {
+            depth: self.depth,
+            ..Walker::new(window, reading)
+        }
+        .value(Place::Entry(entry));
         outcome.map_err(|error| {
             self.window
                 .error(&format!("in a filter's result: {error:#}"))
         })?;
-        records.into_iter().for_each(|record| self.emit(record));
+        self.emit_all(records);
         Ok(())
     }
 
@@ -48,96 +61,114 @@ impl Walker<'_> {
         head: &mut Head,
         place: Place,
     ) -> Result<bool> {
-        if !head.may_be_wrapper() {
+        if !head.may_be_wrapper() || !self.holds_objects(key, place)? {
             return Ok(false);
         }
-        let first = self.window.next_token()?;
-        let binding = Kind::from_binding(key).filter(|_| matches!(place, Place::Document));
-        let streams = match (key, place) {
-            ("object" | "filterResult" | "filterresult" | "snapshot", Place::Entry(_)) => true,
-            ("snapshots", Place::Document) => first == b'{',
-            ("documents", Place::Document) => first == b'[',
-            ("items", _) => first == b'[' && self.holds_objects()?,
-            // A server's own document has `server_groups` too, but of strings.
-            _ => binding.is_some() && (first == b'{' || first == b'[' && self.holds_objects()?),
-        };
-        if !streams {
-            return Ok(false);
-        }
-        head.streamed = true;
+        head.was_streamed = true;
         self.window.unpin();
-        match (key, binding) {
-            (_, Some(kind)) => {
-                head.bindings.push(kind);
-                self.value(Place::Entry(kind))?;
-            }
-            ("items", _) => {
-                let before = self.tally.objects;
-                self.value(Place::Item(&head.implied()))?;
-                head.items = Some(self.tally.objects - before);
+        let catalog = self.reading.catalog;
+        match key {
+            "items" => {
+                let before = self.reading.totals.objects;
+                self.value(Place::Item(&head.item_type(catalog)))?;
+                head.items = Some(self.reading.totals.objects - before);
                 head.last_item = self.last_kind;
             }
-            ("snapshots", _) => {
+            "snapshots" => {
                 // Each context repeats the whole cluster, so only the last one counts.
-                self.last_snapshots = Vec::new();
+                self.last_snapshots.clear();
                 self.last_snapshots = self.hold(Place::Document)?;
             }
-            ("snapshot", _) if first == b'n' && self.window.dialect == Dialect::Yaml => {
+            "snapshot"
+                if self.window.dialect == Dialect::Yaml && self.window.next_token()? == b'n' =>
+            {
                 return Err(self
                     .window
                     .error("the input is cut short: `snapshot` has no value"));
             }
-            ("snapshot" | "documents", _) => self.value(place)?,
-            _ => {
-                let held = self.hold_entry(first, place)?;
-                let entry = head.entry.get_or_insert_default();
-                // The whole object has more to tell than a filter's result.
-                if entry.is_none() || key == "object" && held.is_some() {
-                    *entry = held;
-                    head.is_whole_object = key == "object";
-                }
+            "snapshot" | "documents" => self.value(place)?,
+            "object" | "filterResult" | "filterresult" => {
+                self.read_binding_entry(key, head, place)?
+            }
+            binding => {
+                let Some(entry) = catalog.by_binding(binding) else {
+                    return Ok(false);
+                };
+                head.bindings.push(entry.kind);
+                self.value(Place::Entry(entry))?;
             }
         }
         Ok(true)
     }
 
-    fn hold_entry(&mut self, first: u8, place: Place) -> Result<Option<Vec<Record>>> {
-        // Beside a whole object, the filter's result may be anything at all.
-        let quoted_object =
-            first == b'"' && self.window.look(1)?.is_some_and(|(_, byte)| byte == b'{');
-        if first == b'{' || quoted_object {
-            return self.hold(place).map(Some);
+    fn holds_objects(&mut self, key: &str, place: Place) -> Result<bool> {
+        let first = self.window.next_token()?;
+        let is_array_of_objects =
+            first == b'[' && matches!(self.window.token_after_bracket()?, Some(b'{' | b'[' | b'n'));
+        Ok(match (key, place) {
+            ("items", _) => is_array_of_objects,
+            ("object" | "filterResult" | "filterresult" | "snapshot", Place::Entry(_)) => true,
+            ("snapshots", Place::Document) => first == b'{',
+            ("documents", Place::Document) => first == b'[',
+            // A server's own document has `server_groups` too, but of strings.
+            (_, Place::Document) => {
+                (first == b'{' || is_array_of_objects)
+                    && self.reading.catalog.by_binding(key).is_some()
+            }
+            (_, Place::Item(_) | Place::Entry(_)) => false,
+        })
+    }
+
+    fn read_binding_entry(&mut self, key: &str, head: &mut Head, place: Place) -> Result<()> {
+        let is_object = match self.window.next_token()? {
+            b'{' => true,
+            b'"' => self.window.token_after_bracket()? == Some(b'{'),
+            _ => false,
+        };
+        if !is_object {
+            // Beside a whole object, the filter's result may be anything at all.
+            if matches!(head.entry, BindingEntry::None) {
+                head.entry = BindingEntry::NoObject;
+            }
+            return self.window.skip_value();
         }
-        self.window.skip_value().map(|()| None)
+        let records = self.hold(place)?;
+        // The whole object has more to tell than a filter's result.
+        if key == "object" {
+            head.entry = BindingEntry::Whole(records);
+        } else if matches!(head.entry, BindingEntry::None | BindingEntry::NoObject) {
+            head.entry = BindingEntry::Filtered(records);
+        }
+        Ok(())
     }
 
-    fn holds_objects(&mut self) -> Result<bool> {
-        Ok(self
-            .window
-            .look(1)?
-            .is_some_and(|(_, byte)| matches!(byte, b'{' | b'[' | b'n')))
-    }
-
-    pub(super) fn close_wrapper(&mut self, mut head: Head) -> Result<()> {
-        self.tally.contexts += usize::from(head.is_context && head.streamed);
-        self.tally.has_filter_results |= head.entry.is_some() && !head.is_whole_object;
-        if head.items.is_some() && !self.undecided.is_empty() {
+    pub(super) fn close_wrapper(&mut self, head: Head) -> Result<()> {
+        let catalog = self.reading.catalog;
+        if head.is_context && head.was_streamed {
+            self.reading.totals.contexts += 1;
+        }
+        if matches!(head.entry, BindingEntry::Filtered(_)) {
+            (self.reading.sink)(Record::FilterResult);
+        }
+        if head.items.is_some() && std::mem::take(&mut self.has_undecided_items) {
             let undecided = std::mem::take(&mut self.undecided);
-            match head.implied() {
-                Implied::Kind(kind) => {
-                    undecided
-                        .into_iter()
-                        .filter(|row| row.0 == kind)
-                        .for_each(|row| self.emit(row.1));
+            let entries = match head.item_type(catalog) {
+                ItemType::Ours(entries) => entries,
+                ItemType::Foreign => Vec::new(),
+                ItemType::Mixed | ItemType::NotYetKnown { .. } => {
+                    bail!("the list's items have no `kind`, and the list's own does not tell it")
                 }
-                Implied::Foreign => {}
-                _ => bail!("the list's items have no `kind`, and the list's own does not tell it"),
+            };
+            for (kind, record) in undecided {
+                if entries.iter().any(|entry| entry.kind == kind) {
+                    self.emit(record);
+                }
             }
         }
         let records = head
-            .records(self.window.dialect)
+            .into_records(catalog, self.window.dialect)
             .map_err(|problem| self.window.error(&problem))?;
-        records.into_iter().for_each(|record| self.emit(record));
+        self.emit_all(records);
         Ok(())
     }
 }

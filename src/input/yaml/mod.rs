@@ -86,7 +86,7 @@ impl<R: BufRead> YamlAsJson<R> {
         let merging = |node: &Open| {
             node.mapping
                 .as_ref()
-                .is_some_and(|it| it.next == Next::Merge)
+                .is_some_and(|mapping| mapping.next == Next::Merge)
         };
         self.open
             .iter()
@@ -224,7 +224,7 @@ impl<R: BufRead> YamlAsJson<R> {
                 self.json[start..]
                     .iter()
                     .copied()
-                    .filter(|&it| it != b'\n')
+                    .filter(|&byte| byte != b'\n')
                     .collect(),
             );
         }

@@ -66,8 +66,7 @@ fn summary(plan: &Plan) -> String {
     let mut text = String::from("\n");
     text += &comment(&format!(
         "Group {} ({}): size {from} -> {to}",
-        plan.group,
-        plan.source.name()
+        plan.group, plan.source
     ));
     for removal in &plan.removes {
         text += &comment(&format!("REMOVES {removal}"));

@@ -1,65 +1,59 @@
 //! One group in full: what is wrong first, then the funnel, the conditions and the rest.
 
-use super::page::{BOLD, Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, shorten};
-use super::{STORED_NOTE, count_cell, dateline, heading, titles};
-use crate::explain::{Explanation, Funnel, GroupView, InstanceView, NodeView};
-use crate::finding::Severity;
-use crate::group::Source;
-use crate::status::{ERROR, READY};
+use std::collections::HashSet;
 
-const STAGES: [&str; 5] = ["desired", "machines", "nodes", "ready", "up to date"];
+use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
+use super::{STORED_NOTE, as_of, count_cell, heading, titles};
+use crate::explain::{Explanation, Funnel, GroupView, InstanceView};
+use crate::model::{Condition, ConditionType, Count, Finding, Severity};
 
-pub fn in_full(explanation: &Explanation) -> String {
-    let mut page = Page::default();
+const STAGES: [(&str, Count); 5] = [
+    ("desired", Count::Desired),
+    ("machines", Count::Instances),
+    ("nodes", Count::Nodes),
+    ("ready", Count::Ready),
+    ("up to date", Count::UpToDate),
+];
+
+pub fn in_full(explanation: &Explanation, width: usize) -> String {
+    let mut page = Page::new(width);
     for group in &explanation.groups {
         heading(&mut page, group);
-        let (notes, problems): (Vec<_>, Vec<_>) = group
+        let (notes, problems): (Vec<&Finding>, Vec<&Finding>) = group
             .findings
             .iter()
-            .partition(|it| it.severity == Severity::Info);
+            .partition(|finding| finding.severity == Severity::Info);
         if problems.is_empty() {
-            page.text(GREEN, "  Nothing is wrong.");
+            page.paragraph(GREEN, "  Nothing is wrong.");
         }
-        problems
-            .iter()
-            .for_each(|finding| page.finding(finding, false));
+        findings(&mut page, problems);
         funnel(&mut page, group);
         zones(&mut page, group);
         conditions(&mut page, group);
         if !notes.is_empty() {
             section(&mut page, "Notes");
-            notes
-                .iter()
-                .for_each(|finding| page.finding(finding, false));
+            findings(&mut page, notes);
         }
-        // A Deckhouse group's machines are one kubectl call away; the others' have no such list anywhere.
-        if let Some(instances @ [_, ..]) = group
-            .instances
-            .as_deref()
-            .filter(|_| group.source != Source::Deckhouse)
-        {
-            machines(
-                &mut page,
-                instances,
-                group.nodes.as_deref().unwrap_or_default(),
-            );
-        }
-        page.gap();
+        machines(&mut page, group);
+        page.blank_line();
     }
     if !explanation.findings.is_empty() {
-        explanation
-            .findings
-            .iter()
-            .for_each(|finding| page.finding(finding, false));
-        page.gap();
+        findings(&mut page, &explanation.findings);
+        page.blank_line();
     }
-    page.text(DIM, &dateline(explanation));
-    page.0
+    page.paragraph(DIM, &as_of(explanation));
+    page.into_text()
+}
+
+fn findings<'a>(page: &mut Page, findings: impl IntoIterator<Item = &'a Finding>) {
+    for finding in findings {
+        page.finding(finding, Length::Full);
+    }
 }
 
 fn section(page: &mut Page, title: &str) {
-    page.gap();
-    page.text(BOLD, title);
+    page.blank_line();
+    page.paragraph(BOLD, title);
 }
 
 /// `value` of `full`, with whole cells to a machine for as long as they fit in `width`.
@@ -67,55 +61,62 @@ fn bar(value: i64, full: i64, width: i64) -> String {
     let cells = full
         .saturating_mul((width / full.max(1)).clamp(1, 3))
         .min(width);
-    let filled = match value {
-        ..=0 => 0,
-        _ if value >= full => cells,
+    let filled = if value <= 0 {
+        0
+    } else if value >= full {
+        cells
+    } else {
         // A shortfall must show, however small.
-        _ => (value.saturating_mul(cells) / full).clamp(1, (cells - 1).max(1)),
+        (value.saturating_mul(cells) / full).clamp(1, (cells - 1).max(1))
     };
     (0..cells)
-        .map(|cell| if cell < filled { '█' } else { '░' })
+        .map(|position| if position < filled { '█' } else { '░' })
         .collect()
 }
 
 fn funnel(page: &mut Page, group: &GroupView) {
-    let stages =
-        |it: &crate::status::Status| [it.desired, it.instances, it.nodes, it.ready, it.up_to_date];
-    let (computed, stored) = (stages(group.status), stages(group.stored));
-    let full = computed.into_iter().flatten().max().unwrap_or(0);
-    let limits = [("min", group.status.min), ("max", group.status.max)]
-        .map(|(name, it)| it.map(|it| format!("{name} {it}")));
-    let limits = Vec::from_iter(limits.into_iter().flatten()).join(", ");
-    let notes = [
-        limits.as_str(),
-        "",
-        "",
-        "Ready nodes, cordoned ones too",
-        "",
-    ];
-    let rows = (if group.scales { 0 } else { 2 }..STAGES.len()).map(|stage| {
-        let style = if computed[stage] < computed[0].or(Some(full)) {
+    let status = group.status;
+    let full = STAGES
+        .iter()
+        .filter_map(|&(_, count)| status.count(count))
+        .max()
+        .unwrap_or(0);
+    let mut limits = Vec::new();
+    limits.extend(status.min.map(|min| format!("min {min}")));
+    limits.extend(status.max.map(|max| format!("max {max}")));
+
+    let mut rows = Vec::new();
+    let mut shows_stored = false;
+    for (title, count) in STAGES {
+        if !group.scales && matches!(count, Count::Desired | Count::Instances) {
+            continue;
+        }
+        let (computed, stored) = (status.count(count), group.stored.count(count));
+        shows_stored |= computed.is_none() && stored.is_some();
+        let style = if computed < status.desired.or(Some(full)) {
             YELLOW
         } else {
             GREEN
         };
-        vec![
-            (STAGES[stage].into(), PLAIN),
-            (
-                computed[stage]
-                    .map(|value| bar(value, full, 40))
-                    .unwrap_or_default(),
-                style,
-            ),
-            count_cell(computed[stage], stored[stage]),
-            (notes[stage].into(), DIM),
-        ]
-    });
-    let rows: Vec<_> = rows.collect();
+        let note = match count {
+            Count::Desired => limits.join(", "),
+            Count::Ready => "Ready nodes, cordoned ones too".into(),
+            _ => String::new(),
+        };
+        let bar = computed
+            .map(|value| bar(value, full, 40))
+            .unwrap_or_default();
+        rows.push(vec![
+            cell(title, PLAIN),
+            cell(bar, style),
+            count_cell(computed, stored),
+            cell(note, DIM),
+        ]);
+    }
     section(page, "Funnel");
     page.table(2, &rows);
-    if rows.iter().any(|row| row[2].0.ends_with('*')) {
-        page.hanging(("", PLAIN), 2, DIM, STORED_NOTE);
+    if shows_stored {
+        page.indented(2, DIM, STORED_NOTE);
     }
 }
 
@@ -123,115 +124,114 @@ fn zones(page: &mut Page, group: &GroupView) {
     if group.zones.len() < 2 {
         return;
     }
-    let row = |zone: &Funnel| {
-        let stages = [
-            zone.desired,
-            zone.machines,
-            zone.nodes,
-            zone.ready,
-            zone.up_to_date,
-        ];
-        let full = stages.into_iter().flatten().max().unwrap_or(0);
-        let cell = |value: Option<i64>| match value {
-            Some(value) => (
-                format!("{} {value}", bar(value, full, 6)).trim().into(),
-                if value < full { YELLOW } else { GREEN },
-            ),
-            None => ("-".into(), DIM),
-        };
-        [(shorten(zone.zone.unwrap_or("(no zone)"), 28), PLAIN)]
-            .into_iter()
-            .chain(stages.map(cell))
-            .collect()
-    };
+    let mut header = titles(&[""]);
+    header.extend(titles(&STAGES.map(|(title, _)| title)));
+    let mut rows = vec![header];
+    rows.extend(group.zones.iter().map(zone_row));
     section(page, "Zones");
-    let header = titles(&[&[""], &STAGES[..]].concat());
-    page.table(
-        2,
-        &[header]
-            .into_iter()
-            .chain(group.zones.iter().map(row))
-            .collect::<Vec<_>>(),
-    );
+    page.table(2, &rows);
+}
+
+fn zone_row(zone: &Funnel) -> Vec<Cell> {
+    let stages = [
+        zone.desired,
+        zone.machines,
+        zone.nodes,
+        zone.ready,
+        zone.up_to_date,
+    ];
+    let full = stages.into_iter().flatten().max().unwrap_or(0);
+    let mut row = vec![cell(shorten(zone.zone.unwrap_or("(no zone)"), 28), PLAIN)];
+    for stage in stages {
+        row.push(match stage {
+            Some(value) => {
+                let text = format!("{} {value}", bar(value, full, 6));
+                cell(text.trim(), if value < full { YELLOW } else { GREEN })
+            }
+            None => cell("-", DIM),
+        });
+    }
+    row
 }
 
 fn conditions(page: &mut Page, group: &GroupView) {
-    let rows = group.status.conditions.iter().flatten().map(|condition| {
-        let stored = group
-            .stored
-            .condition(&condition.kind)
-            .and_then(|stored| stored.status.as_ref());
-        let verdict: Cell = match (condition.holds(), condition.kind.as_str()) {
-            (None, _) => (
-                stored.map_or("unknown".into(), |status| {
-                    format!("unknown (stored: {status})")
-                }),
-                DIM,
-            ),
-            (Some(true), READY) => ("True".into(), GREEN),
-            (Some(false), READY) => ("False".into(), RED),
-            (Some(true), kind) => ("True".into(), if kind == ERROR { RED } else { YELLOW }),
-            (Some(false), _) => ("False".into(), PLAIN),
-        };
-        let message = match condition.kind.as_str() {
-            READY if condition.is_true() => "enough nodes are usable",
-            ERROR if condition.is_true() => "see above",
+    let mut rows = Vec::new();
+    for condition in group.status.conditions.iter().flatten() {
+        let message = match condition.r#type {
+            ConditionType::Ready if condition.is_true() => "enough nodes are usable",
+            ConditionType::Error if condition.is_true() => "see above",
             _ => condition.text(),
         };
-        vec![
-            (condition.kind.clone(), PLAIN),
-            verdict,
-            (message.into(), DIM),
-        ]
-    });
+        rows.push(vec![
+            cell(condition.r#type.to_string(), PLAIN),
+            status_cell(group, condition),
+            cell(message, DIM),
+        ]);
+    }
     section(page, "Conditions");
-    page.table(2, &rows.collect::<Vec<_>>());
+    page.table(2, &rows);
 }
 
-fn machines(page: &mut Page, instances: &[InstanceView], nodes: &[NodeView]) {
-    let not_ready: std::collections::HashSet<_> = nodes
-        .iter()
+fn status_cell(group: &GroupView, condition: &Condition) -> Cell {
+    match (condition.holds(), &condition.r#type) {
+        (Some(true), ConditionType::Ready) => cell("True", GREEN),
+        (Some(false), ConditionType::Ready) => cell("False", RED),
+        (Some(true), ConditionType::Error) => cell("True", RED),
+        (Some(true), _) => cell("True", YELLOW),
+        (Some(false), _) => cell("False", PLAIN),
+        (None, _) => match group
+            .stored
+            .condition(&condition.r#type)
+            .and_then(|stored| stored.status.as_ref())
+        {
+            Some(stored) => cell(format!("unknown (stored: {stored})"), DIM),
+            None => cell("unknown", DIM),
+        },
+    }
+}
+
+fn machines(page: &mut Page, group: &GroupView) {
+    let instances = group.instances.as_deref().unwrap_or_default();
+    if !group.lists_machines || instances.is_empty() {
+        return;
+    }
+    let nodes = group.nodes.iter().flatten();
+    let not_ready: HashSet<&str> = nodes
         .filter(|node| !node.ready)
         .map(|node| node.name)
         .collect();
-    let rows = instances.iter().map(|instance| {
-        let node_style = if instance.node.is_some_and(|node| not_ready.contains(node)) {
-            YELLOW
-        } else {
-            PLAIN
-        };
-        let state = match (&instance.error, &instance.vm) {
-            (Some(error), _) => (format!("{:?}, {}", instance.state, error.class), RED),
-            (None, Some(vm)) => (format!("{:?}, {}", instance.state, vm.r#type), PLAIN),
-            (None, None) => (format!("{:?}", instance.state), PLAIN),
-        };
-        vec![
-            (
+    let mut rows = vec![titles(&["#", "state", "id", "node"])];
+    for instance in instances {
+        let is_not_ready = instance.node.is_some_and(|node| not_ready.contains(node));
+        rows.push(vec![
+            cell(
                 instance.index.map_or("-".into(), |index| index.to_string()),
                 PLAIN,
             ),
-            state,
-            // The whole id is in `-o json`; this much is what `--delete` takes for a real server.
-            (
-                shorten(
-                    instance
-                        .id
-                        .rsplit_once(":///")
-                        .filter(|it| it.0 == "openstack")
-                        .map_or(instance.id, |it| it.1),
-                    48,
-                ),
-                DIM,
+            state_cell(instance),
+            cell(shorten(short_id(instance), 48), DIM),
+            cell(
+                instance.node.unwrap_or("-"),
+                if is_not_ready { YELLOW } else { PLAIN },
             ),
-            (instance.node.unwrap_or("-").into(), node_style),
-        ]
-    });
+        ]);
+    }
     section(page, "Machines");
-    page.table(
-        2,
-        &[titles(&["#", "state", "id", "node"])]
-            .into_iter()
-            .chain(rows)
-            .collect::<Vec<_>>(),
-    );
+    page.table(2, &rows);
+}
+
+fn state_cell(instance: &InstanceView) -> Cell {
+    match (&instance.error, instance.machine_type()) {
+        (Some(error), _) => cell(format!("{}, {}", instance.state, error.class), RED),
+        (None, Some(machine_type)) => cell(format!("{}, {machine_type}", instance.state), PLAIN),
+        (None, None) => cell(instance.state.to_string(), PLAIN),
+    }
+}
+
+/// The whole id is in `-o json`. A server's UUID is enough for `--delete`.
+fn short_id<'a>(instance: &InstanceView<'a>) -> &'a str {
+    match instance.id.split_once(":///") {
+        Some((_, path)) if Some(path) == instance.server_id => path,
+        _ => instance.id,
+    }
 }

@@ -9,8 +9,10 @@ use anstyle::Style;
 pub use group::in_full;
 pub use overview::overview;
 
-use crate::explain::{Clock, Explanation, GroupView, Health};
-use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW};
+use crate::explain::{Explanation, GroupView, Health, TimeSource};
+use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
+
+pub const DEFAULT_WIDTH: usize = 100;
 
 const STORED_NOTE: &str = "* is the stored value: the input cannot confirm it.";
 
@@ -22,19 +24,23 @@ fn style_of(health: Health) -> Style {
     }
 }
 
-fn dateline(explanation: &Explanation) -> String {
+fn as_of(explanation: &Explanation) -> String {
     let origin = match explanation.time_source {
-        Clock::Flag => "from --now",
-        Clock::Collected => "when the snapshot was collected",
-        Clock::Heartbeat => "the archive's newest node heartbeat",
-        Clock::System => "this machine's clock",
+        TimeSource::Flag => "from --now",
+        TimeSource::Collected => "when the snapshot was collected",
+        TimeSource::Heartbeat => "the archive's newest node heartbeat",
+        TimeSource::System => "this machine's clock",
     };
     format!("As of {} ({origin}).", explanation.time)
 }
 
 fn heading(page: &mut Page, group: &GroupView) {
-    let kind = [group.source.name(), group.lifecycle.unwrap_or(group.r#type)].join(" ");
-    page.text(
+    let kind = format!(
+        "{} {}",
+        group.source,
+        group.lifecycle.unwrap_or(group.r#type)
+    );
+    page.paragraph(
         style_of(group.health).bold(),
         &format!("{} ({})", group.name, kind.trim()),
     );
@@ -43,12 +49,12 @@ fn heading(page: &mut Page, group: &GroupView) {
 /// A computed count, or else the stored one marked as such.
 fn count_cell(computed: Option<i64>, stored: Option<i64>) -> Cell {
     match (computed, stored) {
-        (Some(count), _) => (count.to_string(), PLAIN),
-        (None, Some(count)) => (format!("{count}*"), DIM),
-        (None, None) => ("unknown".into(), DIM),
+        (Some(count), _) => cell(count.to_string(), PLAIN),
+        (None, Some(count)) => cell(format!("{count}*"), DIM),
+        (None, None) => cell("unknown", DIM),
     }
 }
 
 fn titles(titles: &[&str]) -> Vec<Cell> {
-    titles.iter().map(|&title| (title.into(), DIM)).collect()
+    titles.iter().map(|&title| cell(title, DIM)).collect()
 }

@@ -2,11 +2,10 @@
 
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
+use textwrap::{Options, WordSplitter};
 
-use crate::finding::{Finding, Severity};
+use crate::model::{Finding, Severity};
 use crate::text::{cut, printable};
-
-pub const WIDTH: usize = 100;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -16,138 +15,143 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-pub type Cell = (String, Style);
-
 /// Wide enough for `  warning  `.
 const MARGIN: usize = 11;
 
-#[derive(Default)]
-pub struct Page(pub String);
+pub struct Cell {
+    pub text: String,
+    pub style: Style,
+}
+
+pub fn cell(text: impl Into<String>, style: Style) -> Cell {
+    Cell {
+        text: text.into(),
+        style,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Length {
+    /// Long lists and long texts are cut.
+    Brief,
+    Full,
+}
+
+pub struct Page {
+    pub width: usize,
+    text: String,
+}
 
 impl Page {
-    pub fn gap(&mut self) {
-        self.0.push('\n');
+    pub fn new(width: usize) -> Self {
+        Self {
+            width,
+            text: String::new(),
+        }
     }
 
-    pub fn text(&mut self, style: Style, text: &str) {
-        self.hanging(("", PLAIN), 0, style, text);
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    pub fn blank_line(&mut self) {
+        self.text.push('\n');
+    }
+
+    pub fn paragraph(&mut self, style: Style, text: &str) {
+        self.indented(0, style, text);
+    }
+
+    pub fn indented(&mut self, margin: usize, style: Style, text: &str) {
+        self.labelled(&cell("", PLAIN), margin, style, text);
     }
 
     /// Wraps `text` to the right of `margin`, with `label` in the margin of its first line.
-    pub fn hanging(
-        &mut self,
-        (label, label_style): (&str, Style),
-        margin: usize,
-        style: Style,
-        text: &str,
-    ) {
+    fn labelled(&mut self, label: &Cell, margin: usize, style: Style, text: &str) {
         let text = printable(text);
-        let options = textwrap::Options::new(WIDTH - margin)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = Options::new(self.width - margin).word_splitter(WordSplitter::NoHyphenation);
+        let label_style = label.style;
         for (number, line) in textwrap::wrap(&text, options).iter().enumerate() {
-            let label = if number == 0 { label } else { "" };
-            self.0 +=
+            let label = if number == 0 { &label.text } else { "" };
+            self.text +=
                 &format!("{label_style}{label:margin$}{label_style:#}{style}{line}{style:#}\n");
         }
     }
 
     /// Columns as wide as their widest cell. What is too wide for the page is cut from the last one.
     pub fn table(&mut self, indent: usize, rows: &[Vec<Cell>]) {
-        let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-        let width = |column| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .map(|cell: &Cell| display_width(&printable(&cell.0)))
-                .max()
-        };
-        let widths: Vec<_> = (0..columns)
-            .map(|column| width(column).unwrap_or(0))
-            .collect();
+        let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
         for row in rows {
-            let (mut line, mut used) = (" ".repeat(indent), indent);
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = display_width(&printable(&cell.text)).max(*width);
+            }
+        }
+        for row in rows {
+            let mut line = " ".repeat(indent);
+            let mut used = indent;
             let filled = row
                 .iter()
-                .rposition(|cell| !cell.0.is_empty())
+                .rposition(|cell| !cell.text.is_empty())
                 .map_or(0, |last| last + 1);
-            for ((text, style), width) in row[..filled].iter().zip(&widths) {
-                let text = shorten(&printable(text), WIDTH.saturating_sub(used));
-                line += &format!(
-                    "{style}{text}{style:#}{}",
-                    " ".repeat(width + 2 - display_width(&text))
-                );
+            for (Cell { text, style }, width) in row[..filled].iter().zip(&widths) {
+                let text = shorten(&printable(text), self.width.saturating_sub(used));
+                let padding = " ".repeat((width + 2).saturating_sub(display_width(&text)));
+                line += &format!("{style}{text}{style:#}{padding}");
                 used += width + 2;
             }
-            self.0 += line.trim_end();
-            self.gap();
+            self.text += line.trim_end();
+            self.blank_line();
         }
     }
 
-    /// With `brief`, long lists and long texts are cut.
-    pub fn finding(&mut self, finding: &Finding, brief: bool) {
-        const DETAILS: usize = 3;
-        let label = match finding.severity {
-            Severity::Error => ("  error", RED),
-            Severity::Warning => ("  warning", YELLOW),
-            Severity::Info => ("  info", DIM),
+    pub fn finding(&mut self, finding: &Finding, length: Length) {
+        const BRIEF_DETAILS: usize = 3;
+        let (label, style) = match finding.severity {
+            Severity::Error => (cell("  error", RED), BOLD),
+            Severity::Warning => (cell("  warning", YELLOW), BOLD),
+            Severity::Info => (cell("  info", DIM), PLAIN),
         };
-        self.hanging(
-            label,
-            MARGIN,
-            if finding.severity == Severity::Info {
-                PLAIN
-            } else {
-                BOLD
-            },
-            &finding.message,
-        );
-        let shown = if brief && finding.details.len() > DETAILS + 1 {
-            DETAILS
-        } else {
-            finding.details.len()
-        };
+        self.labelled(&label, MARGIN, style, &finding.message);
+
+        let mut shown = finding.details.len();
+        if length == Length::Brief && shown > BRIEF_DETAILS + 1 {
+            shown = BRIEF_DETAILS;
+        }
         for detail in &finding.details[..shown] {
-            let detail = detail.replace(['\n', '\t'], " ");
-            self.hanging(
-                ("", PLAIN),
-                MARGIN + 2,
-                PLAIN,
-                &if brief {
-                    head_and_tail(&detail)
-                } else {
-                    detail
-                },
-            );
+            let mut detail = detail.replace(['\n', '\t'], " ");
+            if length == Length::Brief {
+                detail = head_and_tail(&detail);
+            }
+            self.indented(MARGIN + 2, PLAIN, &detail);
         }
         if shown < finding.details.len() {
-            self.hanging(
-                ("", PLAIN),
+            self.indented(
                 MARGIN + 2,
                 DIM,
                 &format!("and {} more", finding.details.len() - shown),
             );
         }
         if let Some(remedy) = &finding.remedy {
-            self.hanging(
-                (&format!("{:MARGIN$}→", ""), GREEN),
+            self.labelled(
+                &cell(format!("{:MARGIN$}→", ""), GREEN),
                 MARGIN + 2,
                 GREEN,
                 remedy,
             );
         }
-        finding
-            .command
-            .iter()
-            .for_each(|command| self.command(command));
+        if let Some(command) = &finding.command {
+            self.command(command);
+        }
     }
 
     /// Breaks lines with a backslash, so that the command can still be pasted.
     fn command(&mut self, command: &str) {
         let command = printable(command);
-        let options = textwrap::Options::new(WIDTH - MARGIN - 6)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options =
+            Options::new(self.width - MARGIN - 6).word_splitter(WordSplitter::NoHyphenation);
         let lines = textwrap::wrap(&command, options.break_words(false));
         let margin = " ".repeat(MARGIN + 2);
-        self.0 += &format!(
+        self.text += &format!(
             "{margin}{CYAN}{}{CYAN:#}\n",
             lines.join(&format!(" \\\n{margin}  "))
         );
@@ -159,15 +163,19 @@ pub fn shorten(text: &str, width: usize) -> String {
     if display_width(text) <= width {
         return text.into();
     }
+    if width == 0 {
+        return String::new();
+    }
+    let mut short = String::new();
     let mut used = 1;
-    let fits = |c: &char| {
-        used += display_width(c.encode_utf8(&mut [0; 4]));
-        used <= width
-    };
-    text.chars()
-        .take_while(fits)
-        .chain((width > 0).then_some('…'))
-        .collect()
+    for character in text.chars() {
+        used += display_width(character.encode_utf8(&mut [0; 4]));
+        if used > width {
+            break;
+        }
+        short.push(character);
+    }
+    short + "…"
 }
 
 /// A long failure text often ends with its cause.

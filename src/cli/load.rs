@@ -1,0 +1,68 @@
+//! Reads the files that a command names, and decides what time it is.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, bail};
+use clap::CommandFactory;
+
+use super::args::{Cli, InputArgs};
+use crate::explain::TimeSource;
+use crate::input::Loader;
+use crate::model::{Node, Snapshot};
+use crate::time::Time;
+use crate::{console, sources};
+
+pub fn load(args: &InputArgs) -> Result<&'static Snapshot> {
+    let catalog = sources::catalog();
+    let mut loader = Loader::new(&catalog);
+    if args.files.is_empty() {
+        if io::stdin().is_terminal() {
+            Cli::command().write_help(&mut io::stderr())?;
+            bail!("no input: name a file, or pipe a snapshot in");
+        }
+        loader.read("stdin", io::stdin().lock())?;
+    }
+    for path in &args.files {
+        if path.as_os_str() == "-" {
+            loader.read("stdin", io::stdin().lock())?;
+        } else {
+            loader.read_file(path)?;
+        }
+    }
+    let snapshot = finish(loader)?;
+    snapshot.coverage.assume_complete = args.assume_complete;
+    Ok(snapshot)
+}
+
+/// The snapshot lives until the process ends. Freeing its many small strings first would only cost time.
+pub fn finish(loader: Loader) -> Result<&'static mut Snapshot> {
+    let snapshot = Box::leak(Box::new(loader.finish()?));
+    for warning in &snapshot.warnings {
+        console::warn(warning);
+    }
+    Ok(snapshot)
+}
+
+pub fn time_of(args: &InputArgs, snapshot: &Snapshot) -> (Time, TimeSource) {
+    if let Some(time) = args.now {
+        return (time, TimeSource::Flag);
+    }
+    if let Some(time) = snapshot.collected_at {
+        return (time, TimeSource::Collected);
+    }
+    // The last sign of life from any kubelet dates an archive, which does not date itself.
+    if snapshot.from_archive
+        && let Some(time) = snapshot
+            .all::<Node>()
+            .filter_map(|node| node.heartbeat)
+            .max()
+    {
+        return (time, TimeSource::Heartbeat);
+    }
+    (clock(), TimeSource::System)
+}
+
+/// The only place that reads it.
+pub fn clock() -> Time {
+    chrono::Utc::now()
+}

@@ -1,0 +1,17 @@
+//! Whether a finished run left something to look at.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Clean,
+    NeedsAttention,
+}
+
+impl Outcome {
+    pub fn clean_if(is_clean: bool) -> Self {
+        if is_clean {
+            Self::Clean
+        } else {
+            Self::NeedsAttention
+        }
+    }
+}

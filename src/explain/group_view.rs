@@ -1,0 +1,249 @@
+//! One group as `explain` shows it. `-o json` is these structs, and the terminal view draws them.
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::failures::FailureGroup;
+use super::funnel::Funnel;
+use crate::failure::Class;
+use crate::model::{
+    Code, ConditionType, Finding, Group, Instance, Member, ReachedBy, Severity, State, Status,
+    StatusField, Storage,
+};
+use crate::status::{Report, is_usable};
+use crate::time::Time;
+
+pub const UP_TO_DATE: &str = "UpToDate";
+
+/// Worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Error,
+    Warning,
+    Unknown,
+    Healthy,
+}
+
+#[derive(Serialize)]
+pub struct GroupView<'a> {
+    pub name: &'a str,
+    pub source: &'static str,
+    pub r#type: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifecycle: Option<&'a str>,
+    pub health: Health,
+    /// Whether the hook would leave the group alone for lack of input.
+    pub skipped: bool,
+    pub status: &'a Status,
+    pub stored: &'a Status,
+    pub findings: Vec<Finding>,
+    /// Each of these lists is None where the input does not tell.
+    pub failures: Option<Vec<FailureGroup<'a>>>,
+    pub instances: Option<Vec<InstanceView<'a>>>,
+    pub nodes: Option<Vec<NodeView<'a>>>,
+    pub zones: Vec<Funnel<'a>>,
+    /// Whether the group has a size that something works towards.
+    #[serde(skip)]
+    pub scales: bool,
+    /// Whether its machines have states of their own, which no kubectl call lists.
+    #[serde(skip)]
+    pub lists_machines: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InstanceView<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub state: State,
+    pub node: Option<&'a str>,
+    pub error: Option<ErrorView<'a>>,
+    pub server_id: Option<&'a str>,
+    pub index: Option<u32>,
+    zone: Option<&'a str>,
+    up_to_date: Option<bool>,
+    #[serde(flatten, serialize_with = "as_map")]
+    details: &'a [(&'static str, Value)],
+}
+
+fn as_map<S: Serializer>(details: &[(&str, Value)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(details.iter().map(|(key, value)| (key, value)))
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ErrorView<'a> {
+    pub class: Class,
+    autoscaler_class: &'static str,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeView<'a> {
+    pub name: &'a str,
+    pub ready: bool,
+    pub cordoned: bool,
+    usable: bool,
+    zone: Option<&'a str>,
+    pub stage: Option<&'static str>,
+}
+
+/// None if that depends on a checksum or a generation that the input lacks.
+pub fn update_stage(member: &Member) -> Option<&'static str> {
+    if member.update.stage.is_some() {
+        return member.update.stage;
+    }
+    Some(if member.up_to_date? {
+        UP_TO_DATE
+    } else {
+        "ToBeUpdated"
+    })
+}
+
+fn health(group: &Group, findings: &[Finding]) -> Health {
+    let about_group = findings
+        .iter()
+        .filter(|finding| finding.code != Code::InputIncomplete);
+    match about_group.map(|finding| finding.severity).min() {
+        Some(Severity::Error) => Health::Error,
+        Some(Severity::Warning) => Health::Warning,
+        Some(Severity::Info) | None if group.is_skipped() => Health::Unknown,
+        Some(Severity::Info) | None => Health::Healthy,
+    }
+}
+
+impl<'a> GroupView<'a> {
+    pub fn new(
+        report: &'a Report,
+        findings: Vec<Finding>,
+        failures: Vec<FailureGroup<'a>>,
+        zones: Vec<Funnel<'a>>,
+        now: Time,
+    ) -> Self {
+        let group = &report.group;
+        let mut view = Self {
+            name: &group.name,
+            source: group.source,
+            r#type: group.role,
+            lifecycle: group.lifecycle,
+            health: health(group, &findings),
+            skipped: group.is_skipped(),
+            status: &report.status,
+            stored: group.stored(),
+            findings,
+            failures: None,
+            instances: None,
+            nodes: None,
+            zones,
+            scales: group.size.is_some() || !matches!(group.storage, Storage::Object(_)),
+            lists_machines: group
+                .size
+                .is_some_and(|size| size.reached_by == ReachedBy::Instances),
+        };
+        if group.knows(StatusField::Failures) || !failures.is_empty() {
+            view.failures = Some(failures);
+        }
+        if group.knows(StatusField::Instances) || !group.instances.is_empty() {
+            view.instances = Some(group.instances.iter().map(InstanceView::new).collect());
+        }
+        if group.knows(StatusField::Nodes) {
+            view.nodes = Some(
+                group
+                    .members
+                    .iter()
+                    .map(|member| NodeView::new(member, now))
+                    .collect(),
+            );
+        }
+        view
+    }
+
+    pub fn can_tell_errors(&self) -> bool {
+        self.status.holds(&ConditionType::Ready).is_some()
+            && self.status.holds(&ConditionType::Error).is_some()
+    }
+
+    /// The codes of what is wrong, with a failure's class standing for it, or else what is under way.
+    pub fn state(&self) -> String {
+        let class = self
+            .failures
+            .iter()
+            .flatten()
+            .next()
+            .map(|newest| newest.class);
+        let mut words: Vec<String> = Vec::new();
+        for finding in self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity != Severity::Info)
+        {
+            words.push(match (finding.code, class) {
+                (Code::MachineFailure, Some(class)) if class.names_a_cause() => class.to_string(),
+                (Code::InputIncomplete, _) => "Incomplete".into(),
+                (code, _) => code.name().into(),
+            });
+        }
+        words.dedup();
+        if words.is_empty() {
+            words.push("Healthy".into());
+            for finding in &self.findings {
+                if matches!(
+                    finding.code,
+                    Code::NodesUnusable | Code::ScalingUp | Code::Deleting
+                ) {
+                    words.push(finding.code.name().into());
+                }
+            }
+        }
+        words.join(", ")
+    }
+}
+
+impl<'a> InstanceView<'a> {
+    fn new(instance: &'a Instance) -> Self {
+        let error = instance.error.as_deref().map(|failure| {
+            let class = failure.class();
+            ErrorView {
+                class,
+                autoscaler_class: class.for_autoscaler(),
+                message: &failure.description,
+            }
+        });
+        Self {
+            id: &instance.id,
+            name: &instance.name,
+            state: instance.state,
+            node: instance.node.map(|node| node.name.as_str()),
+            error,
+            server_id: instance.server_id,
+            index: instance.index,
+            zone: instance.zone,
+            up_to_date: instance.up_to_date,
+            details: &instance.details,
+        }
+    }
+
+    /// Who made it, where a group's machines differ in that.
+    pub fn machine_type(&self) -> Option<&str> {
+        self.details
+            .iter()
+            .find(|(key, _)| *key == "type")
+            .and_then(|(_, value)| value.as_str())
+    }
+}
+
+impl<'a> NodeView<'a> {
+    fn new(member: &Member<'a>, now: Time) -> Self {
+        let node = member.node;
+        Self {
+            name: &node.name,
+            ready: node.ready,
+            cordoned: node.cordoned,
+            usable: is_usable(node, now),
+            zone: node.zone(),
+            stage: update_stage(member),
+        }
+    }
+}

@@ -1,1 +1,0 @@
-{apiVersion, kind, metadata: (.metadata | {name, namespace})}

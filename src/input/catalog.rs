@@ -1,0 +1,201 @@
+//! The table of kinds that the reader is handed. It is all that the reader knows about them.
+
+use crate::decode::{Dialect, Json};
+use crate::fields::Fields;
+use crate::model::{Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, Origin, Record};
+
+#[derive(Default)]
+pub struct Catalog {
+    entries: Vec<Entry>,
+    /// The members of an archive that hold one kind each, by their base name.
+    pub archive_members: Vec<(&'static str, &'static Kind)>,
+}
+
+/// A kind, with what all the sources that read it say about it.
+pub struct Entry {
+    pub kind: &'static Kind,
+    pub fields: Fields,
+    /// Where an object names its group, and of which source that is.
+    pub group_paths: Vec<(&'static str, &'static [&'static str])>,
+}
+
+impl Catalog {
+    /// Adds the kind, unless another source has.
+    pub fn entry_mut(&mut self, kind: &'static Kind) -> &mut Entry {
+        let position = self
+            .entries
+            .iter()
+            .position(|entry| entry.kind == kind)
+            .unwrap_or_else(|| {
+                self.entries.push(Entry {
+                    kind,
+                    fields: Fields::of(kind.fields),
+                    group_paths: Vec::new(),
+                });
+                self.entries.len() - 1
+            });
+        &mut self.entries[position]
+    }
+
+    pub fn by_binding(&self, binding: &str) -> Option<&Entry> {
+        let is_bound = |entry: &&Entry| !matches!(entry.kind.origin, Origin::File { .. });
+        self.entries
+            .iter()
+            .filter(is_bound)
+            .find(|entry| entry.kind.binding == binding)
+    }
+
+    /// The kinds that an `apiVersion` and a `kind` could mean, where either may be unknown.
+    /// A hand-typed `node` is a Node: passing over it would silently lower a count.
+    pub(super) fn by_type(&self, api_version: Option<&str>, name: Option<&str>) -> Vec<&Entry> {
+        let group =
+            api_version.map(|version| version.split_once('/').map_or("", |(group, _)| group));
+        let mut matches = Vec::new();
+        for entry in &self.entries {
+            if let Some(resource) = entry.kind.resource()
+                && name.is_none_or(|name| name.trim().eq_ignore_ascii_case(resource.kind))
+                && group.is_none_or(|group| resource.groups.contains(&group))
+            {
+                matches.push(entry);
+            }
+        }
+        matches
+    }
+
+    /// The shapes' spelling of `key`, if any has it. `first` is the first byte of the key's value.
+    pub(super) fn shape_key(&self, key: &str, first: u8) -> Option<&'static str> {
+        let shapes = self.entries.iter().flat_map(|entry| entry.kind.shapes());
+        shapes
+            .flat_map(|shape| shape.keys)
+            .copied()
+            .find(|known| match known.strip_suffix('{') {
+                Some(known) => known == key && first == b'{',
+                None => *known == key,
+            })
+    }
+
+    /// The first kind that has a shape whose keys are all among `keys`.
+    pub(super) fn by_shape(&self, keys: &[&str]) -> Option<Reader<'_>> {
+        for entry in &self.entries {
+            for shape in entry.kind.shapes() {
+                if shape.keys.iter().all(|key| keys.contains(key)) {
+                    return Some(Reader {
+                        entries: vec![entry],
+                        shape: Some(shape.decode),
+                    });
+                }
+            }
+        }
+        None
+    }
+}
+
+/// Whether these kinds are all one resource, as two Secrets of different names are.
+pub(super) fn are_one_resource(entries: &[&Entry]) -> bool {
+    let api = |entry: &Entry| {
+        entry
+            .kind
+            .resource()
+            .map(|resource| (resource.group(), resource.kind))
+    };
+    entries.iter().all(|entry| api(entry) == api(entries[0]))
+}
+
+/// Decodes an object as the first of some kinds that takes it.
+pub(super) struct Reader<'a> {
+    entries: Vec<&'a Entry>,
+    shape: Option<Decode>,
+}
+
+/// Where an object stands in the input, for an error.
+pub(super) struct Position<'a> {
+    pub file: &'a str,
+    pub number: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn of(entries: Vec<&'a Entry>) -> Self {
+        Self {
+            entries,
+            shape: None,
+        }
+    }
+
+    fn decode_as(&self, entry: &Entry, json: &Json) -> Decoded {
+        match self.shape.map_or(entry.kind.decoder, Decoder::Plain) {
+            Decoder::Plain(decode) => decode(json),
+            Decoder::WithFields(decode) => decode(json, &entry.fields),
+        }
+    }
+
+    /// For text that may go on after the object, or stop inside it. An error says only that it failed.
+    pub fn try_read(&self, json: &Json) -> Result<Option<Record>, ()> {
+        for entry in &self.entries {
+            if let Some(object) = self.decode_as(entry, json).map_err(drop)? {
+                return Ok(Some(Record::Object(entry.kind, object)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// For a whole object. If it cannot be decoded, the record says why, and which groups that concerns.
+    pub fn read(&self, object: &[u8], dialect: Dialect, position: &Position) -> Option<Record> {
+        let json = Json::new(object, dialect);
+        for entry in &self.entries {
+            match self.decode_as(entry, &json) {
+                Ok(Some(object)) => return Some(Record::Object(entry.kind, object)),
+                Ok(None) => {}
+                Err(error) => {
+                    if let Some(broken) = broken(entry, &json, &error.to_string(), position) {
+                        return Some(Record::Broken(Box::new(broken)));
+                    }
+                }
+            }
+        }
+        None
+    }
+}
+
+/// None if the object would have been passed over even if it were whole, or if nothing depends on it.
+fn broken(entry: &Entry, json: &Json, problem: &str, position: &Position) -> Option<Broken> {
+    let kind = entry.kind;
+    if matches!(kind.if_broken, IfBroken::PassOver) {
+        return None;
+    }
+    let mut name = String::new();
+    if let Some(resource) = kind.resource() {
+        name = json.text_at(&["metadata", "name"]).unwrap_or_default();
+        if !resource.scope.contains(
+            &json.text_at(&["metadata", "namespace"]).unwrap_or_default(),
+            &name,
+        ) {
+            return None;
+        }
+    }
+    let Position { file, number } = position;
+    if name.is_empty() {
+        let message = format!(
+            "{file}: {} (object {} of the input): {problem}",
+            kind.noun,
+            number.max(&1)
+        );
+        return Some(Broken {
+            kind,
+            name,
+            owners: Vec::new(),
+            message,
+        });
+    }
+    let mut owners = Vec::new();
+    for &(source, path) in &entry.group_paths {
+        owners.extend(json.text_at(path).map(|name| GroupName { source, name }));
+    }
+    owners.dedup();
+    let message = format!("{file}: {} {name:?}: {problem}", kind.noun);
+    Some(Broken {
+        kind,
+        name,
+        owners,
+        message,
+    })
+}

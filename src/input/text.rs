@@ -1,0 +1,81 @@
+//! From the bytes of one file to JSON in UTF-8.
+
+use std::io::{self, BufReader, Cursor, Read};
+
+use anyhow::{Result, anyhow, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde_json::Value;
+
+use super::sniff;
+use super::walk::{Reading, Walker};
+use super::window::{self, Window};
+use super::yaml::YamlAsJson;
+use crate::decode::Dialect;
+use crate::model::Record;
+use crate::text::counted;
+
+pub type Bytes<'a> = Box<dyn Read + 'a>;
+
+struct JsonText<'a> {
+    bytes: Bytes<'a>,
+    dialect: Dialect,
+    warning_lines: usize,
+}
+
+pub fn read<'a>(bytes: Bytes<'a>, reading: Reading<'a>) -> Result<()> {
+    let text = as_json(bytes)?;
+    if text.warning_lines > 0 {
+        let lines = counted(text.warning_lines, "warning line");
+        (reading.sink)(Record::Warning(format!(
+            "{}: skipped {lines} from kubectl",
+            reading.file
+        )));
+    }
+    Walker::new(
+        Window::new(text.bytes, text.dialect, window::DEFAULT_SIZE),
+        reading,
+    )
+    .run()
+}
+
+/// The documents of a small JSON or YAML file, whole.
+pub fn documents(text: &[u8]) -> Result<Vec<Value>> {
+    let json = BufReader::new(as_json(Box::new(text))?.bytes);
+    Ok(serde_json::Deserializer::from_reader(json)
+        .into_iter()
+        .collect::<Result<_, _>>()?)
+}
+
+fn as_json(bytes: Bytes) -> Result<JsonText> {
+    let mut utf8: Bytes = Box::new(
+        DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes),
+    );
+    let start = read_start(&mut utf8)?;
+    let (dialect, warning_lines) = sniff::text(&start).map_err(|complaint| anyhow!(complaint))?;
+    let text = Cursor::new(start).chain(utf8);
+    let bytes: Bytes = match dialect {
+        Dialect::Json => Box::new(text),
+        Dialect::Yaml => Box::new(YamlAsJson::new(BufReader::new(text))),
+    };
+    Ok(JsonText {
+        bytes,
+        dialect,
+        warning_lines,
+    })
+}
+
+/// Enough to tell the format by.
+pub fn read_start(bytes: &mut Bytes) -> Result<Vec<u8>> {
+    const LENGTH: usize = 16 << 10;
+    let mut start = Vec::with_capacity(LENGTH);
+    match bytes.take(LENGTH as u64).read_to_end(&mut start) {
+        Ok(_) => Ok(start),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            bail!("the input is cut short")
+        }
+        Err(error) => Err(error.into()),
+    }
+}

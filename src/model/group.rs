@@ -1,0 +1,279 @@
+//! A node group as every source describes it to the shared rules.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::finding::Finding;
+use super::node::Node;
+use super::status::{Handshake, Status, StatusField, StatusMap};
+use crate::failure::Failure;
+use crate::time::Time;
+
+pub struct Group<'a> {
+    pub name: String,
+    /// Other names that `-g` takes. The first is the one by which its objects refer to it.
+    pub aliases: Vec<&'a str>,
+    pub source: &'static str,
+    /// The node type or the role, in the source's own words.
+    pub role: &'a str,
+    /// Where the group as a whole is between creation and deletion, if its source keeps that.
+    pub lifecycle: Option<&'static str>,
+    pub storage: Storage<'a>,
+    /// None for a group whose machines nothing creates or removes.
+    pub size: Option<Size>,
+    pub required: Requirement,
+    pub members: Vec<Member<'a>>,
+    pub instances: Vec<Instance<'a>>,
+    /// Oldest first, once the group is built.
+    pub failures: Vec<Failure>,
+    /// Its controller has stopped and dropped its list of failures, so the stored Error stands.
+    pub is_frozen: bool,
+    /// Any of these keeps the group's status from being written.
+    pub missing_inputs: Vec<MissingInput>,
+    /// What to tell the user if a member's `up_to_date` is unknown.
+    pub up_to_date_hint: Option<String>,
+
+    // Only `explain` reads the rest.
+    /// What only the source can notice.
+    pub findings: Vec<Finding>,
+    /// The zones that the group should fill, where it names them.
+    pub zones: &'a [String],
+    /// How many machines it should have in each zone, where it says. None is whatever shows no zone.
+    pub desired_by_zone: Vec<(Option<&'a str>, u32)>,
+    /// False for machines that never join the cluster, such as bastions.
+    pub expects_nodes: bool,
+    /// Whether failures are listed apart from the machines, and so may outlive them.
+    pub failures_outlive_machines: bool,
+    /// For a provider that deletes a machine without draining its Node: what to do if that hangs.
+    pub undrained_deletion: Option<Advice>,
+}
+
+/// Where a group's status is kept.
+pub enum Storage<'a> {
+    /// In the `status` of the group's own object.
+    Object(StatusObject<'a>),
+    /// In a ConfigMap of ours, which may not exist yet.
+    ConfigMap(Option<&'a StatusMap>),
+}
+
+/// A cluster-scoped object that has the group's name.
+pub struct StatusObject<'a> {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub uid: &'a str,
+    pub stored: &'a Status,
+    /// What its status should say about the spec that we have seen.
+    pub handshake: Handshake,
+}
+
+pub struct Advice {
+    pub remedy: &'static str,
+    pub command: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub desired: u32,
+    /// What its controller is asked for, before that is raised to the minimum.
+    pub requested: u32,
+    pub min: Option<u32>,
+    pub max: Option<u32>,
+    pub reached_by: ReachedBy,
+    /// Whether the provider states these outright, so that they hold even while its machines are unknown.
+    pub is_stated: bool,
+}
+
+/// What has to match `desired` before a group stops scaling.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReachedBy {
+    /// Machines tell little about their progress, so their Nodes are counted.
+    Nodes,
+    /// The instances have states of their own.
+    Instances,
+}
+
+/// How many usable nodes make the group Ready, and where that number comes from.
+#[derive(Default)]
+pub struct Requirement {
+    pub nodes: u32,
+    pub basis: String,
+}
+
+impl Requirement {
+    pub fn new(nodes: u32, basis: impl Into<String>) -> Self {
+        Self {
+            nodes,
+            basis: basis.into(),
+        }
+    }
+}
+
+/// A Node of the group.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub node: &'a Node,
+    pub up_to_date: Option<bool>,
+    pub update: Update,
+}
+
+/// Where a node is in an update that its controller makes in place.
+#[derive(Clone, Copy, Default)]
+pub struct Update {
+    pub is_under_way: bool,
+    pub awaits_disruption: bool,
+    /// In the controller's own words.
+    pub stage: Option<&'static str>,
+}
+
+impl<'a> Member<'a> {
+    pub fn new(node: &'a Node, up_to_date: Option<bool>) -> Self {
+        Self {
+            node,
+            up_to_date,
+            update: Update::default(),
+        }
+    }
+}
+
+/// A machine of the group: a Machine object, a minion, a server or a VM.
+#[derive(Clone, Default)]
+pub struct Instance<'a> {
+    pub id: Cow<'a, str>,
+    /// What its failures are filed under.
+    pub name: Cow<'a, str>,
+    pub server_id: Option<&'a str>,
+    pub index: Option<u32>,
+    pub state: State,
+    /// When it began to be created or deleted.
+    pub since: Option<Time>,
+    pub error: Option<Box<Failure>>,
+    pub node: Option<&'a Node>,
+    pub up_to_date: Option<bool>,
+    pub zone: Option<&'a str>,
+    /// What `explain -o json` shows of it beside the fields that all instances have.
+    pub details: Vec<(&'static str, Value)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::Display)]
+pub enum State {
+    #[default]
+    Creating,
+    Running,
+    Stopped,
+    Deleting,
+}
+
+/// Something that the input lacks, and what that leaves unknown.
+pub struct MissingInput {
+    pub fields: &'static [StatusField],
+    pub reason: String,
+}
+
+/// A fault in the input that may hide whole groups, so that no group can report it.
+#[derive(Clone, Debug)]
+pub struct InputError {
+    /// Whose groups it may hide.
+    pub sources: Vec<&'static str>,
+    pub message: String,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(name: impl Into<String>, source: &'static str) -> Self {
+        Self {
+            name: name.into(),
+            aliases: Vec::new(),
+            source,
+            role: "",
+            lifecycle: None,
+            storage: Storage::ConfigMap(None),
+            size: None,
+            required: Requirement::default(),
+            members: Vec::new(),
+            instances: Vec::new(),
+            failures: Vec::new(),
+            is_frozen: false,
+            missing_inputs: Vec::new(),
+            up_to_date_hint: None,
+            findings: Vec::new(),
+            zones: &[],
+            desired_by_zone: Vec::new(),
+            expects_nodes: true,
+            failures_outlive_machines: false,
+            undrained_deletion: None,
+        }
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
+
+    /// The name by which its objects refer to it.
+    pub fn label(&self) -> &str {
+        self.aliases.first().copied().unwrap_or(&self.name)
+    }
+
+    pub fn stored(&self) -> &'a Status {
+        static NONE: Status = Status::EMPTY;
+        match &self.storage {
+            Storage::Object(object) => object.stored,
+            Storage::ConfigMap(Some(map)) => &map.stored,
+            Storage::ConfigMap(None) => &NONE,
+        }
+    }
+
+    /// Does nothing if there is no reason.
+    pub fn mark_unknown(
+        &mut self,
+        fields: &'static [StatusField],
+        reason: impl Into<Option<String>>,
+    ) {
+        if let Some(reason) = reason.into() {
+            self.missing_inputs.push(MissingInput { fields, reason });
+        }
+    }
+
+    pub fn knows(&self, field: StatusField) -> bool {
+        !self
+            .missing_inputs
+            .iter()
+            .any(|missing| missing.fields.contains(&field))
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        !self.missing_inputs.is_empty()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &'a Node> + Clone {
+        self.members.iter().map(|member| member.node)
+    }
+
+    pub fn node_names(&self, wanted: impl Fn(&Member) -> bool) -> Vec<&'a str> {
+        self.members
+            .iter()
+            .filter(|member| wanted(member))
+            .map(|member| member.node.name.as_str())
+            .collect()
+    }
+
+    /// For a source whose Nodes and failures are those of its instances.
+    pub fn set_instances(&mut self, instances: Vec<Instance<'a>>) {
+        for instance in &instances {
+            if let Some(node) = instance.node {
+                self.members.push(Member::new(node, instance.up_to_date));
+            }
+            self.failures.extend(instance.error.as_deref().cloned());
+        }
+        self.instances = instances;
+    }
+}
+
+/// A length as a status field holds it.
+pub fn count(length: usize) -> u32 {
+    saturate(length as u64)
+}
+
+pub fn saturate(number: u64) -> u32 {
+    number.min(i32::MAX as u64) as u32
+}

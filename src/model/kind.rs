@@ -1,0 +1,251 @@
+//! One value says all about a kind of object. It has no defaults, so leaving a part out does not compile.
+
+use std::any::Any;
+use std::cmp::Ordering;
+use std::fmt::{self, Debug};
+
+use super::status::StatusField;
+use crate::decode::{DecodeError, Json};
+use crate::fields::{Field, Fields};
+
+pub struct Kind {
+    /// Its key in a snapshot map, and the name of its binding in a hook. No two kinds share one.
+    pub binding: &'static str,
+    /// What messages call one object, and all of them.
+    pub noun: &'static str,
+    pub plural: &'static str,
+    pub origin: Origin,
+    /// All that the decoder reads. A hook's filter and `collect` drop the rest.
+    pub fields: &'static [Field],
+    pub decoder: Decoder,
+    pub if_broken: IfBroken,
+    /// What a group's status cannot tell if one of its objects of this kind is missing or broken.
+    pub unknown_without: &'static [StatusField],
+}
+
+pub enum Origin {
+    /// An object that has an `apiVersion` and a `kind`.
+    Kubernetes(Resource),
+    /// A document that a client lists. It is known by its keys, or by standing under the binding.
+    Client {
+        command: &'static str,
+        shapes: &'static [Shape],
+    },
+    /// A document that comes alone, and is known only by its keys.
+    File { shapes: &'static [Shape] },
+}
+
+pub struct Resource {
+    /// The first is the one that we ask for. The others serve the same objects.
+    pub groups: &'static [&'static str],
+    /// The one that we ask for, unless the cluster or the user names another.
+    pub version: &'static str,
+    pub kind: &'static str,
+    /// As in its URL.
+    pub plural: &'static str,
+    pub scope: Scope,
+    /// What a person runs to get them.
+    pub command: &'static str,
+}
+
+/// Which objects of a resource are ours to read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// All of them, in any namespace or none.
+    All,
+    Namespace(&'static str),
+    Named {
+        namespace: &'static str,
+        name: &'static str,
+    },
+    /// Those that we wrote, by their label. None is any namespace.
+    Own {
+        namespace: Option<&'static str>,
+    },
+}
+
+/// A document has this shape if it has all these keys. A key that ends in `{` must hold an object.
+pub struct Shape {
+    pub keys: &'static [&'static str],
+    pub decode: Decode,
+}
+
+impl Shape {
+    pub fn matches(&self, document: &serde_json::Value) -> bool {
+        self.keys.iter().all(|key| match key.strip_suffix('{') {
+            Some(key) => document[key].is_object(),
+            None => document.get(key).is_some(),
+        })
+    }
+}
+
+/// None for an object that is not ours to read, such as one in another namespace.
+pub type Decoded = Result<Option<Object>, DecodeError>;
+pub type Decode = fn(&Json) -> Decoded;
+
+#[derive(Clone, Copy)]
+pub enum Decoder {
+    Plain(Decode),
+    /// For a kind to whose fields the sources add, such as the labels of a Node.
+    WithFields(fn(&Json, &Fields) -> Decoded),
+}
+
+/// What an object that cannot be decoded costs.
+pub enum IfBroken {
+    /// Nothing: no status depends on it.
+    PassOver,
+    /// The status of the group that it names at one of these paths. If it names none, the run fails.
+    SkipGroupAt(&'static [&'static [&'static str]]),
+    FailRun,
+}
+
+impl Kind {
+    pub fn resource(&self) -> Option<&Resource> {
+        match &self.origin {
+            Origin::Kubernetes(resource) => Some(resource),
+            Origin::Client { .. } | Origin::File { .. } => None,
+        }
+    }
+
+    pub fn shapes(&self) -> &'static [Shape] {
+        match self.origin {
+            Origin::Kubernetes(_) => &[],
+            Origin::Client { shapes, .. } | Origin::File { shapes } => shapes,
+        }
+    }
+
+    /// What a person runs to get this kind.
+    pub fn command(&self) -> &'static str {
+        match &self.origin {
+            Origin::Kubernetes(resource) => resource.command,
+            Origin::Client { command, .. } => command,
+            Origin::File { .. } => "nodegroup-status collect",
+        }
+    }
+
+    /// What to tell somebody whose input lacks this kind.
+    pub fn how_to_add(&self) -> String {
+        format!(
+            "the input has no {}; add the output of `{}`",
+            self.plural,
+            self.command()
+        )
+    }
+}
+
+impl Resource {
+    pub fn group(&self) -> &'static str {
+        self.groups.first().copied().unwrap_or_default()
+    }
+
+    pub fn api_version(&self, version: &str) -> String {
+        match self.group() {
+            "" => version.to_owned(),
+            group => format!("{group}/{version}"),
+        }
+    }
+}
+
+impl Scope {
+    /// An object that was written by hand may have no namespace.
+    pub fn contains(self, namespace: &str, name: &str) -> bool {
+        match self {
+            Self::All | Self::Own { .. } => true,
+            Self::Namespace(own) => namespace.is_empty() || namespace == own,
+            Self::Named {
+                namespace: own,
+                name: own_name,
+            } => {
+                (namespace.is_empty() || namespace == own) && (name.is_empty() || name == own_name)
+            }
+        }
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.binding == other.binding
+    }
+}
+
+impl Eq for Kind {}
+
+impl PartialOrd for Kind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Kind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.binding.cmp(other.binding)
+    }
+}
+
+impl Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.binding)
+    }
+}
+
+/// A decoded object, of whatever type its source chose. The snapshot hands it back by that type.
+#[derive(Debug)]
+pub struct Object {
+    /// Tells it from the others of its kind: its name, with its namespace where there may be several.
+    pub key: String,
+    /// Whether it is a row of a client's list, which is always the whole list.
+    pub is_from_whole_list: bool,
+    value: Box<dyn Value>,
+    complete_from: Option<CompleteFrom>,
+}
+
+type CompleteFrom = fn(&mut dyn Any, Box<dyn Any>);
+
+pub(super) trait Value: Any + Debug {}
+
+impl<T: Any + Debug> Value for T {}
+
+/// A document that may come in several views, each of which leaves something out.
+pub trait PartialView: Any + Debug {
+    fn complete_from(&mut self, earlier: Self);
+}
+
+impl Object {
+    /// Of two with one key, the later wins.
+    pub fn new(key: impl Into<String>, value: impl Any + Debug) -> Self {
+        Self {
+            key: key.into(),
+            is_from_whole_list: false,
+            value: Box::new(value),
+            complete_from: None,
+        }
+    }
+
+    /// Of two with one key, the later is completed from the earlier.
+    pub fn partial<T: PartialView>(key: impl Into<String>, value: T) -> Self {
+        fn complete_from<T: PartialView>(later: &mut dyn Any, earlier: Box<dyn Any>) {
+            if let (Some(later), Ok(earlier)) = (later.downcast_mut::<T>(), earlier.downcast::<T>())
+            {
+                later.complete_from(*earlier);
+            }
+        }
+        Self {
+            complete_from: Some(complete_from::<T>),
+            ..Self::new(key, value)
+        }
+    }
+
+    pub(super) fn is_partial(&self) -> bool {
+        self.complete_from.is_some()
+    }
+
+    pub(super) fn into_entry(
+        mut self,
+        earlier: Option<Box<dyn Value>>,
+    ) -> (String, Box<dyn Value>) {
+        if let (Some(complete_from), Some(earlier)) = (self.complete_from, earlier) {
+            complete_from(&mut *self.value as &mut dyn Any, earlier);
+        }
+        (self.key, self.value)
+    }
+}

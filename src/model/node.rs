@@ -1,0 +1,116 @@
+//! What we keep of a Node.
+
+use crate::time::Time;
+
+#[derive(Debug, Default)]
+pub struct Node {
+    pub name: String,
+    pub uid: String,
+    pub created: Option<Time>,
+    pub deleting_since: Option<Time>,
+    /// Only the labels and annotations that some source lists among its fields.
+    pub labels: Tags,
+    pub annotations: Tags,
+    pub owners: Vec<Owner>,
+    pub provider_id: String,
+    pub cordoned: bool,
+    pub taints: Vec<Taint>,
+    pub ready: bool,
+    pub ready_changed: Option<Time>,
+    pub heartbeat: Option<Time>,
+    pub kubelet_version: String,
+    pub cpus: Option<u32>,
+    pub memory_mb: Option<u32>,
+    pub disk_mb: Option<u32>,
+    /// Its IP addresses.
+    pub addresses: Vec<Address>,
+}
+
+/// Labels or annotations. There are only a few, so a list is smaller and faster than a map.
+#[derive(Debug, Default)]
+pub struct Tags(Box<[(Box<str>, Box<str>)]>);
+
+#[derive(Debug)]
+pub struct Owner {
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Taint {
+    pub key: String,
+    pub effect: String,
+}
+
+#[derive(Debug)]
+pub struct Address {
+    pub ip: String,
+    pub is_internal: bool,
+}
+
+impl Node {
+    pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+    pub const CONTROL_PLANE_KEYS: [&str; 2] = [
+        "node-role.kubernetes.io/master",
+        "node-role.kubernetes.io/control-plane",
+    ];
+    /// cluster-autoscaler's mark on a node that it is about to remove.
+    pub const TO_BE_DELETED_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
+
+    pub fn zone(&self) -> Option<&str> {
+        self.labels.non_empty(Self::ZONE_LABEL)
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        Self::CONTROL_PLANE_KEYS
+            .iter()
+            .any(|key| self.labels.has(key))
+    }
+
+    pub fn has_taint(&self, key: &str) -> bool {
+        self.taints.iter().any(|taint| taint.key == key)
+    }
+
+    pub fn is_to_be_deleted(&self) -> bool {
+        self.has_taint(Self::TO_BE_DELETED_TAINT)
+    }
+
+    /// The last segment of a provider ID of this scheme, whether it has a region, three slashes or two.
+    pub fn provider_uuid(&self, scheme: &str) -> Option<&str> {
+        let path = self.provider_id.strip_prefix(scheme)?.strip_prefix("://")?;
+        path.rsplit('/').next().filter(|uuid| !uuid.is_empty())
+    }
+}
+
+impl Tags {
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0
+            .iter()
+            .rfind(|(own, _)| **own == *key)
+            .map(|(_, value)| &**value)
+    }
+
+    pub fn non_empty(&self, key: &str) -> Option<&str> {
+        self.get(key).filter(|value| !value.is_empty())
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(key, _)| &**key)
+    }
+}
+
+impl<K: Into<Box<str>>, V: Into<Box<str>>> FromIterator<(K, V)> for Tags {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(
+            pairs
+                .into_iter()
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,172 @@
+//! Everything that was read, with each object once.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+
+use super::coverage::{Coverage, Page};
+use super::kind::{Kind, Object, Value};
+use crate::time::Time;
+
+/// One thing learned from the input.
+#[derive(Debug)]
+pub enum Record {
+    Object(&'static Kind, Object),
+    Broken(Box<Broken>),
+    Page(Page),
+    /// A later binding context replaces all that was known of this kind.
+    Forget(&'static Kind),
+    /// A bare `[]`, which does not say what it is a list of.
+    EmptyList,
+    /// Somebody asked for this kind, and got no answer for this reason.
+    Unknown(&'static Kind, String),
+    CollectedAt(Time),
+    Archive,
+    FilterResult,
+    Warning(String),
+}
+
+/// An object that could not be decoded.
+#[derive(Debug)]
+pub struct Broken {
+    pub kind: &'static Kind,
+    pub name: String,
+    /// The groups that it names. With none, nothing can be trusted and the run fails.
+    pub owners: Vec<GroupName>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GroupName {
+    pub source: &'static str,
+    pub name: String,
+}
+
+/// The objects of one kind.
+#[derive(Debug, Default)]
+struct Table {
+    objects: BTreeMap<String, Box<dyn Value>>,
+    broken: BTreeMap<String, Broken>,
+}
+
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    tables: BTreeMap<&'static Kind, Table>,
+    size: usize,
+    pub coverage: Coverage,
+    pub empty_lists: usize,
+    pub collected_at: Option<Time>,
+    pub from_archive: bool,
+    /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
+    pub has_filtered_objects: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Snapshot {
+    /// Of two objects with one name, the later wins, whether or not either could be decoded.
+    pub fn add(&mut self, record: Record) {
+        match record {
+            Record::Object(kind, object) => self.add_object(kind, object),
+            Record::Broken(broken) => self.add_broken(*broken),
+            Record::Page(page) => self.coverage.add_page(&page),
+            Record::Forget(kind) => self.change_table(kind, |table| *table = Table::default()),
+            Record::EmptyList => self.empty_lists += 1,
+            Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
+            Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
+            Record::Archive => self.from_archive = true,
+            Record::FilterResult => self.has_filtered_objects = true,
+            Record::Warning(warning) if self.warnings.last() == Some(&warning) => {}
+            Record::Warning(warning) => self.warnings.push(warning),
+        }
+    }
+
+    fn change_table(&mut self, kind: &'static Kind, change: impl FnOnce(&mut Table)) {
+        let table = self.tables.entry(kind).or_default();
+        self.size -= table.objects.len() + table.broken.len();
+        change(table);
+        self.size += table.objects.len() + table.broken.len();
+    }
+
+    fn add_object(&mut self, kind: &'static Kind, object: Object) {
+        self.coverage.mark_seen(kind);
+        if object.is_from_whole_list {
+            self.coverage.add_page(&Page::last(kind));
+        }
+        self.change_table(kind, |table| {
+            table.broken.remove(&object.key);
+            let earlier = if object.is_partial() {
+                table.objects.remove(&object.key)
+            } else {
+                None
+            };
+            let (key, value) = object.into_entry(earlier);
+            table.objects.insert(key, value);
+        });
+    }
+
+    fn add_broken(&mut self, broken: Broken) {
+        self.coverage.mark_seen(broken.kind);
+        self.change_table(broken.kind, |table| {
+            // Nameless objects share a key, and all of them fail the run. The first one's message is shown.
+            if broken.name.is_empty() {
+                table.broken.entry(String::new()).or_insert(broken);
+            } else {
+                table.objects.remove(&broken.name);
+                table.broken.insert(broken.name.clone(), broken);
+            }
+        });
+    }
+
+    /// How many objects are held.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Every object that was decoded as a `T`, by kind and then by key. The order of the input leaves no trace.
+    pub fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        // A kind's objects all have one type, so the first one tells whether to look at the rest.
+        self.tables
+            .values()
+            .flat_map(|table| table.objects.values().map_while(|value| downcast(&**value)))
+    }
+
+    pub fn get<T: Any>(&self, key: &str) -> Option<&T> {
+        self.tables
+            .values()
+            .find_map(|table| downcast(&**table.objects.get(key)?))
+    }
+
+    pub fn has<T: Any>(&self, key: &str) -> bool {
+        self.get::<T>(key).is_some()
+    }
+
+    /// For a kind that has one object at most.
+    pub fn only<T: Any>(&self) -> Option<&T> {
+        self.all().next()
+    }
+
+    pub fn broken(&self) -> impl Iterator<Item = &Broken> {
+        self.tables.values().flat_map(|table| table.broken.values())
+    }
+
+    /// Fails if the input is faulty in a way that could touch any group.
+    pub fn check(&self) -> Result<()> {
+        if let Some(broken) = self.broken().find(|broken| broken.owners.is_empty()) {
+            bail!("{}", broken.message);
+        }
+        for kind in self.coverage.lists_that_lack_a_page() {
+            if kind.is_none_or(|kind| kind.resource().is_some()) {
+                bail!(
+                    "the list of {} has a `continue` token, and a page is missing; add every page, or use kubectl",
+                    kind.map_or("objects", |kind| kind.plural)
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn downcast<T: Any>(value: &dyn Value) -> Option<&T> {
+    (value as &dyn Any).downcast_ref()
+}

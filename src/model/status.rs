@@ -1,0 +1,297 @@
+//! A group's status, in the shape of a NodeGroup's. It serves for the stored one and the computed one.
+//!
+//! Everything is optional because absent and 0 are different, and so are absent and `[]`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::time::Stamp;
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    pub nodes: Option<i64>,
+    pub ready: Option<i64>,
+    pub up_to_date: Option<i64>,
+    pub instances: Option<i64>,
+    pub desired: Option<i64>,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    pub last_machine_failures: Option<Vec<FailureEntry>>,
+    pub conditions: Option<Vec<Condition>>,
+    pub condition_summary: Option<Summary>,
+    #[serde(rename = "deckhouse", skip_serializing_if = "Option::is_none")]
+    pub handshake: Option<Handshake>,
+    /// Another hook's field.
+    #[serde(skip_serializing)]
+    pub error: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "camelCase")]
+pub enum Count {
+    Nodes,
+    Ready,
+    UpToDate,
+    Instances,
+    Desired,
+    Min,
+    Max,
+}
+
+/// A part of the status that can be unknown while the rest is known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StatusField {
+    Nodes,
+    UpToDate,
+    Instances,
+    Desired,
+    Limits,
+    Failures,
+}
+
+impl StatusField {
+    pub const ALL: &[Self] = &[
+        Self::Nodes,
+        Self::UpToDate,
+        Self::Instances,
+        Self::Desired,
+        Self::Limits,
+        Self::Failures,
+    ];
+}
+
+impl Status {
+    pub const EMPTY: Self = Self {
+        nodes: None,
+        ready: None,
+        up_to_date: None,
+        instances: None,
+        desired: None,
+        min: None,
+        max: None,
+        last_machine_failures: None,
+        conditions: None,
+        condition_summary: None,
+        handshake: None,
+        error: String::new(),
+    };
+
+    pub fn count(&self, count: Count) -> Option<i64> {
+        match count {
+            Count::Nodes => self.nodes,
+            Count::Ready => self.ready,
+            Count::UpToDate => self.up_to_date,
+            Count::Instances => self.instances,
+            Count::Desired => self.desired,
+            Count::Min => self.min,
+            Count::Max => self.max,
+        }
+    }
+
+    pub fn condition(&self, wanted: &ConditionType) -> Option<&Condition> {
+        self.conditions
+            .iter()
+            .flatten()
+            .find(|condition| condition.r#type == *wanted)
+    }
+
+    /// None if the condition is absent or unknown.
+    pub fn holds(&self, wanted: &ConditionType) -> Option<bool> {
+        self.condition(wanted)?.holds()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, strum::Display, strum::EnumString)]
+#[serde(from = "String", into = "String")]
+pub enum ConditionType {
+    Ready,
+    Updating,
+    WaitingForDisruptiveApproval,
+    Error,
+    Scaling,
+    /// Somebody else's.
+    #[strum(default)]
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, strum::Display, strum::EnumString)]
+#[serde(from = "String", into = "String")]
+pub enum ConditionStatus {
+    True,
+    False,
+    /// `Unknown`, or whatever a person typed.
+    #[strum(default)]
+    Other(String),
+}
+
+impl Default for ConditionType {
+    fn default() -> Self {
+        Self::Other(String::new())
+    }
+}
+
+impl From<String> for ConditionType {
+    fn from(text: String) -> Self {
+        text.parse().unwrap_or(Self::Other(text))
+    }
+}
+
+impl From<ConditionType> for String {
+    fn from(condition_type: ConditionType) -> Self {
+        condition_type.to_string()
+    }
+}
+
+impl From<String> for ConditionStatus {
+    fn from(text: String) -> Self {
+        text.parse().unwrap_or(Self::Other(text))
+    }
+}
+
+impl From<ConditionStatus> for String {
+    fn from(status: ConditionStatus) -> Self {
+        status.to_string()
+    }
+}
+
+impl From<bool> for ConditionStatus {
+    fn from(holds: bool) -> Self {
+        if holds { Self::True } else { Self::False }
+    }
+}
+
+/// The CRD prunes any other field, and a pruned field would have us patch for ever.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Condition {
+    pub r#type: ConditionType,
+    /// None where the input does not tell. Such a status is shown, but never written.
+    pub status: Option<ConditionStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_transition_time: Option<String>,
+}
+
+impl Condition {
+    pub fn holds(&self) -> Option<bool> {
+        match self.status.as_ref()? {
+            ConditionStatus::True => Some(true),
+            ConditionStatus::False => Some(false),
+            // YAML that is typed by hand has `true`.
+            ConditionStatus::Other(text) => text.to_ascii_lowercase().parse().ok(),
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.holds() == Some(true)
+    }
+
+    pub fn text(&self) -> &str {
+        self.message.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Summary {
+    pub ready: Option<ConditionStatus>,
+    pub status_message: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FailureEntry {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    #[serde(rename = "providerID", skip_serializing_if = "String::is_empty")]
+    pub provider_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub owner_ref: String,
+    #[serde(skip_serializing_if = "LastOperation::is_empty")]
+    pub last_operation: LastOperation,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LastOperation {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub last_update_time: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub state: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub r#type: String,
+}
+
+impl LastOperation {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// How a group's controller and we tell each other which spec we have seen.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Handshake {
+    /// Another hook's field.
+    #[serde(skip_serializing)]
+    pub observed: Observed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub processed: Option<Processed>,
+    pub synced: Option<ConditionStatus>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Observed {
+    pub check_sum: String,
+    pub last_timestamp: Stamp,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Processed {
+    pub check_sum: String,
+    pub last_timestamp: String,
+}
+
+/// The ConfigMap in which a group that has no object of its own keeps its status.
+#[derive(Debug)]
+pub struct StatusMap {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    pub source: String,
+    pub group: String,
+    pub format: u32,
+    pub stored: Status,
+}
+
+impl StatusMap {
+    /// The version of its `data`.
+    pub const FORMAT: u32 = 1;
+    /// So that each hook can watch its own.
+    pub const SOURCE_LABEL: &str = "nodegroup-status/source";
+
+    /// Its key in a snapshot.
+    pub fn key(source: &str, group: &str) -> String {
+        format!("{source}/{group}")
+    }
+}
+
+/// An Event that we have written already.
+#[derive(Debug)]
+pub struct OwnEvent;
+
+impl OwnEvent {
+    /// Its key in a snapshot.
+    pub fn key(namespace: &str, name: &str) -> String {
+        format!("{namespace}/{name}")
+    }
+}
+
+/// This label, with the value `OWN_NAME`, marks the Events and ConfigMaps that we write.
+pub const MANAGED_BY_LABEL: &str = "app.kubernetes.io/managed-by";
+pub const OWN_NAME: &str = "nodegroup-status";

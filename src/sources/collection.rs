@@ -1,0 +1,85 @@
+//! A snapshot while it is being gathered, and what a source may ask of the machine to do so.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use serde_json::Value;
+
+use crate::model::Kind;
+
+/// The outside. `collect` has the real one.
+pub trait Host {
+    /// What the program printed.
+    fn run(&self, program: &str, arguments: &[&str]) -> Result<Vec<u8>, ClientError>;
+    fn read_file(&self, path: &Path) -> io::Result<Vec<u8>>;
+    /// An empty one counts as not set.
+    fn variable(&self, name: &str) -> Option<String>;
+    fn show_progress(&self, message: &str);
+
+    fn required_variable(&self, name: &str) -> Result<String> {
+        self.variable(name)
+            .ok_or_else(|| anyhow!("{name} must be set for this hook"))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ClientError {
+    /// Our own words, which are safe to keep in a snapshot.
+    pub summary: String,
+    /// The client's, for stderr alone.
+    pub detail: String,
+}
+
+impl ClientError {
+    pub fn new(summary: impl Into<String>) -> Self {
+        Self {
+            summary: summary.into(),
+            detail: String::new(),
+        }
+    }
+}
+
+impl fmt::Display for ClientError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.summary)?;
+        if self.detail.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", self.detail)
+        }
+    }
+}
+
+impl std::error::Error for ClientError {}
+
+#[derive(Default)]
+pub struct Collection {
+    /// Each object as one line of JSON.
+    pub lists: BTreeMap<&'static Kind, Vec<String>>,
+    /// Those that stand in no list, and say what they are by their keys.
+    pub documents: Vec<String>,
+    pub unknown: BTreeMap<&'static Kind, ClientError>,
+}
+
+impl Collection {
+    pub fn add<'a>(&mut self, kind: &'static Kind, objects: impl IntoIterator<Item = &'a Value>) {
+        self.lists
+            .entry(kind)
+            .or_default()
+            .extend(objects.into_iter().map(Value::to_string));
+    }
+
+    pub fn add_outcome(&mut self, kind: &'static Kind, outcome: Result<Vec<Value>, ClientError>) {
+        match outcome {
+            Ok(objects) => self.add(kind, &objects),
+            Err(error) => self.mark_unknown(kind, error),
+        }
+    }
+
+    pub fn mark_unknown(&mut self, kind: &'static Kind, error: ClientError) {
+        self.unknown.insert(kind, error);
+    }
+}

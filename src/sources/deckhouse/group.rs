@@ -1,0 +1,308 @@
+//! From a NodeGroup and the objects that name it to a group.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::machine::{self, Api, Machine, MachineDeployment, NAMESPACE};
+use super::node_group::{NodeGroup, NodeType};
+use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
+use super::update::{CHECKSUM_ANNOTATION, Marks};
+use super::{capi, instances, mcm, synced};
+use crate::model::{
+    Code, ConditionType, Finding, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot,
+    StatusField, StatusObject, Storage, count, saturate,
+};
+use crate::sources::kubernetes::nodes_by_label;
+use crate::text::{counted, shell_word};
+use crate::time::Time;
+
+pub const NAME: &str = "deckhouse";
+pub const GROUP_LABEL: &str = "node.deckhouse.io/group";
+/// Cluster API puts it on the Nodes that it makes.
+pub const OWNER_KIND_ANNOTATION: &str = "cluster.x-k8s.io/owner-kind";
+
+const NEVER_ARCHIVED: &str = "no debug archive has";
+
+/// The objects that name one group.
+#[derive(Default)]
+struct OwnedObjects<'a> {
+    nodes: Vec<&'a Node>,
+    deployments: Vec<&'a MachineDeployment>,
+    machines: Vec<&'a Machine>,
+}
+
+impl OwnedObjects<'_> {
+    fn runs_on(&self, api: Api) -> bool {
+        self.deployments
+            .iter()
+            .any(|deployment| deployment.api == api)
+    }
+}
+
+pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
+    let mut by_group: HashMap<&str, OwnedObjects> = HashMap::new();
+    for (group, nodes) in nodes_by_label(snapshot, GROUP_LABEL) {
+        by_group.entry(group).or_default().nodes = nodes;
+    }
+    for deployment in machine::deployments(snapshot) {
+        by_group
+            .entry(deployment.group.as_deref().unwrap_or_default())
+            .or_default()
+            .deployments
+            .push(deployment);
+    }
+    for machine in machine::machines(snapshot) {
+        by_group
+            .entry(machine.group.as_deref().unwrap_or_default())
+            .or_default()
+            .machines
+            .push(machine);
+    }
+    let mut groups = Vec::new();
+    for spec in snapshot.all::<NodeGroup>() {
+        let owned = by_group.remove(spec.name.as_str()).unwrap_or_default();
+        groups.push(build(snapshot, spec, &owned, now));
+    }
+    groups
+}
+
+fn build<'a>(
+    snapshot: &'a Snapshot,
+    spec: &'a NodeGroup,
+    owned: &OwnedObjects<'a>,
+    now: Time,
+) -> Group<'a> {
+    let mut group = Group::new(&spec.name, NAME);
+    group.role = spec.node_type.into();
+    group.storage = Storage::Object(StatusObject {
+        api_version: "deckhouse.io/v1",
+        kind: "NodeGroup",
+        uid: &spec.uid,
+        stored: &spec.stored,
+        handshake: synced::handshake(spec, now),
+    });
+    group.failures_outlive_machines = true;
+    group.is_frozen = owned
+        .deployments
+        .iter()
+        .any(|deployment| deployment.is_frozen);
+    group.findings.extend(
+        owned
+            .deployments
+            .iter()
+            .filter_map(|deployment| frozen(deployment)),
+    );
+    add_members(&mut group, snapshot, spec, &owned.nodes);
+    instances::add(&mut group, &owned.deployments, &owned.machines);
+    match spec.node_type {
+        NodeType::CloudEphemeral => {
+            add_zones(&mut group, snapshot, spec);
+            add_size(&mut group, spec, &owned.deployments);
+            mark_missing_kinds(&mut group, snapshot, owned);
+        }
+        NodeType::Static => group.required = static_requirement(spec, &owned.nodes),
+        NodeType::CloudStatic | NodeType::CloudPermanent => {
+            group.required = Requirement::new(0, "this type has no minimum")
+        }
+    }
+    if spec.static_count > 0 {
+        // These groups store no list of failures, so their Error is the only trace of a failed Machine.
+        let error = spec.stored.condition(&ConditionType::Error);
+        let had_failure =
+            error.is_some_and(|error| error.is_true() && error.text() != spec.stored.error.trim());
+        let evidence = had_failure.then_some("the stored status has an Error");
+        group.mark_unknown(
+            &[StatusField::Failures],
+            snapshot.coverage.missing_reason(&capi::MACHINE, evidence),
+        );
+    }
+    group
+}
+
+fn frozen(deployment: &MachineDeployment) -> Option<Finding> {
+    let (name, reason) = (&deployment.name, deployment.freeze_reason.as_ref()?);
+    let mut finding = Finding::warning(
+        Code::Frozen,
+        format!("MachineDeployment {name} is frozen, so MCM does not scale it"),
+    )
+    .remedy("MCM thaws it once surplus machines are gone and the API server answers.")
+    .command(format!(
+        "kubectl describe machinedeployments.machine.sapcloud.io -n {NAMESPACE} {}",
+        shell_word(name)
+    ));
+    if !reason.is_empty() {
+        finding.details.push(reason.clone());
+    }
+    Some(finding)
+}
+
+fn add_members<'a>(
+    group: &mut Group<'a>,
+    snapshot: &'a Snapshot,
+    spec: &NodeGroup,
+    nodes: &[&'a Node],
+) {
+    let wanted = match snapshot
+        .only::<Checksums>()
+        .map(|checksums| checksums.of(&spec.name))
+    {
+        Some(Ok(checksum)) => Some(checksum),
+        Some(Err(error)) => {
+            if !nodes.is_empty() {
+                group.mark_unknown(
+                    &[StatusField::UpToDate],
+                    secrets::problem(&CHECKSUM_SECRET, error),
+                );
+            }
+            None
+        }
+        None if snapshot.coverage.is_listed(&CHECKSUM_SECRET) => Some(""),
+        None => {
+            group.up_to_date_hint = Some(CHECKSUM_SECRET.how_to_add());
+            None
+        }
+    };
+    for &node in nodes {
+        let checksum = node.annotations.non_empty(CHECKSUM_ANNOTATION);
+        let mut update = Marks::of(node).update(spec.rollout.approval);
+        if update.stage.is_none() && checksum.is_none() {
+            update.stage = Some("UpdateFailedNoConfigChecksum");
+        }
+        group.members.push(Member {
+            node,
+            up_to_date: wanted.map(|wanted| checksum == Some(wanted)),
+            update,
+        });
+    }
+}
+
+fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGroup) {
+    const SIZES: &[StatusField] = &[StatusField::Limits, StatusField::Desired];
+    let origin = match snapshot.only::<Zones>() {
+        _ if !spec.zones.is_empty() => {
+            group.zones = &spec.zones;
+            "from spec.cloudInstances.zones"
+        }
+        Some(Zones(Ok(zones))) => {
+            group.zones = zones;
+            "from the cloud provider's Secret"
+        }
+        Some(Zones(Err(error))) => {
+            return group.mark_unknown(SIZES, secrets::problem(&ZONE_SECRET, error));
+        }
+        None => {
+            let evidence = match spec.stored.max {
+                Some(max @ 1..) => Some(stored_has("max", max)),
+                _ => snapshot.from_archive.then(|| NEVER_ARCHIVED.into()),
+            };
+            if let Some(reason) = snapshot
+                .coverage
+                .missing_reason(&ZONE_SECRET, evidence.as_deref())
+            {
+                return group.mark_unknown(SIZES, reason);
+            }
+            "as the group names none and the input has no zone Secret"
+        }
+    };
+    let zones = counted(group.zones.len(), "zone");
+    group.findings.push(Finding::info(
+        Code::ZoneCount,
+        format!("min and max count {zones}, {origin}"),
+    ));
+}
+
+fn add_size<'a>(group: &mut Group<'a>, spec: &NodeGroup, deployments: &[&'a MachineDeployment]) {
+    let zones = group.zones.len();
+    let in_all_zones = |per_zone: u32| saturate(u64::from(per_zone) * zones as u64);
+    let min = in_all_zones(spec.min_per_zone);
+    let requested = saturate(
+        deployments
+            .iter()
+            .map(|deployment| u64::from(deployment.replicas))
+            .sum(),
+    );
+    group.size = Some(Size {
+        desired: requested.max(min),
+        requested,
+        min: Some(min),
+        max: Some(in_all_zones(spec.max_per_zone)),
+        reached_by: ReachedBy::Nodes,
+        is_stated: false,
+    });
+    group.required = Requirement::new(min, format!("{} per zone x {zones}", spec.min_per_zone));
+
+    let lone_zone = if let [zone] = group.zones {
+        Some(zone.as_str())
+    } else {
+        None
+    };
+    let mut by_zone: BTreeMap<Option<&str>, u32> = BTreeMap::new();
+    for deployment in deployments {
+        let desired = by_zone
+            .entry(deployment.zone.as_deref().or(lone_zone))
+            .or_default();
+        *desired = desired.saturating_add(deployment.replicas);
+    }
+    for zone in group.zones {
+        let desired = by_zone.entry(Some(zone)).or_default();
+        *desired = spec.min_per_zone.max(*desired);
+    }
+    group.desired_by_zone = by_zone.into_iter().collect();
+}
+
+/// `kubectl get machines` lists one API group only, so either kind may simply have been left out.
+fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjects) {
+    let stored = group.stored();
+    let of_machines = match stored.instances {
+        Some(instances @ 1..) if owned.machines.is_empty() => {
+            Some(stored_has("instances", instances))
+        }
+        _ => None,
+    };
+    let of_deployments = match (stored.desired, &stored.last_machine_failures) {
+        _ if !owned.deployments.is_empty() => None,
+        (Some(desired), _) if desired > stored.min.unwrap_or(0) => {
+            Some(stored_has("desired", desired))
+        }
+        (_, Some(failures)) if !failures.is_empty() => {
+            Some("the stored status has failures".into())
+        }
+        _ => None,
+    };
+    let is_unarchived = snapshot.from_archive && owned.runs_on(Api::ClusterApi);
+    let of_capi_machines = of_machines
+        .as_deref()
+        .or(is_unarchived.then_some(NEVER_ARCHIVED));
+    let runs_on_mcm_alone = owned.runs_on(Api::Mcm) && !owned.runs_on(Api::ClusterApi);
+    for (kind, evidence) in [
+        (&mcm::MACHINE, of_machines.as_deref()),
+        (&capi::MACHINE, of_capi_machines),
+        (&mcm::DEPLOYMENT, of_deployments.as_deref()),
+        (&capi::DEPLOYMENT, of_deployments.as_deref()),
+    ] {
+        let fields = if *kind == capi::MACHINE && runs_on_mcm_alone {
+            &[StatusField::Instances]
+        } else {
+            kind.unknown_without
+        };
+        group.mark_unknown(fields, snapshot.coverage.missing_reason(kind, evidence));
+    }
+}
+
+fn static_requirement(spec: &NodeGroup, nodes: &[&Node]) -> Requirement {
+    if spec.static_count == 0 {
+        return Requirement::new(count(nodes.len()), "every node of a static group");
+    }
+    let by_hand = nodes
+        .iter()
+        .filter(|node| !node.annotations.has(OWNER_KIND_ANNOTATION))
+        .count();
+    let basis = format!(
+        "staticInstances.count {} + {by_hand} added by hand",
+        spec.static_count
+    );
+    Requirement::new(count(spec.static_count as usize + by_hand), basis)
+}
+
+fn stored_has(field: &str, value: i64) -> String {
+    format!("the stored status has {field}: {value}")
+}

@@ -1,0 +1,82 @@
+//! MachineDeployments and Machines, free of the API that they came from.
+
+use crate::failure::Failure;
+use crate::fields::Field::{self, Matching, Part, Values};
+use crate::fields::Test;
+use crate::model::{IfBroken, Snapshot};
+use crate::time::Time;
+
+pub const NAMESPACE: &str = "d8-cloud-instance-manager";
+
+pub const GROUP_LABEL_FIELD: Field =
+    Part("metadata", &[Part("labels", &[Values(&["node-group"])])]);
+pub const SKIP_LABELLED_GROUP: IfBroken =
+    IfBroken::SkipGroupAt(&[&["metadata", "labels", "node-group"]]);
+pub const MACHINE_SET_FIELD: Field = Part(
+    "metadata",
+    &[Matching(
+        "ownerReferences",
+        Test::OneOf("kind", &["MachineSet"]),
+        &[Values(&["kind", "name"])],
+    )],
+);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Api {
+    #[default]
+    Mcm,
+    ClusterApi,
+}
+
+#[derive(Debug, Default)]
+pub struct MachineDeployment {
+    pub api: Api,
+    pub name: String,
+    pub group: Option<String>,
+    pub zone: Option<String>,
+    pub replicas: u32,
+    pub is_frozen: bool,
+    /// Why it is frozen, going by the condition or by the label that MCM does not always set with it.
+    pub freeze_reason: Option<String>,
+    pub failures: Vec<Failure>,
+}
+
+#[derive(Debug, Default)]
+pub struct Machine {
+    pub api: Api,
+    pub name: String,
+    pub group: Option<String>,
+    pub machine_set: String,
+    pub provider_id: String,
+    pub node_name: String,
+    pub created: Option<Time>,
+    pub deleting_since: Option<Time>,
+    pub is_running: bool,
+    /// A failure that counts in the group's status. MCM lists those on the MachineDeployment instead.
+    pub failure: Option<Box<Failure>>,
+    /// Such as a drain. It only helps to explain.
+    pub last_failed_operation: Option<Box<Failure>>,
+}
+
+impl Machine {
+    /// A MachineSet is named `<deployment>-<hash>`.
+    pub fn deployment_name(&self) -> &str {
+        self.machine_set
+            .rsplit_once('-')
+            .map_or("", |(deployment, _)| deployment)
+    }
+}
+
+/// MCM's first, and each API's by name.
+pub fn deployments(snapshot: &Snapshot) -> Vec<&MachineDeployment> {
+    let mut deployments: Vec<&MachineDeployment> = snapshot.all().collect();
+    deployments.sort_by_key(|deployment| deployment.api);
+    deployments
+}
+
+/// In the same order.
+pub fn machines(snapshot: &Snapshot) -> Vec<&Machine> {
+    let mut machines: Vec<&Machine> = snapshot.all().collect();
+    machines.sort_by_key(|machine| machine.api);
+    machines
+}

@@ -1,0 +1,155 @@
+//! Deckhouse NodeGroups, with the machines that machine-controller-manager (MCM) or Cluster API runs for them.
+
+mod capi;
+mod group;
+mod instances;
+mod machine;
+mod mcm;
+mod node_group;
+mod rollout;
+mod secrets;
+mod synced;
+pub mod update;
+
+use std::collections::BTreeMap;
+
+use super::kubernetes::{EVENT, NODE};
+use super::source::{Binding, HookSpec, NodeUse, Reference, Source, Switch};
+use crate::fields::Field::{Part, Prefixed, Values};
+use crate::model::{Node, Snapshot};
+use crate::status::metrics::{Gauge, Sample};
+use group::{GROUP_LABEL, NAME, OWNER_KIND_ANNOTATION};
+use machine::{Api, Machine, MachineDeployment};
+use node_group::NODE_GROUP;
+use secrets::{CHECKSUM_SECRET, ZONE_SECRET};
+
+const MCM_SWITCH: Switch = Switch {
+    variable: "NODEGROUP_STATUS_MCM",
+    versions: &[],
+};
+const CAPI_SWITCH: Switch = Switch {
+    variable: "NODEGROUP_STATUS_CAPI",
+    versions: &["v1beta1", "v1beta2"],
+};
+
+pub static SOURCE: Source = Source {
+    cluster_kinds: &[
+        &NODE_GROUP,
+        &mcm::DEPLOYMENT,
+        &mcm::MACHINE,
+        &capi::DEPLOYMENT,
+        &capi::MACHINE,
+        &ZONE_SECRET,
+        &CHECKSUM_SECRET,
+        &EVENT,
+    ],
+    archive_members: &[
+        ("node-groups.json", &NODE_GROUP),
+        ("nodes.json", &NODE),
+        ("events.json", &EVENT),
+        ("machines.json", &mcm::MACHINE),
+        ("cloud-machine-deployment.txt", &mcm::DEPLOYMENT),
+        ("static-machine-deployment.txt", &capi::DEPLOYMENT),
+    ],
+    nodes: NodeUse::new(
+        &[Part(
+            "metadata",
+            &[
+                Part("labels", &[Values(&[GROUP_LABEL])]),
+                Part(
+                    "annotations",
+                    &[
+                        Values(&[update::CHECKSUM_ANNOTATION, OWNER_KIND_ANNOTATION]),
+                        Prefixed(update::PREFIX),
+                    ],
+                ),
+            ],
+        )],
+        &[&["metadata", "labels", GROUP_LABEL]],
+    ),
+    group_kind: Some(&NODE_GROUP),
+    references,
+    diagnose: rollout::findings,
+    samples,
+    hook: Some(HookSpec {
+        bindings: &[
+            Binding::always(&NODE_GROUP),
+            Binding::always(&NODE),
+            Binding::switched(&mcm::DEPLOYMENT, MCM_SWITCH),
+            Binding::switched(&mcm::MACHINE, MCM_SWITCH),
+            Binding::switched(&capi::DEPLOYMENT, CAPI_SWITCH),
+            Binding::switched(&capi::MACHINE, CAPI_SWITCH),
+            Binding::always(&ZONE_SECRET),
+            Binding::always(&CHECKSUM_SECRET),
+            Binding::always(&EVENT),
+        ],
+        queue: "/modules/node-manager/update_ngs_statuses",
+        metric_group: "nodegroup-status",
+        node_label: Some(GROUP_LABEL),
+        runs_on_events: true,
+        collect: |_, _| Ok(()),
+    }),
+    ..Source::new(NAME, group::groups)
+};
+
+fn references(snapshot: &Snapshot) -> Vec<Reference<'_>> {
+    let mut references = Vec::new();
+    let mut add = |kind, name, group| {
+        if let Some(group) = group {
+            references.push(Reference { kind, name, group });
+        }
+    };
+    for node in snapshot.all::<Node>() {
+        add(
+            "Node",
+            node.name.as_str(),
+            node.labels.non_empty(GROUP_LABEL),
+        );
+    }
+    for deployment in machine::deployments(snapshot) {
+        add(
+            "MachineDeployment",
+            &deployment.name,
+            deployment.group.as_deref(),
+        );
+    }
+    for Machine { name, group, .. } in machine::machines(snapshot) {
+        add("Machine", name, group.as_deref());
+    }
+    references
+}
+
+fn samples(snapshot: &Snapshot) -> Vec<Sample> {
+    const INFO: Gauge = Gauge {
+        name: "machine_deployment_node_group_info",
+        help: "The node group of an MCM MachineDeployment.",
+    };
+    let mut groups: BTreeMap<&str, &str> = BTreeMap::new();
+    for deployment in snapshot
+        .all::<MachineDeployment>()
+        .filter(|deployment| deployment.api == Api::Mcm)
+    {
+        groups.insert(
+            &deployment.name,
+            deployment.group.as_deref().unwrap_or_default(),
+        );
+    }
+    for broken in snapshot
+        .broken()
+        .filter(|broken| *broken.kind == mcm::DEPLOYMENT)
+    {
+        groups.insert(
+            &broken.name,
+            broken.owners.first().map_or("", |owner| &owner.name),
+        );
+    }
+    let mut samples = Vec::new();
+    for (name, group) in groups {
+        samples.push(Sample {
+            gauge: INFO,
+            value: 1,
+            labels: vec![("name", name.into()), ("node_group", group.into())],
+        });
+    }
+    samples
+}

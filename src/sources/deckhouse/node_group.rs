@@ -1,0 +1,227 @@
+//! Decodes a `deckhouse.io/v1` NodeGroup.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use strum::VariantNames;
+
+use super::update::Approval;
+use crate::decode::{DecodeError, Json, Raw, required, unquoted};
+use crate::fields::Field::{Matching, Part, Values};
+use crate::fields::Test;
+use crate::model::{
+    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, Status, StatusField,
+};
+use crate::sources::kubernetes::meta::TYPE;
+use crate::time::{Stamp, Time};
+
+pub static NODE_GROUP: Kind = Kind {
+    binding: "ngs",
+    noun: "NodeGroup",
+    plural: "NodeGroups",
+    origin: Origin::Kubernetes(Resource {
+        groups: &["deckhouse.io"],
+        version: "v1",
+        kind: "NodeGroup",
+        plural: "nodegroups",
+        scope: Scope::All,
+        command: "kubectl get nodegroups.deckhouse.io --show-managed-fields -o json",
+    }),
+    fields: &[
+        TYPE,
+        Values(&["status"]),
+        Part(
+            "metadata",
+            &[
+                Values(&["name", "uid"]),
+                Matching(
+                    "managedFields",
+                    Test::Has("fieldsV1", "f:spec"),
+                    &[Values(&["time"]), Part("fieldsV1", &[Part("f:spec", &[])])],
+                ),
+            ],
+        ),
+        Part(
+            "spec",
+            &[
+                Values(&["nodeType", "disruptions"]),
+                Part(
+                    "cloudInstances",
+                    &[Values(&["minPerZone", "maxPerZone", "zones"])],
+                ),
+                Part("staticInstances", &[Values(&["count"])]),
+                Part("update", &[Values(&["maxConcurrent"])]),
+            ],
+        ),
+    ],
+    decoder: Decoder::Plain(decode),
+    if_broken: IfBroken::SkipGroupAt(&[&["metadata", "name"]]),
+    unknown_without: StatusField::ALL,
+};
+
+#[derive(Debug)]
+pub struct NodeGroup {
+    pub name: String,
+    pub uid: String,
+    pub node_type: NodeType,
+    pub min_per_zone: u32,
+    pub max_per_zone: u32,
+    pub zones: Vec<String>,
+    pub static_count: u32,
+    /// When the spec was last written, if the input shows managed fields.
+    pub spec_written: Option<Time>,
+    pub rollout: Rollout,
+    pub stored: Status,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames,
+)]
+pub enum NodeType {
+    CloudEphemeral,
+    CloudPermanent,
+    CloudStatic,
+    Static,
+}
+
+#[derive(Debug)]
+pub struct Rollout {
+    /// A number or a percentage, as written.
+    pub max_concurrent: String,
+    pub approval: Approval,
+    pub windows: Vec<Window>,
+}
+
+/// When disruptions are allowed. `from` and `to` are `HH:MM` in UTC. No `days` means every day.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Window {
+    pub from: String,
+    pub to: String,
+    pub days: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire<'a> {
+    metadata: Metadata,
+    #[serde(borrow)]
+    spec: Spec<'a>,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    name: String,
+    uid: String,
+    managed_fields: Vec<ManagedFields>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ManagedFields {
+    time: Stamp,
+    fields_v1: Fields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    #[serde(rename = "f:spec")]
+    spec: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec<'a> {
+    node_type: String,
+    cloud_instances: CloudInstances,
+    static_instances: StaticInstances,
+    #[serde(borrow)]
+    update: Update<'a>,
+    disruptions: Disruptions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct CloudInstances {
+    min_per_zone: u32,
+    max_per_zone: u32,
+    zones: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StaticInstances {
+    count: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Update<'a> {
+    #[serde(borrow)]
+    max_concurrent: Option<Raw<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Disruptions {
+    approval_mode: String,
+    automatic: Windows,
+    rolling_update: Windows,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Windows {
+    windows: Vec<Window>,
+}
+
+fn decode(json: &Json) -> Decoded {
+    let Wire {
+        metadata,
+        spec,
+        status,
+    } = json.parse()?;
+    let name = required(metadata.name, "metadata.name")?;
+    let Ok(node_type) = spec.node_type.parse() else {
+        return Err(DecodeError::new(
+            "spec.nodeType",
+            format!("expected one of {}", NodeType::VARIANTS.join(", ")),
+        ));
+    };
+    let spec_owners = metadata
+        .managed_fields
+        .iter()
+        .filter(|entry| entry.fields_v1.spec.is_some());
+    let Disruptions {
+        approval_mode,
+        automatic,
+        rolling_update,
+    } = spec.disruptions;
+    let group = NodeGroup {
+        name: name.clone(),
+        uid: metadata.uid,
+        node_type,
+        min_per_zone: spec.cloud_instances.min_per_zone,
+        max_per_zone: spec.cloud_instances.max_per_zone,
+        zones: spec.cloud_instances.zones,
+        static_count: spec.static_instances.count,
+        spec_written: spec_owners.filter_map(|entry| entry.time.time()).max(),
+        rollout: Rollout {
+            max_concurrent: spec.update.max_concurrent.map_or("1", unquoted).into(),
+            approval: if approval_mode == "Manual" {
+                Approval::Manual
+            } else {
+                Approval::Automatic
+            },
+            windows: automatic
+                .windows
+                .into_iter()
+                .chain(rolling_update.windows)
+                .collect(),
+        },
+        stored: status,
+    };
+    Ok(Some(Object::new(name, group)))
+}

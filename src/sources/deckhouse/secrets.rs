@@ -1,0 +1,186 @@
+//! Takes the zones and the checksums out of their Secrets. Nothing else in a Secret is ever decoded.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::machine::NAMESPACE;
+use crate::decode::{DecodeError, Dialect, Json, Raw, Str};
+use crate::fields::Field::{Part, Values};
+use crate::model::{
+    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
+};
+use crate::sources::kubernetes::meta::{Meta, NAME, TYPE};
+
+const ZONE_SCOPE: Scope = Scope::Named {
+    namespace: "kube-system",
+    name: "d8-node-manager-cloud-provider",
+};
+const CHECKSUM_SCOPE: Scope = Scope::Named {
+    namespace: NAMESPACE,
+    name: "configuration-checksums",
+};
+
+pub static ZONE_SECRET: Kind = Kind {
+    binding: "zones_count",
+    noun: "Secret",
+    plural: "zone Secret",
+    origin: Origin::Kubernetes(Resource {
+        groups: &[""],
+        version: "v1",
+        kind: "Secret",
+        plural: "secrets",
+        scope: ZONE_SCOPE,
+        command: "kubectl get secret d8-node-manager-cloud-provider -n kube-system -o json",
+    }),
+    // The other keys are cloud credentials, and the operator's context files are world-readable.
+    fields: &[TYPE, NAME, Part("data", &[Values(&["zones"])])],
+    decoder: Decoder::Plain(decode_zones),
+    if_broken: IfBroken::FailRun,
+    unknown_without: &[StatusField::Limits, StatusField::Desired],
+};
+
+pub static CHECKSUM_SECRET: Kind = Kind {
+    binding: "configuration_checksums_secret",
+    noun: "Secret",
+    plural: "checksum Secret",
+    origin: Origin::Kubernetes(Resource {
+        groups: &[""],
+        version: "v1",
+        kind: "Secret",
+        plural: "secrets",
+        scope: CHECKSUM_SCOPE,
+        command: "kubectl get secret configuration-checksums -n d8-cloud-instance-manager -o json",
+    }),
+    fields: &[TYPE, NAME, Values(&["data"])],
+    decoder: Decoder::Plain(decode_checksums),
+    if_broken: IfBroken::FailRun,
+    unknown_without: &[StatusField::UpToDate],
+};
+
+/// A fault in a Secret's data costs only the groups that need that data.
+#[derive(Debug)]
+pub struct Zones(pub Result<Vec<String>, DecodeError>);
+
+/// By group.
+#[derive(Debug)]
+pub struct Checksums(Result<BTreeMap<String, Result<String, DecodeError>>, DecodeError>);
+
+impl Checksums {
+    /// Empty if the Secret has none for this group.
+    pub fn of(&self, group: &str) -> Result<&str, &DecodeError> {
+        self.0.as_ref()?.get(group).map_or(Ok(""), Result::as_deref)
+    }
+}
+
+pub fn problem(secret: &Kind, error: &DecodeError) -> String {
+    match secret.resource().map(|resource| resource.scope) {
+        Some(Scope::Named { namespace, name }) => format!("Secret \"{namespace}/{name}\": {error}"),
+        _ => error.to_string(),
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Wire<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a>,
+    data: Option<Raw<'a>>,
+    string_data: Option<Raw<'a>>,
+}
+
+struct Entry<'a> {
+    field: &'static str,
+    value: Json<'a>,
+}
+
+fn decode_zones(json: &Json) -> Decoded {
+    Ok(parse_if_in(json, ZONE_SCOPE)?.map(|wire| Object::new("", Zones(zones(json, &wire)))))
+}
+
+fn decode_checksums(json: &Json) -> Decoded {
+    let Some(wire) = parse_if_in(json, CHECKSUM_SCOPE)? else {
+        return Ok(None);
+    };
+    let texts = |entries: BTreeMap<String, Entry>| {
+        entries
+            .iter()
+            .map(|(group, entry)| (group.clone(), entry.text(group)))
+            .collect()
+    };
+    Ok(Some(Object::new(
+        "",
+        Checksums(entries(json, &wire).map(texts)),
+    )))
+}
+
+fn parse_if_in<'a>(json: &Json<'a>, scope: Scope) -> Result<Option<Wire<'a>>, DecodeError> {
+    let mut wire: Wire = json.parse()?;
+    let name = wire.metadata.take_name()?;
+    Ok(scope
+        .contains(&wire.metadata.namespace, &name)
+        .then_some(wire))
+}
+
+fn zones<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Result<Vec<String>, DecodeError> {
+    let entries = entries(json, wire)?;
+    let entry = entries
+        .get("zones")
+        .ok_or_else(|| DecodeError::new("data.zones", "the key is missing"))?;
+    let text = entry.text("zones")?;
+    let not_zones = || {
+        DecodeError::new(
+            format!("{}.zones", entry.field),
+            "expected a JSON array of zone names",
+        )
+    };
+    serde_json::from_str::<IgnoredAny>(&text).map_err(|_| not_zones())?;
+    Json::new(text.as_bytes(), Dialect::Json)
+        .parse()
+        .map_err(|_| not_zones())
+}
+
+/// `stringData` wins over `data`, as it does in the API server.
+fn entries<'a>(
+    json: &Json<'a>,
+    wire: &Wire<'a>,
+) -> Result<BTreeMap<String, Entry<'a>>, DecodeError> {
+    let mut entries = BTreeMap::new();
+    for (field, raw) in [("data", wire.data), ("stringData", wire.string_data)] {
+        let Some(raw) = raw else { continue };
+        let values: BTreeMap<Str, Option<Raw>> = json
+            .part(raw)
+            .parse()
+            .map_err(|_| DecodeError::new(field, "expected an object"))?;
+        for (key, value) in values {
+            if let Some(value) = value {
+                entries.insert(
+                    key.to_string(),
+                    Entry {
+                        field,
+                        value: json.part(value),
+                    },
+                );
+            }
+        }
+    }
+    Ok(entries)
+}
+
+impl Entry<'_> {
+    fn text(&self, key: &str) -> Result<String, DecodeError> {
+        let error = |expected| DecodeError::new(format!("{}.{key}", self.field), expected);
+        let text: String = self.value.parse().map_err(|_| error("expected a string"))?;
+        if self.field == "stringData" {
+            return Ok(text);
+        }
+        // `base64` wraps its lines, and Go's decoder passes over line ends.
+        let bytes = BASE64_STANDARD
+            .decode(text.replace(['\r', '\n'], ""))
+            .map_err(|_| error("expected base64"))?;
+        String::from_utf8(bytes).map_err(|_| error("expected base64 of text"))
+    }
+}

@@ -1,0 +1,99 @@
+//! The annotations by which bashible, the agent on each node, and Deckhouse agree on an update.
+
+use crate::fields::Field::{self, Part, Prefixed};
+use crate::model::{Group, Node, Update};
+
+pub const PREFIX: &str = "update.node.deckhouse.io";
+pub const CHECKSUM_ANNOTATION: &str = "node.deckhouse.io/configuration-checksum";
+pub const NODE_FIELDS: &[Field] = &[Part(
+    "metadata",
+    &[Part("annotations", &[Prefixed(PREFIX)])],
+)];
+
+/// Each is true while its annotation is there, whatever its value.
+#[derive(Clone, Copy, Default)]
+pub struct Marks {
+    pub any: bool,
+    pub waiting_for_approval: bool,
+    pub approved: bool,
+    pub disruption_required: bool,
+    pub disruption_approved: bool,
+    pub draining: bool,
+    pub drained: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Approval {
+    Automatic,
+    Manual,
+}
+
+impl Marks {
+    pub fn of(node: &Node) -> Self {
+        let mut marks = Self::default();
+        for name in node
+            .annotations
+            .keys()
+            .filter_map(|key| key.strip_prefix(PREFIX))
+        {
+            marks.any = true;
+            match name {
+                "/waiting-for-approval" => marks.waiting_for_approval = true,
+                "/approved" => marks.approved = true,
+                "/disruption-required" => marks.disruption_required = true,
+                "/disruption-approved" => marks.disruption_approved = true,
+                "/draining" => marks.draining = true,
+                "/drained" => marks.drained = true,
+                _ => {}
+            }
+        }
+        marks
+    }
+
+    pub fn awaits_disruption(self) -> bool {
+        self.disruption_required && !self.disruption_approved
+    }
+
+    pub fn update(self, approval: Approval) -> Update {
+        Update {
+            is_under_way: self.any,
+            awaits_disruption: self.awaits_disruption(),
+            stage: self.stage(approval),
+        }
+    }
+
+    /// The values of the label `status` of Deckhouse's own metric `node_group_node_status`.
+    fn stage(self, approval: Approval) -> Option<&'static str> {
+        let needs_disruption = self.approved && self.disruption_required;
+        Some(if self.waiting_for_approval {
+            "WaitingForApproval"
+        } else if needs_disruption && self.draining {
+            "DrainingForDisruption"
+        } else if self.draining {
+            "Draining"
+        } else if self.drained {
+            "Drained"
+        } else if needs_disruption && approval == Approval::Manual {
+            "WaitingForManualDisruptionApproval"
+        } else if needs_disruption {
+            "WaitingForDisruptionApproval"
+        } else if self.approved && self.disruption_approved {
+            "DisruptionApproved"
+        } else if self.approved {
+            "Approved"
+        } else {
+            return None;
+        })
+    }
+}
+
+/// Deckhouse may also update the nodes that another system creates. Members that have a stage keep it.
+pub fn mark_members(group: &mut Group) {
+    for member in group
+        .members
+        .iter_mut()
+        .filter(|member| member.update.stage.is_none())
+    {
+        member.update = Marks::of(member.node).update(Approval::Automatic);
+    }
+}

@@ -1,0 +1,133 @@
+//! The steps that every source's groups go through last.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::kubernetes::{NODE, STATUS_MAP};
+use super::source::Source;
+use crate::model::{Broken, Group, Snapshot, StatusField, StatusMap, Storage};
+
+pub struct Finalizer<'a> {
+    snapshot: &'a Snapshot,
+    source: &'static Source,
+    /// By the name of their group.
+    broken: BTreeMap<&'a str, Vec<&'a Broken>>,
+}
+
+impl<'a> Finalizer<'a> {
+    pub fn new(snapshot: &'a Snapshot, source: &'static Source) -> Self {
+        let mut broken: BTreeMap<&str, Vec<&Broken>> = BTreeMap::new();
+        for object in snapshot.broken() {
+            for owner in object
+                .owners
+                .iter()
+                .filter(|owner| owner.source == source.name)
+            {
+                broken.entry(&owner.name).or_default().push(object);
+            }
+        }
+        Self {
+            snapshot,
+            source,
+            broken,
+        }
+    }
+
+    pub fn finalize(&self, group: &mut Group<'a>) {
+        self.attach_status_map(group);
+        if let Storage::ConfigMap(Some(map)) = group.storage
+            && map.format > StatusMap::FORMAT
+        {
+            group.mark_unknown(
+                &[],
+                format!(
+                    "ConfigMap {} was written by a newer nodegroup-status",
+                    map.name
+                ),
+            );
+        }
+        let without_nodes = self.source.nodes.unknown_without;
+        let evidence = match group.stored().nodes {
+            Some(nodes @ 1..) => Some(format!("the stored status has nodes: {nodes}")),
+            _ => None,
+        };
+        group.mark_unknown(
+            without_nodes,
+            self.snapshot
+                .coverage
+                .missing_reason(&NODE, evidence.as_deref()),
+        );
+        for broken in self.broken.get(group.label()).into_iter().flatten() {
+            let fields = if *broken.kind == NODE {
+                without_nodes
+            } else {
+                broken.kind.unknown_without
+            };
+            group.mark_unknown(fields, broken.message.clone());
+        }
+        group.failures.sort();
+    }
+
+    fn attach_status_map(&self, group: &mut Group<'a>) {
+        if let Storage::ConfigMap(map) = &mut group.storage
+            && self.source.watches(&STATUS_MAP)
+        {
+            *map = self
+                .snapshot
+                .get(&StatusMap::key(group.source, &group.name));
+        }
+    }
+
+    /// Groups known only by an undecodable object, or by a stored status that the input says nothing about.
+    pub fn unaccounted_groups<'g>(
+        &self,
+        found: impl IntoIterator<Item = &'g Group<'g>>,
+    ) -> Vec<Group<'a>> {
+        let mut reasons: BTreeMap<&str, String> = BTreeMap::new();
+        for (&name, objects) in &self.broken {
+            if let Some(own) = objects
+                .iter()
+                .find(|object| Some(object.kind) == self.source.group_kind)
+            {
+                reasons.insert(name, own.message.clone());
+            }
+        }
+        if !(self.source.lists_every_group)(self.snapshot) {
+            let kind = self.source.group_kind.unwrap_or(&NODE);
+            let reason = self
+                .snapshot
+                .coverage
+                .missing_reason(kind, Some("it has a stored status"));
+            let reason =
+                reason.unwrap_or_else(|| "it has a stored status, but is not in the input".into());
+            for map in status_maps_without_group(self.snapshot, self.source, found) {
+                reasons.entry(&map.group).or_insert_with(|| reason.clone());
+            }
+        }
+        let mut groups = Vec::new();
+        for (name, reason) in reasons {
+            let mut group = Group::new(name, self.source.name);
+            self.attach_status_map(&mut group);
+            group.mark_unknown(StatusField::ALL, reason);
+            groups.push(group);
+        }
+        groups
+    }
+}
+
+pub fn status_maps_without_group<'a, 'g>(
+    snapshot: &'a Snapshot,
+    source: &Source,
+    groups: impl IntoIterator<Item = &'g Group<'g>>,
+) -> Vec<&'a StatusMap> {
+    if !source.watches(&STATUS_MAP) {
+        return Vec::new();
+    }
+    let own = groups
+        .into_iter()
+        .filter(|group| group.source == source.name);
+    let names: HashSet<&str> = own.map(|group| group.name.as_str()).collect();
+    snapshot
+        .all::<StatusMap>()
+        .filter(|map| map.source == source.name && !names.contains(&*map.group))
+        .collect()
+}

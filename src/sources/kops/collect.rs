@@ -1,0 +1,134 @@
+//! Gathers kOps's objects and Nova's servers with the `kops` and `openstack` clients.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::nova::{SERVER, SERVER_GROUP};
+use super::specs::{CLUSTER, CLUSTER_LABEL, INSTANCE_GROUP};
+use crate::fields::Fields;
+use crate::input;
+use crate::sources::collection::{ClientError, Collection, Host};
+use crate::sources::openstack::client::{MAX_REASONS, OpenStack, text};
+
+pub fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str, spec: Option<&Path>) {
+    match objects_of(host, cluster, spec) {
+        Ok(objects) => {
+            let of_kind =
+                |kind: &'static str| objects.iter().filter(move |object| object["kind"] == kind);
+            collection.add(
+                &CLUSTER,
+                &Vec::from_iter(of_kind("Cluster").map(pruned_cluster)),
+            );
+            let fields = Fields::of(INSTANCE_GROUP.fields);
+            collection.add(
+                &INSTANCE_GROUP,
+                &Vec::from_iter(of_kind("InstanceGroup").map(|group| fields.prune(group))),
+            );
+        }
+        Err(error) => collection.mark_unknown(&INSTANCE_GROUP, error),
+    }
+    let client = OpenStack(host);
+    collection.add_outcome(
+        &SERVER_GROUP,
+        client.list("server group list --long", &[], SERVER_GROUP.fields),
+    );
+    collection.add_outcome(&SERVER, servers(client, cluster));
+}
+
+fn servers(client: OpenStack, cluster: &str) -> Result<Vec<Value>, ClientError> {
+    let mut rows = client.list("server list --long", &[], SERVER.fields)?;
+    // Client 6.0 reads one page, and no `--limit` means "all" to both it and 10.
+    while let Some(last) = rows.last().cloned() {
+        let page = client.list(
+            "server list --long --marker",
+            &[text(&last, "ID")],
+            SERVER.fields,
+        )?;
+        match page.last() {
+            None => break,
+            Some(next) if next["ID"] == last["ID"] => {
+                return Err(ClientError::new("Nova repeats a page of the servers"));
+            }
+            Some(_) => rows.extend(page),
+        }
+    }
+    let has_failed = |row: &&Value| {
+        row["Status"] == "ERROR"
+            && row["Properties"]["k8s"]
+                .as_str()
+                .is_none_or(|own| own == cluster)
+    };
+    let mut shown = Vec::new();
+    for row in rows.iter().filter(has_failed).take(MAX_REASONS) {
+        shown.push(client.show("server show", &[text(row, "ID")], SERVER.fields)?);
+    }
+    rows.extend(shown);
+    Ok(rows)
+}
+
+/// These live in kOps's state store, not in the cluster.
+fn objects_of(
+    host: &dyn Host,
+    cluster: &str,
+    spec: Option<&Path>,
+) -> Result<Vec<Value>, ClientError> {
+    let get = |kind| {
+        host.run(
+            "kops",
+            &["get", kind, &format!("--name={cluster}"), "-o", "json"],
+        )
+    };
+    let texts = match spec {
+        Some(path) => vec![
+            host.read_file(path)
+                .map_err(|error| ClientError::new(format!("{}: {error}", path.display())))?,
+        ],
+        None => vec![get("cluster")?, get("instancegroups")?],
+    };
+    let mut objects = Vec::new();
+    for text in texts {
+        for mut document in input::documents(&text)
+            .map_err(|error| ClientError::new(format!("kOps's objects: {error:#}")))?
+        {
+            match document
+                .get_mut("items")
+                .map(Value::take)
+                .unwrap_or(document)
+            {
+                Value::Array(entries) => objects.extend(entries),
+                object => objects.push(object),
+            }
+        }
+    }
+    objects.retain(|object| match object["kind"].as_str() {
+        Some("Cluster") => object["metadata"]["name"] == cluster,
+        _ => object["metadata"]["labels"][CLUSTER_LABEL]
+            .as_str()
+            .is_none_or(|own| own == cluster),
+    });
+    // Every cluster has a control plane, so none means a wrong name or file, not that all groups are gone.
+    if !objects
+        .iter()
+        .any(|object| object["kind"] == "InstanceGroup")
+    {
+        return Err(ClientError::new(format!(
+            "kOps shows no InstanceGroup of {cluster}"
+        )));
+    }
+    Ok(objects)
+}
+
+/// In v1alpha3 the cloud provider's settings stand under its name, and only the name is kept.
+fn pruned_cluster(cluster: &Value) -> Value {
+    let mut pruned = Fields::of(CLUSTER.fields).prune(cluster);
+    if let Some(provider @ Value::Object(_)) = pruned.pointer_mut("/spec/cloudProvider") {
+        let name = provider
+            .as_object()
+            .into_iter()
+            .flatten()
+            .find(|(_, settings)| !settings.is_null());
+        *provider = name.map(|(name, _)| name.clone()).into();
+    }
+    pruned
+}

@@ -1,0 +1,444 @@
+//! From an InstanceGroup and Nova's servers to a group.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::names::{self, Names};
+use super::nova::{self, SERVER, Server, ServerGroup, ServerMetadata};
+use super::specs::{CLUSTER, Cluster, InstanceGroup, Role};
+use crate::failure::{Class, Failure, Operation};
+use crate::model::{
+    Advice, Code, Finding, Group, Instance, Node, ReachedBy, Requirement, Size, Snapshot, State,
+    StatusField, count,
+};
+use crate::sources::kubernetes::nodes_by_label;
+use crate::sources::openstack::{NodesByServer, orphan_nodes, provider_id};
+use crate::text::{counted, shell_word};
+
+pub const NAME: &str = "kops";
+pub const GROUP_LABEL: &str = "kops.k8s.io/instancegroup";
+pub const NEEDS_UPDATE_ANNOTATION: &str = "kops.k8s.io/needs-update";
+
+const ALL_BUT_LIMITS: &[StatusField] = &[
+    StatusField::Instances,
+    StatusField::Desired,
+    StatusField::Nodes,
+    StatusField::Failures,
+];
+
+pub struct KopsGroup<'a> {
+    pub group: Group<'a>,
+    pub spec: &'a InstanceGroup,
+    pub cluster_name: &'a str,
+    pub cluster: Option<&'a Cluster>,
+    pub names: Names,
+    /// Those with the group's name; there should be one.
+    pub server_groups: Vec<&'a ServerGroup>,
+}
+
+pub fn resolve(snapshot: &Snapshot) -> Vec<KopsGroup<'_>> {
+    if snapshot.only::<InstanceGroup>().is_none() {
+        return Vec::new();
+    }
+    let builder = Builder::new(snapshot);
+    snapshot.all().map(|spec| builder.build(spec)).collect()
+}
+
+struct Builder<'a> {
+    snapshot: &'a Snapshot,
+    nodes: NodesByServer<'a>,
+    /// By their `KopsInstanceGroup`.
+    servers: HashMap<&'a str, Vec<&'a Server>>,
+    /// The oldest servers have no such key. They are filed by the group in their names.
+    untagged_servers: HashMap<&'a str, BTreeMap<&'a str, &'a Server>>,
+    without_metadata: Vec<&'a Server>,
+    server_groups_by_name: HashMap<&'a str, Vec<&'a ServerGroup>>,
+    labelled_nodes: HashMap<&'a str, Vec<&'a Node>>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(snapshot: &'a Snapshot) -> Self {
+        let mut builder = Self {
+            snapshot,
+            nodes: NodesByServer::new(snapshot),
+            servers: HashMap::new(),
+            untagged_servers: HashMap::new(),
+            without_metadata: Vec::new(),
+            server_groups_by_name: HashMap::new(),
+            labelled_nodes: nodes_by_label(snapshot, GROUP_LABEL),
+        };
+        for server in snapshot.all::<Server>() {
+            builder.add_server(server);
+        }
+        for server_group in snapshot.all::<ServerGroup>() {
+            builder
+                .server_groups_by_name
+                .entry(&server_group.name)
+                .or_default()
+                .push(server_group);
+        }
+        builder
+    }
+
+    fn add_server(&mut self, server: &'a Server) {
+        if matches!(&*server.status, "DELETED" | "SOFT_DELETED") {
+            return;
+        }
+        // The client prints an unreachable server's missing metadata as empty.
+        let Some(metadata) = server
+            .metadata
+            .as_ref()
+            .filter(|metadata| server.status != "UNKNOWN" || !metadata.cluster.is_empty())
+        else {
+            return self.without_metadata.push(server);
+        };
+        if !metadata.instance_group.is_empty() {
+            return self
+                .servers
+                .entry(&metadata.instance_group)
+                .or_default()
+                .push(server);
+        }
+        for name in [&server.name, &metadata.logical_name] {
+            if let Some(group) = names::group_part(name, &metadata.cluster) {
+                self.untagged_servers
+                    .entry(group)
+                    .or_default()
+                    .insert(&server.id, server);
+            }
+        }
+    }
+
+    /// A spec that was written by hand may name no cluster. Then it is the only one in the input.
+    fn cluster_name(&self, spec: &'a InstanceGroup) -> &'a str {
+        let mut clusters = self.snapshot.all::<Cluster>();
+        match (clusters.next(), clusters.next()) {
+            (Some(only), None) if spec.cluster.is_empty() => &only.name,
+            _ => &spec.cluster,
+        }
+    }
+
+    fn build(&self, spec: &'a InstanceGroup) -> KopsGroup<'a> {
+        let cluster_name = self.cluster_name(spec);
+        let names = Names::new(spec, cluster_name);
+        let mut built = KopsGroup {
+            group: Group::new(&spec.name, NAME),
+            spec,
+            cluster_name,
+            cluster: self.snapshot.get(cluster_name),
+            server_groups: self
+                .server_groups_by_name
+                .get(names.server_group.as_str())
+                .cloned()
+                .unwrap_or_default(),
+            names,
+        };
+        let mut instances: Vec<_> = self
+            .servers_of(&built)
+            .into_iter()
+            .map(|server| self.instance(&built, server))
+            .collect();
+        instances
+            .sort_by_cached_key(|server| (server.index.is_none(), server.index, server.id.clone()));
+        let nodes = self
+            .labelled_nodes
+            .get(spec.name.as_str())
+            .map_or(&[][..], Vec::as_slice);
+        let missing = self
+            .why_servers_are_unknown(&built)
+            .or_else(|| why_servers_are_another_projects(nodes, &instances));
+
+        let group = &mut built.group;
+        let requested = count(instances.len());
+        group.size = Some(Size {
+            desired: requested.clamp(spec.min, spec.max),
+            requested,
+            min: Some(spec.min),
+            max: Some(spec.max),
+            reached_by: ReachedBy::Instances,
+            is_stated: false,
+        });
+        group.role = &spec.role;
+        group.expects_nodes = spec.role() != Role::Bastion;
+        group.required = if group.expects_nodes {
+            Requirement::new(spec.min, "minSize")
+        } else {
+            Requirement::new(0, "bastions have no Nodes")
+        };
+        group.up_to_date_hint = Some(match built.cluster {
+            None => CLUSTER.how_to_add(),
+            Some(_) => "the spec has no metadata.generation to compare the servers' with; use what `kops get` prints".into(),
+        });
+        group.undrained_deletion = Some(Advice {
+            remedy: "Nova does not drain a node, so no pod holds this up. Read the server's events.",
+            command: None,
+        });
+        if let Some(reason) = missing {
+            group.mark_unknown(ALL_BUT_LIMITS, reason);
+            return built;
+        }
+        group.set_instances(instances);
+        let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
+        let orphans = nodes
+            .iter()
+            .map(|node| node.name.as_str())
+            .filter(|name| !joined.contains(name))
+            .collect();
+        built.group.findings = server_group_findings(&built);
+        built.group.findings.extend(orphan_nodes(orphans, "server"));
+        built
+    }
+
+    fn servers_of(&self, built: &KopsGroup) -> Vec<&'a Server> {
+        let mut servers = self
+            .servers
+            .get(built.spec.name.as_str())
+            .cloned()
+            .unwrap_or_default();
+        if let Some(untagged) = self
+            .untagged_servers
+            .get(names::clean(&built.spec.name).as_str())
+        {
+            servers.extend(
+                untagged
+                    .values()
+                    .filter(|server| built.names.indices(server).iter().any(Option::is_some)),
+            );
+        }
+        servers.retain(|server| {
+            server
+                .metadata
+                .as_ref()
+                .is_some_and(|metadata| metadata.cluster == built.cluster_name)
+        });
+        servers
+    }
+
+    fn instance(&self, built: &KopsGroup<'a>, server: &'a Server) -> Instance<'a> {
+        let node = self.nodes.get(&server.id);
+        let state = match server.status.as_str() {
+            _ if server.task_state == "deleting" => State::Deleting,
+            "BUILD" => State::Creating,
+            "ERROR" if node.is_none() => State::Creating,
+            "SHUTOFF" | "SUSPENDED" | "PAUSED" | "SHELVED" | "SHELVED_OFFLOADED" => State::Stopped,
+            _ => State::Running,
+        };
+        let zone = Some(server.zone.as_str()).filter(|zone| !zone.is_empty());
+        let error = (server.status == "ERROR").then(|| Failure {
+            zone: zone.map(String::from),
+            ..failure(server, state)
+        });
+        let is_sound = error.is_none()
+            && node.is_none_or(|node| !node.annotations.has(NEEDS_UPDATE_ANNOTATION));
+        let up_to_date = match &server.metadata {
+            Some(metadata) if is_sound => is_up_to_date(built, metadata),
+            _ => Some(false),
+        };
+        Instance {
+            id: provider_id(&server.id).into(),
+            name: server.name.as_str().into(),
+            server_id: Some(&server.id),
+            index: built.names.index(server),
+            state,
+            since: if state == State::Creating {
+                server.created.time()
+            } else {
+                None
+            },
+            error: error.map(Box::new),
+            node,
+            up_to_date,
+            zone,
+            ..Instance::default()
+        }
+    }
+
+    fn why_servers_are_unknown(&self, built: &KopsGroup) -> Option<String> {
+        let coverage = &self.snapshot.coverage;
+        let rerun = |why: String| Some(format!("{why}; add the output of `{}`", SERVER.command()));
+        let members = || {
+            built
+                .server_groups
+                .iter()
+                .filter_map(|group| group.members.as_ref())
+                .flatten()
+        };
+        let knows_members = !built.server_groups.is_empty()
+            && built
+                .server_groups
+                .iter()
+                .all(|group| group.members.is_some());
+        let unlisted_member = members().find(|id| !self.snapshot.has::<Server>(id));
+        let may_be_own = |server: &&&Server| {
+            !knows_members || server.status != "UNKNOWN" || members().any(|id| *id == server.id)
+        };
+
+        if let Some(cluster) = built.cluster
+            && !cluster.cloud_provider.is_empty()
+            && !cluster.cloud_provider.eq_ignore_ascii_case("openstack")
+        {
+            return Some(format!(
+                "its cluster is on {}, and only OpenStack is read",
+                cluster.cloud_provider
+            ));
+        }
+        if built.cluster_name.is_empty() {
+            return Some(format!(
+                "its cluster is unknown; add the output of `{}`",
+                CLUSTER.command()
+            ));
+        }
+        if let Some(reason) = coverage.missing_reason(&SERVER, None) {
+            return Some(reason);
+        }
+        if coverage.lacks_page(&SERVER) {
+            return rerun("a page of the Nova servers is missing".into());
+        }
+        if !nova::is_listed(self.snapshot, &SERVER) {
+            return rerun("its servers are unknown, as the input has no list of them".into());
+        }
+        if let Some(id) = unlisted_member {
+            return rerun(format!(
+                "server {id} is in its server group, but not in the input"
+            ));
+        }
+        let server = self.without_metadata.iter().find(may_be_own)?;
+        rerun(format!(
+            "the input does not show the metadata of server {}",
+            server.id
+        ))
+    }
+}
+
+fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
+    let name = &built.names.server_group;
+    let server_group = match built.server_groups[..] {
+        [] => return Vec::new(),
+        [server_group] => server_group,
+        ref several => {
+            let finding = Finding::warning(
+                Code::ServerGroupProblem,
+                format!("{} server groups are called {name}", several.len()),
+            );
+            return vec![
+                finding
+                    .details(several.iter().map(|group| &group.id))
+                    .remedy("Delete all but the one in use."),
+            ];
+        }
+    };
+    let (actual, wanted) = (server_group.policy(), &built.spec.policy);
+    let mut findings = Vec::new();
+    if actual != wanted {
+        let message = format!(
+            "server group {name} has the policy {actual}, not {wanted}; Nova cannot change it"
+        );
+        findings.push(
+            Finding::warning(Code::ServerGroupProblem, message)
+                .remedy("Move the servers to a new instance group."),
+        );
+    }
+    if matches!(actual, "anti-affinity" | "affinity")
+        && built
+            .group
+            .failures
+            .iter()
+            .any(|failure| failure.class() == Class::Capacity)
+    {
+        let message = format!(
+            "server group {name} has the policy {actual}, which may rule out every host left"
+        );
+        let remedy = format!("Add hosts, shrink the group, or move to a group with soft-{actual}.");
+        findings.push(Finding::warning(Code::AffinityExhausted, message).remedy(remedy));
+    }
+    let own: HashSet<_> = built
+        .group
+        .instances
+        .iter()
+        .filter_map(|server| server.server_id)
+        .collect();
+    let foreign: Vec<_> = server_group
+        .members
+        .iter()
+        .flatten()
+        .filter(|id| !own.contains(id.as_str()))
+        .collect();
+    let message = format!(
+        "server group {name} has {} that this group does not count",
+        counted(foreign.len(), "member")
+    );
+    findings.extend(
+        Finding::info(Code::ForeignServers, message)
+            .details(foreign)
+            .if_any(),
+    );
+    findings
+}
+
+/// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.
+fn why_servers_are_another_projects(nodes: &[&Node], instances: &[Instance]) -> Option<String> {
+    let ready = nodes.iter().find(|node| node.ready)?;
+    if instances
+        .iter()
+        .any(|instance| instance.node.is_some_and(|node| node.ready))
+    {
+        return None;
+    }
+    Some(format!(
+        "it has Ready Nodes, such as {}, but none is a listed server's; check the project, and add the output of `{}`",
+        ready.name,
+        SERVER.command()
+    ))
+}
+
+/// Whether a server was created from this generation of a spec. A spec without one is either unedited,
+/// and its servers then say 0, or was written by hand.
+fn is_of_generation(tag: &str, generation: Option<i64>) -> Option<bool> {
+    match generation {
+        Some(generation) => Some(tag == generation.to_string()),
+        None if tag == "0" => Some(true),
+        None if tag.is_empty() => Some(false),
+        None => None,
+    }
+}
+
+fn is_up_to_date(built: &KopsGroup, metadata: &ServerMetadata) -> Option<bool> {
+    let of_group = is_of_generation(&metadata.ig_generation, built.spec.generation);
+    let of_cluster = built
+        .cluster
+        .and_then(|cluster| is_of_generation(&metadata.cluster_generation, cluster.generation));
+    if of_group == Some(false) || of_cluster == Some(false) {
+        return Some(false);
+    }
+    of_group.and(of_cluster)
+}
+
+fn failure(server: &Server, state: State) -> Failure {
+    let fault = server
+        .fault
+        .as_ref()
+        .filter(|fault| !fault.message.is_empty());
+    let hint = || {
+        format!(
+            "ERROR; `openstack server show {} -f json` has the reason",
+            shell_word(&server.id)
+        )
+    };
+    let operation = match state {
+        State::Creating => Operation::Create,
+        State::Deleting => Operation::Delete,
+        _ => Operation::Update,
+    };
+    let time = fault
+        .and_then(|fault| fault.created.time())
+        .or(server.created.time());
+    let failure = Failure::new(
+        &server.name,
+        operation,
+        fault.map_or_else(hint, |fault| fault.message.clone()),
+        time,
+    );
+    Failure {
+        provider_id: provider_id(&server.id),
+        ..failure
+    }
+}

@@ -1,0 +1,243 @@
+//! Decodes Nova's servers and server groups, from the API or from the client.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::decode::{DecodeError, Json, required};
+use crate::fields::Field::{Part, Values};
+use crate::model::{
+    Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Presence, Shape, Snapshot,
+    StatusField,
+};
+use crate::sources::openstack::errors::{LIST_SERVER_GROUPS, LIST_SERVERS};
+use crate::time::Stamp;
+
+pub static SERVER: Kind = Kind {
+    binding: "servers",
+    noun: "Nova server",
+    plural: "Nova servers",
+    origin: Origin::Client {
+        command: LIST_SERVERS,
+        shapes: &[
+            Shape {
+                keys: &["ID", "Name", "Status"],
+                decode: decode_server,
+            },
+            Shape {
+                keys: &["id", "status", "properties"],
+                decode: decode_server,
+            },
+            Shape {
+                keys: &["id", "status", "metadata"],
+                decode: decode_server,
+            },
+            Shape {
+                keys: &["server{"],
+                decode: decode_wrapped_server,
+            },
+        ],
+    },
+    fields: &[
+        Values(&["ID", "Name", "Status", "Task State", "Availability Zone"]),
+        Part(
+            "Properties",
+            &[Values(&[
+                "k8s",
+                "KopsInstanceGroup",
+                "KopsName",
+                "KopsRole",
+                "cluster_generation",
+                "ig_generation",
+            ])],
+        ),
+        Values(&[
+            "id",
+            "name",
+            "status",
+            "OS-EXT-STS:task_state",
+            "OS-EXT-AZ:availability_zone",
+            "created",
+        ]),
+        Part("fault", &[Values(&["message", "created"])]),
+    ],
+    decoder: Decoder::Plain(decode_server),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static SERVER_GROUP: Kind = Kind {
+    binding: "server_groups",
+    noun: "Nova server group",
+    plural: "Nova server groups",
+    origin: Origin::Client {
+        command: LIST_SERVER_GROUPS,
+        shapes: &[
+            Shape {
+                keys: &["ID", "Policy"],
+                decode: decode_server_group,
+            },
+            Shape {
+                keys: &["ID", "Policies"],
+                decode: decode_server_group,
+            },
+            Shape {
+                keys: &["id", "members"],
+                decode: decode_server_group,
+            },
+            Shape {
+                keys: &["server_group{"],
+                decode: decode_wrapped_server_group,
+            },
+        ],
+    },
+    fields: &[Values(&["ID", "Name", "Policy", "Policies", "Members"])],
+    decoder: Decoder::Plain(decode_server_group),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+/// Whether the input lists every object of one of these two kinds. The client prints an empty list as a
+/// bare `[]`, which is credited only if there are enough of them for every list that is missing.
+pub fn is_listed(snapshot: &Snapshot, kind: &'static Kind) -> bool {
+    let coverage = &snapshot.coverage;
+    let is_left_out = |kind| coverage.presence(kind) == Presence::LeftOut;
+    if is_left_out(kind) {
+        return snapshot.empty_lists
+            >= [&SERVER, &SERVER_GROUP]
+                .into_iter()
+                .filter(|&kind| is_left_out(kind))
+                .count();
+    }
+    coverage.has_whole_list(kind)
+        || coverage.assume_complete && coverage.is_listed(kind) && !coverage.lacks_page(kind)
+}
+
+/// The aliases are the client's column titles.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Server {
+    #[serde(alias = "ID")]
+    pub id: String,
+    #[serde(alias = "Name")]
+    pub name: String,
+    #[serde(alias = "Status")]
+    pub status: String,
+    #[serde(rename = "OS-EXT-STS:task_state", alias = "Task State")]
+    pub task_state: String,
+    #[serde(rename = "OS-EXT-AZ:availability_zone", alias = "Availability Zone")]
+    pub zone: String,
+    /// None in a list made without `--long`, and for a server in an unreachable cell.
+    #[serde(alias = "Properties", alias = "properties")]
+    pub metadata: Option<ServerMetadata>,
+    pub fault: Option<Fault>,
+    pub created: Stamp,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ServerMetadata {
+    #[serde(rename = "k8s")]
+    pub cluster: String,
+    #[serde(rename = "KopsInstanceGroup")]
+    pub instance_group: String,
+    #[serde(rename = "KopsName")]
+    pub logical_name: String,
+    #[serde(rename = "KopsRole")]
+    pub role: String,
+    pub cluster_generation: String,
+    pub ig_generation: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Fault {
+    pub message: String,
+    pub created: Stamp,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ServerGroup {
+    #[serde(alias = "ID")]
+    pub id: String,
+    #[serde(alias = "Name")]
+    pub name: String,
+    /// From microversion 2.64.
+    #[serde(alias = "Policy")]
+    pub policy: Option<String>,
+    #[serde(alias = "Policies")]
+    policies: Vec<String>,
+    #[serde(alias = "Members")]
+    pub members: Option<Vec<String>>,
+}
+
+impl ServerGroup {
+    pub fn policy(&self) -> &str {
+        self.policy
+            .as_ref()
+            .or(self.policies.first())
+            .map_or("", String::as_str)
+    }
+}
+
+impl PartialView for Server {
+    fn complete_from(&mut self, earlier: Self) {
+        if self.metadata.is_none() && earlier.status == self.status {
+            (self.task_state, self.zone) = (earlier.task_state, earlier.zone);
+        }
+        self.metadata = self.metadata.take().or(earlier.metadata);
+        self.fault = self.fault.take().or(earlier.fault);
+        if self.created.time().is_none() {
+            self.created = earlier.created;
+        }
+    }
+}
+
+impl PartialView for ServerGroup {
+    fn complete_from(&mut self, earlier: Self) {
+        self.members = self.members.take().or(earlier.members);
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wrapper {
+    server: Server,
+    server_group: ServerGroup,
+}
+
+/// Only the rows of the client's lists have column titles for keys.
+fn is_list_row(json: &Json) -> Result<bool, DecodeError> {
+    #[derive(Deserialize)]
+    struct Titles {
+        #[serde(rename = "ID")]
+        id: Option<IgnoredAny>,
+    }
+    Ok(json.parse::<Titles>()?.id.is_some())
+}
+
+fn object(json: &Json, id: String, document: impl PartialView) -> Decoded {
+    let mut object = Object::partial(required(id, "id")?, document);
+    object.is_from_whole_list = is_list_row(json)?;
+    Ok(Some(object))
+}
+
+fn decode_server(json: &Json) -> Decoded {
+    let server: Server = json.parse()?;
+    object(json, server.id.clone(), server)
+}
+
+fn decode_wrapped_server(json: &Json) -> Decoded {
+    let Wrapper { server, .. } = json.parse()?;
+    object(json, server.id.clone(), server)
+}
+
+fn decode_server_group(json: &Json) -> Decoded {
+    let group: ServerGroup = json.parse()?;
+    object(json, group.id.clone(), group)
+}
+
+fn decode_wrapped_server_group(json: &Json) -> Decoded {
+    let Wrapper { server_group, .. } = json.parse()?;
+    object(json, server_group.id.clone(), server_group)
+}

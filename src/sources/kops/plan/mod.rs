@@ -1,0 +1,193 @@
+//! kOps: minSize drives creation, maxSize drives deletion, and a count between them is left alone.
+
+mod creation;
+mod deletion;
+mod microversion;
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+pub use microversion::Microversion;
+
+use super::group::{KopsGroup, NAME};
+use super::nova::{self, SERVER_GROUP, Server, ServerGroup};
+use super::specs::Role;
+use crate::model::{Instance, State};
+use crate::model::{Node, Snapshot};
+use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
+use crate::plan::safety::Evidence;
+use crate::plan::select::Candidate;
+use crate::plan::shell::call;
+use crate::plan::{Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Task};
+
+const HELPERS: &[&str] = &[cluster::HELPERS, include_str!("helpers.sh")];
+
+pub fn candidate<'a>(snapshot: &Snapshot, kops: &'a KopsGroup<'a>) -> Candidate<'a> {
+    let lacks_server_group = kops.server_groups.is_empty()
+        && !kops.group.is_skipped()
+        && nova::is_listed(snapshot, &SERVER_GROUP);
+    let exclusion = match kops.spec.role() {
+        Role::Node | Role::Bastion => None,
+        _ if lacks_server_group => None,
+        Role::ControlPlane => Some("it is a master group, and a control plane is never scaled"),
+        Role::Other => {
+            Some("its role is neither Node nor Bastion, and a control plane is never scaled")
+        }
+    };
+    Candidate {
+        group: &kops.group,
+        exclusion,
+        is_discovered: false,
+        id_prefix: None,
+    }
+}
+
+/// Plans the groups of one run.
+pub struct Planner<'a> {
+    snapshot: &'a Snapshot,
+    version: Microversion,
+    cluster_witnesses: Witnesses<'a>,
+    /// Instance groups may share a server group, and Nova would gladly create it twice.
+    new_server_groups: BTreeSet<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(snapshot: &'a Snapshot, version: Option<Microversion>) -> Self {
+        let has_new_spelling = snapshot
+            .all::<ServerGroup>()
+            .any(|group| group.policy.is_some());
+        let of_input = if has_new_spelling {
+            Microversion::SINGLE_POLICY
+        } else {
+            Microversion::PINNED_BY_KOPS
+        };
+        Self {
+            snapshot,
+            version: version.unwrap_or(of_input),
+            cluster_witnesses: Witnesses::new(snapshot.all::<Node>()),
+            new_server_groups: BTreeSet::new(),
+        }
+    }
+
+    pub fn evidence(&self, kops: &KopsGroup) -> Evidence {
+        Evidence {
+            minimum: kops.spec.min as usize,
+            knows_nodes: kops.spec.role() != Role::Bastion && !self.cluster_witnesses.is_empty(),
+            is_filtered: self.snapshot.has_filtered_objects,
+        }
+    }
+
+    pub fn plan(&mut self, kops: &KopsGroup, task: &Task) -> Planned {
+        if !matches!(task.change, Change::Reconcile) {
+            return Err(format!(
+                "kOps owns the size: edit the InstanceGroup (`kops edit ig {}`), then plan with no size option",
+                kops.spec.name
+            ));
+        }
+        let servers: Vec<&Instance> = kops
+            .group
+            .instances
+            .iter()
+            .filter(|instance| instance.state != State::Deleting)
+            .collect();
+        let mut plan = Plan::new(&kops.group.name, NAME, servers.len() as i64, HELPERS);
+        self.add_server_group(&mut plan, kops)?;
+        if matches!(kops.spec.role(), Role::Node | Role::Bastion) {
+            self.scale(&mut plan, kops, &servers)?;
+        } else {
+            plan.warnings
+                .push("it is a control plane, so only its server group is planned".into());
+        }
+        plan.warnings.extend(
+            kops.group
+                .findings
+                .iter()
+                .map(|finding| finding.message.clone()),
+        );
+        if plan.checks.is_empty() && plan.steps.iter().any(|step| step.has_commands()) {
+            plan.checks.extend(self.same_project(kops, None));
+        }
+        Ok(plan)
+    }
+
+    fn scale(&self, plan: &mut Plan, kops: &KopsGroup, servers: &[&Instance]) -> Planned<()> {
+        let (min, max) = (kops.spec.min, kops.spec.max);
+        if i64::from(min) > MAX_NEW_MACHINES + servers.len() as i64 {
+            return Err(format!(
+                "it would create more than the limit of {MAX_NEW_MACHINES} machines"
+            ));
+        }
+        let held: BTreeSet<u32> = servers.iter().filter_map(|server| server.index).collect();
+        for index in (1..=min).filter(|index| !held.contains(index)) {
+            plan.steps.push(creation::server(kops, index));
+            plan.size.to += 1;
+        }
+
+        let surplus = plan.size.to - i64::from(max);
+        if surplus > 0 {
+            self.trim(plan, kops, servers, surplus as usize)?;
+        } else if plan.size.to > min.into() {
+            plan.warnings.push(format!("{} servers are more than minSize {min}, but only maxSize ({max}) makes kOps delete", plan.size.to));
+        }
+        for server in servers {
+            if server.error.is_some() && server.index.is_some_and(|index| index <= min) {
+                plan.warnings.push(format!(
+                    "server {} is in ERROR; `kops update cluster` will delete and recreate it",
+                    server.name
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// None if the snapshot has nothing by which to know its project. `own` is a server that outlives the earlier steps.
+    fn same_project(&self, kops: &KopsGroup, own: Option<&str>) -> Option<Check> {
+        // The lowest indices are the last to go.
+        let mut servers: Vec<&str> = kops
+            .group
+            .instances
+            .iter()
+            .filter_map(|server| server.server_id)
+            .collect();
+        servers.truncate(MAX_WITNESSES);
+        for id in self
+            .snapshot
+            .all::<Server>()
+            .take(MAX_WITNESSES)
+            .map(|server| server.id.as_str())
+            .chain(own)
+        {
+            if !servers.contains(&id) {
+                servers.push(id);
+            }
+        }
+        let groups: Vec<&String> = self
+            .snapshot
+            .all::<ServerGroup>()
+            .take(MAX_WITNESSES)
+            .map(|group| &group.id)
+            .collect();
+        let (command, parameters) = if !servers.is_empty() {
+            (
+                call("expect_project", &servers),
+                json!({"anyServer": servers}),
+            )
+        } else if !groups.is_empty() {
+            (
+                call("expect_server_group", &groups),
+                json!({"anyServerGroup": groups}),
+            )
+        } else {
+            return None;
+        };
+        Some(
+            Check::new(
+                CheckKind::SameProvider,
+                "openstack reaches the snapshot's project",
+                command,
+            )
+            .with(parameters),
+        )
+    }
+}

@@ -1,0 +1,113 @@
+//! The parts that Kubernetes objects have in common.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::decode::{DecodeError, Str, required};
+use crate::fields::Field::{self, Part, Values};
+use crate::time::{Stamp, Time};
+
+pub const TYPE: Field = Values(&["apiVersion", "kind"]);
+pub const NAME: Field = Part("metadata", &[Values(&["name", "namespace"])]);
+pub const LIFETIME: Field = Part(
+    "metadata",
+    &[Values(&["creationTimestamp", "deletionTimestamp"])],
+);
+
+/// `Labels` and `Annotations` are structs that name the few keys a decoder wants.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Meta<'a, Labels: Default = IgnoredAny, Annotations: Default = IgnoredAny> {
+    name: String,
+    #[serde(borrow)]
+    pub namespace: Str<'a>,
+    pub uid: String,
+    pub generation: Option<i64>,
+    pub creation_timestamp: Stamp,
+    pub deletion_timestamp: Stamp,
+    pub labels: Labels,
+    pub annotations: Annotations,
+    pub owner_references: Vec<OwnerReference<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct OwnerReference<'a> {
+    #[serde(borrow)]
+    pub kind: Str<'a>,
+    pub name: Str<'a>,
+    pub uid: Str<'a>,
+}
+
+impl<Labels: Default, Annotations: Default> Meta<'_, Labels, Annotations> {
+    pub fn take_name(&mut self) -> Result<String, DecodeError> {
+        required(std::mem::take(&mut self.name), "metadata.name")
+    }
+
+    /// An object written by hand may have no namespace.
+    pub fn is_in(&self, namespace: &str) -> bool {
+        self.namespace.is_empty() || self.namespace == namespace
+    }
+
+    /// Empty if it has no owner of this kind.
+    pub fn owner_name(&self, kind: &str) -> String {
+        let owner = self
+            .owner_references
+            .iter()
+            .find(|owner| owner.kind == kind);
+        owner
+            .map(|owner| owner.name.to_string())
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Condition<'a> {
+    #[serde(borrow)]
+    pub r#type: Str<'a>,
+    status: Str<'a>,
+    pub severity: Str<'a>,
+    pub reason: Str<'a>,
+    pub message: Str<'a>,
+    // Left as text, since most conditions are passed over.
+    last_transition_time: Str<'a>,
+    last_heartbeat_time: Str<'a>,
+}
+
+impl Condition<'_> {
+    /// YAML that is typed by hand has `true`.
+    pub fn is_true(&self) -> bool {
+        self.status.eq_ignore_ascii_case("True")
+    }
+
+    pub fn is_false(&self) -> bool {
+        self.status.eq_ignore_ascii_case("False")
+    }
+
+    pub fn changed(&self) -> Result<Option<Time>, DecodeError> {
+        parse_time(&self.last_transition_time, "lastTransitionTime")
+    }
+
+    pub fn heartbeat(&self) -> Result<Option<Time>, DecodeError> {
+        parse_time(&self.last_heartbeat_time, "lastHeartbeatTime")
+    }
+
+    pub fn explanation(&self) -> &str {
+        if self.message.is_empty() {
+            &self.reason
+        } else {
+            &self.message
+        }
+    }
+}
+
+fn parse_time(text: &str, field: &str) -> Result<Option<Time>, DecodeError> {
+    match Stamp::parse(text) {
+        Ok(stamp) => Ok(stamp.time()),
+        Err(problem) => Err(DecodeError::new(
+            format!("status.conditions[].{field}"),
+            problem,
+        )),
+    }
+}

@@ -1,0 +1,254 @@
+//! Decodes a Node. Of its labels and annotations, only those that some source lists are kept.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::meta::{Condition, LIFETIME, Meta, TYPE};
+use super::quantity;
+use crate::decode::{DecodeError, Json, Raw, Str};
+use crate::fields::Field::{Matching, Part, TextWithout, Values};
+use crate::fields::{Fields, Test};
+use crate::model::{
+    Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Resource, Scope,
+    Snapshot, StatusField, Tags, Taint,
+};
+
+/// Older vSphere autoscalers use their service secret as the scheme of a provider ID that has this in it.
+const SECRET_PROVIDER_ID: &str = "/object?";
+
+pub static NODE: Kind = Kind {
+    binding: "nodes",
+    noun: "Node",
+    plural: "Nodes",
+    origin: Origin::Kubernetes(Resource {
+        groups: &[""],
+        version: "v1",
+        kind: "Node",
+        plural: "nodes",
+        scope: Scope::All,
+        command: "kubectl get nodes -o json",
+    }),
+    // Not `lastHeartbeatTime`, or every heartbeat would run the hook. It only dates a debug archive.
+    fields: &[
+        TYPE,
+        LIFETIME,
+        Part(
+            "metadata",
+            &[
+                Values(&["name", "uid"]),
+                Part(
+                    "labels",
+                    &[
+                        Values(&[Node::ZONE_LABEL]),
+                        Values(&Node::CONTROL_PLANE_KEYS),
+                    ],
+                ),
+            ],
+        ),
+        Part(
+            "spec",
+            &[
+                Values(&["unschedulable"]),
+                TextWithout {
+                    key: "providerID",
+                    forbidden: SECRET_PROVIDER_ID,
+                },
+                Part("taints", &[Values(&["key", "effect"])]),
+            ],
+        ),
+        Part(
+            "status",
+            &[Matching(
+                "conditions",
+                Test::OneOf("type", &["Ready"]),
+                &[Values(&["type", "status", "lastTransitionTime"])],
+            )],
+        ),
+    ],
+    decoder: Decoder::WithFields(decode),
+    // Each source adds the paths at which a Node names one of its groups.
+    if_broken: IfBroken::SkipGroupAt(&[]),
+    unknown_without: &[StatusField::Nodes],
+};
+
+/// The Nodes that have this label, by its value and in name order.
+pub fn nodes_by_label<'a>(snapshot: &'a Snapshot, key: &str) -> HashMap<&'a str, Vec<&'a Node>> {
+    let mut nodes: HashMap<&str, Vec<&Node>> = HashMap::new();
+    for node in snapshot.all::<Node>() {
+        if let Some(value) = node.labels.non_empty(key) {
+            nodes.entry(value).or_default().push(node);
+        }
+    }
+    nodes
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a, RawTags<'a>, RawTags<'a>>,
+    spec: Spec<'a>,
+    status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec<'a> {
+    #[serde(rename = "providerID")]
+    provider_id: String,
+    unschedulable: bool,
+    #[serde(borrow)]
+    taints: Vec<WireTaint<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireTaint<'a> {
+    #[serde(borrow)]
+    key: Str<'a>,
+    effect: Str<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status<'a> {
+    #[serde(borrow)]
+    conditions: Vec<Condition<'a>>,
+    addresses: Vec<WireAddress<'a>>,
+    capacity: Capacity<'a>,
+    node_info: NodeInfo,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireAddress<'a> {
+    #[serde(borrow)]
+    r#type: Str<'a>,
+    address: Str<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Capacity<'a> {
+    #[serde(borrow)]
+    cpu: Option<Raw<'a>>,
+    memory: Option<Raw<'a>>,
+    ephemeral_storage: Option<Raw<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeInfo {
+    kubelet_version: String,
+}
+
+fn decode(json: &Json, fields: &Fields) -> Decoded {
+    let Wire {
+        mut metadata,
+        mut spec,
+        status,
+    } = json.parse()?;
+    if spec.provider_id.contains(SECRET_PROVIDER_ID) {
+        spec.provider_id.clear();
+    }
+    let mut node = Node {
+        name: metadata.take_name()?,
+        uid: metadata.uid,
+        created: metadata.creation_timestamp.time(),
+        deleting_since: metadata.deletion_timestamp.time(),
+        labels: metadata.labels.keep(json, fields, "labels")?,
+        annotations: metadata.annotations.keep(json, fields, "annotations")?,
+        provider_id: spec.provider_id,
+        cordoned: spec.unschedulable,
+        kubelet_version: status.node_info.kubelet_version,
+        cpus: status.capacity.cpu.and_then(quantity::cores),
+        memory_mb: status.capacity.memory.and_then(quantity::mebibytes),
+        disk_mb: status
+            .capacity
+            .ephemeral_storage
+            .and_then(quantity::mebibytes),
+        ..Node::default()
+    };
+    if let Some(ready) = status
+        .conditions
+        .iter()
+        .find(|condition| condition.r#type == "Ready")
+    {
+        node.ready = ready.is_true();
+        node.ready_changed = ready.changed()?;
+        node.heartbeat = ready.heartbeat()?;
+    }
+    for owner in metadata.owner_references {
+        node.owners.push(Owner {
+            kind: owner.kind.to_string(),
+            name: owner.name.to_string(),
+            uid: owner.uid.to_string(),
+        });
+    }
+    for taint in spec.taints {
+        node.taints.push(Taint {
+            key: taint.key.to_string(),
+            effect: taint.effect.to_string(),
+        });
+    }
+    for address in status
+        .addresses
+        .iter()
+        .filter(|address| address.r#type.ends_with("IP"))
+    {
+        node.addresses.push(Address {
+            ip: address.address.to_string(),
+            is_internal: address.r#type == "InternalIP",
+        });
+    }
+    Ok(Some(Object::new(node.name.clone(), node)))
+}
+
+/// Labels or annotations whose values are not decoded yet. Most never are.
+#[derive(Default)]
+struct RawTags<'a>(Vec<(Str<'a>, Raw<'a>)>);
+
+impl<'a> RawTags<'a> {
+    fn keep(self, json: &Json<'a>, fields: &Fields, field: &str) -> Result<Tags, DecodeError> {
+        let Some(wanted) = fields
+            .part("metadata")
+            .and_then(|metadata| metadata.part(field))
+        else {
+            return Ok(Tags::default());
+        };
+        let mut tags = Vec::new();
+        for (key, raw) in self.0.iter().filter(|(key, _)| wanted.has(key)) {
+            let value: Result<Option<String>, _> = json.part(raw).parse();
+            if let Some(value) =
+                value.map_err(|error| error.under(&format!("metadata.{field}.{}", &**key)))?
+            {
+                tags.push((&**key, value));
+            }
+        }
+        Ok(tags.into_iter().collect())
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for RawTags<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for RawTags<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(entry) = entries.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,371 @@
+//! Decodes Magnum's and Heat's documents, from the API or from the client.
+//!
+//! A stack's parameters and a group's labels can hold credentials, so neither is read beyond `kube_tag`.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::documents::{
+    Cluster, LooseRefsMap, MINIONS, NODE_CONFIG, NodeGroup, RecentDeletions, RefsMap, Resource,
+    SERVERS, Stack, id_key, index_of,
+};
+use crate::decode::{DecodeError, Json, Raw, Str, required};
+use crate::fields::Field::{Matching, Part, Values};
+use crate::fields::Test;
+use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
+use crate::sources::openstack::errors::{LIST_NODE_GROUPS, LIST_RESOURCES};
+use crate::time::Stamp;
+
+pub static CLUSTER: Kind = Kind {
+    binding: "magnum_clusters",
+    noun: "Magnum cluster",
+    plural: "Magnum cluster",
+    origin: Origin::Client {
+        command: "openstack coe cluster show CLUSTER -f json",
+        shapes: &[Shape {
+            keys: &["cluster_template_id"],
+            decode: decode_cluster,
+        }],
+    },
+    fields: &[Values(&["uuid", "name", "status", "cluster_template_id"])],
+    decoder: Decoder::Plain(decode_cluster),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static NODE_GROUP: Kind = Kind {
+    binding: "nodegroups",
+    noun: "Magnum node group",
+    plural: "Magnum node groups",
+    origin: Origin::Client {
+        command: LIST_NODE_GROUPS,
+        shapes: &[
+            Shape {
+                keys: &["uuid", "cluster_id"],
+                decode: decode_node_group,
+            },
+            Shape {
+                keys: &["uuid", "role"],
+                decode: decode_node_group,
+            },
+        ],
+    },
+    fields: &[
+        Values(&[
+            "uuid",
+            "name",
+            "role",
+            "cluster_id",
+            "stack_id",
+            "status",
+            "status_reason",
+        ]),
+        Values(&["node_count", "min_node_count", "max_node_count"]),
+        Part("labels", &[Values(&["kube_tag"])]),
+    ],
+    decoder: Decoder::Plain(decode_node_group),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static RESOURCE: Kind = Kind {
+    binding: "resources",
+    noun: "Heat resource",
+    plural: "Heat resources",
+    origin: Origin::Client {
+        command: LIST_RESOURCES,
+        shapes: &[
+            Shape {
+                keys: &["resource_name"],
+                decode: decode_resource,
+            },
+            Shape {
+                keys: &["resource{"],
+                decode: decode_wrapped_resource,
+            },
+        ],
+    },
+    fields: &[
+        Values(&[
+            "resource_name",
+            "physical_resource_id",
+            "resource_status",
+            "resource_status_reason",
+        ]),
+        Values(&[
+            "updated_time",
+            "creation_time",
+            "stack_name",
+            "links",
+            "description",
+        ]),
+        Part("attributes", &[Values(&["removed_rsrc_list"])]),
+    ],
+    decoder: Decoder::Plain(decode_resource),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static STACK: Kind = Kind {
+    binding: "stacks",
+    noun: "Heat stack",
+    plural: "Heat stacks",
+    origin: Origin::Client {
+        command: "openstack stack show STACK -f json",
+        shapes: &[
+            Shape {
+                keys: &["id", "stack_name"],
+                decode: decode_stack,
+            },
+            Shape {
+                keys: &["stack{"],
+                decode: decode_wrapped_stack,
+            },
+        ],
+    },
+    fields: &[
+        Values(&[
+            "id",
+            "stack_name",
+            "parent",
+            "stack_status",
+            "stack_status_reason",
+        ]),
+        Matching(
+            "outputs",
+            Test::OneOf("output_key", &["refs_map"]),
+            &[Values(&["output_key", "output_value"])],
+        ),
+    ],
+    decoder: Decoder::Plain(decode_stack),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static STACK_OUTPUT: Kind = Kind {
+    binding: "stack_outputs",
+    noun: "Heat output",
+    plural: "Heat outputs",
+    origin: Origin::File {
+        shapes: &[Shape {
+            keys: &["output_key"],
+            decode: decode_output,
+        }],
+    },
+    fields: &[Values(&["output_key", "output_value"])],
+    decoder: Decoder::Plain(decode_output),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static RECENT_DELETIONS: Kind = Kind {
+    binding: "recent_deletions",
+    noun: "list of recent deletions",
+    plural: "recent deletions",
+    origin: Origin::File {
+        shapes: &[Shape {
+            keys: &["recentDeletions"],
+            decode: decode_recent_deletions,
+        }],
+    },
+    fields: &[Values(&["recentDeletions"])],
+    decoder: Decoder::Plain(decode_recent_deletions),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+fn decode_cluster(json: &Json) -> Decoded {
+    let cluster: Cluster = json.parse()?;
+    Ok(Some(Object::new(cluster.uuid.clone(), cluster)))
+}
+
+fn decode_node_group(json: &Json) -> Decoded {
+    let mut group: NodeGroup = json.parse()?;
+    group.uuid = required(group.uuid, "uuid")?;
+    group.name = required(group.name, "name")?;
+    if group.node_count.is_none() {
+        return Err(DecodeError::new(
+            "node_count",
+            "expected a number, found nothing",
+        ));
+    }
+    Ok(Some(Object::partial(group.uuid.clone(), group)))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wrapper<'a> {
+    #[serde(borrow)]
+    stack: WireStack<'a>,
+    resource: WireResource<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireStack<'a> {
+    id: String,
+    stack_name: String,
+    parent: String,
+    stack_status_reason: String,
+    #[serde(borrow)]
+    outputs: Vec<Output<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Output<'a> {
+    #[serde(borrow)]
+    output_key: Str<'a>,
+    output_value: Option<Raw<'a>>,
+}
+
+impl<'a> Output<'a> {
+    /// An unresolved map is null, and so may any of its values be.
+    fn refs_map(&self, json: &Json<'a>) -> Result<Option<RefsMap>, DecodeError> {
+        if self.output_key != "refs_map" {
+            return Ok(None);
+        }
+        let Some(raw) = self.output_value else {
+            return Ok(Some(RefsMap::new()));
+        };
+        json.part(raw)
+            .parse()
+            .map(Some)
+            .map_err(|error| error.under("refs_map"))
+    }
+}
+
+fn decode_stack(json: &Json) -> Decoded {
+    stack(json, json.parse()?)
+}
+
+fn decode_wrapped_stack(json: &Json) -> Decoded {
+    stack(json, json.parse::<Wrapper>()?.stack)
+}
+
+fn stack<'a>(json: &Json<'a>, wire: WireStack<'a>) -> Decoded {
+    let mut refs_map = None;
+    for output in &wire.outputs {
+        refs_map = refs_map.or(output.refs_map(json)?);
+    }
+    let stack = Stack {
+        refs_map,
+        id: required(wire.id, "id")?,
+        name: wire.stack_name,
+        parent: wire.parent,
+        reason: wire.stack_status_reason,
+    };
+    Ok(Some(Object::partial(stack.id.clone(), stack)))
+}
+
+fn decode_output(json: &Json) -> Decoded {
+    let refs_map = json.parse::<Output>()?.refs_map(json)?;
+    Ok(refs_map.map(|map| Object::new(serde_json::json!(map).to_string(), LooseRefsMap(map))))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireResource<'a> {
+    resource_name: String,
+    physical_resource_id: String,
+    resource_status: String,
+    resource_status_reason: String,
+    updated_time: Stamp,
+    creation_time: Stamp,
+    stack_name: String,
+    #[serde(borrow)]
+    links: Vec<Link<'a>>,
+    /// Only a resource that is shown by itself has these two.
+    attributes: Option<Attributes>,
+    description: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Link<'a> {
+    #[serde(borrow)]
+    rel: Str<'a>,
+    href: Str<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attributes {
+    removed_rsrc_list: Option<Vec<String>>,
+}
+
+fn decode_resource(json: &Json) -> Decoded {
+    let wire: WireResource = json.parse()?;
+    let is_listed = wire.attributes.is_none() && wire.description.is_none();
+    Ok(resource(wire)?.map(|resource| {
+        Object::partial(
+            resource.key(),
+            Resource {
+                is_listed,
+                ..resource
+            },
+        )
+    }))
+}
+
+fn decode_wrapped_resource(json: &Json) -> Decoded {
+    Ok(resource(json.parse::<Wrapper>()?.resource)?
+        .map(|resource| Object::partial(resource.key(), resource)))
+}
+
+fn resource(wire: WireResource) -> Result<Option<Resource>, DecodeError> {
+    let name = required(wire.resource_name, "resource_name")?;
+    if !(name == MINIONS
+        || name == NODE_CONFIG
+        || SERVERS.contains(&&*name)
+        || index_of(&name).is_some())
+    {
+        return Ok(None);
+    }
+    // A stack's link ends in `/{name}/{id}`.
+    let linked = |rel: &str| {
+        let mut segments = wire
+            .links
+            .iter()
+            .find(|link| link.rel == rel)?
+            .href
+            .rsplit('/');
+        Some((segments.next()?.to_owned(), segments.next()?.to_owned()))
+    };
+    let (stack_id, stack_name) = linked("stack").unwrap_or((String::new(), wire.stack_name));
+    let (_, nested_name) = linked("nested").unwrap_or_default();
+    Ok(Some(Resource {
+        name,
+        physical_id: wire.physical_resource_id,
+        status: required(wire.resource_status, "resource_status")?,
+        reason: wire.resource_status_reason,
+        time: wire.updated_time.time().or(wire.creation_time.time()),
+        stack_name,
+        stack_id,
+        nested_name,
+        is_listed: false,
+        removed: wire
+            .attributes
+            .and_then(|attributes| attributes.removed_rsrc_list),
+    }))
+}
+
+fn decode_recent_deletions(json: &Json) -> Decoded {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Wire {
+        recent_deletions: Vec<Deletion>,
+    }
+    #[derive(Deserialize)]
+    struct Deletion {
+        id: String,
+        time: Stamp,
+    }
+    let mut deletions = RecentDeletions::default();
+    for Deletion { id, time } in json.parse::<Wire>()?.recent_deletions {
+        deletions
+            .0
+            .extend(time.time().map(|time| (id_key(&id), time)));
+    }
+    Ok(Some(Object::partial("", deletions)))
+}

@@ -1,0 +1,228 @@
+//! What we keep of Magnum's and Heat's documents, filed so that their order does not matter.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::model::{PartialView, Snapshot};
+use crate::time::Time;
+
+pub const MINIONS: &str = "kube_minions";
+pub const SERVERS: [&str; 2] = ["kube-minion", "kube-minion-bfv"];
+pub const NODE_CONFIG: &str = "node_config_deployment";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Cluster {
+    pub uuid: String,
+    pub status: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct NodeGroup {
+    pub uuid: String,
+    pub name: String,
+    pub role: String,
+    /// Empty in a list's entry. There the API writes default limits, whatever the group's are.
+    pub cluster_id: String,
+    pub stack_id: String,
+    pub status: String,
+    pub status_reason: String,
+    pub node_count: Option<u32>,
+    pub min_node_count: u32,
+    pub max_node_count: u32,
+    pub labels: Labels,
+}
+
+impl NodeGroup {
+    pub fn is_shown(&self) -> bool {
+        !self.cluster_id.is_empty()
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Labels {
+    pub kube_tag: String,
+}
+
+/// Each minion's index, and what Heat takes for its reference.
+pub type RefsMap = BTreeMap<String, String>;
+
+#[derive(Debug)]
+pub struct Stack {
+    pub id: String,
+    pub name: String,
+    pub parent: String,
+    pub reason: String,
+    pub refs_map: Option<RefsMap>,
+}
+
+/// Any of the strings may be empty: the client's lists leave most of them out.
+#[derive(Clone, Debug, Default)]
+pub struct Resource {
+    pub name: String,
+    pub physical_id: String,
+    pub status: String,
+    pub reason: String,
+    pub time: Option<Time>,
+    pub stack_name: String,
+    pub stack_id: String,
+    pub nested_name: String,
+    /// From a list, which vouches for there being no others in its stack.
+    pub is_listed: bool,
+    /// The indices that Heat will never use again.
+    pub removed: Option<Vec<String>>,
+}
+
+impl Resource {
+    pub fn key(&self) -> String {
+        let Self {
+            name,
+            physical_id,
+            stack_name,
+            ..
+        } = self;
+        if name == MINIONS || stack_name.is_empty() {
+            format!("{name}/{physical_id}")
+        } else {
+            format!("{stack_name}/{name}/")
+        }
+    }
+
+    /// Keeps what a fuller view of the same resource told, whichever came first.
+    pub fn fill_in_from(&mut self, other: &Self) {
+        let fill_in = |own: &mut String, others: &String| {
+            if own.is_empty() {
+                own.clone_from(others);
+            }
+        };
+        fill_in(&mut self.stack_name, &other.stack_name);
+        fill_in(&mut self.stack_id, &other.stack_id);
+        if self.physical_id == other.physical_id {
+            fill_in(&mut self.nested_name, &other.nested_name);
+        }
+        if self.status == other.status {
+            fill_in(&mut self.reason, &other.reason);
+        }
+        self.is_listed |= other.is_listed;
+        self.removed = self.removed.take().or_else(|| other.removed.clone());
+    }
+}
+
+impl PartialView for Resource {
+    fn complete_from(&mut self, earlier: Self) {
+        self.fill_in_from(&earlier);
+    }
+}
+
+impl PartialView for NodeGroup {
+    fn complete_from(&mut self, earlier: Self) {
+        if earlier.is_shown() && !self.is_shown() {
+            *self = earlier;
+        }
+    }
+}
+
+impl PartialView for Stack {
+    fn complete_from(&mut self, earlier: Self) {
+        self.refs_map = self.refs_map.take().or(earlier.refs_map);
+    }
+}
+
+/// From `openstack stack output show`, which does not name its stack.
+#[derive(Debug)]
+pub struct LooseRefsMap(pub RefsMap);
+
+/// When somebody asked to delete a minion, by `id_key`.
+#[derive(Debug, Default)]
+pub struct RecentDeletions(pub BTreeMap<String, Time>);
+
+impl PartialView for RecentDeletions {
+    fn complete_from(&mut self, mut earlier: Self) {
+        earlier.0.append(&mut self.0);
+        *self = earlier;
+    }
+}
+
+/// The resources of one stack, by name.
+pub type Resources<'a> = BTreeMap<&'a str, &'a Resource>;
+
+/// Heat's documents, filed by what links them.
+#[derive(Default)]
+pub struct Documents<'a> {
+    pub stacks: BTreeMap<&'a str, &'a Stack>,
+    /// The `kube_minions` resources.
+    pub roots: Vec<&'a Resource>,
+    /// The other resources, by their stack's name.
+    pub resources: BTreeMap<&'a str, Resources<'a>>,
+    /// Minions from a list that does not name its stack.
+    pub loose_minions: Vec<&'a Resource>,
+    pub loose_refs_maps: Vec<&'a RefsMap>,
+}
+
+impl<'a> Documents<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        let mut documents = Self {
+            stacks: snapshot
+                .all::<Stack>()
+                .map(|stack| (stack.id.as_str(), stack))
+                .collect(),
+            loose_refs_maps: snapshot.all().map(|LooseRefsMap(map)| map).collect(),
+            ..Self::default()
+        };
+        for resource in snapshot.all::<Resource>() {
+            if resource.name == MINIONS {
+                documents.roots.push(resource);
+            } else if !resource.stack_name.is_empty() {
+                documents
+                    .resources
+                    .entry(&resource.stack_name)
+                    .or_default()
+                    .insert(&resource.name, resource);
+            } else if index_of(&resource.name).is_some() {
+                documents.loose_minions.push(resource);
+            }
+        }
+        documents
+    }
+
+    /// Everything that any document gives as a server's id.
+    pub fn server_ids(&self) -> Vec<&'a str> {
+        let mut ids = Vec::new();
+        let of_stacks = self
+            .stacks
+            .values()
+            .filter_map(|stack| stack.refs_map.as_ref());
+        for refs_map in of_stacks.chain(self.loose_refs_maps.iter().copied()) {
+            ids.extend(refs_map.values().map(String::as_str));
+        }
+        for parts in self.resources.values() {
+            ids.extend(
+                SERVERS
+                    .iter()
+                    .filter_map(|name| parts.get(name))
+                    .map(|server| server.physical_id.as_str()),
+            );
+        }
+        ids
+    }
+}
+
+/// A minion's index: decimal digits and nothing else.
+pub fn index_of(name: &str) -> Option<u32> {
+    if name.starts_with('+') {
+        None
+    } else {
+        name.parse().ok()
+    }
+}
+
+/// One spelling for all the ways to write an instance's id or its server's UUID.
+pub fn id_key(id: &str) -> String {
+    let server = id
+        .strip_prefix("openstack://")
+        .and_then(|path| path.rsplit('/').next());
+    server.unwrap_or(id).to_ascii_lowercase()
+}

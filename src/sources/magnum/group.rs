@@ -1,0 +1,278 @@
+//! From a Magnum node group and its Heat stack to a group.
+
+use std::collections::{HashMap, HashSet};
+
+use chrono::TimeDelta;
+
+use super::decode::RESOURCE;
+use super::documents::{Cluster, Documents, NodeGroup, RecentDeletions, RefsMap, id_key, index_of};
+use super::minion::{Minion, MinionFacts};
+use super::stacks::{self, MinionsStack};
+use crate::model::{
+    Advice, Code, Finding, Group, Instance, Node, Presence, ReachedBy, Requirement, Size, Snapshot,
+    State, StatusField,
+};
+use crate::sources::kubernetes::nodes_by_label;
+use crate::sources::openstack::{NodesByServer, errors, orphan_nodes};
+use crate::text::shell_word;
+use crate::time::Time;
+
+pub const NAME: &str = "magnum";
+pub const GROUP_LABEL: &str = "magnum.openstack.org/nodegroup";
+
+/// How long a minion counts as deleting after somebody asked for that, whatever Heat shows.
+const DELETION_MEMORY: TimeDelta = TimeDelta::minutes(10);
+
+pub struct MagnumGroup<'a> {
+    pub group: Group<'a>,
+    pub spec: &'a NodeGroup,
+    pub cluster_status: Option<&'a str>,
+    pub refs_map: Option<&'a RefsMap>,
+    /// The indices that Heat will never use again, if the input shows them.
+    pub skipped_indices: Option<&'a [String]>,
+    /// Empty if the input does not show it.
+    pub minions_stack_id: &'a str,
+    minions: HashMap<u32, MinionFacts>,
+}
+
+impl MagnumGroup<'_> {
+    pub(super) fn minion(&self, instance: &Instance) -> Option<&MinionFacts> {
+        self.minions.get(&instance.index?)
+    }
+}
+
+pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
+    let workers: Vec<&NodeGroup> = snapshot
+        .all::<NodeGroup>()
+        .filter(|group| group.role != "master")
+        .collect();
+    if workers.is_empty() {
+        return Vec::new();
+    }
+    let documents = Documents::of(snapshot);
+    let builder = Builder::new(snapshot, &documents, now);
+    let mut groups = Vec::new();
+    for (&spec, stack) in workers.iter().zip(stacks::resolve(&documents, &workers)) {
+        let minions = Minion::all(&documents, spec, &stack);
+        groups.push(MagnumGroup {
+            group: builder.build(spec, &stack, &minions),
+            spec,
+            cluster_status: snapshot
+                .get::<Cluster>(&spec.cluster_id)
+                .map(|cluster| cluster.status.as_str()),
+            refs_map: stack.refs_map,
+            minions_stack_id: stack.id,
+            minions: minions
+                .iter()
+                .map(|minion| (minion.index, minion.facts()))
+                .collect(),
+            skipped_indices: stack.root.and_then(|root| root.removed.as_deref()),
+        });
+    }
+    groups
+}
+
+pub fn names_master_group(snapshot: &Snapshot, name: &str) -> bool {
+    let mut masters = snapshot
+        .all::<NodeGroup>()
+        .filter(|group| group.role == "master");
+    masters.any(|group| group.name == name || group.uuid == name || unique_name(group) == name)
+}
+
+/// Names alone may repeat, so cluster-autoscaler adds the start of the uuid.
+fn unique_name(group: &NodeGroup) -> String {
+    format!(
+        "{}-{}",
+        group.name,
+        group.uuid.split('-').next().unwrap_or_default()
+    )
+}
+
+/// The keys of `id_key` that stand for this minion.
+fn id_keys(group: &NodeGroup, instance: &Instance) -> impl Iterator<Item = String> + use<> {
+    let by_index = instance
+        .index
+        .map(|index| format!("fake:///{}/{index}", group.uuid));
+    by_index
+        .as_deref()
+        .map(id_key)
+        .into_iter()
+        .chain(instance.server_id.map(id_key))
+}
+
+/// cluster-autoscaler stands in for an unregistered minion with a Node that the API server never saw.
+pub fn is_stand_in(node: &Node) -> bool {
+    let parts = node
+        .provider_id
+        .strip_prefix("fake:///")
+        .and_then(|path| path.split_once('/'));
+    node.uid.is_empty()
+        && parts.is_some_and(|(group, index)| !group.is_empty() && index_of(index).is_some())
+}
+
+struct Builder<'a> {
+    snapshot: &'a Snapshot,
+    now: Time,
+    nodes: NodesByServer<'a>,
+    labelled: HashMap<&'a str, Vec<&'a Node>>,
+    /// Whether some worker's server is in none of the documents.
+    has_unplaced_node: bool,
+}
+
+impl<'a> Builder<'a> {
+    fn new(snapshot: &'a Snapshot, documents: &Documents, now: Time) -> Self {
+        let mut labelled = nodes_by_label(snapshot, GROUP_LABEL);
+        for nodes in labelled.values_mut() {
+            nodes.retain(|node| !node.is_control_plane() && !is_stand_in(node));
+        }
+        let known: HashSet<String> = documents.server_ids().into_iter().map(id_key).collect();
+        let workers = snapshot
+            .all::<Node>()
+            .filter(|node| !node.is_control_plane());
+        let has_unplaced_node = workers
+            .filter_map(|node| node.provider_uuid("openstack"))
+            .any(|server| !known.contains(&id_key(server)));
+        Self {
+            snapshot,
+            now,
+            nodes: NodesByServer::new(snapshot),
+            labelled,
+            has_unplaced_node,
+        }
+    }
+
+    fn build(
+        &self,
+        spec: &'a NodeGroup,
+        stack: &MinionsStack<'a>,
+        minions: &[Minion<'a, '_>],
+    ) -> Group<'a> {
+        let mut group = Group::new(unique_name(spec), NAME);
+        group.aliases = vec![&spec.name, &spec.uuid];
+        group.role = &spec.role;
+        group.undrained_deletion = Some(Advice {
+            remedy: "Heat does not drain a node, so no pod holds this up. Read why its stack is not deleted.",
+            command: (!spec.stack_id.is_empty()).then(|| {
+                format!(
+                    "openstack stack failures list --long {}",
+                    shell_word(&spec.stack_id)
+                )
+            }),
+        });
+        group.size = Some(Size {
+            desired: spec.node_count.unwrap_or_default(),
+            requested: spec.node_count.unwrap_or_default(),
+            is_stated: true,
+            min: Some(spec.min_node_count),
+            max: Some(spec.max_node_count).filter(|&max| max > 0),
+            reached_by: ReachedBy::Instances,
+        });
+        group.required = Requirement::new(spec.min_node_count, "min_node_count");
+        if !spec.is_shown() {
+            let command = format!(
+                "openstack coe nodegroup show CLUSTER {} -f json",
+                shell_word(&spec.uuid)
+            );
+            group.mark_unknown(
+                &[StatusField::Limits],
+                format!("a list does not show its limits; add the output of `{command}`"),
+            );
+        }
+        const ALL_BUT_SIZES: &[StatusField] = &[
+            StatusField::Instances,
+            StatusField::Nodes,
+            StatusField::Failures,
+        ];
+        if stack.minions.is_none() {
+            group.mark_unknown(ALL_BUT_SIZES, self.missing_stack(spec));
+        } else if let Some(minion) = minions.iter().find(|minion| minion.is_contradicted()) {
+            let reason = format!(
+                "the documents disagree on the server of minion {}",
+                minion.index
+            );
+            group.mark_unknown(
+                ALL_BUT_SIZES,
+                format!("{reason}; use only the output of {}", stack_commands(spec)),
+            );
+        } else {
+            self.add_minions(&mut group, spec, minions);
+        }
+        if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
+            let finding =
+                Finding::warning(Code::StackFailed, format!("Magnum reports {}", spec.status));
+            group.findings.push(
+                finding.details(Some(&spec.status_reason).filter(|reason| !reason.is_empty())),
+            );
+        }
+        group
+    }
+
+    fn add_minions(&self, group: &mut Group<'a>, spec: &'a NodeGroup, minions: &[Minion<'a, '_>]) {
+        let deletions = self.snapshot.only::<RecentDeletions>();
+        let mut instances: Vec<_> = minions
+            .iter()
+            .filter_map(|minion| minion.instance(&self.nodes))
+            .collect();
+        for instance in &mut instances {
+            let asked = id_keys(spec, instance)
+                .filter_map(|key| deletions?.0.get(&key))
+                .max();
+            if let Some(&asked) = asked.filter(|&&asked| self.now - asked <= DELETION_MEMORY) {
+                (instance.state, instance.since, instance.up_to_date) =
+                    (State::Deleting, Some(asked), Some(false));
+            }
+        }
+        group.set_instances(instances);
+
+        let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
+        let labelled = self.labelled.get(spec.name.as_str()).into_iter().flatten();
+        let orphans: Vec<&str> = labelled
+            .map(|node| node.name.as_str())
+            .filter(|name| !joined.contains(name))
+            .collect();
+        // A minion whose server is not shown may well have a Node, which would then go uncounted.
+        let may_miss_a_node =
+            self.has_unplaced_node || !orphans.is_empty() || errors::has_any(self.snapshot);
+        if let Some(minion) = minions.iter().find(|minion| {
+            minion.hides_its_server() && (may_miss_a_node || minion.stack.refs_map.is_none())
+        }) {
+            let reason = format!(
+                "the input does not show the server of minion {}",
+                minion.index
+            );
+            group.mark_unknown(
+                &[StatusField::Nodes],
+                format!("{reason}; add the output of {}", stack_commands(spec)),
+            );
+            return;
+        }
+        group.findings.extend(orphan_nodes(orphans, "minion"));
+    }
+
+    fn missing_stack(&self, spec: &NodeGroup) -> String {
+        match self.snapshot.coverage.presence(&RESOURCE) {
+            Presence::Unknown(reason) => {
+                format!(
+                    "its minions are unknown: {reason}; run {}",
+                    stack_commands(spec)
+                )
+            }
+            _ => format!(
+                "its minions are unknown, as the input has no Heat resources that are certainly its own; \
+                 add the output of {}",
+                stack_commands(spec)
+            ),
+        }
+    }
+}
+
+fn stack_commands(spec: &NodeGroup) -> String {
+    let stack = shell_word(if spec.stack_id.is_empty() {
+        "STACK"
+    } else {
+        &spec.stack_id
+    });
+    format!(
+        "`openstack stack resource list -n 2 {stack} -f json` and `openstack stack show {stack} -f json`"
+    )
+}

@@ -1,0 +1,211 @@
+//! From one minion's Heat status to an instance.
+
+use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, Resources, SERVERS};
+use super::stacks::MinionsStack;
+use crate::failure::{Failure, Operation};
+use crate::model::Node;
+use crate::model::{Instance, State};
+use crate::sources::openstack::{NodesByServer, is_uuid, provider_id};
+
+pub struct Minion<'a, 'b> {
+    pub group: &'a NodeGroup,
+    pub stack: &'b MinionsStack<'a>,
+    pub index: u32,
+    pub resource: &'b Resource,
+    pub parts: Option<&'b Resources<'a>>,
+}
+
+/// What a plan needs to know of a minion, beyond its instance.
+pub struct MinionFacts {
+    /// Its own nested stack, which a replacement does not share.
+    pub stack_id: String,
+    pub status: String,
+    /// It may be running, whatever its state says.
+    pub may_be_built: bool,
+    /// Heat replaces a resource that is CHECK_FAILED on any update.
+    pub will_be_replaced: bool,
+}
+
+impl<'a, 'b> Minion<'a, 'b> {
+    pub fn all(
+        documents: &'b Documents<'a>,
+        group: &'a NodeGroup,
+        stack: &'b MinionsStack<'a>,
+    ) -> Vec<Self> {
+        let minion = |(&index, resource)| Self {
+            group,
+            stack,
+            index,
+            resource,
+            parts: stack.parts_of(documents, resource),
+        };
+        stack.minions.iter().flatten().map(minion).collect()
+    }
+
+    /// None for a minion that is gone.
+    pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Instance<'a>> {
+        let server_id = self.server_id();
+        let node = server_id
+            .and_then(|id| nodes.get(id))
+            .filter(|node| !node.is_control_plane());
+        let built = self.is_built().unwrap_or(node.is_some()) && server_id.is_some();
+        let (action, progress) = self.action_and_progress();
+        let (state, is_real) = match (action, progress) {
+            ("DELETE", "COMPLETE") => return None,
+            ("DELETE", _) => (State::Deleting, true),
+            ("INIT", _) | ("CREATE", "IN_PROGRESS" | "FAILED") => (State::Creating, false),
+            ("UPDATE", "IN_PROGRESS") if !built => (State::Creating, true),
+            ("UPDATE", "FAILED") if !built => (State::Creating, false),
+            ("SUSPEND", _) => (State::Stopped, true),
+            _ => (State::Running, true),
+        };
+        let id = match server_id {
+            Some(server_id) if is_real => provider_id(server_id),
+            _ => format!("fake:///{}/{}", self.group.uuid, self.index),
+        };
+        let name = format!("minion-{}", self.index);
+        let error = (progress == "FAILED").then(|| self.failure(&name, &id));
+        let is_current = node.is_some_and(|node| has_version(node, &self.group.labels.kube_tag));
+        Some(Instance {
+            up_to_date: Some(state == State::Running && error.is_none() && is_current),
+            id: id.into(),
+            name: name.into(),
+            server_id,
+            index: Some(self.index),
+            state,
+            since: self.resource.time,
+            error: error.map(Box::new),
+            node,
+            zone: node.and_then(|node| node.zone()),
+            ..Instance::default()
+        })
+    }
+
+    pub fn facts(&self) -> MinionFacts {
+        let has_failed_check = |resource: &Resource| resource.status == "CHECK_FAILED";
+        MinionFacts {
+            stack_id: self.resource.physical_id.clone(),
+            status: self.resource.status.clone(),
+            may_be_built: self.may_be_built(),
+            will_be_replaced: has_failed_check(self.resource)
+                || self.server().is_some_and(has_failed_check),
+        }
+    }
+
+    /// Whether it should have a server, and the input does not show which.
+    pub fn hides_its_server(&self) -> bool {
+        let is_past_creation = match self.action_and_progress() {
+            ("INIT", _) | ("DELETE", "COMPLETE") => false,
+            ("CREATE", progress) => progress == "COMPLETE",
+            _ => true,
+        };
+        is_past_creation && self.parts.is_none() && self.server_id().is_none()
+    }
+
+    /// Whether it reads as Creating only because the input does not show that it was built.
+    fn may_be_built(&self) -> bool {
+        let is_placeholder =
+            |value: &String| *value == self.resource.name || SERVERS.contains(&value.as_str());
+        self.action_and_progress().0 == "UPDATE"
+            && self.parts.is_none()
+            && !self.reference().is_some_and(is_placeholder)
+    }
+
+    /// Whether `refs_map` and its own stack name different servers, as documents of two clusters would.
+    pub fn is_contradicted(&self) -> bool {
+        let ids = self
+            .reference()
+            .zip(self.server().map(|server| &server.physical_id));
+        ids.is_some_and(|(one, other)| {
+            is_uuid(one) && is_uuid(other) && !one.eq_ignore_ascii_case(other)
+        })
+    }
+
+    fn reference(&self) -> Option<&'a String> {
+        self.stack.refs_map?.get(&self.resource.name)
+    }
+
+    fn action_and_progress(&self) -> (&str, &str) {
+        self.resource
+            .status
+            .split_once('_')
+            .unwrap_or((&self.resource.status, ""))
+    }
+
+    fn server(&self) -> Option<&'a Resource> {
+        SERVERS
+            .iter()
+            .find_map(|name| self.parts?.get(name).copied())
+    }
+
+    /// `refs_map` also holds indices, resource names and ARNs for minions that have no server.
+    fn server_id(&self) -> Option<&'a str> {
+        let nested = self.server().map(|server| &server.physical_id);
+        [self.reference(), nested]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .find(|id| is_uuid(id))
+    }
+
+    /// Whether its server and its configuration have both finished creating, if the input shows them.
+    fn is_built(&self) -> Option<bool> {
+        let is_created = |part: Option<&Resource>| {
+            part.is_some_and(|part| {
+                part.status == "CREATE_COMPLETE"
+                    || !["INIT_", "CREATE_", "DELETE_"]
+                        .iter()
+                        .any(|action| part.status.starts_with(action))
+            })
+        };
+        Some(is_created(self.parts?.get(NODE_CONFIG).copied()) && is_created(self.server()))
+    }
+
+    fn failure(&self, name: &str, id: &str) -> Failure {
+        // The client's lists have no reasons, but the stacks above name one failed minion.
+        let marker = format!("resources[{}]", self.index);
+        let above = [
+            self.stack.document.map(|stack| &stack.reason),
+            self.stack.root.map(|root| &root.reason),
+        ];
+        let mut above = above
+            .into_iter()
+            .flatten()
+            .chain([&self.group.status_reason]);
+        let own = Some(&self.resource.reason).filter(|reason| !reason.is_empty());
+        let reason = own
+            .or_else(|| above.find(|reason| reason.contains(&marker)))
+            .cloned()
+            .unwrap_or_else(|| {
+                let stack = if self.stack.id.is_empty() {
+                    "STACK"
+                } else {
+                    self.stack.id
+                };
+                format!(
+                    "{}; `openstack stack resource show {stack} {}` has the reason",
+                    self.resource.status, self.index
+                )
+            });
+        let operation = match self.action_and_progress().0 {
+            "CREATE" => Operation::Create,
+            "DELETE" => Operation::Delete,
+            _ => Operation::Update,
+        };
+        Failure {
+            provider_id: id.into(),
+            ..Failure::new(name, operation, reason, self.resource.time)
+        }
+    }
+}
+
+/// Compares `vX.Y.Z` alone: tags and kubelets add suffixes such as `-rancher1`.
+fn has_version(node: &Node, kube_tag: &str) -> bool {
+    fn release(version: &str) -> Option<&str> {
+        version
+            .trim_start_matches('v')
+            .split(['-', '+', '_'])
+            .next()
+    }
+    kube_tag.is_empty() || release(&node.kubelet_version) == release(kube_tag)
+}

@@ -1,0 +1,124 @@
+//! Gathers the autoscaler's two files, and asks govc about the VMs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::files::{CONFIG_FILE, Config, STATE_FILE, State};
+use super::marks;
+use super::vm::VM;
+use crate::decode::{Dialect, Json};
+use crate::fields::Fields;
+use crate::input;
+use crate::model::{Node, Snapshot};
+use crate::plan::plain_name;
+use crate::sources::collection::{ClientError, Collection, Host};
+
+/// govc prints every property of a VM, some 60 KB.
+const VMS_PER_CALL: usize = 100;
+
+/// Adds the config or the state file, less its secrets.
+pub fn add_file(host: &dyn Host, collection: &mut Collection, path: &Path) -> Result<()> {
+    let documents = pruned_file(host, path).with_context(|| path.display().to_string())?;
+    collection.documents.extend(documents);
+    Ok(())
+}
+
+fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<String>> {
+    let mut kept = Vec::new();
+    for document in input::documents(&host.read_file(path)?)? {
+        for kind in [&STATE_FILE, &CONFIG_FILE] {
+            let Some(shape) = kind.shapes().iter().find(|shape| shape.matches(&document)) else {
+                continue;
+            };
+            let pruned = Fields::of(kind.fields).prune(&document).to_string();
+            (shape.decode)(&Json::new(pruned.as_bytes(), Dialect::Json))?;
+            kept.push(pruned);
+            break;
+        }
+    }
+    ensure!(
+        !kept.is_empty(),
+        "this is neither the autoscaler's config nor its state"
+    );
+    Ok(kept)
+}
+
+/// The autoscaler may be in the middle of writing its state. Then the groups are skipped until the next run.
+pub fn files_for_hook(host: &dyn Host, collection: &mut Collection) -> Result<()> {
+    for (variable, kind) in [
+        ("NODEGROUP_STATUS_VSPHERE_CONFIG", &CONFIG_FILE),
+        ("NODEGROUP_STATUS_VSPHERE_STATE", &STATE_FILE),
+    ] {
+        if let Some(path) = host.variable(variable)
+            && let Err(error) = add_file(host, collection, Path::new(&path))
+        {
+            collection.mark_unknown(kind, ClientError::new(format!("{error:#}")));
+        }
+    }
+    Ok(())
+}
+
+/// `snapshot` is what has been collected so far.
+pub fn gather_vms(host: &dyn Host, collection: &mut Collection, snapshot: &Snapshot) {
+    host.show_progress("Running govc vm.info…");
+    collection.add_outcome(&VM, vms(host, snapshot));
+}
+
+fn vms(host: &dyn Host, snapshot: &Snapshot) -> Result<Vec<Value>, ClientError> {
+    let fields = Fields::of(VM.fields);
+    let mut vms = Vec::new();
+    for (datacenter, names) in names_by_datacenter(snapshot) {
+        let names: Vec<&str> = names
+            .into_iter()
+            .filter(|name| plain_name(name).is_ok())
+            .collect();
+        let datacenter_flag = format!("-dc={datacenter}");
+        for names in names.chunks(VMS_PER_CALL) {
+            let mut arguments = vec!["vm.info", "-json"];
+            if !datacenter.is_empty() {
+                arguments.push(&datacenter_flag);
+            }
+            arguments.extend(names);
+            let output: Value =
+                serde_json::from_slice(&host.run("govc", &arguments)?).unwrap_or_default();
+            match output.get(VM.binding) {
+                Some(Value::Array(found)) => vms.extend(found.iter().map(|vm| fields.prune(vm))),
+                Some(Value::Null) => {}
+                _ => {
+                    return Err(ClientError::new(
+                        "govc printed no `virtualMachines`; is it older than 0.37?",
+                    ));
+                }
+            }
+        }
+    }
+    Ok(vms)
+}
+
+fn names_by_datacenter(snapshot: &Snapshot) -> BTreeMap<&str, BTreeSet<&str>> {
+    let datacenter_of = |group: &str| {
+        let placement = snapshot
+            .only::<Config>()
+            .and_then(|config| config.placement(group));
+        placement.map_or("", |placement| placement.dc.as_str())
+    };
+    let mut names: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for node in snapshot.all::<Node>() {
+        if let Some(group) = marks::group_of(node) {
+            names
+                .entry(datacenter_of(group))
+                .or_default()
+                .insert(node.name.as_str());
+        }
+    }
+    for (group, saved) in snapshot.all::<State>().flat_map(|state| &state.groups) {
+        names
+            .entry(datacenter_of(group))
+            .or_default()
+            .extend(saved.nodes.keys().map(String::as_str));
+    }
+    names
+}

@@ -1,0 +1,391 @@
+//! The autoscaler's config and state files. They also hold passwords and tokens, which have no field here.
+
+use std::collections::BTreeMap;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::decode::{Dialect, Json, Raw};
+use crate::fields::Field::{EachKey, Part, Values};
+use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
+
+const PREFIXES: &[&str] = &[
+    "node-name-prefix",
+    "managed-name-prefix",
+    "controlplane-name-prefix",
+];
+
+pub static CONFIG_FILE: Kind = Kind {
+    binding: "vsphere_config",
+    noun: "vSphere autoscaler config",
+    plural: "vSphere autoscaler config",
+    origin: Origin::File {
+        shapes: &[
+            Shape {
+                keys: &["maxNode"],
+                decode: decode_config,
+            },
+            Shape {
+                keys: &["vmware{"],
+                decode: decode_config,
+            },
+            Shape {
+                keys: &["default-machine"],
+                decode: decode_config,
+            },
+        ],
+    },
+    fields: &[
+        Values(PREFIXES),
+        Values(&[
+            "minNode",
+            "maxNode",
+            "maxNode-per-cycle",
+            "default-machine",
+            "machines",
+        ]),
+        Values(&["nodeLabels", "managednodes-limits", "use-vanilla-grpc"]),
+        Part(
+            "vmware",
+            &[EachKey(&[Values(&[
+                "dc",
+                "datastore",
+                "resource-pool",
+                "vmFolder",
+                "template-name",
+                "network",
+            ])])],
+        ),
+    ],
+    decoder: Decoder::Plain(decode_config),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+pub static STATE_FILE: Kind = Kind {
+    binding: "vsphere_state",
+    noun: "vSphere autoscaler state",
+    plural: "vSphere autoscaler state",
+    origin: Origin::File {
+        shapes: &[
+            Shape {
+                keys: &["groups{"],
+                decode: decode_state,
+            },
+            Shape {
+                keys: &["nodedefs"],
+                decode: decode_state,
+            },
+        ],
+    },
+    fields: &[
+        Values(&["limits", "nodedefs"]),
+        Part(
+            "groups",
+            &[EachKey(&[
+                Values(PREFIXES),
+                Values(&[
+                    "machine",
+                    "status",
+                    "minSize",
+                    "maxSize",
+                    "nodeLabels",
+                    "systemLabels",
+                    "running-nodes-state",
+                ]),
+                Part(
+                    "nodes",
+                    &[EachKey(&[Values(&[
+                        "index",
+                        "vm-uuid",
+                        "crd-uid",
+                        "cpu",
+                        "memory",
+                        "disk",
+                        "type",
+                        "address",
+                        "control-plane",
+                    ])])],
+                ),
+            ])],
+        ),
+    ],
+    decoder: Decoder::Plain(decode_state),
+    if_broken: IfBroken::FailRun,
+    unknown_without: StatusField::ALL,
+};
+
+fn decode_config(json: &Json) -> Decoded {
+    Ok(Some(Object::new("", json.parse::<Config>()?)))
+}
+
+fn decode_state(json: &Json) -> Decoded {
+    Ok(Some(Object::new("", json.parse::<State>()?)))
+}
+
+pub type Labels = BTreeMap<String, String>;
+
+/// Sizes are in MB.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub struct MachineSize {
+    pub vcpus: u32,
+    pub memsize: u32,
+    pub disksize: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub min: BTreeMap<String, i64>,
+    pub max: BTreeMap<String, i64>,
+}
+
+impl Limits {
+    pub fn is_empty(&self) -> bool {
+        self.min.is_empty() && self.max.is_empty()
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Config {
+    #[serde(rename = "minNode")]
+    pub min_node: u32,
+    #[serde(rename = "maxNode")]
+    pub max_node: Option<u32>,
+    #[serde(rename = "maxNode-per-cycle")]
+    pub per_cycle: i64,
+    pub node_name_prefix: String,
+    pub managed_name_prefix: String,
+    pub controlplane_name_prefix: String,
+    pub default_machine: String,
+    pub machines: BTreeMap<String, MachineSize>,
+    #[serde(rename = "nodeLabels")]
+    pub node_labels: Labels,
+    /// The autoscaler overwrites these with its flags.
+    pub managednodes_limits: Limits,
+    /// With it, the autoscaler counts the Nodes that it did not create.
+    pub use_vanilla_grpc: bool,
+    vmware: BTreeMap<String, Placement>,
+}
+
+impl Config {
+    pub fn placement(&self, group: &str) -> Option<&Placement> {
+        self.vmware.get(group).or(self.vmware.get("default"))
+    }
+}
+
+/// Where and from what a group's VMs are cloned.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Placement {
+    pub dc: String,
+    pub datastore: String,
+    pub resource_pool: String,
+    #[serde(rename = "vmFolder")]
+    pub folder: String,
+    pub template_name: String,
+    pub network: Network,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Network {
+    pub domain: String,
+    pub dns: Dns,
+    pub interfaces: Vec<Interface>,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Dns {
+    pub search: Vec<String>,
+    pub nameserver: Vec<String>,
+}
+
+/// In the config an interface, and in a ManagedNode what to change about one.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Interface {
+    pub network: String,
+    pub primary: bool,
+    pub exists: Option<bool>,
+    pub adapter: String,
+    pub nic: String,
+    pub mac_address: String,
+    pub dhcp: Option<bool>,
+    pub use_dhcp_routes: Option<bool>,
+    pub address: String,
+    pub netmask: String,
+    pub gateway: String,
+    pub routes: Option<Vec<Route>>,
+}
+
+impl Interface {
+    pub fn is_static(&self) -> bool {
+        self.dhcp != Some(true) && !self.address.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Route {
+    pub to: String,
+    pub via: String,
+    pub metric: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub limits: Limits,
+    pub groups: BTreeMap<String, SavedGroup>,
+    pub nodedefs: Vec<Definition>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Definition {
+    #[serde(rename = "nodeGroupID")]
+    pub id: String,
+    pub min_size: u32,
+    pub max_size: u32,
+    pub include_existing_node: bool,
+    pub labels: Labels,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct SavedGroup {
+    pub node_name_prefix: String,
+    pub managed_name_prefix: String,
+    pub controlplane_name_prefix: String,
+    machine: Option<Machine>,
+    status: u32,
+    #[serde(rename = "minSize")]
+    pub min_size: u32,
+    #[serde(rename = "maxSize")]
+    pub max_size: Option<u32>,
+    pub nodes: BTreeMap<String, SavedNode>,
+    #[serde(rename = "nodeLabels")]
+    pub node_labels: Labels,
+    #[serde(rename = "systemLabels")]
+    pub system_labels: Labels,
+    running_nodes_state: BTreeMap<Index, u32>,
+}
+
+#[derive(Debug)]
+enum Machine {
+    Sized(MachineSize),
+    /// One of the config's machines.
+    Named(String),
+}
+
+impl<'de> Deserialize<'de> for Machine {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = Raw::deserialize(deserializer)?.get().as_bytes();
+        let json = Json::new(text, Dialect::Json);
+        match text.first() {
+            Some(b'"') => json.parse().map(Self::Named),
+            _ => json.parse().map(Self::Sized),
+        }
+        .map_err(D::Error::custom)
+    }
+}
+
+/// A node's index as a JSON key.
+#[derive(Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct Index(u32);
+
+impl TryFrom<String> for Index {
+    type Error = &'static str;
+
+    fn try_from(key: String) -> Result<Self, Self::Error> {
+        key.parse()
+            .map(Self)
+            .map_err(|_| "expected every key to be a node's index")
+    }
+}
+
+/// The size of a group's autoscaled nodes. The default is only for a group that names no machine of its own.
+pub fn machine(saved: Option<&SavedGroup>, config: Option<&Config>) -> Option<MachineSize> {
+    let size = match saved.and_then(|saved| saved.machine.as_ref()) {
+        Some(Machine::Sized(size)) if *size != MachineSize::default() => size,
+        Some(Machine::Named(name)) if !name.is_empty() => config?.machines.get(name)?,
+        _ => config?.machines.get(&config?.default_machine)?,
+    };
+    Some(*size).filter(|size| size.vcpus > 0)
+}
+
+/// The values of `running-nodes-state` that hold an index.
+#[derive(Clone, Copy)]
+pub enum IndexState {
+    Creating = 2,
+    Running = 3,
+}
+
+/// A group's `status`. Only a Created group is offered to cluster-autoscaler, and may grow.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::IntoStaticStr)]
+pub enum Lifecycle {
+    NotCreated,
+    Created,
+    Deleting,
+    Deleted,
+    Unknown,
+}
+
+impl SavedGroup {
+    pub fn lifecycle(&self) -> Lifecycle {
+        match self.status {
+            0 => Lifecycle::NotCreated,
+            1 => Lifecycle::Created,
+            2 => Lifecycle::Deleting,
+            3 => Lifecycle::Deleted,
+            _ => Lifecycle::Unknown,
+        }
+    }
+
+    pub fn indices_in(&self, wanted: IndexState) -> impl Iterator<Item = u32> {
+        let entries = self
+            .running_nodes_state
+            .iter()
+            .filter(move |&(_, &state)| state == wanted as u32);
+        entries.map(|(&Index(index), _)| index)
+    }
+}
+
+/// Its `state` is not read: the numbering changed between releases, and the file has no version.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct SavedNode {
+    pub index: Option<u32>,
+    pub vm_uuid: String,
+    pub crd_uid: String,
+    pub cpu: u32,
+    pub memory: u32,
+    pub disk: u32,
+    pub address: String,
+    pub control_plane: bool,
+    r#type: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum NodeType {
+    /// Somebody else made it.
+    External,
+    Autoscaled,
+    /// Made for a ManagedNode.
+    Managed,
+}
+
+impl SavedNode {
+    pub fn node_type(&self) -> NodeType {
+        match self.r#type {
+            1 => NodeType::Autoscaled,
+            2 => NodeType::Managed,
+            _ => NodeType::External,
+        }
+    }
+}

@@ -1,0 +1,363 @@
+//! From the Nodes that name a group, and the autoscaler's files, to a group.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::{Value, json};
+
+use super::files::{
+    self, CONFIG_FILE, Config, Definition, Lifecycle, MachineSize, NodeType, STATE_FILE, SavedGroup,
+};
+use super::managed::{MANAGED_NODE, ManagedNode, SizeLimits};
+use super::marks;
+use super::members::{Lookup, Member, Members};
+use crate::model::{
+    Code, Finding, Group, Instance, Node, Presence, ReachedBy, Requirement, Size, Snapshot, State,
+    StatusField, StatusMap, count,
+};
+use crate::plan::StaticSpec;
+use crate::sources::kubernetes::NODE;
+use crate::text::some_names;
+
+pub const NAME: &str = "vsphere";
+pub const HOW_TO_TELL_MEMBERSHIP: &str = "Add the state file or `use-vanilla-grpc` to the input, \
+    or give plan the autoscaler's own `--nodes MIN:MAX:true/NAME` (or `false/NAME`).";
+
+pub struct VsphereGroup<'a> {
+    pub group: Group<'a>,
+    pub members: Members<'a>,
+    pub saved: Option<&'a SavedGroup>,
+    pub definition: Option<&'a Definition>,
+    pub machine: Option<MachineSize>,
+    pub requests: Vec<&'a ManagedNode>,
+    /// None without the state file.
+    pub lifecycle: Option<Lifecycle>,
+}
+
+impl VsphereGroup<'_> {
+    pub(super) fn membership_notice(&self) -> Option<String> {
+        let names: Vec<&str> = self
+            .members
+            .possible_members
+            .iter()
+            .map(|node| node.name.as_str())
+            .collect();
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "the input does not tell whether External Nodes are members, so they are not counted: {}",
+            some_names(names)
+        ))
+    }
+}
+
+/// What the input has for one group.
+#[derive(Default)]
+struct OwnedObjects<'a> {
+    nodes: Vec<&'a Node>,
+    requests: Vec<&'a ManagedNode>,
+    saved: Option<&'a SavedGroup>,
+    definition: Option<&'a Definition>,
+}
+
+pub fn resolve<'a>(snapshot: &'a Snapshot, specs: &[StaticSpec]) -> Vec<VsphereGroup<'a>> {
+    let mut by_group: BTreeMap<&str, OwnedObjects> = BTreeMap::new();
+    for node in snapshot.all::<Node>() {
+        if let Some(group) = marks::group_of(node) {
+            by_group.entry(group).or_default().nodes.push(node);
+        }
+    }
+    let mut names: BTreeSet<&str> = BTreeSet::new();
+    if let Some(state) = snapshot.only::<files::State>() {
+        for (name, saved) in &state.groups {
+            names.insert(name);
+            by_group.entry(name).or_default().saved = Some(saved);
+        }
+        for definition in &state.nodedefs {
+            names.insert(&definition.id);
+            by_group
+                .entry(&definition.id)
+                .or_default()
+                .definition
+                .get_or_insert(definition);
+        }
+    } else {
+        names.extend(by_group.keys());
+        let owners = snapshot.broken().flat_map(|broken| &broken.owners);
+        names.extend(
+            owners
+                .filter(|owner| owner.source == NAME)
+                .map(|owner| owner.name.as_str()),
+        );
+        // A group that has shrunk to nothing is remembered only by its stored status.
+        names.extend(
+            snapshot
+                .all::<StatusMap>()
+                .filter(|map| map.source == NAME)
+                .map(|map| map.group.as_str()),
+        );
+    }
+    names.remove("");
+    for request in snapshot.all::<ManagedNode>() {
+        by_group
+            .entry(&request.spec.nodegroup)
+            .or_default()
+            .requests
+            .push(request);
+    }
+    let lookup = Lookup::new(snapshot);
+    let specs: HashMap<&str, &StaticSpec> = specs
+        .iter()
+        .map(|spec| (spec.name.as_str(), spec))
+        .collect();
+    let mut groups = Vec::new();
+    for name in names {
+        let owned = by_group.remove(name).unwrap_or_default();
+        groups.push(build(
+            snapshot,
+            &lookup,
+            name,
+            owned,
+            specs.get(name).copied(),
+        ));
+    }
+    groups
+}
+
+fn build<'a>(
+    snapshot: &'a Snapshot,
+    lookup: &Lookup<'a>,
+    name: &str,
+    owned: OwnedObjects<'a>,
+    spec: Option<&StaticSpec>,
+) -> VsphereGroup<'a> {
+    let OwnedObjects {
+        nodes,
+        requests,
+        saved,
+        definition,
+    } = owned;
+    let config = snapshot.only::<Config>();
+    let include_existing = if config.is_some_and(|config| config.use_vanilla_grpc) {
+        Some(true)
+    } else {
+        spec.and_then(|spec| spec.includes_existing_nodes)
+            .or(definition.map(|definition| definition.include_existing_node))
+    };
+    let mut built = VsphereGroup {
+        group: Group::new(name, NAME),
+        members: Members::discover(lookup, &nodes, saved, include_existing),
+        saved,
+        definition,
+        machine: files::machine(saved, config),
+        requests,
+        lifecycle: snapshot
+            .only::<files::State>()
+            .map(|_| saved.map_or(Lifecycle::NotCreated, SavedGroup::lifecycle)),
+    };
+    add_size(&mut built, config);
+    built.group.set_instances(instances(&built));
+    built.group.failures.extend(
+        built
+            .requests
+            .iter()
+            .filter_map(|request| request.failure()),
+    );
+    built.group.lifecycle = built.lifecycle.map(Into::into);
+    built.group.up_to_date_hint =
+        Some("the input does not show what size a node should be; add the autoscaler's config file and the ManagedNodes".into());
+    mark_missing_inputs(&mut built, snapshot);
+    built.group.findings = findings(&built);
+    built
+}
+
+fn add_size(built: &mut VsphereGroup, config: Option<&Config>) {
+    let limits = built
+        .saved
+        .and_then(|saved| Some((saved.min_size, saved.max_size?)));
+    let limits = limits.or(built
+        .definition
+        .map(|definition| (definition.min_size, definition.max_size)));
+    let (min, max) = limits
+        .or(config.and_then(|config| Some((config.min_node, config.max_node?))))
+        .unzip();
+    let requested = count(built.members.size());
+    built.group.size = Some(Size {
+        desired: requested.max(min.unwrap_or(0)),
+        requested,
+        min,
+        max,
+        reached_by: ReachedBy::Instances,
+        is_stated: false,
+    });
+    built.group.required = match min {
+        Some(min) => Requirement::new(min, "minSize"),
+        None => Requirement::new(
+            count(built.members.current.len()),
+            "every member, as the minimum is unknown",
+        ),
+    };
+}
+
+fn mark_missing_inputs(
+    VsphereGroup { group, members, .. }: &mut VsphereGroup,
+    snapshot: &Snapshot,
+) {
+    let coverage = &snapshot.coverage;
+    for file in [&CONFIG_FILE, &STATE_FILE] {
+        if let Presence::Unknown(reason) = coverage.presence(file) {
+            group.mark_unknown(StatusField::ALL, reason.to_owned());
+        }
+    }
+    group.mark_unknown(
+        &[StatusField::Failures],
+        coverage.missing_reason(&MANAGED_NODE, stored_failures(snapshot, &group.name)),
+    );
+    if !members.former.is_empty() {
+        group.mark_unknown(
+            StatusField::ALL,
+            coverage.missing_reason(&NODE, Some("the state file has members")),
+        );
+    }
+}
+
+fn stored_failures(snapshot: &Snapshot, name: &str) -> Option<&'static str> {
+    let map = snapshot.get::<StatusMap>(&StatusMap::key(NAME, name))?;
+    map.stored
+        .last_machine_failures
+        .as_ref()?
+        .first()
+        .and(Some("the stored status has failures"))
+}
+
+fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Instance<'a>> {
+    let mut instances = Vec::new();
+    for member in &built.members.current {
+        let node = member.node;
+        let state = match node.deleting_since {
+            Some(_) => State::Deleting,
+            None if member
+                .vm
+                .map_or(marks::is_powered_off(node), |vm| vm.is_stopped) =>
+            {
+                State::Stopped
+            }
+            None => State::Running,
+        };
+        instances.push(Instance {
+            id: member.vm_uuid().map_or(node.name.as_str().into(), |uuid| {
+                format!("vsphere://{uuid}").into()
+            }),
+            name: node.name.as_str().into(),
+            server_id: member.vm_uuid(),
+            index: Some(member.index),
+            state,
+            since: node.deleting_since,
+            error: None,
+            node: Some(node),
+            up_to_date: is_up_to_date(member, built.machine),
+            zone: node.zone(),
+            details: details(member),
+        });
+    }
+    for &index in &built.members.pending {
+        let id = pending_id(&built.group.name, index);
+        instances.push(Instance {
+            name: id.clone().into(),
+            id: id.into(),
+            index: Some(index),
+            ..Instance::default()
+        });
+    }
+    instances.sort_by_key(|instance| instance.index);
+    instances
+}
+
+fn details(member: &Member) -> Vec<(&'static str, Value)> {
+    let node = member.node;
+    let internal_address = node
+        .addresses
+        .iter()
+        .find(|address| address.is_internal)
+        .map(|address| &address.ip);
+    vec![
+        ("type", json!(member.node_type.to_string())),
+        ("controlPlane", json!(node.is_control_plane())),
+        ("allowDeployment", json!(marks::allows_deployment(node))),
+        (
+            "address",
+            json!(internal_address.or(member.vm.and_then(|vm| vm.addresses.first()))),
+        ),
+        ("cpus", json!(node.cpus)),
+        ("memoryMb", json!(node.memory_mb)),
+        ("diskMb", json!(node.disk_mb)),
+    ]
+}
+
+pub fn pending_id(group: &str, index: u32) -> String {
+    format!("pending:///{group}/{index}")
+}
+
+fn is_up_to_date(member: &Member, machine: Option<MachineSize>) -> Option<bool> {
+    let wanted = match member.node_type {
+        NodeType::External => return Some(true),
+        NodeType::Autoscaled => machine?,
+        NodeType::Managed => member.request?.size(&SizeLimits::DEFAULT),
+    };
+    // A node that the autoscaler found again is saved with the kubelet's figures, of which only the CPUs are exact.
+    match member.saved.filter(|saved| saved.cpu > 0) {
+        Some(saved) if saved.disk > 0 => Some(
+            wanted
+                == MachineSize {
+                    vcpus: saved.cpu,
+                    memsize: saved.memory,
+                    disksize: saved.disk,
+                },
+        ),
+        saved => Some(saved.map(|saved| saved.cpu).or(member.node.cpus)? == wanted.vcpus),
+    }
+}
+
+fn findings(built: &VsphereGroup) -> Vec<Finding> {
+    let VsphereGroup { group, members, .. } = built;
+    let mut findings = Vec::new();
+    let duplicates = Finding::warning(
+        Code::DuplicateIndex,
+        "nodes share an index, and so perhaps an address",
+    )
+    .details(&members.duplicates)
+    .remedy("`nodegroup-status plan` gives the later of each pair a free index.");
+    findings.extend(duplicates.if_any());
+    if group.knows(StatusField::Nodes) {
+        let former = Finding::info(
+            Code::FormerMember,
+            "the state file has members whose Nodes are gone",
+        )
+        .details(members.former.iter().map(|former| former.name))
+        .remedy("`nodegroup-status plan` removes their VMs.");
+        findings.extend(former.if_any());
+    }
+    if group.size.is_none_or(|size| size.max.is_none()) {
+        findings.push(
+            Finding::info(
+                Code::LimitsUnknown,
+                "min and max are unknown, and every member is required",
+            )
+            .remedy("Add the autoscaler's config file or its state file to the input."),
+        );
+    }
+    if let Some(message) = built.membership_notice() {
+        findings
+            .push(Finding::info(Code::MembershipUnknown, message).remedy(HOW_TO_TELL_MEMBERSHIP));
+    }
+    if let Some(lifecycle) = built
+        .lifecycle
+        .filter(|&lifecycle| lifecycle != Lifecycle::Created)
+    {
+        findings.push(Finding::info(
+            Code::GroupNotCreated,
+            format!("the group is {lifecycle} in the state file, so it does not grow"),
+        ));
+    }
+    findings
+}

@@ -1,0 +1,155 @@
+//! Hands out indices and names. A name's number is independent of the index.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::model::{Node, Snapshot};
+use crate::plan::Planned;
+use crate::sources::vsphere::files::{Config, IndexState};
+use crate::sources::vsphere::group::VsphereGroup;
+use crate::sources::vsphere::vm::Vm;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Autoscaled,
+    Managed,
+    ControlPlane,
+}
+
+pub struct Allocator<'a> {
+    snapshot: &'a Snapshot,
+    vsphere: &'a VsphereGroup<'a>,
+    max: u32,
+    taken_indices: HashSet<u32>,
+    /// Besides the names of Nodes.
+    taken_names: HashSet<String>,
+    /// Everything below these is taken, which keeps a large plan linear.
+    next_index: u32,
+    next_numbers: HashMap<Role, u32>,
+}
+
+impl<'a> Allocator<'a> {
+    /// `max` is the group's own: `--nodes` narrows the size, but not the indices and names.
+    pub fn new(snapshot: &'a Snapshot, vsphere: &'a VsphereGroup<'a>, max: u32) -> Self {
+        let members = &vsphere.members;
+        let mut taken_indices: HashSet<u32> = members
+            .held
+            .iter()
+            .chain(&members.pending)
+            .copied()
+            .collect();
+        taken_indices.extend(
+            members
+                .former
+                .iter()
+                .filter_map(|former| former.saved.index),
+        );
+        let mut taken_names: HashSet<String> =
+            snapshot.all::<Vm>().map(|vm| vm.name.clone()).collect();
+        if let Some(saved) = vsphere.saved {
+            taken_indices.extend(saved.indices_in(IndexState::Running));
+            taken_names.extend(saved.nodes.keys().cloned());
+        }
+        for request in vsphere
+            .requests
+            .iter()
+            .filter(|request| request.is_in_creation())
+        {
+            taken_names.insert(request.status.nodename.clone());
+        }
+        let next_numbers = HashMap::new();
+        let mut allocator = Self {
+            snapshot,
+            vsphere,
+            max,
+            taken_indices,
+            taken_names,
+            next_index: 1,
+            next_numbers,
+        };
+        // The state file does not save a pending node's name. The autoscaler gave it the lowest free one.
+        for _ in &members.pending {
+            _ = allocator.take_name(Role::Autoscaled);
+        }
+        allocator
+    }
+
+    /// For a VM that an earlier step destroys. Call it before anything is handed out.
+    pub fn release(&mut self, name: &str, index: Option<u32>) {
+        self.taken_names.remove(name);
+        if let Some(index) = index {
+            self.taken_indices.remove(&index);
+        }
+        self.next_numbers.clear();
+    }
+
+    /// Lowest first.
+    pub fn free_indices(&mut self) -> impl Iterator<Item = u32> {
+        while self.taken_indices.contains(&self.next_index) {
+            self.next_index += 1;
+        }
+        (self.next_index..=self.max).filter(|index| !self.taken_indices.contains(index))
+    }
+
+    pub fn take_index(&mut self, index: u32) {
+        self.taken_indices.insert(index);
+    }
+
+    pub fn no_free_index(&self) -> String {
+        format!(
+            "the group is full: indices 1 to {} are all in use",
+            self.max
+        )
+    }
+
+    pub fn take_name(&mut self, role: Role) -> Planned<String> {
+        let stem = self.stem(role);
+        // The first control plane is not the autoscaler's.
+        let first = if role == Role::ControlPlane { 2 } else { 1 };
+        for number in self.next_numbers.get(&role).copied().unwrap_or(first)..=self.max {
+            let name = format!("{stem}{number:02}");
+            if !self.snapshot.has::<Node>(&name) && self.taken_names.insert(name.clone()) {
+                self.next_numbers.insert(role, number);
+                return Ok(name);
+            }
+        }
+        Err(format!(
+            "the group is full: the names up to {stem}{:02} are all in use",
+            self.max
+        ))
+    }
+
+    pub fn is_named_as(&self, name: &str, role: Role) -> bool {
+        name.starts_with(&self.stem(role))
+    }
+
+    /// `<group>-<prefix>-`
+    fn stem(&self, role: Role) -> String {
+        let (saved, config) = (self.vsphere.saved, self.snapshot.only::<Config>());
+        let (saved, configured, default) = match role {
+            Role::Autoscaled => (
+                saved.map(|saved| &saved.node_name_prefix),
+                config.map(|config| &config.node_name_prefix),
+                "autoscaled",
+            ),
+            Role::Managed => (
+                saved.map(|saved| &saved.managed_name_prefix),
+                config.map(|config| &config.managed_name_prefix),
+                "worker",
+            ),
+            Role::ControlPlane => (
+                saved.map(|saved| &saved.controlplane_name_prefix),
+                config.map(|config| &config.controlplane_name_prefix),
+                "master",
+            ),
+        };
+        let prefix = [saved, configured]
+            .into_iter()
+            .flatten()
+            .find(|prefix| !prefix.is_empty());
+        format!(
+            "{}-{}-",
+            self.vsphere.group.name,
+            prefix.map_or(default, String::as_str)
+        )
+    }
+}

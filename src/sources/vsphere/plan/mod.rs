@@ -1,0 +1,401 @@
+//! vSphere: the autoscaler's own work, as steps on VMs and Nodes. Size is members plus pending nodes.
+
+mod addresses;
+mod admission;
+mod allocation;
+mod annotations;
+mod clone;
+mod creation;
+mod housekeeping;
+mod removal;
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+pub use admission::requests_without_group;
+
+use super::files::{Config, NodeType, Placement};
+use super::group::{HOW_TO_TELL_MEMBERSHIP, NAME, VsphereGroup};
+use super::managed::SizeLimits;
+use super::marks::vm_uuid_of;
+use super::members::Member;
+use crate::model::Instance;
+use crate::model::{Node, Snapshot};
+use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
+use crate::plan::safety::{Evidence, WorkingMachines};
+use crate::plan::shell::{assign_lines, call, command};
+use crate::plan::{
+    Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Request, Step, Task,
+    plain_name,
+};
+use crate::sources::kubernetes::NODE;
+use crate::text::some_names;
+use addresses::Addresses;
+use admission::Admission;
+use allocation::Allocator;
+
+const HELPERS: &[&str] = &[cluster::HELPERS, include_str!("helpers.sh")];
+
+/// Plans the groups of one run, which share the cluster's limits and addresses.
+pub struct Planner<'a> {
+    snapshot: &'a Snapshot,
+    size_limits: SizeLimits,
+    cluster_witnesses: Witnesses<'a>,
+    admission: Admission,
+    addresses: Addresses,
+}
+
+/// One group's plan, while it is being made.
+struct Draft<'a, 'p> {
+    run: &'p mut Planner<'a>,
+    snapshot: &'a Snapshot,
+    config: Option<&'a Config>,
+    vsphere: &'a VsphereGroup<'a>,
+    min: i64,
+    max: i64,
+    allocator: Allocator<'a>,
+    working: WorkingMachines,
+    batches: creation::Batches,
+    plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(snapshot: &'a Snapshot, size_limits: SizeLimits) -> Self {
+        Self {
+            snapshot,
+            size_limits,
+            cluster_witnesses: Witnesses::new(snapshot.all::<Node>()),
+            admission: Admission::new(snapshot),
+            addresses: Addresses::in_use(snapshot),
+        }
+    }
+
+    pub fn plan(&mut self, vsphere: &'a VsphereGroup<'a>, task: &Task) -> Planned {
+        let snapshot = self.snapshot;
+        let Some(own_max) = vsphere.group.size.and_then(|size| size.max) else {
+            return Err(
+                "its limits are unknown; add the autoscaler's config file or its state file".into(),
+            );
+        };
+        if let Some(reason) = snapshot
+            .coverage
+            .missing_reason(&NODE, Some("they are its members"))
+        {
+            return Err(format!("the input is incomplete: {reason}"));
+        }
+        let size = vsphere.members.size() as i64;
+        let wanted = task.wanted_size(size)?;
+        let mut draft = Draft {
+            run: self,
+            snapshot,
+            config: snapshot.only::<Config>(),
+            vsphere,
+            min: task.min,
+            max: task.max,
+            allocator: Allocator::new(snapshot, vsphere, own_max),
+            working: WorkingMachines::of(&vsphere.group, Evidence::of_task(task, snapshot, &NODE)),
+            batches: creation::Batches::default(),
+            plan: Plan::new(&vsphere.group.name, NAME, size, HELPERS),
+        };
+        draft.hold_addresses_of_indices();
+        match task.change {
+            Change::Reconcile => draft.reconcile()?,
+            Change::DeleteGroup => draft.delete_group()?,
+            Change::Delete(_) => {
+                for instance in &task.targets {
+                    draft.delete_named(instance)?;
+                }
+            }
+            Change::By(..0) => draft.lower_target(wanted)?,
+            Change::By(_) | Change::Size(_) => draft.resize(wanted, Reason::Shrink)?,
+        }
+        Ok(draft.finish())
+    }
+}
+
+impl<'a> Draft<'a, '_> {
+    fn reconcile(&mut self) -> Planned<()> {
+        self.remove_former_members()?;
+        self.remove_members_without_owner()?;
+        self.settle_requests()?;
+        let possible_members = self.vsphere.members.possible_members.iter();
+        let workers: Vec<&str> = possible_members
+            .filter(|node| !node.is_control_plane())
+            .map(|node| node.name.as_str())
+            .collect();
+        if self.plan.size.to < self.min && !workers.is_empty() {
+            return Err(format!(
+                "External Nodes ({}) may count towards its minimum of {}, and the input does not tell. {}",
+                some_names(workers),
+                self.min,
+                HOW_TO_TELL_MEMBERSHIP
+            ));
+        }
+        self.resize(
+            self.plan.size.to.clamp(self.min, self.max),
+            Reason::AboveMaximum,
+        )?;
+        // These come first: they pin the indices that the other steps count on.
+        let patches = self.discovery_patches()?;
+        self.plan.steps.splice(..0, patches);
+        Ok(())
+    }
+
+    /// `reason` is that of any member which has to go.
+    fn resize(&mut self, wanted: i64, reason: Reason) -> Planned<()> {
+        let growth = wanted - self.plan.size.to;
+        if growth > MAX_NEW_MACHINES {
+            return Err(format!(
+                "it would create more than the limit of {MAX_NEW_MACHINES} machines"
+            ));
+        }
+        for _ in 0..growth {
+            self.create(None)?;
+        }
+        for &index in self.vsphere.members.pending.iter().rev() {
+            if self.plan.size.to > wanted {
+                self.cancel_pending(index);
+            }
+        }
+        if self.plan.size.to > wanted {
+            self.remove_surplus_members(wanted, reason)?;
+        }
+        Ok(())
+    }
+
+    fn remove_surplus_members(&mut self, wanted: i64, reason: Reason) -> Planned<()> {
+        let surplus = self.plan.size.to - wanted;
+        let mut candidates: Vec<&Member> = self.vsphere.members.current.iter().rev().collect();
+        candidates.retain(|member| {
+            member.node_type == NodeType::Autoscaled
+                && !self.is_control_plane(member)
+                && member.marks.scale_down_disabled != Some(true)
+        });
+        if (candidates.len() as i64) < surplus {
+            return Err(format!(
+                "a size of {wanted} needs {surplus} of the members to go, but only {} may: \
+                 the rest are not autoscaled, are control planes, or have scale-down disabled",
+                candidates.len()
+            ));
+        }
+        // A node that is leaving anyway must not cost a healthy one too.
+        candidates.sort_by_key(|member| member.node.deleting_since.is_none());
+        for member in candidates {
+            if self.plan.size.to > wanted && self.working.can_spare(self.instance_of(member)?) {
+                self.remove_member(member, reason)?;
+            }
+        }
+        if self.plan.size.to > wanted {
+            return Err(format!(
+                "at a size of {wanted}, fewer machines would work than its minimum of {}; \
+                 repair the others, or name them with --delete",
+                self.min
+            ));
+        }
+        Ok(())
+    }
+
+    fn lower_target(&mut self, wanted: i64) -> Planned<()> {
+        let members = self.vsphere.members.current.len();
+        if wanted < members as i64 {
+            return Err(format!(
+                "attempt to delete existing nodes: the target would be {wanted}, with {members} members; \
+                 use --size or --delete"
+            ));
+        }
+        self.resize(wanted, Reason::Shrink)
+    }
+
+    fn delete_named(&mut self, instance: &Instance) -> Planned<()> {
+        let index = instance.index.unwrap_or_default();
+        let Some(member) = self.vsphere.members.member(index) else {
+            self.cancel_pending(index);
+            return Ok(());
+        };
+        let name = &member.node.name;
+        if self.is_control_plane(member) {
+            self.plan.warnings.push(format!(
+                "{name} is a control plane; remove its etcd member too"
+            ));
+        }
+        match member.node_type {
+            NodeType::External => {
+                return Err(format!(
+                    "{name} is External: the autoscaler did not create it, and must not delete it"
+                ));
+            }
+            NodeType::Managed => self
+                .plan
+                .warnings
+                .push(format!("{name} was made from a ManagedNode, which stays")),
+            NodeType::Autoscaled if member.marks.scale_down_disabled == Some(true) => {
+                self.plan
+                    .warnings
+                    .push(format!("{name} has scale-down disabled"));
+            }
+            NodeType::Autoscaled => {}
+        }
+        self.remove_member(member, Reason::Named)
+    }
+
+    fn delete_group(&mut self) -> Planned<()> {
+        for &index in self.vsphere.members.pending.iter().rev() {
+            self.cancel_pending(index);
+        }
+        for member in self.vsphere.members.current.iter().rev() {
+            let name = &member.node.name;
+            if member.node_type != NodeType::Autoscaled {
+                self.plan
+                    .warnings
+                    .push(format!("{name} is {} and stays", member.node_type));
+            } else if self.is_control_plane(member) {
+                self.plan.warnings.push(format!(
+                    "{name} is a control plane and stays; only --delete removes one"
+                ));
+            } else {
+                self.remove_member(member, Reason::GroupDeleted)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn instance_of(&self, member: &Member) -> Planned<&'a Instance<'a>> {
+        let instances = &self.vsphere.group.instances;
+        match instances.binary_search_by_key(&Some(member.index), |instance| instance.index) {
+            Ok(position) => Ok(&instances[position]),
+            Err(_) => Err(format!(
+                "{} is not among the group's machines",
+                member.node.name
+            )),
+        }
+    }
+
+    /// A control plane whose creation was cut short has no role label yet.
+    fn is_control_plane(&self, member: &Member) -> bool {
+        member.node.is_control_plane()
+            || member.saved.is_some_and(|saved| saved.control_plane)
+            || member
+                .request
+                .is_some_and(|request| request.spec.control_plane)
+    }
+
+    fn placement(&self) -> Option<&'a Placement> {
+        self.config?.placement(&self.vsphere.group.name)
+    }
+
+    fn datacenter(&self) -> &'a str {
+        self.placement().map_or("", |placement| &placement.dc)
+    }
+
+    fn finish(mut self) -> Plan {
+        if self.plan.steps.iter().any(Step::has_commands) {
+            if self.run.cluster_witnesses.have_uids() {
+                self.plan
+                    .checks
+                    .push(self.run.cluster_witnesses.check(None));
+            }
+            if self.batches.created > 0
+                || self
+                    .plan
+                    .removes
+                    .iter()
+                    .any(|removal| removal.reason != Reason::Pending)
+            {
+                self.plan.checks.extend(self.same_vcenter());
+            }
+        }
+        let mut checks = self.plan.steps.iter().flat_map(|step| &step.checks);
+        if checks.any(|check| check.kind == CheckKind::WorkingMinimum) {
+            let leaving = self.leaving_nodes();
+            let members = self
+                .vsphere
+                .members
+                .current
+                .iter()
+                .map(|member| member.node.name.as_str());
+            let staying = assign_lines("staying", members.filter(|name| !leaving.contains(name)));
+            self.plan.variables.push(staying);
+        }
+        self.plan.warnings.extend(self.vsphere.membership_notice());
+        self.plan
+    }
+
+    fn leaving_nodes(&self) -> HashSet<&str> {
+        self.plan
+            .removes
+            .iter()
+            .filter_map(|removal| removal.node.as_deref())
+            .collect()
+    }
+
+    /// None if no Ready Node of the group shows its VM's UUID.
+    fn same_vcenter(&self) -> Option<Check> {
+        let members = &self.vsphere.members;
+        let mut uuids: Vec<&str> = Vec::new();
+        for member in members.current.iter().filter(|member| member.node.ready) {
+            uuids.extend(member.vm_uuid());
+        }
+        uuids.truncate(MAX_WITNESSES);
+        for node in members
+            .others
+            .iter()
+            .filter(|node| node.ready)
+            .take(MAX_WITNESSES)
+        {
+            uuids.extend(vm_uuid_of(node));
+        }
+        if uuids.is_empty() {
+            return None;
+        }
+        let command = call("expect_vcenter", [self.datacenter()].iter().chain(&uuids));
+        let check = Check::new(
+            CheckKind::SameProvider,
+            "govc reaches the snapshot's vCenter",
+            command,
+        );
+        Some(check.with(json!({"anyVm": uuids})))
+    }
+}
+
+/// The part of a Node or a ManagedNode that a step patches.
+#[derive(Clone, Copy)]
+enum Patched {
+    Node,
+    NodeStatus,
+    ManagedNodeStatus,
+}
+
+fn patch(description: String, patched: Patched, name: &str, body: Value) -> Planned<Step> {
+    let name = plain_name(name)?;
+    let (path, content_type, template) = match patched {
+        Patched::Node => (
+            format!("/api/v1/nodes/{name}"),
+            "merge",
+            "kubectl patch node {} --type=merge -p {}",
+        ),
+        Patched::NodeStatus => (
+            format!("/api/v1/nodes/{name}/status"),
+            "strategic-merge",
+            "kubectl patch node {} --subresource=status --type=strategic -p {}",
+        ),
+        Patched::ManagedNodeStatus => (
+            format!("/apis/nodemanager.aldunelabs.com/v1alpha1/managednodes/{name}/status"),
+            "merge",
+            "kubectl patch managednodes.nodemanager.aldunelabs.com {} --subresource=status --type=merge -p {}",
+        ),
+    };
+    let command = command(template, &[name, &body.to_string()]);
+    let headers = json!({"Content-Type": format!("application/{content_type}-patch+json")});
+    Ok(Step::request(
+        description,
+        Request {
+            service: "kubernetes",
+            method: "PATCH",
+            path,
+            headers,
+            body,
+        },
+        command,
+    ))
+}
