@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from generate import GROUP_LABEL, Generator, Json
-from harness import CRDS, Cluster, Operator, until
+from harness import BINARY, CRDS, MACHINES, Cluster, Operator, run, until
 
 GROUPS = 100
 TRIALS = 11
@@ -41,11 +41,35 @@ def seconds_until_status(cluster: Cluster, node: Json) -> float:
     return time.monotonic() - start
 
 
+def time_collect(cluster: Cluster) -> None:
+    """`collect | explain` in turns with its floor: the two long lists, raw and side by side."""
+    kubectl = f"kubectl --kubeconfig={cluster.kubeconfig} get --raw"
+    machines = f"/apis/machine.sapcloud.io/v1alpha1/namespaces/{MACHINES}/machines"
+    commands = {
+        "the raw lists": f"{kubectl} /api/v1/nodes & {kubectl} {machines}; wait",
+        "collect | explain": f"{BINARY} collect -- --kubeconfig={cluster.kubeconfig} | {BINARY} explain",
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    peak_kib = dict.fromkeys(commands, 0)
+    for _ in range(7):
+        for name, command in commands.items():
+            start = time.monotonic()
+            done = run("time", "-f", "%M", "bash", "-o", "pipefail", "-c", f"({command}) >/dev/null")
+            seconds[name].append(time.monotonic() - start)
+            peak_kib[name] = max(peak_kib[name], int(done.stderr.split()[-1]))
+    floor, ours = map(statistics.median, seconds.values())
+    for name in commands:
+        print(f"{name}: median {statistics.median(seconds[name]):.2f} s, largest process {peak_kib[name] / 1024:.0f} MiB")
+    print(f"that is {ours / floor:.2f} times the floor; the targets are 1.5 and 128 MiB", flush=True)
+
+
 def main(stack: ExitStack) -> None:
     cluster = Cluster(stack, list(CRDS))
     objects = list(Generator().deckhouse(GROUPS, troubled=False))
     with ThreadPoolExecutor() as threads:
         list(threads.map(lambda start: create(cluster, objects[start::4]), range(4)))
+
+    time_collect(cluster)
 
     kubeconfig = cluster.deploy("deploy")
     before, start = cluster.writes("nodegroups"), time.monotonic()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from generate import NOW, Generator, Json, write_list, write_stream, write_yaml
+from generate import NOW, Generator, Json, small_groups, write_list, write_stream, write_yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = str(ROOT / "target/dist/nodegroup-status")
@@ -72,6 +72,18 @@ def peak_mib(command: list[str]) -> float:
     return int(run.stderr.split()[-1]) / 1024
 
 
+def growth_with_groups() -> list[tuple[str, float, float]]:
+    """Ten times the groups may take fifteen times as long: sorting is not quite linear."""
+    ratios = []
+    for source in ["deckhouse", "magnum", "kops", "vsphere"]:
+        paths = [generated(f"{source}-{size}.json", write_stream, small_groups(source, size)) for size in [1000, 10000]]
+        for command in ["--all", "explain"] + ["plan"] * (source != "deckhouse"):
+            runs = {f"{Path(path).stem}, {command}": [BINARY, command, path, "--assume-complete"] for path in paths}
+            few, many = measure(runs, 5).values()
+            ratios.append((f"{source} {command}, 10 x groups", many.ms / few.ms, 15.0))
+    return ratios
+
+
 def main() -> int:
     DATA.mkdir(parents=True, exist_ok=True)
     dump = generated("dump.json", write_list, Generator().deckhouse(100))
@@ -115,6 +127,7 @@ def main() -> int:
         ("explain / dump", it["dump, explain"].ms / base, 1.5),
         ("explain, MiB", it["dump, explain"].mib, 32),
         *[(f"{name}, ms", it[name].ms, 1000) for name in sources],
+        *growth_with_groups(),
     ]
     print()
     for name, value, ceiling in ceilings:

@@ -212,6 +212,34 @@ class Generator:
             yield self.node(f"workers-autoscaled-{index:02}", f"vsphere://{self.uuid()}", {}, annotations)
 
 
+def small_groups(source: str, groups: int) -> Iterator[Json]:
+    """Groups of one node each, for the time that a group itself costs."""
+    make = Generator()
+    yield {"minNode": 0, "maxNode": 3}
+    for number in range(groups):
+        name, server = f"group{number}", make.uuid()
+        labels = {GROUP_LABEL: name} if source == "deckhouse" else {}
+        marks = {"name": name, "autoprovision": "true"} if source == "vsphere" else {}
+        annotations = {f"cluster.autoscaler.nodegroup/{key}": value for key, value in marks.items()}
+        node = make.object("v1", "Node", name, labels=labels, annotations=annotations)
+        yield node | {"spec": {"providerID": f"openstack:///{server}"}}
+        if source == "deckhouse":
+            yield make.object("deckhouse.io/v1", "NodeGroup", name) | {"spec": {"nodeType": "Static"}}
+        elif source == "vsphere":
+            yield {"virtualMachines": [{"name": name, "config": {"uuid": server}}]}
+        elif source == "kops":
+            group = make.object("kops.k8s.io/v1alpha2", "InstanceGroup", name, labels={"kops.k8s.io/cluster": "demo"})
+            yield group | {"spec": {"role": "Node", "minSize": 1}}
+            yield {"servers": [{"id": server, "name": f"{name}-1-demo", "status": "ACTIVE", "metadata": {"k8s": "demo"}}]}
+            yield {"server_groups": [{"id": name, "name": f"demo-{name}", "policy": "anti-affinity", "members": [server]}]}
+        else:
+            stack, minions = make.uuid(), f"{name}-kube_minions-a"
+            yield {"uuid": make.uuid(), "name": name, "cluster_id": "c", "stack_id": stack, "node_count": 1}
+            outputs = [{"output_key": "refs_map", "output_value": {"0": server}}]
+            yield {"id": minions, "stack_name": minions, "parent": stack, "outputs": outputs}
+            yield {"resource_name": "0", "stack_name": minions, "resource_status": "CREATE_COMPLETE"}
+
+
 def write_list(objects: Iterable[Json], out: TextIO) -> None:
     """As `kubectl get -o json` prints it."""
     out.write('{\n    "apiVersion": "v1",\n    "items": [')

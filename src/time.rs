@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chrono::{DateTime, Datelike, NaiveDateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde::{Serialize, Serializer};
 
@@ -51,6 +51,11 @@ impl<'de> Deserialize<'de> for Stamp {
         }
         deserializer.deserialize_str(Parser)
     }
+}
+
+/// Whether a time is further ahead than clocks drift.
+pub fn is_in_future(time: Time, now: Time) -> bool {
+    time - now > TimeDelta::minutes(5)
 }
 
 /// Whole seconds in UTC, as Kubernetes writes them.

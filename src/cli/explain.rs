@@ -9,12 +9,13 @@ use super::load::{load, time_of};
 use super::outcome::Outcome;
 use crate::output::pretty;
 use crate::output::terminal::{self, DEFAULT_WIDTH};
-use crate::{console, explain, sources};
+use crate::{console, explain, input, sources};
 
 pub fn run(args: &ExplainArgs) -> Result<Outcome> {
     let snapshot = load(&args.input)?;
     let (now, time_source) = time_of(&args.input, snapshot);
     let reports = sources::diagnosed_reports(snapshot, now);
+    input::check_group_count(reports.len())?;
     let findings = sources::input_findings(
         snapshot,
         sources::SOURCES,

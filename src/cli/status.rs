@@ -14,6 +14,7 @@ use super::outcome::Outcome;
 use crate::collect::ThisMachine;
 use crate::console;
 use crate::hook::{self, Hook};
+use crate::input;
 use crate::model::{OWN_NAME, Snapshot};
 use crate::output::metrics::{self, MetricOperation};
 use crate::output::{lines, pretty};
@@ -90,7 +91,7 @@ fn namespace(args: &StatusArgs) -> String {
 
 fn run_cli(args: &StatusArgs) -> Result<Outcome> {
     let snapshot = load(&args.input)?;
-    let effects = compute(snapshot, args, None);
+    let effects = compute(snapshot, args, None)?;
     console::print(&match &args.output {
         StatusFormat::Json => pretty(&effects.document())?,
         StatusFormat::Ops => effects.operations()?,
@@ -106,7 +107,7 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     let hook = Hook::from_env(&args.hook, namespace(args))?;
     let catalog = sources::catalog();
     let snapshot = finish(hook.read(&catalog, context)?)?;
-    let effects = compute(snapshot, args, Some(hook.source));
+    let effects = compute(snapshot, args, Some(hook.source))?;
     hook::write_outputs(
         &effects.operations()?,
         &lines(metrics::operations(
@@ -119,10 +120,15 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
 }
 
 /// A hook speaks only for its own source.
-fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<&'static Source>) -> Effects {
+fn compute(
+    snapshot: &Snapshot,
+    args: &StatusArgs,
+    hook: Option<&'static Source>,
+) -> Result<Effects> {
     let (now, _) = time_of(&args.input, snapshot);
     let own_sources = hook.map_or(sources::SOURCES.to_vec(), |source| vec![source]);
     let mut groups = sources::groups(snapshot, now);
+    input::check_group_count(groups.len())?;
     groups.retain(|group| own_sources.iter().any(|source| source.name == group.source));
     let mut retired = Vec::new();
     let mut all_samples = Vec::new();
@@ -137,7 +143,7 @@ fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<&'static Source>
     for error in &input_errors {
         console::warn(&error.message);
     }
-    if let Some(assumption) = sources::assumption_about_nodes(snapshot, &reports) {
+    for assumption in sources::assumptions(snapshot, &reports) {
         console::warn(&assumption);
     }
     if reports.is_empty() && hook.is_none() {
@@ -155,12 +161,12 @@ fn compute(snapshot: &Snapshot, args: &StatusArgs, hook: Option<&'static Source>
         all: args.all,
         namespace: &namespace(args),
     };
-    Effects {
+    Ok(Effects {
         patches: operations::patches(&reports, &retired, &settings),
         events: operations::events(snapshot, &reports, &settings),
         samples: all_samples,
         outcome: Outcome::clean_if(is_clean),
-    }
+    })
 }
 
 fn warn_of_missing_inputs(reports: &[Report]) {

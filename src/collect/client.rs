@@ -4,16 +4,20 @@ use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::sync::mpsc::{self, Sender};
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use wait_timeout::ChildExt;
-
+use super::children;
 use crate::console;
+use crate::failure::redact;
 use crate::sources::collection::{ClientError, Host};
 use crate::text::cut;
 
 const TIMEOUT: Duration = Duration::from_secs(180);
+/// A login plugin may leave a child that holds the client's pipes open, so after the client has ended we
+/// wait only this long for more.
+const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
 pub struct ThisMachine;
 
@@ -36,72 +40,105 @@ impl Host for ThisMachine {
 }
 
 pub fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, ClientError> {
+    run_within(TIMEOUT, program, arguments)
+}
+
+fn run_within(
+    limit: Duration,
+    program: &str,
+    arguments: &[impl AsRef<OsStr>],
+) -> Result<Vec<u8>, ClientError> {
     let failed = |error: io::Error| match error.kind() {
         ErrorKind::NotFound => ClientError::new(format!("{program} is not on PATH; install it")),
         _ => ClientError::new(format!("cannot run {program}: {error}")),
     };
-    let mut child = Command::new(program)
-        .args(arguments)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(failed)?;
-    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-    let output = thread::spawn(move || {
-        let mut bytes = Vec::new();
-        stdout
-            .map_or(Ok(0), |mut stdout| stdout.read_to_end(&mut bytes))
-            .map(|_| bytes)
-    });
-    let complaint = thread::spawn(move || stderr.map(last_complaint).unwrap_or_default());
+    let child = children::spawn(
+        Command::new(program)
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped()),
+    )
+    .map_err(failed)?;
+    let (stdout, stderr) = (child.take_stdout(), child.take_stderr());
+    let (chunk_sender, chunks) = mpsc::channel();
+    let (line_sender, lines) = mpsc::channel();
+    thread::spawn(move || stdout.map(|pipe| send_chunks(pipe, &chunk_sender)));
+    thread::spawn(move || stderr.map(|pipe| send_lines(pipe, &line_sender)));
 
-    let Some(status) = child.wait_timeout(TIMEOUT).map_err(failed)? else {
+    let Some(status) = child.wait_timeout(limit).map_err(failed)? else {
         child.kill().and_then(|()| child.wait()).map_err(failed)?;
         return Err(ClientError::new(format!(
             "{program} gave no answer in {} seconds",
-            TIMEOUT.as_secs()
+            limit.as_secs()
         )));
     };
+    let deadline = Instant::now() + LAST_OUTPUT;
+    let time_left = || deadline.saturating_duration_since(Instant::now());
     if !status.success() {
+        let last_line = std::iter::from_fn(|| lines.recv_timeout(time_left()).ok()).last();
         return Err(ClientError {
             summary: format!("{program} failed"),
-            detail: complaint.join().unwrap_or_default(),
+            detail: last_line.unwrap_or_default(),
         });
     }
-    output
-        .join()
-        .unwrap_or_else(|_| Err(ErrorKind::Other.into()))
-        .map_err(failed)
+    let mut output = Vec::new();
+    while let Ok(chunk) = chunks.recv_timeout(time_left()) {
+        output.extend(chunk);
+    }
+    Ok(output)
 }
 
-fn last_complaint(stderr: impl Read) -> String {
-    let mut last = String::new();
-    for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
+fn send_chunks(mut pipe: impl Read, sender: &Sender<Vec<u8>>) {
+    let mut buffer = vec![0; 64 << 10];
+    while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+        _ = sender.send(buffer[..length].to_vec());
+    }
+}
+
+fn send_lines(pipe: impl Read, sender: &Sender<String>) {
+    for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
         let line = without_credentials(String::from_utf8_lossy(&line).trim());
         // A login plugin may be waiting for the user to open this address.
-        if line.contains("https://")
-            && !line.to_lowercase().contains("error")
-            && io::stderr().is_terminal()
-        {
+        let is_complaint =
+            line.to_lowercase().contains("error") || line.starts_with("Unable to connect");
+        if line.contains("https://") && !is_complaint && io::stderr().is_terminal() {
             console::warn(&line);
         }
         if !line.is_empty() {
-            last = cut(&line, 500).into();
+            _ = sender.send(cut(&redact(&line), 500).to_owned());
         }
     }
-    last
 }
 
 fn without_credentials(line: &str) -> String {
-    let is_credential = |name: &str| {
-        ["PASSWORD", "SECRET", "TOKEN"]
-            .iter()
-            .any(|word| name.contains(word))
-    };
-    let variables = env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let credentials = variables.filter(|(name, value)| is_credential(name) && value.len() > 3);
-    credentials.fold(line.to_owned(), |line, (_, value)| {
-        line.replace(&value, "***")
-    })
+    let mut line = line.to_owned();
+    for (name, value) in env::vars_os() {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        if value.len() > 3
+            && ["PASSWORD", "SECRET", "TOKEN"]
+                .iter()
+                .any(|word| name.contains(word))
+        {
+            line = line.replace(&*value, "***");
+        }
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_client_that_hangs_is_stopped() {
+        let error = run_within(Duration::ZERO, "sleep", &["600"]).unwrap_err();
+        assert_eq!(error.summary, "sleep gave no answer in 0 seconds");
+    }
+
+    #[test]
+    fn a_child_that_holds_the_pipes_does_not_hold_us() {
+        // The child ends at its first write after we have gone.
+        let script = "echo said >&2; while sleep 1; do echo; done & exit 1";
+        assert_eq!(run("sh", &["-c", script]).unwrap_err().detail, "said");
+    }
 }

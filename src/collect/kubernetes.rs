@@ -1,105 +1,87 @@
-//! Gathers the Kubernetes objects with kubectl.
+//! Which kinds to list, and in what order.
+//!
+//! Lists are not taken at one instant. So whatever owns something is listed before it: a group that is created
+//! in between is left out, and is never seen without its Nodes.
 
-use std::ffi::OsString;
+use std::thread;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
-use super::{CollectArgs, client};
+use super::api::Api;
 use crate::console;
-use crate::fields::Fields;
-use crate::input::Catalog;
 use crate::model::Kind;
-use crate::sources::SOURCES;
-use crate::sources::collection::{ClientError, Collection};
+use crate::sources::collection::{Cluster, Collection, Query};
 use crate::sources::kubernetes::{NODE, STATUS_MAP};
+use crate::sources::{SOURCES, Source};
 
-pub fn gather(
-    collection: &mut Collection,
-    catalog: &Catalog,
-    args: &CollectArgs,
-) -> Result<(), ClientError> {
-    let mut get = |kind| get(collection, catalog, kind, &args.kubectl_flags);
-    get(&NODE)?;
-    let mut stores_status_in_objects = false;
-    for source in SOURCES {
-        let Some((&first, others)) = source.cluster_kinds.split_first() else {
+/// Lists the kinds whose objects are groups, and returns the sources that the cluster may have.
+pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Source> {
+    let mut present = Vec::new();
+    for &source in SOURCES {
+        let Some(kind) = source
+            .group_kind
+            .filter(|kind| source.cluster_kinds.contains(kind))
+        else {
             continue;
         };
-        if get(first)? {
-            stores_status_in_objects |= source.hook.is_some() && !source.watches(&STATUS_MAP);
-            for &kind in others {
-                get(kind)?;
-            }
+        console::progress(&format!("Collecting {}…", kind.plural));
+        let outcome = api.list_if_served(kind, &Query::default());
+        if !matches!(outcome, Ok(None)) {
+            present.push(source);
         }
+        collection.add_lines(kind, outcome.map(Option::unwrap_or_default));
     }
-    if args.uses_openstack() || !args.vsphere_files.is_empty() || !stores_status_in_objects {
-        get(&STATUS_MAP)?;
-    }
-    Ok(())
+    present
 }
 
-/// Adds one kind, and tells whether the cluster serves it.
-fn get(
-    collection: &mut Collection,
-    catalog: &Catalog,
-    kind: &'static Kind,
-    flags: &[OsString],
-) -> Result<bool, ClientError> {
-    console::progress(&format!(
-        "Collecting {}…",
-        kind.resource()
-            .map_or(kind.plural, |resource| resource.plural)
-    ));
-    let mut arguments = flags.to_vec();
-    arguments.extend(kind.command().split(' ').skip(1).map(OsString::from));
-    let says = |error: &ClientError, text| error.detail.contains(text);
-    match client::run("kubectl", &arguments) {
-        Ok(output) => {
-            let fields = catalog.by_binding(kind.binding).map(|entry| &entry.fields);
-            let objects = fields.and_then(|fields| objects(fields, &output).ok());
-            let not_json = || {
-                ClientError::new(format!(
-                    "kubectl printed something other than the JSON of the {}",
-                    kind.plural
-                ))
-            };
-            collection.lists.insert(kind, objects.ok_or_else(not_json)?);
-        }
-        Err(error) if says(&error, "(Forbidden)") || says(&error, " is forbidden") => {
-            collection.mark_unknown(
-                kind,
-                ClientError {
-                    summary: "listing is forbidden".into(),
-                    ..error
-                },
-            );
-        }
-        // Every cluster serves Nodes, so there such an answer is a fault.
-        Err(error)
-            if *kind != NODE
-                && (says(&error, "doesn't have a resource type") || says(&error, "(NotFound)")) =>
-        {
-            collection.add(kind, []);
-            return Ok(false);
-        }
-        Err(error) => return Err(error),
-    }
-    Ok(true)
+/// A status ConfigMap whose group is not in the snapshot gets deleted, so these go before the groups too.
+pub fn gather_status_maps(api: &Api, collection: &mut Collection) {
+    collection.add_lines(&STATUS_MAP, api.list(&STATUS_MAP, &Query::default()));
 }
 
-fn objects(fields: &Fields, output: &[u8]) -> serde_json::Result<Vec<String>> {
-    #[derive(Deserialize)]
-    struct List<'a> {
-        #[serde(borrow)]
-        items: Option<Vec<&'a RawValue>>,
-    }
-    let pruned = |object: &[u8]| Ok(fields.prune_text(object)?.to_string());
-    match serde_json::from_slice::<List>(output)?.items {
-        Some(items) => items
+pub fn gather_members(api: &Api, collection: &mut Collection, present: &[&Source]) {
+    console::progress("Collecting Nodes and Machines…");
+    // A source whose groups are made of Nodes takes a Node without its other objects for an orphan.
+    let mut with_nodes = vec![&NODE];
+    with_nodes.extend(
+        SOURCES
             .iter()
-            .map(|item| pruned(item.get().as_bytes()))
-            .collect(),
-        None => Ok(vec![pruned(output)?]),
+            .filter(|source| source.group_kind.is_none())
+            .flat_map(|source| source.cluster_kinds),
+    );
+    let mut sequences: Vec<Vec<&'static Kind>> = vec![with_nodes];
+    for source in present {
+        sequences.extend(
+            source
+                .cluster_kinds
+                .iter()
+                .filter(|&&kind| Some(kind) != source.group_kind)
+                .map(|&kind| vec![kind]),
+        );
     }
+    let list_in_turn = |kinds: &[&'static Kind]| {
+        Vec::from_iter(
+            kinds
+                .iter()
+                .map(|&kind| (kind, api.list(kind, &Query::default()))),
+        )
+    };
+    thread::scope(|scope| {
+        let cluster_uid = scope.spawn(|| {
+            api.kubectl
+                .get_object("/api/v1/namespaces/kube-system", "Namespace")
+        });
+        let threads: Vec<_> = sequences
+            .iter()
+            .map(|kinds| scope.spawn(|| list_in_turn(kinds)))
+            .collect();
+        for (kind, outcome) in threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_default())
+        {
+            collection.add_lines(kind, outcome);
+        }
+        if let Ok(Ok(namespace)) = cluster_uid.join() {
+            collection.cluster_uid = namespace["metadata"]["uid"].as_str().map(String::from);
+        }
+    });
+    collection.context.clone_from(&api.kubectl.context);
 }

@@ -1,6 +1,9 @@
 //! Builds a snapshot map by running the user's own clients.
 
+mod api;
+mod children;
 mod client;
+mod kubectl;
 mod kubernetes;
 
 use std::collections::BTreeMap;
@@ -14,11 +17,13 @@ pub use client::ThisMachine;
 
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
-use crate::model::Record;
+use crate::model::{Record, Snapshot};
 use crate::sources::collection::Collection;
-use crate::sources::kubernetes::NODE;
+use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{kops, magnum, vsphere};
 use crate::time::{self, Time};
+use api::Api;
+use kubectl::Kubectl;
 
 #[derive(clap::Args)]
 pub struct CollectArgs {
@@ -53,17 +58,26 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
     for path in &args.vsphere_files {
         vsphere::collect::add_file(&ThisMachine, &mut collection, path)?;
     }
-    match kubernetes::gather(&mut collection, catalog, args) {
+    let api = match Kubectl::new(&args.kubectl_flags)
+        .and_then(|kubectl| Api::connect(kubectl, catalog))
+    {
+        Ok(api) => Some(api),
         // OpenStack still has much to tell about a cluster whose API server is down.
-        Err(error) if args.uses_openstack() && collection.lists.is_empty() => {
-            collection.mark_unknown(&NODE, error)
+        Err(error) if args.uses_openstack() => {
+            collection.mark_unknown(&NODE, error);
+            None
         }
-        outcome => outcome?,
-    }
-    if args.vcenter {
-        let mut loader = Loader::new(catalog);
-        loader.read(CLIENT_OUTPUT, to_json(&collection, None).as_bytes())?;
-        vsphere::collect::gather_vms(&ThisMachine, &mut collection, &loader.finish()?);
+        Err(error) => return Err(error.into()),
+    };
+    let mut present = Vec::new();
+    if let Some(api) = &api {
+        present = kubernetes::gather_groups(api, &mut collection);
+        let has_own_status = present
+            .iter()
+            .any(|source| source.hook.is_some() && !source.watches(&STATUS_MAP));
+        if args.uses_openstack() || !args.vsphere_files.is_empty() || !has_own_status {
+            kubernetes::gather_status_maps(api, &mut collection);
+        }
     }
     if let Some(cluster) = &args.magnum_cluster {
         magnum::collect::gather(&ThisMachine, &mut collection, cluster);
@@ -76,9 +90,22 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
             args.kops_spec.as_deref(),
         );
     }
+    if let Some(api) = &api {
+        kubernetes::gather_members(api, &mut collection, &present);
+    }
+    if args.vcenter {
+        let snapshot = to_snapshot(&collection, catalog)?;
+        vsphere::collect::gather_vms(&ThisMachine, &mut collection, &snapshot);
+    }
     warn_of_unknown_kinds(&collection);
     ensure!(!collection.lists.is_empty(), "nothing could be collected");
     Ok(collection)
+}
+
+fn to_snapshot(collection: &Collection, catalog: &Catalog) -> Result<Snapshot> {
+    let mut loader = Loader::new(catalog);
+    loader.read(CLIENT_OUTPUT, to_json(collection, None).as_bytes())?;
+    loader.finish()
 }
 
 fn warn_of_unknown_kinds(collection: &Collection) {
@@ -99,6 +126,12 @@ pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
         format!("\"collectedAt\": {}", json!(time.map(time::format))),
         format!("\"unknown\": {}", json!(unknown)),
     ];
+    if collection.context.is_some() || collection.cluster_uid.is_some() {
+        members.push(format!(
+            "\"cluster\": {}",
+            json!({"context": collection.context, "uid": collection.cluster_uid})
+        ));
+    }
     let mut add_list = |key: &str, objects: &[String]| {
         let lines = if objects.is_empty() {
             String::new()
@@ -127,13 +160,8 @@ pub fn load_into(collection: &Collection, catalog: &Catalog, loader: &mut Loader
     if collection.lists.is_empty() && collection.documents.is_empty() {
         return Ok(());
     }
-    let json = to_json(collection, None);
-    let mut trial = Loader::new(catalog);
-    let Err(error) = trial
-        .read(CLIENT_OUTPUT, json.as_bytes())
-        .and_then(|()| trial.finish())
-    else {
-        return loader.read(CLIENT_OUTPUT, json.as_bytes());
+    let Err(error) = to_snapshot(collection, catalog) else {
+        return loader.read(CLIENT_OUTPUT, to_json(collection, None).as_bytes());
     };
     for &kind in collection.lists.keys() {
         loader.add(Record::Unknown(kind, format!("{error:#}")));

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::failures::FailureGroup;
 use super::funnel::Funnel;
-use crate::failure::Class;
+use crate::failure::{Class, redact_in_place};
 use crate::model::{
     Code, ConditionType, Finding, Group, Instance, Member, ReachedBy, Severity, State, Status,
     StatusField, Storage,
@@ -36,6 +36,7 @@ pub struct GroupView<'a> {
     /// Whether the hook would leave the group alone for lack of input.
     pub skipped: bool,
     pub status: &'a Status,
+    #[serde(serialize_with = "redacted")]
     pub stored: &'a Status,
     pub findings: Vec<Finding>,
     /// Each of these lists is None where the input does not tell.
@@ -65,6 +66,22 @@ pub struct InstanceView<'a> {
     up_to_date: Option<bool>,
     #[serde(flatten, serialize_with = "as_map")]
     details: &'a [(&'static str, Value)],
+}
+
+fn redacted<S: Serializer>(status: &Status, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut status = status.clone();
+    for message in status
+        .conditions
+        .iter_mut()
+        .flatten()
+        .filter_map(|condition| condition.message.as_mut())
+    {
+        redact_in_place(message);
+    }
+    for failure in status.last_machine_failures.iter_mut().flatten() {
+        redact_in_place(&mut failure.last_operation.description);
+    }
+    status.serialize(serializer)
 }
 
 fn as_map<S: Serializer>(details: &[(&str, Value)], serializer: S) -> Result<S::Ok, S::Error> {

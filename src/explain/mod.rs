@@ -14,6 +14,7 @@ use serde::Serialize;
 pub use funnel::Funnel;
 pub use group_view::{GroupView, Health, InstanceView};
 
+use crate::failure::redact_in_place;
 use crate::model::{Code, Finding};
 use crate::status::Report;
 use crate::text::some_names;
@@ -98,6 +99,11 @@ fn explain_group<'a>(report: &'a Report, now: Time) -> GroupView<'a> {
     findings.extend(scaling::findings(report, now));
     findings.extend(bookkeeping::findings(report));
     findings.extend(report.group.findings.iter().cloned());
+    for finding in &mut findings {
+        for text in finding.details.iter_mut().chain([&mut finding.message]) {
+            redact_in_place(text);
+        }
+    }
     findings.sort_by_key(|finding| (finding.severity, finding.code));
     GroupView::new(report, findings, failure_groups, zones, now)
 }

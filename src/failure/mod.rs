@@ -2,6 +2,7 @@
 
 mod class;
 mod matcher;
+mod redact;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -9,8 +10,13 @@ mod words;
 
 pub use class::Class;
 pub use matcher::classify;
+pub use redact::{redact, redact_in_place, redact_messages};
 
+use crate::text::cut;
 use crate::time::Time;
+
+/// Twice what a condition may hold.
+const MAX_DESCRIPTION_BYTES: usize = 64 << 10;
 
 /// What MCM records while it has nothing to say yet.
 pub const PLACEHOLDER: &str = "Started Machine creation process";
@@ -20,12 +26,15 @@ pub const PLACEHOLDER: &str = "Started Machine creation process";
 pub struct Failure {
     pub time: Option<Time>,
     pub name: String,
+    /// With any credential masked.
     pub description: String,
     pub operation: Operation,
     pub state: String,
     pub provider_id: String,
     pub owner: String,
     pub zone: Option<String>,
+    /// Only if something was masked.
+    pub original: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
@@ -48,18 +57,30 @@ impl Failure {
     pub fn new(
         name: &str,
         operation: Operation,
-        description: impl Into<String>,
+        description: impl AsRef<str>,
         time: Option<Time>,
     ) -> Self {
-        let (name, state) = (name.into(), "Failed".into());
+        let original = cut(description.as_ref(), MAX_DESCRIPTION_BYTES);
+        let description = redact(original).into_owned();
+        let original = (description != original).then(|| original.into());
         Self {
             time,
-            name,
-            description: description.into(),
+            name: name.into(),
+            description,
+            original,
             operation,
-            state,
+            state: "Failed".into(),
             ..Self::default()
         }
+    }
+
+    pub fn unmasked_description(&self) -> &str {
+        self.original.as_deref().unwrap_or(&self.description)
+    }
+
+    /// In the unit of an object's weight.
+    pub fn weight(&self) -> usize {
+        1 + self.description.len() / 512
     }
 
     pub fn text(&self) -> &str {

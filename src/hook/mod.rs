@@ -68,8 +68,8 @@ impl Hook {
                 .resource()
                 .context("a hook can watch only Kubernetes objects")?;
             let version = match binding.switch {
-                Some(switch) => switched_version(switch, resource.version)?,
-                None => Some(resource.version),
+                Some(switch) => switched_version(switch, resource.versions)?,
+                None => resource.versions.first().copied(),
             };
             watches.extend(version.map(|version| Watch {
                 kind: binding.kind,
@@ -103,7 +103,7 @@ impl Hook {
         }
         // A kind that is turned off is one that the cluster does not serve.
         for binding in self.spec.bindings {
-            loader.add(Record::Page(Page::last(binding.kind)));
+            loader.add(Record::Page(Page::vouched(binding.kind)));
         }
         let mut collection = Collection::default();
         (self.spec.collect)(&ThisMachine, &mut collection)?;
@@ -114,13 +114,13 @@ impl Hook {
 
 /// None if it is off.
 fn switched_version(
-    Switch { variable, versions }: Switch,
-    default: &'static str,
+    Switch { variable }: Switch,
+    versions: &[&'static str],
 ) -> Result<Option<&'static str>> {
     match ThisMachine.variable(variable).as_deref() {
-        None | Some("on" | "true") => Ok(Some(default)),
+        None | Some("on" | "true") => Ok(versions.first().copied()),
         Some("off" | "false") => Ok(None),
-        Some(_) if versions.is_empty() => bail!("{variable}: expected on or off"),
+        Some(_) if versions.len() < 2 => bail!("{variable}: expected on or off"),
         Some(wanted) => match versions.iter().find(|&&version| version == wanted) {
             Some(version) => Ok(Some(version)),
             None => bail!("{variable}: expected {} or off", versions.join(", ")),

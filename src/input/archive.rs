@@ -1,27 +1,24 @@
-//! Streams the members that we need out of a debug archive.
+//! Reads the files of a directory, a tar archive or a zip archive by their content.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::limits::{Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
+use super::limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES, MAX_ZIP_BYTES};
 use super::text;
 use super::walk::Reading;
-use crate::model::Record;
+use crate::model::{Kind, Page, Record};
+use crate::text::counted;
 
 const DAMAGED: &str = "the archive is damaged or cut short";
+/// A tar header holds this much of a name, so a longer one may have lost its extension.
+const TAR_NAME_BYTES: usize = 100;
 
-pub fn read(
-    reader: impl Read,
-    Reading {
-        file,
-        catalog,
-        totals,
-        sink,
-    }: Reading,
-) -> Result<()> {
+pub fn read_tar(reader: impl Read, reading: Reading) -> Result<()> {
+    let mut members = Members::new(reading);
     let mut archive = tar::Archive::new(reader);
-    let mut found_any = false;
     // Raw entries keep tar from reading an oversized long-name record into memory.
     for entry in archive.entries().context(DAMAGED)?.raw(true) {
         let entry = entry.context(DAMAGED)?;
@@ -29,54 +26,204 @@ pub fn read(
             entry.raw_file_position().saturating_add(entry.size()) <= MAX_UNPACKED_BYTES,
             Exceeded::Unpacked
         );
-        let path = entry.path_bytes();
-        let base_name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let mut members = catalog.archive_members.iter();
-        let Some(&(name, kind)) = members.find(|(name, _)| name.as_bytes() == base_name) else {
-            continue;
-        };
-        if !entry.header().entry_type().is_file() {
-            continue;
-        }
-        found_any = true;
-
-        let member = format!("{file}: {name}");
-        let mut records = Vec::new();
-        let reading = Reading {
-            file: &member,
-            catalog,
-            totals,
-            sink: &mut |record| records.extend((records.len() <= MAX_KEPT).then_some(record)),
-        };
-        match text::read(Box::new(entry), reading) {
-            Ok(()) if records.len() > MAX_KEPT => return Err(Exceeded::Kept).context(name),
-            Ok(()) => {
-                for record in records {
-                    sink(record);
-                }
-            }
-            Err(error) if is_limit(&error) => return Err(error.context(name)),
-            Err(error) => {
-                sink(Record::Warning(format!(
-                    "{member}: {error:#}; its {} are unknown",
-                    kind.plural
-                )));
-                sink(Record::Unknown(
-                    kind,
-                    format!("{name} in the archive is cut short or unreadable"),
-                ));
-            }
+        if entry.header().entry_type().is_file() {
+            let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+            members.read(&path, entry)?;
         }
     }
     // Only the end of a gzip stream shows whether it arrived intact.
     io::copy(&mut archive.into_inner(), &mut io::sink()).context(DAMAGED)?;
-    ensure!(
-        found_any,
-        "the archive has no node-groups.json or nodes.json; is it from `d8 system collect-debug-info`?"
-    );
-    totals.documents += 1;
-    sink(Record::Archive);
-    Ok(())
+    members.finish()
+}
+
+pub fn read_zip(reader: impl Read, reading: Reading) -> Result<()> {
+    // Its index is at its end, and a pipe cannot be wound back.
+    let mut bytes = Vec::new();
+    reader.take(MAX_ZIP_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_ZIP_BYTES, Exceeded::Zip);
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?;
+    let mut members = Members::new(reading);
+    let mut left = MAX_UNPACKED_BYTES;
+    for index in 0..archive.len() {
+        let entry = archive
+            .by_index(index)
+            .context("the zip archive cannot be read; unpack it, and name the directory")?;
+        if let Some(path) = entry.enclosed_name().filter(|_| entry.is_file()) {
+            let mut capped = Capped {
+                reader: entry,
+                left,
+            };
+            members.read(&path.to_string_lossy(), &mut capped)?;
+            left = capped.left;
+        }
+    }
+    members.finish()
+}
+
+pub fn read_directory(directory: &Path, reading: Reading) -> Result<()> {
+    let mut members = Members::new(reading);
+    let entries = walkdir::WalkDir::new(directory)
+        .sort_by_file_name()
+        .into_iter();
+    for entry in entries.filter_entry(|entry| entry.file_name() != ".git") {
+        let path = entry?.into_path();
+        if path.is_file() {
+            let name = path
+                .strip_prefix(directory)
+                .unwrap_or(&path)
+                .to_string_lossy();
+            members.read(&name, File::open(&path).with_context(|| name.to_string())?)?;
+        }
+    }
+    members.finish()
+}
+
+/// Records are held to the end, because only then is it known whether this is a debug archive.
+struct Members<'a> {
+    reading: Reading<'a>,
+    /// From the members that have the names which a debug archive gives them.
+    of_known_names: Vec<Record>,
+    of_other_names: Vec<Record>,
+    /// The kinds of the former. A debug archive has all the objects of each.
+    listed: Vec<&'static Kind>,
+    is_debug_archive: bool,
+    has_data: bool,
+    passed_over: usize,
+}
+
+impl<'a> Members<'a> {
+    fn new(reading: Reading<'a>) -> Self {
+        let (of_known_names, of_other_names, listed) = Default::default();
+        Self {
+            reading,
+            of_known_names,
+            of_other_names,
+            listed,
+            is_debug_archive: false,
+            has_data: false,
+            passed_over: 0,
+        }
+    }
+
+    fn read(&mut self, path: &str, member: impl Read) -> Result<()> {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let known = self
+            .reading
+            .catalog
+            .archive_members
+            .iter()
+            .find(|member| member.name == name);
+        let extension = name
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_ascii_lowercase());
+        let may_be_data = matches!(extension.as_deref(), None | Some("json" | "yaml" | "yml"))
+            || path.len() + 1 >= TAR_NAME_BYTES;
+        // macOS adds a `._` file beside each one that it packs.
+        if known.is_none() && (!may_be_data || self.is_debug_archive || name.starts_with("._")) {
+            self.passed_over += 1;
+            return Ok(());
+        }
+        self.is_debug_archive |= known.is_some_and(|member| member.marks_debug_archive);
+
+        let label = format!(
+            "{}: {}",
+            self.reading.file,
+            if known.is_some() { name } else { path }
+        );
+        let (mut records, outcome) = self.records_of(&label, member);
+        let mut kinds: Vec<&'static Kind> = records.iter().filter_map(Record::kind).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        match outcome {
+            Err(error) if is_limit(&error) => return Err(error.context(name.to_owned())),
+            Ok(()) => self.listed.extend(
+                known
+                    .map(|member| member.kind)
+                    .filter(|kind| kinds.contains(kind)),
+            ),
+            Err(error) => {
+                kinds = known.map_or(kinds, |member| vec![member.kind]);
+                records.clear();
+                for kind in &kinds {
+                    records.push(Record::Warning(format!(
+                        "{label}: {error:#}; its {} are unknown",
+                        kind.plural
+                    )));
+                    records.push(Record::Unknown(
+                        kind,
+                        format!("{name} in the archive is cut short or unreadable"),
+                    ));
+                }
+            }
+        }
+        if known.is_some() {
+            self.of_known_names.append(&mut records);
+        } else if kinds.is_empty() {
+            self.passed_over += 1;
+            return Ok(());
+        } else {
+            self.of_other_names.append(&mut records);
+        }
+        self.has_data = true;
+        Ok(())
+    }
+
+    fn records_of(&mut self, label: &str, member: impl Read) -> (Vec<Record>, Result<()>) {
+        let room = MAX_KEPT.saturating_sub(self.of_known_names.len() + self.of_other_names.len());
+        let Reading {
+            catalog, totals, ..
+        } = &mut self.reading;
+        let unrecognized = totals.unrecognized;
+        let mut records = Vec::new();
+        let sink = &mut |record| records.extend((records.len() <= room).then_some(record));
+        let outcome = text::read(
+            Box::new(member),
+            Reading {
+                file: label,
+                catalog,
+                totals,
+                sink,
+            },
+        );
+        totals.unrecognized = unrecognized;
+        if records.len() > room {
+            (Vec::new(), Err(Exceeded::Kept.into()))
+        } else {
+            (records, outcome)
+        }
+    }
+
+    fn finish(mut self) -> Result<()> {
+        ensure!(
+            self.has_data,
+            "it has no node-groups.json or nodes.json, and no other JSON or YAML file with objects that we read"
+        );
+        let Reading {
+            file, totals, sink, ..
+        } = self.reading;
+        totals.documents += 1;
+        let mut records = self.of_known_names;
+        if self.is_debug_archive {
+            records.push(Record::Archive);
+            records.extend(
+                self.listed
+                    .into_iter()
+                    .map(|kind| Record::Page(Page::vouched(kind))),
+            );
+        } else {
+            records.append(&mut self.of_other_names);
+            if self.passed_over > 0 {
+                records.push(Record::Warning(format!(
+                    "{file}: passed over {} with nothing that we read",
+                    counted(self.passed_over, "file")
+                )));
+            }
+        }
+        for record in records {
+            sink(record);
+        }
+        Ok(())
+    }
 }
 
 fn is_limit(error: &anyhow::Error) -> bool {

@@ -8,7 +8,25 @@ use crate::model::{Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, 
 pub struct Catalog {
     entries: Vec<Entry>,
     /// The members of an archive that hold one kind each, by their base name.
-    pub archive_members: Vec<(&'static str, &'static Kind)>,
+    pub archive_members: Vec<ArchiveMember>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ArchiveMember {
+    pub name: &'static str,
+    pub kind: &'static Kind,
+    /// Whether only a debug archive has a member of this name.
+    pub marks_debug_archive: bool,
+}
+
+impl ArchiveMember {
+    pub const fn new(name: &'static str, kind: &'static Kind) -> Self {
+        Self {
+            name,
+            kind,
+            marks_debug_archive: false,
+        }
+    }
 }
 
 /// A kind, with what all the sources that read it say about it.
@@ -119,6 +137,12 @@ impl<'a> Reader<'a> {
             entries,
             shape: None,
         }
+    }
+
+    pub fn is_for_file(&self) -> bool {
+        self.entries
+            .iter()
+            .all(|entry| matches!(entry.kind.origin, Origin::File { .. }))
     }
 
     fn decode_as(&self, entry: &Entry, json: &Json) -> Decoded {

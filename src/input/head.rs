@@ -10,7 +10,7 @@ use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
-use crate::model::{Kind, Page, Record, Scope};
+use crate::model::{Extent, Kind, Page, Record, Scope};
 use crate::text::non_empty;
 use crate::time::Stamp;
 
@@ -70,14 +70,31 @@ pub struct Head {
     pub last_item: Option<&'static Kind>,
     pub entry: BindingEntry,
     pub is_context: bool,
+    /// Its `type` and whether it has an `object`, which make it a watch's event.
+    pub event_type: String,
+    pub has_object: bool,
+    /// In addon-operator's dump of a module's snapshots.
+    pub has_own_hook: bool,
+    pub has_go_hook: bool,
     /// A key that should hold objects and does not. That is an error only in a wrapper.
     key_without_objects: Option<String>,
     /// Why we cannot tell whether a wrapper is complete.
     unreadable: Option<DecodeError>,
-    has_next_page: bool,
+    /// What asks for the next page.
+    next_page: String,
     remaining_items: u32,
     /// What `collect` says about its own work.
     collect_records: Vec<Record>,
+}
+
+/// A hand-typed `list` or `nodelist` is one too.
+fn respelled_list(kind: String, catalog: &Catalog) -> String {
+    match kind.trim().to_ascii_lowercase().strip_suffix("list") {
+        Some(item) if item.is_empty() || !catalog.by_type(None, Some(item)).is_empty() => {
+            format!("{item}List")
+        }
+        _ => kind,
+    }
 }
 
 impl Head {
@@ -116,11 +133,13 @@ impl Head {
             "apiVersion" if self.api_version.is_none() => {
                 self.api_version = non_empty(take(window, key)?)
             }
-            "kind" if self.kind.is_none() => self.kind = non_empty(take(window, key)?),
+            "kind" if self.kind.is_none() => {
+                self.kind = non_empty(take(window, key)?).map(|kind| respelled_list(kind, catalog))
+            }
             "metadata" => {
                 let list: ListMeta = self.wrapper_member(key, window)?;
                 self.has_metadata = true;
-                self.has_next_page |= !list.r#continue.is_empty();
+                self.next_page += &list.r#continue;
                 self.remaining_items = list.remaining_item_count;
                 self.note_shape_key(catalog, key, b'{');
             }
@@ -148,10 +167,20 @@ impl Head {
         catalog: &Catalog,
     ) -> Result<()> {
         match key {
-            "next" => self.has_next_page |= !self.wrapper_member::<String>(key, window)?.is_empty(),
+            "next" => {
+                let next: String = self.wrapper_member(key, window)?;
+                self.next_page += &next;
+            }
             "servers_links" => {
                 let links: Vec<Link> = take(window, key)?;
-                self.has_next_page |= links.iter().any(|link| link.rel == "next");
+                if links.iter().any(|link| link.rel == "next") {
+                    self.next_page += key;
+                }
+            }
+            "type" => self.event_type = try_take(window)?.unwrap_or_default(),
+            "object" => {
+                self.has_object = window.next_token()? == b'{';
+                window.skip_value()?;
             }
             "binding" => self.is_context = try_take::<String>(window)?.is_ok(),
             "formatVersion" => {
@@ -303,8 +332,8 @@ impl Head {
         let mut records = std::mem::take(&mut self.collect_records);
         for &kind in &self.bindings {
             records.push(Record::Page(Page {
-                has_next: self.has_next_page,
-                ..Page::last(kind)
+                next: self.next_page.clone(),
+                ..Page::vouched(kind)
             }));
         }
         records.extend(self.pages(catalog, dialect)?.into_iter().map(Record::Page));
@@ -315,11 +344,11 @@ impl Head {
         let Some(items) = self.items else {
             return Ok(Vec::new());
         };
-        let (has_next, remaining) = (self.has_next_page, self.remaining_items as usize);
-        let untyped = Page {
-            kind: self.last_item,
-            is_typed: false,
-            has_next,
+        let remaining = self.remaining_items as usize;
+        let page = |kind, extent| Page {
+            kind,
+            extent,
+            next: self.next_page.clone(),
             items,
             remaining,
         };
@@ -331,18 +360,16 @@ impl Head {
             } if dialect == Dialect::Yaml => {
                 Err("the input is cut short: the list ends before its `kind: List`".into())
             }
-            ItemType::Mixed | ItemType::NotYetKnown { .. } => Ok(vec![untyped]),
+            ItemType::Mixed | ItemType::NotYetKnown { .. } => {
+                Ok(vec![page(self.last_item, Extent::Mixed)])
+            }
             ItemType::Ours(entries) => {
                 let mut pages = Vec::new();
                 for entry in entries {
                     // Some Secrets, or some ConfigMaps, say nothing about the ones that we look for.
                     let scope = entry.kind.resource().map(|resource| resource.scope);
                     if matches!(scope, Some(Scope::All | Scope::Namespace(_))) {
-                        pages.push(Page {
-                            kind: Some(entry.kind),
-                            is_typed: true,
-                            ..untyped
-                        });
+                        pages.push(page(Some(entry.kind), Extent::Typed));
                     }
                 }
                 Ok(pages)

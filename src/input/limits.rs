@@ -5,8 +5,12 @@ use std::{fmt, io};
 pub const MAX_OBJECT_BYTES: usize = 32 << 20;
 pub const MAX_DEPTH: usize = 128;
 pub const MAX_OBJECTS: usize = 5_000_000;
-/// Of the kinds that we read. This many fit in 512 MiB, and are 60 times the largest supported cluster.
-pub const MAX_KEPT: usize = 600_000;
+/// Of the kinds that we read, by weight. This many fit in 512 MiB, and are 25 times the largest supported cluster.
+pub const MAX_KEPT: usize = 250_000;
+pub const MAX_GROUPS: usize = 12_000;
+/// In the YAML mappings that are open at one time.
+pub const MAX_KEYS: usize = 500_000;
+pub const MAX_ZIP_BYTES: u64 = 200 << 20;
 pub const MAX_ALIAS_BYTES: usize = 64 << 20;
 pub const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 
@@ -16,6 +20,9 @@ pub enum Exceeded {
     Depth,
     Objects,
     Kept,
+    Groups,
+    Keys,
+    Zip,
     Aliases,
     Unpacked,
 }
@@ -38,6 +45,13 @@ impl fmt::Display for Exceeded {
                 f,
                 "more than the limit of {MAX_KEPT} objects of the kinds that we read"
             ),
+            Self::Groups => write!(f, "more than the limit of {MAX_GROUPS} node groups"),
+            Self::Keys => write!(f, "a YAML mapping is over the limit of {MAX_KEYS} keys"),
+            Self::Zip => write!(
+                f,
+                "a zip archive is over the limit of {} MiB; unpack it, and name the directory",
+                MAX_ZIP_BYTES >> 20
+            ),
             Self::Aliases => write!(
                 f,
                 "YAML aliases expand past the limit of {} MiB",
@@ -57,6 +71,14 @@ impl std::error::Error for Exceeded {}
 impl From<Exceeded> for io::Error {
     fn from(limit: Exceeded) -> Self {
         Self::other(limit)
+    }
+}
+
+pub fn check_group_count(groups: usize) -> Result<(), Exceeded> {
+    if groups > MAX_GROUPS {
+        Err(Exceeded::Groups)
+    } else {
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ mod archive;
 mod catalog;
 mod head;
 mod limits;
+mod namesakes;
 mod sniff;
 mod text;
 mod tokens;
@@ -18,12 +19,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
-pub use catalog::Catalog;
+pub use catalog::{ArchiveMember, Catalog};
 pub use head::FORMAT_VERSION;
+pub use limits::check_group_count;
 pub use text::documents;
 
 use crate::model::{Record, Snapshot};
 use limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
+use namesakes::Namesakes;
 use text::{Bytes, read_start};
 use walk::{Reading, Totals};
 
@@ -32,6 +35,7 @@ pub struct Loader<'a> {
     catalog: &'a Catalog,
     snapshot: Snapshot,
     totals: Totals,
+    namesakes: Namesakes,
 }
 
 impl<'a> Loader<'a> {
@@ -40,18 +44,27 @@ impl<'a> Loader<'a> {
             catalog,
             snapshot: Snapshot::default(),
             totals: Totals::default(),
+            namesakes: Namesakes::default(),
         }
     }
 
     pub fn read_file(&mut self, path: &Path) -> Result<()> {
         let name = path.display().to_string();
+        if path.is_dir() {
+            return self.read_with(&name, |reading| archive::read_directory(path, reading));
+        }
         self.read(&name, File::open(path).with_context(|| name.clone())?)
     }
 
     pub fn read(&mut self, file: &str, reader: impl Read) -> Result<()> {
+        self.read_with(file, |reading| unpack(Box::new(reader), reading))
+    }
+
+    fn read_with(&mut self, file: &str, read: impl FnOnce(Reading) -> Result<()>) -> Result<()> {
         let before = self.totals;
         let sink = &mut |record| {
             if self.snapshot.size() <= MAX_KEPT {
+                self.namesakes.note(file, &record);
                 self.snapshot.add(record);
             }
         };
@@ -61,7 +74,7 @@ impl<'a> Loader<'a> {
             totals: &mut self.totals,
             sink,
         };
-        unpack(Box::new(reader), reading).with_context(|| file.to_owned())?;
+        read(reading).with_context(|| file.to_owned())?;
         ensure!(
             self.snapshot.size() <= MAX_KEPT,
             "{file}: {}",
@@ -88,7 +101,10 @@ impl<'a> Loader<'a> {
         &self.snapshot
     }
 
-    pub fn finish(self) -> Result<Snapshot> {
+    pub fn finish(mut self) -> Result<Snapshot> {
+        for broken in self.namesakes.conflicts(self.catalog) {
+            self.snapshot.add(Record::Broken(Box::new(broken)));
+        }
         if self.totals.unrecognized > 0 && self.snapshot.coverage.is_blank() {
             bail!(
                 "{}; expected Kubernetes objects, a binding context, a snapshot map or OpenStack documents",
@@ -100,12 +116,16 @@ impl<'a> Loader<'a> {
     }
 }
 
-fn unpack<'a>(mut bytes: Bytes<'a>, reading: Reading<'a>) -> Result<()> {
+fn unpack(mut bytes: Bytes, reading: Reading) -> Result<()> {
     // A mail gateway or a browser may gzip an archive once more.
     const MAX_LAYERS: usize = 3;
     for _ in 0..=MAX_LAYERS {
         let start = read_start(&mut bytes)?;
-        let (is_gzip, is_tar) = (sniff::is_gzip(&start), sniff::is_tar(&start));
+        let (is_gzip, is_tar, is_zip) = (
+            sniff::is_gzip(&start),
+            sniff::is_tar(&start),
+            sniff::is_zip(&start),
+        );
         bytes = Box::new(Cursor::new(start).chain(bytes));
         if is_gzip {
             bytes = Box::new(Capped {
@@ -113,7 +133,9 @@ fn unpack<'a>(mut bytes: Bytes<'a>, reading: Reading<'a>) -> Result<()> {
                 left: MAX_UNPACKED_BYTES,
             });
         } else if is_tar {
-            return archive::read(bytes, reading);
+            return archive::read_tar(bytes, reading);
+        } else if is_zip {
+            return archive::read_zip(bytes, reading);
         } else {
             return text::read(bytes, reading);
         }

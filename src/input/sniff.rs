@@ -14,11 +14,58 @@ const CLIENT_ERROR: &str = "this is an error message of kubectl or openstack, no
 const MANGLED: &str = "this is a gzip archive that Windows PowerShell's `>` has damaged beyond repair; \
     make it again from cmd.exe or PowerShell 7.4";
 const UNMARKED_UTF16: &str = "this looks like UTF-16 without a byte-order mark; save it as UTF-8";
+const COLOURED: &str =
+    "this has colour codes in it; save it again without them (jq: `-M`, yq: `-M`)";
 const BINARY: &str =
-    "this is not JSON, YAML, gzip or tar; if it is compressed another way, unpack it first";
+    "this is not JSON, YAML, gzip, tar or zip; if it is compressed another way, unpack it first";
 
 pub fn is_gzip(start: &[u8]) -> bool {
     start.starts_with(b"\x1f\x8b")
+}
+
+pub fn is_zip(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04")
+}
+
+/// `kubectl cluster-info dump` puts each container's log between these.
+pub fn starts_logs(line: &[u8]) -> bool {
+    line.starts_with(b"==== START logs for ")
+}
+
+pub fn ends_logs(line: &[u8]) -> bool {
+    memchr::memmem::find(line, b"==== END logs for ").is_some()
+}
+
+/// A shell's prompt that was copied with the output: alone, or before the command.
+fn is_prompt(line: &[u8]) -> bool {
+    const CLIENTS: [&str; 9] = [
+        "kubectl",
+        "k",
+        "d8",
+        "oc",
+        "openstack",
+        "kops",
+        "cat",
+        "sudo",
+        "nodegroup-status",
+    ];
+    if !line.iter().take(200).any(|byte| b"$#%>\xe2".contains(byte)) || line.starts_with(b" ") {
+        return false;
+    }
+    let line = String::from_utf8_lossy(&line[..line.len().min(200)]);
+    let mut words = line.split_whitespace();
+    for word in words.by_ref() {
+        // A YAML key or entry, or JSON.
+        if word.ends_with(':') || word.starts_with('-') || word.contains(['"', '{']) {
+            return false;
+        }
+        if word.ends_with(['$', '#', '%', '>', '❯']) {
+            return words
+                .next()
+                .is_none_or(|command| CLIENTS.contains(&command));
+        }
+    }
+    false
 }
 
 pub fn is_tar(start: &[u8]) -> bool {
@@ -45,9 +92,9 @@ fn is_warning(line: &[u8]) -> bool {
         .any(|prefix| line.starts_with(prefix.as_bytes()))
 }
 
-/// A line that is no part of any document: a warning, or the fence around text pasted from a ticket.
+/// A line that is no part of any document: a warning, a prompt, or the fence around text pasted from a ticket.
 pub fn is_noise(line: &[u8]) -> bool {
-    is_warning(line) || line.starts_with(b"```")
+    is_warning(line) || is_prompt(line) || line.starts_with(b"```")
 }
 
 /// Why this first line cannot begin a snapshot, if we can tell.
@@ -68,7 +115,9 @@ pub fn complaint(line: &[u8]) -> Option<&'static str> {
             .iter()
             .any(|prefix| line.starts_with(prefix.as_bytes()))
     };
-    if line.starts_with(b"\x1f") {
+    if memchr::memmem::find(line, b"\x1b[").is_some() {
+        Some(COLOURED)
+    } else if line.starts_with(b"\x1f") {
         Some(MANGLED)
     } else if line.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)) {
         Some(BINARY)

@@ -22,18 +22,30 @@ struct JsonText<'a> {
     warning_lines: usize,
 }
 
-pub fn read<'a>(bytes: Bytes<'a>, reading: Reading<'a>) -> Result<()> {
+pub fn read(
+    bytes: Bytes,
+    Reading {
+        file,
+        catalog,
+        totals,
+        sink,
+    }: Reading,
+) -> Result<()> {
     let text = as_json(bytes)?;
     if text.warning_lines > 0 {
         let lines = counted(text.warning_lines, "warning line");
-        (reading.sink)(Record::Warning(format!(
-            "{}: skipped {lines} from kubectl",
-            reading.file
+        sink(Record::Warning(format!(
+            "{file}: skipped {lines} from kubectl"
         )));
     }
     Walker::new(
         Window::new(text.bytes, text.dialect, window::DEFAULT_SIZE),
-        reading,
+        Reading {
+            file,
+            catalog,
+            totals,
+            sink,
+        },
     )
     .run()
 }

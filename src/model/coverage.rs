@@ -1,35 +1,51 @@
-//! Which kinds the input speaks for. This is what keeps "absent" apart from "zero".
+//! What the input vouches for. This keeps "absent" apart from "zero", and a part from the whole.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::kind::Kind;
+use super::kind::{Kind, Scope};
 
 /// The end of a list, or of one page of it.
 #[derive(Debug)]
 pub struct Page {
     pub kind: Option<&'static Kind>,
-    /// False for a plain List, whose `kind` is only that of its last item.
-    pub is_typed: bool,
-    pub has_next: bool,
+    pub extent: Extent,
+    /// What asks for the next page. Empty on the last one.
+    pub next: String,
     pub items: usize,
     pub remaining: usize,
 }
 
+/// How much a list says about the objects that are not in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    /// A plain List or an array, which may hold several kinds.
+    #[default]
+    Mixed,
+    /// A list of one kind. It may have been made with a selector.
+    Typed,
+    /// There are no others: it is from a binding context, a snapshot map or a debug archive.
+    Vouched,
+}
+
 impl Page {
-    pub fn last(kind: &'static Kind) -> Self {
+    pub fn last(kind: &'static Kind, extent: Extent) -> Self {
         Self {
             kind: Some(kind),
-            is_typed: true,
-            has_next: false,
+            extent,
+            next: String::new(),
             items: 0,
             remaining: 0,
         }
+    }
+
+    pub fn vouched(kind: &'static Kind) -> Self {
+        Self::last(kind, Extent::Vouched)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence<'a> {
-    /// The input has all there are, if any.
+    /// The input has objects of the kind, or an empty list of it.
     Listed,
     /// The input does not mention the kind: there may be none, or nobody asked.
     LeftOut,
@@ -37,28 +53,33 @@ pub enum Presence<'a> {
     Unknown(&'a str),
 }
 
-/// The pages of one kind, added up.
+/// The pages of one kind.
 #[derive(Debug, Default)]
 struct List {
-    is_typed: bool,
-    has_continued_page: bool,
-    has_last_page: bool,
-    items: usize,
+    extent: Extent,
+    /// By what asks for the next page and how many items remain, so that a repeated page counts once.
+    items_by_page: BTreeMap<(String, usize), usize>,
     promised_items: usize,
 }
 
 impl List {
     fn lacks_page(&self) -> bool {
-        self.has_continued_page && (!self.has_last_page || self.items < self.promised_items)
+        let has_continued_page = self.items_by_page.keys().any(|(next, _)| !next.is_empty());
+        let has_last_page = self.items_by_page.keys().any(|(next, _)| next.is_empty());
+        has_continued_page
+            && (!has_last_page || self.items_by_page.values().sum::<usize>() < self.promised_items)
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Coverage {
     pub assume_complete: bool,
+    /// The kinds of which it has an object.
     seen: BTreeSet<&'static Kind>,
     unknown: BTreeMap<&'static Kind, String>,
     lists: BTreeMap<Option<&'static Kind>, List>,
+    /// The kinds of which some objects stood in a list, and not alone.
+    in_list: BTreeSet<&'static Kind>,
 }
 
 impl Coverage {
@@ -66,29 +87,44 @@ impl Coverage {
         self.seen.insert(kind);
     }
 
+    pub fn mark_in_list(&mut self, kind: &'static Kind) {
+        self.in_list.insert(kind);
+    }
+
     pub fn mark_unknown(&mut self, kind: &'static Kind, reason: String) {
         self.unknown.insert(kind, reason);
     }
 
-    pub fn add_page(&mut self, page: &Page) {
-        if page.is_typed {
-            self.seen.extend(page.kind);
-        }
+    pub fn add_page(&mut self, page: Page) {
         let list = self.lists.entry(page.kind).or_default();
-        list.is_typed |= page.is_typed;
-        list.has_continued_page |= page.has_next;
-        list.has_last_page |= !page.has_next;
-        list.items += page.items;
+        list.extent = list.extent.max(page.extent);
         list.promised_items = list.promised_items.max(page.items + page.remaining);
+        let items = list
+            .items_by_page
+            .entry((page.next, page.remaining))
+            .or_default();
+        *items = page.items.max(*items);
+    }
+
+    pub fn extent(&self, kind: &'static Kind) -> Option<Extent> {
+        self.lists.get(&Some(kind)).map(|list| list.extent)
     }
 
     pub fn presence(&self, kind: &'static Kind) -> Presence<'_> {
-        if self.seen.contains(kind) {
+        let is_seen = self.seen.contains(kind);
+        let is_lone_object = kind
+            .resource()
+            .is_some_and(|resource| matches!(resource.scope, Scope::Named { .. }));
+        // An object that comes alone does not make up for a list that failed.
+        if self.extent(kind) >= Some(Extent::Typed)
+            || self.in_list.contains(kind)
+            || is_seen && is_lone_object
+        {
             return Presence::Listed;
         }
         match self.unknown.get(kind) {
             Some(reason) => Presence::Unknown(reason),
-            None if self.assume_complete => Presence::Listed,
+            None if is_seen || self.assume_complete => Presence::Listed,
             None => Presence::LeftOut,
         }
     }
@@ -97,11 +133,16 @@ impl Coverage {
         self.presence(kind) == Presence::Listed
     }
 
-    /// Whether the input has a list of the whole kind, as opposed to some objects of it.
+    /// Whether the input has a list of the kind, as opposed to some objects of it.
     pub fn has_whole_list(&self, kind: &'static Kind) -> bool {
-        self.lists
-            .get(&Some(kind))
-            .is_some_and(|list| list.is_typed && !list.lacks_page())
+        self.extent(kind) >= Some(Extent::Typed) && !self.lacks_page(kind)
+    }
+
+    /// Whether an object of this kind that is not in the input is not in the cluster either.
+    pub fn vouches_for(&self, kind: &'static Kind) -> bool {
+        let is_empty_list = !self.seen.contains(kind);
+        self.is_listed(kind)
+            && (self.assume_complete || is_empty_list || self.extent(kind) == Some(Extent::Vouched))
     }
 
     pub fn lacks_page(&self, kind: &'static Kind) -> bool {
@@ -132,5 +173,18 @@ impl Coverage {
             )),
             (Presence::LeftOut, None) | (Presence::Listed, _) => None,
         }
+    }
+
+    /// For a group that has no object of this kind, although `evidence` says that it should.
+    pub fn partial_reason(&self, kind: &'static Kind, evidence: Option<&str>) -> Option<String> {
+        let evidence = evidence?;
+        if !self.is_listed(kind) || self.vouches_for(kind) {
+            return None;
+        }
+        Some(format!(
+            "none of the input's {} is its own, but {evidence}; add the output of `{}`, or --assume-complete if this is all of it",
+            kind.plural,
+            kind.command()
+        ))
     }
 }

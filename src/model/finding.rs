@@ -41,6 +41,7 @@ pub enum Code {
     FormerMember,
     GroupNotCreated,
     MembershipUnknown,
+    FutureTime,
     LimitsUnknown,
     UpToDateUnknown,
     StatusStale,

@@ -30,6 +30,8 @@ pub struct Group<'a> {
     pub failures: Vec<Failure>,
     /// Its controller has stopped and dropped its list of failures, so the stored Error stands.
     pub is_frozen: bool,
+    /// Its controller wants no machines and has none, so it is no surprise that it has no Nodes.
+    pub is_known_empty: bool,
     /// Any of these keeps the group's status from being written.
     pub missing_inputs: Vec<MissingInput>,
     /// What to tell the user if a member's `up_to_date` is unknown.
@@ -194,6 +196,7 @@ impl<'a> Group<'a> {
             instances: Vec::new(),
             failures: Vec::new(),
             is_frozen: false,
+            is_known_empty: false,
             missing_inputs: Vec::new(),
             up_to_date_hint: None,
             findings: Vec::new(),

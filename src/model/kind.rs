@@ -38,8 +38,8 @@ pub enum Origin {
 pub struct Resource {
     /// The first is the one that we ask for. The others serve the same objects.
     pub groups: &'static [&'static str],
-    /// The one that we ask for, unless the cluster or the user names another.
-    pub version: &'static str,
+    /// Those that the decoder reads. A hook watches the first, unless the user names another.
+    pub versions: &'static [&'static str],
     pub kind: &'static str,
     /// As in its URL.
     pub plural: &'static str,
@@ -195,6 +195,10 @@ pub struct Object {
     pub key: String,
     /// Whether it is a row of a client's list, which is always the whole list.
     pub is_from_whole_list: bool,
+    /// Set for a group's own object, to tell two clusters' groups of one name apart.
+    pub uid: String,
+    /// How many small objects take as much memory as it does.
+    pub weight: usize,
     value: Box<dyn Value>,
     complete_from: Option<CompleteFrom>,
 }
@@ -216,6 +220,8 @@ impl Object {
         Self {
             key: key.into(),
             is_from_whole_list: false,
+            uid: String::new(),
+            weight: 1,
             value: Box::new(value),
             complete_from: None,
         }
@@ -235,8 +241,8 @@ impl Object {
         }
     }
 
-    pub(super) fn is_partial(&self) -> bool {
-        self.complete_from.is_some()
+    pub fn weighing(self, weight: usize) -> Self {
+        Self { weight, ..self }
     }
 
     pub(super) fn into_entry(

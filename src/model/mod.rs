@@ -10,7 +10,7 @@ mod node;
 mod snapshot;
 mod status;
 
-pub use coverage::{Page, Presence};
+pub use coverage::{Extent, Page, Presence};
 pub use finding::{Code, Finding, Severity};
 pub use group::{
     Advice, Group, InputError, Instance, Member, ReachedBy, Requirement, Size, State, StatusObject,

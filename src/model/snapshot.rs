@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use anyhow::{Result, bail};
 
-use super::coverage::{Coverage, Page};
+use super::coverage::{Coverage, Extent, Page};
 use super::kind::{Kind, Object, Value};
 use crate::time::Time;
 
@@ -15,6 +16,10 @@ pub enum Record {
     Object(&'static Kind, Object),
     Broken(Box<Broken>),
     Page(Page),
+    /// Objects of this kind stood in a list or an array.
+    InList(&'static Kind),
+    /// A watch has seen this object go, or be replaced.
+    Remove(&'static Kind, String),
     /// A later binding context replaces all that was known of this kind.
     Forget(&'static Kind),
     /// A bare `[]`, which does not say what it is a list of.
@@ -25,6 +30,17 @@ pub enum Record {
     Archive,
     FilterResult,
     Warning(String),
+}
+
+impl Record {
+    pub fn kind(&self) -> Option<&'static Kind> {
+        match self {
+            Self::Object(kind, _) => Some(kind),
+            Self::Broken(broken) => Some(broken.kind),
+            Self::Page(page) => page.kind,
+            _ => None,
+        }
+    }
 }
 
 /// An object that could not be decoded.
@@ -48,6 +64,21 @@ pub struct GroupName {
 struct Table {
     objects: BTreeMap<String, Box<dyn Value>>,
     broken: BTreeMap<String, Broken>,
+    /// Of the objects whose weight is above 1.
+    extra_weights: BTreeMap<String, usize>,
+    extra_weight: usize,
+}
+
+impl Table {
+    fn weight(&self) -> usize {
+        self.objects.len() + self.broken.len() + self.extra_weight
+    }
+
+    fn remove(&mut self, key: &str) -> Option<Box<dyn Value>> {
+        self.broken.remove(key);
+        self.extra_weight -= self.extra_weights.remove(key).unwrap_or(0);
+        self.objects.remove(key)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -69,7 +100,9 @@ impl Snapshot {
         match record {
             Record::Object(kind, object) => self.add_object(kind, object),
             Record::Broken(broken) => self.add_broken(*broken),
-            Record::Page(page) => self.coverage.add_page(&page),
+            Record::Page(page) => self.coverage.add_page(page),
+            Record::InList(kind) => self.coverage.mark_in_list(kind),
+            Record::Remove(kind, key) => self.change_table(kind, |table| _ = table.remove(&key)),
             Record::Forget(kind) => self.change_table(kind, |table| *table = Table::default()),
             Record::EmptyList => self.empty_lists += 1,
             Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
@@ -83,23 +116,24 @@ impl Snapshot {
 
     fn change_table(&mut self, kind: &'static Kind, change: impl FnOnce(&mut Table)) {
         let table = self.tables.entry(kind).or_default();
-        self.size -= table.objects.len() + table.broken.len();
+        self.size -= table.weight();
         change(table);
-        self.size += table.objects.len() + table.broken.len();
+        self.size += table.weight();
     }
 
     fn add_object(&mut self, kind: &'static Kind, object: Object) {
         self.coverage.mark_seen(kind);
         if object.is_from_whole_list {
-            self.coverage.add_page(&Page::last(kind));
+            self.coverage.add_page(Page::last(kind, Extent::Typed));
         }
         self.change_table(kind, |table| {
-            table.broken.remove(&object.key);
-            let earlier = if object.is_partial() {
-                table.objects.remove(&object.key)
-            } else {
-                None
-            };
+            let earlier = table.remove(&object.key);
+            if object.weight > 1 {
+                table
+                    .extra_weights
+                    .insert(object.key.clone(), object.weight - 1);
+                table.extra_weight += object.weight - 1;
+            }
             let (key, value) = object.into_entry(earlier);
             table.objects.insert(key, value);
         });
@@ -112,13 +146,13 @@ impl Snapshot {
             if broken.name.is_empty() {
                 table.broken.entry(String::new()).or_insert(broken);
             } else {
-                table.objects.remove(&broken.name);
+                table.remove(&broken.name);
                 table.broken.insert(broken.name.clone(), broken);
             }
         });
     }
 
-    /// How many objects are held.
+    /// How many objects are held, each counted by its weight.
     pub fn size(&self) -> usize {
         self.size
     }
@@ -135,6 +169,22 @@ impl Snapshot {
         self.tables
             .values()
             .find_map(|table| downcast(&**table.objects.get(key)?))
+    }
+
+    /// The objects whose keys start so, by key.
+    pub fn with_prefix<T: Any>(&self, prefix: &str) -> impl Iterator<Item = &T> + use<'_, T> {
+        let mut found = Vec::new();
+        for table in self.tables.values() {
+            let from_prefix = table
+                .objects
+                .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+            found.extend(
+                from_prefix
+                    .take_while(|(key, _)| key.starts_with(prefix))
+                    .map_while(|(_, value)| downcast::<T>(&**value)),
+            );
+        }
+        found.into_iter()
     }
 
     pub fn has<T: Any>(&self, key: &str) -> bool {

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
+use crate::failure::redact_messages;
 use crate::model::Kind;
 
 /// The outside. `collect` has the real one.
@@ -23,6 +24,17 @@ pub trait Host {
         self.variable(name)
             .ok_or_else(|| anyhow!("{name} must be set for this hook"))
     }
+}
+
+/// The Kubernetes API.
+pub trait Cluster: Sync {
+    /// Each object as a line for a `Collection`. None are listed of a kind that the cluster does not serve.
+    fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<String>, ClientError>;
+}
+
+#[derive(Default)]
+pub struct Query {
+    pub field_selector: String,
 }
 
 #[derive(Clone, Debug)]
@@ -62,14 +74,29 @@ pub struct Collection {
     /// Those that stand in no list, and say what they are by their keys.
     pub documents: Vec<String>,
     pub unknown: BTreeMap<&'static Kind, ClientError>,
+    pub context: Option<String>,
+    /// That of the namespace `kube-system`, which lives as long as the cluster.
+    pub cluster_uid: Option<String>,
+}
+
+pub fn to_line(mut object: Value) -> String {
+    redact_messages(&mut object);
+    object.to_string()
 }
 
 impl Collection {
+    pub fn add_lines(&mut self, kind: &'static Kind, outcome: Result<Vec<String>, ClientError>) {
+        match outcome {
+            Ok(lines) => self.lists.entry(kind).or_default().extend(lines),
+            Err(error) => self.mark_unknown(kind, error),
+        }
+    }
+
     pub fn add<'a>(&mut self, kind: &'static Kind, objects: impl IntoIterator<Item = &'a Value>) {
         self.lists
             .entry(kind)
             .or_default()
-            .extend(objects.into_iter().map(Value::to_string));
+            .extend(objects.into_iter().cloned().map(to_line));
     }
 
     pub fn add_outcome(&mut self, kind: &'static Kind, outcome: Result<Vec<Value>, ClientError>) {

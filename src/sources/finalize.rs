@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::kubernetes::{NODE, STATUS_MAP};
 use super::source::Source;
-use crate::model::{Broken, Group, Snapshot, StatusField, StatusMap, Storage};
+use crate::model::{Broken, Code, Finding, Group, Snapshot, StatusField, StatusMap, Storage};
+use crate::time::{self, Time};
 
 pub struct Finalizer<'a> {
     snapshot: &'a Snapshot,
     source: &'static Source,
+    now: Time,
     /// By the name of their group.
     broken: BTreeMap<&'a str, Vec<&'a Broken>>,
 }
 
 impl<'a> Finalizer<'a> {
-    pub fn new(snapshot: &'a Snapshot, source: &'static Source) -> Self {
+    pub fn new(snapshot: &'a Snapshot, source: &'static Source, now: Time) -> Self {
         let mut broken: BTreeMap<&str, Vec<&Broken>> = BTreeMap::new();
         for object in snapshot.broken() {
             for owner in object
@@ -28,6 +30,7 @@ impl<'a> Finalizer<'a> {
         Self {
             snapshot,
             source,
+            now,
             broken,
         }
     }
@@ -56,6 +59,24 @@ impl<'a> Finalizer<'a> {
                 .coverage
                 .missing_reason(&NODE, evidence.as_deref()),
         );
+        let has_broken_node = self
+            .broken
+            .get(group.label())
+            .into_iter()
+            .flatten()
+            .any(|broken| *broken.kind == NODE);
+        if group.members.is_empty()
+            && !group.is_known_empty
+            && !has_broken_node
+            && group.knows(StatusField::Nodes)
+        {
+            group.mark_unknown(
+                without_nodes,
+                self.snapshot
+                    .coverage
+                    .partial_reason(&NODE, evidence.as_deref()),
+            );
+        }
         for broken in self.broken.get(group.label()).into_iter().flatten() {
             let fields = if *broken.kind == NODE {
                 without_nodes
@@ -65,6 +86,38 @@ impl<'a> Finalizer<'a> {
             group.mark_unknown(fields, broken.message.clone());
         }
         group.failures.sort();
+        self.distrust_future_times(group);
+    }
+
+    /// A failure from tomorrow must not hide today's.
+    fn distrust_future_times(&self, group: &mut Group) {
+        let is_in_future =
+            |time: Option<Time>| time.is_some_and(|time| time::is_in_future(time, self.now));
+        group
+            .failures
+            .sort_by_key(|failure| !is_in_future(failure.time));
+        let nodes = group.nodes().map(|node| ("Node", &node.name, node.created));
+        let failures = group
+            .failures
+            .iter()
+            .map(|failure| ("the failure of", &failure.name, failure.time));
+        let mut details = Vec::new();
+        for (what, name, time) in nodes
+            .chain(failures)
+            .filter(|&(_, _, time)| is_in_future(time))
+        {
+            details.extend(time.map(|time| format!("{what} {name}: {}", time::format(time))));
+        }
+        let finding = Finding::info(
+            Code::FutureTime,
+            "some times are in the future, so they give no grace and count as oldest",
+        );
+        group.findings.extend(
+            finding
+                .details(details)
+                .remedy("Check --now, and the clocks of the control plane.")
+                .if_any(),
+        );
     }
 
     fn attach_status_map(&self, group: &mut Group<'a>) {

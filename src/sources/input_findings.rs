@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::kubernetes::NODE;
 use super::source::Source;
-use crate::model::{Code, Finding, InputError, Presence, Snapshot, StatusField};
+use crate::model::{Code, Extent, Finding, Group, InputError, Presence, Snapshot, StatusField};
 use crate::status::Report;
 
 pub fn input_findings(
@@ -18,31 +18,54 @@ pub fn input_findings(
         "the input lacks something, so groups may be missing",
     )
     .details(errors.iter().map(|error| &error.message));
-    let no_nodes = assumption_about_nodes(snapshot, reports)
+    let assumed = assumptions(snapshot, reports)
+        .into_iter()
         .map(|message| Finding::info(Code::MachineWithoutNode, message));
     let no_such_group = Finding::info(
         Code::NoSuchGroup,
         "objects name a group that is not in the input",
     )
     .details(objects_without_group(snapshot, sources, reports));
-    [incomplete.if_any(), no_nodes, no_such_group.if_any()]
+    incomplete
+        .if_any()
         .into_iter()
-        .flatten()
+        .chain(assumed)
+        .chain(no_such_group.if_any())
         .collect()
 }
 
-/// Says so when Nodes are counted as none only because nothing shows otherwise.
-pub fn assumption_about_nodes(snapshot: &Snapshot, reports: &[Report]) -> Option<String> {
-    let has_instances = reports
+/// Says where Nodes are counted as absent only because nothing shows otherwise.
+pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
+    let coverage = &snapshot.coverage;
+    let counted: Vec<&Group> = reports
         .iter()
-        .any(|Report { group, .. }| !group.instances.is_empty() && group.knows(StatusField::Nodes));
-    if !has_instances || snapshot.coverage.presence(&NODE) != Presence::LeftOut {
-        return None;
+        .map(|report| &report.group)
+        .filter(|group| group.knows(StatusField::Nodes))
+        .collect();
+    if coverage.presence(&NODE) == Presence::LeftOut
+        && counted.iter().any(|group| !group.instances.is_empty())
+    {
+        return vec![format!(
+            "the input has no Nodes, so none are counted; add the output of `{}`",
+            NODE.command()
+        )];
     }
-    Some(format!(
-        "the input has no Nodes, so none are counted; add the output of `{}`",
-        NODE.command()
-    ))
+    // The last page of the API server's list looks just like a whole list.
+    if coverage.extent(&NODE) != Some(Extent::Typed) || coverage.vouches_for(&NODE) {
+        return Vec::new();
+    }
+    let mut messages = Vec::new();
+    for group in counted {
+        if let Some(stored) = group
+            .stored()
+            .nodes
+            .filter(|&stored| stored > group.members.len() as i64)
+        {
+            let (name, nodes) = (&group.name, group.members.len());
+            messages.push(format!("{name} falls from {stored} nodes to {nodes}; check that the NodeList is whole, and not one page"));
+        }
+    }
+    messages
 }
 
 fn objects_without_group(

@@ -15,7 +15,7 @@ pub mod kops;
 pub mod magnum;
 pub mod vsphere;
 
-pub use input_findings::{assumption_about_nodes, input_findings};
+pub use input_findings::{assumptions, input_findings};
 pub use source::{HookSpec, Source, Switch};
 
 use crate::fields::Fields;
@@ -80,7 +80,7 @@ pub fn hook_fields(source: &Source, kind: &'static Kind) -> Fields {
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
     let mut all = Vec::new();
     for source in SOURCES {
-        let finalizer = Finalizer::new(snapshot, source);
+        let finalizer = Finalizer::new(snapshot, source, now);
         let mut groups = (source.groups)(snapshot, now);
         for group in &mut groups {
             finalizer.finalize(group);

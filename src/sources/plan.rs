@@ -57,17 +57,17 @@ fn resolve<'a>(
     now: Time,
 ) -> Vec<Resolved<'a>> {
     let mut all = Vec::new();
-    let finalizer = Finalizer::new(snapshot, &magnum::SOURCE);
+    let finalizer = Finalizer::new(snapshot, &magnum::SOURCE, now);
     for mut magnum in magnum::resolve(snapshot, now) {
         finalizer.finalize(&mut magnum.group);
         all.push(Resolved::Magnum(magnum));
     }
-    let finalizer = Finalizer::new(snapshot, &kops::SOURCE);
+    let finalizer = Finalizer::new(snapshot, &kops::SOURCE, now);
     for mut kops in kops::resolve(snapshot) {
         finalizer.finalize(&mut kops.group);
         all.push(Resolved::Kops(kops));
     }
-    let finalizer = Finalizer::new(snapshot, &vsphere::SOURCE);
+    let finalizer = Finalizer::new(snapshot, &vsphere::SOURCE, now);
     for mut vsphere in vsphere::resolve(snapshot, &request.specs) {
         finalizer.finalize(&mut vsphere.group);
         all.push(Resolved::Vsphere(vsphere));

@@ -2,6 +2,7 @@
 
 use super::collection::{Collection, Host};
 use crate::fields::Field;
+use crate::input::ArchiveMember;
 use crate::model::{Finding, Group, Kind, Snapshot, StatusField};
 use crate::status::Report;
 use crate::status::metrics::Sample;
@@ -15,7 +16,7 @@ pub struct Source {
     /// Its kinds that come from other clients and from files.
     pub other_kinds: &'static [&'static Kind],
     /// The members of its debug archive that hold one kind each.
-    pub archive_members: &'static [(&'static str, &'static Kind)],
+    pub archive_members: &'static [ArchiveMember],
     pub nodes: NodeUse,
     pub groups: fn(&Snapshot, Time) -> Vec<Group<'_>>,
     /// The kind whose objects are its groups, if it has one.
@@ -82,9 +83,8 @@ pub struct Binding {
 /// With a binding for a kind that the cluster does not serve, the operator never runs the hook.
 #[derive(Clone, Copy)]
 pub struct Switch {
-    /// Takes `on`, `off` or one of `versions`.
+    /// Takes `on`, `off` or one of the kind's versions.
     pub variable: &'static str,
-    pub versions: &'static [&'static str],
 }
 
 impl Binding {

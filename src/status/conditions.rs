@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use crate::failure::{Failure, Operation, PLACEHOLDER};
+use crate::failure::{Failure, Operation, PLACEHOLDER, redact};
 use crate::model::{
     Condition, ConditionType, Group, Node, ReachedBy, Size, State, Status, StatusField, Summary,
     count,
@@ -95,7 +95,11 @@ fn with_transition_time(condition: Condition, stored: &Status, now: Time) -> Con
 }
 
 pub fn is_in_grace(node: &Node, now: Time) -> bool {
-    !node.ready && !node.cordoned && node.created.is_some_and(|created| now - created < GRACE)
+    !node.ready
+        && !node.cordoned
+        && node
+            .created
+            .is_some_and(|created| now - created < GRACE && !time::is_in_future(created, now))
 }
 
 pub fn is_usable(node: &Node, now: Time) -> bool {
@@ -149,7 +153,7 @@ fn error(group: &Group, cause: Option<&Failure>) -> Outcome {
         if was_emptied || knows_less {
             return Outcome {
                 holds: stored.is_true(),
-                message: stored.message.clone(),
+                message: stored.message.as_deref().map(|text| redact(text).into()),
             };
         }
     }
@@ -161,7 +165,7 @@ fn error(group: &Group, cause: Option<&Failure>) -> Outcome {
     }
     Outcome {
         holds: true,
-        message: Some(cut(&message, MAX_MESSAGE_BYTES).into()),
+        message: Some(cut(&redact(&message), MAX_MESSAGE_BYTES).into()),
     }
 }
 

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 
-use crate::failure::{Failure, PLACEHOLDER};
+use crate::failure::{Failure, PLACEHOLDER, redact};
 use crate::model::{Group, MANAGED_BY_LABEL, OWN_NAME, Storage};
 use crate::text::{cut, digest, name_part, non_empty};
 use crate::time::Time;
@@ -52,7 +52,7 @@ pub fn event(group: &Group, namespace: &str, now: Time) -> Option<Event> {
         metadata: own_metadata(name, namespace),
         type_: Some(severity.into()),
         reason: Some(reason.into()),
-        note: Some(cut(&note, MAX_NOTE_BYTES).into()),
+        note: Some(cut(&redact(&note), MAX_NOTE_BYTES).into()),
         regarding: Some(regarding),
         action: Some("Binding".into()),
         reporting_controller: Some(reporter.into()),

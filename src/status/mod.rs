@@ -85,10 +85,11 @@ fn cause(failures: &[Failure]) -> Option<&Failure> {
         .or(described.next())
 }
 
-/// What is wrong with a group: what another hook found in its spec, and the cause.
+/// What is wrong with a group: what another hook found in its spec, and the cause. It is not masked yet, because
+/// an Event's name is made from the original.
 fn error_text(group: &Group, cause: Option<&Failure>, separator: &str) -> String {
     let mut parts = vec![group.stored().error.as_str()];
-    parts.extend(cause.map(|cause| cause.description.as_str()));
+    parts.extend(cause.map(Failure::unmasked_description));
     parts.retain(|part| !part.trim().is_empty());
     parts.join(separator).trim().to_owned()
 }

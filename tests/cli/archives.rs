@@ -1,4 +1,6 @@
-//! Deckhouse's debug archives.
+//! Deckhouse's debug archives, other archives, and directories.
+
+use std::io::{Cursor, Write};
 
 use serde_json::{Value, json};
 
@@ -105,4 +107,46 @@ fn a_damaged_archive_is_refused() {
         .chain(whole.iter().flat_map(|&byte| [byte, 0]))
         .collect();
     run(&[], redirected).assert_refused("PowerShell");
+}
+
+#[test]
+fn a_folder_is_read_by_content_whether_it_is_packed_or_not() {
+    let mut files = vec![
+        ("logs.txt".to_owned(), "started".to_owned()),
+        ("chart/values.yaml".into(), "a: {{ .b }}".into()),
+    ];
+    for (number, object) in objects().iter().enumerate() {
+        files.push((
+            format!("backup/{}/{number}.json", "deep/".repeat(number)),
+            object.to_string(),
+        ));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in &files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+        zip.start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    let tar = archive(&Vec::from_iter(
+        files
+            .iter()
+            .map(|(name, text)| (name.as_str(), text.clone())),
+    ));
+    let expected = run(&[], stream(&objects())).stdout;
+    for read in [
+        run(&[folder.path().to_str().unwrap()], ""),
+        run(&[], tar),
+        run(&[], zip.finish().unwrap().into_inner()),
+    ] {
+        assert_eq!(read.stdout, expected, "{}", read.stderr);
+        assert!(
+            read.stderr.contains("passed over 3 files"),
+            "{}",
+            read.stderr
+        );
+    }
 }

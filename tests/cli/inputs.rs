@@ -145,7 +145,79 @@ fn pages_in_any_order_but_none_missing() {
     };
     let [first, second, last] = [page(0, 4), page(4, 8), page(8, nodes.len())];
     assert_same(stream([&last, &first, &second]) + &stream(&others));
-    run(&[], stream([&first, &last])).assert_refused("a page is missing");
+    for pages in [
+        vec![&first, &last],
+        vec![&first, &first, &last],
+        vec![&first, &last, &last, &last],
+    ] {
+        run(&[], stream(pages)).assert_refused("a page is missing");
+    }
+}
+
+#[test]
+fn text_as_it_is_pasted_or_dumped() {
+    let logs = "==== START logs for container c of pod a/b ====\n{\"cut\": [\nno line end==== END logs for container c of pod a/b ====\n";
+    for text in [
+        testdata("cluster/kubectl.json"),
+        testdata("cluster/kubectl.yaml"),
+    ] {
+        for prompt in [
+            "$ ",
+            "[root@master-0 ~]# ",
+            "me@box:~/work$ ",
+            r"PS C:\> ",
+            "❯ ",
+        ] {
+            assert_same(format!(
+                "{prompt}kubectl get nodes -o json\n{text}{prompt}\n"
+            ));
+        }
+        assert_same(format!("{text}{logs}{logs}"));
+        assert_same(
+            text.lines()
+                .map(|line| format!("    {line}\n"))
+                .collect::<String>(),
+        );
+        assert_same(text.replace("List", "list"));
+    }
+    run(&[], "\x1b[1;39m{\n  \x1b[0m\"kind\"").assert_refused("colour codes");
+    run(&[], "kind: Node\nmetadata: {name: a}\n  ---\nkind: Node\n")
+        .assert_refused("an indented `---`");
+}
+
+#[test]
+fn kubectls_yaml_indents_what_follows_a_line_separator() {
+    for error in ["'one\u{2028}    two'", "|-\n    one\u{2028}    two"] {
+        let group = format!(
+            "kind: NodeGroup\nmetadata: {{name: a}}\nspec: {{nodeType: Static}}\nstatus:\n  error: {error}\n"
+        );
+        assert_eq!(
+            run(&[], group).json()["events"][0]["object"]["note"],
+            "one\u{2028}two"
+        );
+    }
+}
+
+#[test]
+fn watch_events_are_applied_in_order() {
+    let event = |event_type: &str, object: &Value| json!({"type": event_type, "object": object});
+    let mut events = Vec::new();
+    for object in objects() {
+        let (mut earlier, mut gone) = (object.clone(), object.clone());
+        earlier["metadata"]["uid"] = json!("earlier");
+        gone["metadata"]["name"] = json!("gone");
+        events.extend([
+            event("ADDED", &earlier),
+            event("ADDED", &gone),
+            event("MODIFIED", &object),
+            event("DELETED", &gone),
+        ]);
+    }
+    events.push(event(
+        "BOOKMARK",
+        &json!({"apiVersion": "v1", "kind": "Node", "metadata": {"resourceVersion": "9"}}),
+    ));
+    assert_same(stream(&events));
 }
 
 #[test]

@@ -47,11 +47,39 @@ fn more_than_5_million_objects() {
 
 #[test]
 fn more_distinct_nodes_than_fit_in_memory() {
-    let nodes: String = (0..600_001)
+    let nodes: String = (0..250_001)
         .map(|number| format!(r#",{{"metadata":{{"name":"{number}"}}}}"#))
         .collect();
     capped(format!(r#"{{"kind":"NodeList","items":[null{nodes}]}}"#))
-        .assert_refused("limit of 600000 objects");
+        .assert_refused("limit of 250000 objects");
+}
+
+#[test]
+fn too_many_groups_failures_or_keys() {
+    let group = |number| {
+        format!(
+            r#"{{"kind":"NodeGroup","metadata":{{"name":"{number}"}},"spec":{{"nodeType":"Static"}}}}"#
+        )
+    };
+    capped((0..12_001).map(group).collect::<String>()).assert_refused("limit of 12000 node groups");
+
+    let failures = vec![r#"{"name":"m"}"#; 130_000].join(",");
+    let deployment = |name| {
+        format!(r#"{{"metadata":{{"name":"{name}"}},"status":{{"failedMachines":[{failures}]}}}}"#)
+    };
+    capped(format!(
+        r#"{{"mds":[{},{}]}}"#,
+        deployment("a"),
+        deployment("b")
+    ))
+    .assert_refused("limit of 250000 objects");
+
+    capped(
+        (0..500_001)
+            .map(|number| format!("k{number}: 1\n"))
+            .collect::<String>(),
+    )
+    .assert_refused("limit of 500000 keys");
 }
 
 #[test]

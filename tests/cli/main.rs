@@ -8,6 +8,7 @@ mod hook;
 mod inputs;
 mod layers;
 mod limits;
+mod partial;
 mod plan_models;
 mod plan_safety;
 mod properties;

@@ -6,7 +6,7 @@
 
 mod wrappers;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::catalog::{Catalog, Entry, Position, Reader};
 use super::head::{Head, ItemType};
@@ -75,8 +75,10 @@ impl<'a> Walker<'a> {
 
     pub fn run(mut self) -> Result<()> {
         while let Some(first) = self.window.peek()? {
-            if matches!(first, b'{' | b'[') {
+            if first == b'{' || first == b'[' && !self.is_at_prompt()? {
                 self.document()?;
+            } else if sniff::starts_logs(self.window.line()?) {
+                self.skip_logs()?;
             } else {
                 let filler = sniff::filler_length(self.window.line()?);
                 self.window
@@ -84,6 +86,26 @@ impl<'a> Walker<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Such as `[root@master ~]# kubectl get nodes`.
+    fn is_at_prompt(&mut self) -> Result<bool> {
+        Ok(self
+            .window
+            .token_after_bracket()?
+            .is_some_and(|byte| byte.is_ascii_alphabetic())
+            && sniff::is_noise(self.window.line()?))
+    }
+
+    fn skip_logs(&mut self) -> Result<()> {
+        loop {
+            let line = self.window.line()?;
+            let (length, is_last) = (line.len(), sniff::ends_logs(line));
+            self.window.advance(length);
+            if is_last || length == 0 {
+                return Ok(());
+            }
+        }
     }
 
     fn document(&mut self) -> Result<()> {
@@ -134,10 +156,15 @@ impl<'a> Walker<'a> {
             (b'{', _) => self.object(place)?,
             (b'[', _) => {
                 let mut array = Brackets::open(&mut self.window)?;
+                let mut kinds = Vec::new();
                 while array.next_entry(&mut self.window)? {
                     self.count_object()?;
                     self.value(place)?;
+                    kinds.extend(self.last_kind.filter(|kind| !kinds.contains(kind)));
                 }
+                let last_kind = self.last_kind;
+                self.emit_all(kinds.into_iter().map(Record::InList));
+                self.last_kind = last_kind;
             }
             (b'n', _) => self.window.skip_value()?,
             (b'"', Place::Entry(entry)) => self.quoted_object(entry)?,
@@ -260,8 +287,25 @@ impl<'a> Walker<'a> {
         let object = self.window.unpin();
         if let Some(reader) = reader {
             let record = reader.read(object, dialect, &position);
+            if record.is_none() && reader.is_for_file() && self.depth == 1 {
+                self.reading.totals.unrecognized += 1;
+            }
             self.emit_all(record);
             return Ok(());
+        }
+        if head.has_object
+            && matches!(
+                head.event_type.as_str(),
+                "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK" | "ERROR"
+            )
+        {
+            let event = object.to_vec();
+            return self.watch_event(&head.event_type, &event);
+        }
+        if head.has_go_hook {
+            bail!(
+                "these are the snapshots of a Go hook, whose filters reshape the objects; use `nodegroup-status collect`"
+            );
         }
         if head.is_empty_wrapper() {
             return self.close_wrapper(head);

@@ -1,14 +1,15 @@
 //! The wrappers that objects come in: lists, binding contexts, snapshot maps and their entries.
 
 use anyhow::{Result, bail};
+use serde::Deserialize;
 
 use super::{Place, Reading, Walker};
-use crate::decode::Dialect;
+use crate::decode::{Dialect, Json, Raw};
 use crate::input::catalog::Entry;
 use crate::input::head::{BindingEntry, Head, ItemType};
 use crate::input::tokens::take;
 use crate::input::window::Window;
-use crate::model::Record;
+use crate::model::{OWN_NAME, Record};
 
 impl Walker<'_> {
     /// The records of the next value, in place of passing them on.
@@ -27,6 +28,16 @@ impl Walker<'_> {
                 .window
                 .error(&format!("{binding}: expected an object, found a string")));
         }
+        let records = self.records_of(&text, Dialect::Json, Place::Entry(entry));
+        let records = records.map_err(|error| {
+            self.window
+                .error(&format!("in a filter's result: {error:#}"))
+        })?;
+        self.emit_all(records);
+        Ok(())
+    }
+
+    fn records_of(&mut self, text: &str, dialect: Dialect, place: Place) -> Result<Vec<Record>> {
         let mut records = Vec::new();
         let Reading {
             file,
@@ -40,18 +51,60 @@ impl Walker<'_> {
             totals,
             sink: &mut |record| records.push(record),
         };
-        let window = Window::new(text.as_bytes(), Dialect::Json, text.len() * 2);
-        let outcome = Walker {
+        let window = Window::new(text.as_bytes(), dialect, text.len() * 2);
+        Walker {
             depth: self.depth,
             ..Walker::new(window, reading)
         }
-        .value(Place::Entry(entry));
-        outcome.map_err(|error| {
-            self.window
-                .error(&format!("in a filter's result: {error:#}"))
-        })?;
-        self.emit_all(records);
+        .value(place)?;
+        Ok(records)
+    }
+
+    /// As `kubectl get --watch --output-watch-events` prints it.
+    pub(super) fn watch_event(&mut self, event_type: &str, event: &[u8]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Event<'a> {
+            #[serde(borrow)]
+            object: Raw<'a>,
+        }
+        if event_type == "BOOKMARK" {
+            return Ok(());
+        }
+        let Event { object } = Json::new(event, Dialect::Json).parse()?;
+        let records = self.records_of(object.get(), self.window.dialect, Place::Document);
+        for record in
+            records.map_err(|error| self.window.error(&format!("in a watch event: {error:#}")))?
+        {
+            match &record {
+                Record::Object(kind, object) => self.emit(Record::Remove(kind, object.key.clone())),
+                Record::Broken(broken) => {
+                    self.emit(Record::Remove(broken.kind, broken.name.clone()))
+                }
+                _ => {}
+            }
+            if event_type != "DELETED" {
+                self.emit(record);
+            }
+        }
         Ok(())
+    }
+
+    /// addon-operator dumps a module's snapshots by the path of each hook. True if the value has been read.
+    fn stream_hook(&mut self, path: &str, head: &mut Head) -> Result<bool> {
+        head.has_go_hook |= path.ends_with(".go");
+        let is_ours = path.contains(OWN_NAME) || path.ends_with("/deckhouse.sh");
+        if !is_ours || path.ends_with(".go") {
+            return Ok(false);
+        }
+        if std::mem::replace(&mut head.has_own_hook, true) {
+            return Err(self.window.error(
+                "these are the snapshots of several hooks, whose filters differ; keep one",
+            ));
+        }
+        head.was_streamed = true;
+        self.window.unpin();
+        self.value(Place::Document)?;
+        Ok(true)
     }
 
     /// Streams the member's value if it holds objects for us. False if the value is still unread.
@@ -61,6 +114,13 @@ impl Walker<'_> {
         head: &mut Head,
         place: Place,
     ) -> Result<bool> {
+        if self.depth == 1
+            && head.kind.is_none()
+            && key.contains('/')
+            && self.window.next_token()? == b'{'
+        {
+            return self.stream_hook(key, head);
+        }
         if !head.may_be_wrapper() || !self.holds_objects(key, place)? {
             return Ok(false);
         }

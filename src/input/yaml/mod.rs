@@ -13,7 +13,7 @@ use std::rc::Rc;
 use granit_parser::{Event, FallibleBufferedInput, Parser, ScalarStyle, ScanError};
 use serde_json::value::RawValue;
 
-use super::limits::{Exceeded, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_OBJECT_BYTES};
+use super::limits::{Exceeded, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_KEYS, MAX_OBJECT_BYTES};
 use characters::Characters;
 
 /// A node whose JSON is still being written.
@@ -47,6 +47,8 @@ pub struct YamlAsJson<R: BufRead> {
     parser: Parser<'static, FallibleBufferedInput<Characters<R>>>,
     pending: Rc<Cell<usize>>,
     failure: Rc<Cell<Option<io::Error>>>,
+    has_indented_separator: Rc<Cell<bool>>,
+    open_keys: usize,
     json: Vec<u8>,
     handed_out: usize,
     line: usize,
@@ -62,12 +64,15 @@ impl<R: BufRead> YamlAsJson<R> {
             Rc::clone(&characters.pending),
             Rc::clone(&characters.failure),
         );
+        let has_indented_separator = Rc::clone(&characters.has_indented_separator);
         let parser = Parser::new_from_fallible_iter(characters);
         let (json, open, anchors) = Default::default();
         Self {
             parser,
             pending,
             failure,
+            has_indented_separator,
+            open_keys: 0,
             json,
             handed_out: 0,
             line: 1,
@@ -78,7 +83,16 @@ impl<R: BufRead> YamlAsJson<R> {
     }
 
     fn error(&self, problem: &str) -> io::Error {
-        io::Error::other(format!("line {}: {problem}", self.line))
+        self.with_hint(io::Error::other(format!("line {}: {problem}", self.line)))
+    }
+
+    fn with_hint(&self, error: io::Error) -> io::Error {
+        if !self.has_indented_separator.get() {
+            return error;
+        }
+        io::Error::other(format!(
+            "{error}; an indented `---` does not separate documents"
+        ))
     }
 
     /// Whether some of the output may yet be copied or taken back.
@@ -101,7 +115,7 @@ impl<R: BufRead> YamlAsJson<R> {
             return Err(failure);
         }
         let Some(next) = next else { return Ok(false) };
-        let (event, span) = next.map_err(|error| syntax_error(&error))?;
+        let (event, span) = next.map_err(|error| self.with_hint(syntax_error(&error)))?;
         if event.is_node() && span.start.line() > self.line {
             self.json
                 .resize(self.json.len() + span.start.line() - self.line, b'\n');
@@ -126,8 +140,8 @@ impl<R: BufRead> YamlAsJson<R> {
                     && tag.is_none_or(|tag| tag.suffix() != "str");
                 // The parser gives `~` for no value at all.
                 let value = if is_bare && value == "~" { "" } else { &*value };
-                let literal = json_literal(value)
-                    .filter(|_| is_bare && !(value.is_empty() && self.is_in_tags()));
+                let is_text = !is_bare || value.is_empty() && self.is_in_tags();
+                let literal = if is_text { None } else { json_literal(value) };
                 if self.open.is_empty() && literal == Some("null") {
                     return Ok(true);
                 }
@@ -194,6 +208,10 @@ impl<R: BufRead> YamlAsJson<R> {
         let is_merge = key == "<<" && matches!(style, ScalarStyle::Plain { .. });
         if !is_merge {
             self.write_key(&key)?;
+            self.open_keys += 1 + key.len() / 128;
+        }
+        if self.open_keys > MAX_KEYS {
+            return Err(Exceeded::Keys.into());
         }
         let Some(mapping) = self.mapping() else {
             return Ok(());
@@ -260,6 +278,7 @@ impl<R: BufRead> YamlAsJson<R> {
 
     fn end_collection(&mut self) -> io::Result<()> {
         if let Some(Mapping { keys, merged, .. }) = self.mapping().map(std::mem::take) {
+            self.open_keys -= keys.iter().map(|key| 1 + key.len() / 128).sum::<usize>();
             for (key, value) in merged.iter().filter(|(key, _)| !keys.contains(*key)) {
                 self.write_key(key)?;
                 self.json.extend(value.get().as_bytes());

@@ -39,7 +39,7 @@ pub static DEPLOYMENT: Kind = Kind {
     plural: "Cluster API MachineDeployments",
     origin: Origin::Kubernetes(Resource {
         groups: &["cluster.x-k8s.io"],
-        version: "v1beta1",
+        versions: &["v1beta1", "v1beta2"],
         kind: "MachineDeployment",
         plural: "machinedeployments",
         scope: Scope::Namespace(NAMESPACE),
@@ -68,7 +68,7 @@ pub static MACHINE: Kind = Kind {
     plural: "Cluster API Machines",
     origin: Origin::Kubernetes(Resource {
         groups: &["cluster.x-k8s.io"],
-        version: "v1beta1",
+        versions: &["v1beta1", "v1beta2"],
         kind: "Machine",
         plural: "machines",
         scope: Scope::Namespace(NAMESPACE),
@@ -207,7 +207,7 @@ fn decode_machine(json: &Json) -> Decoded {
         deleting_since: wire.metadata.deletion_timestamp.time(),
         is_running: wire.status.phase == "Running",
     };
-    Ok(Some(Object::new(name, machine)))
+    Ok(Some(machine.into_object()))
 }
 
 impl WireMachine<'_> {

@@ -20,6 +20,8 @@ pub const GROUP_LABEL: &str = "node.deckhouse.io/group";
 /// Cluster API puts it on the Nodes that it makes.
 pub const OWNER_KIND_ANNOTATION: &str = "cluster.x-k8s.io/owner-kind";
 
+/// No cloud region has as many. It bounds the memory for groups times zones.
+const MAX_ZONES_SHOWN: usize = 16;
 const NEVER_ARCHIVED: &str = "no debug archive has";
 
 /// The objects that name one group.
@@ -91,6 +93,12 @@ fn build<'a>(
             .iter()
             .filter_map(|deployment| frozen(deployment)),
     );
+    let is_scaled_to_zero = !owned.deployments.is_empty()
+        && owned
+            .deployments
+            .iter()
+            .all(|deployment| deployment.replicas == 0);
+    group.is_known_empty = is_scaled_to_zero && owned.machines.is_empty() && owned.nodes.is_empty();
     add_members(&mut group, snapshot, spec, &owned.nodes);
     instances::add(&mut group, &owned.deployments, &owned.machines);
     match spec.node_type {
@@ -192,7 +200,11 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
         None => {
             let evidence = match spec.stored.max {
                 Some(max @ 1..) => Some(stored_has("max", max)),
-                _ => snapshot.from_archive.then(|| NEVER_ARCHIVED.into()),
+                _ if snapshot.from_archive => Some(NEVER_ARCHIVED.into()),
+                _ if spec.max_per_zone.max(spec.min_per_zone) > 0 => {
+                    Some("the group names no zones".into())
+                }
+                _ => None,
             };
             if let Some(reason) = snapshot
                 .coverage
@@ -203,11 +215,18 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
             "as the group names none and the input has no zone Secret"
         }
     };
-    let zones = counted(group.zones.len(), "zone");
-    group.findings.push(Finding::info(
-        Code::ZoneCount,
-        format!("min and max count {zones}, {origin}"),
-    ));
+    let message = format!(
+        "min and max count {}, {origin}",
+        counted(group.zones.len(), "zone")
+    );
+    if group.zones.is_empty() && spec.max_per_zone.max(spec.min_per_zone) > 0 {
+        let remedy = "With no zone it gets no machines. Check the cloud provider's module, or set spec.cloudInstances.zones.";
+        group
+            .findings
+            .push(Finding::warning(Code::ZoneCount, message).remedy(remedy));
+    } else {
+        group.findings.push(Finding::info(Code::ZoneCount, message));
+    }
 }
 
 fn add_size<'a>(group: &mut Group<'a>, spec: &NodeGroup, deployments: &[&'a MachineDeployment]) {
@@ -242,7 +261,7 @@ fn add_size<'a>(group: &mut Group<'a>, spec: &NodeGroup, deployments: &[&'a Mach
             .or_default();
         *desired = desired.saturating_add(deployment.replicas);
     }
-    for zone in group.zones {
+    for zone in group.zones.iter().take(MAX_ZONES_SHOWN) {
         let desired = by_zone.entry(Some(zone)).or_default();
         *desired = spec.min_per_zone.max(*desired);
     }
@@ -285,6 +304,22 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
             kind.unknown_without
         };
         group.mark_unknown(fields, snapshot.coverage.missing_reason(kind, evidence));
+    }
+    if group.is_known_empty {
+        return;
+    }
+    for (kinds, evidence) in [
+        ([&mcm::MACHINE, &capi::MACHINE], of_machines),
+        ([&mcm::DEPLOYMENT, &capi::DEPLOYMENT], of_deployments),
+    ] {
+        for kind in kinds {
+            if kind.unknown_without.iter().all(|&field| group.knows(field)) {
+                group.mark_unknown(
+                    kind.unknown_without,
+                    snapshot.coverage.partial_reason(kind, evidence.as_deref()),
+                );
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::failure::Failure;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{IfBroken, Snapshot};
+use crate::model::{IfBroken, Object, Snapshot};
 use crate::time::Time;
 
 pub const NAMESPACE: &str = "d8-cloud-instance-manager";
@@ -59,6 +59,12 @@ pub struct Machine {
 }
 
 impl Machine {
+    pub fn into_object(self) -> Object {
+        let failures = self.failure.iter().chain(&self.last_failed_operation);
+        let weight = 1 + failures.map(|failure| failure.weight()).sum::<usize>();
+        Object::new(self.name.clone(), self).weighing(weight)
+    }
+
     /// A MachineSet is named `<deployment>-<hash>`.
     pub fn deployment_name(&self) -> &str {
         self.machine_set

@@ -26,7 +26,7 @@ pub static DEPLOYMENT: Kind = Kind {
     plural: "MCM MachineDeployments",
     origin: Origin::Kubernetes(Resource {
         groups: &["machine.sapcloud.io"],
-        version: "v1alpha1",
+        versions: &["v1alpha1"],
         kind: "MachineDeployment",
         plural: "machinedeployments",
         scope: Scope::Namespace(NAMESPACE),
@@ -73,7 +73,7 @@ pub static MACHINE: Kind = Kind {
     plural: "MCM Machines",
     origin: Origin::Kubernetes(Resource {
         groups: &["machine.sapcloud.io"],
-        version: "v1alpha1",
+        versions: &["v1alpha1"],
         kind: "Machine",
         plural: "machines",
         scope: Scope::Namespace(NAMESPACE),
@@ -235,7 +235,14 @@ fn decode_deployment(json: &Json) -> Decoded {
             });
         }
     }
-    Ok(Some(Object::new(deployment.name.clone(), deployment)))
+    let weight = 1 + deployment
+        .failures
+        .iter()
+        .map(Failure::weight)
+        .sum::<usize>();
+    Ok(Some(
+        Object::new(deployment.name.clone(), deployment).weighing(weight),
+    ))
 }
 
 #[derive(Default, Deserialize)]
@@ -315,5 +322,5 @@ fn decode_machine(json: &Json) -> Decoded {
         last_failed_operation: (operation.state == "Failed")
             .then(|| Box::new(operation.failure(&name))),
     };
-    Ok(Some(Object::new(name, machine)))
+    Ok(Some(machine.into_object()))
 }

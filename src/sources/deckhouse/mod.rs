@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use super::kubernetes::{EVENT, NODE};
 use super::source::{Binding, HookSpec, NodeUse, Reference, Source, Switch};
 use crate::fields::Field::{Part, Prefixed, Values};
+use crate::input::ArchiveMember;
 use crate::model::{Node, Snapshot};
 use crate::status::metrics::{Gauge, Sample};
 use group::{GROUP_LABEL, NAME, OWNER_KIND_ANNOTATION};
@@ -25,11 +26,9 @@ use secrets::{CHECKSUM_SECRET, ZONE_SECRET};
 
 const MCM_SWITCH: Switch = Switch {
     variable: "NODEGROUP_STATUS_MCM",
-    versions: &[],
 };
 const CAPI_SWITCH: Switch = Switch {
     variable: "NODEGROUP_STATUS_CAPI",
-    versions: &["v1beta1", "v1beta2"],
 };
 
 pub static SOURCE: Source = Source {
@@ -44,12 +43,15 @@ pub static SOURCE: Source = Source {
         &EVENT,
     ],
     archive_members: &[
-        ("node-groups.json", &NODE_GROUP),
-        ("nodes.json", &NODE),
-        ("events.json", &EVENT),
-        ("machines.json", &mcm::MACHINE),
-        ("cloud-machine-deployment.txt", &mcm::DEPLOYMENT),
-        ("static-machine-deployment.txt", &capi::DEPLOYMENT),
+        ArchiveMember {
+            marks_debug_archive: true,
+            ..ArchiveMember::new("node-groups.json", &NODE_GROUP)
+        },
+        ArchiveMember::new("nodes.json", &NODE),
+        ArchiveMember::new("events.json", &EVENT),
+        ArchiveMember::new("machines.json", &mcm::MACHINE),
+        ArchiveMember::new("cloud-machine-deployment.txt", &mcm::DEPLOYMENT),
+        ArchiveMember::new("static-machine-deployment.txt", &capi::DEPLOYMENT),
     ],
     nodes: NodeUse::new(
         &[Part(

@@ -20,7 +20,7 @@ pub static NODE_GROUP: Kind = Kind {
     plural: "NodeGroups",
     origin: Origin::Kubernetes(Resource {
         groups: &["deckhouse.io"],
-        version: "v1",
+        versions: &["v1"],
         kind: "NodeGroup",
         plural: "nodegroups",
         scope: Scope::All,
@@ -28,7 +28,27 @@ pub static NODE_GROUP: Kind = Kind {
     }),
     fields: &[
         TYPE,
-        Values(&["status"]),
+        Part(
+            "status",
+            &[
+                Values(&[
+                    "nodes",
+                    "ready",
+                    "upToDate",
+                    "instances",
+                    "desired",
+                    "min",
+                    "max",
+                ]),
+                Values(&[
+                    "lastMachineFailures",
+                    "conditions",
+                    "conditionSummary",
+                    "deckhouse",
+                    "error",
+                ]),
+            ],
+        ),
         Part(
             "metadata",
             &[
@@ -201,7 +221,7 @@ fn decode(json: &Json) -> Decoded {
     } = spec.disruptions;
     let group = NodeGroup {
         name: name.clone(),
-        uid: metadata.uid,
+        uid: metadata.uid.clone(),
         node_type,
         min_per_zone: spec.cloud_instances.min_per_zone,
         max_per_zone: spec.cloud_instances.max_per_zone,
@@ -223,5 +243,14 @@ fn decode(json: &Json) -> Decoded {
         },
         stored: status,
     };
-    Ok(Some(Object::new(name, group)))
+    let weight = 1
+        + group.zones.len() / 16
+        + group
+            .stored
+            .last_machine_failures
+            .as_ref()
+            .map_or(0, Vec::len);
+    let mut object = Object::new(name, group).weighing(weight);
+    object.uid = metadata.uid;
+    Ok(Some(object))
 }

@@ -30,7 +30,7 @@ pub static ZONE_SECRET: Kind = Kind {
     plural: "zone Secret",
     origin: Origin::Kubernetes(Resource {
         groups: &[""],
-        version: "v1",
+        versions: &["v1"],
         kind: "Secret",
         plural: "secrets",
         scope: ZONE_SCOPE,
@@ -49,7 +49,7 @@ pub static CHECKSUM_SECRET: Kind = Kind {
     plural: "checksum Secret",
     origin: Origin::Kubernetes(Resource {
         groups: &[""],
-        version: "v1",
+        versions: &["v1"],
         kind: "Secret",
         plural: "secrets",
         scope: CHECKSUM_SCOPE,

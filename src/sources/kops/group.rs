@@ -176,6 +176,7 @@ impl<'a> Builder<'a> {
             group.mark_unknown(ALL_BUT_LIMITS, reason);
             return built;
         }
+        group.is_known_empty = instances.is_empty();
         group.set_instances(instances);
         let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
         let orphans = nodes

@@ -20,7 +20,7 @@ pub static CLUSTER: Kind = Kind {
     plural: "kOps Cluster",
     origin: Origin::Kubernetes(Resource {
         groups: &["kops.k8s.io"],
-        version: "v1alpha2",
+        versions: &["v1alpha2"],
         kind: "Cluster",
         plural: "clusters",
         scope: Scope::All,
@@ -48,7 +48,7 @@ pub static INSTANCE_GROUP: Kind = Kind {
     plural: "InstanceGroups",
     origin: Origin::Kubernetes(Resource {
         groups: &["kops.k8s.io"],
-        version: "v1alpha2",
+        versions: &["v1alpha2"],
         kind: "InstanceGroup",
         plural: "instancegroups",
         scope: Scope::All,

@@ -25,7 +25,7 @@ pub static NODE: Kind = Kind {
     plural: "Nodes",
     origin: Origin::Kubernetes(Resource {
         groups: &[""],
-        version: "v1",
+        versions: &["v1"],
         kind: "Node",
         plural: "nodes",
         scope: Scope::All,

@@ -16,7 +16,7 @@ pub static EVENT: Kind = Kind {
     plural: "Events",
     origin: Origin::Kubernetes(Resource {
         groups: &["events.k8s.io", ""],
-        version: "v1",
+        versions: &["v1"],
         kind: "Event",
         plural: "events",
         // The Events of a cluster-scoped object are there.
@@ -37,7 +37,7 @@ pub static STATUS_MAP: Kind = Kind {
     plural: "status ConfigMaps",
     origin: Origin::Kubernetes(Resource {
         groups: &[""],
-        version: "v1",
+        versions: &["v1"],
         kind: "ConfigMap",
         plural: "configmaps",
         scope: Scope::Own { namespace: None },

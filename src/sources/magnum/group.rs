@@ -222,6 +222,7 @@ impl<'a> Builder<'a> {
                     (State::Deleting, Some(asked), Some(false));
             }
         }
+        group.is_known_empty = spec.node_count == Some(0) && instances.is_empty();
         group.set_instances(instances);
 
         let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();

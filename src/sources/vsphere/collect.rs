@@ -34,9 +34,10 @@ fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<String>> {
                 continue;
             };
             let pruned = Fields::of(kind.fields).prune(&document).to_string();
-            (shape.decode)(&Json::new(pruned.as_bytes(), Dialect::Json))?;
-            kept.push(pruned);
-            break;
+            if (shape.decode)(&Json::new(pruned.as_bytes(), Dialect::Json))?.is_some() {
+                kept.push(pruned);
+                break;
+            }
         }
     }
     ensure!(

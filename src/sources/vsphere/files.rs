@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::decode::{Dialect, Json, Raw};
+use crate::decode::{Dialect, Json, Raw, Str};
 use crate::fields::Field::{EachKey, Part, Values};
 use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
 
@@ -85,6 +85,7 @@ pub static STATE_FILE: Kind = Kind {
             &[EachKey(&[
                 Values(PREFIXES),
                 Values(&[
+                    "identifier",
                     "machine",
                     "status",
                     "minSize",
@@ -119,7 +120,25 @@ fn decode_config(json: &Json) -> Decoded {
     Ok(Some(Object::new("", json.parse::<Config>()?)))
 }
 
+/// Many other files have a map called `groups`, so the state is known by the fields inside or beside it.
 fn decode_state(json: &Json) -> Decoded {
+    type Keys<'a> = BTreeMap<Str<'a>, Raw<'a>>;
+    let has_any = |keys: &Keys, wanted: &[&str]| keys.keys().any(|key| wanted.contains(&&**key));
+    let document: Keys = json.parse()?;
+    let groups = document.iter().find(|(key, _)| **key == "groups");
+    let groups: Keys = groups
+        .and_then(|(_, raw)| json.part(raw).parse().ok())
+        .unwrap_or_default();
+    let is_own_group = |raw: &Raw| {
+        let group: Keys = json.part(raw).parse().unwrap_or_default();
+        has_any(
+            &group,
+            &["identifier", "running-nodes-state", "node-name-prefix"],
+        ) || has_any(&group, &["maxSize"]) && has_any(&group, &["status"])
+    };
+    if !has_any(&document, &["nodedefs", "limits"]) && !groups.values().any(is_own_group) {
+        return Ok(None);
+    }
     Ok(Some(Object::new("", json.parse::<State>()?)))
 }
 

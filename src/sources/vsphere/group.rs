@@ -155,6 +155,9 @@ fn build<'a>(
             .only::<files::State>()
             .map(|_| saved.map_or(Lifecycle::NotCreated, SavedGroup::lifecycle)),
     };
+    // Nodes that name the group and are not its members show that the list has this group's Nodes.
+    built.group.is_known_empty =
+        !nodes.is_empty() || built.lifecycle.is_some() && built.members.former.is_empty();
     add_size(&mut built, config);
     built.group.set_instances(instances(&built));
     built.group.failures.extend(

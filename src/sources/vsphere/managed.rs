@@ -18,7 +18,7 @@ pub static MANAGED_NODE: Kind = Kind {
     plural: "ManagedNodes",
     origin: Origin::Kubernetes(Resource {
         groups: &["nodemanager.aldunelabs.com"],
-        version: "v1alpha1",
+        versions: &["v1alpha1"],
         kind: "ManagedNode",
         plural: "managednodes",
         scope: Scope::All,

@@ -45,7 +45,6 @@ pub static SOURCE: Source = Source {
                 &MANAGED_NODE,
                 Switch {
                     variable: "NODEGROUP_STATUS_MANAGED_NODES",
-                    versions: &[],
                 },
             ),
         ],

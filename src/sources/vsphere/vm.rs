@@ -97,6 +97,13 @@ fn decode(json: &Json) -> Decoded {
     Ok(Some(Object::new(format!("{}/{}", vm.name, vm.uuid), vm)))
 }
 
+pub fn exists(snapshot: &Snapshot, name: &str) -> bool {
+    snapshot
+        .with_prefix::<Vm>(&format!("{name}/"))
+        .next()
+        .is_some()
+}
+
 pub struct VmsByName<'a>(HashMap<&'a str, Vec<&'a Vm>>);
 
 impl<'a> VmsByName<'a> {

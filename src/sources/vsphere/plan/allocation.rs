@@ -6,7 +6,7 @@ use crate::model::{Node, Snapshot};
 use crate::plan::Planned;
 use crate::sources::vsphere::files::{Config, IndexState};
 use crate::sources::vsphere::group::VsphereGroup;
-use crate::sources::vsphere::vm::Vm;
+use crate::sources::vsphere::vm;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -20,8 +20,9 @@ pub struct Allocator<'a> {
     vsphere: &'a VsphereGroup<'a>,
     max: u32,
     taken_indices: HashSet<u32>,
-    /// Besides the names of Nodes.
+    /// Besides the names of Nodes and VMs.
     taken_names: HashSet<String>,
+    released_names: HashSet<String>,
     /// Everything below these is taken, which keeps a large plan linear.
     next_index: u32,
     next_numbers: HashMap<Role, u32>,
@@ -43,8 +44,7 @@ impl<'a> Allocator<'a> {
                 .iter()
                 .filter_map(|former| former.saved.index),
         );
-        let mut taken_names: HashSet<String> =
-            snapshot.all::<Vm>().map(|vm| vm.name.clone()).collect();
+        let mut taken_names: HashSet<String> = HashSet::new();
         if let Some(saved) = vsphere.saved {
             taken_indices.extend(saved.indices_in(IndexState::Running));
             taken_names.extend(saved.nodes.keys().cloned());
@@ -63,6 +63,7 @@ impl<'a> Allocator<'a> {
             max,
             taken_indices,
             taken_names,
+            released_names: HashSet::new(),
             next_index: 1,
             next_numbers,
         };
@@ -76,6 +77,7 @@ impl<'a> Allocator<'a> {
     /// For a VM that an earlier step destroys. Call it before anything is handed out.
     pub fn release(&mut self, name: &str, index: Option<u32>) {
         self.taken_names.remove(name);
+        self.released_names.insert(name.into());
         if let Some(index) = index {
             self.taken_indices.remove(&index);
         }
@@ -107,7 +109,9 @@ impl<'a> Allocator<'a> {
         let first = if role == Role::ControlPlane { 2 } else { 1 };
         for number in self.next_numbers.get(&role).copied().unwrap_or(first)..=self.max {
             let name = format!("{stem}{number:02}");
-            if !self.snapshot.has::<Node>(&name) && self.taken_names.insert(name.clone()) {
+            let has_vm = vm::exists(self.snapshot, &name) && !self.released_names.contains(&name);
+            if !has_vm && !self.snapshot.has::<Node>(&name) && self.taken_names.insert(name.clone())
+            {
                 self.next_numbers.insert(role, number);
                 return Ok(name);
             }

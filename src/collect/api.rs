@@ -1,0 +1,289 @@
+//! Lists one kind: in which version, in pages, and what a 404 means.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::kubectl::{Kubectl, Refusal, is_own_not_found};
+use crate::input::Catalog;
+use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
+use crate::sources::collection::{ClientError, Cluster, Query, to_line};
+
+/// Each page costs a start of kubectl, and is held whole: 2,000 Nodes are some 15 MB.
+const PAGE_SIZE: usize = 2000;
+const MAX_RESTARTS: usize = 3;
+
+pub struct Api<'a> {
+    pub kubectl: Kubectl,
+    catalog: &'a Catalog,
+    /// The reply to `/apis`.
+    groups: Result<Value, ClientError>,
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    kind: String,
+    metadata: PageMetadata,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct PageMetadata {
+    #[serde(default)]
+    r#continue: String,
+}
+
+impl<'a> Api<'a> {
+    /// This call goes alone, so that a login plugin asks only once. It fails if the cluster does not answer.
+    pub fn connect(mut kubectl: Kubectl, catalog: &'a Catalog) -> Result<Self, ClientError> {
+        match kubectl.api_groups() {
+            Err(error) if Refusal::of(&error) == Refusal::NoReply => Err(error),
+            groups => Ok(Self {
+                kubectl,
+                catalog,
+                groups,
+            }),
+        }
+    }
+
+    /// None if the cluster does not serve the kind.
+    pub fn list_if_served(
+        &self,
+        kind: &'static Kind,
+        query: &Query,
+    ) -> Result<Option<Vec<String>>, ClientError> {
+        let resource = kind
+            .resource()
+            .ok_or_else(|| ClientError::new("it is not in the API"))?;
+        let mut failure = None;
+        for version in self.versions_to_try(resource) {
+            match self.list_version(kind, resource, version, query) {
+                Ok(objects) => return Ok(Some(objects)),
+                Err(error) => match Refusal::of(&error) {
+                    // The server checks permissions first, and so forbids even what it does not serve.
+                    Refusal::Forbidden if self.is_not_served(resource) => return Ok(None),
+                    Refusal::Forbidden => {
+                        return Err(ClientError {
+                            summary: "listing is forbidden".into(),
+                            ..error
+                        });
+                    }
+                    Refusal::NoReply => return Err(error),
+                    Refusal::NotFound => {}
+                    Refusal::Expired | Refusal::OtherReply => failure = failure.or(Some(error)),
+                },
+            }
+        }
+        match failure {
+            Some(error) => Err(ClientError {
+                summary: "the API server failed to list them".into(),
+                ..error
+            }),
+            None if self.is_not_served(resource) => Ok(None),
+            None => Err(ClientError::new(
+                "the reply was 404, but the API server does not confirm that it lacks this kind",
+            )),
+        }
+    }
+
+    /// The storage version needs no conversion webhook.
+    fn versions_to_try(&self, resource: &Resource) -> Vec<&'static str> {
+        let mut versions = resource.versions.to_vec();
+        if versions.len() > 1
+            && self
+                .served_versions(resource)
+                .is_none_or(|served| served.len() > 1)
+            && let Ok(definition) = self.definition(resource)
+        {
+            let defined = definition["spec"]["versions"]
+                .as_array()
+                .into_iter()
+                .flatten();
+            let stored: Vec<&Value> = defined
+                .filter(|version| version["storage"] == true)
+                .collect();
+            versions.sort_by_key(|&name| !stored.iter().any(|version| version["name"] == name));
+        }
+        versions
+    }
+
+    fn definition(&self, resource: &Resource) -> Result<Value, ClientError> {
+        let path = format!(
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}",
+            definition_name(resource)
+        );
+        self.kubectl.get_object(&path, "CustomResourceDefinition")
+    }
+
+    /// Those of the resource's API group. None if discovery failed.
+    fn served_versions(&self, resource: &Resource) -> Option<Vec<&str>> {
+        let groups = self.groups.as_ref().ok()?["groups"].as_array()?;
+        let own = groups
+            .iter()
+            .filter(|group| group["name"] == resource.group());
+        Some(
+            own.filter_map(|group| group["versions"].as_array())
+                .flatten()
+                .filter_map(|version| version["version"].as_str())
+                .collect(),
+        )
+    }
+
+    /// True only if the server says so. Discovery may be stale, so a CRD that we may read has the last word.
+    fn is_not_served(&self, resource: &Resource) -> bool {
+        let is_built_in =
+            resource.group().is_empty() || ["policy", "events.k8s.io"].contains(&resource.group());
+        if is_built_in {
+            return false;
+        }
+        match self.definition(resource) {
+            Ok(_) => false,
+            Err(error) if is_own_not_found(&error, &definition_name(resource)) => true,
+            Err(error) if Refusal::of(&error) == Refusal::Forbidden => {
+                self.is_absent_from_discovery(resource)
+            }
+            Err(_) => false,
+        }
+    }
+
+    fn is_absent_from_discovery(&self, resource: &Resource) -> bool {
+        let Some(versions) = self.served_versions(resource) else {
+            return false;
+        };
+        versions.iter().all(|version| {
+            let list = self.kubectl.get_object(
+                &format!("/apis/{}", resource.api_version(version)),
+                "APIResourceList",
+            );
+            let resources = list
+                .as_ref()
+                .ok()
+                .and_then(|list| list["resources"].as_array());
+            resources.is_some_and(|resources| {
+                resources
+                    .iter()
+                    .all(|served| served["name"] != resource.plural)
+            })
+        })
+    }
+
+    fn list_version(
+        &self,
+        kind: &'static Kind,
+        resource: &Resource,
+        version: &str,
+        query: &Query,
+    ) -> Result<Vec<String>, ClientError> {
+        let api_version = resource.api_version(version);
+        let not_a_list =
+            || ClientError::new(format!("the reply is not the JSON of the {}", kind.plural));
+        let fields = &self
+            .catalog
+            .by_binding(kind.binding)
+            .ok_or_else(not_a_list)?
+            .fields;
+        let line_of = |text: &[u8]| {
+            let mut object = fields
+                .prune_text(text)
+                .ok()
+                .filter(Value::is_object)
+                .ok_or_else(not_a_list)?;
+            // The API server leaves the type out of a list's items.
+            (object["apiVersion"], object["kind"]) =
+                (api_version.as_str().into(), resource.kind.into());
+            Ok(to_line(object))
+        };
+        let path = path_of(resource, &api_version);
+        if let Scope::Named { name, .. } = resource.scope {
+            return match self
+                .kubectl
+                .get_object(&format!("{path}/{name}"), resource.kind)
+            {
+                Ok(object) => Ok(vec![line_of(object.to_string().as_bytes())?]),
+                Err(error) if is_own_not_found(&error, name) => Ok(Vec::new()),
+                Err(error) => Err(error),
+            };
+        }
+        let first_page = format!("{path}?{}", parameters(resource, query));
+        let (mut lines, mut token, mut restarts) = (Vec::new(), String::new(), 0);
+        loop {
+            let reply = match self.kubectl.get(&format!(
+                "{first_page}&continue={}",
+                percent_encoded(&token)
+            )) {
+                Err(error)
+                    if Refusal::of(&error) == Refusal::Expired && restarts < MAX_RESTARTS =>
+                {
+                    (lines, token, restarts) = (Vec::new(), String::new(), restarts + 1);
+                    continue;
+                }
+                reply => reply?,
+            };
+            let page: Page = serde_json::from_slice(&reply).map_err(|_| not_a_list())?;
+            if page.kind.strip_suffix("List") != Some(resource.kind)
+                || !token.is_empty() && page.metadata.r#continue == token
+            {
+                return Err(not_a_list());
+            }
+            for item in page.items.unwrap_or_default() {
+                lines.push(line_of(item.get().as_bytes())?);
+            }
+            token = page.metadata.r#continue;
+            if token.is_empty() {
+                return Ok(lines);
+            }
+        }
+    }
+}
+
+impl Cluster for Api<'_> {
+    fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<String>, ClientError> {
+        Ok(self.list_if_served(kind, query)?.unwrap_or_default())
+    }
+}
+
+fn definition_name(resource: &Resource) -> String {
+    format!("{}.{}", resource.plural, resource.group())
+}
+
+fn path_of(resource: &Resource, api_version: &str) -> String {
+    let root = if resource.group().is_empty() {
+        "api"
+    } else {
+        "apis"
+    };
+    match resource.scope {
+        Scope::All | Scope::Own { namespace: None } => {
+            format!("/{root}/{api_version}/{}", resource.plural)
+        }
+        Scope::Namespace(namespace)
+        | Scope::Named { namespace, .. }
+        | Scope::Own {
+            namespace: Some(namespace),
+        } => {
+            format!(
+                "/{root}/{api_version}/namespaces/{namespace}/{}",
+                resource.plural
+            )
+        }
+    }
+}
+
+fn parameters(resource: &Resource, query: &Query) -> String {
+    let mut parameters = format!("limit={PAGE_SIZE}");
+    if let Scope::Own { .. } = resource.scope {
+        parameters += &format!(
+            "&labelSelector={}",
+            percent_encoded(&format!("{MANAGED_BY_LABEL}={OWN_NAME}"))
+        );
+    }
+    if !query.field_selector.is_empty() {
+        parameters += &format!("&fieldSelector={}", percent_encoded(&query.field_selector));
+    }
+    parameters
+}
+
+fn percent_encoded(text: &str) -> String {
+    percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
+}

@@ -1,0 +1,39 @@
+//! Keeps a client from outliving us when a signal is sent to us alone, as `timeout` and the kubelet do.
+
+use std::io;
+use std::process::Command;
+use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
+use std::thread;
+
+use shared_child::SharedChild;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+static RUNNING: Mutex<Vec<Weak<SharedChild>>> = Mutex::new(Vec::new());
+
+pub fn spawn(command: &mut Command) -> io::Result<Arc<SharedChild>> {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        if let Ok(signals) = Signals::new([SIGHUP, SIGINT, SIGTERM]) {
+            thread::spawn(move || stop_on_signal(signals));
+        }
+    });
+    let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    let child = Arc::new(SharedChild::spawn(command)?);
+    running.retain(|child| child.strong_count() > 0);
+    running.push(Arc::downgrade(&child));
+    Ok(child)
+}
+
+fn stop_on_signal(mut signals: Signals) {
+    let Some(signal) = signals.forever().next() else {
+        return;
+    };
+    // The lock is held to the end, so that no other client starts.
+    let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    for child in running.iter().filter_map(Weak::upgrade) {
+        _ = child.kill();
+    }
+    _ = emulate_default_handler(signal);
+}

@@ -1,0 +1,193 @@
+//! Asks the API server through `kubectl get --raw`, which passes the reply on without decoding it.
+
+use std::ffi::OsString;
+
+use serde_json::Value;
+
+use super::client::{self, ThisMachine};
+use crate::sources::collection::{ClientError, Host};
+
+const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
+
+pub struct Kubectl {
+    program: String,
+    /// The rest of the variable's words, and then the user's flags.
+    flags: Vec<OsString>,
+    /// The path in the server's address, as with Rancher. An older kubectl's `--raw` drops it.
+    prefix: String,
+    pub context: Option<String>,
+}
+
+impl Kubectl {
+    pub fn new(user_flags: &[OsString]) -> Result<Self, ClientError> {
+        let words = ThisMachine
+            .variable(VARIABLE)
+            .map_or(Some(vec!["kubectl".into()]), |command| {
+                shlex::split(&command)
+            });
+        let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
+            return Err(ClientError::new(format!(
+                "{VARIABLE}: expected a command, such as `d8 k`"
+            )));
+        };
+        let flags = arguments
+            .iter()
+            .map(OsString::from)
+            .chain(user_flags.iter().cloned())
+            .collect();
+        let mut kubectl = Self {
+            program: program.clone(),
+            flags,
+            prefix: String::new(),
+            context: None,
+        };
+        // In a Pod there is no kubeconfig, and this fails.
+        let config = kubectl
+            .run(&["config", "view", "--minify", "-o", "json"])
+            .unwrap_or_default();
+        let config: Value = serde_json::from_slice(&config).unwrap_or_default();
+        kubectl.context = config["current-context"].as_str().map(String::from);
+        let server =
+            server_flag(user_flags).or(config["clusters"][0]["cluster"]["server"].as_str());
+        kubectl.prefix = path_of(server.unwrap_or_default()).into();
+        Ok(kubectl)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, ClientError> {
+        let all: Vec<OsString> = self
+            .flags
+            .iter()
+            .cloned()
+            .chain(arguments.iter().map(OsString::from))
+            .collect();
+        client::run(&self.program, &all)
+    }
+
+    /// The first request. A newer kubectl adds the server's path itself, so that ours doubles it and is not found.
+    pub fn api_groups(&mut self) -> Result<Value, ClientError> {
+        match self.get_object("/apis", "APIGroupList") {
+            Err(error)
+                if !self.prefix.is_empty()
+                    && matches!(Refusal::of(&error), Refusal::NotFound | Refusal::Forbidden) =>
+            {
+                self.prefix.clear();
+                self.get_object("/apis", "APIGroupList")
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Vec<u8>, ClientError> {
+        self.run(&["get", "--raw", &format!("{}{path}", self.prefix)])
+    }
+
+    /// For a small reply. A proxy may answer with a page of its own, so the reply must be of this kind.
+    pub fn get_object(&self, path: &str, kind: &str) -> Result<Value, ClientError> {
+        match serde_json::from_slice::<Value>(&self.get(path)?) {
+            Ok(object) if object["kind"] == kind => Ok(object),
+            _ => Err(ClientError::new(format!(
+                "the server's reply is not a {kind}"
+            ))),
+        }
+    }
+}
+
+fn server_flag(flags: &[OsString]) -> Option<&str> {
+    let mut words = flags.iter().filter_map(|flag| flag.to_str());
+    while let Some(word) = words.next() {
+        if matches!(word, "--server" | "-s") {
+            return words.next();
+        }
+        if let Some(server) = word.strip_prefix("--server=") {
+            return Some(server);
+        }
+    }
+    None
+}
+
+fn path_of(server: &str) -> &str {
+    let host_and_path = server.split_once("://").map_or(server, |(_, rest)| rest);
+    host_and_path
+        .find('/')
+        .map_or("", |start| host_and_path[start..].trim_end_matches('/'))
+}
+
+/// What kubectl's last line says of a failed request.
+#[derive(Debug, PartialEq)]
+pub enum Refusal {
+    Forbidden,
+    /// From the API server or from anything on the way to it.
+    NotFound,
+    /// The list's `continue` token is too old.
+    Expired,
+    OtherReply,
+    NoReply,
+}
+
+impl Refusal {
+    pub fn of(error: &ClientError) -> Self {
+        let Some((_, reply)) = error.detail.split_once("Error from server") else {
+            return Self::NoReply;
+        };
+        match reply.split(':').next().unwrap_or_default().trim() {
+            "(Forbidden)" => Self::Forbidden,
+            "(NotFound)" => Self::NotFound,
+            "(Expired)" | "(Gone)" => Self::Expired,
+            _ => Self::OtherReply,
+        }
+    }
+}
+
+/// Only the API server names the object that it did not find.
+pub fn is_own_not_found(error: &ClientError, name: &str) -> bool {
+    Refusal::of(error) == Refusal::NotFound
+        && error.detail.ends_with(&format!(" \"{name}\" not found"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_path_in_a_servers_address() {
+        for (server, path) in [
+            ("https://a:6443", ""),
+            ("https://a/", ""),
+            ("https://a/k8s/clusters/c-1/", "/k8s/clusters/c-1"),
+            ("", ""),
+        ] {
+            assert_eq!(path_of(server), path);
+        }
+    }
+
+    #[test]
+    fn only_the_api_servers_own_404_is_believed() {
+        for (detail, expected) in [
+            (
+                r#"Error from server (NotFound): secrets "a" not found"#,
+                true,
+            ),
+            (
+                r#"Error from server (NotFound): secrets "b" not found"#,
+                false,
+            ),
+            (
+                "Error from server (NotFound): the server could not find the requested resource",
+                false,
+            ),
+            (r#"error: context "a" not found"#, false),
+        ] {
+            assert_eq!(
+                is_own_not_found(
+                    &ClientError {
+                        summary: String::new(),
+                        detail: detail.into()
+                    },
+                    "a"
+                ),
+                expected,
+                "{detail}"
+            );
+        }
+    }
+}

@@ -1,0 +1,4 @@
+unknown: {nodes: listing is forbidden}
+configuration_checksums_secret: []
+ngs:
+  - {metadata: {name: edge}, spec: {nodeType: Static}}
