@@ -2,7 +2,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodegroup-status/tools
 WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 SAMPLE = testdata/cluster/kubectl.json --now 2026-12-25T09:05:38Z
 FUZZ_SECONDS ?= 600
-LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_collect_faults.py)
+LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_collect_faults.py test_incidents.py)
 
 .PHONY: run explain help test golden lint audit static tools e2e bench bench-cluster fuzz-target fuzz
 

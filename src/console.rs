@@ -5,15 +5,37 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
+use crate::output::terminal::{DEFAULT_WIDTH, MIN_WIDTH};
 use crate::text::printable;
 
 pub fn print(text: &str) -> Result<()> {
     write_out(io::stdout().lock(), text)
 }
 
-/// Colours survive only on a terminal, and not under `NO_COLOR`.
-pub fn print_styled(text: &str) -> Result<()> {
-    write_out(anstream::stdout().lock(), text)
+/// With `Auto`, colours survive only on a terminal, and not under `NO_COLOR`.
+pub fn print_styled(text: &str, color: clap::ColorChoice) -> Result<()> {
+    let choice = match color {
+        clap::ColorChoice::Auto => anstream::ColorChoice::Auto,
+        clap::ColorChoice::Always => anstream::ColorChoice::Always,
+        clap::ColorChoice::Never => anstream::ColorChoice::Never,
+    };
+    write_out(anstream::AutoStream::new(io::stdout().lock(), choice), text)
+}
+
+/// `COLUMNS`, or else the terminal's.
+pub fn width() -> usize {
+    let of_terminal = || {
+        Some(usize::from(
+            terminal_size::terminal_size_of(io::stdout())?.0.0,
+        ))
+    };
+    let of_variable = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok());
+    of_variable
+        .or_else(of_terminal)
+        .unwrap_or(DEFAULT_WIDTH)
+        .clamp(MIN_WIDTH, 1000)
 }
 
 fn write_out(mut stdout: impl Write, text: &str) -> Result<()> {

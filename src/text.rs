@@ -77,6 +77,20 @@ pub fn digest(parts: &[&str]) -> String {
         .collect()
 }
 
+/// `; did you mean worker?`, if one of `known` is close to `typed`.
+pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let typed = cut(typed, 256).to_lowercase();
+    let distances = known
+        .into_iter()
+        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
+    match distances.min() {
+        Some((distance, name)) if distance <= 2 && distance * 2 < name.len() => {
+            format!("; did you mean {name}?")
+        }
+        _ => String::new(),
+    }
+}
+
 pub fn non_empty(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }

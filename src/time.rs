@@ -58,6 +58,10 @@ pub fn is_in_future(time: Time, now: Time) -> bool {
     time - now > TimeDelta::minutes(5)
 }
 
+pub fn is_overdue(since: Option<Time>, limit: TimeDelta, now: Time) -> bool {
+    since.is_some_and(|since| now - since > limit)
+}
+
 /// Whole seconds in UTC, as Kubernetes writes them.
 pub fn format(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)

@@ -107,15 +107,27 @@ pub struct StatusArgs {
 pub struct ExplainArgs {
     #[command(flatten)]
     pub input: InputArgs,
-    /// Show this group in full; repeat for more
+    /// Show this group, or this Node's group, in full; repeat for more
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// text, json or jsonpath=EXPR
+    /// text, markdown, json or jsonpath=EXPR
     #[arg(short, long, value_name = "FORMAT", default_value = "text", value_parser = parse_explain_format)]
     pub output: ExplainFormat,
     /// Exit 1 if a group has an error, or if the input cannot show that it has none
     #[arg(long)]
     pub check: bool,
+    /// Like --check, which is the same as `error`
+    #[arg(long, value_name = "SEVERITY")]
+    pub fail_on: Option<FailOn>,
+    /// When to use colours
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub color: clap::ColorChoice,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
 }
 
 #[derive(Args)]
@@ -209,6 +221,7 @@ pub enum StatusFormat {
 #[derive(Clone)]
 pub enum ExplainFormat {
     Text,
+    Markdown,
     Json,
     JsonPath(Query),
 }
@@ -232,8 +245,9 @@ fn parse_status_format(text: &str) -> Result<StatusFormat, String> {
 fn parse_explain_format(text: &str) -> Result<ExplainFormat, String> {
     match text {
         "text" => Ok(ExplainFormat::Text),
+        "markdown" => Ok(ExplainFormat::Markdown),
         "json" => Ok(ExplainFormat::Json),
-        _ => parse_query(text, "text, json").map(ExplainFormat::JsonPath),
+        _ => parse_query(text, "text, markdown, json").map(ExplainFormat::JsonPath),
     }
 }
 

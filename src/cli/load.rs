@@ -2,19 +2,19 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::CommandFactory;
 
 use super::args::{Cli, InputArgs};
+use crate::console;
 use crate::explain::TimeSource;
-use crate::input::Loader;
+use crate::input::{Catalog, Loader};
 use crate::model::{Node, Snapshot};
+use crate::text::suggestion;
 use crate::time::Time;
-use crate::{console, sources};
 
-pub fn load(args: &InputArgs) -> Result<&'static Snapshot> {
-    let catalog = sources::catalog();
-    let mut loader = Loader::new(&catalog);
+pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<&'static Snapshot> {
+    let mut loader = Loader::new(catalog);
     if args.files.is_empty() {
         if io::stdin().is_terminal() {
             Cli::command().write_help(&mut io::stderr())?;
@@ -25,6 +25,16 @@ pub fn load(args: &InputArgs) -> Result<&'static Snapshot> {
     for path in &args.files {
         if path.as_os_str() == "-" {
             loader.read("stdin", io::stdin().lock())?;
+        } else if !path.exists() {
+            // A mistyped command is taken for a file.
+            let cli = Cli::command();
+            let hint = suggestion(
+                &path.to_string_lossy(),
+                cli.get_subcommands().map(clap::Command::get_name),
+            );
+            loader
+                .read_file(path)
+                .map_err(|error| anyhow!("{error:#}{hint}"))?;
         } else {
             loader.read_file(path)?;
         }

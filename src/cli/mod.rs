@@ -41,7 +41,7 @@ pub fn run() -> ExitCode {
 }
 
 fn run_plan(args: PlanArgs) -> Result<Outcome> {
-    let snapshot = load(&args.input)?;
+    let snapshot = load(&args.input, &sources::catalog())?;
     let (now, _) = time_of(&args.input, snapshot);
     let change = match (args.size, args.by) {
         (Some(size), _) => Change::Size(size),
@@ -75,11 +75,13 @@ fn run_plan(args: PlanArgs) -> Result<Outcome> {
 
 fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     let now = clock();
-    let collection = collect::gather(args, &sources::catalog());
+    let collection = collect::gather(args, &sources::catalog_with_evidence());
     console::progress("");
     let collection = collection?;
     console::print(&collect::to_json(&collection, Some(now)))?;
-    Ok(Outcome::clean_if(collection.unknown.is_empty()))
+    Ok(Outcome::clean_if(
+        collection.unknown.keys().all(|kind| kind.is_evidence()),
+    ))
 }
 
 fn run_completions(shell: clap_complete::Shell) -> Result<Outcome> {

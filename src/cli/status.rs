@@ -90,7 +90,7 @@ fn namespace(args: &StatusArgs) -> String {
 }
 
 fn run_cli(args: &StatusArgs) -> Result<Outcome> {
-    let snapshot = load(&args.input)?;
+    let snapshot = load(&args.input, &sources::catalog())?;
     let effects = compute(snapshot, args, None)?;
     console::print(&match &args.output {
         StatusFormat::Json => pretty(&effects.document())?,

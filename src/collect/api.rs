@@ -1,5 +1,7 @@
 //! Lists one kind: in which version, in pages, and what a 404 means.
 
+use std::thread;
+
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -7,10 +9,10 @@ use serde_json::value::RawValue;
 use super::kubectl::{Kubectl, Refusal, is_own_not_found};
 use crate::input::Catalog;
 use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
-use crate::sources::collection::{ClientError, Cluster, Query, to_line};
+use crate::sources::collection::{ClientError, Collection, Query, to_line};
 
-/// Each page costs a start of kubectl, and is held whole: 2,000 Nodes are some 15 MB.
-const PAGE_SIZE: usize = 2000;
+/// Each page costs a start of kubectl, and is held whole: 2,500 Nodes are some 20 MB.
+const PAGE_SIZE: usize = 2500;
 const MAX_RESTARTS: usize = 3;
 
 pub struct Api<'a> {
@@ -21,9 +23,13 @@ pub struct Api<'a> {
 }
 
 #[derive(Deserialize)]
-struct Page<'a> {
+struct PageHead {
     kind: String,
     metadata: PageMetadata,
+}
+
+#[derive(Deserialize)]
+struct Items<'a> {
     #[serde(borrow)]
     items: Option<Vec<&'a RawValue>>,
 }
@@ -37,7 +43,7 @@ struct PageMetadata {
 impl<'a> Api<'a> {
     /// This call goes alone, so that a login plugin asks only once. It fails if the cluster does not answer.
     pub fn connect(mut kubectl: Kubectl, catalog: &'a Catalog) -> Result<Self, ClientError> {
-        match kubectl.api_groups() {
+        match kubectl.connect() {
             Err(error) if Refusal::of(&error) == Refusal::NoReply => Err(error),
             groups => Ok(Self {
                 kubectl,
@@ -45,6 +51,32 @@ impl<'a> Api<'a> {
                 groups,
             }),
         }
+    }
+
+    /// Each object as a line for a `Collection`. A kind that the cluster does not serve has none.
+    pub fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<String>, ClientError> {
+        Ok(self.list_if_served(kind, query)?.unwrap_or_default())
+    }
+
+    pub fn list_side_by_side(
+        &self,
+        collection: &mut Collection,
+        queries: &[(&'static Kind, Query)],
+    ) {
+        thread::scope(|scope| {
+            let threads: Vec<_> = queries
+                .iter()
+                .map(|(kind, query)| (*kind, scope.spawn(move || self.list(kind, query))))
+                .collect();
+            for (kind, thread) in threads {
+                collection.add_lines(
+                    kind,
+                    thread
+                        .join()
+                        .unwrap_or_else(|_| Err(ClientError::new("the listing broke off"))),
+                );
+            }
+        });
     }
 
     /// None if the cluster does not serve the kind.
@@ -56,6 +88,21 @@ impl<'a> Api<'a> {
         let resource = kind
             .resource()
             .ok_or_else(|| ClientError::new("it is not in the API"))?;
+        if let Some(name) = &query.kind {
+            // These are few and short, and a `Resource` holds only texts that live for ever.
+            let [name, plural] =
+                [name.clone(), format!("{}s", name.to_lowercase())].map(|text| &*text.leak());
+            let version = self
+                .served_versions(resource)
+                .and_then(|versions| versions.first().copied())
+                .unwrap_or("v1alpha1");
+            let specific = Resource {
+                kind: name,
+                plural,
+                ..*resource
+            };
+            return self.list_version(kind, &specific, version, query).map(Some);
+        }
         let mut failure = None;
         for version in self.versions_to_try(resource) {
             match self.list_version(kind, resource, version, query) {
@@ -206,40 +253,48 @@ impl<'a> Api<'a> {
             };
         }
         let first_page = format!("{path}?{}", parameters(resource, query));
-        let (mut lines, mut token, mut restarts) = (Vec::new(), String::new(), 0);
-        loop {
-            let reply = match self.kubectl.get(&format!(
-                "{first_page}&continue={}",
-                percent_encoded(&token)
-            )) {
-                Err(error)
-                    if Refusal::of(&error) == Refusal::Expired && restarts < MAX_RESTARTS =>
+        let lines_of = |reply: Vec<u8>| {
+            let page: Items = serde_json::from_slice(&reply).map_err(|_| not_a_list())?;
+            page.items
+                .unwrap_or_default()
+                .iter()
+                .map(|item| line_of(item.get().as_bytes()))
+                .collect::<Result<Vec<_>, _>>()
+        };
+        // Each page is cut down while the server writes the next.
+        thread::scope(|scope| {
+            let (mut pages, mut token, mut restarts) = (Vec::new(), String::new(), 0);
+            loop {
+                let reply = match self.kubectl.get(&format!(
+                    "{first_page}&continue={}",
+                    percent_encoded(&token)
+                )) {
+                    Err(error)
+                        if Refusal::of(&error) == Refusal::Expired && restarts < MAX_RESTARTS =>
+                    {
+                        (pages, token, restarts) = (Vec::new(), String::new(), restarts + 1);
+                        continue;
+                    }
+                    reply => reply?,
+                };
+                let head: PageHead = serde_json::from_slice(&reply).map_err(|_| not_a_list())?;
+                if head.kind.strip_suffix("List") != Some(resource.kind)
+                    || !token.is_empty() && head.metadata.r#continue == token
                 {
-                    (lines, token, restarts) = (Vec::new(), String::new(), restarts + 1);
-                    continue;
+                    return Err(not_a_list());
                 }
-                reply => reply?,
-            };
-            let page: Page = serde_json::from_slice(&reply).map_err(|_| not_a_list())?;
-            if page.kind.strip_suffix("List") != Some(resource.kind)
-                || !token.is_empty() && page.metadata.r#continue == token
-            {
-                return Err(not_a_list());
+                pages.push(scope.spawn(|| lines_of(reply)));
+                token = head.metadata.r#continue;
+                if token.is_empty() {
+                    break;
+                }
             }
-            for item in page.items.unwrap_or_default() {
-                lines.push(line_of(item.get().as_bytes())?);
+            let mut lines = Vec::new();
+            for page in pages {
+                lines.extend(page.join().map_err(|_| not_a_list())??);
             }
-            token = page.metadata.r#continue;
-            if token.is_empty() {
-                return Ok(lines);
-            }
-        }
-    }
-}
-
-impl Cluster for Api<'_> {
-    fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<String>, ClientError> {
-        Ok(self.list_if_served(kind, query)?.unwrap_or_default())
+            Ok(lines)
+        })
     }
 }
 

@@ -52,8 +52,13 @@ fn run_within(
         ErrorKind::NotFound => ClientError::new(format!("{program} is not on PATH; install it")),
         _ => ClientError::new(format!("cannot run {program}: {error}")),
     };
+    let mut command = Command::new(program);
+    // A client that is written in Go spends a good part of its short life collecting garbage.
+    if env::var_os("GOGC").is_none() {
+        command.env("GOGC", "400");
+    }
     let child = children::spawn(
-        Command::new(program)
+        command
             .args(arguments)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped()),

@@ -1,6 +1,7 @@
 //! Asks the API server through `kubectl get --raw`, which passes the reply on without decoding it.
 
 use std::ffi::OsString;
+use std::thread;
 
 use serde_json::Value;
 
@@ -13,6 +14,8 @@ pub struct Kubectl {
     program: String,
     /// The rest of the variable's words, and then the user's flags.
     flags: Vec<OsString>,
+    /// From `--server`.
+    server: Option<String>,
     /// The path in the server's address, as with Rancher. An older kubectl's `--raw` drops it.
     prefix: String,
     pub context: Option<String>,
@@ -35,22 +38,48 @@ impl Kubectl {
             .map(OsString::from)
             .chain(user_flags.iter().cloned())
             .collect();
-        let mut kubectl = Self {
+        let server = server_flag(user_flags).map(String::from);
+        Ok(Self {
             program: program.clone(),
             flags,
+            server,
             prefix: String::new(),
             context: None,
-        };
-        // In a Pod there is no kubeconfig, and this fails.
-        let config = kubectl
-            .run(&["config", "view", "--minify", "-o", "json"])
-            .unwrap_or_default();
+        })
+    }
+
+    /// Reads the context, and makes the first request: that for the API groups.
+    pub fn connect(&mut self) -> Result<Value, ClientError> {
+        let api_groups = |kubectl: &Self| kubectl.get_object("/apis", "APIGroupList");
+        let (config, plain) = thread::scope(|scope| {
+            // In a Pod there is no kubeconfig, and this fails.
+            let config = scope.spawn(|| {
+                self.run(&["config", "view", "--minify", "-o", "json"])
+                    .unwrap_or_default()
+            });
+            let plain = api_groups(self);
+            (config.join().unwrap_or_default(), plain)
+        });
         let config: Value = serde_json::from_slice(&config).unwrap_or_default();
-        kubectl.context = config["current-context"].as_str().map(String::from);
-        let server =
-            server_flag(user_flags).or(config["clusters"][0]["cluster"]["server"].as_str());
-        kubectl.prefix = path_of(server.unwrap_or_default()).into();
-        Ok(kubectl)
+        self.context = config["current-context"].as_str().map(String::from);
+        self.prefix = path_of(
+            self.server
+                .as_deref()
+                .or(config["clusters"][0]["cluster"]["server"].as_str())
+                .unwrap_or_default(),
+        )
+        .into();
+        if self.prefix.is_empty() {
+            return plain;
+        }
+        match api_groups(self) {
+            // A newer kubectl adds the server's path itself, so that ours doubles it.
+            Err(error) if matches!(Refusal::of(&error), Refusal::NotFound | Refusal::Forbidden) => {
+                self.prefix.clear();
+                plain
+            }
+            outcome => outcome,
+        }
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, ClientError> {
@@ -61,20 +90,6 @@ impl Kubectl {
             .chain(arguments.iter().map(OsString::from))
             .collect();
         client::run(&self.program, &all)
-    }
-
-    /// The first request. A newer kubectl adds the server's path itself, so that ours doubles it and is not found.
-    pub fn api_groups(&mut self) -> Result<Value, ClientError> {
-        match self.get_object("/apis", "APIGroupList") {
-            Err(error)
-                if !self.prefix.is_empty()
-                    && matches!(Refusal::of(&error), Refusal::NotFound | Refusal::Forbidden) =>
-            {
-                self.prefix.clear();
-                self.get_object("/apis", "APIGroupList")
-            }
-            outcome => outcome,
-        }
     }
 
     pub fn get(&self, path: &str) -> Result<Vec<u8>, ClientError> {

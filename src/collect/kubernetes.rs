@@ -6,9 +6,10 @@
 use std::thread;
 
 use super::api::Api;
+use super::evidence;
 use crate::console;
 use crate::model::Kind;
-use crate::sources::collection::{Cluster, Collection, Query};
+use crate::sources::collection::{Collection, Query};
 use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{SOURCES, Source};
 
@@ -39,49 +40,51 @@ pub fn gather_status_maps(api: &Api, collection: &mut Collection) {
 
 pub fn gather_members(api: &Api, collection: &mut Collection, present: &[&Source]) {
     console::progress("Collecting Nodes and Machines…");
-    // A source whose groups are made of Nodes takes a Node without its other objects for an orphan.
-    let mut with_nodes = vec![&NODE];
-    with_nodes.extend(
-        SOURCES
-            .iter()
-            .filter(|source| source.group_kind.is_none())
-            .flat_map(|source| source.cluster_kinds),
-    );
-    let mut sequences: Vec<Vec<&'static Kind>> = vec![with_nodes];
+    let mut kinds = vec![&NODE];
     for source in present {
-        sequences.extend(
+        kinds.extend(
             source
                 .cluster_kinds
                 .iter()
-                .filter(|&&kind| Some(kind) != source.group_kind)
-                .map(|&kind| vec![kind]),
+                .filter(|&&kind| Some(kind) != source.group_kind),
         );
     }
-    let list_in_turn = |kinds: &[&'static Kind]| {
-        Vec::from_iter(
-            kinds
-                .iter()
-                .map(|&kind| (kind, api.list(kind, &Query::default()))),
-        )
-    };
+    let of_node_sources: Vec<&'static Kind> = SOURCES
+        .iter()
+        .filter(|source| source.group_kind.is_none())
+        .flat_map(|source| source.cluster_kinds)
+        .copied()
+        .collect();
+    let mut queries: Vec<_> = kinds
+        .iter()
+        .chain(&of_node_sources)
+        .map(|&kind| (kind, Query::default()))
+        .collect();
+    queries.extend(evidence::first_queries());
     thread::scope(|scope| {
-        let cluster_uid = scope.spawn(|| {
+        let namespace = scope.spawn(|| {
             api.kubectl
                 .get_object("/api/v1/namespaces/kube-system", "Namespace")
         });
-        let threads: Vec<_> = sequences
-            .iter()
-            .map(|kinds| scope.spawn(|| list_in_turn(kinds)))
-            .collect();
-        for (kind, outcome) in threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_default())
-        {
-            collection.add_lines(kind, outcome);
-        }
-        if let Ok(Ok(namespace)) = cluster_uid.join() {
+        api.list_side_by_side(collection, &queries);
+        if let Ok(Ok(namespace)) = namespace.join() {
             collection.cluster_uid = namespace["metadata"]["uid"].as_str().map(String::from);
         }
     });
     collection.context.clone_from(&api.kubectl.context);
+
+    // A Node whose owner is not in the snapshot is taken for an orphan, so the owners are listed again after it.
+    if collection
+        .lists
+        .get(&NODE)
+        .into_iter()
+        .flatten()
+        .any(|node| node.contains("\"ownerReferences\":[{"))
+    {
+        for kind in of_node_sources {
+            collection.lists.remove(kind);
+            collection.unknown.remove(kind);
+            collection.add_lines(kind, api.list(kind, &Query::default()));
+        }
+    }
 }

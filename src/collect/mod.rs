@@ -3,6 +3,7 @@
 mod api;
 mod children;
 mod client;
+mod evidence;
 mod kubectl;
 mod kubernetes;
 
@@ -92,6 +93,10 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
     }
     if let Some(api) = &api {
         kubernetes::gather_members(api, &mut collection, &present);
+        // A snapshot that we cannot read ourselves is still printed, for the reader to say what is wrong with it.
+        if let Ok(snapshot) = to_snapshot(&collection, catalog) {
+            evidence::gather(api, &mut collection, &snapshot);
+        }
     }
     if args.vcenter {
         let snapshot = to_snapshot(&collection, catalog)?;

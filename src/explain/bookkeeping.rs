@@ -46,7 +46,11 @@ fn nodes_behind(group: &Group) -> Option<Finding> {
         return None;
     }
     let mut behind = Vec::new();
-    for member in &group.members {
+    for member in group
+        .members
+        .iter()
+        .filter(|member| !member.node.is_reclaimed())
+    {
         if let Some(stage) = update_stage(member)
             && stage != UP_TO_DATE
         {
@@ -65,7 +69,7 @@ fn machines_without_node(group: &Group) -> Option<Finding> {
     }
     let mut details = Vec::new();
     for instance in &group.instances {
-        if instance.node.is_none() && instance.state != State::Deleting {
+        if instance.node.is_none() && !matches!(instance.state, State::Deleting | State::Unknown) {
             details.push(format!("{}: {}", instance.name, instance.state));
         }
     }
@@ -86,13 +90,10 @@ fn desired_raised(Report { group, status }: &Report) -> Option<Finding> {
 }
 
 fn status_stale(report: &Report) -> Option<Finding> {
-    Finding::info(
-        Code::StatusStale,
-        "the stored status differs from the computed one",
-    )
-    .details(stale_fields(report))
-    .remedy("If it stays so for over a minute, check that the hook runs.")
-    .if_any()
+    Finding::info(Code::StatusStale, "the stored status differs from the computed one")
+        .details(stale_fields(report))
+        .remedy("Whatever writes it may be a moment behind, or may count another way. The computed values are the ones shown.")
+        .if_any()
 }
 
 fn stale_fields(Report { group, status }: &Report) -> Vec<String> {
@@ -111,7 +112,7 @@ fn stale_fields(Report { group, status }: &Report) -> Vec<String> {
         }
         match field.as_str() {
             "conditions" => lines.extend(stale_conditions(stored, status)),
-            "deckhouse" => lines.push("deckhouse: synced or processed differs".into()),
+            _ if short_value(stored, &field) == short_value(status, &field) => {}
             _ => lines.push(comparison(
                 &field,
                 short_value(stored, &field),
@@ -138,8 +139,6 @@ fn stale_conditions(stored: &Status, computed: &Status) -> Vec<String> {
                 old.and_then(|old| old.status.as_ref()),
                 new.status.as_ref(),
             ));
-        } else if old.is_some_and(|old| old.text() != new.text()) {
-            lines.push(format!("{name}: its message differs"));
         }
     }
     lines
@@ -151,6 +150,10 @@ fn short_value(status: &Status, field: &str) -> Option<String> {
             let ready = status.condition_summary.as_ref()?.ready.as_ref()?;
             Some(format!("ready={ready}"))
         }
+        "deckhouse" => Some(format!(
+            "synced={}",
+            status.handshake.as_ref()?.synced.as_ref()?
+        )),
         "lastMachineFailures" => Some(counted(
             status.last_machine_failures.as_ref()?.len(),
             "failure",

@@ -29,6 +29,8 @@ pub struct FailureGroup<'a> {
     zones: BTreeSet<&'a str>,
     machines: Vec<&'a str>,
     remedy: &'static str,
+    #[serde(skip)]
+    pattern: String,
 }
 
 /// Those that say something come first, newest first.
@@ -47,7 +49,7 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
     let failing: HashSet<&str> = failing.map(|instance| &*instance.name).collect();
 
     let mut failure_groups = Vec::new();
-    for ((class, _), failures) in alike {
+    for ((class, pattern), failures) in alike {
         let mut current = failures.len();
         if group.failures_outlive_machines {
             current = failures
@@ -76,6 +78,7 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
                 .map(|failure| failure.name.as_str())
                 .collect(),
             remedy: class.remedy(),
+            pattern,
         });
     }
     failure_groups.sort_by_key(|alike| (!alike.is_informative(), Reverse(alike.last_time)));
@@ -97,9 +100,18 @@ impl FailureGroup<'_> {
             "machines: {}",
             some_names(self.machines.iter().copied())
         ));
-        Finding::new(severity, Code::MachineFailure, self.headline(now))
+        let finding = Finding::new(severity, Code::MachineFailure, self.headline(now))
             .details(details)
-            .remedy(self.remedy)
+            .since(self.first_time);
+        if self.current == Some(0) {
+            return finding.remedy("No machine fails so now. MCM drops the entry when it next looks at the MachineDeployment.");
+        }
+        Finding {
+            cause: self
+                .is_informative()
+                .then(|| format!("{} {}", self.class, self.pattern)),
+            ..finding.remedy(self.remedy)
+        }
     }
 
     fn headline(&self, now: Time) -> String {

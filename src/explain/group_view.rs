@@ -198,17 +198,29 @@ impl<'a> GroupView<'a> {
         {
             words.push(match (finding.code, class) {
                 (Code::MachineFailure, Some(class)) if class.names_a_cause() => class.to_string(),
+                (Code::MachineFailure, None) if !finding.message.starts_with("Unknown") => {
+                    finding.message.split(':').next().unwrap_or_default().into()
+                }
                 (Code::InputIncomplete, _) => "Incomplete".into(),
                 (code, _) => code.name().into(),
             });
         }
         words.dedup();
         if words.is_empty() {
-            words.push("Healthy".into());
+            let is_starting = self.status.ready == Some(0)
+                && self
+                    .findings
+                    .iter()
+                    .any(|finding| finding.code == Code::NodesInGrace);
+            words.push(if is_starting { "Starting" } else { "Healthy" }.into());
             for finding in &self.findings {
                 if matches!(
                     finding.code,
-                    Code::NodesUnusable | Code::ScalingUp | Code::Deleting
+                    Code::NodesUnusable
+                        | Code::ScalingUp
+                        | Code::Deleting
+                        | Code::RolloutInProgress
+                        | Code::SpotReclaim
                 ) {
                     words.push(finding.code.name().into());
                 }

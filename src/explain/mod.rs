@@ -2,10 +2,15 @@
 //! its own for what is Ready or in error.
 
 mod bookkeeping;
+mod cluster;
+pub mod events;
 mod failures;
 mod funnel;
 mod group_view;
+mod nodes;
+mod pods;
 mod readiness;
+mod removal;
 mod scaling;
 
 use anyhow::{Result, bail};
@@ -15,9 +20,9 @@ pub use funnel::Funnel;
 pub use group_view::{GroupView, Health, InstanceView};
 
 use crate::failure::redact_in_place;
-use crate::model::{Code, Finding};
+use crate::model::{Code, Finding, Severity, Snapshot};
 use crate::status::Report;
-use crate::text::some_names;
+use crate::text::{some_names, suggestion};
 use crate::time::{self, Time};
 
 #[derive(Clone, Copy, Serialize)]
@@ -38,11 +43,13 @@ pub struct Explanation<'a> {
     pub groups: Vec<GroupView<'a>>,
     /// What concerns no one group.
     pub findings: Vec<Finding>,
+    /// The kinds of evidence that the input lacks.
+    pub not_examined: Vec<String>,
 }
 
 impl Explanation<'_> {
     /// Unknown is not healthy: a check that could not look must not pass.
-    pub fn passes_check(&self) -> bool {
+    pub fn passes_check(&self, fail_on: Severity) -> bool {
         if self.groups.is_empty()
             || self
                 .findings
@@ -51,52 +58,100 @@ impl Explanation<'_> {
         {
             return false;
         }
-        self.groups
+        let mut findings = self
+            .groups
             .iter()
-            .all(|group| group.health != Health::Error && group.can_tell_errors())
+            .flat_map(|group| &group.findings)
+            .chain(&self.findings);
+        findings.all(|finding| finding.severity > fail_on)
+            && self.groups.iter().all(GroupView::can_tell_errors)
+    }
+
+    pub fn note_on_evidence(&self) -> Option<String> {
+        (!self.not_examined.is_empty())
+            .then(|| format!("Not looked at: {}.", self.not_examined.join(", ")))
     }
 }
 
-/// With no `names`, every group. `findings` are those about the input as a whole.
-pub fn explain<'a>(
-    reports: &'a [Report],
-    mut findings: Vec<Finding>,
-    names: &[String],
-    now: Time,
-    time_source: TimeSource,
-) -> Result<Explanation<'a>> {
-    for name in names {
-        if !reports.iter().any(|report| report.group.is_called(name)) {
-            let known = some_names(reports.iter().map(|report| report.group.name.as_str()));
-            bail!(
-                "the input has no group {name:?}; it has {}",
-                if known.is_empty() { "none" } else { &known }
-            );
-        }
+/// What there is to explain.
+pub struct Subject<'a> {
+    pub snapshot: &'a Snapshot,
+    pub reports: &'a [Report<'a>],
+    /// About the input as a whole.
+    pub findings: Vec<Finding>,
+    pub not_examined: Vec<String>,
+    pub now: Time,
+    pub time_source: TimeSource,
+}
+
+/// `names` are those of groups or of their Nodes. With none, every group.
+pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation<'a>> {
+    let Subject {
+        snapshot,
+        reports,
+        findings: of_input,
+        not_examined,
+        now,
+        time_source,
+    } = subject;
+    let mut groups: Vec<GroupView> = select(reports, names)?
+        .into_iter()
+        .map(|report| explain_group(snapshot, report, now))
+        .collect();
+    let mut findings = Vec::new();
+    if names.is_empty() {
+        findings = cluster::zones_down(reports, now);
+        findings.extend(cluster::shared_failures(&mut groups));
     }
-    if !names.is_empty() {
-        findings.retain(|finding| finding.code != Code::NoSuchGroup);
-    }
-    let mut groups = Vec::new();
-    for report in reports {
-        if names.is_empty() || names.iter().any(|name| report.group.is_called(name)) {
-            groups.push(explain_group(report, now));
-        }
-    }
+    findings.extend(
+        of_input
+            .into_iter()
+            .filter(|finding| names.is_empty() || finding.code != Code::NoSuchGroup),
+    );
     Ok(Explanation {
         time: time::format(now),
         time_source,
         groups,
         findings,
+        not_examined,
     })
 }
 
-fn explain_group<'a>(report: &'a Report, now: Time) -> GroupView<'a> {
+fn select<'a>(reports: &'a [Report<'a>], names: &[String]) -> Result<Vec<&'a Report<'a>>> {
+    let is_meant = |report: &Report, name: &str| {
+        let has_node = || report.group.nodes().any(|node| node.name == name);
+        report.group.is_called(name)
+            || has_node() && !reports.iter().any(|other| other.group.is_called(name))
+    };
+    for name in names {
+        if !reports.iter().any(|report| is_meant(report, name)) {
+            let all = || reports.iter().map(|report| report.group.name.as_str());
+            let known = if reports.is_empty() {
+                "none".into()
+            } else {
+                some_names(all())
+            };
+            bail!(
+                "the input has no group {name:?}; it has {known}{}",
+                suggestion(name, all())
+            );
+        }
+    }
+    Ok(reports
+        .iter()
+        .filter(|report| names.is_empty() || names.iter().any(|name| is_meant(report, name)))
+        .collect())
+}
+
+fn explain_group<'a>(snapshot: &Snapshot, report: &'a Report, now: Time) -> GroupView<'a> {
     let failure_groups = failures::group_alike(&report.group);
     let zones = funnel::by_zone(report);
     let mut findings = failures::findings(report, &failure_groups, now);
     findings.extend(readiness::findings(report, &zones, now));
-    findings.extend(scaling::findings(report, now));
+    findings.extend(nodes::findings(&report.group, now));
+    findings.extend(scaling::findings(snapshot, report, now));
+    findings.extend(removal::findings(snapshot, &report.group, now));
+    findings.extend(pods::finding(snapshot, report, now));
     findings.extend(bookkeeping::findings(report));
     findings.extend(report.group.findings.iter().cloned());
     for finding in &mut findings {

@@ -1,10 +1,17 @@
 //! Why is it not Ready, and is one zone empty?
 
+use chrono::TimeDelta;
+
 use super::funnel::Funnel;
-use crate::model::{Code, ConditionType, Finding, Group, Member, Node, Severity, StatusField};
+use crate::model::{
+    Code, ConditionType, Finding, Group, Member, Node, Severity, State, StatusField,
+};
 use crate::status::{Report, is_in_grace, is_usable};
 use crate::text::{counted, shell_word};
-use crate::time::{Time, lasting};
+use crate::time::{Time, is_overdue, lasting};
+
+/// After this long, Kubernetes evicts a NotReady node's pods.
+const DOWN_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
 
 pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
@@ -35,17 +42,24 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
 }
 
 /// Whether its controller has taken the node out of service on purpose.
-fn is_updating_or_leaving(member: &Member) -> bool {
-    member.update.is_under_way || member.node.is_to_be_deleted()
+fn is_updating_or_leaving(group: &Group, member: &Member) -> bool {
+    member.update.is_active || member.node.is_leaving() || group.is_deleting(member.node)
 }
 
 /// A group with no minimum, such as the masters, is Ready however many of its nodes are down.
 fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let down = unusable
         .iter()
-        .filter(|member| !member.node.ready && !is_updating_or_leaving(member))
-        .count();
-    let severity = if down * 2 >= group.members.len() {
+        .filter(|member| !member.node.ready && !is_updating_or_leaving(group, member));
+    let down: Vec<&Node> = down.map(|member| member.node).collect();
+    let lasting: Vec<&Node> = down
+        .iter()
+        .copied()
+        .filter(|node| is_overdue(node.ready_changed, DOWN_TIMEOUT, now))
+        .collect();
+    let severity = if lasting.len() * 2 >= group.members.len() {
+        Severity::Error
+    } else if !lasting.is_empty() || down.len() * 2 >= group.members.len() {
         Severity::Warning
     } else {
         Severity::Info
@@ -55,9 +69,15 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         unusable.len(),
         counted(group.members.len(), "node")
     );
-    Finding::new(severity, Code::NodesUnusable, message)
+    let finding = Finding::new(severity, Code::NodesUnusable, message)
         .details(unusable.iter().map(|member| why_unusable(member.node, now)))
-        .remedy("The group still has its minimum. Check these nodes before more follow.")
+        .since(down.iter().filter_map(|node| node.ready_changed).min());
+    match lasting.first().or(down.first()) {
+        Some(node) => finding
+            .remedy("Check the node's kubelet and its network.")
+            .command(format!("kubectl describe node {}", shell_word(&node.name))),
+        None => finding.remedy("The group still has its minimum."),
+    }
 }
 
 fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
@@ -78,12 +98,13 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     if let Some(down) = unusable.iter().find(|member| !member.node.ready) {
         let command = format!("kubectl describe node {}", shell_word(&down.node.name));
         return finding
+            .since(down.node.ready_changed)
             .remedy("Check the node's kubelet and its network.")
             .command(command);
     }
     if missing == 0 {
         return match unusable.first() {
-            Some(cordoned) if !is_updating_or_leaving(cordoned) => finding
+            Some(cordoned) if !is_updating_or_leaving(group, cordoned) => finding
                 .remedy("Uncordon the node, once you know why it was cordoned.")
                 .command(format!(
                     "kubectl uncordon {}",
@@ -94,6 +115,24 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     }
     if !group.failures.is_empty() {
         return finding.remedy("Clear the machine failure; the missing nodes will follow.");
+    }
+    let mut pending = group
+        .instances
+        .iter()
+        .filter(|instance| instance.state == State::Creating);
+    if let Some((instance, reason)) =
+        pending.find_map(|instance| Some((instance, instance.reasons.first()?)))
+    {
+        let mut finding = finding
+            .since(instance.since)
+            .remedy("Clear what the machine waits for.");
+        finding.details.push(format!(
+            "{} waits{}: {}",
+            instance.name,
+            lasting(instance.since, now),
+            reason.text
+        ));
+        return finding;
     }
     if group.size.is_some() {
         return finding.remedy("Find out why the machines are not created, or do not join.");
@@ -109,7 +148,15 @@ fn why_unusable(node: &Node, now: Time) -> String {
     if node.cordoned {
         reasons.push("cordoned".into());
     }
-    format!("{}: {}", node.name, reasons.join(", "))
+    if node.not_ready_reason.is_empty() {
+        return format!("{}: {}", node.name, reasons.join(", "));
+    }
+    format!(
+        "{}: {}: {}",
+        node.name,
+        reasons.join(", "),
+        node.not_ready_reason
+    )
 }
 
 fn empty_zones(group: &Group, zones: &[Funnel]) -> Vec<Finding> {
@@ -184,7 +231,16 @@ mod tests {
             (
                 &["ready", "down"],
                 0,
-                Some((Code::NodesUnusable, Warning, None)),
+                Some((Code::NodesUnusable, Error, Some("kubectl describe node n1"))),
+            ),
+            (
+                &["ready", "down", "ready"],
+                0,
+                Some((
+                    Code::NodesUnusable,
+                    Warning,
+                    Some("kubectl describe node n1"),
+                )),
             ),
             (
                 &["ready", "down tainted"],

@@ -1,32 +1,29 @@
-//! Where is the scale-up stuck, and why won't this node go?
+//! Where is the scale-up stuck?
 
 use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
-use crate::failure::unwrapped;
-use crate::model::{Code, ConditionType, Finding, Group, Instance, State, StatusField};
+use super::events::events_about;
+use crate::failure::{Class, classify, unwrapped};
+use crate::model::{Code, ConditionType, Finding, Group, Instance, Snapshot, State};
 use crate::status::Report;
-use crate::text::{counted, shell_word};
-use crate::time::{self, Time, lasting};
+use crate::text::{counted, some_names};
+use crate::time::{self, Time, is_overdue, lasting};
 
-/// Deckhouse's timeouts, which serve as a fair measure for the other sources too.
+/// Deckhouse's timeout, which serves as a fair measure for the other sources too.
 const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
-const DRAIN_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
+const MAX_QUOTES: usize = 3;
 
-pub fn findings(report: &Report, now: Time) -> Vec<Finding> {
-    [
-        growing(report, now),
-        at_max(report),
-        leaving(&report.group, now),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
+    let mut findings = provider_failures(&report.group, now);
+    findings.extend(growing(snapshot, report, now));
+    findings.extend(at_max(report));
+    findings
 }
 
 /// Oldest first.
-fn in_state<'a>(group: &'a Group, state: State) -> Vec<&'a Instance<'a>> {
+pub fn in_state<'a>(group: &'a Group, state: State) -> Vec<&'a Instance<'a>> {
     let mut instances: Vec<_> = group
         .instances
         .iter()
@@ -36,45 +33,125 @@ fn in_state<'a>(group: &'a Group, state: State) -> Vec<&'a Instance<'a>> {
     instances
 }
 
-fn describe(instance: &Instance, doing: &str, now: Time) -> String {
-    let description = format!("{}: {doing}{}", instance.name, lasting(instance.since, now));
-    match &instance.error {
-        Some(error) => format!("{description}: {}", unwrapped(&error.description)),
-        None => description,
+/// What the machine, the objects beside it and their Events say, each once.
+fn quotes(snapshot: &Snapshot, instance: &Instance) -> Vec<String> {
+    let mut quotes: Vec<String> = instance
+        .error
+        .iter()
+        .map(|error| unwrapped(&error.description).to_owned())
+        .collect();
+    let mut add = |quote: String| {
+        if !quotes.iter().any(|earlier| earlier.contains(&quote)) {
+            quotes.push(quote);
+        }
+    };
+    for (kind, name) in &instance.objects {
+        if let Some(event) = events_about(snapshot, kind, name)
+            .iter()
+            .find(|event| event.is_warning)
+        {
+            add(event.quote());
+        }
     }
+    for reason in &instance.reasons {
+        add(unwrapped(&reason.text).to_owned());
+    }
+    quotes.sort_by_cached_key(|quote| !classify(quote).names_a_cause());
+    quotes.truncate(MAX_QUOTES);
+    quotes
 }
 
-fn is_overdue(since: Option<Time>, timeout: TimeDelta, now: Time) -> bool {
-    since.is_some_and(|since| now - since > timeout)
+pub fn describe(snapshot: &Snapshot, instance: &Instance, doing: &str, now: Time) -> Vec<String> {
+    let mut quotes = quotes(snapshot, instance).into_iter();
+    let mut first = format!("{}: {doing}{}", instance.name, lasting(instance.since, now));
+    if let Some(quote) = quotes.next() {
+        first += &format!(": {quote}");
+    }
+    [first]
+        .into_iter()
+        .chain(quotes.map(|quote| format!("{}: {quote}", instance.name)))
+        .collect()
 }
 
-fn growing(Report { group, status }: &Report, now: Time) -> Option<Finding> {
-    if status.nodes.is_none() || status.condition(&ConditionType::Scaling)?.holds() == Some(false) {
+/// Failures that only the provider's own object tells of, so that the status has none.
+fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = Vec::new();
+    for instance in in_state(group, State::Creating)
+        .into_iter()
+        .filter(|instance| instance.error.is_none())
+    {
+        let Some(reason) = instance.reasons.iter().find(|reason| reason.is_failure) else {
+            continue;
+        };
+        let class = classify(&reason.text);
+        let since = reason.since.or(instance.since);
+        let message = format!(
+            "{class}: {}. The provider cannot create {}{}",
+            class.meaning(),
+            instance.name,
+            lasting(since, now)
+        );
+        let cause = format!("{class} provider");
+        if !findings
+            .iter()
+            .any(|finding| finding.cause.as_ref() == Some(&cause))
+        {
+            let finding = Finding::error(Code::MachineFailure, message)
+                .details([&reason.text])
+                .since(since)
+                .remedy(class.remedy());
+            findings.push(Finding {
+                cause: Some(cause),
+                ..finding
+            });
+        }
+    }
+    findings
+}
+
+fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> Option<Finding> {
+    status.nodes?;
+    let pending = in_state(group, State::Creating);
+    let mut not_created = 0;
+    if group.size.is_some() {
+        let is_scaling = status.holds(&ConditionType::Scaling) != Some(false);
+        not_created = if is_scaling {
+            usize::try_from(status.desired.unwrap_or(0) - status.instances?).unwrap_or(0)
+        } else {
+            0
+        };
+    }
+    if pending.is_empty() && not_created == 0 {
         return None;
     }
-    let pending = in_state(group, State::Creating);
-    let not_created = usize::try_from(status.desired.unwrap_or(0) - status.instances?).unwrap_or(0);
     // A failure that the status lists has a finding of its own.
     let listed: HashSet<&str> = group
         .failures
         .iter()
         .map(|failure| failure.name.as_str())
         .collect();
+    let has_own_finding = |instance: &Instance| match instance.error {
+        Some(_) => listed.contains(&*instance.name),
+        None => instance.reasons.iter().any(|reason| reason.is_failure),
+    };
     let (failed, unexplained): (Vec<&Instance>, Vec<&Instance>) = pending
         .iter()
-        .partition(|instance| instance.error.is_some() && listed.contains(&*instance.name));
+        .partition(|instance| has_own_finding(instance));
 
     let mut details: Vec<String> = unexplained
         .iter()
-        .map(|instance| describe(instance, "pending", now))
+        .flat_map(|instance| describe(snapshot, instance, "pending", now))
         .collect();
-    for instance in failed {
-        details.push(format!(
-            "{}: pending{}",
-            instance.name,
-            lasting(instance.since, now)
-        ));
-    }
+    let class = unexplained
+        .iter()
+        .flat_map(|instance| quotes(snapshot, instance))
+        .map(|quote| classify(&quote))
+        .find(|class| class.names_a_cause());
+    details.extend(
+        failed
+            .iter()
+            .map(|instance| format!("{}: pending{}", instance.name, lasting(instance.since, now))),
+    );
     if not_created > 0 {
         details.push(format!(
             "{} not created yet",
@@ -85,23 +162,70 @@ fn growing(Report { group, status }: &Report, now: Time) -> Option<Finding> {
         "{} still to come",
         counted(pending.len() + not_created, "machine")
     );
-    if let Some(since) = pending.first().and_then(|oldest| oldest.since) {
+    let since = pending.first().and_then(|oldest| oldest.since);
+    if let Some(since) = since {
         message += &format!("; the oldest has waited {}", time::age(since, now));
     }
     let is_stuck = |instance: &&Instance| {
         instance.error.is_some() || is_overdue(instance.since, CREATION_TIMEOUT, now)
     };
-    if !unexplained.iter().any(is_stuck) {
-        return Finding::info(Code::ScalingUp, message)
-            .details(details)
-            .if_any();
+    if class.is_some() || unexplained.iter().any(is_stuck) {
+        details.extend(nodes_with_other_provider_id(group));
+        let remedy = class.map_or("Creation should take under 20 minutes. Read the machine's cloud-init log, and its controller's.", Class::remedy);
+        return Some(
+            Finding::warning(Code::ScaleUpStuck, message)
+                .details(details)
+                .since(since)
+                .remedy(remedy),
+        );
     }
-    let remedy = "Creation should take under 20 minutes. Read the machine's cloud-init log, and its controller's.";
+    if let Some(since) = scaling_in_vain_since(group, now).filter(|_| failed.is_empty()) {
+        let what = if pending.is_empty() {
+            "no machine is being made"
+        } else {
+            "its machines are replaced before they join"
+        };
+        let message = format!(
+            "it has been scaling for at least {}, and {what}",
+            time::age(since, now)
+        );
+        let remedy = "Check that the machine controller runs, and read its log.";
+        return Some(
+            Finding::warning(Code::ScaleUpStuck, message)
+                .details(details)
+                .since(Some(since))
+                .remedy(remedy),
+        );
+    }
     Some(
-        Finding::warning(Code::ScaleUpStuck, message)
+        Finding::info(Code::ScalingUp, message)
             .details(details)
-            .remedy(remedy),
+            .since(since),
     )
+}
+
+/// A long scale-up is sound for as long as nodes keep joining.
+fn scaling_in_vain_since(group: &Group, now: Time) -> Option<Time> {
+    let since = group.stored().true_since(&ConditionType::Scaling)?;
+    let last_progress = group
+        .nodes()
+        .filter_map(|node| node.created)
+        .max()
+        .unwrap_or(since)
+        .max(since);
+    (now - last_progress > CREATION_TIMEOUT).then_some(since)
+}
+
+/// A Machine finds its Node by the provider ID, so a Node that has none, or another, is never found.
+fn nodes_with_other_provider_id(group: &Group) -> Option<String> {
+    let mut names = group.node_names(|member| group.instance_of(member.node).is_none());
+    names.truncate(1000);
+    (!names.is_empty()).then(|| {
+        format!(
+            "Nodes whose provider ID is no machine's: {}",
+            some_names(names)
+        )
+    })
 }
 
 fn at_max(Report { status, .. }: &Report) -> Option<Finding> {
@@ -113,59 +237,6 @@ fn at_max(Report { status, .. }: &Report) -> Option<Finding> {
         Code::AtMax,
         format!("the group is at its max of {max}, so it cannot grow"),
     ))
-}
-
-fn leaving(group: &Group, now: Time) -> Option<Finding> {
-    let deleting = in_state(group, State::Deleting);
-    let mut details: Vec<String> = deleting
-        .iter()
-        .map(|instance| describe(instance, "deleting", now))
-        .collect();
-    let mut has_overdue_node = false;
-    if group.knows(StatusField::Nodes) {
-        for node in group.nodes().filter(|node| node.is_to_be_deleted()) {
-            details.push(format!(
-                "{}: has the taint ToBeDeletedByClusterAutoscaler",
-                node.name
-            ));
-        }
-        for node in group.nodes().filter(|node| node.deleting_since.is_some()) {
-            details.push(format!(
-                "{}: its Node is terminating{}",
-                node.name,
-                lasting(node.deleting_since, now)
-            ));
-            has_overdue_node |= is_overdue(node.deleting_since, DRAIN_TIMEOUT, now);
-        }
-    }
-    let has_overdue_machine = deleting
-        .iter()
-        .any(|instance| is_overdue(instance.since, DRAIN_TIMEOUT, now));
-    if !has_overdue_machine && !has_overdue_node {
-        return Finding::info(Code::Deleting, "machines are on their way out")
-            .details(details)
-            .if_any();
-    }
-    let stuck = |message| Finding::warning(Code::DeletionStuck, message).details(details);
-    Some(match &group.undrained_deletion {
-        Some(advice) if has_overdue_machine => stuck("a deletion has taken over 10 minutes")
-            .remedy(advice.remedy)
-            .command(advice.command.clone()),
-        Some(_) => stuck("a Node has been terminating for over 10 minutes")
-            .remedy("Look at the Node's finalizers."),
-        None => {
-            let node = deleting.iter().find_map(|instance| instance.node);
-            let selector = node.map(|node| format!("spec.nodeName={}", node.name));
-            stuck("a deletion has outlasted the 10 minutes that a drain may take")
-                .remedy("Look for a pod that will not leave, a PodDisruptionBudget or a finalizer.")
-                .command(selector.map(|selector| {
-                    format!(
-                        "kubectl get pods -A --field-selector {}",
-                        shell_word(&selector)
-                    )
-                }))
-        }
-    })
 }
 
 #[cfg(test)]
@@ -181,8 +252,6 @@ mod tests {
             (State::Running, 90, vec![]),
             (State::Creating, 20, vec![Code::ScalingUp]),
             (State::Creating, 21, vec![Code::ScaleUpStuck]),
-            (State::Deleting, 10, vec![Code::Deleting]),
-            (State::Deleting, 11, vec![Code::DeletionStuck]),
         ] {
             let mut group = fixtures::group(&[]);
             group.size = Some(Size {
@@ -194,7 +263,7 @@ mod tests {
                 since: minutes_ago(minutes),
                 ..Instance::default()
             });
-            let codes: Vec<Code> = findings(&report(group, NOW), NOW)
+            let codes: Vec<Code> = findings(&Snapshot::default(), &report(group, NOW), NOW)
                 .iter()
                 .map(|finding| finding.code)
                 .collect();

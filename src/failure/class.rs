@@ -15,6 +15,9 @@ pub enum Class {
     Unhealthy,
     ApiTimeout,
     Drain,
+    CloudFault,
+    Conflict,
+    Gone,
     Unknown,
     Placeholder,
 }
@@ -46,8 +49,11 @@ impl Class {
             Self::Unhealthy => "the node stayed unhealthy",
             Self::ApiTimeout => "the cloud's API does not answer",
             Self::Drain => "the node cannot be drained",
+            Self::CloudFault => "the cloud failed inside",
+            Self::Conflict => "a resource is taken or locked",
+            Self::Gone => "the VM has vanished",
             Self::Unknown => "the cause is not one we know",
-            Self::Placeholder => "creation began, no result yet",
+            Self::Placeholder => "its creation was cut off before it had a result",
         }
     }
 
@@ -55,7 +61,7 @@ impl Class {
         match self {
             Self::Quota => "Raise the quota that the message names, or free what uses it.",
             Self::Capacity => {
-                "Use another zone or instance type, or wait for the cloud to free capacity."
+                "Use another zone or instance type, add hosts, or wait for the cloud to free capacity."
             }
             Self::Addresses => {
                 "Release unused ports and addresses, or give the group a larger subnet."
@@ -80,11 +86,20 @@ impl Class {
             Self::Drain => {
                 "Find the pod that will not leave; a PodDisruptionBudget is the usual reason."
             }
+            Self::CloudFault => {
+                "Wait for the retries. If it lasts, give the message to the cloud's support."
+            }
+            Self::Conflict => {
+                "Wait for the retries. If it lasts, find what holds the resource before you free it."
+            }
+            Self::Gone => {
+                "Check in the cloud's audit log that the VM was removed, and by whom or what."
+            }
             Self::Unknown => {
                 "Look the machine up in the cloud's console and in its controller's log."
             }
             Self::Placeholder => {
-                "Wait. If it outlasts 20 minutes, read the machine controller's log."
+                "Check whether machine-controller-manager has restarted, and whether the cloud has a VM of that name."
             }
         }
     }

@@ -126,3 +126,8 @@ pub fn unwrapped(message: &str) -> &str {
         .and_then(|rest| rest.split_once("] message = ["))
         .map_or(message, |(_, inner)| inner)
 }
+
+/// A controller's own words, fit to be kept and shown.
+pub fn quotable(text: &str) -> String {
+    cut(&redact(cut(text.trim(), MAX_DESCRIPTION_BYTES)), 2048).to_owned()
+}

@@ -9,7 +9,9 @@ const NAME: &str = "_";
 const DUMPS: [&str; 3] = ["Node Conditions:", "NodeConditions:", "[{Type:"];
 
 /// Hyphens mostly mean a name, but not in these.
-const HYPHENATED: [&str; 8] = [
+const HYPHENATED: [&str; 10] = [
+    "cloud-init",
+    "in-use",
     "rate-limit",
     "rate-limited",
     "rate-limiting",
@@ -23,8 +25,12 @@ const HYPHENATED: [&str; 8] = [
 /// Dots after a small letter mostly mean a host, but not in vSphere's faults or Deckhouse's fields.
 const DOTTED: [&str; 2] = ["fault.", "cloudInstances."];
 
-/// A path is a name too, but one that tells what it names.
-const PATHS: [(&str, &str); 7] = [
+/// What is quoted after one of these is the cloud's word, not a name.
+const LABELS: [&str; 4] = ["code", "reason", "state", "status"];
+
+/// A path, a Kubernetes resource or a Yandex quota is a name too, but one that tells what it names.
+const PATHS: [(&str, &str); 15] = [
+    ("/imagefamilyviews/", "image"),
     ("/images/", "image"),
     ("/galleries/", "image"),
     ("/subnetworks/", "subnet"),
@@ -32,6 +38,13 @@ const PATHS: [(&str, &str); 7] = [
     ("/networks/", "network"),
     ("/machinetypes/", "flavor"),
     ("/acceleratortypes/", "flavor"),
+    ("/disks/", "disk"),
+    ("/instances/", "instance"),
+    ("/virtualmachines/", "instance"),
+    ("/qemu-server/", "instance"),
+    ("class.", "class"),
+    ("classes.", "class"),
+    (".rate", "rate"),
 ];
 
 pub fn words(message: &str) -> Vec<String> {
@@ -50,7 +63,7 @@ pub fn words(message: &str) -> Vec<String> {
         .replace("n't", " not");
     let in_token = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '/' | '@');
 
-    let mut words = Vec::new();
+    let mut words: Vec<String> = Vec::new();
     let mut rest = text.as_str();
     while let Some(start) = rest.find(in_token) {
         let (before, from_token) = rest.split_at(start);
@@ -59,7 +72,11 @@ pub fn words(message: &str) -> Vec<String> {
                 .find(|c| !in_token(c))
                 .unwrap_or(from_token.len()),
         );
-        if is_quoted_name(before, token, after) {
+        let is_labelled = words
+            .last()
+            .is_some_and(|last| LABELS.contains(&last.as_str()));
+        let is_redacted = before.ends_with('<') && after.starts_with('>');
+        if is_redacted || (!is_labelled && is_quoted_name(before, token, after)) {
             words.push(NAME.into());
         } else {
             push_token(token.trim_matches(['.', '-']), &mut words);
@@ -79,6 +96,14 @@ fn is_quoted_name(before: &str, token: &str, after: &str) -> bool {
         && token.chars().all(char::is_lowercase)
 }
 
+/// `fhm3k9` and `9000` are ids; `403` may be a status, and `EC2` is a word.
+fn is_id(token: &str) -> bool {
+    let is_status = token.len() == 3 && token.bytes().all(|byte| byte.is_ascii_digit());
+    !is_status
+        && token.contains(|c: char| c.is_ascii_digit())
+        && !token.contains(char::is_uppercase)
+}
+
 fn push_token(token: &str, words: &mut Vec<String>) {
     let lower = token.to_lowercase();
     let is_host = token.contains('.')
@@ -88,7 +113,7 @@ fn push_token(token: &str, words: &mut Vec<String>) {
         words.push("aadsts".into());
     } else if lower == "i/o" || HYPHENATED.contains(&lower.as_str()) {
         words.extend(lower.split(['-', '/']).map(String::from));
-    } else if is_host || token.contains(['-', '/', '@']) {
+    } else if is_host || is_id(token) || token.contains(['-', '/', '@']) {
         words.push(
             PATHS
                 .iter()

@@ -139,7 +139,7 @@ impl<'a> Members<'a> {
             Ok(()) => self.listed.extend(
                 known
                     .map(|member| member.kind)
-                    .filter(|kind| kinds.contains(kind)),
+                    .filter(|kind| kinds.contains(kind) || kind.is_evidence()),
             ),
             Err(error) => {
                 kinds = known.map_or(kinds, |member| vec![member.kind]);

@@ -2,7 +2,9 @@
 
 use crate::decode::{Dialect, Json};
 use crate::fields::Fields;
-use crate::model::{Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, Origin, Record};
+use crate::model::{
+    Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, Origin, Record, Resource,
+};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -71,7 +73,9 @@ impl Catalog {
         let mut matches = Vec::new();
         for entry in &self.entries {
             if let Some(resource) = entry.kind.resource()
-                && name.is_none_or(|name| name.trim().eq_ignore_ascii_case(resource.kind))
+                && name.is_none_or(|name| resource.is_called(name))
+// Without either, such common names as Instance, or every kind at once, would match.
+ && (!entry.kind.is_evidence() || name.is_some() && (group.is_some() || resource.versions == ["v1"]))
                 && group.is_none_or(|group| resource.groups.contains(&group))
             {
                 matches.push(entry);
@@ -110,13 +114,13 @@ impl Catalog {
 
 /// Whether these kinds are all one resource, as two Secrets of different names are.
 pub(super) fn are_one_resource(entries: &[&Entry]) -> bool {
-    let api = |entry: &Entry| {
-        entry
-            .kind
-            .resource()
-            .map(|resource| (resource.group(), resource.kind))
-    };
-    entries.iter().all(|entry| api(entry) == api(entries[0]))
+    let resources: Vec<&Resource> = entries
+        .iter()
+        .filter_map(|entry| entry.kind.resource())
+        .collect();
+    resources.iter().all(|resource| {
+        resource.kind == resources[0].kind && resource.groups.contains(&resources[0].group())
+    })
 }
 
 /// Decodes an object as the first of some kinds that takes it.
@@ -169,6 +173,13 @@ impl<'a> Reader<'a> {
             match self.decode_as(entry, &json) {
                 Ok(Some(object)) => return Some(Record::Object(entry.kind, object)),
                 Ok(None) => {}
+                Err(error) if entry.kind.is_evidence() => {
+                    let name = json.text_at(&["metadata", "name"]).unwrap_or_default();
+                    return Some(Record::Warning(format!(
+                        "{}: passed over {} {name:?}: {error}",
+                        position.file, entry.kind.noun
+                    )));
+                }
                 Err(error) => {
                     if let Some(broken) = broken(entry, &json, &error.to_string(), position) {
                         return Some(Record::Broken(Box::new(broken)));

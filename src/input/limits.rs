@@ -7,6 +7,8 @@ pub const MAX_DEPTH: usize = 128;
 pub const MAX_OBJECTS: usize = 5_000_000;
 /// Of the kinds that we read, by weight. This many fit in 512 MiB, and are 25 times the largest supported cluster.
 pub const MAX_KEPT: usize = 250_000;
+/// Of those, how many may be Pods, Events and other evidence. More are passed over, and fail nothing.
+pub const MAX_EVIDENCE: usize = 100_000;
 pub const MAX_GROUPS: usize = 12_000;
 /// In the YAML mappings that are open at one time.
 pub const MAX_KEYS: usize = 500_000;

@@ -25,7 +25,7 @@ pub use limits::check_group_count;
 pub use text::documents;
 
 use crate::model::{Record, Snapshot};
-use limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES};
+use limits::{Capped, Exceeded, MAX_EVIDENCE, MAX_KEPT, MAX_UNPACKED_BYTES};
 use namesakes::Namesakes;
 use text::{Bytes, read_start};
 use walk::{Reading, Totals};
@@ -36,6 +36,7 @@ pub struct Loader<'a> {
     snapshot: Snapshot,
     totals: Totals,
     namesakes: Namesakes,
+    evidence: usize,
 }
 
 impl<'a> Loader<'a> {
@@ -45,6 +46,7 @@ impl<'a> Loader<'a> {
             snapshot: Snapshot::default(),
             totals: Totals::default(),
             namesakes: Namesakes::default(),
+            evidence: 0,
         }
     }
 
@@ -62,7 +64,15 @@ impl<'a> Loader<'a> {
 
     fn read_with(&mut self, file: &str, read: impl FnOnce(Reading) -> Result<()>) -> Result<()> {
         let before = self.totals;
-        let sink = &mut |record| {
+        let sink = &mut |mut record| {
+            if matches!(record, Record::Object(kind, _) if kind.is_evidence()) {
+                self.evidence += 1;
+                if self.evidence > MAX_EVIDENCE {
+                    record = Record::Warning(format!(
+                        "{file}: passed over the Pods and Events after the first {MAX_EVIDENCE}"
+                    ));
+                }
+            }
             if self.snapshot.size() <= MAX_KEPT {
                 self.namesakes.note(file, &record);
                 self.snapshot.add(record);

@@ -129,6 +129,10 @@ impl Coverage {
         }
     }
 
+    pub fn mentions(&self, kind: &'static Kind) -> bool {
+        self.seen.contains(kind) || self.extent(kind).is_some()
+    }
+
     pub fn is_listed(&self, kind: &'static Kind) -> bool {
         self.presence(kind) == Presence::Listed
     }

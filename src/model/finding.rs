@@ -2,8 +2,22 @@
 
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+use crate::time::{self, Time};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
@@ -13,15 +27,24 @@ pub enum Severity {
 /// In the order in which findings of one severity are shown: causes before their symptoms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 pub enum Code {
+    ZoneDown,
+    SharedFailure,
     GroupError,
     MachineFailure,
     ErrorHeld,
+    NodesUnhealthy,
     NotReady,
     Frozen,
+    Paused,
+    UpdateFailing,
+    DrainBlocked,
+    SpotReclaim,
+    ScaleUpStuck,
     EmptyZone,
     RolloutBlocked,
-    ScaleUpStuck,
     DeletionStuck,
+    PodsPending,
+    LeftBehind,
     AffinityExhausted,
     ServerGroupProblem,
     DuplicateIndex,
@@ -33,7 +56,9 @@ pub enum Code {
     ScalingUp,
     AtMax,
     Deleting,
+    RolloutInProgress,
     NodesBehind,
+    VersionSkew,
     MachineWithoutNode,
     DesiredRaised,
     ZoneCount,
@@ -68,6 +93,18 @@ pub struct Finding {
     /// A shell command that clears the problem or shows more of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// When it began, or at the latest.
+    #[serde(
+        skip_serializing_if = "Option::is_none",
+        serialize_with = "time::serialize"
+    )]
+    pub since: Option<Time>,
+    /// The same for the findings of different groups that have one cause.
+    #[serde(skip)]
+    pub cause: Option<String>,
+    /// Whether a finding about the whole cluster says the same.
+    #[serde(skip)]
+    pub is_told_above: bool,
 }
 
 impl Finding {
@@ -79,6 +116,9 @@ impl Finding {
             details: vec![],
             remedy: None,
             command: None,
+            since: None,
+            cause: None,
+            is_told_above: false,
         }
     }
 
@@ -113,6 +153,10 @@ impl Finding {
             command: command.into(),
             ..self
         }
+    }
+
+    pub fn since(self, since: Option<Time>) -> Self {
+        Self { since, ..self }
     }
 
     /// For a finding that exists to list things.

@@ -1,7 +1,10 @@
 //! A node group as every source describes it to the shared rules.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::HashMap;
 
+use chrono::TimeDelta;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -50,6 +53,13 @@ pub struct Group<'a> {
     pub failures_outlive_machines: bool,
     /// For a provider that deletes a machine without draining its Node: what to do if that hangs.
     pub undrained_deletion: Option<Advice>,
+    pub drain_timeout: TimeDelta,
+    /// The labels that all its Nodes get, by which a Pod may select it.
+    pub node_labels: Vec<(Cow<'a, str>, &'a str)>,
+    /// Whether a Node that is no instance's has no machine at all.
+    pub lists_all_instances: bool,
+    /// The position in `instances` of each Node's, by the Node's name. Filled in when it is first needed.
+    instance_by_node: OnceCell<HashMap<String, usize>>,
 }
 
 /// Where a group's status is kept.
@@ -124,6 +134,9 @@ pub struct Member<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Update {
     pub is_under_way: bool,
+    /// Its turn has come, so it may be cordoned or restarting.
+    pub is_active: bool,
+    pub is_draining: bool,
     pub awaits_disruption: bool,
     /// In the controller's own words.
     pub stage: Option<&'static str>,
@@ -156,6 +169,27 @@ pub struct Instance<'a> {
     pub zone: Option<&'a str>,
     /// What `explain -o json` shows of it beside the fields that all instances have.
     pub details: Vec<(&'static str, Value)>,
+    /// What it, or an object beside it, says about why it waits.
+    pub reasons: Vec<&'a Reason>,
+    /// The kind and name of each object whose Events are about it.
+    pub objects: Vec<(&'a str, &'a str)>,
+    pub deletion_stage: Option<DeletionStage>,
+}
+
+#[derive(Debug)]
+pub struct Reason {
+    pub text: String,
+    /// False for an ordinary wait.
+    pub is_failure: bool,
+    pub since: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DeletionStage {
+    Hook,
+    Drain,
+    Volumes,
+    Provider,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::Display)]
@@ -165,6 +199,8 @@ pub enum State {
     Running,
     Stopped,
     Deleting,
+    /// A filter has dropped what would tell.
+    Unknown,
 }
 
 /// Something that the input lacks, and what that leaves unknown.
@@ -205,6 +241,11 @@ impl<'a> Group<'a> {
             expects_nodes: true,
             failures_outlive_machines: false,
             undrained_deletion: None,
+            // Deckhouse's default, which serves as a fair measure for the other sources too.
+            drain_timeout: TimeDelta::minutes(10),
+            node_labels: Vec::new(),
+            lists_all_instances: false,
+            instance_by_node: OnceCell::new(),
         }
     }
 
@@ -258,6 +299,22 @@ impl<'a> Group<'a> {
             .filter(|member| wanted(member))
             .map(|member| member.node.name.as_str())
             .collect()
+    }
+
+    pub fn instance_of(&self, node: &Node) -> Option<&Instance<'a>> {
+        let positions = self.instance_by_node.get_or_init(|| {
+            self.instances
+                .iter()
+                .enumerate()
+                .filter_map(|(position, instance)| Some((instance.node?.name.clone(), position)))
+                .collect()
+        });
+        self.instances.get(*positions.get(&node.name)?)
+    }
+
+    pub fn is_deleting(&self, node: &Node) -> bool {
+        self.instance_of(node)
+            .is_some_and(|instance| instance.state == State::Deleting)
     }
 
     /// For a source whose Nodes and failures are those of its instances.

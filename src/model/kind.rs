@@ -40,6 +40,7 @@ pub struct Resource {
     pub groups: &'static [&'static str],
     /// Those that the decoder reads. A hook watches the first, unless the user names another.
     pub versions: &'static [&'static str],
+    /// With a leading `*`, every kind of the group whose name ends so.
     pub kind: &'static str,
     /// As in its URL.
     pub plural: &'static str,
@@ -94,12 +95,18 @@ pub enum Decoder {
 pub enum IfBroken {
     /// Nothing: no status depends on it.
     PassOver,
+    /// A warning. This is for the kinds that only `explain` reads.
+    Warn,
     /// The status of the group that it names at one of these paths. If it names none, the run fails.
     SkipGroupAt(&'static [&'static [&'static str]]),
     FailRun,
 }
 
 impl Kind {
+    pub fn is_evidence(&self) -> bool {
+        matches!(self.if_broken, IfBroken::Warn)
+    }
+
     pub fn resource(&self) -> Option<&Resource> {
         match &self.origin {
             Origin::Kubernetes(resource) => Some(resource),
@@ -134,6 +141,13 @@ impl Kind {
 }
 
 impl Resource {
+    pub fn is_called(&self, kind: &str) -> bool {
+        match self.kind.strip_prefix('*') {
+            Some(ending) => kind.ends_with(ending) && kind != ending,
+            None => kind.trim().eq_ignore_ascii_case(self.kind),
+        }
+    }
+
     pub fn group(&self) -> &'static str {
         self.groups.first().copied().unwrap_or_default()
     }

@@ -1,6 +1,7 @@
 //! The values that the layers hand to each other. Nothing here belongs to one source.
 
 mod coverage;
+mod evidence;
 mod finding;
 #[cfg(test)]
 pub mod fixtures;
@@ -11,15 +12,16 @@ mod snapshot;
 mod status;
 
 pub use coverage::{Extent, Page, Presence};
+pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
 pub use finding::{Code, Finding, Severity};
 pub use group::{
-    Advice, Group, InputError, Instance, Member, ReachedBy, Requirement, Size, State, StatusObject,
-    Storage, Update, count, saturate,
+    Advice, DeletionStage, Group, InputError, Instance, Member, ReachedBy, Reason, Requirement,
+    Size, State, StatusObject, Storage, Update, count, saturate,
 };
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
-pub use node::{Address, Node, Owner, Tags, Taint};
+pub use node::{Address, Node, Owner, Problem, Tags, Taint};
 pub use snapshot::{Broken, GroupName, Record, Snapshot};
 pub use status::{
     Condition, ConditionStatus, ConditionType, Count, FailureEntry, Handshake, LastOperation,

@@ -17,6 +17,9 @@ pub struct Node {
     pub taints: Vec<Taint>,
     pub ready: bool,
     pub ready_changed: Option<Time>,
+    /// The kubelet's or the node controller's words, unless it is Ready.
+    pub not_ready_reason: String,
+    pub problems: Vec<Problem>,
     pub heartbeat: Option<Time>,
     pub kubelet_version: String,
     pub cpus: Option<u32>,
@@ -41,6 +44,15 @@ pub struct Owner {
 pub struct Taint {
     pub key: String,
     pub effect: String,
+    pub added: Option<Time>,
+}
+
+/// A condition other than Ready that is True and means harm.
+#[derive(Debug)]
+pub struct Problem {
+    pub condition: String,
+    pub message: String,
+    pub since: Option<Time>,
 }
 
 #[derive(Debug)]
@@ -58,6 +70,15 @@ impl Node {
     /// cluster-autoscaler's mark on a node that it is about to remove.
     pub const TO_BE_DELETED_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
 
+    /// What the termination handlers put on a spot or preemptible machine.
+    pub const RECLAIM_LABEL: &str = "node.deckhouse.io/termination-in-progress";
+    const RECLAIM_TAINTS: [&str; 4] = [
+        "aws-node-termination-handler/spot-itn",
+        "aws-node-termination-handler/rebalance-recommendation",
+        "cloud.google.com/impending-node-termination",
+        "aws-node-termination-handler/asg-lifecycle-termination",
+    ];
+
     pub fn zone(&self) -> Option<&str> {
         self.labels.non_empty(Self::ZONE_LABEL)
     }
@@ -74,6 +95,31 @@ impl Node {
 
     pub fn is_to_be_deleted(&self) -> bool {
         self.has_taint(Self::TO_BE_DELETED_TAINT)
+    }
+
+    pub fn to_be_deleted_since(&self) -> Option<Time> {
+        self.taints
+            .iter()
+            .find(|taint| taint.key == Self::TO_BE_DELETED_TAINT)?
+            .added
+    }
+
+    pub fn cordoned_since(&self) -> Option<Time> {
+        self.taints
+            .iter()
+            .find(|taint| taint.key == "node.kubernetes.io/unschedulable")?
+            .added
+    }
+
+    pub fn is_reclaimed(&self) -> bool {
+        self.labels
+            .get(Self::RECLAIM_LABEL)
+            .is_some_and(|value| value != "false")
+            || Self::RECLAIM_TAINTS.iter().any(|key| self.has_taint(key))
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.deleting_since.is_some() || self.is_to_be_deleted() || self.is_reclaimed()
     }
 
     /// The last segment of a provider ID of this scheme, whether it has a region, three slashes or two.

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::time::Stamp;
+use crate::time::{Stamp, Time};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -95,6 +95,12 @@ impl Status {
             .find(|condition| condition.r#type == *wanted)
     }
 
+    pub fn true_since(&self, wanted: &ConditionType) -> Option<Time> {
+        self.condition(wanted)
+            .filter(|condition| condition.is_true())?
+            .since()
+    }
+
     /// None if the condition is absent or unknown.
     pub fn holds(&self, wanted: &ConditionType) -> Option<bool> {
         self.condition(wanted)?.holds()
@@ -181,6 +187,12 @@ impl Condition {
             // YAML that is typed by hand has `true`.
             ConditionStatus::Other(text) => text.to_ascii_lowercase().parse().ok(),
         }
+    }
+
+    pub fn since(&self) -> Option<Time> {
+        Stamp::parse(self.last_transition_time.as_deref()?)
+            .ok()?
+            .time()
     }
 
     pub fn is_true(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Draws results for their readers: the operators, Prometheus, a terminal and a shell. No rule lives here.
 
 pub mod jsonpath;
+pub mod markdown;
 pub mod metrics;
 pub mod shell;
 pub mod terminal;

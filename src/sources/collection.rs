@@ -26,15 +26,12 @@ pub trait Host {
     }
 }
 
-/// The Kubernetes API.
-pub trait Cluster: Sync {
-    /// Each object as a line for a `Collection`. None are listed of a kind that the cluster does not serve.
-    fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<String>, ClientError>;
-}
-
+/// Which objects of a kind to list.
 #[derive(Default)]
 pub struct Query {
     pub field_selector: String,
+    /// For a resource that stands for several kinds.
+    pub kind: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::kubernetes::NODE;
+use super::kubernetes::{BUDGET, CLUSTER_EVENT, NODE, POD};
 use super::source::Source;
 use crate::model::{Code, Extent, Finding, Group, InputError, Presence, Snapshot, StatusField};
 use crate::status::Report;
@@ -88,4 +88,21 @@ fn objects_without_group(
         .iter()
         .map(|reference| format!("{} {}: {}", reference.kind, reference.name, reference.group))
         .collect()
+}
+
+/// The evidence that the input does not have, each with any reason.
+pub fn not_examined(snapshot: &Snapshot, sources: &[&Source]) -> Vec<String> {
+    let mut kinds = Vec::new();
+    let of_sources = sources.iter().flat_map(|source| source.evidence_kinds);
+    for &kind in [&CLUSTER_EVENT, &POD, &BUDGET].iter().chain(of_sources) {
+        let coverage = &snapshot.coverage;
+        match coverage.presence(kind) {
+            Presence::Unknown(reason) => kinds.push(format!("{} ({reason})", kind.plural)),
+            _ if (*kind == CLUSTER_EVENT || *kind == POD) && !coverage.mentions(kind) => {
+                kinds.push(kind.plural.into())
+            }
+            Presence::Listed | Presence::LeftOut => {}
+        }
+    }
+    kinds
 }

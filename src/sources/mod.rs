@@ -15,16 +15,18 @@ pub mod kops;
 pub mod magnum;
 pub mod vsphere;
 
-pub use input_findings::{assumptions, input_findings};
+pub use input_findings::assumptions;
 pub use source::{HookSpec, Source, Switch};
 
+use crate::explain::{Subject, TimeSource};
 use crate::fields::Fields;
 use crate::input::Catalog;
 use crate::model::{Group, IfBroken, InputError, Kind, Snapshot, StatusMap};
 use crate::status::{Report, report};
 use crate::time::Time;
 use finalize::Finalizer;
-use kubernetes::{EVENT, NODE, STATUS_MAP};
+use input_findings::{input_findings, not_examined};
+use kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
 
 pub static SOURCES: &[&Source] = &[
     &deckhouse::SOURCE,
@@ -37,7 +39,10 @@ pub fn by_name(name: &str) -> Option<&'static Source> {
     SOURCES.iter().copied().find(|source| source.name == name)
 }
 
-/// Every kind that some source reads.
+/// The evidence that every source shares.
+pub static EVIDENCE: [&Kind; 3] = [&CLUSTER_EVENT, &POD, &BUDGET];
+
+/// Every kind that a status or a plan depends on.
 pub fn catalog() -> Catalog {
     let mut catalog = Catalog::default();
     for kind in [&NODE, &EVENT, &STATUS_MAP] {
@@ -61,8 +66,29 @@ pub fn catalog() -> Catalog {
                     .extend(paths.iter().map(|&path| (source.name, path)));
             }
         }
-        catalog.archive_members.extend(source.archive_members);
+        catalog.archive_members.extend(
+            source
+                .archive_members
+                .iter()
+                .filter(|member| !member.kind.is_evidence()),
+        );
     }
+    catalog
+}
+
+/// The same, and what only `explain` reads.
+pub fn catalog_with_evidence() -> Catalog {
+    let mut catalog = catalog();
+    for &kind in EVIDENCE
+        .iter()
+        .chain(SOURCES.iter().flat_map(|source| source.evidence_kinds))
+    {
+        catalog.entry_mut(kind);
+    }
+    let members = SOURCES.iter().flat_map(|source| source.archive_members);
+    catalog
+        .archive_members
+        .extend(members.filter(|member| member.kind.is_evidence()));
     catalog
 }
 
@@ -94,11 +120,12 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
 }
 
 /// Every group's status, with its source's own findings added to the group's.
-pub fn diagnosed_reports(snapshot: &Snapshot, now: Time) -> Vec<Report<'_>> {
-    let mut reports: Vec<Report> = groups(snapshot, now)
-        .into_iter()
-        .map(|group| report(group, now))
-        .collect();
+pub fn diagnosed_reports<'a>(
+    snapshot: &Snapshot,
+    groups: Vec<Group<'a>>,
+    now: Time,
+) -> Vec<Report<'a>> {
+    let mut reports: Vec<Report> = groups.into_iter().map(|group| report(group, now)).collect();
     for source in SOURCES {
         for report in reports
             .iter_mut()
@@ -109,6 +136,23 @@ pub fn diagnosed_reports(snapshot: &Snapshot, now: Time) -> Vec<Report<'_>> {
         }
     }
     reports
+}
+
+pub fn subject<'a>(
+    snapshot: &'a Snapshot,
+    reports: &'a [Report<'a>],
+    now: Time,
+    time_source: TimeSource,
+) -> Subject<'a> {
+    let findings = input_findings(snapshot, SOURCES, &input_errors(snapshot), reports);
+    Subject {
+        snapshot,
+        reports,
+        findings,
+        not_examined: not_examined(snapshot, SOURCES),
+        now,
+        time_source,
+    }
 }
 
 /// The status ConfigMaps of this source's groups that are certainly gone.

@@ -1,6 +1,6 @@
 //! One value says all about a system that owns node groups.
 
-use super::collection::{Collection, Host};
+use super::collection::{Collection, Host, Query};
 use crate::fields::Field;
 use crate::input::ArchiveMember;
 use crate::model::{Finding, Group, Kind, Snapshot, StatusField};
@@ -15,6 +15,9 @@ pub struct Source {
     pub cluster_kinds: &'static [&'static Kind],
     /// Its kinds that come from other clients and from files.
     pub other_kinds: &'static [&'static Kind],
+    /// Its kinds that only `explain` reads, and which objects of them `collect` should ask for.
+    pub evidence_kinds: &'static [&'static Kind],
+    pub evidence_queries: fn(&Snapshot) -> Vec<(&'static Kind, Query)>,
     /// The members of its debug archive that hold one kind each.
     pub archive_members: &'static [ArchiveMember],
     pub nodes: NodeUse,
@@ -107,6 +110,8 @@ impl Source {
             name,
             cluster_kinds: &[],
             other_kinds: &[],
+            evidence_kinds: &[],
+            evidence_queries: |_| Vec::new(),
             archive_members: &[],
             nodes: NodeUse::new(&[], &[]),
             groups,

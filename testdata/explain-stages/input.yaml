@@ -22,7 +22,7 @@ metadata:
     node.deckhouse.io/configuration-checksum: x
     update.node.deckhouse.io/approved: ""
     update.node.deckhouse.io/disruption-required: ""
-    update.node.deckhouse.io/draining: ""
+    update.node.deckhouse.io/draining: bashible
 status: {conditions: [{type: Ready, status: "True"}]}
 ---
 apiVersion: v1

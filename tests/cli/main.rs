@@ -12,5 +12,6 @@ mod partial;
 mod plan_models;
 mod plan_safety;
 mod properties;
+mod simulations;
 mod sources;
 mod support;

@@ -27,11 +27,11 @@ if [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "${packages[@]}" 
 fi
 
 # Unpacked and not installed, because the package would start a Prometheus server.
-if [[ ! -x $tools/bin/promtool ]]; then
+if [[ ! -x $tools/bin/prometheus ]]; then
     apt_get update
     unpacked=$(mktemp -d)
     (cd "$unpacked" && apt-get download prometheus && dpkg --extract prometheus*.deb .)
-    mv "$unpacked/usr/bin/promtool" "$tools/bin/"
+    mv "$unpacked"/usr/bin/{promtool,prometheus} "$tools/bin/"
     rm -r "$unpacked"
 fi
 
@@ -46,6 +46,12 @@ if [[ ! -x $tools/bin/cargo-deny ]]; then
     need micromamba
     micromamba create --yes --quiet --prefix "$tools/linters" --channel conda-forge actionlint cargo-deny ruff
     ln -sf "$tools"/linters/bin/{actionlint,ruff,cargo-deny} "$tools/bin/"
+fi
+
+if [[ ! -x $tools/bin/helm ]]; then
+    need micromamba
+    micromamba create --yes --quiet --prefix "$tools/helm" --channel conda-forge 'kubernetes-helm=3'
+    ln -sf "$tools/helm/bin/helm" "$tools/bin/"
 fi
 
 # The other ends of the supported ranges. Debian's openstack is the oldest, and the kubectl above the newest.

@@ -56,7 +56,7 @@ class Faults(Case):
                     return None
                 if expired and not path.endswith("continue="):
                     return expired.pop()
-                return self.cluster.request("GET", path.replace("limit=2000", "limit=1"))
+                return self.cluster.request("GET", path.replace("limit=2500", "limit=1"))
 
             names = [item["metadata"]["name"] for item in self.collect(expire_once)["nodes"]]
             self.assertEqual((names, expired), (["worker-0", "worker-1"], []))
@@ -99,7 +99,7 @@ class Faults(Case):
         self.assertEqual(snapshot["cluster"], {"context": "it", "uid": self.cluster.get("namespace", "kube-system")["metadata"]["uid"]})
 
         whole = self.cluster.kubectl("get", f"nodes,nodegroups,{POOLS},{MCM_MACHINES},secrets", "-A", "-o", "json", "--show-managed-fields")
-        for command in [["--all"], ["explain", "-g", "worker", "-o", "jsonpath={.groups}"]]:
+        for command in [["--all", "-o", "jsonpath={.patches}"], ["explain", "-g", "worker", "-o", "jsonpath={.groups}"]]:
             flags = [*command, "--assume-complete", "--now", snapshot["collectedAt"]]
             self.assertEqual(run(BINARY, *flags, stdin=whole).stdout, run(BINARY, *flags, stdin=json.dumps(snapshot)).stdout)
 

@@ -24,7 +24,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
             .iter()
             .partition(|finding| finding.severity == Severity::Info);
         if problems.is_empty() {
-            page.paragraph(GREEN, "  Nothing is wrong.");
+            page.paragraph(GREEN, "  Nothing wrong was found.");
         }
         findings(&mut page, problems);
         funnel(&mut page, group);
@@ -40,6 +40,9 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
     if !explanation.findings.is_empty() {
         findings(&mut page, &explanation.findings);
         page.blank_line();
+    }
+    if let Some(note) = explanation.note_on_evidence() {
+        page.paragraph(DIM, &note);
     }
     page.paragraph(DIM, &as_of(explanation));
     page.into_text()

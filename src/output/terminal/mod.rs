@@ -12,7 +12,9 @@ pub use overview::overview;
 use crate::explain::{Explanation, GroupView, Health, TimeSource};
 use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 
+/// For a pipe or a file.
 pub const DEFAULT_WIDTH: usize = 100;
+pub const MIN_WIDTH: usize = 40;
 
 const STORED_NOTE: &str = "* is the stored value: the input cannot confirm it.";
 

@@ -31,6 +31,16 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     let mut page = Page::new(width);
     page.paragraph(BOLD, &headline(&groups));
     page.paragraph(DIM, &as_of(explanation));
+    let (causes, notes): (Vec<&Finding>, Vec<&Finding>) = explanation
+        .findings
+        .iter()
+        .partition(|finding| finding.severity == Severity::Error);
+    if !causes.is_empty() {
+        page.blank_line();
+        for finding in causes.into_iter().take(MAX_FINDINGS) {
+            page.finding(finding, Length::Brief);
+        }
+    }
     table(
         &mut page,
         if groups.len() <= MAX_ROWS {
@@ -58,15 +68,20 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
         findings(&mut page, group);
     }
     by_state(&mut page, other_unwell);
-    if !explanation.findings.is_empty() {
+    if !notes.is_empty() {
         page.blank_line();
         page.paragraph(BOLD, "the input as a whole");
-        for finding in &explanation.findings {
+        for finding in notes {
             page.finding(finding, Length::Brief);
         }
     }
-    if let Some(worst) = unwell.first() {
+    if !unwell.is_empty() || !explanation.not_examined.is_empty() {
         page.blank_line();
+    }
+    if let Some(note) = explanation.note_on_evidence() {
+        page.paragraph(DIM, &note);
+    }
+    if let Some(worst) = unwell.first() {
         page.paragraph(
             DIM,
             &format!("For one group in full, add: -g {}", shell_word(worst.name)),
@@ -158,12 +173,15 @@ fn row(group: &GroupView) -> Vec<Cell> {
 }
 
 fn findings(page: &mut Page, group: &GroupView) {
-    page.blank_line();
-    heading(page, group);
     let serious = group
         .findings
         .iter()
-        .filter(|finding| finding.severity != Severity::Info);
+        .filter(|finding| finding.severity != Severity::Info && !finding.is_told_above);
+    if serious.clone().next().is_none() {
+        return;
+    }
+    page.blank_line();
+    heading(page, group);
     // Many kinds of failure must not crowd out the other findings.
     let (failures, others): (Vec<&Finding>, Vec<&Finding>) =
         serious.partition(|finding| finding.code == Code::MachineFailure);

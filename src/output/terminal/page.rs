@@ -147,8 +147,13 @@ impl Page {
     /// Breaks lines with a backslash, so that the command can still be pasted.
     fn command(&mut self, command: &str) {
         let command = printable(command);
-        let options =
-            Options::new(self.width - MARGIN - 6).word_splitter(WordSplitter::NoHyphenation);
+        // Inside quotes, a backslash and a line end would become part of the word.
+        let width = if command.contains('\'') {
+            usize::MAX
+        } else {
+            self.width - MARGIN - 6
+        };
+        let options = Options::new(width).word_splitter(WordSplitter::NoHyphenation);
         let lines = textwrap::wrap(&command, options.break_words(false));
         let margin = " ".repeat(MARGIN + 2);
         self.text += &format!(

@@ -1,36 +1,41 @@
 //! Decodes the MachineDeployments and Machines of Cluster API, v1beta1 and v1beta2 alike.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::machine::{
-    Api, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment, NAMESPACE,
+    Api, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment, NAMESPACE, Reference,
     SKIP_LABELLED_GROUP,
 };
 use crate::decode::{DecodeError, Json, Str};
-use crate::failure::{Class, Failure, Operation, classify};
+use crate::failure::{Failure, Operation, quotable};
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, Decoder, Kind, Object, Origin, Resource, Scope, StatusField};
-use crate::sources::kubernetes::meta::{Condition, LIFETIME, Meta, NAME, TYPE};
+use crate::model::{
+    Decoded, Decoder, DeletionStage, Kind, Object, Origin, Reason, Resource, Scope, StatusField,
+};
+use crate::sources::kubernetes::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, NAME, TYPE};
 use crate::text::non_empty;
+
+const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";
 
 const FAILURE_FIELDS: &[Field] = &[
     Values(&["failureMessage"]),
     Matching(
         "conditions",
-        Test::OneOf(
-            "type",
-            &["InfrastructureReady", "DrainingSucceeded", "Deleting"],
-        ),
-        &[Values(&[
-            "type",
-            "status",
-            "severity",
-            "reason",
-            "message",
-            "lastTransitionTime",
-        ])],
+        Test::OneOf("status", &["False", "Unknown"]),
+        &[Values(CONDITION_KEYS)],
     ),
+    Matching("conditions", Test::OneOf("type", &["Deleting"]), &[]),
+];
+
+/// These are False when all is well.
+const NEGATIVE_CONDITIONS: [&str; 5] = [
+    "Deleting",
+    "Paused",
+    "Updating",
+    "UpToDate",
+    "OwnerRemediated",
 ];
 
 pub static DEPLOYMENT: Kind = Kind {
@@ -50,9 +55,13 @@ pub static DEPLOYMENT: Kind = Kind {
         NAME,
         GROUP_LABEL_FIELD,
         Part(
+            "metadata",
+            &[Part("annotations", &[Values(&[PAUSED_ANNOTATION])])],
+        ),
+        Part(
             "spec",
             &[
-                Values(&["replicas"]),
+                Values(&["replicas", "paused"]),
                 Part("template", &[Part("spec", &[Values(&["failureDomain"])])]),
             ],
         ),
@@ -80,7 +89,13 @@ pub static MACHINE: Kind = Kind {
         LIFETIME,
         GROUP_LABEL_FIELD,
         MACHINE_SET_FIELD,
-        Part("spec", &[Values(&["providerID"])]),
+        Part(
+            "spec",
+            &[
+                Values(&["providerID"]),
+                Part("infrastructureRef", &[Values(&["kind", "name"])]),
+            ],
+        ),
         Part("status", FAILURE_FIELDS),
         Part(
             "status",
@@ -106,14 +121,22 @@ struct Labels {
 #[serde(default)]
 struct Deployment<'a> {
     #[serde(borrow)]
-    metadata: Meta<'a, Labels>,
+    metadata: Meta<'a, Labels, Annotations>,
     spec: DeploymentSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Annotations {
+    #[serde(rename = "cluster.x-k8s.io/paused")]
+    paused: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct DeploymentSpec {
     replicas: u32,
+    paused: bool,
     template: Template,
 }
 
@@ -129,6 +152,7 @@ struct MachineSpec {
     #[serde(rename = "providerID")]
     provider_id: String,
     failure_domain: String,
+    infrastructure_ref: Option<Box<Reference>>,
 }
 
 fn decode_deployment(json: &Json) -> Decoded {
@@ -142,6 +166,7 @@ fn decode_deployment(json: &Json) -> Decoded {
         group: non_empty(metadata.labels.node_group),
         zone: non_empty(spec.template.spec.failure_domain),
         replicas: spec.replicas,
+        is_paused: spec.paused || metadata.annotations.paused.is_some(),
         ..MachineDeployment::default()
     };
     Ok(Some(Object::new(deployment.name.clone(), deployment)))
@@ -199,6 +224,9 @@ fn decode_machine(json: &Json) -> Decoded {
         name: name.clone(),
         failure: wire.failure(&name)?.map(Box::new),
         last_failed_operation: wire.failed_drain(&name).map(Box::new),
+        reasons: wire.reasons()?,
+        deletion_stage: wire.deletion_stage(),
+        infrastructure: wire.spec.infrastructure_ref.take(),
         machine_set: wire.metadata.owner_name("MachineSet"),
         group: non_empty(wire.metadata.labels.node_group),
         provider_id: wire.spec.provider_id,
@@ -223,16 +251,24 @@ impl WireMachine<'_> {
         let mut not_ready = self
             .conditions()
             .filter(|condition| condition.r#type == "InfrastructureReady" && condition.is_false());
-        // The condition is False during every ordinary start too, so that alone is no failure.
-        let failed = not_ready.clone().find(|condition| {
-            condition.severity == "Error" || classify(&condition.message).names_a_cause()
-        });
+        let failed = self
+            .conditions()
+            .find(|condition| self.is_failed_by(condition));
         let messages = [
             &*self.status.failure_message,
             &*self.status.deprecated.v1beta1.failure_message,
         ];
         let message = messages.into_iter().find(|message| !message.is_empty());
-        let Some(description) = message.or(failed.map(Condition::explanation)) else {
+        let mut message = message.or(failed.map(Condition::explanation));
+        if message.is_none() && self.status.phase == "Failed" {
+            let said = self
+                .conditions()
+                .filter(|condition| condition.is_false())
+                .map(Condition::explanation)
+                .find(|text| !text.is_empty());
+            message = said.or(Some("the Machine's phase is Failed"));
+        }
+        let Some(description) = message else {
             return Ok(None);
         };
 
@@ -255,19 +291,98 @@ impl WireMachine<'_> {
         }))
     }
 
+    fn is_failed_by(&self, condition: &Condition) -> bool {
+        let is_deleting = self.metadata.deletion_timestamp.time().is_some();
+        let has_reason = |reasons: &[&str]| {
+            condition.is_false() && !is_deleting && reasons.contains(&&*condition.reason)
+        };
+        match &*condition.r#type {
+            // These are False during every ordinary start too, so that alone is no failure.
+            "InfrastructureReady" | "BootstrapConfigReady" | "BootstrapReady" => {
+                let is_wait = self.conditions().any(|twin| {
+                    twin.message == condition.message
+                        && twin.severity == "Info"
+                        && !twin.is_failure()
+                });
+                condition.is_failure() && !is_wait
+                    || has_reason(&["InstanceDeleted", "InstanceNotFound", "ObjectDeleted"])
+            }
+            "HealthCheckSucceeded" => has_reason(&[
+                "NodeStartupTimeout",
+                "UnhealthyNode",
+                "UnhealthyMachine",
+                "NodeDeleted",
+                "NodeNotFound",
+            ]),
+            _ => false,
+        }
+    }
+
+    /// An ordinary drain has the severity Info.
     fn failed_drain(&self, name: &str) -> Option<Failure> {
         let drain = self
             .conditions()
-            .find(|condition| match &*condition.r#type {
-                "DrainingSucceeded" => condition.is_false(),
-                "Deleting" => classify(&condition.message) == Class::Drain,
-                _ => false,
-            })?;
+            .find(|condition| condition.r#type == "DrainingSucceeded" && condition.is_failure())?;
         Some(Failure::new(
             name,
             Operation::Delete,
             drain.explanation(),
             self.metadata.deletion_timestamp.time(),
         ))
+    }
+
+    fn reasons(&self) -> Result<Vec<Reason>, DecodeError> {
+        let mut reasons: Vec<Reason> = Vec::new();
+        for condition in self.conditions() {
+            if condition.r#type == "Deleting"
+                && condition.is_true()
+                && !condition.explanation().is_empty()
+            {
+                reasons.insert(
+                    0,
+                    Reason {
+                        text: quotable(condition.explanation()),
+                        is_failure: false,
+                        since: condition.changed()?,
+                    },
+                );
+            } else if !NEGATIVE_CONDITIONS.contains(&&*condition.r#type) {
+                // Whether the Machine has failed is for `failure` to say.
+                reasons.extend(condition.as_reason()?.map(|reason| Reason {
+                    is_failure: false,
+                    ..reason
+                }));
+            }
+        }
+        Ok(reasons)
+    }
+
+    fn deletion_stage(&self) -> Option<DeletionStage> {
+        self.conditions().find_map(|condition| {
+            let stage = if condition.r#type == "Deleting" {
+                &condition.reason
+            } else {
+                &condition.r#type
+            };
+            let is_current = if condition.r#type == "Deleting" {
+                condition.is_true()
+            } else {
+                condition.is_false()
+            };
+            match &**stage {
+                _ if !is_current => None,
+                "WaitingForPreDrainHook"
+                | "WaitingForPreTerminateHook"
+                | "PreDrainDeleteHookSucceeded"
+                | "PreTerminateDeleteHookSucceeded" => Some(DeletionStage::Hook),
+                "DrainingNode" | "DrainingSucceeded" => Some(DeletionStage::Drain),
+                "WaitingForVolumeDetach" | "VolumeDetachSucceeded" => Some(DeletionStage::Volumes),
+                "WaitingForInfrastructureDeletion" => Some(DeletionStage::Provider),
+                "InfrastructureReady" if condition.reason.starts_with("Delet") => {
+                    Some(DeletionStage::Provider)
+                }
+                _ => None,
+            }
+        })
     }
 }

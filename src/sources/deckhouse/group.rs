@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::machine::{self, Api, Machine, MachineDeployment, NAMESPACE};
+use chrono::TimeDelta;
+
+use super::machine::{self, Api, Machine, MachineDeployment};
 use super::node_group::{NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
-use super::{capi, instances, mcm, synced};
+use super::{capi, diagnose, instances, mcm, synced};
 use crate::model::{
     Code, ConditionType, Finding, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot,
     StatusField, StatusObject, Storage, count, saturate,
 };
 use crate::sources::kubernetes::nodes_by_label;
-use crate::text::{counted, shell_word};
+use crate::text::counted;
 use crate::time::Time;
 
 pub const NAME: &str = "deckhouse";
@@ -87,12 +89,22 @@ fn build<'a>(
         .deployments
         .iter()
         .any(|deployment| deployment.is_frozen);
-    group.findings.extend(
-        owned
-            .deployments
+    if let Some(seconds) = spec.drain_timeout_seconds {
+        group.drain_timeout = group.drain_timeout.max(TimeDelta::seconds(seconds.into()));
+    }
+    group.node_labels = spec
+        .node_labels
+        .iter()
+        .map(|(key, value)| (key.into(), value.as_str()))
+        .collect();
+    group.node_labels.extend([
+        (GROUP_LABEL.into(), spec.name.as_str()),
+        (format!("node-role.kubernetes.io/{}", spec.name).into(), ""),
+    ]);
+    group.lists_all_instances = !owned.machines.is_empty()
+        || [&mcm::MACHINE, &capi::MACHINE]
             .iter()
-            .filter_map(|deployment| frozen(deployment)),
-    );
+            .all(|kind| snapshot.coverage.vouches_for(kind));
     let is_scaled_to_zero = !owned.deployments.is_empty()
         && owned
             .deployments
@@ -100,17 +112,23 @@ fn build<'a>(
             .all(|deployment| deployment.replicas == 0);
     group.is_known_empty = is_scaled_to_zero && owned.machines.is_empty() && owned.nodes.is_empty();
     add_members(&mut group, snapshot, spec, &owned.nodes);
-    instances::add(&mut group, &owned.deployments, &owned.machines);
+    let zones = instances::add(snapshot, &mut group, &owned.deployments, &owned.machines);
     match spec.node_type {
         NodeType::CloudEphemeral => {
             add_zones(&mut group, snapshot, spec);
             add_size(&mut group, spec, &owned.deployments);
+            add_desired_by_zone(&mut group, spec, &owned.deployments, &zones);
             mark_missing_kinds(&mut group, snapshot, owned);
         }
         NodeType::Static => group.required = static_requirement(spec, &owned.nodes),
         NodeType::CloudStatic | NodeType::CloudPermanent => {
             group.required = Requirement::new(0, "this type has no minimum")
         }
+    }
+    for deployment in &owned.deployments {
+        group
+            .findings
+            .extend(diagnose::of_deployment(deployment, group.zones));
     }
     if spec.static_count > 0 {
         // These groups store no list of failures, so their Error is the only trace of a failed Machine.
@@ -124,23 +142,6 @@ fn build<'a>(
         );
     }
     group
-}
-
-fn frozen(deployment: &MachineDeployment) -> Option<Finding> {
-    let (name, reason) = (&deployment.name, deployment.freeze_reason.as_ref()?);
-    let mut finding = Finding::warning(
-        Code::Frozen,
-        format!("MachineDeployment {name} is frozen, so MCM does not scale it"),
-    )
-    .remedy("MCM thaws it once surplus machines are gone and the API server answers.")
-    .command(format!(
-        "kubectl describe machinedeployments.machine.sapcloud.io -n {NAMESPACE} {}",
-        shell_word(name)
-    ));
-    if !reason.is_empty() {
-        finding.details.push(reason.clone());
-    }
-    Some(finding)
 }
 
 fn add_members<'a>(
@@ -229,7 +230,7 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
     }
 }
 
-fn add_size<'a>(group: &mut Group<'a>, spec: &NodeGroup, deployments: &[&'a MachineDeployment]) {
+fn add_size(group: &mut Group, spec: &NodeGroup, deployments: &[&MachineDeployment]) {
     let zones = group.zones.len();
     let in_all_zones = |per_zone: u32| saturate(u64::from(per_zone) * zones as u64);
     let min = in_all_zones(spec.min_per_zone);
@@ -248,7 +249,16 @@ fn add_size<'a>(group: &mut Group<'a>, spec: &NodeGroup, deployments: &[&'a Mach
         is_stated: false,
     });
     group.required = Requirement::new(min, format!("{} per zone x {zones}", spec.min_per_zone));
+}
 
+/// A zone has what its MachineDeployments ask for. One that has none gets the minimum, as far as the group's
+/// own `desired` leaves any over.
+fn add_desired_by_zone<'a>(
+    group: &mut Group<'a>,
+    spec: &NodeGroup,
+    deployments: &[&MachineDeployment],
+    zones: &HashMap<&str, &'a str>,
+) {
     let lone_zone = if let [zone] = group.zones {
         Some(zone.as_str())
     } else {
@@ -257,13 +267,20 @@ fn add_size<'a>(group: &mut Group<'a>, spec: &NodeGroup, deployments: &[&'a Mach
     let mut by_zone: BTreeMap<Option<&str>, u32> = BTreeMap::new();
     for deployment in deployments {
         let desired = by_zone
-            .entry(deployment.zone.as_deref().or(lone_zone))
+            .entry(zones.get(deployment.name.as_str()).copied().or(lone_zone))
             .or_default();
         *desired = desired.saturating_add(deployment.replicas);
     }
-    for zone in group.zones.iter().take(MAX_ZONES_SHOWN) {
-        let desired = by_zone.entry(Some(zone)).or_default();
-        *desired = spec.min_per_zone.max(*desired);
+    let mut left_over = group.size.map_or(0, |size| size.desired - size.requested);
+    // A MachineDeployment of unknown zone could be in any.
+    if !by_zone.contains_key(&None) {
+        for zone in group.zones.iter().take(MAX_ZONES_SHOWN) {
+            by_zone.entry(Some(zone)).or_insert_with(|| {
+                let share = spec.min_per_zone.min(left_over);
+                left_over -= share;
+                share
+            });
+        }
     }
     group.desired_by_zone = by_zone.into_iter().collect();
 }

@@ -1,18 +1,21 @@
 //! Joins a NodeGroup's Machines to their Nodes, zones and failures.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::evidence::Reasons;
 use super::machine::{Machine, MachineDeployment};
 use crate::failure::Failure;
-use crate::model::{Group, Instance, Member, State};
+use crate::model::{Group, Instance, Member, Snapshot, State};
 
+/// Returns the zone of each MachineDeployment that shows one.
 pub fn add<'a>(
+    snapshot: &'a Snapshot,
     group: &mut Group<'a>,
     deployments: &[&'a MachineDeployment],
     machines: &[&'a Machine],
-) {
+) -> HashMap<&'a str, &'a str> {
     let members = MemberIndex::new(&group.members);
-    let mut zones: HashMap<&str, &'a str> = HashMap::new();
+    let mut zones: HashMap<&str, &str> = HashMap::new();
     let mut listed_failures: Vec<Failure> = Vec::new();
     for deployment in deployments {
         zones.extend(
@@ -22,6 +25,24 @@ pub fn add<'a>(
                 .map(|zone| (deployment.name.as_str(), zone)),
         );
         listed_failures.extend(deployment.failures.iter().cloned());
+    }
+    // Deckhouse writes no zone on a MachineDeployment of Cluster API, but each is for one zone.
+    for deployment in deployments
+        .iter()
+        .filter(|deployment| deployment.zone.is_none())
+    {
+        let own = machines
+            .iter()
+            .filter(|machine| machine.deployment_name() == deployment.name);
+        let seen: HashSet<&str> = own
+            .filter_map(|machine| members.of(machine)?.node.zone())
+            .collect();
+        if seen.len() == 1 {
+            zones.extend(
+                seen.into_iter()
+                    .map(|zone| (deployment.name.as_str(), zone)),
+            );
+        }
     }
     listed_failures.sort();
     let listed: HashMap<&str, &Failure> = listed_failures
@@ -34,15 +55,17 @@ pub fn add<'a>(
         let state = match machine.deleting_since {
             Some(_) => State::Deleting,
             None if member.is_some() || machine.is_running => State::Running,
+            None if snapshot.has_filtered_objects && machine.created.is_none() => State::Unknown,
             None => State::Creating,
         };
-        let has_recovered = machine.is_running && state == State::Running;
-        let mut error = machine
-            .failure
-            .as_deref()
-            .or(machine.last_failed_operation.as_deref());
-        if error.is_none() && !has_recovered {
-            error = listed.get(machine.name.as_str()).copied();
+        let has_ready_node =
+            state == State::Running && member.is_some_and(|member| member.node.ready);
+        let mut error = machine.failure.as_deref();
+        if error.is_none() && !has_ready_node {
+            error = machine.last_failed_operation.as_deref();
+            if error.is_none() && !(machine.is_running && state == State::Running) {
+                error = listed.get(machine.name.as_str()).copied();
+            }
         }
         let zone = zones
             .get(machine.deployment_name())
@@ -54,7 +77,7 @@ pub fn add<'a>(
                 ..failure.clone()
             });
         }
-        group.instances.push(Instance {
+        let mut instance = Instance {
             id: machine.name.as_str().into(),
             name: machine.name.as_str().into(),
             state,
@@ -63,10 +86,31 @@ pub fn add<'a>(
             node: member.map(|member| member.node),
             up_to_date: member.and_then(|member| member.up_to_date),
             zone,
+            deletion_stage: machine.deletion_stage,
             ..Instance::default()
-        });
+        };
+        if state != State::Running {
+            add_reasons(snapshot, machine, &mut instance);
+        }
+        group.instances.push(instance);
     }
     group.failures.append(&mut listed_failures);
+    zones
+}
+
+/// The provider's own words come first: a Machine often says only that it waits for them.
+fn add_reasons<'a>(snapshot: &'a Snapshot, machine: &'a Machine, instance: &mut Instance<'a>) {
+    instance.objects.push(("Machine", &machine.name));
+    if let Some(infrastructure) = &machine.infrastructure {
+        instance
+            .objects
+            .push((&infrastructure.kind, &infrastructure.name));
+        for related in snapshot.with_prefix::<Reasons>(&format!("{}/", infrastructure.name)) {
+            instance.objects.push((&related.kind, &related.name));
+            instance.reasons.extend(&related.reasons);
+        }
+    }
+    instance.reasons.extend(&machine.reasons);
 }
 
 struct MemberIndex<'a> {

@@ -3,7 +3,7 @@
 use crate::failure::Failure;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{IfBroken, Object, Snapshot};
+use crate::model::{DeletionStage, IfBroken, Object, Reason, Snapshot};
 use crate::time::Time;
 
 pub const NAMESPACE: &str = "d8-cloud-instance-manager";
@@ -35,6 +35,7 @@ pub struct MachineDeployment {
     pub group: Option<String>,
     pub zone: Option<String>,
     pub replicas: u32,
+    pub is_paused: bool,
     pub is_frozen: bool,
     /// Why it is frozen, going by the condition or by the label that MCM does not always set with it.
     pub freeze_reason: Option<String>,
@@ -56,12 +57,24 @@ pub struct Machine {
     pub failure: Option<Box<Failure>>,
     /// Such as a drain. It only helps to explain.
     pub last_failed_operation: Option<Box<Failure>>,
+    /// What it says about why it waits.
+    pub reasons: Vec<Reason>,
+    pub deletion_stage: Option<DeletionStage>,
+    pub infrastructure: Option<Box<Reference>>,
+}
+
+#[derive(Debug, Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Reference {
+    pub kind: String,
+    pub name: String,
 }
 
 impl Machine {
     pub fn into_object(self) -> Object {
         let failures = self.failure.iter().chain(&self.last_failed_operation);
-        let weight = 1 + failures.map(|failure| failure.weight()).sum::<usize>();
+        let weight =
+            1 + self.reasons.len() + failures.map(|failure| failure.weight()).sum::<usize>();
         Object::new(self.name.clone(), self).weighing(weight)
     }
 

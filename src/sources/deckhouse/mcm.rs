@@ -7,11 +7,12 @@ use super::machine::{
     SKIP_LABELLED_GROUP,
 };
 use crate::decode::{Json, Str};
-use crate::failure::Failure;
+use crate::failure::{Failure, quotable};
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
+    Decoded, Decoder, DeletionStage, IfBroken, Kind, Object, Origin, Reason, Resource, Scope,
+    StatusField,
 };
 use crate::sources::kubernetes::meta::{Condition, LIFETIME, Meta, NAME, TYPE};
 use crate::text::non_empty;
@@ -43,7 +44,7 @@ pub static DEPLOYMENT: Kind = Kind {
                 Part("annotations", &[Values(&["zone"])]),
             ],
         ),
-        Part("spec", &[Values(&["replicas"])]),
+        Part("spec", &[Values(&["replicas", "paused"])]),
         Part(
             "status",
             &[
@@ -104,7 +105,7 @@ pub static MACHINE: Kind = Kind {
                 Part("currentStatus", &[Values(&["phase"])]),
                 Matching(
                     "lastOperation",
-                    Test::OneOf("state", &["Failed"]),
+                    Test::OneOf("state", &["Failed", "Processing"]),
                     &[Values(OPERATION_KEYS)],
                 ),
             ],
@@ -148,6 +149,7 @@ struct DeploymentAnnotations {
 #[serde(default)]
 struct DeploymentSpec {
     replicas: u32,
+    paused: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -210,6 +212,7 @@ fn decode_deployment(json: &Json) -> Decoded {
         group: non_empty(metadata.labels.node_group),
         zone: non_empty(metadata.annotations.zone),
         replicas: spec.replicas,
+        is_paused: spec.paused,
         ..MachineDeployment::default()
     };
     if let Some(frozen) = status
@@ -308,6 +311,25 @@ fn decode_machine(json: &Json) -> Decoded {
     }
     let name = metadata.take_name()?;
     let operation = status.last_operation;
+    let mut reasons = Vec::new();
+    if operation.state == "Processing" && !operation.description.is_empty() {
+        reasons.push(Reason {
+            text: quotable(&operation.description),
+            is_failure: false,
+            since: operation.last_update_time.time(),
+        });
+    }
+    // MCM keeps the next step of a deletion in the description, and reads it back from there.
+    let is_unfinished = operation.state == "Processing" || operation.state == "Failed";
+    let deletion_stage = [
+        ("Initiate node drain", DeletionStage::Drain),
+        ("Delete Volume Attachments", DeletionStage::Volumes),
+        ("Initiate VM deletion", DeletionStage::Provider),
+    ]
+    .into_iter()
+    .find_map(|(words, stage)| {
+        (is_unfinished && operation.description.contains(words)).then_some(stage)
+    });
     let machine = Machine {
         api: Api::Mcm,
         name: name.clone(),
@@ -321,6 +343,9 @@ fn decode_machine(json: &Json) -> Decoded {
         failure: None,
         last_failed_operation: (operation.state == "Failed")
             .then(|| Box::new(operation.failure(&name))),
+        reasons,
+        deletion_stage,
+        infrastructure: None,
     };
     Ok(Some(machine.into_object()))
 }

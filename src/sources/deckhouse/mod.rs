@@ -1,6 +1,8 @@
 //! Deckhouse NodeGroups, with the machines that machine-controller-manager (MCM) or Cluster API runs for them.
 
 mod capi;
+mod diagnose;
+mod evidence;
 mod group;
 mod instances;
 mod machine;
@@ -10,6 +12,7 @@ mod rollout;
 mod secrets;
 mod synced;
 pub mod update;
+mod windows;
 
 use std::collections::BTreeMap;
 
@@ -42,6 +45,12 @@ pub static SOURCE: Source = Source {
         &CHECKSUM_SECRET,
         &EVENT,
     ],
+    evidence_kinds: &[
+        &evidence::INFRASTRUCTURE_MACHINE,
+        &evidence::INSTANCE,
+        &evidence::STATIC_INSTANCE,
+    ],
+    evidence_queries: evidence::queries,
     archive_members: &[
         ArchiveMember {
             marks_debug_archive: true,
@@ -49,6 +58,8 @@ pub static SOURCE: Source = Source {
         },
         ArchiveMember::new("nodes.json", &NODE),
         ArchiveMember::new("events.json", &EVENT),
+        ArchiveMember::new("instances.json", &evidence::INSTANCE),
+        ArchiveMember::new("staticinstances.json", &evidence::STATIC_INSTANCE),
         ArchiveMember::new("machines.json", &mcm::MACHINE),
         ArchiveMember::new("cloud-machine-deployment.txt", &mcm::DEPLOYMENT),
         ArchiveMember::new("static-machine-deployment.txt", &capi::DEPLOYMENT),
@@ -71,7 +82,7 @@ pub static SOURCE: Source = Source {
     ),
     group_kind: Some(&NODE_GROUP),
     references,
-    diagnose: rollout::findings,
+    diagnose: diagnose::findings,
     samples,
     hook: Some(HookSpec {
         bindings: &[

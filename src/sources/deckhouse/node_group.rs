@@ -1,5 +1,7 @@
 //! Decodes a `deckhouse.io/v1` NodeGroup.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use strum::VariantNames;
@@ -63,7 +65,8 @@ pub static NODE_GROUP: Kind = Kind {
         Part(
             "spec",
             &[
-                Values(&["nodeType", "disruptions"]),
+                Values(&["nodeType", "disruptions", "nodeDrainTimeoutSecond"]),
+                Part("nodeTemplate", &[Values(&["labels"])]),
                 Part(
                     "cloudInstances",
                     &[Values(&["minPerZone", "maxPerZone", "zones"])],
@@ -90,6 +93,8 @@ pub struct NodeGroup {
     /// When the spec was last written, if the input shows managed fields.
     pub spec_written: Option<Time>,
     pub rollout: Rollout,
+    pub drain_timeout_seconds: Option<u32>,
+    pub node_labels: BTreeMap<String, String>,
     pub stored: Status,
 }
 
@@ -108,6 +113,8 @@ pub struct Rollout {
     /// A number or a percentage, as written.
     pub max_concurrent: String,
     pub approval: Approval,
+    /// `drainBeforeApproval`.
+    pub drains: bool,
     pub windows: Vec<Window>,
 }
 
@@ -160,6 +167,14 @@ struct Spec<'a> {
     #[serde(borrow)]
     update: Update<'a>,
     disruptions: Disruptions,
+    node_drain_timeout_second: Option<u32>,
+    node_template: NodeTemplate,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct NodeTemplate {
+    labels: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -192,8 +207,9 @@ struct Disruptions {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Windows {
+    drain_before_approval: Option<bool>,
     windows: Vec<Window>,
 }
 
@@ -219,6 +235,11 @@ fn decode(json: &Json) -> Decoded {
         automatic,
         rolling_update,
     } = spec.disruptions;
+    let approval = match approval_mode.as_str() {
+        "Manual" => Approval::Manual,
+        "RollingUpdate" => Approval::RollingUpdate,
+        _ => Approval::Automatic,
+    };
     let group = NodeGroup {
         name: name.clone(),
         uid: metadata.uid.clone(),
@@ -230,17 +251,16 @@ fn decode(json: &Json) -> Decoded {
         spec_written: spec_owners.filter_map(|entry| entry.time.time()).max(),
         rollout: Rollout {
             max_concurrent: spec.update.max_concurrent.map_or("1", unquoted).into(),
-            approval: if approval_mode == "Manual" {
-                Approval::Manual
+            approval,
+            drains: automatic.drain_before_approval != Some(false),
+            windows: if approval == Approval::RollingUpdate {
+                rolling_update.windows
             } else {
-                Approval::Automatic
+                automatic.windows
             },
-            windows: automatic
-                .windows
-                .into_iter()
-                .chain(rolling_update.windows)
-                .collect(),
         },
+        drain_timeout_seconds: spec.node_drain_timeout_second,
+        node_labels: spec.node_template.labels,
         stored: status,
     };
     let weight = 1

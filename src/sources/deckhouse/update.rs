@@ -10,7 +10,7 @@ pub const NODE_FIELDS: &[Field] = &[Part(
     &[Part("annotations", &[Prefixed(PREFIX)])],
 )];
 
-/// Each is true while its annotation is there, whatever its value.
+/// Each is true while its annotation is there.
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
     pub any: bool,
@@ -20,12 +20,18 @@ pub struct Marks {
     pub disruption_approved: bool,
     pub draining: bool,
     pub drained: bool,
+    /// Others ask for drains too, but the approver counts only those whose value is `bashible`.
+    pub draining_for_update: bool,
+    pub drained_for_update: bool,
+    pub rolling_update: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Approval {
     Automatic,
     Manual,
+    /// The machine is replaced instead.
+    RollingUpdate,
 }
 
 impl Marks {
@@ -44,9 +50,14 @@ impl Marks {
                 "/disruption-approved" => marks.disruption_approved = true,
                 "/draining" => marks.draining = true,
                 "/drained" => marks.drained = true,
+                "/rolling-update" => marks.rolling_update = true,
                 _ => {}
             }
         }
+        marks.draining_for_update = marks.draining
+            && node.annotations.get("update.node.deckhouse.io/draining") == Some("bashible");
+        marks.drained_for_update = marks.drained
+            && node.annotations.get("update.node.deckhouse.io/drained") == Some("bashible");
         marks
     }
 
@@ -57,6 +68,8 @@ impl Marks {
     pub fn update(self, approval: Approval) -> Update {
         Update {
             is_under_way: self.any,
+            is_active: self.approved || self.disruption_approved || self.draining || self.drained,
+            is_draining: self.draining,
             awaits_disruption: self.awaits_disruption(),
             stage: self.stage(approval),
         }
@@ -64,20 +77,20 @@ impl Marks {
 
     /// The values of the label `status` of Deckhouse's own metric `node_group_node_status`.
     fn stage(self, approval: Approval) -> Option<&'static str> {
-        let needs_disruption = self.approved && self.disruption_required;
-        Some(if self.waiting_for_approval {
+        let needs_disruption = self.approved && self.awaits_disruption();
+        Some(if self.waiting_for_approval && !self.disruption_approved {
             "WaitingForApproval"
-        } else if needs_disruption && self.draining {
+        } else if needs_disruption && self.draining_for_update {
             "DrainingForDisruption"
-        } else if self.draining {
+        } else if self.draining && !needs_disruption {
             "Draining"
-        } else if self.drained {
+        } else if self.drained && (self.drained_for_update || !needs_disruption) {
             "Drained"
         } else if needs_disruption && approval == Approval::Manual {
             "WaitingForManualDisruptionApproval"
         } else if needs_disruption {
             "WaitingForDisruptionApproval"
-        } else if self.approved && self.disruption_approved {
+        } else if self.disruption_approved {
             "DisruptionApproved"
         } else if self.approved {
             "Approved"

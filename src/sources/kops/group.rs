@@ -158,6 +158,7 @@ impl<'a> Builder<'a> {
             is_stated: false,
         });
         group.role = &spec.role;
+        group.node_labels.push((GROUP_LABEL.into(), &spec.name));
         group.expects_nodes = spec.role() != Role::Bastion;
         group.required = if group.expects_nodes {
             Requirement::new(spec.min, "minSize")

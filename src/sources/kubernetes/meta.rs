@@ -4,10 +4,20 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::decode::{DecodeError, Str, required};
+use crate::failure::{classify, quotable};
 use crate::fields::Field::{self, Part, Values};
+use crate::model::Reason;
 use crate::time::{Stamp, Time};
 
 pub const TYPE: Field = Values(&["apiVersion", "kind"]);
+pub const CONDITION_KEYS: &[&str] = &[
+    "type",
+    "status",
+    "severity",
+    "reason",
+    "message",
+    "lastTransitionTime",
+];
 pub const NAME: Field = Part("metadata", &[Values(&["name", "namespace"])]);
 pub const LIFETIME: Field = Part(
     "metadata",
@@ -91,6 +101,29 @@ impl Condition<'_> {
 
     pub fn heartbeat(&self) -> Result<Option<Time>, DecodeError> {
         parse_time(&self.last_heartbeat_time, "lastHeartbeatTime")
+    }
+
+    /// Whether a False condition tells of a failure, and not of an ordinary wait. Newer providers write no severity.
+    pub fn is_failure(&self) -> bool {
+        let has_failing_reason = ["Fail", "Error", "Invalid"]
+            .iter()
+            .any(|word| self.reason.contains(word));
+        self.is_false()
+            && (self.severity == "Error"
+                || has_failing_reason
+                || self.severity != "Info" && classify(&self.message).names_a_cause())
+    }
+
+    /// None if it is True, or says nothing.
+    pub fn as_reason(&self) -> Result<Option<Reason>, DecodeError> {
+        if self.is_true() || self.explanation().is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Reason {
+            text: quotable(self.explanation()),
+            is_failure: self.is_failure(),
+            since: self.changed()?,
+        }))
     }
 
     pub fn explanation(&self) -> &str {

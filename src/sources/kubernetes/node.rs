@@ -6,15 +6,17 @@ use std::fmt;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::meta::{Condition, LIFETIME, Meta, TYPE};
+use super::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE};
 use super::quantity;
 use crate::decode::{DecodeError, Json, Raw, Str};
+use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, TextWithout, Values};
 use crate::fields::{Fields, Test};
 use crate::model::{
-    Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Resource, Scope,
-    Snapshot, StatusField, Tags, Taint,
+    Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Problem, Resource,
+    Scope, Snapshot, StatusField, Tags, Taint,
 };
+use crate::time::{Stamp, Time};
 
 /// Older vSphere autoscalers use their service secret as the scheme of a provider ID that has this in it.
 const SECRET_PROVIDER_ID: &str = "/object?";
@@ -42,7 +44,7 @@ pub static NODE: Kind = Kind {
                 Part(
                     "labels",
                     &[
-                        Values(&[Node::ZONE_LABEL]),
+                        Values(&[Node::ZONE_LABEL, Node::RECLAIM_LABEL]),
                         Values(&Node::CONTROL_PLANE_KEYS),
                     ],
                 ),
@@ -56,16 +58,23 @@ pub static NODE: Kind = Kind {
                     key: "providerID",
                     forbidden: SECRET_PROVIDER_ID,
                 },
-                Part("taints", &[Values(&["key", "effect"])]),
+                Part(
+                    "taints",
+                    &[Values(&["key", "effect", "value", "timeAdded"])],
+                ),
             ],
         ),
         Part(
             "status",
-            &[Matching(
-                "conditions",
-                Test::OneOf("type", &["Ready"]),
-                &[Values(&["type", "status", "lastTransitionTime"])],
-            )],
+            &[
+                Matching(
+                    "conditions",
+                    Test::OneOf("type", &["Ready"]),
+                    &[Values(CONDITION_KEYS)],
+                ),
+                Matching("conditions", Test::OneOf("status", &["True"]), &[]),
+                Part("nodeInfo", &[Values(&["kubeletVersion"])]),
+            ],
         ),
     ],
     decoder: Decoder::WithFields(decode),
@@ -105,11 +114,13 @@ struct Spec<'a> {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct WireTaint<'a> {
     #[serde(borrow)]
     key: Str<'a>,
     effect: Str<'a>,
+    value: Str<'a>,
+    time_added: Str<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -180,6 +191,25 @@ fn decode(json: &Json, fields: &Fields) -> Decoded {
         node.ready = ready.is_true();
         node.ready_changed = ready.changed()?;
         node.heartbeat = ready.heartbeat()?;
+        if !node.ready {
+            let parts: Vec<&str> = [&*ready.reason, &*ready.message]
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect();
+            node.not_ready_reason = quotable(&parts.join(": "));
+        }
+    }
+    for condition in status
+        .conditions
+        .iter()
+        .filter(|condition| condition.is_true() && means_harm(&condition.r#type))
+    {
+        let since = condition.changed().unwrap_or_default();
+        node.problems.push(Problem {
+            condition: condition.r#type.to_string(),
+            message: quotable(condition.explanation()),
+            since,
+        });
     }
     for owner in metadata.owner_references {
         node.owners.push(Owner {
@@ -189,9 +219,19 @@ fn decode(json: &Json, fields: &Fields) -> Decoded {
         });
     }
     for taint in spec.taints {
+        // cluster-autoscaler writes the Unix time as its taint's value.
+        let of_value = if taint.key == Node::TO_BE_DELETED_TAINT {
+            taint.value.parse().ok()
+        } else {
+            None
+        };
+        let added = of_value
+            .and_then(|seconds| Time::from_timestamp(seconds, 0))
+            .or(Stamp::parse(&taint.time_added).unwrap_or_default().time());
         node.taints.push(Taint {
             key: taint.key.to_string(),
             effect: taint.effect.to_string(),
+            added,
         });
     }
     for address in status
@@ -205,6 +245,22 @@ fn decode(json: &Json, fields: &Fields) -> Decoded {
         });
     }
     Ok(Some(Object::new(node.name.clone(), node)))
+}
+
+/// The kubelet's conditions and node-problem-detector's. Others, such as `EtcdIsVoter`, are good when True.
+fn means_harm(condition: &str) -> bool {
+    const WORDS: [&str; 9] = [
+        "Pressure",
+        "Unavailable",
+        "Problem",
+        "Unhealthy",
+        "Frequent",
+        "Deadlock",
+        "Readonly",
+        "ReadOnly",
+        "Corrupt",
+    ];
+    WORDS.iter().any(|word| condition.contains(word))
 }
 
 /// Labels or annotations whose values are not decoded yet. Most never are.

@@ -150,6 +150,7 @@ impl<'a> Builder<'a> {
         let mut group = Group::new(unique_name(spec), NAME);
         group.aliases = vec![&spec.name, &spec.uuid];
         group.role = &spec.role;
+        group.node_labels.push((GROUP_LABEL.into(), &spec.name));
         group.undrained_deletion = Some(Advice {
             remedy: "Heat does not drain a node, so no pod holds this up. Read why its stack is not deleted.",
             command: (!spec.stack_id.is_empty()).then(|| {

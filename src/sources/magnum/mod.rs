@@ -30,13 +30,10 @@ pub static SOURCE: Source = Source {
         &ERROR_REPLY,
     ],
     nodes: NodeUse::new(
-        &[
-            Part("metadata", &[Part("labels", &[Values(&[GROUP_LABEL])])]),
-            Part(
-                "status",
-                &[Part("nodeInfo", &[Values(&["kubeletVersion"])])],
-            ),
-        ],
+        &[Part(
+            "metadata",
+            &[Part("labels", &[Values(&[GROUP_LABEL])])],
+        )],
         &[&["metadata", "labels", GROUP_LABEL]],
     ),
     group_kind: Some(&NODE_GROUP),

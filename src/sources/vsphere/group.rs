@@ -256,11 +256,11 @@ fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Instance<'a>> {
             index: Some(member.index),
             state,
             since: node.deleting_since,
-            error: None,
             node: Some(node),
             up_to_date: is_up_to_date(member, built.machine),
             zone: node.zone(),
             details: details(member),
+            ..Instance::default()
         });
     }
     for &index in &built.members.pending {

@@ -1,0 +1,17 @@
+//! Finds what other controllers have said about an object.
+
+use std::cmp::Reverse;
+
+use crate::model::{ClusterEvent, Snapshot};
+
+/// Newest first.
+pub fn events_about<'a>(snapshot: &'a Snapshot, kind: &str, name: &str) -> Vec<&'a ClusterEvent> {
+    if snapshot.only::<ClusterEvent>().is_none() {
+        return Vec::new();
+    }
+    let mut events: Vec<&ClusterEvent> = snapshot
+        .with_prefix(&ClusterEvent::key_prefix(kind, name))
+        .collect();
+    events.sort_by_key(|event| Reverse(event.last_time));
+    events
+}

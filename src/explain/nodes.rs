@@ -1,0 +1,179 @@
+//! Nodes that are Ready and still of no use, or that something has marked.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+
+use crate::model::{Code, Finding, Group, Node, Severity, StatusField};
+use crate::status::is_usable;
+use crate::text::{counted, shell_word};
+use crate::time::{Time, is_overdue, lasting};
+
+/// How long a new node may take to get its network and its cloud's labels.
+const STARTUP: TimeDelta = TimeDelta::minutes(10);
+const AUTOSCALER_TAINT_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
+
+pub fn findings(group: &Group, now: Time) -> Vec<Finding> {
+    if !group.knows(StatusField::Nodes) {
+        return Vec::new();
+    }
+    [
+        unhealthy(group, now),
+        spot_reclaim(group),
+        forgotten_taints(group, now),
+        version_skew(group),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// Each with the time at which it began.
+fn problems(node: &Node, now: Time) -> Vec<(String, Option<Time>)> {
+    let is_starting = node.created.is_some_and(|created| now - created <= STARTUP);
+    let mut problems = Vec::new();
+    for problem in node
+        .problems
+        .iter()
+        .filter(|problem| !is_starting || problem.condition != "NetworkUnavailable")
+    {
+        let text = format!("{}{}", problem.condition, lasting(problem.since, now));
+        problems.push((
+            if problem.message.is_empty() {
+                text
+            } else {
+                format!("{text}: {}", problem.message)
+            },
+            problem.since,
+        ));
+    }
+    if is_overdue(node.created, STARTUP, now) {
+        for taint in node
+            .taints
+            .iter()
+            .filter(|taint| taint.key.ends_with("/uninitialized"))
+        {
+            problems.push((format!("still has the taint {}", taint.key), node.created));
+        }
+    }
+    problems
+}
+
+fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
+    let (mut sick, mut details, mut times, mut has_sound_node) =
+        (Vec::new(), Vec::new(), Vec::new(), false);
+    for node in group.nodes() {
+        let problems = if node.ready && !node.is_leaving() {
+            problems(node, now)
+        } else {
+            Vec::new()
+        };
+        if problems.is_empty() {
+            has_sound_node |= is_usable(node, now);
+            continue;
+        }
+        sick.push(node);
+        for (problem, since) in problems {
+            details.push(format!("{}: {problem}", node.name));
+            times.extend(since);
+        }
+    }
+    let command = format!("kubectl describe node {}", shell_word(&sick.first()?.name));
+    let severity = if has_sound_node {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
+    let message = format!(
+        "{} of {} Ready, but unfit for pods",
+        sick.len(),
+        counted(group.members.len(), "node")
+    );
+    let finding = Finding::new(severity, Code::NodesUnhealthy, message)
+        .details(details)
+        .since(times.into_iter().min());
+    Some(finding.remedy("Free or repair what the condition names. A taint is lifted by the controller that it is named after.").command(command))
+}
+
+fn spot_reclaim(group: &Group) -> Option<Finding> {
+    let reclaimed = group.node_names(|member| member.node.is_reclaimed());
+    let severity = if reclaimed.len() * 2 >= group.members.len() {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
+    let message = format!(
+        "the cloud is taking back {} of {}",
+        reclaimed.len(),
+        counted(group.members.len(), "node")
+    );
+    Finding::new(severity, Code::SpotReclaim, message)
+        .details(reclaimed)
+        .remedy("They are replaced if the cloud has room. Spread the load over more instance types or zones.")
+        .if_any()
+}
+
+fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
+    let (mut details, mut times) = (Vec::new(), Vec::new());
+    for node in group.nodes() {
+        let Some(since) = node
+            .to_be_deleted_since()
+            .filter(|&since| now - since > AUTOSCALER_TAINT_TIMEOUT)
+        else {
+            continue;
+        };
+        if !group.is_deleting(node) {
+            details.push(format!(
+                "{}: tainted{}",
+                node.name,
+                lasting(Some(since), now)
+            ));
+            times.push(since);
+        }
+    }
+    Finding::warning(Code::LeftBehind, format!("nodes have the taint {}, but nothing removes them", Node::TO_BE_DELETED_TAINT))
+        .details(details)
+        .since(times.into_iter().min())
+        .remedy("They take no pods. Read cluster-autoscaler's log; it lifts its own taints when it restarts.")
+        .if_any()
+}
+
+fn version_skew(group: &Group) -> Option<Finding> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for node in group
+        .nodes()
+        .filter(|node| !node.kubelet_version.is_empty())
+    {
+        *counts.entry(&node.kubelet_version).or_default() += 1;
+    }
+    if counts.len() < 2 {
+        return None;
+    }
+    let minors: Vec<u32> = counts
+        .keys()
+        .filter_map(|version| version.split('.').nth(1)?.parse().ok())
+        .collect();
+    let spread = minors
+        .iter()
+        .max()
+        .zip(minors.iter().min())
+        .map_or(0, |(newest, oldest)| newest - oldest);
+    let details = counts
+        .iter()
+        .map(|(version, &nodes)| format!("{version}: {}", counted(nodes, "node")));
+    if spread < 2 {
+        return Some(
+            Finding::info(Code::VersionSkew, "its kubelets have different versions")
+                .details(details),
+        );
+    }
+    let finding = Finding::warning(
+        Code::VersionSkew,
+        format!("its kubelets are {spread} minor versions apart"),
+    );
+    Some(
+        finding.details(details).remedy(
+            "Update or replace the oldest nodes before the next upgrade of the control plane.",
+        ),
+    )
+}

@@ -1,0 +1,195 @@
+//! Why won't this node go?
+
+use super::events::events_about;
+use super::scaling::{describe, in_state};
+use crate::model::{
+    Code, DeletionStage, DisruptionBudget, Finding, Group, Instance, Member, Node, Pod, Snapshot,
+    State, StatusField,
+};
+use crate::text::{counted, shell_word};
+use crate::time::{Time, is_overdue, lasting};
+
+pub fn findings(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(leaving(snapshot, group, now));
+    if group.knows(StatusField::Nodes) && group.undrained_deletion.is_none() {
+        findings.extend(
+            group
+                .members
+                .iter()
+                .filter_map(|member| blocked_drain(snapshot, group, member, now)),
+        );
+    }
+    findings
+}
+
+fn list_pods(node: &Node) -> String {
+    format!(
+        "kubectl get pods -A --field-selector {}",
+        shell_word(&format!("spec.nodeName={}", node.name))
+    )
+}
+
+fn blocked_drain(
+    snapshot: &Snapshot,
+    group: &Group,
+    member: &Member,
+    now: Time,
+) -> Option<Finding> {
+    let node = member.node;
+    if !node.cordoned && !member.update.is_draining
+        || !(member.update.is_active || node.is_leaving() || group.is_deleting(node))
+    {
+        return None;
+    }
+    let event = events_about(snapshot, "Node", &node.name)
+        .into_iter()
+        .find(|event| event.reason == "DrainFailed");
+    let is_draining = member.update.is_draining || group.is_deleting(node);
+    let deleting_since = group
+        .instance_of(node)
+        .filter(|instance| instance.state == State::Deleting)
+        .and_then(|instance| instance.since);
+    let since = deleting_since
+        .or(node.cordoned_since())
+        .or(event.and_then(|event| event.first_time));
+
+    let mut details = Vec::new();
+    let mut first_budget = None;
+    for pod in snapshot.with_prefix::<Pod>(&Pod::key_prefix(&node.name)) {
+        let mut budgets = snapshot.with_prefix::<DisruptionBudget>(&format!("{}/", pod.namespace));
+        if let Some(budget) = budgets
+            .find(|budget| budget.holds(pod))
+            .filter(|_| !pod.is_terminating)
+        {
+            details.push(format!(
+                "pod {}/{}: PodDisruptionBudget {} allows no disruption",
+                pod.namespace, pod.name, budget.name
+            ));
+            first_budget.get_or_insert(budget);
+        } else if event.is_some() && pod.is_terminating {
+            details.push(format!(
+                "pod {}/{} is still terminating",
+                pod.namespace, pod.name
+            ));
+        }
+    }
+    // A budget is at zero for a moment in every drain, while an evicted pod starts elsewhere.
+    let is_brief = since.is_some_and(|since| now - since < group.drain_timeout / 2);
+    if event.is_none() && (!is_draining || first_budget.is_none()) {
+        return None;
+    }
+    details.extend(event.map(|event| event.quote()));
+    let name = &node.name;
+    let finding = if event.is_none() && (is_brief || since.is_none()) {
+        Finding::info(
+            Code::DrainBlocked,
+            format!("the drain of {name} waits for a disruption budget"),
+        )
+    } else {
+        Finding::warning(
+            Code::DrainBlocked,
+            format!(
+                "the drain of {name} has been blocked{}",
+                lasting(since, now)
+            ),
+        )
+    };
+    let finding = finding.details(details).since(since);
+    Some(match first_budget {
+        Some(budget) => finding
+            .remedy(
+                "Give the workload another healthy replica, or have its owner relax the budget.",
+            )
+            .command(format!(
+                "kubectl describe pdb -n {} {}",
+                shell_word(&budget.namespace),
+                shell_word(&budget.name)
+            )),
+        None => finding
+            .remedy("Find the pod that will not leave; a PodDisruptionBudget is the usual reason.")
+            .command(list_pods(node)),
+    })
+}
+
+fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
+    let deleting = in_state(group, State::Deleting);
+    let mut details: Vec<String> = deleting
+        .iter()
+        .flat_map(|instance| describe(snapshot, instance, "deleting", now))
+        .collect();
+    let mut overdue_node = None;
+    if group.knows(StatusField::Nodes) {
+        for node in group.nodes().filter(|node| node.is_to_be_deleted()) {
+            details.push(format!(
+                "{}: has the taint ToBeDeletedByClusterAutoscaler",
+                node.name
+            ));
+        }
+        for node in group.nodes().filter(|node| node.deleting_since.is_some()) {
+            details.push(format!(
+                "{}: its Node is terminating{}",
+                node.name,
+                lasting(node.deleting_since, now)
+            ));
+            if is_overdue(node.deleting_since, group.drain_timeout, now) {
+                overdue_node.get_or_insert(node);
+            }
+        }
+    }
+    let limit = counted(group.drain_timeout.num_minutes() as usize, "minute");
+    if let Some(instance) = deleting
+        .iter()
+        .find(|instance| is_overdue(instance.since, group.drain_timeout, now))
+    {
+        return Some(
+            stuck_machine(group, instance, &limit)
+                .details(details)
+                .since(instance.since),
+        );
+    }
+    if let Some(node) = overdue_node {
+        let finding = Finding::warning(
+            Code::DeletionStuck,
+            format!("a Node has been terminating for over {limit}"),
+        );
+        return Some(
+            finding
+                .details(details)
+                .since(node.deleting_since)
+                .remedy("Look at the Node's finalizers."),
+        );
+    }
+    Finding::info(Code::Deleting, "machines are on their way out")
+        .details(details)
+        .if_any()
+}
+
+fn stuck_machine(group: &Group, instance: &Instance, limit: &str) -> Finding {
+    let stuck = |waits_for: &str| {
+        Finding::warning(
+            Code::DeletionStuck,
+            format!("a deletion has taken over {limit}{waits_for}"),
+        )
+    };
+    if let Some(advice) = &group.undrained_deletion {
+        return stuck("")
+            .remedy(advice.remedy)
+            .command(advice.command.clone());
+    }
+    match instance.deletion_stage {
+        Some(DeletionStage::Hook) => {
+            stuck(", and waits for a hook").remedy("Find the controller that owns the Machine's hook annotation, and why it has not finished.")
+        }
+        Some(DeletionStage::Volumes) => stuck(", and waits for volumes to detach")
+            .remedy("Read the CSI driver's log. Detaching by force can corrupt a volume.")
+            .command("kubectl get volumeattachments".to_owned()),
+        Some(DeletionStage::Provider) => {
+            stuck(", and waits for the cloud").remedy("The drain is over. Look the machine up in the cloud, and read its provider's log.")
+        }
+        Some(DeletionStage::Drain) | None => {
+            Finding::warning(Code::DeletionStuck, format!("a deletion has outlasted the {limit} that a drain may take"))
+                .remedy("Look for a pod that will not leave, a PodDisruptionBudget or a finalizer.")
+                .command(instance.node.map(list_pods))
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The objects that only `explain` reads. No status depends on them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::node::Tags;
+use crate::time::Time;
+
+#[derive(Debug)]
+pub struct ClusterEvent {
+    /// That of the object which it is about. Its key has the kind and the name.
+    pub namespace: String,
+    pub reason: String,
+    pub message: String,
+    pub is_warning: bool,
+    pub first_time: Option<Time>,
+    pub last_time: Option<Time>,
+}
+
+impl ClusterEvent {
+    /// What the keys of all the Events about one object start with. A Node's uid in an Event is often its name.
+    pub fn key_prefix(kind: &str, name: &str) -> String {
+        format!("{kind}/{name}/")
+    }
+
+    pub fn quote(&self) -> String {
+        format!("{}: {}", self.reason, self.message.trim())
+    }
+}
+
+#[derive(Debug)]
+pub struct Pod {
+    pub namespace: String,
+    pub name: String,
+    pub labels: Tags,
+    pub is_terminating: bool,
+    pub unschedulable: Option<Box<Unschedulable>>,
+}
+
+impl Pod {
+    /// What the keys of a node's Pods start with. Unscheduled ones have no node.
+    pub fn key_prefix(node: &str) -> String {
+        format!("{node}/")
+    }
+}
+
+#[derive(Debug)]
+pub struct Unschedulable {
+    pub since: Option<Time>,
+    pub message: String,
+    /// A node must meet all the requirements of one of these.
+    pub terms: Vec<Vec<LabelRequirement>>,
+}
+
+#[derive(Debug)]
+pub struct DisruptionBudget {
+    pub namespace: String,
+    pub name: String,
+    /// None selects no Pod, and an empty one selects all.
+    pub selector: Option<Vec<LabelRequirement>>,
+    pub disruptions_allowed: Option<i64>,
+}
+
+impl DisruptionBudget {
+    pub fn holds(&self, pod: &Pod) -> bool {
+        let selects = |selector: &Vec<LabelRequirement>| {
+            selector
+                .iter()
+                .all(|requirement| requirement.is_met_by(pod.labels.get(&requirement.key)))
+        };
+        self.disruptions_allowed == Some(0)
+            && self.namespace == pod.namespace
+            && self.selector.as_ref().is_some_and(selects)
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct LabelRequirement {
+    pub key: String,
+    pub operator: String,
+    pub values: Vec<String>,
+}
+
+impl LabelRequirement {
+    pub fn of_labels(labels: BTreeMap<String, String>) -> Vec<Self> {
+        labels
+            .into_iter()
+            .map(|(key, value)| Self {
+                key,
+                operator: "In".into(),
+                values: vec![value],
+            })
+            .collect()
+    }
+
+    pub fn is_met_by(&self, value: Option<&str>) -> bool {
+        let is_listed = self
+            .values
+            .iter()
+            .any(|listed| Some(listed.as_str()) == value);
+        match self.operator.as_str() {
+            "In" => is_listed,
+            "NotIn" => !is_listed,
+            "Exists" => value.is_some(),
+            "DoesNotExist" => value.is_none(),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! An explanation for a ticket. Whatever comes from the cluster is escaped or fenced, so that it stays text.
+
+use crate::explain::{Explanation, GroupView, Health};
+use crate::model::{Count, Finding, Severity};
+use crate::text::printable;
+
+pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
+    let mut groups: Vec<&GroupView> = explanation.groups.iter().collect();
+    groups.sort_by_key(|group| group.health);
+    let mut page = format!("# Node groups at {}\n\n", explanation.time);
+    page += "| Group | Desired | Machines | Nodes | Ready | Up to date | State |\n|---|--:|--:|--:|--:|--:|---|\n";
+    for group in &groups {
+        page += &format!("| {} |", escaped(group.name));
+        for count in [
+            Count::Desired,
+            Count::Instances,
+            Count::Nodes,
+            Count::Ready,
+            Count::UpToDate,
+        ] {
+            let has_meaning = group.scales || !matches!(count, Count::Desired | Count::Instances);
+            let missing = if has_meaning { "unknown" } else { "-" };
+            page += &format!(
+                " {} |",
+                group
+                    .status
+                    .count(count)
+                    .map_or(missing.into(), |value| value.to_string())
+            );
+        }
+        page += &format!(" {} |\n", group.state());
+    }
+    section(
+        &mut page,
+        "The cluster",
+        &explanation.findings,
+        Severity::Info,
+    );
+    for group in groups
+        .iter()
+        .filter(|group| group.health != Health::Healthy || lowest == Severity::Info)
+    {
+        section(&mut page, group.name, &group.findings, lowest);
+    }
+    if let Some(note) = explanation.note_on_evidence() {
+        page += &format!("\n{}\n", escaped(&note));
+    }
+    page
+}
+
+fn section(page: &mut String, title: &str, findings: &[Finding], lowest: Severity) {
+    let shown: Vec<&Finding> = findings
+        .iter()
+        .filter(|finding| finding.severity <= lowest)
+        .collect();
+    if !shown.is_empty() {
+        *page += &format!("\n## {}\n", escaped(title));
+    }
+    for finding in shown {
+        *page += &format!(
+            "\n**{} {}:** {}\n",
+            finding.severity,
+            finding.code.name(),
+            escaped(&finding.message)
+        );
+        if !finding.details.is_empty() {
+            *page += &fenced("text", &finding.details);
+        }
+        if let Some(remedy) = &finding.remedy {
+            *page += &format!("\n{}\n", escaped(remedy));
+        }
+        if let Some(command) = &finding.command {
+            *page += &fenced("sh", std::slice::from_ref(command));
+        }
+    }
+}
+
+pub fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in printable(text).chars() {
+        if "\\`*_[]<>|#&~@!$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn fenced(language: &str, lines: &[String]) -> String {
+    let text = lines
+        .iter()
+        .map(|line| printable(&line.replace(['\n', '\t'], " ")).into_owned())
+        .collect::<Vec<_>>()
+        .join("\n");
+    let longest_run = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("\n{fence}{language}\n{text}\n{fence}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_from_the_cluster_stays_text() {
+        assert_eq!(escaped("a|<b>\n[c](d)"), r"a\|\<b\>\\n\[c\](d)");
+        assert_eq!(
+            fenced("text", &["```\n# a".into()]),
+            "\n````text\n``` # a\n````\n"
+        );
+    }
+}

@@ -1,0 +1,173 @@
+//! The findings that only Deckhouse has.
+
+use std::collections::HashSet;
+
+use chrono::TimeDelta;
+
+use super::evidence::FailedStep;
+use super::machine::{Api, MachineDeployment, NAMESPACE};
+use super::node_group::{NodeGroup, NodeType};
+use super::rollout;
+use super::update::Marks;
+use crate::explain::events::events_about;
+use crate::model::{Code, Finding, Group, Member, Snapshot, State, StatusField};
+use crate::status::Report;
+use crate::text::{counted, shell_word};
+use crate::time::{Time, lasting};
+
+const MACHINE_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
+
+pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
+    let group = &report.group;
+    let (Some(spec), true) = (
+        snapshot.get::<NodeGroup>(&group.name),
+        group.knows(StatusField::Nodes),
+    ) else {
+        return Vec::new();
+    };
+    let mut findings = rollout::findings(report, spec, now);
+    findings.extend(failing_steps(snapshot, group, now));
+    if spec.node_type == NodeType::CloudEphemeral {
+        findings.extend(nodes_without_machine(group, now));
+    }
+    findings
+}
+
+fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
+    let failing: Vec<_> = group
+        .members
+        .iter()
+        .filter_map(|member| Some((member.node, failed_step(snapshot, member)?)))
+        .collect();
+    let (first, _) = failing.first()?;
+    let since = failing.iter().filter_map(|(_, step)| step.since).min();
+    let message = format!(
+        "a step of bashible has been failing on {}{}",
+        counted(failing.len(), "node"),
+        lasting(since, now)
+    );
+    let finding = Finding::warning(Code::UpdateFailing, message)
+        .details(failing.iter().map(|(node, step)| format!("{}: {}", node.name, step.message)))
+        .since(since)
+        .remedy("bashible retries it, and the rollout waits. Its whole log is on the node: journalctl -u bashible.");
+    Some(finding.command(format!("kubectl describe node {}", shell_word(&first.name))))
+}
+
+fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
+    if let Some(step) = snapshot.get::<FailedStep>(&member.node.name) {
+        return Some(FailedStep {
+            message: step.message.clone(),
+            since: step.since,
+        });
+    }
+    // An Event outlives its cause by an hour.
+    if member.up_to_date != Some(false) && !Marks::of(member.node).approved && member.node.ready {
+        return None;
+    }
+    let events = events_about(snapshot, "Node", &member.node.name);
+    let since_last_success = events
+        .iter()
+        .take_while(|event| !event.message.starts_with("finish steps update"));
+    let failures: Vec<_> = since_last_success
+        .filter(|event| event.reason == "BashibleStepFailed")
+        .collect();
+    Some(FailedStep {
+        message: failures.first()?.quote(),
+        since: failures.iter().filter_map(|event| event.first_time).min(),
+    })
+}
+
+fn nodes_without_machine(group: &Group, now: Time) -> Option<Finding> {
+    // A Machine that shows neither a Node nor a provider ID could be any Node's.
+    let could_be_anyones = group.instances.iter().any(|instance| {
+        instance.node.is_none() && matches!(instance.state, State::Running | State::Unknown)
+    });
+    if !group.knows(StatusField::Instances) || !group.lists_all_instances || could_be_anyones {
+        return None;
+    }
+    let joined: HashSet<&str> = group
+        .instances
+        .iter()
+        .filter_map(|instance| Some(instance.node?.name.as_str()))
+        .collect();
+    let mut details = Vec::new();
+    for node in group
+        .nodes()
+        .filter(|node| !joined.contains(node.name.as_str()) && !node.is_leaving())
+    {
+        // When a machine has just gone, its Node has just stopped being Ready.
+        if node
+            .created
+            .max(node.ready_changed)
+            .is_some_and(|since| now - since > MACHINE_TIMEOUT)
+        {
+            details.push(node.name.clone());
+        }
+    }
+    Finding::warning(
+        Code::LeftBehind,
+        "Nodes have no Machine, so nothing updates, replaces or removes them",
+    )
+    .details(details)
+    .remedy("Look for their VMs in the cloud. Drain a Node before you delete it.")
+    .if_any()
+}
+
+/// `zones` is empty if they are unknown.
+pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Finding> {
+    let name = &deployment.name;
+    let api = if deployment.api == Api::Mcm {
+        "machine.sapcloud.io"
+    } else {
+        "cluster.x-k8s.io"
+    };
+    let describe = || {
+        format!(
+            "kubectl describe machinedeployments.{api} -n {NAMESPACE} {}",
+            shell_word(name)
+        )
+    };
+    let mut findings = Vec::new();
+    if let Some(reason) = &deployment.freeze_reason {
+        let finding = Finding::warning(
+            Code::Frozen,
+            format!("MachineDeployment {name} is frozen, so MCM does not scale it"),
+        );
+        let finding = if reason.is_empty() {
+            finding
+        } else {
+            finding.details([reason])
+        };
+        findings.push(
+            finding
+                .remedy("MCM thaws it once surplus machines are gone and the API server answers.")
+                .command(describe()),
+        );
+    }
+    if deployment.is_paused {
+        let finding = Finding::warning(
+            Code::Paused,
+            format!("MachineDeployment {name} is paused, so its machines are not rolled out"),
+        );
+        findings.push(
+            finding
+                .remedy("Deckhouse pauses none itself. Find out who did before you resume it.")
+                .command(describe()),
+        );
+    }
+    if let Some(zone) = deployment
+        .zone
+        .as_ref()
+        .filter(|zone| !zones.is_empty() && !zones.contains(zone))
+    {
+        let message =
+            format!("MachineDeployment {name} is in zone {zone}, which the group no longer lists");
+        let remedy = "Its replicas still count as desired. List the zone again, or move its pods and then remove it.";
+        findings.push(
+            Finding::warning(Code::LeftBehind, message)
+                .remedy(remedy)
+                .command(describe()),
+        );
+    }
+    findings
+}

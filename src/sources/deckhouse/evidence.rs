@@ -1,0 +1,254 @@
+//! The objects beside a Machine that say why it is stuck: its infrastructure machine and the two kinds of Instance.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::machine::{Machine, NAMESPACE};
+use super::update::Marks;
+use crate::decode::{DecodeError, Json};
+use crate::failure::quotable;
+use crate::fields::Field::{self, Matching, Part, Values};
+use crate::fields::Test;
+use crate::model::{
+    Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Reason, Resource, Scope, Snapshot,
+};
+use crate::sources::collection::Query;
+use crate::sources::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
+use crate::time::Time;
+
+const NOT_TRUE: Field = Matching(
+    "conditions",
+    Test::OneOf("status", &["False", "Unknown"]),
+    &[Values(CONDITION_KEYS)],
+);
+
+pub static INFRASTRUCTURE_MACHINE: Kind = Kind {
+    binding: "infrastructure_machines",
+    noun: "infrastructure machine",
+    plural: "infrastructure machines",
+    origin: Origin::Kubernetes(Resource {
+        groups: &["infrastructure.cluster.x-k8s.io"],
+        versions: &[],
+        kind: "*Machine",
+        plural: "",
+        scope: Scope::Namespace(NAMESPACE),
+        command: "nodegroup-status collect",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Part("status", &[Values(&["failureMessage"]), NOT_TRUE]),
+    ],
+    decoder: Decoder::Plain(decode_infrastructure_machine),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+pub static INSTANCE: Kind = Kind {
+    binding: "deckhouse_instances",
+    noun: "Instance",
+    plural: "Instances",
+    origin: Origin::Kubernetes(Resource {
+        groups: &["deckhouse.io"],
+        versions: &["v1alpha2", "v1alpha1"],
+        kind: "Instance",
+        plural: "instances",
+        scope: Scope::All,
+        command: "kubectl get instances.deckhouse.io -o json",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Part("spec", &[Values(&["nodeRef"])]),
+        Part(
+            "status",
+            &[Values(&["nodeRef", "bashibleStatus", "message"]), NOT_TRUE],
+        ),
+    ],
+    decoder: Decoder::Plain(decode_instance),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+pub static STATIC_INSTANCE: Kind = Kind {
+    binding: "static_instances",
+    noun: "StaticInstance",
+    plural: "StaticInstances",
+    origin: Origin::Kubernetes(Resource {
+        groups: &["deckhouse.io"],
+        versions: &["v1alpha2", "v1alpha1"],
+        kind: "StaticInstance",
+        plural: "staticinstances",
+        scope: Scope::All,
+        command: "kubectl get staticinstances.deckhouse.io -o json",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Part(
+            "status",
+            &[Part("machineRef", &[Values(&["name"])]), NOT_TRUE],
+        ),
+    ],
+    decoder: Decoder::Plain(decode_static_instance),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+/// What an infrastructure machine, or the StaticInstance that it has taken, says. Its key starts with the
+/// infrastructure machine's name.
+#[derive(Debug)]
+pub struct Reasons {
+    pub kind: String,
+    pub name: String,
+    pub reasons: Vec<Reason>,
+}
+
+/// From an Instance whose node has failed a step of bashible. Its key is the Node's name.
+#[derive(Debug)]
+pub struct FailedStep {
+    pub message: String,
+    pub since: Option<Time>,
+}
+
+/// These lists can be as long as that of the Nodes, so they are asked for only if something waits.
+pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, Query)> {
+    let waiting = snapshot
+        .all::<Machine>()
+        .filter(|machine| !machine.is_running || machine.deleting_since.is_some());
+    let kinds: BTreeSet<&str> = waiting
+        .filter_map(|machine| Some(machine.infrastructure.as_ref()?.kind.as_str()))
+        .collect();
+    let mut queries = Vec::new();
+    for &kind in &kinds {
+        queries.push((
+            &INFRASTRUCTURE_MACHINE,
+            Query {
+                kind: Some(kind.into()),
+                ..Query::default()
+            },
+        ));
+    }
+    if kinds.contains("StaticMachine") {
+        queries.push((&STATIC_INSTANCE, Query::default()));
+    }
+    if snapshot
+        .all::<Node>()
+        .any(|node| Marks::of(node).approved || !node.ready)
+    {
+        queries.push((&INSTANCE, Query::default()));
+    }
+    queries
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire<'a> {
+    kind: String,
+    #[serde(borrow)]
+    metadata: Meta<'a>,
+    spec: Spec,
+    status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_ref: Reference,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status<'a> {
+    #[serde(borrow)]
+    conditions: Vec<Condition<'a>>,
+    failure_message: String,
+    bashible_status: String,
+    message: String,
+    node_ref: Reference,
+    machine_ref: Reference,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Reference {
+    name: String,
+}
+
+/// `machine` is the infrastructure machine's name, if that is not the object's own.
+fn reasons(mut wire: Wire, machine: Option<&str>) -> Decoded {
+    let name = wire.metadata.take_name()?;
+    let mut reasons = Vec::new();
+    if !wire.status.failure_message.is_empty() {
+        reasons.push(Reason {
+            text: quotable(&wire.status.failure_message),
+            is_failure: true,
+            since: None,
+        });
+    }
+    for condition in &wire.status.conditions {
+        reasons.extend(condition.as_reason()?);
+    }
+    let key = format!("{}/{}", machine.unwrap_or(&name), wire.kind);
+    Ok((!reasons.is_empty()).then(|| {
+        Object::new(
+            key,
+            Reasons {
+                kind: wire.kind,
+                name,
+                reasons,
+            },
+        )
+    }))
+}
+
+fn decode_infrastructure_machine(json: &Json) -> Decoded {
+    let wire: Wire = json.parse()?;
+    if wire.metadata.is_in(NAMESPACE) {
+        reasons(wire, None)
+    } else {
+        Ok(None)
+    }
+}
+
+fn decode_static_instance(json: &Json) -> Decoded {
+    let mut wire: Wire = json.parse()?;
+    wire.kind = "StaticInstance".into();
+    let machine = std::mem::take(&mut wire.status.machine_ref.name);
+    if machine.is_empty() {
+        Ok(None)
+    } else {
+        reasons(wire, Some(&machine))
+    }
+}
+
+fn decode_instance(json: &Json) -> Decoded {
+    let Wire {
+        mut metadata,
+        spec,
+        status,
+        ..
+    } = json.parse()?;
+    if status.bashible_status != "Error" {
+        return Ok(None);
+    }
+    let node = [
+        spec.node_ref.name,
+        status.node_ref.name,
+        metadata.take_name()?,
+    ]
+    .into_iter()
+    .find(|name| !name.is_empty());
+    // `status.message` tells of the machine instead, if that has a problem too.
+    let condition = status
+        .conditions
+        .iter()
+        .find(|condition| condition.r#type == "BashibleReady" && !condition.message.is_empty());
+    let since: Result<_, DecodeError> = condition.map_or(Ok(None), Condition::changed);
+    let step = FailedStep {
+        message: quotable(condition.map_or(&status.message, |condition| &condition.message)),
+        since: since?,
+    };
+    Ok(node.map(|node| Object::new(node, step)))
+}

@@ -1,0 +1,115 @@
+//! The Events that other controllers write about nodes, machines and scaling, in either API.
+
+use serde::Deserialize;
+
+use super::meta::{Meta, NAME, TYPE};
+use crate::decode::Json;
+use crate::failure::quotable;
+use crate::fields::Field::{self, Part, Values};
+use crate::model::{
+    ClusterEvent, Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope,
+};
+use crate::time::Stamp;
+
+const REFERENCE: &[Field] = &[Values(&["kind", "name", "namespace"])];
+
+pub static CLUSTER_EVENT: Kind = Kind {
+    binding: "cluster_events",
+    noun: "Event",
+    plural: "Events",
+    origin: Origin::Kubernetes(Resource {
+        groups: &["", "events.k8s.io"],
+        versions: &["v1"],
+        kind: "Event",
+        plural: "events",
+        scope: Scope::All,
+        command: "kubectl get events -A -o json",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Values(&[
+            "type",
+            "reason",
+            "message",
+            "note",
+            "eventTime",
+            "firstTimestamp",
+            "lastTimestamp",
+        ]),
+        Values(&["deprecatedFirstTimestamp", "deprecatedLastTimestamp"]),
+        Part("involvedObject", REFERENCE),
+        Part("regarding", REFERENCE),
+        Part("series", &[Values(&["lastObservedTime"])]),
+    ],
+    decoder: Decoder::Plain(decode),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+/// The aliases are the names in `events.k8s.io`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Wire<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a>,
+    r#type: String,
+    reason: String,
+    #[serde(alias = "note")]
+    message: String,
+    #[serde(alias = "regarding")]
+    involved_object: Reference,
+    event_time: Stamp,
+    #[serde(alias = "deprecatedFirstTimestamp")]
+    first_timestamp: Stamp,
+    #[serde(alias = "deprecatedLastTimestamp")]
+    last_timestamp: Stamp,
+    series: Series,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Reference {
+    kind: String,
+    name: String,
+    namespace: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Series {
+    last_observed_time: Stamp,
+}
+
+fn decode(json: &Json) -> Decoded {
+    let mut wire: Wire = json.parse()?;
+    let Reference {
+        kind,
+        name,
+        namespace,
+    } = wire.involved_object;
+    let is_about_machine = kind == "Node" || kind.contains("Machine") || kind.ends_with("Instance");
+    if !is_about_machine && wire.reason != "NotTriggerScaleUp" {
+        return Ok(None);
+    }
+    let key = format!(
+        "{}{namespace}/{}",
+        ClusterEvent::key_prefix(&kind, &name),
+        wire.metadata.take_name()?
+    );
+    let first_time = wire.first_timestamp.time().or(wire.event_time.time());
+    let event = ClusterEvent {
+        namespace,
+        reason: wire.reason,
+        message: quotable(&wire.message),
+        is_warning: wire.r#type != "Normal",
+        first_time,
+        last_time: wire
+            .series
+            .last_observed_time
+            .time()
+            .or(wire.last_timestamp.time())
+            .or(first_time),
+    };
+    Ok(Some(Object::new(key, event)))
+}

@@ -1,0 +1,230 @@
+//! Pods and their disruption budgets. A Pod's containers, with their environment and arguments, are never read.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::meta::{Condition, Meta, NAME, TYPE};
+use crate::decode::{DecodeError, Json};
+use crate::failure::quotable;
+use crate::fields::Field::{Matching, Part, Values};
+use crate::fields::Test;
+use crate::model::{
+    Decoded, Decoder, DisruptionBudget, IfBroken, Kind, LabelRequirement, Object, Origin, Pod,
+    Resource, Scope, Unschedulable,
+};
+
+pub static POD: Kind = Kind {
+    binding: "pods",
+    noun: "Pod",
+    plural: "Pods",
+    origin: Origin::Kubernetes(Resource {
+        groups: &[""],
+        versions: &["v1"],
+        kind: "Pod",
+        plural: "pods",
+        scope: Scope::All,
+        command: "kubectl get pods -A -o json",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Part(
+            "metadata",
+            &[
+                Values(&["labels", "deletionTimestamp"]),
+                Part("ownerReferences", &[Values(&["kind"])]),
+            ],
+        ),
+        Part(
+            "spec",
+            &[
+                Values(&["nodeName", "nodeSelector"]),
+                Part("affinity", &[Values(&["nodeAffinity"])]),
+            ],
+        ),
+        Part(
+            "status",
+            &[
+                Values(&["phase"]),
+                Matching(
+                    "conditions",
+                    Test::OneOf("type", &["PodScheduled"]),
+                    &[Values(&[
+                        "type",
+                        "status",
+                        "reason",
+                        "message",
+                        "lastTransitionTime",
+                    ])],
+                ),
+            ],
+        ),
+    ],
+    decoder: Decoder::Plain(decode_pod),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+pub static BUDGET: Kind = Kind {
+    binding: "pod_disruption_budgets",
+    noun: "PodDisruptionBudget",
+    plural: "PodDisruptionBudgets",
+    origin: Origin::Kubernetes(Resource {
+        groups: &["policy"],
+        versions: &["v1"],
+        kind: "PodDisruptionBudget",
+        plural: "poddisruptionbudgets",
+        scope: Scope::All,
+        command: "kubectl get pdb -A -o json",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Part("spec", &[Values(&["selector"])]),
+        Part("status", &[Values(&["disruptionsAllowed"])]),
+    ],
+    decoder: Decoder::Plain(decode_budget),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+type Labels = BTreeMap<String, String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a, Labels>,
+    spec: Spec,
+    status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_name: String,
+    node_selector: Labels,
+    affinity: Affinity,
+    /// A budget's.
+    selector: Option<Selector>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Affinity {
+    node_affinity: NodeAffinity,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeAffinity {
+    required_during_scheduling_ignored_during_execution: NodeSelector,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeSelector {
+    node_selector_terms: Vec<Selector>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Selector {
+    match_labels: Labels,
+    match_expressions: Vec<LabelRequirement>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status<'a> {
+    phase: String,
+    #[serde(borrow)]
+    conditions: Vec<Condition<'a>>,
+    /// A budget's.
+    disruptions_allowed: Option<i64>,
+}
+
+fn decode_pod(json: &Json) -> Decoded {
+    let Wire {
+        mut metadata,
+        spec,
+        status,
+    } = json.parse()?;
+    // A drain leaves a DaemonSet's Pods, static Pods and finished Pods alone.
+    let is_bound_to_node = metadata
+        .owner_references
+        .iter()
+        .any(|owner| owner.kind == "DaemonSet" || owner.kind == "Node");
+    if is_bound_to_node || matches!(status.phase.as_str(), "Succeeded" | "Failed") {
+        return Ok(None);
+    }
+    let name = metadata.take_name()?;
+    let key = format!(
+        "{}{}/{name}",
+        Pod::key_prefix(&spec.node_name),
+        &*metadata.namespace
+    );
+    let pod = Pod {
+        namespace: metadata.namespace.to_string(),
+        name,
+        is_terminating: metadata.deletion_timestamp.time().is_some(),
+        labels: metadata.labels.into_iter().collect(),
+        unschedulable: unschedulable(spec, &status)?.map(Box::new),
+    };
+    Ok(Some(Object::new(key, pod)))
+}
+
+fn unschedulable(spec: Spec, status: &Status) -> Result<Option<Unschedulable>, DecodeError> {
+    let is_refusal = |condition: &&Condition| {
+        condition.r#type == "PodScheduled"
+            && condition.is_false()
+            && condition.reason != "SchedulingGated"
+    };
+    let Some(refusal) = status.conditions.iter().find(is_refusal) else {
+        return Ok(None);
+    };
+    let always = LabelRequirement::of_labels(spec.node_selector);
+    let alternatives = spec
+        .affinity
+        .node_affinity
+        .required_during_scheduling_ignored_during_execution
+        .node_selector_terms;
+    let mut terms: Vec<_> = alternatives
+        .into_iter()
+        .take(16)
+        .map(|term| [always.clone(), term.match_expressions].concat())
+        .collect();
+    if terms.is_empty() {
+        terms.push(always);
+    }
+    Ok(Some(Unschedulable {
+        since: refusal.changed()?,
+        message: quotable(refusal.explanation()),
+        terms,
+    }))
+}
+
+fn decode_budget(json: &Json) -> Decoded {
+    let Wire {
+        mut metadata,
+        spec,
+        status,
+    } = json.parse()?;
+    let budget = DisruptionBudget {
+        name: metadata.take_name()?,
+        namespace: metadata.namespace.to_string(),
+        selector: spec.selector.map(|selector| {
+            [
+                LabelRequirement::of_labels(selector.match_labels),
+                selector.match_expressions,
+            ]
+            .concat()
+        }),
+        disruptions_allowed: status.disruptions_allowed,
+    };
+    Ok(Some(Object::new(
+        format!("{}/{}", budget.namespace, budget.name),
+        budget,
+    )))
+}
