@@ -2,7 +2,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodegroup-status/tools
 WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 SAMPLE = testdata/cluster/kubectl.json --now 2026-12-25T09:05:38Z
 FUZZ_SECONDS ?= 600
-LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_collect_faults.py test_incidents.py)
+LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_chart.py test_collect_faults.py test_incidents.py)
 
 .PHONY: run explain help test golden lint audit static tools e2e bench bench-cluster fuzz-target fuzz
 
@@ -31,6 +31,7 @@ audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences
 	MYPYPATH=tests/e2e mypy --strict bench tests/e2e/proxy.py
 	$(WITH_TOOLS) ruff check bench $(LINTED_TESTS)
 	$(WITH_TOOLS) actionlint
+	$(WITH_TOOLS) helm lint --strict deploy/chart
 	$(WITH_TOOLS) promtool test rules deploy/alerts_test.yaml
 	$(WITH_TOOLS) cargo-deny --locked check licenses bans
 

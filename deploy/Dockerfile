@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t nodegroup-status:0.1.0 .
-ARG SHELL_OPERATOR=flant/shell-operator:v1.12.3
+ARG SHELL_OPERATOR=ghcr.io/flant/shell-operator:v1.12.4
 
 FROM rust:1.95 AS build
 WORKDIR /src

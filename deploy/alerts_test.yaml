@@ -8,14 +8,16 @@ tests:
         values: 0x60
       - series: d8_node_group_status_condition{type="Ready", node_group="recovers", source="deckhouse"}
         values: 0x5 1x55
+      - series: d8_node_group_status_finding{code="EmptyZone", severity="warning", node_group="stays", source="deckhouse"}
+        values: 1x60
     alert_rule_test:
       - {alertname: NodeGroupNotReady, eval_time: 14m, exp_alerts: []}
       - alertname: NodeGroupNotReady
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: critical}
+          - exp_labels: {node_group: stays, source: deckhouse, severity: critical, severity_level: "4"}
             exp_annotations:
-              summary: Node group stays has fewer usable nodes than it requires.
+              summary: Node group stays has fewer usable nodes than it requires. EmptyZone.
               description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
   - name: NodeGroupInError fires for a group that stays so, and not for one that recovers
     interval: 1m
@@ -24,14 +26,16 @@ tests:
         values: 1x60
       - series: d8_node_group_status_condition{type="Error", node_group="recovers", source="deckhouse"}
         values: 1x5 0x55
+      - series: d8_node_group_status_machine_failures{class="Quota", node_group="stays", source="deckhouse"}
+        values: 2x60
     alert_rule_test:
       - {alertname: NodeGroupInError, eval_time: 19m, exp_alerts: []}
       - alertname: NodeGroupInError
         eval_time: 21m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: warning}
+          - exp_labels: {node_group: stays, source: deckhouse, severity: warning, severity_level: "6"}
             exp_annotations:
-              summary: Node group stays reports an error.
+              summary: Node group stays reports an error. Quota.
               description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
   - name: NodeGroupStuckScaling fires for a group that stays so, and not for one that recovers
     interval: 1m
@@ -45,7 +49,7 @@ tests:
       - alertname: NodeGroupStuckScaling
         eval_time: 46m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: warning}
+          - exp_labels: {node_group: stays, source: deckhouse, severity: warning, severity_level: "6"}
             exp_annotations:
               summary: Node group stays has not reached its desired size.
               description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
@@ -61,7 +65,63 @@ tests:
       - alertname: NodeGroupStatusSkipped
         eval_time: 11m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: warning}
+          - exp_labels: {node_group: stays, source: deckhouse, severity: warning, severity_level: "7"}
             exp_annotations:
               summary: Node group stays has a status that is no longer kept up to date.
               description: The operator's log says what input is missing or unreadable.
+  - name: NodeGroupZoneDown waits, and then fires
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_finding{code="ZoneDown", severity="warning", node_group="web", source="deckhouse"}
+        values: 1x90
+    alert_rule_test:
+      - {alertname: NodeGroupZoneDown, eval_time: 4m, exp_alerts: []}
+      - alertname: NodeGroupZoneDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, severity_level: "3"}
+            exp_annotations:
+              summary: A zone is down, and 1 of the node groups have nodes in it.
+              description: Run `nodegroup-status collect | nodegroup-status explain`, which names the zone first.
+  - name: NodeGroupRolloutBlocked waits, and then fires
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_finding{code="RolloutBlocked", severity="warning", node_group="web", source="deckhouse"}
+        values: 1x90
+    alert_rule_test:
+      - {alertname: NodeGroupRolloutBlocked, eval_time: 59m, exp_alerts: []}
+      - alertname: NodeGroupRolloutBlocked
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {node_group: web, source: deckhouse, severity: warning, severity_level: "8"}
+            exp_annotations:
+              summary: The update of node group web waits for a person, a window or a sick node.
+              description: Run `nodegroup-status collect | nodegroup-status explain -g web`. It prints the command that lets it go on.
+  - name: NodeGroupUnwell waits, and then fires
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_finding{code="NodesUnhealthy", severity="warning", node_group="web", source="deckhouse"}
+        values: 1x90
+    alert_rule_test:
+      - {alertname: NodeGroupUnwell, eval_time: 14m, exp_alerts: []}
+      - alertname: NodeGroupUnwell
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {node_group: web, source: deckhouse, code: NodesUnhealthy, severity: warning, severity_level: "7"}
+            exp_annotations:
+              summary: Node group web has the problem NodesUnhealthy.
+              description: Run `nodegroup-status collect | nodegroup-status explain -g web`.
+  - name: NodeGroupStatusStopped waits, and then fires
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}
+        values: 0+60x20 1200x40
+    alert_rule_test:
+      - {alertname: NodeGroupStatusStopped, eval_time: 30m, exp_alerts: []}
+      - alertname: NodeGroupStatusStopped
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {source: deckhouse, severity: warning, severity_level: "6"}
+            exp_annotations:
+              summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
+              description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.

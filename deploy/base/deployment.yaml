@@ -11,8 +11,12 @@ spec:
     matchLabels: {app.kubernetes.io/name: nodegroup-status}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: nodegroup-status}
+      labels:
+        app.kubernetes.io/name: nodegroup-status
+        prometheus.deckhouse.io/custom-target: nodegroup-status
       annotations:
+        prometheus.deckhouse.io/port: "9115"
+        prometheus.deckhouse.io/path: /metrics/hooks
         prometheus.io/scrape: "true"
         prometheus.io/port: "9115"
         prometheus.io/path: /metrics/hooks

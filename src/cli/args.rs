@@ -6,7 +6,7 @@ use chrono::Datelike;
 use clap::{Args, Parser, Subcommand};
 
 use crate::collect::CollectArgs;
-use crate::hook::{self, Operator};
+use crate::hook::{self, Mode, Operator};
 use crate::output::jsonpath::Query;
 use crate::plan::StaticSpec;
 use crate::sources::kops::plan::Microversion;
@@ -87,6 +87,9 @@ pub struct StatusArgs {
     /// Where Magnum, kOps and vSphere groups keep their status ConfigMaps [default: the operator's namespace, else nodegroup-status]
     #[arg(long, env = "NODEGROUP_STATUS_NAMESPACE")]
     pub namespace: Option<String>,
+    /// Whether to print patches and Events, or only metrics
+    #[arg(long, env = "NODEGROUP_STATUS_MODE", default_value = "write")]
+    pub mode: Mode,
     /// Print the hook's bindings
     #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
     pub config: bool,

@@ -13,17 +13,17 @@ use super::load::{finish, load, time_of};
 use super::outcome::Outcome;
 use crate::collect::ThisMachine;
 use crate::console;
-use crate::hook::{self, Hook};
-use crate::input;
+use crate::hook::{self, Hook, Mode};
 use crate::model::{OWN_NAME, Snapshot};
 use crate::output::metrics::{self, MetricOperation};
 use crate::output::{lines, pretty};
 use crate::sources::collection::Host;
 use crate::sources::{self, Source};
-use crate::status::metrics::{Sample, samples};
+use crate::status::Report;
+use crate::status::metrics::{Sample, last_run, samples};
 use crate::status::operations::{self, Operation, Settings};
-use crate::status::{Report, report};
 use crate::text::non_empty;
+use crate::{explain, input};
 
 /// All that one run asks for.
 struct Effects {
@@ -76,7 +76,7 @@ fn print_config(args: &StatusArgs) -> Result<Outcome> {
             hook::SOURCES_VARIABLE
         ));
     }
-    console::print(&pretty(&hook.config(args.operator))?)?;
+    console::print(&pretty(&hook.config(args.operator, args.mode))?)?;
     Ok(Outcome::Clean)
 }
 
@@ -134,10 +134,19 @@ fn compute(
     let mut all_samples = Vec::new();
     for source in own_sources {
         retired.extend(sources::retired_status_maps(snapshot, source, &groups));
-        all_samples.extend((source.samples)(snapshot));
+        // The stock writer exports these too, and a second series breaks the joins in its alerts.
+        if args.mode == Mode::Write {
+            all_samples.extend((source.samples)(snapshot));
+        }
     }
-    let mut reports: Vec<Report> = groups.into_iter().map(|group| report(group, now)).collect();
-    all_samples.extend(reports.iter().flat_map(samples));
+    let mut reports: Vec<Report> = sources::diagnosed_reports(snapshot, groups, now);
+    for (report, findings) in reports
+        .iter()
+        .zip(explain::findings_by_report(snapshot, &reports, now))
+    {
+        all_samples.extend(samples(report, &findings));
+    }
+    all_samples.extend(hook.map(|source| last_run(source.name, now)));
 
     let input_errors = sources::input_errors(snapshot);
     for error in &input_errors {
@@ -153,6 +162,10 @@ fn compute(
     let is_clean =
         input_errors.is_empty() && !reports.iter().any(|report| report.group.is_skipped());
 
+    if args.mode == Mode::Observe || hook.is_some() && hook::is_metrics_run(snapshot) {
+        reports.clear();
+        retired.clear();
+    }
     reports.retain(|report| {
         sources::by_name(report.group.source).is_some_and(|source| source.hook.is_some())
     });

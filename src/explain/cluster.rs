@@ -17,7 +17,8 @@ struct Zone<'a> {
     groups: Vec<&'a str>,
 }
 
-pub fn zones_down(reports: &[Report], now: Time) -> Vec<Finding> {
+/// Each with the groups that have nodes down there.
+pub fn zones_down<'a>(reports: &'a [Report], now: Time) -> Vec<(Finding, Vec<&'a str>)> {
     let mut zones: BTreeMap<&str, Zone> = BTreeMap::new();
     for Report { group, .. } in reports
         .iter()
@@ -61,10 +62,16 @@ pub fn zones_down(reports: &[Report], now: Time) -> Vec<Finding> {
             lasting(since, now)
         );
         let finding = Finding::error(Code::ZoneDown, message)
-            .details([format!("groups: {}", some_names(zone.groups))])
+            .details([format!(
+                "groups: {}",
+                some_names(zone.groups.iter().copied())
+            )])
             .since(since);
-        findings.push(finding.remedy(
-            "Check the cloud's status page and the zone's network before you touch any node.",
+        findings.push((
+            finding.remedy(
+                "Check the cloud's status page and the zone's network before you touch any node.",
+            ),
+            zone.groups,
         ));
     }
     findings

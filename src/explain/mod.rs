@@ -100,7 +100,11 @@ pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation
         .collect();
     let mut findings = Vec::new();
     if names.is_empty() {
-        findings = cluster::zones_down(reports, now);
+        findings.extend(
+            cluster::zones_down(reports, now)
+                .into_iter()
+                .map(|(finding, _)| finding),
+        );
         findings.extend(cluster::shared_failures(&mut groups));
     }
     findings.extend(
@@ -146,14 +150,8 @@ fn select<'a>(reports: &'a [Report<'a>], names: &[String]) -> Result<Vec<&'a Rep
 fn explain_group<'a>(snapshot: &Snapshot, report: &'a Report, now: Time) -> GroupView<'a> {
     let failure_groups = failures::group_alike(&report.group);
     let zones = funnel::by_zone(report);
-    let mut findings = failures::findings(report, &failure_groups, now);
-    findings.extend(readiness::findings(report, &zones, now));
-    findings.extend(nodes::findings(&report.group, now));
-    findings.extend(scaling::findings(snapshot, report, now));
-    findings.extend(removal::findings(snapshot, &report.group, now));
-    findings.extend(pods::finding(snapshot, report, now));
+    let mut findings = findings_of(snapshot, report, &failure_groups, &zones, now);
     findings.extend(bookkeeping::findings(report));
-    findings.extend(report.group.findings.iter().cloned());
     for finding in &mut findings {
         for text in finding.details.iter_mut().chain([&mut finding.message]) {
             redact_in_place(text);
@@ -161,4 +159,42 @@ fn explain_group<'a>(snapshot: &Snapshot, report: &'a Report, now: Time) -> Grou
     }
     findings.sort_by_key(|finding| (finding.severity, finding.code));
     GroupView::new(report, findings, failure_groups, zones, now)
+}
+
+/// For the metrics: each report's findings, with those about the cluster that concern it.
+pub fn findings_by_report(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Vec<Finding>> {
+    let zones_down = cluster::zones_down(reports, now);
+    let mut all = Vec::new();
+    for report in reports {
+        let mut findings = findings_of(
+            snapshot,
+            report,
+            &failures::group_alike(&report.group),
+            &funnel::by_zone(report),
+            now,
+        );
+        let own_zones = zones_down
+            .iter()
+            .filter(|(_, groups)| groups.contains(&report.group.name.as_str()));
+        findings.extend(own_zones.map(|(finding, _)| finding.clone()));
+        all.push(findings);
+    }
+    all
+}
+
+fn findings_of(
+    snapshot: &Snapshot,
+    report: &Report,
+    failure_groups: &[failures::FailureGroup],
+    zones: &[Funnel],
+    now: Time,
+) -> Vec<Finding> {
+    let mut findings = failures::findings(report, failure_groups, now);
+    findings.extend(readiness::findings(report, zones, now));
+    findings.extend(nodes::findings(&report.group, now));
+    findings.extend(scaling::findings(snapshot, report, now));
+    findings.extend(removal::findings(snapshot, &report.group, now));
+    findings.extend(pods::finding(snapshot, report, now));
+    findings.extend(report.group.findings.iter().cloned());
+    findings
 }

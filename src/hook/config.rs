@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Hook, Operator, Watch};
+use super::{Hook, METRICS_BINDING, Mode, Operator, Watch};
 use crate::model::{MANAGED_BY_LABEL, OWN_NAME, Scope, StatusMap};
 use crate::sources;
 use crate::sources::kubernetes::{NODE, STATUS_MAP};
@@ -11,7 +11,7 @@ use crate::sources::kubernetes::{NODE, STATUS_MAP};
 const GROUP: &str = "status";
 
 impl Hook {
-    pub fn config(&self, operator: Operator) -> Value {
+    pub fn config(&self, operator: Operator, mode: Mode) -> Value {
         let mut config = json!({
             "configVersion": "v1",
             "settings": {"executionMinInterval": "1s", "executionBurst": 5},
@@ -25,7 +25,20 @@ impl Hook {
             .map(|watch| self.binding(watch))
             .collect();
         // Nothing else notices the end of a new node's grace, or a change in OpenStack or in a file.
-        config["schedule"] = json!([{"name": "schedule", "crontab": self.schedule, "group": GROUP, "queue": self.spec.queue}]);
+        let mut schedules = vec![
+            json!({"name": "schedule", "crontab": self.schedule, "group": GROUP, "queue": self.spec.queue, "allowFailure": true}),
+        ];
+        if let (Some(crontab), Mode::Write) = (&self.metrics_schedule, mode) {
+            // In the other queue it would be merged with a run that writes.
+            schedules.push(json!({
+                "name": METRICS_BINDING,
+                "crontab": crontab,
+                "queue": format!("{}-metrics", self.spec.queue),
+                "includeSnapshotsFrom": Vec::from_iter(self.watches.iter().map(|watch| watch.kind.binding)),
+                "allowFailure": true,
+            }));
+        }
+        config["schedule"] = json!(schedules);
         if operator == Operator::Addon {
             config["afterHelm"] = json!(10);
         }
@@ -39,6 +52,8 @@ impl Hook {
         binding["kind"] = json!(watch.resource.kind);
         binding["group"] = json!(GROUP);
         binding["queue"] = json!(self.spec.queue);
+        // Otherwise one refused operation has the whole queue back off. The next run tries it again anyway.
+        binding["allowFailure"] = json!(true);
         binding["keepFullObjectsInMemory"] = json!(false);
         binding["waitForSynchronization"] = json!(false);
         binding["jqFilter"] = json!(sources::hook_fields(self.source, watch.kind).jq_filter());

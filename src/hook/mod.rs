@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::collect::{self, ThisMachine};
 use crate::input::{Catalog, Loader};
-use crate::model::{Kind, Page, Record, Resource};
+use crate::model::{Kind, Page, Record, Resource, Snapshot};
 use crate::sources::collection::{Collection, Host};
 use crate::sources::{self, HookSpec, Source, Switch};
 
@@ -23,12 +23,32 @@ pub enum Operator {
     Addon,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Mode {
+    /// Keep the status
+    // An empty variable counts as not set.
+    #[value(alias = "")]
+    Write,
+    /// Leave the status to another writer
+    Observe,
+}
+
+/// The binding whose runs write nothing.
+const METRICS_BINDING: &str = "metrics";
+
+/// The operator drops the metrics of a run in which any operation was refused. So some runs have none.
+pub fn is_metrics_run(snapshot: &Snapshot) -> bool {
+    snapshot.bindings.iter().eq([METRICS_BINDING])
+}
+
 pub struct Hook {
     pub source: &'static Source,
     pub spec: &'static HookSpec,
     pub is_enabled: bool,
     namespace: String,
     schedule: String,
+    /// None if it is off.
+    metrics_schedule: Option<String>,
     /// The bindings that are turned on.
     watches: Vec<Watch>,
 }
@@ -77,14 +97,24 @@ impl Hook {
                 version,
             }));
         }
+        let schedule = ThisMachine
+            .variable("NODEGROUP_STATUS_SCHEDULE")
+            .unwrap_or_else(|| "* * * * *".into());
+        let default = if spec.runs_on_events {
+            "*/15 * * * * *"
+        } else {
+            &schedule
+        };
+        let metrics_schedule = ThisMachine
+            .variable("NODEGROUP_STATUS_METRICS_SCHEDULE")
+            .unwrap_or_else(|| default.into());
         Ok(Self {
+            metrics_schedule: (metrics_schedule != "off").then_some(metrics_schedule),
             source,
             spec,
             is_enabled: enabled.contains(&name),
             namespace,
-            schedule: ThisMachine
-                .variable("NODEGROUP_STATUS_SCHEDULE")
-                .unwrap_or_else(|| "* * * * *".into()),
+            schedule,
             watches,
         })
     }

@@ -11,7 +11,7 @@ use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
 use crate::model::{Extent, Kind, Page, Record, Scope};
-use crate::text::non_empty;
+use crate::text::{cut, non_empty};
 use crate::time::Stamp;
 
 /// The newest version of a snapshot map that we read, and the one that `collect` writes.
@@ -83,7 +83,7 @@ pub struct Head {
     /// What asks for the next page.
     next_page: String,
     remaining_items: u32,
-    /// What `collect` says about its own work.
+    /// What `collect` or an operator says about its own work.
     collect_records: Vec<Record>,
 }
 
@@ -182,7 +182,13 @@ impl Head {
                 self.has_object = window.next_token()? == b'{';
                 window.skip_value()?;
             }
-            "binding" => self.is_context = try_take::<String>(window)?.is_ok(),
+            "binding" => {
+                if let Ok(name) = try_take::<String>(window)? {
+                    self.is_context = true;
+                    self.collect_records
+                        .push(Record::Binding(cut(&name, 64).into()));
+                }
+            }
             "formatVersion" => {
                 let version: u32 = take(window, key)?;
                 if version > FORMAT_VERSION {

@@ -1,7 +1,7 @@
 //! Everything that was read, with each object once.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
 use anyhow::{Result, bail};
@@ -28,6 +28,8 @@ pub enum Record {
     Unknown(&'static Kind, String),
     CollectedAt(Time),
     Archive,
+    /// The name of the binding that started a hook's run.
+    Binding(String),
     FilterResult,
     Warning(String),
 }
@@ -89,6 +91,7 @@ pub struct Snapshot {
     pub empty_lists: usize,
     pub collected_at: Option<Time>,
     pub from_archive: bool,
+    pub bindings: BTreeSet<String>,
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
     pub has_filtered_objects: bool,
     pub warnings: Vec<String>,
@@ -107,6 +110,7 @@ impl Snapshot {
             Record::EmptyList => self.empty_lists += 1,
             Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
             Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
+            Record::Binding(name) => _ = self.bindings.insert(name),
             Record::Archive => self.from_archive = true,
             Record::FilterResult => self.has_filtered_objects = true,
             Record::Warning(warning) if self.warnings.last() == Some(&warning) => {}

@@ -177,6 +177,11 @@ pub struct Condition {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_transition_time: Option<String>,
+    /// These two are kept only on somebody else's condition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
 }
 
 impl Condition {
@@ -193,6 +198,10 @@ impl Condition {
         Stamp::parse(self.last_transition_time.as_deref()?)
             .ok()?
             .time()
+    }
+
+    pub fn is_ours(&self) -> bool {
+        !matches!(self.r#type, ConditionType::Other(_))
     }
 
     pub fn is_true(&self) -> bool {

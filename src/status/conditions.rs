@@ -54,7 +54,7 @@ pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> 
             r#type,
             status,
             message: outcome.message,
-            last_transition_time: None,
+            ..Condition::default()
         };
         with_transition_time(condition, group.stored(), now)
     };
@@ -75,6 +75,15 @@ pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> 
             scaling(group, size),
         ));
     }
+    // A merge patch replaces the whole list.
+    let stored = group.stored().conditions.iter().flatten();
+    conditions.extend(
+        stored
+            .filter(|condition| {
+                !condition.is_ours() && condition.r#type != ConditionType::default()
+            })
+            .cloned(),
+    );
     conditions
 }
 

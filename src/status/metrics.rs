@@ -1,11 +1,12 @@
 //! The gauges of a group.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use strum::VariantArray;
 
 use super::Report;
-use crate::model::Count;
+use crate::model::{Count, Finding, Severity, Storage};
+use crate::time::Time;
 
 #[derive(Clone, Copy)]
 pub struct Gauge {
@@ -30,6 +31,19 @@ const FAILURES: Gauge = Gauge {
 const SKIPPED: Gauge = Gauge {
     name: "d8_node_group_status_skipped",
     help: "1 while the group's input is incomplete or unreadable.",
+};
+
+const FINDING: Gauge = Gauge {
+    name: "d8_node_group_status_finding",
+    help: "1 for each error or warning that the group has.",
+};
+const STORED_DIFFERS: Gauge = Gauge {
+    name: "d8_node_group_status_stored_differs",
+    help: "1 where a stored count or condition is not the computed one.",
+};
+const LAST_RUN: Gauge = Gauge {
+    name: "d8_node_group_status_last_run_timestamp_seconds",
+    help: "When the hook last ran.",
 };
 
 fn gauge_of(count: Count) -> Gauge {
@@ -76,7 +90,42 @@ impl Sample {
     }
 }
 
-pub fn samples(report: &Report) -> Vec<Sample> {
+/// The operator goes on serving the last run's gauges when the hook has stopped.
+pub fn last_run(source: &str, now: Time) -> Sample {
+    Sample {
+        gauge: LAST_RUN,
+        value: now.timestamp(),
+        labels: vec![("source", source.into())],
+    }
+}
+
+/// The counts and the types of condition.
+fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
+    if matches!(group.storage, Storage::ConfigMap(None)) {
+        return Vec::new();
+    }
+    let stored = group.stored();
+    let mut fields = Vec::new();
+    for &count in Count::VARIANTS {
+        if status
+            .count(count)
+            .is_some_and(|value| stored.count(count) != Some(value))
+        {
+            fields.push(<&str>::from(count).to_owned());
+        }
+    }
+    for condition in status
+        .conditions
+        .iter()
+        .flatten()
+        .filter(|condition| condition.holds() != stored.holds(&condition.r#type))
+    {
+        fields.push(condition.r#type.to_string());
+    }
+    fields
+}
+
+pub fn samples(report: &Report, findings: &[Finding]) -> Vec<Sample> {
     let Report { group, status } = report;
     let mut samples = Vec::new();
     for &count in Count::VARIANTS {
@@ -89,7 +138,12 @@ pub fn samples(report: &Report) -> Vec<Sample> {
         }
     }
     if !group.is_skipped() {
-        for condition in status.conditions.iter().flatten() {
+        for condition in status
+            .conditions
+            .iter()
+            .flatten()
+            .filter(|condition| condition.is_ours())
+        {
             let sample = Sample::of_group(report, CONDITION, condition.is_true().into());
             samples.push(sample.with_label("type", &condition.r#type));
         }
@@ -99,6 +153,22 @@ pub fn samples(report: &Report) -> Vec<Sample> {
         }
         for (class, failures) in failures_by_class {
             samples.push(Sample::of_group(report, FAILURES, failures).with_label("class", class));
+        }
+        let serious = findings
+            .iter()
+            .filter(|finding| finding.severity != Severity::Info);
+        for (severity, code) in serious
+            .map(|finding| (finding.severity, finding.code))
+            .collect::<BTreeSet<_>>()
+        {
+            samples.push(
+                Sample::of_group(report, FINDING, 1)
+                    .with_label("code", code.name())
+                    .with_label("severity", severity),
+            );
+        }
+        for field in stored_differences(report) {
+            samples.push(Sample::of_group(report, STORED_DIFFERS, 1).with_label("field", field));
         }
     }
     samples.push(Sample::of_group(report, SKIPPED, group.is_skipped().into()));

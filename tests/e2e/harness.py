@@ -225,6 +225,7 @@ def small_crd(group: str, versions: list[str], kind: str, scope: str) -> Any:
 SPY = """#!/bin/sh
 {binary} "$@" || exit
 [ -n "${{BINDING_CONTEXT_PATH:-}}" ] || exit 0
+if head -c 200 "$BINDING_CONTEXT_PATH" | grep -q '"binding": *"metrics"'; then exit 0; fi
 if [ -x {home}/mid-run ]; then {home}/mid-run && rm {home}/mid-run; fi
 ln "$BINDING_CONTEXT_PATH" {home}/contexts/
 """

@@ -54,11 +54,20 @@ pub static NODE_GROUP: Kind = Kind {
         Part(
             "metadata",
             &[
-                Values(&["name", "uid"]),
+                Values(&["name", "uid", "generation"]),
                 Matching(
                     "managedFields",
                     Test::Has("fieldsV1", "f:spec"),
-                    &[Values(&["time"]), Part("fieldsV1", &[Part("f:spec", &[])])],
+                    &[
+                        Values(&["time"]),
+                        Part(
+                            "fieldsV1",
+                            &[
+                                Part("f:spec", &[]),
+                                Part("f:metadata", &[Part("f:labels", &[])]),
+                            ],
+                        ),
+                    ],
                 ),
             ],
         ),
@@ -141,6 +150,7 @@ struct Wire<'a> {
 struct Metadata {
     name: String,
     uid: String,
+    generation: Option<i64>,
     managed_fields: Vec<ManagedFields>,
 }
 
@@ -156,6 +166,29 @@ struct ManagedFields {
 struct Fields {
     #[serde(rename = "f:spec")]
     spec: Option<IgnoredAny>,
+    #[serde(rename = "f:metadata")]
+    metadata: MetadataFields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct MetadataFields {
+    #[serde(rename = "f:labels")]
+    labels: Option<IgnoredAny>,
+}
+
+impl Metadata {
+    /// An entry's time moves for any change by its manager, so it dates the spec only if the spec has changed
+    /// at all, and the manager owns no label that it could have changed instead.
+    fn spec_written(&self) -> Option<Time> {
+        if self.generation == Some(1) {
+            return None;
+        }
+        let entries = self.managed_fields.iter().filter(|entry| {
+            entry.fields_v1.spec.is_some() && entry.fields_v1.metadata.labels.is_none()
+        });
+        entries.filter_map(|entry| entry.time.time()).max()
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -217,8 +250,17 @@ fn decode(json: &Json) -> Decoded {
     let Wire {
         metadata,
         spec,
-        status,
+        mut status,
     } = json.parse()?;
+    for condition in status
+        .conditions
+        .iter_mut()
+        .flatten()
+        .filter(|condition| condition.is_ours())
+    {
+        (condition.reason, condition.observed_generation) = (None, None);
+    }
+    let spec_written = metadata.spec_written();
     let name = required(metadata.name, "metadata.name")?;
     let Ok(node_type) = spec.node_type.parse() else {
         return Err(DecodeError::new(
@@ -226,10 +268,6 @@ fn decode(json: &Json) -> Decoded {
             format!("expected one of {}", NodeType::VARIANTS.join(", ")),
         ));
     };
-    let spec_owners = metadata
-        .managed_fields
-        .iter()
-        .filter(|entry| entry.fields_v1.spec.is_some());
     let Disruptions {
         approval_mode,
         automatic,
@@ -248,7 +286,7 @@ fn decode(json: &Json) -> Decoded {
         max_per_zone: spec.cloud_instances.max_per_zone,
         zones: spec.cloud_instances.zones,
         static_count: spec.static_instances.count,
-        spec_written: spec_owners.filter_map(|entry| entry.time.time()).max(),
+        spec_written,
         rollout: Rollout {
             max_concurrent: spec.update.max_concurrent.map_or("1", unquoted).into(),
             approval,

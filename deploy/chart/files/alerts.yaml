@@ -1,0 +1,70 @@
+# Prometheus rules. `max by` keeps an alert's clock running when the operator's pod is replaced, and a cause is in the
+# text and not in a label for the same reason. Deckhouse ranks alerts by `severity_level`, from 1 (worst) to 9.
+groups:
+  - name: nodegroup-status
+    rules:
+      - alert: NodeGroupNotReady
+        expr: max by (node_group, source) (d8_node_group_status_condition{type="Ready"}) == 0
+        for: 15m
+        labels: {severity: critical, severity_level: "4"}
+        annotations:
+          summary: >-
+            Node group {{ $labels.node_group }} has fewer usable nodes than it requires.
+            {{- range printf "max by (class) (d8_node_group_status_machine_failures{node_group=%q, source=%q, class!='Placeholder'})" $labels.node_group $labels.source | query | sortByLabel "class" }} {{ .Labels.class }}.{{ end }}
+            {{- range printf "max by (code) (d8_node_group_status_finding{node_group=%q, source=%q, code!~'NotReady|MachineFailure'})" $labels.node_group $labels.source | query | sortByLabel "code" }} {{ .Labels.code }}.{{ end }}
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
+      - alert: NodeGroupInError
+        expr: max by (node_group, source) (d8_node_group_status_condition{type="Error"}) == 1
+        for: 20m
+        labels: {severity: warning, severity_level: "6"}
+        annotations:
+          summary: >-
+            Node group {{ $labels.node_group }} reports an error.
+            {{- range printf "max by (class) (d8_node_group_status_machine_failures{node_group=%q, source=%q, class!='Placeholder'})" $labels.node_group $labels.source | query | sortByLabel "class" }} {{ .Labels.class }}.{{ end }}
+            {{- range printf "max by (code) (d8_node_group_status_finding{node_group=%q, source=%q, code=~'GroupError|ErrorHeld|Frozen'})" $labels.node_group $labels.source | query | sortByLabel "code" }} {{ .Labels.code }}.{{ end }}
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
+      - alert: NodeGroupStuckScaling
+        expr: max by (node_group, source) (d8_node_group_status_condition{type="Scaling"}) == 1
+        for: 45m
+        labels: {severity: warning, severity_level: "6"}
+        annotations:
+          summary: >-
+            Node group {{ $labels.node_group }} has not reached its desired size.
+            {{- range printf "max by (class) (d8_node_group_status_machine_failures{node_group=%q, source=%q, class!='Placeholder'})" $labels.node_group $labels.source | query | sortByLabel "class" }} {{ .Labels.class }}.{{ end }}
+            {{- range printf "max by (code) (d8_node_group_status_finding{node_group=%q, source=%q, code!~'NotReady|MachineFailure'})" $labels.node_group $labels.source | query | sortByLabel "code" }} {{ .Labels.code }}.{{ end }}
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
+      - alert: NodeGroupStatusSkipped
+        expr: max by (node_group, source) (d8_node_group_status_skipped) == 1
+        for: 10m
+        labels: {severity: warning, severity_level: "7"}
+        annotations:
+          summary: Node group {{ $labels.node_group }} has a status that is no longer kept up to date.
+          description: The operator's log says what input is missing or unreadable.
+      - alert: NodeGroupZoneDown
+        expr: count(max by (node_group, source) (d8_node_group_status_finding{code="ZoneDown"}))
+        for: 5m
+        labels: {severity: critical, severity_level: "3"}
+        annotations:
+          summary: A zone is down, and {{ $value }} of the node groups have nodes in it.
+          description: Run `nodegroup-status collect | nodegroup-status explain`, which names the zone first.
+      - alert: NodeGroupRolloutBlocked
+        expr: max by (node_group, source) (d8_node_group_status_finding{code="RolloutBlocked"}) == 1
+        for: 1h
+        labels: {severity: warning, severity_level: "8"}
+        annotations:
+          summary: The update of node group {{ $labels.node_group }} waits for a person, a window or a sick node.
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It prints the command that lets it go on.
+      - alert: NodeGroupUnwell
+        expr: max by (node_group, source, code) (d8_node_group_status_finding{code!~"NotReady|MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked"}) == 1
+        for: 15m
+        labels: {severity: warning, severity_level: "7"}
+        annotations:
+          summary: Node group {{ $labels.node_group }} has the problem {{ $labels.code }}.
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
+      - alert: NodeGroupStatusStopped
+        expr: time() - max by (source) (d8_node_group_status_last_run_timestamp_seconds) > 600 or absent(d8_node_group_status_last_run_timestamp_seconds)
+        for: 10m
+        labels: {severity: warning, severity_level: "6"}
+        annotations:
+          summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
+          description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
