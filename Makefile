@@ -2,9 +2,11 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodegroup-status/tools
 WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 SAMPLE = testdata/cluster/kubectl.json --now 2026-12-25T09:05:38Z
 FUZZ_SECONDS ?= 600
-LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_chart.py test_collect_faults.py test_incidents.py)
+# Where the archives will be downloaded from.
+RELEASE_URL ?= https://example.com/releases
+LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py)
 
-.PHONY: run explain help test golden lint audit static tools e2e bench bench-cluster fuzz-target fuzz
+.PHONY: run explain help test golden lint audit static dist tools e2e bench bench-cluster fuzz-target fuzz
 
 run: ## Patches, events and metrics for the bundled snapshot
 	@cargo run --quiet --locked -- $(SAMPLE)
@@ -37,6 +39,9 @@ audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences
 
 static: ## target/dist/nodegroup-status, with no need of a C library
 	cargo rustc --locked --profile dist --bin nodegroup-status -- -C target-feature=+crt-static -C strip=symbols
+
+dist: static ## The release archive and its krew manifest, in target/package
+	packaging/dist.sh target/dist/nodegroup-status target/package "$(RELEASE_URL)"
 
 tools: ## Installs what audit, e2e and the benchmarks need
 	tests/e2e/install-tools.sh "$(TOOLS)"

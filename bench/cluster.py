@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from generate import GROUP_LABEL, Generator, Json
-from harness import BINARY, CRDS, MACHINES, Cluster, Operator, run, until
+from harness import BINARY, CRDS, MACHINES, Cluster, Operator, Process, run, until
 
 GROUPS = 100
 TRIALS = 11
@@ -63,6 +63,40 @@ def time_collect(cluster: Cluster) -> None:
     print(f"that is {ours / floor:.2f} times the floor; the targets are 1.5 and 128 MiB", flush=True)
 
 
+def time_watch(cluster: Cluster, node: Json) -> None:
+    """How soon `watch -g` shows a change at the default interval, and its memory over a hundred looks."""
+    name, group = node["metadata"]["name"], node["metadata"]["labels"][GROUP_LABEL]
+    log = cluster.home / "watch.log"
+    command = [BINARY, "watch", "-g", group, "--kubeconfig", cluster.kubeconfig]
+
+    def change_shows(lines: int) -> bool:
+        return log.read_text().count(f"node {name}:") >= lines
+
+    def toggle(number: int) -> float:
+        start = time.monotonic()
+        cluster.request("PATCH", f"/api/v1/nodes/{name}", {"spec": {"unschedulable": number % 2 == 1}})
+        until("the change", lambda: change_shows(number))
+        return time.monotonic() - start
+
+    with ExitStack() as stack:
+        Process(stack, log, command)
+        until("the first look", lambda: log.read_text())
+        print(f"watch -g shows a change after at most {max(toggle(number) for number in range(1, 5)):.1f} s", flush=True)
+    with ExitStack() as stack:
+        watch = Process(stack, log, [*command, "--interval", "0s"])
+        time.sleep(5)
+        resident = []
+        for number in range(5, 105):
+            toggle(number)
+            resident.append(memory_mib(watch, "VmRSS"))
+        first, last = statistics.median(resident[:20]), statistics.median(resident[-20:])
+        print(f"its memory over a hundred changes: {first:.0f} MiB at first, {last:.0f} MiB at last", flush=True)
+
+
+def memory_mib(process: Process, field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process.child.pid}/status").read_text())[0]) / 1024
+
+
 def main(stack: ExitStack) -> None:
     cluster = Cluster(stack, list(CRDS))
     objects = list(Generator().deckhouse(GROUPS, troubled=False))
@@ -70,6 +104,8 @@ def main(stack: ExitStack) -> None:
         list(threads.map(lambda start: create(cluster, objects[start::4]), range(4)))
 
     time_collect(cluster)
+
+    time_watch(cluster, [item for item in objects if item["kind"] == "Node"][-1])
 
     kubeconfig = cluster.deploy("deploy")
     before, start = cluster.writes("nodegroups"), time.monotonic()
@@ -96,8 +132,7 @@ def main(stack: ExitStack) -> None:
     )
     print(f"writes for each: {writes}")
     print(f"binding context: {statistics.median(path.stat().st_size for path in operator.contexts()) / 1e6:.1f} MB")
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{operator.child.pid}/status").read_text())[0]
-    print(f"the operator's peak memory: {int(peak) / 1024:.0f} MiB")
+    print(f"the operator's peak memory: {memory_mib(operator, 'VmHWM'):.0f} MiB, with {len(operator.metrics())} samples")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ mod failure;
 mod fields;
 mod hook;
 mod input;
+mod live;
 mod model;
 mod output;
 mod plan;

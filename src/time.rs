@@ -62,6 +62,14 @@ pub fn is_overdue(since: Option<Time>, limit: TimeDelta, now: Time) -> bool {
     since.is_some_and(|since| now - since > limit)
 }
 
+pub fn parse_flag(text: &str) -> Result<Time, &'static str> {
+    let time = DateTime::parse_from_rfc3339(text)
+        .ok()
+        .map(|time| time.to_utc());
+    time.filter(|time| (0..=9999).contains(&time.year()))
+        .ok_or(EXPECTED)
+}
+
 /// Whole seconds in UTC, as Kubernetes writes them.
 pub fn format(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)

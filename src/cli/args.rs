@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use chrono::Datelike;
 use clap::{Args, Parser, Subcommand};
 
+use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
 use crate::collect::CollectArgs;
 use crate::hook::{self, Mode, Operator};
 use crate::output::jsonpath::Query;
@@ -16,14 +16,15 @@ use crate::time::{self, Time};
 
 const EXAMPLES: &str = "\
 Examples:
-  nodegroup-status collect | nodegroup-status explain    why is a group unwell?
+  nodegroup-status explain --live                        why is a group unwell?
   nodegroup-status < snapshot.json                       patches, events and metrics
   nodegroup-status dump.yaml -o 'jsonpath={.patches[*].name}'
   nodegroup-status plan magnum.json -g workers --size 5 -o shell
 
 Exit status:
   0  done
-  1  done, but a group was skipped, a plan was refused or --check found a problem
+  1  done, but a group was skipped, a plan was refused, --check found a problem,
+     wait gave up or diff found a change
   2  bad usage or unreadable input; nothing was written";
 
 /// Computes the status of Kubernetes node groups from a snapshot, and prints patches, events and metrics.
@@ -57,6 +58,18 @@ pub enum Command {
         nodegroup-status plan snapshot.json --delete node-3 --delete node-7 -o shell"
     )]
     Plan(PlanArgs),
+    /// Follow a live cluster, and print what changes
+    Watch(WatchArgs),
+    /// Wait until a live group is ready, up to date or settled
+    #[command(
+        after_help = "Example:\n  nodegroup-status wait -g worker --for settled --timeout 45m --fail-fast"
+    )]
+    Wait(WaitArgs),
+    /// Show what changed between snapshots
+    Diff(DiffArgs),
+    /// Print the man page
+    #[command(hide = true)]
+    Man,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -67,7 +80,7 @@ pub struct InputArgs {
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The time, in RFC 3339 [default: when the snapshot was collected, else the clock]
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_flag)]
     pub now: Option<Time>,
     /// A kind with no objects in the input has none in the cluster
     #[arg(long)]
@@ -125,6 +138,14 @@ pub struct ExplainArgs {
     /// When to use colours
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub color: clap::ColorChoice,
+    /// Ask the cluster; the default with no FILE on a terminal
+    #[arg(long, help_heading = "The live cluster")]
+    pub live: bool,
+    /// Ask every cluster in the kubeconfig
+    #[arg(long, help_heading = "The live cluster", conflicts_with = "contexts")]
+    pub all_contexts: bool,
+    #[command(flatten)]
+    pub cluster: CollectArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -267,12 +288,4 @@ fn parse_query(text: &str, others: &str) -> Result<Query, String> {
         text.strip_prefix("jsonpath=")
             .ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?,
     )
-}
-
-fn parse_time(text: &str) -> Result<Time, &'static str> {
-    let time = chrono::DateTime::parse_from_rfc3339(text)
-        .ok()
-        .map(|time| time.to_utc());
-    time.filter(|time| (0..=9999).contains(&time.year()))
-        .ok_or(time::EXPECTED)
 }

@@ -1,52 +1,237 @@
-//! The command `explain`.
+//! The command `explain`, for files or live clusters, one or several.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
+use std::thread;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Serialize;
 
-use super::args::{ExplainArgs, ExplainFormat, FailOn};
+use super::args::{ExplainArgs, ExplainFormat, FailOn, InputArgs};
 use super::load::{load, time_of};
+use super::look::{self, Look};
 use super::outcome::Outcome;
-use crate::explain::explain;
-use crate::model::Severity;
+use crate::collect::{self, Target};
+use crate::explain::{ClusterExplanation, Explanation, explain};
+use crate::input::Catalog;
+use crate::model::{Severity, Snapshot};
 use crate::output::{markdown, pretty, terminal};
-use crate::{console, input, sources};
+use crate::{console, sources};
 
-pub fn run(args: &ExplainArgs) -> Result<Outcome> {
-    let snapshot = load(&args.input, &sources::catalog_with_evidence())?;
+/// A cluster's name, and its snapshot or why there is none.
+type Named = (String, Result<&'static Snapshot>);
+
+/// `prefers_live` is for the kubectl plugin, which reads stdin only if told to.
+pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
+    let catalog = sources::catalog_with_evidence();
+    let asks_for_live = args.live || args.all_contexts || args.cluster.names_a_cluster();
+    ensure!(
+        !asks_for_live || args.input.files.is_empty(),
+        "name files or a live cluster, not both"
+    );
+    let is_live =
+        asks_for_live || args.input.files.is_empty() && (prefers_live || io::stdin().is_terminal());
+    let mut clusters = if is_live {
+        look_at_clusters(args, &catalog)?
+    } else {
+        load_clusters(&args.input, &catalog)?
+    };
+    if clusters.len() == 1
+        && !args.all_contexts
+        && let Some((_, snapshot)) = clusters.pop()
+    {
+        return explain_one(args, snapshot?);
+    }
+    explain_several(args, &clusters)
+}
+
+fn look_at_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>> {
+    let contexts = if args.all_contexts {
+        collect::all_contexts(&args.cluster)?
+    } else {
+        args.cluster.contexts.clone()
+    };
+    let contexts: Vec<Option<&str>> = if contexts.is_empty() {
+        vec![None]
+    } else {
+        contexts.iter().map(|name| Some(name.as_str())).collect()
+    };
+    let mut clusters = Vec::new();
+    // Each look runs a dozen kubectl processes at once.
+    for batch in contexts.chunks(8) {
+        thread::scope(|scope| {
+            let take = |&context| {
+                scope.spawn(move || {
+                    Look::take(
+                        &args.cluster,
+                        catalog,
+                        Target {
+                            context,
+                            groups: &args.groups,
+                        },
+                    )
+                })
+            };
+            for (context, thread) in batch.iter().zip(batch.iter().map(take).collect::<Vec<_>>()) {
+                let look = thread
+                    .join()
+                    .unwrap_or_else(|_| Err(anyhow!("the look broke off")));
+                let snapshot = look
+                    .and_then(|look| look.snapshot(catalog))
+                    .map(|snapshot| &*Box::leak(Box::new(snapshot)));
+                clusters.push((context.unwrap_or_default().to_owned(), snapshot));
+            }
+        });
+    }
+    console::progress("");
+    Ok(clusters)
+}
+
+/// Files are merged, unless they name different clusters.
+fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
+    let merged = load(input, catalog)?;
+    if merged.clusters.len() < 2 {
+        return Ok(vec![(String::new(), Ok(merged))]);
+    }
+    let mut files_by_cluster: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for path in input.files.iter().filter(|path| path.is_file()) {
+        let own = load(
+            &InputArgs {
+                files: vec![path.clone()],
+                ..*input
+            },
+            catalog,
+        )?;
+        let position = merged
+            .clusters
+            .iter()
+            .position(|cluster| matches!(&own.clusters[..], [own] if own.is_same(cluster)));
+        let position = position.with_context(|| {
+            format!(
+                "{}: beside the snapshots of several clusters, each file must name one",
+                path.display()
+            )
+        })?;
+        files_by_cluster
+            .entry(position)
+            .or_default()
+            .push(path.clone());
+    }
+    ensure!(
+        files_by_cluster.len() == merged.clusters.len(),
+        "the input has several clusters; give each snapshot as a file of its own"
+    );
+    let named = merged.clusters.iter().zip(files_by_cluster.into_values());
+    Ok(named
+        .map(|(cluster, files)| {
+            (
+                cluster.name().to_owned(),
+                load(&InputArgs { files, ..*input }, catalog),
+            )
+        })
+        .collect())
+}
+
+fn fail_on(args: &ExplainArgs) -> Option<Severity> {
+    match args.fail_on {
+        Some(FailOn::Warning) => Some(Severity::Warning),
+        Some(FailOn::Error) => Some(Severity::Error),
+        None => args.check.then_some(Severity::Error),
+    }
+}
+
+fn lowest_shown(args: &ExplainArgs) -> Severity {
+    if args.groups.is_empty() {
+        Severity::Warning
+    } else {
+        Severity::Info
+    }
+}
+
+fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
     let (now, time_source) = time_of(&args.input, snapshot);
-    let reports = sources::diagnosed_reports(snapshot, sources::groups(snapshot, now), now);
-    input::check_group_count(reports.len())?;
-    let explanation = explain(
+    let reports = look::reports(snapshot, now)?;
+    let mut explanation = explain(
         sources::subject(snapshot, &reports, now, time_source),
         &args.groups,
     )?;
-    let is_overview = args.groups.is_empty();
+    explanation.add_kubectl_flags(&args.cluster.flags_to_paste(snapshot));
+    let draw = if args.groups.is_empty() {
+        terminal::overview
+    } else {
+        terminal::in_full
+    };
+    print(
+        args,
+        &explanation,
+        |width| draw(&explanation, width),
+        || markdown::explanation(&explanation, lowest_shown(args)),
+    )?;
+    Ok(Outcome::clean_if(
+        fail_on(args).is_none_or(|severity| explanation.passes_check(severity)),
+    ))
+}
+
+fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
+    let mut clusters = Vec::new();
+    for (name, snapshot) in snapshots {
+        let explanation = match snapshot {
+            Ok(snapshot) => explain_in_place(args, snapshot).map_err(|error| format!("{error:#}")),
+            Err(error) => Err(format!("{error:#}")),
+        };
+        clusters.push(ClusterExplanation {
+            name: name.clone(),
+            error: explanation.as_ref().err().cloned(),
+            explanation: explanation.ok(),
+        });
+    }
+    let document = BTreeMap::from([("clusters", &clusters)]);
+    print(
+        args,
+        &document,
+        |width| terminal::clusters(&clusters, width),
+        || markdown::clusters(&clusters, lowest_shown(args)),
+    )?;
+    let passes = |severity| {
+        clusters.iter().all(|cluster| {
+            cluster
+                .explanation
+                .as_ref()
+                .is_some_and(|own| own.passes_check(severity))
+        })
+    };
+    Ok(Outcome::clean_if(fail_on(args).is_none_or(passes)))
+}
+
+/// Like the snapshot, the reports live until the process ends.
+fn explain_in_place(
+    args: &ExplainArgs,
+    snapshot: &'static Snapshot,
+) -> Result<Explanation<'static>> {
+    let (now, time_source) = time_of(&args.input, snapshot);
+    let mut explanation = look::explain_present(
+        snapshot,
+        look::reports(snapshot, now)?.leak(),
+        &args.groups,
+        now,
+    )?;
+    explanation.time_source = time_source;
+    explanation.add_kubectl_flags(&args.cluster.flags_to_paste(snapshot));
+    Ok(explanation)
+}
+
+fn print(
+    args: &ExplainArgs,
+    document: &impl Serialize,
+    text: impl Fn(usize) -> String,
+    markdown: impl Fn() -> String,
+) -> Result<()> {
     match &args.output {
-        ExplainFormat::Text if is_overview => console::print_styled(
-            &terminal::overview(&explanation, console::width()),
-            args.color,
-        ),
-        ExplainFormat::Text => console::print_styled(
-            &terminal::in_full(&explanation, console::width()),
-            args.color,
-        ),
-        ExplainFormat::Markdown => console::print(&markdown::explanation(
-            &explanation,
-            if is_overview {
-                Severity::Warning
-            } else {
-                Severity::Info
-            },
-        )),
-        ExplainFormat::Json => console::print(&pretty(&explanation)?),
+        ExplainFormat::Text => console::print_styled(&text(console::width()), args.color),
+        ExplainFormat::Markdown => console::print(&markdown()),
+        ExplainFormat::Json => console::print(&pretty(document)?),
         ExplainFormat::JsonPath(query) => {
-            console::print(&query.run(&explanation, io::stdout().is_terminal())?)
+            console::print(&query.run(document, io::stdout().is_terminal())?)
         }
-    }?;
-    Ok(Outcome::clean_if(match args.fail_on {
-        Some(FailOn::Warning) => explanation.passes_check(Severity::Warning),
-        None if !args.check => true,
-        Some(FailOn::Error) | None => explanation.passes_check(Severity::Error),
-    }))
+    }
 }

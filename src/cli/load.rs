@@ -57,19 +57,24 @@ pub fn time_of(args: &InputArgs, snapshot: &Snapshot) -> (Time, TimeSource) {
     if let Some(time) = args.now {
         return (time, TimeSource::Flag);
     }
+    recorded_time(snapshot).unwrap_or_else(|| (clock(), TimeSource::System))
+}
+
+pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
     if let Some(time) = snapshot.collected_at {
-        return (time, TimeSource::Collected);
+        return Some((time, TimeSource::Collected));
+    }
+    if !snapshot.from_archive {
+        return None;
     }
     // The last sign of life from any kubelet dates an archive, which does not date itself.
-    if snapshot.from_archive
-        && let Some(time) = snapshot
+    Some((
+        snapshot
             .all::<Node>()
             .filter_map(|node| node.heartbeat)
-            .max()
-    {
-        return (time, TimeSource::Heartbeat);
-    }
-    (clock(), TimeSource::System)
+            .max()?,
+        TimeSource::Heartbeat,
+    ))
 }
 
 /// The only place that reads it.

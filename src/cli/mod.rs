@@ -1,12 +1,20 @@
 //! The command line: arguments, files, the one reading of the clock, and exit codes.
 
 mod args;
+mod diff;
 mod explain;
+mod live_args;
 mod load;
+mod look;
 mod outcome;
 mod status;
+mod wait;
+mod watch;
 
+use std::env;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -20,12 +28,26 @@ use args::{Cli, Command, PlanArgs, PlanFormat};
 use load::{clock, load, time_of};
 use outcome::Outcome;
 
+/// kubectl runs a program of this name for `kubectl nodegroup-status`.
+const PLUGIN_NAME: &str = "kubectl-nodegroup_status";
+
 /// Runs the program with the process's own arguments, environment and streams.
 pub fn run() -> ExitCode {
-    let Cli { command, status } = Cli::parse();
+    let mut arguments: Vec<OsString> = env::args_os().collect();
+    let is_plugin = arguments
+        .first()
+        .is_some_and(|program| Path::new(program).file_name() == Some(PLUGIN_NAME.as_ref()));
+    if is_plugin && !names_a_command(arguments.get(1)) {
+        arguments.insert(1, "explain".into());
+    }
+    let Cli { command, status } = Cli::parse_from(arguments);
     let outcome = match command {
         None => status::run(&status),
-        Some(Command::Explain(args)) => explain::run(&args),
+        Some(Command::Explain(args)) => explain::run(&args, is_plugin),
+        Some(Command::Watch(args)) => watch::run(&args),
+        Some(Command::Wait(args)) => wait::run(args),
+        Some(Command::Diff(args)) => diff::run(&args),
+        Some(Command::Man) => run_man(),
         Some(Command::Plan(args)) => run_plan(args),
         Some(Command::Collect(args)) => run_collect(&args),
         Some(Command::Completions { shell }) => run_completions(shell),
@@ -40,8 +62,24 @@ pub fn run() -> ExitCode {
     }
 }
 
+fn names_a_command(argument: Option<&OsString>) -> bool {
+    let Some(word) = argument.and_then(|argument| argument.to_str()) else {
+        return false;
+    };
+    matches!(word, "help" | "-h" | "--help" | "-V" | "--version")
+        || Cli::command().find_subcommand(word).is_some()
+}
+
+fn run_man() -> Result<Outcome> {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+    console::print(&String::from_utf8(page)?)?;
+    Ok(Outcome::Clean)
+}
+
 fn run_plan(args: PlanArgs) -> Result<Outcome> {
     let snapshot = load(&args.input, &sources::catalog())?;
+    snapshot.check_one_cluster()?;
     let (now, _) = time_of(&args.input, snapshot);
     let change = match (args.size, args.by) {
         (Some(size), _) => Change::Size(size),
@@ -75,9 +113,14 @@ fn run_plan(args: PlanArgs) -> Result<Outcome> {
 
 fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     let now = clock();
-    let collection = collect::gather(args, &sources::catalog_with_evidence());
+    let collection = collect::gather(
+        args,
+        &sources::catalog_with_evidence(),
+        args.one_target(&[])?,
+    );
     console::progress("");
     let collection = collection?;
+    collect::warn_of_unknown_kinds(&collection);
     console::print(&collect::to_json(&collection, Some(now)))?;
     Ok(Outcome::clean_if(
         collection.unknown.keys().all(|kind| kind.is_evidence()),

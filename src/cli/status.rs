@@ -91,6 +91,7 @@ fn namespace(args: &StatusArgs) -> String {
 
 fn run_cli(args: &StatusArgs) -> Result<Outcome> {
     let snapshot = load(&args.input, &sources::catalog())?;
+    snapshot.check_one_cluster()?;
     let effects = compute(snapshot, args, None)?;
     console::print(&match &args.output {
         StatusFormat::Json => pretty(&effects.document())?,

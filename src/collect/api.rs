@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::kubectl::{Kubectl, Refusal, is_own_not_found};
 use crate::input::Catalog;
 use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
-use crate::sources::collection::{ClientError, Collection, Query, to_line};
+use crate::sources::collection::{ClientError, Collection, FORBIDDEN, Query, to_line};
 
 /// Each page costs a start of kubectl, and is held whole: 2,500 Nodes are some 20 MB.
 const PAGE_SIZE: usize = 2500;
@@ -112,7 +112,7 @@ impl<'a> Api<'a> {
                     Refusal::Forbidden if self.is_not_served(resource) => return Ok(None),
                     Refusal::Forbidden => {
                         return Err(ClientError {
-                            summary: "listing is forbidden".into(),
+                            summary: FORBIDDEN.into(),
                             ..error
                         });
                     }
@@ -332,6 +332,9 @@ fn parameters(resource: &Resource, query: &Query) -> String {
             "&labelSelector={}",
             percent_encoded(&format!("{MANAGED_BY_LABEL}={OWN_NAME}"))
         );
+    }
+    if !query.label_selector.is_empty() {
+        parameters += &format!("&labelSelector={}", percent_encoded(&query.label_selector));
     }
     if !query.field_selector.is_empty() {
         parameters += &format!("&fieldSelector={}", percent_encoded(&query.field_selector));

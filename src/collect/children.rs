@@ -30,10 +30,16 @@ fn stop_on_signal(mut signals: Signals) {
     let Some(signal) = signals.forever().next() else {
         return;
     };
-    // The lock is held to the end, so that no other client starts.
+    stop_all();
+    _ = emulate_default_handler(signal);
+}
+
+/// For a process that is about to end.
+pub fn stop_all() {
     let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
     for child in running.iter().filter_map(Weak::upgrade) {
         _ = child.kill();
     }
-    _ = emulate_default_handler(signal);
+    // The lock stays held, so that no other client starts.
+    std::mem::forget(running);
 }

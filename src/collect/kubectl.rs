@@ -82,7 +82,7 @@ impl Kubectl {
         }
     }
 
-    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, ClientError> {
+    pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, ClientError> {
         let all: Vec<OsString> = self
             .flags
             .iter()

@@ -7,6 +7,7 @@ use std::thread;
 
 use super::api::Api;
 use super::evidence;
+use super::selection::Selection;
 use crate::console;
 use crate::model::Kind;
 use crate::sources::collection::{Collection, Query};
@@ -38,7 +39,12 @@ pub fn gather_status_maps(api: &Api, collection: &mut Collection) {
     collection.add_lines(&STATUS_MAP, api.list(&STATUS_MAP, &Query::default()));
 }
 
-pub fn gather_members(api: &Api, collection: &mut Collection, present: &[&Source]) {
+pub fn gather_members(
+    api: &Api,
+    collection: &mut Collection,
+    present: &[&Source],
+    selection: &Selection,
+) {
     console::progress("Collecting Nodes and Machines…");
     let mut kinds = vec![&NODE];
     for source in present {
@@ -58,7 +64,15 @@ pub fn gather_members(api: &Api, collection: &mut Collection, present: &[&Source
     let mut queries: Vec<_> = kinds
         .iter()
         .chain(&of_node_sources)
-        .map(|&kind| (kind, Query::default()))
+        .map(|&kind| {
+            (
+                kind,
+                Query {
+                    label_selector: selection.label_selector(kind),
+                    ..Query::default()
+                },
+            )
+        })
         .collect();
     queries.extend(evidence::first_queries());
     thread::scope(|scope| {

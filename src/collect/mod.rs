@@ -1,65 +1,73 @@
 //! Builds a snapshot map by running the user's own clients.
 
 mod api;
+mod args;
 mod children;
 mod client;
 mod evidence;
 mod kubectl;
 mod kubernetes;
+mod selection;
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
+pub use crate::sources::collection::FORBIDDEN;
+pub use args::{CollectArgs, Target};
+pub use children::stop_all as stop_clients;
 pub use client::ThisMachine;
 
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
 use crate::model::{Record, Snapshot};
-use crate::sources::collection::Collection;
+use crate::sources::collection::{ClientError, Collection};
 use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{kops, magnum, vsphere};
 use crate::time::{self, Time};
 use api::Api;
 use kubectl::Kubectl;
+use selection::Selection;
 
-#[derive(clap::Args)]
-pub struct CollectArgs {
-    /// Also gather this Magnum cluster's node groups
-    #[arg(long, value_name = "NAME_OR_UUID", conflicts_with = "kops_cluster")]
-    pub magnum_cluster: Option<String>,
-    /// Also gather this kOps cluster's instance groups and servers
-    #[arg(long, value_name = "NAME")]
-    pub kops_cluster: Option<String>,
-    /// Take the Cluster and InstanceGroups from this JSON or YAML file, instead of running kops
-    #[arg(long, value_name = "FILE", requires = "kops_cluster")]
-    pub kops_spec: Option<PathBuf>,
-    /// Add the vSphere autoscaler's config or state file, less its secrets; repeat for both
-    #[arg(long = "vsphere-file", value_name = "FILE")]
-    pub vsphere_files: Vec<PathBuf>,
-    /// Also ask govc for the power state and addresses of the vSphere groups' VMs
-    #[arg(long)]
-    pub vcenter: bool,
-    /// Passed to kubectl
-    #[arg(last = true, value_name = "KUBECTL_FLAGS")]
-    pub kubectl_flags: Vec<OsString>,
+/// Whether trying again cannot help: a client is missing, or the kubeconfig has no such context.
+pub fn is_fault_of_settings(error: &anyhow::Error) -> bool {
+    let Some(ClientError { summary, detail }) = error.downcast_ref() else {
+        return error.root_cause().is::<std::io::Error>();
+    };
+    let is_about_kubeconfig = [
+        "context",
+        "no such file",
+        "error loading config",
+        "unknown flag",
+    ]
+    .iter()
+    .any(|words| detail.contains(words));
+    summary.contains("is not on PATH")
+        || is_about_kubeconfig && !detail.contains("deadline") && !detail.contains("canceled")
 }
 
-impl CollectArgs {
-    fn uses_openstack(&self) -> bool {
-        self.magnum_cluster.is_some() || self.kops_cluster.is_some()
-    }
+pub fn all_contexts(args: &CollectArgs) -> Result<Vec<String>> {
+    let names = Kubectl::new(&args.all_kubectl_flags(None))?.run(&[
+        "config",
+        "get-contexts",
+        "-o",
+        "name",
+    ])?;
+    let contexts: Vec<String> = String::from_utf8_lossy(&names)
+        .lines()
+        .map(String::from)
+        .collect();
+    ensure!(!contexts.is_empty(), "the kubeconfig has no context");
+    Ok(contexts)
 }
 
-pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
+pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<Collection> {
     let mut collection = Collection::default();
     for path in &args.vsphere_files {
         vsphere::collect::add_file(&ThisMachine, &mut collection, path)?;
     }
-    let api = match Kubectl::new(&args.kubectl_flags)
+    let api = match Kubectl::new(&args.all_kubectl_flags(target.context))
         .and_then(|kubectl| Api::connect(kubectl, catalog))
     {
         Ok(api) => Some(api),
@@ -92,7 +100,8 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
         );
     }
     if let Some(api) = &api {
-        kubernetes::gather_members(api, &mut collection, &present);
+        let selection = Selection::new(&mut collection, &present, target.groups);
+        kubernetes::gather_members(api, &mut collection, &present, &selection);
         // A snapshot that we cannot read ourselves is still printed, for the reader to say what is wrong with it.
         if let Ok(snapshot) = to_snapshot(&collection, catalog) {
             evidence::gather(api, &mut collection, &snapshot);
@@ -102,8 +111,13 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog) -> Result<Collection> {
         let snapshot = to_snapshot(&collection, catalog)?;
         vsphere::collect::gather_vms(&ThisMachine, &mut collection, &snapshot);
     }
-    warn_of_unknown_kinds(&collection);
-    ensure!(!collection.lists.is_empty(), "nothing could be collected");
+    if collection.lists.is_empty() {
+        let first = collection
+            .unknown
+            .get(&NODE)
+            .map(|error| format!(": {error}"));
+        bail!("nothing could be collected{}", first.unwrap_or_default());
+    }
     Ok(collection)
 }
 
@@ -113,7 +127,7 @@ fn to_snapshot(collection: &Collection, catalog: &Catalog) -> Result<Snapshot> {
     loader.finish()
 }
 
-fn warn_of_unknown_kinds(collection: &Collection) {
+pub fn warn_of_unknown_kinds(collection: &Collection) {
     for (kind, error) in &collection.unknown {
         console::warn(&format!("{} unknown: {error}", kind.plural));
     }
@@ -135,6 +149,12 @@ pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
         members.push(format!(
             "\"cluster\": {}",
             json!({"context": collection.context, "uid": collection.cluster_uid})
+        ));
+    }
+    if !collection.selected_groups.is_empty() {
+        members.push(format!(
+            "\"selectedGroups\": {}",
+            json!(collection.selected_groups)
         ));
     }
     let mut add_list = |key: &str, objects: &[String]| {

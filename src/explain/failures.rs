@@ -103,6 +103,10 @@ impl FailureGroup<'_> {
         let finding = Finding::new(severity, Code::MachineFailure, self.headline(now))
             .details(details)
             .since(self.first_time);
+        let finding = Finding {
+            class: Some(self.class),
+            ..finding
+        };
         if self.current == Some(0) {
             return finding.remedy("No machine fails so now. MCM drops the entry when it next looks at the MachineDeployment.");
         }

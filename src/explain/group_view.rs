@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::failures::FailureGroup;
 use super::funnel::Funnel;
+use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
 use crate::model::{
     Code, ConditionType, Finding, Group, Instance, Member, ReachedBy, Severity, State, Status,
@@ -44,6 +45,9 @@ pub struct GroupView<'a> {
     pub instances: Option<Vec<InstanceView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
     pub zones: Vec<Funnel<'a>>,
+    /// Only for a group that is asked for by name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<HistoryEntry>,
     /// Whether the group has a size that something works towards.
     #[serde(skip)]
     pub scales: bool,
@@ -154,6 +158,7 @@ impl<'a> GroupView<'a> {
             instances: None,
             nodes: None,
             zones,
+            history: Vec::new(),
             scales: group.size.is_some() || !matches!(group.storage, Storage::Object(_)),
             lists_machines: group
                 .size
@@ -196,11 +201,8 @@ impl<'a> GroupView<'a> {
             .iter()
             .filter(|finding| finding.severity != Severity::Info)
         {
-            words.push(match (finding.code, class) {
+            words.push(match (finding.code, class.or(finding.class)) {
                 (Code::MachineFailure, Some(class)) if class.names_a_cause() => class.to_string(),
-                (Code::MachineFailure, None) if !finding.message.starts_with("Unknown") => {
-                    finding.message.split(':').next().unwrap_or_default().into()
-                }
                 (Code::InputIncomplete, _) => "Incomplete".into(),
                 (code, _) => code.name().into(),
             });

@@ -7,6 +7,7 @@ pub mod events;
 mod failures;
 mod funnel;
 mod group_view;
+mod history;
 mod nodes;
 mod pods;
 mod readiness;
@@ -67,10 +68,48 @@ impl Explanation<'_> {
             && self.groups.iter().all(GroupView::can_tell_errors)
     }
 
+    /// To every kubectl command that it suggests.
+    pub fn add_kubectl_flags(&mut self, flags: &[String]) {
+        if flags.is_empty() {
+            return;
+        }
+        let kubectl = format!("kubectl {} ", flags.join(" "));
+        for finding in self
+            .groups
+            .iter_mut()
+            .flat_map(|group| &mut group.findings)
+            .chain(&mut self.findings)
+        {
+            if let Some(command) = finding
+                .command
+                .as_mut()
+                .filter(|command| command.starts_with("kubectl "))
+            {
+                *command = command
+                    .replace(" && kubectl ", &format!(" && {kubectl}"))
+                    .replacen("kubectl ", &kubectl, 1);
+            }
+            if let Some(remedy) = &mut finding.remedy {
+                *remedy = remedy.replace("`kubectl ", &format!("`{kubectl}"));
+            }
+        }
+    }
+
     pub fn note_on_evidence(&self) -> Option<String> {
         (!self.not_examined.is_empty())
             .then(|| format!("Not looked at: {}.", self.not_examined.join(", ")))
     }
+}
+
+/// One of several clusters.
+#[derive(Serialize)]
+pub struct ClusterExplanation<'a> {
+    pub name: String,
+    /// Why there is no explanation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(flatten)]
+    pub explanation: Option<Explanation<'a>>,
 }
 
 /// What there is to explain.
@@ -94,10 +133,14 @@ pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation
         now,
         time_source,
     } = subject;
-    let mut groups: Vec<GroupView> = select(reports, names)?
-        .into_iter()
-        .map(|report| explain_group(snapshot, report, now))
-        .collect();
+    let mut groups = Vec::new();
+    for report in select(reports, names)? {
+        let mut group = explain_group(snapshot, report, now);
+        if !names.is_empty() {
+            group.history = history::of_group(snapshot, &report.group, now);
+        }
+        groups.push(group);
+    }
     let mut findings = Vec::new();
     if names.is_empty() {
         findings.extend(

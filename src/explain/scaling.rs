@@ -101,6 +101,7 @@ fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
                 .since(since)
                 .remedy(class.remedy());
             findings.push(Finding {
+                class: Some(class),
                 cause: Some(cause),
                 ..finding
             });

@@ -81,6 +81,8 @@ impl Catalog {
                 matches.push(entry);
             }
         }
+        // An Event of ours that says what it is about is evidence too.
+        matches.sort_by_key(|entry| !entry.kind.is_evidence());
         matches
     }
 

@@ -10,7 +10,7 @@ use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
-use crate::model::{Extent, Kind, Page, Record, Scope};
+use crate::model::{Cluster, Extent, Kind, Page, Record, Scope};
 use crate::text::{cut, non_empty};
 use crate::time::Stamp;
 
@@ -85,6 +85,7 @@ pub struct Head {
     remaining_items: u32,
     /// What `collect` or an operator says about its own work.
     collect_records: Vec<Record>,
+    cluster_records: Vec<Record>,
 }
 
 /// A hand-typed `list` or `nodelist` is one too.
@@ -202,6 +203,15 @@ impl Head {
                 self.collect_records
                     .extend(stamp.time().map(Record::CollectedAt));
             }
+            // Other documents have these keys too, so they count only in what `collect` wrote.
+            "cluster" => {
+                let cluster = try_take::<Cluster>(window)?.unwrap_or_default();
+                self.cluster_records
+                    .extend((!cluster.name().is_empty()).then_some(Record::Cluster(cluster)));
+            }
+            "selectedGroups" => self
+                .cluster_records
+                .extend(try_take(window)?.ok().map(Record::SelectedGroups)),
             "unknown" => {
                 let reasons: BTreeMap<String, String> = self.wrapper_member(key, window)?;
                 for (binding, reason) in reasons {
@@ -336,6 +346,7 @@ impl Head {
             BindingEntry::Filtered(records) | BindingEntry::Whole(records) => return Ok(records),
         }
         let mut records = std::mem::take(&mut self.collect_records);
+        records.append(&mut self.cluster_records);
         for &kind in &self.bindings {
             records.push(Record::Page(Page {
                 next: self.next_page.clone(),

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::failure::Class;
 use crate::time::{self, Time};
 
 #[derive(
@@ -99,6 +100,9 @@ pub struct Finding {
         serialize_with = "time::serialize"
     )]
     pub since: Option<Time>,
+    /// That of a machine's failure.
+    #[serde(skip)]
+    pub class: Option<Class>,
     /// The same for the findings of different groups that have one cause.
     #[serde(skip)]
     pub cause: Option<String>,
@@ -117,6 +121,7 @@ impl Finding {
             remedy: None,
             command: None,
             since: None,
+            class: None,
             cause: None,
             is_told_above: false,
         }

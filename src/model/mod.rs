@@ -22,7 +22,7 @@ pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
 pub use node::{Address, Node, Owner, Problem, Tags, Taint};
-pub use snapshot::{Broken, GroupName, Record, Snapshot};
+pub use snapshot::{Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{
     Condition, ConditionStatus, ConditionType, Count, FailureEntry, Handshake, LastOperation,
     MANAGED_BY_LABEL, OWN_NAME, Observed, OwnEvent, Processed, Status, StatusField, StatusMap,

@@ -27,6 +27,9 @@ pub enum Record {
     /// Somebody asked for this kind, and got no answer for this reason.
     Unknown(&'static Kind, String),
     CollectedAt(Time),
+    Cluster(Cluster),
+    /// The lists were made for these groups alone.
+    SelectedGroups(Vec<String>),
     Archive,
     /// The name of the binding that started a hook's run.
     Binding(String),
@@ -61,6 +64,30 @@ pub struct GroupName {
     pub name: String,
 }
 
+#[derive(Debug, Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Cluster {
+    pub context: Option<String>,
+    /// That of the namespace `kube-system`.
+    pub uid: Option<String>,
+}
+
+impl Cluster {
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (&self.uid, &other.uid) {
+            (Some(one), Some(other)) => one == other,
+            _ => self.context.is_none() || other.context.is_none() || self.context == other.context,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.context
+            .as_deref()
+            .or(self.uid.as_deref())
+            .unwrap_or_default()
+    }
+}
+
 /// The objects of one kind.
 #[derive(Debug, Default)]
 struct Table {
@@ -90,6 +117,9 @@ pub struct Snapshot {
     pub coverage: Coverage,
     pub empty_lists: usize,
     pub collected_at: Option<Time>,
+    /// Those that the input names, each once.
+    pub clusters: Vec<Cluster>,
+    pub selected_groups: BTreeSet<String>,
     pub from_archive: bool,
     pub bindings: BTreeSet<String>,
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
@@ -111,11 +141,34 @@ impl Snapshot {
             Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
             Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
             Record::Binding(name) => _ = self.bindings.insert(name),
+            Record::Cluster(cluster) => self.add_cluster(cluster),
+            Record::SelectedGroups(names) => self.selected_groups.extend(names),
             Record::Archive => self.from_archive = true,
             Record::FilterResult => self.has_filtered_objects = true,
             Record::Warning(warning) if self.warnings.last() == Some(&warning) => {}
             Record::Warning(warning) => self.warnings.push(warning),
         }
+    }
+
+    pub fn add_cluster(&mut self, cluster: Cluster) {
+        // Far more than anybody looks over at once. It keeps the search short.
+        const MAX_CLUSTERS: usize = 1000;
+        if self.clusters.len() < MAX_CLUSTERS
+            && !self.clusters.iter().any(|known| known.is_same(&cluster))
+        {
+            self.clusters.push(cluster);
+        }
+    }
+
+    pub fn check_one_cluster(&self) -> Result<()> {
+        if let [one, other, ..] = &self.clusters[..] {
+            bail!(
+                "the snapshots are of different clusters, {:?} and {:?}; only explain takes several",
+                one.name(),
+                other.name()
+            );
+        }
+        Ok(())
     }
 
     fn change_table(&mut self, kind: &'static Kind, change: impl FnOnce(&mut Table)) {

@@ -1,6 +1,6 @@
 //! An explanation for a ticket. Whatever comes from the cluster is escaped or fenced, so that it stays text.
 
-use crate::explain::{Explanation, GroupView, Health};
+use crate::explain::{ClusterExplanation, Explanation, GroupView, Health};
 use crate::model::{Count, Finding, Severity};
 use crate::text::printable;
 
@@ -44,6 +44,21 @@ pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
     }
     if let Some(note) = explanation.note_on_evidence() {
         page += &format!("\n{}\n", escaped(&note));
+    }
+    page
+}
+
+pub fn clusters(clusters: &[ClusterExplanation], lowest: Severity) -> String {
+    let mut page = String::new();
+    for cluster in clusters {
+        let body = match &cluster.explanation {
+            Some(own) => explanation(own, lowest).replacen("# ", "", 1),
+            None => format!(
+                "Unreachable: {}\n",
+                escaped(cluster.error.as_deref().unwrap_or_default())
+            ),
+        };
+        page += &format!("# {}\n\n{body}\n", escaped(&cluster.name));
     }
     page
 }

@@ -1,5 +1,6 @@
 //! Draws results for their readers: the operators, Prometheus, a terminal and a shell. No rule lives here.
 
+pub mod changes;
 pub mod jsonpath;
 pub mod markdown;
 pub mod metrics;

@@ -29,6 +29,7 @@ pub trait Host {
 /// Which objects of a kind to list.
 #[derive(Default)]
 pub struct Query {
+    pub label_selector: String,
     pub field_selector: String,
     /// For a resource that stands for several kinds.
     pub kind: Option<String>,
@@ -42,7 +43,13 @@ pub struct ClientError {
     pub detail: String,
 }
 
+pub const FORBIDDEN: &str = "listing is forbidden";
+
 impl ClientError {
+    pub fn is_forbidden(&self) -> bool {
+        self.summary == FORBIDDEN
+    }
+
     pub fn new(summary: impl Into<String>) -> Self {
         Self {
             summary: summary.into(),
@@ -71,6 +78,8 @@ pub struct Collection {
     /// Those that stand in no list, and say what they are by their keys.
     pub documents: Vec<String>,
     pub unknown: BTreeMap<&'static Kind, ClientError>,
+    /// Empty if it has them all.
+    pub selected_groups: Vec<String>,
     pub context: Option<String>,
     /// That of the namespace `kube-system`, which lives as long as the cluster.
     pub cluster_uid: Option<String>,

@@ -73,6 +73,9 @@ fn objects_without_group(
     sources: &[&Source],
     reports: &[Report],
 ) -> Vec<String> {
+    if !snapshot.selected_groups.is_empty() {
+        return Vec::new();
+    }
     let mut known: HashSet<(&str, &str)> = HashSet::new();
     for Report { group, .. } in reports {
         known.insert((group.source, &group.name));

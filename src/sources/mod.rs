@@ -21,7 +21,7 @@ pub use source::{HookSpec, Source, Switch};
 use crate::explain::{Subject, TimeSource};
 use crate::fields::Fields;
 use crate::input::Catalog;
-use crate::model::{Group, IfBroken, InputError, Kind, Snapshot, StatusMap};
+use crate::model::{Group, IfBroken, InputError, Kind, Snapshot, StatusMap, Storage};
 use crate::status::{Report, report};
 use crate::time::Time;
 use finalize::Finalizer;
@@ -115,6 +115,13 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
         groups.extend(finalizer.unaccounted_groups(&groups));
         all.append(&mut groups);
     }
+    if !snapshot.selected_groups.is_empty() {
+        // The lists were made for these alone. Any other group has only the Nodes that it shares with them.
+        all.retain(|group| {
+            snapshot.selected_groups.contains(&group.name)
+                && matches!(group.storage, Storage::Object(_))
+        });
+    }
     all.sort_by(|one, other| one.name.cmp(&other.name));
     all
 }
@@ -161,7 +168,7 @@ pub fn retired_status_maps<'a>(
     source: &Source,
     groups: &[Group],
 ) -> Vec<&'a StatusMap> {
-    if !(source.lists_every_group)(snapshot) {
+    if !(source.lists_every_group)(snapshot) || !snapshot.selected_groups.is_empty() {
         return Vec::new();
     }
     let mut maps = finalize::status_maps_without_group(snapshot, source, groups);

@@ -24,6 +24,8 @@ pub struct Source {
     pub groups: fn(&Snapshot, Time) -> Vec<Group<'_>>,
     /// The kind whose objects are its groups, if it has one.
     pub group_kind: Option<&'static Kind>,
+    /// The label by which the objects of a kind name their group, where they have one.
+    pub group_labels: &'static [(&'static Kind, &'static str)],
     /// Whether a group that is not in this snapshot is certainly gone.
     pub lists_every_group: fn(&Snapshot) -> bool,
     /// Faults in the input that may hide some of its groups.
@@ -116,6 +118,7 @@ impl Source {
             nodes: NodeUse::new(&[], &[]),
             groups,
             group_kind: None,
+            group_labels: &[],
             lists_every_group: |_| false,
             input_errors: |_| Vec::new(),
             references: |_| Vec::new(),

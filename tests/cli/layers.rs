@@ -7,8 +7,8 @@ use crate::support::in_repository;
 
 /// Lowest first. A module may import only those before it.
 const LAYERS: &[&str] = &[
-    "text", "time", "decode", "fields", "failure", "model", "input", "status", "explain", "plan",
-    "sources", "output", "console", "collect", "hook", "cli",
+    "text", "time", "decode", "fields", "failure", "model", "input", "status", "explain", "live",
+    "plan", "sources", "output", "console", "collect", "hook", "cli",
 ];
 
 /// The same inside `sources`. The folders that are not here are systems, and import no other system.

@@ -18,7 +18,7 @@ const STAGES: [(&str, Count); 5] = [
 pub fn in_full(explanation: &Explanation, width: usize) -> String {
     let mut page = Page::new(width);
     for group in &explanation.groups {
-        heading(&mut page, group);
+        heading(&mut page, group, "");
         let (notes, problems): (Vec<&Finding>, Vec<&Finding>) = group
             .findings
             .iter()
@@ -33,6 +33,16 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         if !notes.is_empty() {
             section(&mut page, "Notes");
             findings(&mut page, notes);
+        }
+        if !group.history.is_empty() {
+            section(&mut page, "History");
+        }
+        for entry in &group.history {
+            page.indented(
+                2,
+                PLAIN,
+                &format!("{}  {}", entry.time, entry.text.replace('\n', " ")),
+            );
         }
         machines(&mut page, group);
         page.blank_line();
@@ -60,7 +70,7 @@ fn section(page: &mut Page, title: &str) {
 }
 
 /// `value` of `full`, with whole cells to a machine for as long as they fit in `width`.
-fn bar(value: i64, full: i64, width: i64) -> String {
+pub fn bar(value: i64, full: i64, width: i64) -> String {
     let cells = full
         .saturating_mul((width / full.max(1)).clamp(1, 3))
         .min(width);

@@ -1,13 +1,16 @@
 //! Draws an explanation for a person. The styles are stripped on the way out unless there is a terminal.
 
+mod clusters;
 mod group;
 mod overview;
 mod page;
 
 use anstyle::Style;
 
-pub use group::in_full;
+pub use clusters::clusters;
+pub use group::{bar, in_full};
 pub use overview::overview;
+pub use page::shorten;
 
 use crate::explain::{Explanation, GroupView, Health, TimeSource};
 use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
@@ -36,7 +39,20 @@ fn as_of(explanation: &Explanation) -> String {
     format!("As of {} ({origin}).", explanation.time)
 }
 
-fn heading(page: &mut Page, group: &GroupView) {
+/// As much of `view` as leaves room for the latest changes below it.
+pub fn screen(view: &str, changes: &[String], width: usize, height: usize) -> String {
+    let mut below = Page::new(width);
+    if !changes.is_empty() {
+        below.blank_line();
+    }
+    for change in changes {
+        below.paragraph(PLAIN, &shorten(change.trim_end(), width));
+    }
+    let room = height.saturating_sub(changes.len() + 2).max(1);
+    String::from_iter(view.split_inclusive('\n').take(room)) + &below.into_text()
+}
+
+fn heading(page: &mut Page, group: &GroupView, prefix: &str) {
     let kind = format!(
         "{} {}",
         group.source,
@@ -44,7 +60,7 @@ fn heading(page: &mut Page, group: &GroupView) {
     );
     page.paragraph(
         style_of(group.health).bold(),
-        &format!("{} ({})", group.name, kind.trim()),
+        &format!("{prefix}{} ({})", group.name, kind.trim()),
     );
 }
 

@@ -65,7 +65,7 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
         );
     }
     for group in worst {
-        findings(&mut page, group);
+        findings(&mut page, group, "");
     }
     by_state(&mut page, other_unwell);
     if !notes.is_empty() {
@@ -150,7 +150,7 @@ fn table(page: &mut Page, groups: &[&GroupView]) {
     }
 }
 
-fn row(group: &GroupView) -> Vec<Cell> {
+pub fn row(group: &GroupView) -> Vec<Cell> {
     let mut row = vec![cell(shorten(group.name, NAME_WIDTH), PLAIN)];
     for count in [
         Count::Desired,
@@ -172,7 +172,8 @@ fn row(group: &GroupView) -> Vec<Cell> {
     row
 }
 
-fn findings(page: &mut Page, group: &GroupView) {
+/// `prefix` goes before the group's name.
+pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     let serious = group
         .findings
         .iter()
@@ -181,7 +182,7 @@ fn findings(page: &mut Page, group: &GroupView) {
         return;
     }
     page.blank_line();
-    heading(page, group);
+    heading(page, group, prefix);
     // Many kinds of failure must not crowd out the other findings.
     let (failures, others): (Vec<&Finding>, Vec<&Finding>) =
         serious.partition(|finding| finding.code == Code::MachineFailure);

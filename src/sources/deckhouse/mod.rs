@@ -81,6 +81,12 @@ pub static SOURCE: Source = Source {
         &[&["metadata", "labels", GROUP_LABEL]],
     ),
     group_kind: Some(&NODE_GROUP),
+    group_labels: &[
+        (&NODE, GROUP_LABEL),
+        (&mcm::DEPLOYMENT, "node-group"),
+        (&capi::DEPLOYMENT, "node-group"),
+        (&capi::MACHINE, "node-group"),
+    ],
     references,
     diagnose: diagnose::findings,
     samples,

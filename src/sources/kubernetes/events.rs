@@ -88,7 +88,10 @@ fn decode(json: &Json) -> Decoded {
         name,
         namespace,
     } = wire.involved_object;
-    let is_about_machine = kind == "Node" || kind.contains("Machine") || kind.ends_with("Instance");
+    let is_about_machine = kind == "Node"
+        || kind == "NodeGroup"
+        || kind.contains("Machine")
+        || kind.ends_with("Instance");
     if !is_about_machine && wire.reason != "NotTriggerScaleUp" {
         return Ok(None);
     }

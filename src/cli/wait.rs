@@ -1,0 +1,240 @@
+//! The command `wait`.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+
+use super::live_args::{ReportFormat, WaitArgs};
+use super::look::{self, Look};
+use super::outcome::Outcome;
+use crate::collect;
+use crate::explain::Explanation;
+use crate::input::Catalog;
+use crate::live::gate::{self, Verdict};
+use crate::model::Severity;
+use crate::output::{markdown, pretty, terminal};
+use crate::status::Report;
+use crate::time;
+use crate::{console, sources};
+
+/// A controller that has not yet acted on a change can make one look pass.
+const LOOKS_IN_A_ROW: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Ending {
+    Reached,
+    Timeout,
+    Failed,
+}
+
+struct Waiter {
+    args: &'static WaitArgs,
+    catalog: Catalog,
+    passes: usize,
+    /// Whether any look could tell. After that, a refusal is the API server starting up.
+    has_known: bool,
+    progress: String,
+}
+
+pub fn run(args: WaitArgs) -> Result<Outcome> {
+    // The thread that looks may still be waiting for a client when the time is up.
+    let args: &'static WaitArgs = Box::leak(Box::new(args));
+    console::hide_progress();
+    let looks = keep_looking(args)?;
+    let start = Instant::now();
+    let mut waiter = Waiter {
+        args,
+        catalog: sources::catalog_with_evidence(),
+        passes: 0,
+        has_known: false,
+        progress: String::new(),
+    };
+    let mut last = None;
+    let ending = loop {
+        match looks.recv_timeout(args.timeout.saturating_sub(start.elapsed())) {
+            Err(_) => break Ok(Ending::Timeout),
+            Ok(Err(error)) if collect::is_fault_of_settings(&error) => break Err(error),
+            Ok(Err(error)) => {
+                waiter.passes = 0;
+                waiter.show_progress(format!("cannot look: {error:#}"), None);
+            }
+            Ok(Ok(look)) => {
+                let ending = waiter.judge(&look);
+                last = Some(look);
+                if let Some(ending) = ending.transpose() {
+                    break ending;
+                }
+            }
+        }
+    };
+    collect::stop_clients();
+    console::status_line("");
+    let ending = ending?;
+    waiter.report(ending, last.as_ref())?;
+    Ok(Outcome::clean_if(ending == Ending::Reached))
+}
+
+fn keep_looking(args: &'static WaitArgs) -> Result<Receiver<Result<Look>>> {
+    let target = args.cluster.one_target(&args.groups)?;
+    let (sender, receiver) = mpsc::sync_channel(0);
+    thread::spawn(move || {
+        let catalog = sources::catalog_with_evidence();
+        loop {
+            let start = Instant::now();
+            if sender
+                .send(Look::take(&args.cluster, &catalog, target))
+                .is_err()
+            {
+                return;
+            }
+            thread::sleep(args.interval.saturating_sub(start.elapsed()));
+        }
+    });
+    Ok(receiver)
+}
+
+impl Waiter {
+    fn judge(&mut self, look: &Look) -> Result<Option<Ending>> {
+        let snapshot = look.snapshot(&self.catalog)?;
+        let reports = look::reports(&snapshot, look.time)?;
+        let hidden = sources::input_errors(&snapshot).into_iter().next();
+        let (mut reasons, mut bar, mut knows_all) = (Vec::new(), None, true);
+        for name in &self.args.groups {
+            let own: Vec<&Report> = reports
+                .iter()
+                .filter(|report| report.group.is_called(name))
+                .collect();
+            let verdict = match (&own[..], &hidden) {
+                ([report], _) => gate::judge(report, self.args.goal),
+                ([], Some(error)) => Verdict::Unknown(error.message.clone()),
+                ([], None) => Verdict::NotYet {
+                    done: 0,
+                    of: 1,
+                    reason: "there is no such group yet".into(),
+                },
+                (_, _) => bail!("{name:?} is the name of several groups"),
+            };
+            match verdict {
+                Verdict::Holds => {}
+                Verdict::NotYet { done, of, reason } => {
+                    bar.get_or_insert((done, of));
+                    reasons.push(format!("{name}: {reason}"));
+                }
+                Verdict::Unknown(reason)
+                    if !self.has_known
+                        && !look.has_passing_fault
+                        && reason.contains(collect::FORBIDDEN) =>
+                {
+                    bail!(
+                        "whether {name} is {} cannot be known: {reason}",
+                        self.args.goal
+                    )
+                }
+                Verdict::Unknowable(reason) if !self.has_known && !look.has_passing_fault => {
+                    bail!(
+                        "whether {name} is {} cannot be known: {reason}",
+                        self.args.goal
+                    )
+                }
+                Verdict::Unknown(reason) | Verdict::Unknowable(reason) => {
+                    knows_all = false;
+                    reasons.push(format!("{name}: {reason}"));
+                }
+            }
+        }
+        self.has_known |= knows_all;
+        if reasons.is_empty() {
+            self.passes += 1;
+            self.show_progress("it holds; looking once more".into(), Some((1, 1)));
+            return Ok((self.passes >= LOOKS_IN_A_ROW).then_some(Ending::Reached));
+        }
+        self.passes = 0;
+        self.show_progress(reasons.join("; "), bar);
+        let explanation = look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
+        let is_hopeless = explanation
+            .groups
+            .iter()
+            .flat_map(|group| &group.findings)
+            .any(gate::outlasts_waiting);
+        Ok((self.args.fail_fast && is_hopeless).then_some(Ending::Failed))
+    }
+
+    fn show_progress(&mut self, progress: String, bar: Option<(i64, i64)>) {
+        if io::stderr().is_terminal() {
+            let bar = bar
+                .map(|(done, of)| terminal::bar(done, of, 20) + " ")
+                .unwrap_or_default();
+            console::status_line(&terminal::shorten(
+                &format!("{bar}{progress}"),
+                console::width() - 1,
+            ));
+        } else if progress != self.progress {
+            console::warn(&format!(
+                "{} {progress}",
+                time::format(super::load::clock())
+            ));
+        }
+        self.progress = progress;
+    }
+
+    fn report(&self, ending: Ending, last: Option<&Look>) -> Result<()> {
+        let Some(look) = last else {
+            return self.print(ending, None);
+        };
+        let snapshot = look.snapshot(&self.catalog)?;
+        let reports = look::reports(&snapshot, look.time)?;
+        let mut explanation =
+            look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
+        explanation.add_kubectl_flags(&self.args.cluster.flags_to_paste(&snapshot));
+        self.print(ending, Some(&explanation))
+    }
+
+    fn print(&self, ending: Ending, explanation: Option<&Explanation>) -> Result<()> {
+        let WaitArgs {
+            groups,
+            goal,
+            timeout,
+            output,
+            ..
+        } = self.args;
+        let reason = if self.progress.is_empty() {
+            "the cluster gave no answer"
+        } else {
+            &self.progress
+        };
+        let headline = match ending {
+            Ending::Reached => format!("{}: {goal}", groups.join(", ")),
+            Ending::Timeout => format!(
+                "Not {goal} after {}: {reason}",
+                humantime::format_duration(*timeout)
+            ),
+            Ending::Failed => format!("Not {goal}, and waiting will not help: {reason}"),
+        };
+        if *output == ReportFormat::Json {
+            let mut document = explanation.map_or(json!({}), |explanation| json!(explanation));
+            (document["result"], document["message"]) =
+                (Value::from(ending.to_string()), Value::from(headline));
+            return console::print(&pretty(&document)?);
+        }
+        let why = explanation
+            .filter(|explanation| ending != Ending::Reached && !explanation.groups.is_empty());
+        if *output == ReportFormat::Markdown {
+            let why = why
+                .map(|explanation| markdown::explanation(explanation, Severity::Info))
+                .unwrap_or_default();
+            return console::print(&format!("{}\n\n{why}", markdown::escaped(&headline)));
+        }
+        let why = why
+            .map(|explanation| format!("\n{}", terminal::in_full(explanation, console::width())))
+            .unwrap_or_default();
+        console::print_styled(
+            &format!("{}\n{why}", crate::text::printable(&headline)),
+            clap::ColorChoice::Auto,
+        )
+    }
+}

@@ -1,0 +1,117 @@
+//! The command `watch`.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::time::Instant;
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+
+use super::live_args::{WatchArgs, WatchFormat};
+use super::look::{self, Look};
+use super::outcome::Outcome;
+use crate::collect;
+use crate::input::Catalog;
+use crate::live::changes::{Change, Timeline};
+use crate::output::{changes, lines, terminal};
+use crate::{console, sources};
+
+const CHANGES_SHOWN: usize = 6;
+
+struct Watcher<'a> {
+    args: &'a WatchArgs,
+    catalog: Catalog,
+    timeline: Timeline,
+    is_first: bool,
+    latest: VecDeque<String>,
+}
+
+pub fn run(args: &WatchArgs) -> Result<Outcome> {
+    let target = args.cluster.one_target(&args.groups)?;
+    if let Some(directory) = &args.record {
+        fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
+    }
+    console::hide_progress();
+    let catalog = sources::catalog_with_evidence();
+    let mut watcher = Watcher {
+        args,
+        catalog,
+        timeline: Timeline::default(),
+        is_first: true,
+        latest: VecDeque::new(),
+    };
+    let mut last_error = String::new();
+    while console::is_stdout_open() {
+        let start = Instant::now();
+        match Look::take(&args.cluster, &watcher.catalog, target) {
+            Ok(look) => {
+                last_error.clear();
+                watcher.show(&look)?;
+            }
+            Err(error) if collect::is_fault_of_settings(&error) => return Err(error),
+            Err(error) if format!("{error:#}") == last_error => {}
+            Err(error) => {
+                last_error = format!("{error:#}");
+                console::warn(&format!("cannot look, and will try again: {last_error}"));
+            }
+        }
+        thread::sleep(args.interval.saturating_sub(start.elapsed()));
+    }
+    Ok(Outcome::Clean)
+}
+
+impl Watcher<'_> {
+    fn show(&mut self, look: &Look) -> Result<()> {
+        let snapshot = look.snapshot(&self.catalog)?;
+        let reports = look::reports(&snapshot, look.time)?;
+        let mut explanation =
+            look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
+        explanation.add_kubectl_flags(&self.args.cluster.flags_to_paste(&snapshot));
+        let changes: Vec<Change> = self.timeline.advance(&explanation, look.time);
+        let is_first = std::mem::take(&mut self.is_first);
+        if is_first && explanation.groups.is_empty() {
+            console::warn("no such node group yet; watching for it");
+        }
+        if let Some(directory) = self
+            .args
+            .record
+            .as_ref()
+            .filter(|_| is_first || !changes.is_empty())
+        {
+            record(directory, look)?;
+        }
+        if self.args.output == WatchFormat::Json {
+            return console::print(&lines(&changes)?);
+        }
+        if !io::stdout().is_terminal() {
+            return console::print(&String::from_iter(changes.iter().map(changes::line)));
+        }
+        if !is_first {
+            self.latest.extend(changes.iter().map(changes::line));
+            self.latest
+                .drain(..self.latest.len().saturating_sub(CHANGES_SHOWN));
+        }
+        let draw = if explanation.groups.len() == 1 && !self.args.groups.is_empty() {
+            terminal::in_full
+        } else {
+            terminal::overview
+        };
+        let width = console::width();
+        console::redraw(&terminal::screen(
+            &draw(&explanation, width),
+            self.latest.make_contiguous(),
+            width,
+            console::height(),
+        ))
+    }
+}
+
+/// Under another name first, so that an interrupt leaves no half of a snapshot.
+fn record(directory: &Path, look: &Look) -> Result<()> {
+    let path = directory.join(look.time.format("%Y%m%dT%H%M%S%.3fZ.json").to_string());
+    let unfinished = directory.join(".unfinished");
+    fs::write(&unfinished, &look.json)
+        .and_then(|()| fs::rename(&unfinished, &path))
+        .with_context(|| path.display().to_string())
+}

@@ -1,0 +1,65 @@
+//! What has lately happened to a group, so that a failure that has cleared leaves a trace.
+
+use chrono::TimeDelta;
+use serde::Serialize;
+
+use super::events::events_about;
+use crate::model::{Group, Snapshot, Storage};
+use crate::time::{self, Time};
+
+const RECENT: TimeDelta = TimeDelta::hours(24);
+const MAX_ENTRIES: usize = 12;
+
+#[derive(Serialize)]
+pub struct HistoryEntry {
+    pub time: String,
+    pub text: String,
+}
+
+/// Oldest first.
+pub fn of_group(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<HistoryEntry> {
+    let mut entries: Vec<(Option<Time>, String)> = Vec::new();
+    if let Storage::Object(object) = &group.storage {
+        entries.extend(
+            events_about(snapshot, object.kind, &group.name)
+                .iter()
+                .map(|event| (event.last_time, event.quote())),
+        );
+    }
+    for condition in group.stored().conditions.iter().flatten() {
+        entries.extend(condition.status.as_ref().map(|status| {
+            (
+                condition.since(),
+                format!("{} became {status}", condition.r#type),
+            )
+        }));
+    }
+    for node in group.nodes() {
+        entries.push((
+            node.ready_changed,
+            format!(
+                "{} became {}",
+                node.name,
+                if node.ready { "Ready" } else { "NotReady" }
+            ),
+        ));
+        let warnings = events_about(snapshot, "Node", &node.name)
+            .into_iter()
+            .filter(|event| event.is_warning);
+        entries.extend(
+            warnings.map(|event| (event.last_time, format!("{}: {}", node.name, event.quote()))),
+        );
+    }
+    entries.retain(|(time, _)| time.is_some_and(|time| now - time < RECENT));
+    entries.sort();
+    let newest = entries.split_off(entries.len().saturating_sub(MAX_ENTRIES));
+    newest
+        .into_iter()
+        .filter_map(|(time, text)| {
+            Some(HistoryEntry {
+                time: time::format(time?),
+                text,
+            })
+        })
+        .collect()
+}

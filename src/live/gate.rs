@@ -1,0 +1,163 @@
+//! Whether a group has reached what `wait` waits for.
+
+use crate::failure::Class;
+use crate::model::{Code, ConditionStatus, ConditionType, Finding, StatusField};
+use crate::status::Report;
+
+/// Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Goal {
+    /// As many nodes are Ready and schedulable as are desired
+    Ready,
+    /// That, and every node is up to date with the spec
+    UpToDate,
+    /// That, and nothing is scaling or updating, and there is no error
+    Settled,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Holds,
+    /// How far it has got, and in words.
+    NotYet {
+        done: i64,
+        of: i64,
+        reason: String,
+    },
+    Unknown(String),
+    /// No later look will tell either.
+    Unknowable(String),
+}
+
+pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
+    let mut needs = vec![StatusField::Nodes, StatusField::Desired];
+    if goal >= Goal::UpToDate {
+        needs.push(StatusField::UpToDate);
+    }
+    if goal == Goal::Settled {
+        needs.extend([StatusField::Instances, StatusField::Failures]);
+    }
+    if let Some(missing) = group
+        .missing_inputs
+        .iter()
+        .find(|missing| missing.fields.iter().any(|field| needs.contains(field)))
+    {
+        return Verdict::Unknown(missing.reason.clone());
+    }
+    let nodes = group.members.len() as i64;
+    if goal >= Goal::UpToDate && status.up_to_date.is_none() {
+        return Verdict::Unknowable(
+            group
+                .up_to_date_hint
+                .clone()
+                .unwrap_or_else(|| "it does not tell which nodes are up to date".into()),
+        );
+    }
+    let usable = group
+        .nodes()
+        .filter(|node| node.ready && !node.cordoned)
+        .count() as i64;
+    let wanted = if group.expects_nodes {
+        status
+            .desired
+            .unwrap_or(nodes.max(group.required.nodes.into()))
+    } else {
+        0
+    };
+    if usable < wanted {
+        return Verdict::NotYet {
+            done: usable,
+            of: wanted,
+            reason: format!("{usable} of {wanted} nodes are Ready and schedulable"),
+        };
+    }
+    let not_yet = |reason: &str| Verdict::NotYet {
+        done: nodes,
+        of: nodes,
+        reason: reason.into(),
+    };
+    if goal >= Goal::UpToDate {
+        if let Some(done) = status.up_to_date.filter(|&done| done < nodes) {
+            return Verdict::NotYet {
+                done,
+                of: nodes,
+                reason: format!("{done} of {nodes} nodes are up to date"),
+            };
+        }
+        if status
+            .handshake
+            .as_ref()
+            .is_some_and(|handshake| handshake.synced != Some(ConditionStatus::True))
+        {
+            return not_yet("its controller has not observed the spec");
+        }
+    }
+    if goal == Goal::Settled {
+        for (condition, reason) in [
+            (ConditionType::Scaling, "it is scaling"),
+            (ConditionType::Updating, "it is updating"),
+            (ConditionType::Error, "it has an error"),
+        ] {
+            if status.holds(&condition) == Some(true) {
+                return not_yet(reason);
+            }
+        }
+    }
+    Verdict::Holds
+}
+
+/// Whether only a person can clear it.
+pub fn outlasts_waiting(finding: &Finding) -> bool {
+    let is_lasting_class = matches!(
+        finding.class,
+        Some(Class::Quota | Class::Auth | Class::Image | Class::Config)
+    );
+    // A failure that is left over has no cause any more.
+    finding.code == Code::GroupError || is_lasting_class && finding.cause.is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::{self, NOW};
+    use crate::status::report;
+
+    #[test]
+    fn the_first_goal_that_is_not_reached() {
+        for (nodes, desired, up_to_date, expected) in [
+            (&["ready", "ready"][..], Some(2), Some(true), None),
+            (&["ready", "new"], Some(2), Some(true), Some(Goal::Ready)),
+            (
+                &["ready", "cordoned"],
+                Some(2),
+                Some(true),
+                Some(Goal::Ready),
+            ),
+            (&["ready", "down"], None, Some(true), Some(Goal::Ready)),
+            (
+                &["ready", "ready"],
+                Some(2),
+                Some(false),
+                Some(Goal::UpToDate),
+            ),
+            (&["ready", "ready"], Some(2), None, Some(Goal::UpToDate)),
+            (
+                &["ready", "ready"],
+                Some(1),
+                Some(true),
+                Some(Goal::Settled),
+            ),
+        ] {
+            let built = fixtures::nodes(nodes);
+            let mut group = fixtures::group(&built);
+            group.size = desired.map(fixtures::size);
+            group.members[1].up_to_date = up_to_date;
+            let report = report(group, NOW);
+            let first = [Goal::Ready, Goal::UpToDate, Goal::Settled]
+                .into_iter()
+                .find(|&goal| judge(&report, goal) != Verdict::Holds);
+            assert_eq!(first, expected, "{nodes:?} {desired:?} {up_to_date:?}");
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The groups of several clusters in one table, worst first.
+
+use super::overview::{findings, row};
+use super::page::{BOLD, DIM, GREEN, Length, PLAIN, Page, RED, cell, shorten};
+use super::titles;
+use crate::explain::{ClusterExplanation, Health};
+use crate::model::Severity;
+use crate::text::{counted, shell_word};
+
+const MAX_ROWS: usize = 20;
+const NAME_WIDTH: usize = 24;
+
+pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
+    let mut rows = vec![titles(&[
+        "CLUSTER",
+        "GROUP",
+        "DESIRED",
+        "MACHINES",
+        "NODES",
+        "READY",
+        "UP-TO-DATE",
+        "STATE",
+    ])];
+    let mut summaries = Vec::new();
+    let mut unwell = Vec::new();
+    for cluster in clusters {
+        let summary = |state: String, style| {
+            let mut row = vec![cell(shorten(&cluster.name, NAME_WIDTH), PLAIN)];
+            row.extend((0..6).map(|_| cell("-", DIM)));
+            row.push(cell(state, style));
+            row
+        };
+        let Some(explanation) = &cluster.explanation else {
+            rows.push(summary("Unreachable".into(), RED));
+            continue;
+        };
+        let (healthy, others): (Vec<_>, Vec<_>) = explanation
+            .groups
+            .iter()
+            .partition(|group| group.health == Health::Healthy);
+        if !healthy.is_empty() || others.is_empty() {
+            summaries.push(summary(
+                format!("{} healthy", counted(healthy.len(), "group")),
+                if healthy.is_empty() { DIM } else { GREEN },
+            ));
+        }
+        unwell.extend(
+            others
+                .into_iter()
+                .map(|group| (cluster.name.as_str(), group)),
+        );
+    }
+    unwell.sort_by_key(|(_, group)| group.health);
+    let worst = &unwell[..unwell.len().min(MAX_ROWS)];
+    for (cluster, group) in worst {
+        rows.push(
+            [cell(shorten(cluster, NAME_WIDTH), PLAIN)]
+                .into_iter()
+                .chain(row(group))
+                .collect(),
+        );
+    }
+    rows.append(&mut summaries);
+
+    let mut page = Page::new(width);
+    page.paragraph(
+        BOLD,
+        &format!(
+            "{}: {} unwell.",
+            counted(clusters.len(), "cluster"),
+            counted(unwell.len(), "node group")
+        ),
+    );
+    page.blank_line();
+    page.table(0, &rows);
+    if unwell.len() > worst.len() {
+        page.paragraph(
+            PLAIN,
+            &format!("and {} more unwell", unwell.len() - worst.len()),
+        );
+    }
+    for cluster in clusters {
+        let serious: Vec<_> = cluster
+            .explanation
+            .iter()
+            .flat_map(|own| &own.findings)
+            .filter(|finding| finding.severity != Severity::Info)
+            .collect();
+        if cluster.error.is_some() || !serious.is_empty() {
+            page.blank_line();
+            page.paragraph(BOLD, &cluster.name);
+        }
+        if let Some(error) = &cluster.error {
+            page.indented(2, RED, error);
+        }
+        for finding in serious {
+            page.finding(finding, Length::Brief);
+        }
+    }
+    for (cluster, group) in worst {
+        findings(&mut page, group, &format!("{cluster}: "));
+    }
+    if let Some((cluster, group)) = worst.first() {
+        page.blank_line();
+        page.paragraph(
+            DIM,
+            &format!(
+                "For one group in full, name only {} and add: -g {}",
+                shell_word(cluster),
+                shell_word(group.name)
+            ),
+        );
+    }
+    page.into_text()
+}

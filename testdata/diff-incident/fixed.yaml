@@ -1,0 +1,7 @@
+collectedAt: "2026-12-25T08:45:00Z"
+cluster: {context: prod, uid: uid-prod}
+ngs:
+  - {metadata: {name: web}, spec: {nodeType: Static}}
+nodes:
+  - metadata: {name: web-1, labels: {node.deckhouse.io/group: web}}
+    status: {conditions: [{type: Ready, status: "True", lastHeartbeatTime: "2026-12-25T08:45:00Z"}]}

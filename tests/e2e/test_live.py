@@ -1,0 +1,139 @@
+"""`explain --live`, `wait`, `watch` and `diff` against real API servers."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+from case import CHECKSUM, POOLS, QUOTA, Case, failure, machine, node, ready, secrets, staffed
+from harness import BINARY, Cluster, clean_env, free_port, run, until
+
+UPDATE = "update.node.deckhouse.io/approved"
+
+
+class Live(Case):
+    def start(self, *groups):
+        self.start_cluster(["nodegroup", "mcm"]).create(*secrets(web="one", db="one"), *(item for name in groups for item in staffed(name, 1)))
+
+    def spawn(self, *arguments):
+        """Gives the process, and a function that gives all that it has printed."""
+        log = self.cluster.home / f"{time.monotonic()}.log"
+        command = [BINARY, *arguments, "--interval", "300ms", "--kubeconfig", self.cluster.kubeconfig]
+        with log.open("w") as out:
+            process = self.stack.enter_context(subprocess.Popen(command, stdout=out, stderr=out, env=clean_env()))
+        self.stack.callback(process.terminate)
+        return process, log.read_text
+
+    def test_wait_passes_at_the_right_step_and_no_earlier(self):
+        self.start("db")
+        cluster = self.cluster
+        process, output = self.spawn("wait", "-g", "web", "--for", "settled")
+
+        def waits_with(reason):
+            until(reason, lambda: reason in (output().splitlines() or [""])[-1])
+            self.assertIsNone(process.poll(), output())
+
+        waits_with("no such group yet")
+        cluster.create(*staffed("web", 1))
+        cluster.patch(POOLS, "web", {"spec": {"replicas": 2}})
+        waits_with("1 of 2 nodes are Ready")
+        cluster.server.kill()
+        waits_with("cannot look")
+        cluster.server.start()
+        cluster.await_server()
+        cluster.create(machine("web-1", "web"), node("web-1", "web", "old"))
+        waits_with("1 of 2 nodes are up to date")
+        cluster.kubectl("annotate", "--overwrite", "node", "web-1", f"{CHECKSUM}=one", f"{UPDATE}=")
+        waits_with("has not observed the spec")
+        cluster.patch("nodegroup", "web", {"status": {"deckhouse": {"observed": {"checkSum": "a", "lastTimestamp": "2100-01-01T00:00:00Z"}}}})
+        waits_with("it is updating")
+        cluster.kubectl("annotate", "node", "web-1", f"{UPDATE}-")
+        self.assertEqual((process.wait(60), output().splitlines()[-1]), (0, "web: settled"))
+
+    def test_wait_gives_up_with_the_reason(self):
+        self.start("web")
+        cluster = self.cluster
+        cluster.create(machine("web-1", "web"))
+        cluster.patch(POOLS, "web", {"spec": {"replicas": 2}})
+        cluster.patch(POOLS, "web", failure("web-1", QUOTA))
+        wait = [BINARY, "wait", "-g", "web", "--kubeconfig", cluster.kubeconfig, "--for"]
+        self.assertIn("Not ready after 8s: web: 1 of 2", run(*wait, "ready", "--timeout", "8s", codes=(1,)).stdout)
+        failed = json.loads(run(*wait, "ready", "--fail-fast", "-o", "json", codes=(1,)).stdout)
+        self.assertEqual((failed["result"], failed["groups"][0]["failures"][0]["class"]), ("failed", "Quota"))
+        self.assertIn("nowhere", run(*wait, "ready", "--context", "nowhere", codes=(2,)).stderr)
+
+        cluster.kubectl("create", "serviceaccount", "nobody")
+        cluster.kubectl("create", "clusterrole", "groups", "--verb=list", "--resource=nodegroups.deckhouse.io")
+        cluster.kubectl("create", "clusterrolebinding", "groups", "--clusterrole=groups", "--serviceaccount=default:nobody")
+        wait[-2] = cluster.write_kubeconfig("nobody", cluster.kubectl("create", "token", "nobody").strip())
+        self.assertIn("cannot be known", run(*wait, "ready", codes=(2,)).stderr)
+
+    def test_a_recorded_incident_gives_a_timeline(self):
+        self.start("web", "db")
+        folder = self.cluster.home / "record"
+        _, output = self.spawn("watch", "-g", "web", "--record", str(folder))
+        until("the first look", lambda: "the group is here" in output())
+        for is_ready, line in [(False, "error NotReady began"), (True, "NotReady ended after")]:
+            self.cluster.patch("node", "web-0", {"status": ready(is_ready, lastTransitionTime="2020-01-01T00:00:00Z")})
+            if not is_ready:
+                self.cluster.kubectl("cordon", "web-0")
+            else:
+                self.cluster.kubectl("uncordon", "web-0")
+            until(line, lambda line=line: line in output())
+        files = sorted(folder.glob("*.json"), reverse=True)
+        self.assertEqual([item["metadata"]["name"] for item in json.loads(files[0].read_text())["nodes"]], ["web-0"])
+        changes = json.loads(run(BINARY, "diff", *files, "-o", "json", codes=(1,)).stdout)["changes"]
+        self.assertEqual([(change["name"], change["to"]) for change in changes if change["part"] == "finding"], [("NotReady", "error"), ("NotReady", None)])
+        self.assertEqual(run(BINARY, "diff", files[0], files[-1]).stdout, "")
+
+    def test_ctrl_c_leaves_the_terminal_as_it_was(self):
+        self.start("web")
+        screen, terminal = pty.openpty()
+        for descriptor in [screen, terminal]:
+            self.stack.callback(os.close, descriptor)
+        before = termios.tcgetattr(terminal)
+        command = [BINARY, "watch", "--interval", "0s", "--kubeconfig", self.cluster.kubeconfig]
+        with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, env=clean_env(), start_new_session=True) as process:
+            drawn = b""
+            while drawn.count(b"Healthy") < 2:
+                drawn += os.read(screen, 4096)
+            process.send_signal(signal.SIGINT)
+        self.assertEqual((process.returncode, termios.tcgetattr(terminal)), (-signal.SIGINT, before))
+        self.assertNotIn(b"\x1b[?", drawn)
+
+        def clients():
+            listed = run("ps", "-o", "stat=", "--sid", str(process.pid), codes=(0, 1)).stdout
+            return [state for state in listed.split() if not state.startswith("Z")]
+
+        self.eventually(clients, [], 5)
+
+    def test_three_contexts_of_which_one_is_dead(self):
+        self.start("web")
+        self.cluster.kubectl("cordon", "web-0")
+        other = Cluster(self.stack, ["nodegroup", "mcm"])
+        other.create(*secrets(db="one"), *staffed("db", 1))
+        config = {"apiVersion": "v1", "kind": "Config", "current-context": "calm", "clusters": [], "users": [], "contexts": []}
+        for name, port, token in [("calm", other.port, other.token), ("dead", free_port(), "a"), ("sick", self.cluster.port, self.cluster.token)]:
+            config["clusters"].append({"name": name, "cluster": {"server": f"https://127.0.0.1:{port}", "insecure-skip-tls-verify": True}})
+            config["users"].append({"name": name, "user": {"token": token}})
+            config["contexts"].append({"name": name, "context": {"cluster": name, "user": name}})
+        (other.home / "all").write_text(json.dumps(config))
+        folder = Path(self.path_with().split(":")[0])
+        (folder / "kubectl-nodegroup_status").symlink_to(BINARY)
+        env = {"KUBECONFIG": str(other.home / "all"), "PATH": f"{folder}:{os.environ['PATH']}"}
+
+        text = run("kubectl", "nodegroup-status", "--all-contexts", env=env).stdout
+        self.assertEqual([line.split()[0] for line in text.splitlines()[2:6]], ["CLUSTER", "dead", "sick", "calm"], text)
+        self.assertIn("kubectl --context=sick uncordon web-0", text)
+        self.assertIn("1 healthy", run("kubectl", "nodegroup-status", env=env).stdout)
+
+        files = [other.home / f"{name}.json" for name in ["calm", "sick"]]
+        for file in files:
+            file.write_text(run(BINARY, "collect", "--context", file.stem, env=env).stdout)
+        clusters = json.loads(run(BINARY, "explain", *files, "-o", "json").stdout)["clusters"]
+        self.assertEqual([(cluster["name"], cluster["groups"][0]["health"]) for cluster in clusters], [("calm", "healthy"), ("sick", "error")])
+        self.assertIn("different clusters", run(BINARY, *files, codes=(2,)).stderr)
