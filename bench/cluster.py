@@ -57,9 +57,11 @@ def time_collect(cluster: Cluster) -> None:
             done = run("time", "-f", "%M", "bash", "-o", "pipefail", "-c", f"({command}) >/dev/null")
             seconds[name].append(time.monotonic() - start)
             peak_kib[name] = max(peak_kib[name], int(done.stderr.split()[-1]))
-    floor, ours = map(statistics.median, seconds.values())
+    floor, ours = [statistics.median(times) for times in seconds.values()]
     for name in commands:
-        print(f"{name}: median {statistics.median(seconds[name]):.2f} s, largest process {peak_kib[name] / 1024:.0f} MiB")
+        print(
+            f"{name}: median {statistics.median(seconds[name]):.2f} s, largest process {peak_kib[name] / 1024:.0f} MiB"
+        )
     print(f"that is {ours / floor:.2f} times the floor; the targets are 1.5 and 128 MiB", flush=True)
 
 
@@ -81,7 +83,9 @@ def time_watch(cluster: Cluster, node: Json) -> None:
     with ExitStack() as stack:
         Process(stack, log, command)
         until("the first look", lambda: log.read_text())
-        print(f"watch -g shows a change after at most {max(toggle(number) for number in range(1, 5)):.1f} s", flush=True)
+        print(
+            f"watch -g shows a change after at most {max(toggle(number) for number in range(1, 5)):.1f} s", flush=True
+        )
     with ExitStack() as stack:
         watch = Process(stack, log, [*command, "--interval", "0s"])
         time.sleep(5)
@@ -132,7 +136,9 @@ def main(stack: ExitStack) -> None:
     )
     print(f"writes for each: {writes}")
     print(f"binding context: {statistics.median(path.stat().st_size for path in operator.contexts()) / 1e6:.1f} MB")
-    print(f"the operator's peak memory: {memory_mib(operator, 'VmHWM'):.0f} MiB, with {len(operator.metrics())} samples")
+    print(
+        f"the operator's peak memory: {memory_mib(operator, 'VmHWM'):.0f} MiB, with {len(operator.metrics())} samples"
+    )
 
 
 if __name__ == "__main__":

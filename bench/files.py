@@ -58,7 +58,7 @@ def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Result]:
     for _ in range(rounds):
         for name, command in order.sample(list(commands.items()), len(commands)):
             start = time.perf_counter()
-            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
             times[name].append((time.perf_counter() - start) * 1000)
     results = {name: Result(statistics.median(times[name]), peak_mib(command)) for name, command in commands.items()}
     for name, result in results.items():

@@ -230,8 +230,12 @@ def small_groups(source: str, groups: int) -> Iterator[Json]:
         elif source == "kops":
             group = make.object("kops.k8s.io/v1alpha2", "InstanceGroup", name, labels={"kops.k8s.io/cluster": "demo"})
             yield group | {"spec": {"role": "Node", "minSize": 1}}
-            yield {"servers": [{"id": server, "name": f"{name}-1-demo", "status": "ACTIVE", "metadata": {"k8s": "demo"}}]}
-            yield {"server_groups": [{"id": name, "name": f"demo-{name}", "policy": "anti-affinity", "members": [server]}]}
+            yield {
+                "servers": [{"id": server, "name": f"{name}-1-demo", "status": "ACTIVE", "metadata": {"k8s": "demo"}}]
+            }
+            yield {
+                "server_groups": [{"id": name, "name": f"demo-{name}", "policy": "anti-affinity", "members": [server]}]
+            }
         else:
             stack, minions = make.uuid(), f"{name}-kube_minions-a"
             yield {"uuid": make.uuid(), "name": name, "cluster_id": "c", "stack_id": stack, "node_count": 1}

@@ -42,11 +42,10 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
         files.sort_by_key(|&(time, _)| time);
     }
 
-    let mut now = args.now.unwrap_or_else(super::load::clock);
-    let undated = now;
+    let undated = args.now.unwrap_or_else(super::load::clock);
     let (mut timeline, mut changes, mut has_group) = (Timeline::default(), Vec::new(), false);
     for (number, (time, path)) in files.into_iter().enumerate() {
-        now = time.unwrap_or(undated);
+        let now = time.unwrap_or(undated);
         let snapshot = read(path)?;
         let reports = look::reports(&snapshot, now)?;
         let explanation = look::explain_present(&snapshot, &reports, &args.groups, now)?;
@@ -65,8 +64,8 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
     let open = timeline.open_findings();
     let notes = open.iter().map(|(group, name, since)| {
         format!(
-            "{group}: {name} goes on, after at least {}",
-            time::age(*since, now)
+            "{group}: {name} has not ended; first seen at {}",
+            time::format(*since)
         )
     });
     console::print(&match args.output {

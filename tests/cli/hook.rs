@@ -49,10 +49,15 @@ fn it_writes_what_the_command_line_prints() {
         operations,
         run(&["-o", "ops"], context().to_string()).stdout
     );
-    let metrics: Vec<Value> = metrics
+    let mut metrics: Vec<Value> = metrics
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
+    let last_run = metrics.pop().unwrap();
+    assert_eq!(
+        last_run["name"],
+        "d8_node_group_status_last_run_timestamp_seconds"
+    );
     assert_eq!(
         json!(metrics),
         run(&[], context().to_string()).json()["metrics"]

@@ -83,13 +83,32 @@ fn block_yaml(value: &Value, indent: usize) -> String {
 
 #[test]
 fn what_the_operators_and_kubectl_wrote() {
-    let files = std::fs::read_dir(in_repository("testdata/cluster")).unwrap();
-    assert_eq!(
-        files
-            .map(|file| assert_same(std::fs::read(file.unwrap().path()).unwrap()))
-            .count(),
-        7
-    );
+    for name in ["kubectl.json", "kubectl.yaml", "shell-operator.whole.json"] {
+        assert_same(testdata(&format!("cluster/{name}")));
+    }
+}
+
+#[test]
+fn the_first_releases_filters_give_the_same_status_and_no_other_finding() {
+    let whole: Value = serde_json::from_str(&CLEAN).unwrap();
+    for name in [
+        "addon-operator.after-helm.json",
+        "hook-snapshot.json",
+        "hook-snapshot.yaml",
+        "shell-operator.filtered.json",
+    ] {
+        let filtered = run(&["--all"], testdata(&format!("cluster/{name}"))).json();
+        assert_eq!(
+            (&filtered["patches"], &filtered["events"]),
+            (&whole["patches"], &whole["events"])
+        );
+        let mut expected = entries(&whole["metrics"]).to_vec();
+        // Those filters dropped the zones and the approval mode.
+        expected.retain(|metric| {
+            metric["labels"]["code"] != "EmptyZone" && metric["labels"]["code"] != "RolloutBlocked"
+        });
+        assert_eq!(entries(&filtered["metrics"]), expected, "{name}");
+    }
 }
 
 #[test]

@@ -111,7 +111,9 @@ proptest! {
         }
         objects.extend(entries(&first["events"]).iter().map(|event| event["object"].clone()));
         let second = compute(&objects);
-        prop_assert_eq!(second, json!({"patches": [], "events": [], "metrics": first["metrics"]}));
+        let mut metrics = entries(&first["metrics"]).to_vec();
+        metrics.retain(|metric| metric["name"] != "d8_node_group_status_stored_differs");
+        prop_assert_eq!(second, json!({"patches": [], "events": [], "metrics": metrics}));
     }
 
     #[test]

@@ -9,13 +9,25 @@ from case import POOLS, QUOTA, Case, failure, kubernetes, ready, secrets, staffe
 from harness import OWN, ROOT, Operator, Process, free_port, run, small_crd, until
 
 CHART = ROOT / "deploy/chart"
+DIFFERS = 'd8_node_group_status_stored_differs{field="nodes",node_group="worker",source="deckhouse"}'
 
 
 class Chart(Case):
     def install(self, *flags):
         """Gives the environment of the chart's container."""
-        run("helm", f"--kubeconfig={self.cluster.kubeconfig}", "upgrade", "--install", OWN, CHART, "-n", OWN, "--create-namespace", *flags,
-            env={"HOME": str(self.cluster.home)})
+        run(
+            "helm",
+            f"--kubeconfig={self.cluster.kubeconfig}",
+            "upgrade",
+            "--install",
+            OWN,
+            CHART,
+            "-n",
+            OWN,
+            "--create-namespace",
+            *flags,
+            env={"HOME": str(self.cluster.home)},
+        )
         [container] = self.cluster.get("deployment", OWN, "-n", OWN)["spec"]["template"]["spec"]["containers"]
         return {entry["name"]: entry["value"] for entry in container["env"] if entry["name"].startswith("NODEGROUP_")}
 
@@ -39,10 +51,22 @@ class Chart(Case):
         for rule in rules["groups"][0]["rules"]:
             del rule["for"]
         (home / "rules.json").write_text(json.dumps(rules))
-        target = {"job_name": "a", "metrics_path": "/metrics/hooks", "static_configs": [{"targets": [f"127.0.0.1:{self.operator.port}"]}]}
-        config = {"global": {"scrape_interval": "1s", "evaluation_interval": "1s"}, "rule_files": ["rules.json"], "scrape_configs": [target]}
+        target = {
+            "job_name": "a",
+            "metrics_path": "/metrics/hooks",
+            "static_configs": [{"targets": [f"127.0.0.1:{self.operator.port}"]}],
+        }
+        config = {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": ["rules.json"],
+            "scrape_configs": [target],
+        }
         (home / "prometheus.json").write_text(json.dumps(config))
-        flags = [f"--config.file={home}/prometheus.json", f"--storage.tsdb.path={home}/tsdb", f"--web.listen-address=127.0.0.1:{port}"]
+        flags = [
+            f"--config.file={home}/prometheus.json",
+            f"--storage.tsdb.path={home}/tsdb",
+            f"--web.listen-address=127.0.0.1:{port}",
+        ]
         Process(self.stack, home / "prometheus.log", ["prometheus", *flags])
 
         def ask(path, **query):
@@ -61,19 +85,31 @@ class Chart(Case):
         cluster.create(*secrets(worker="one"), *staffed("worker", 2))
         cluster.patch(POOLS, "worker", failure("worker-1", QUOTA))
         env = self.install()
-        stored = [version["name"] for version in cluster.get("crd", "machines.cluster.x-k8s.io")["spec"]["versions"] if version["storage"]]
-        self.assertEqual([env[f"NODEGROUP_STATUS_{key}"] for key in ["MODE", "MCM", "CAPI"]], ["observe", "on", *stored])
-        verbs = {word for rules in self.permissions() for rule in rules if "selfsubject" not in str(rule) for word in rule}
+        stored = [
+            version["name"]
+            for version in cluster.get("crd", "machines.cluster.x-k8s.io")["spec"]["versions"]
+            if version["storage"]
+        ]
+        self.assertEqual(
+            [env[f"NODEGROUP_STATUS_{key}"] for key in ["MODE", "MCM", "CAPI"]], ["observe", "on", *stored]
+        )
+        verbs = {
+            word for rules in self.permissions() for rule in rules if "selfsubject" not in str(rule) for word in rule
+        }
         self.assertEqual(verbs & {"list", "create", "patch", "update", "delete"}, {"list"})
 
         before = cluster.writes("nodegroups", "events")
         self.start_as_the_chart(env)
         # The stock writer's part: a status with no messages, and for a while a wrong count.
         for count in [2, 3]:
-            cluster.patch("nodegroup", "worker", {"status": {"nodes": count, "conditions": [{"type": "Ready", "status": "True"}]}})
-            differs = 'd8_node_group_status_stored_differs{field="nodes",node_group="worker",source="deckhouse"}'
+            cluster.patch(
+                "nodegroup", "worker", {"status": {"nodes": count, "conditions": [{"type": "Ready", "status": "True"}]}}
+            )
             until("the operator", lambda: self.operator.contexts())
-            self.eventually(lambda: (self.gauge("nodes", "worker", "deckhouse"), self.operator.metrics().get(differs, 0)), (2, count - 2))
+            self.eventually(
+                lambda: (self.gauge("nodes", "worker", "deckhouse"), self.operator.metrics().get(DIFFERS, 0)),
+                (2, count - 2),
+            )
         self.assertEqual(cluster.writes("nodegroups", "events") - before, 2)
         self.assertNotIn("machine_deployment_node_group_info", str(self.operator.metrics()))
 
@@ -92,18 +128,24 @@ class Chart(Case):
     def test_it_writes_without_mcm_or_cluster_api_although_events_are_refused(self):
         cluster = self.start_cluster(["nodegroup"])
         self.serve("monitoring.coreos.com", "Namespaced", "PodMonitor", "PrometheusRule")
-        cluster.create(*secrets(), *(item for name in ["a", "b"] for item in staffed(name, 1) if "Machine" not in item["kind"]))
+        cluster.create(
+            *secrets(), *(item for name in ["a", "b"] for item in staffed(name, 1) if "Machine" not in item["kind"])
+        )
         cluster.patch("nodegroup", "a", {"status": {"error": "wrong classReference"}})
         rule = {"apiGroups": ["events.k8s.io"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["events"]}
         api = "admissionregistration.k8s.io/v1"
         policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false"}]}
         cluster.create(
             kubernetes(api, "ValidatingAdmissionPolicy", "no", spec=policy),
-            kubernetes(api, "ValidatingAdmissionPolicyBinding", "no", spec={"policyName": "no", "validationActions": ["Deny"]}),
+            kubernetes(
+                api, "ValidatingAdmissionPolicyBinding", "no", spec={"policyName": "no", "validationActions": ["Deny"]}
+            ),
         )
         env = self.install("--set", "mode=write")
         self.assertEqual([env[f"NODEGROUP_STATUS_{key}"] for key in ["MCM", "CAPI"]], ["off", "off"])
-        self.assertEqual(cluster.get("podmonitors", OWN, "-n", OWN)["spec"]["podMetricsEndpoints"][0]["port"], "http-metrics")
+        self.assertEqual(
+            cluster.get("podmonitors", OWN, "-n", OWN)["spec"]["podMetricsEndpoints"][0]["port"], "http-metrics"
+        )
         self.assertTrue(cluster.get("prometheusrules", OWN, "-n", OWN)["spec"]["groups"])
 
         self.start_as_the_chart(env)

@@ -49,7 +49,14 @@ class Faults(Case):
                 self.assertEqual(len(snapshot["ngs"]), 1)
 
         with self.subTest("the token expires in mid-list"):
-            expired = [(410, json.dumps({"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}))]
+            expired = [
+                (
+                    410,
+                    json.dumps(
+                        {"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410}
+                    ),
+                )
+            ]
 
             def expire_once(path):
                 if not path.startswith("/api/v1/nodes"):
@@ -77,11 +84,19 @@ class Faults(Case):
     def test_a_conversion_webhook_is_down_behind_a_path_prefix(self):
         self.start(["nodegroup", "mcm"], prefix="/k8s/clusters/c-1")
         schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-        versions = [{"name": name, "served": True, "storage": name == "v1beta2", "schema": schema} for name in ["v1beta1", "v1beta2"]]
-        webhook = {"conversionReviewVersions": ["v1"], "clientConfig": {"url": f"https://127.0.0.1:{self.proxy.server_port}/"}}
+        versions = [
+            {"name": name, "served": True, "storage": name == "v1beta2", "schema": schema}
+            for name in ["v1beta1", "v1beta2"]
+        ]
+        webhook = {
+            "conversionReviewVersions": ["v1"],
+            "clientConfig": {"url": f"https://127.0.0.1:{self.proxy.server_port}/"},
+        }
         spec = {"group": "cluster.x-k8s.io", "scope": "Namespaced", "names": {"kind": "Machine", "plural": "machines"}}
         spec |= {"versions": versions, "conversion": {"strategy": "Webhook", "webhook": webhook}}
-        self.cluster.create(kubernetes("apiextensions.k8s.io/v1", "CustomResourceDefinition", "machines.cluster.x-k8s.io", spec=spec))
+        self.cluster.create(
+            kubernetes("apiextensions.k8s.io/v1", "CustomResourceDefinition", "machines.cluster.x-k8s.io", spec=spec)
+        )
         machine = kubernetes("cluster.x-k8s.io/v1beta2", "Machine", "a", spec={"bootstrap": {"data": PASSWORD}})
         path = f"/apis/cluster.x-k8s.io/v1beta2/namespaces/{MACHINES}/machines"
         until("the Machine", lambda: self.cluster.request("POST", path, machine)[0] == 201)
@@ -96,17 +111,29 @@ class Faults(Case):
             snapshot = self.collect(fault, env={"NODEGROUP_STATUS_KUBECTL": client})
             self.assertEqual([item["apiVersion"] for item in snapshot["capi_instances"]], ["cluster.x-k8s.io/v1beta2"])
             self.assert_no_credential(json.dumps(snapshot))
-        self.assertEqual(snapshot["cluster"], {"context": "it", "uid": self.cluster.get("namespace", "kube-system")["metadata"]["uid"]})
+        self.assertEqual(
+            snapshot["cluster"],
+            {"context": "it", "uid": self.cluster.get("namespace", "kube-system")["metadata"]["uid"]},
+        )
 
-        whole = self.cluster.kubectl("get", f"nodes,nodegroups,{POOLS},{MCM_MACHINES},secrets", "-A", "-o", "json", "--show-managed-fields")
-        for command in [["--all", "-o", "jsonpath={.patches}"], ["explain", "-g", "worker", "-o", "jsonpath={.groups}"]]:
+        whole = self.cluster.kubectl(
+            "get", f"nodes,nodegroups,{POOLS},{MCM_MACHINES},secrets", "-A", "-o", "json", "--show-managed-fields"
+        )
+        for command in [
+            ["--all", "-o", "jsonpath={.patches}"],
+            ["explain", "-g", "worker", "-o", "jsonpath={.groups}"],
+        ]:
             flags = [*command, "--assume-complete", "--now", snapshot["collectedAt"]]
-            self.assertEqual(run(BINARY, *flags, stdin=whole).stdout, run(BINARY, *flags, stdin=json.dumps(snapshot)).stdout)
+            self.assertEqual(
+                run(BINARY, *flags, stdin=whole).stdout, run(BINARY, *flags, stdin=json.dumps(snapshot)).stdout
+            )
 
     def test_no_client_outlives_us(self):
         folder = Path(self.path_with().split(":")[0])
         write_script(folder / "hang", f"#!/bin/sh\necho $$ >{folder}/pid\nexec sleep 600\n")
-        with subprocess.Popen([BINARY, "collect"], env=clean_env() | {"NODEGROUP_STATUS_KUBECTL": str(folder / "hang")}) as ours:
+        with subprocess.Popen(
+            [BINARY, "collect"], env=clean_env() | {"NODEGROUP_STATUS_KUBECTL": str(folder / "hang")}
+        ) as ours:
             client = int(until("the client", lambda: (folder / "pid").exists() and (folder / "pid").read_text()))
             os.kill(ours.pid, signal.SIGTERM)
         self.assertEqual(ours.returncode, -signal.SIGTERM)

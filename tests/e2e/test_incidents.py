@@ -70,11 +70,19 @@ class Incidents(Case):
         patch(nodes, "spot-0", {"metadata": {"labels": {"node.deckhouse.io/termination-in-progress": "true"}}})
         for node, version in [("skew-0", "v1.30.1"), ("skew-1", "v1.33.1")]:
             patch(nodes, node, {"status": {"nodeInfo": {"kubeletVersion": version}}})
-        taint = {"key": "ToBeDeletedByClusterAutoscaler", "value": f"{hour_ago.timestamp():.0f}", "effect": "NoSchedule"}
+        taint = {
+            "key": "ToBeDeletedByClusterAutoscaler",
+            "value": f"{hour_ago.timestamp():.0f}",
+            "effect": "NoSchedule",
+        }
         patch(nodes, "taint-0", {"spec": {"taints": [taint]}})
         patch(pools, "paused", {"spec": {"paused": True}})
         patch(pools, "dead", {"spec": {"replicas": 4}})
-        patch(groups, "dead", {"status": {"conditions": [{"type": "Scaling", "status": "True", "lastTransitionTime": since}]}})
+        patch(
+            groups,
+            "dead",
+            {"status": {"conditions": [{"type": "Scaling", "status": "True", "lastTransitionTime": since}]}},
+        )
         for group in EXPECTED:
             for name in [f"{group}-0", f"{group}-1"]:
                 patch(pools.replace("machinedeployments", "machines"), name, {"status": {"node": name}})

@@ -17,7 +17,9 @@ UPDATE = "update.node.deckhouse.io/approved"
 
 class Live(Case):
     def start(self, *groups):
-        self.start_cluster(["nodegroup", "mcm"]).create(*secrets(web="one", db="one"), *(item for name in groups for item in staffed(name, 1)))
+        self.start_cluster(["nodegroup", "mcm"]).create(
+            *secrets(web="one", db="one"), *(item for name in groups for item in staffed(name, 1))
+        )
 
     def spawn(self, *arguments):
         """Gives the process, and a function that gives all that it has printed."""
@@ -49,7 +51,11 @@ class Live(Case):
         waits_with("1 of 2 nodes are up to date")
         cluster.kubectl("annotate", "--overwrite", "node", "web-1", f"{CHECKSUM}=one", f"{UPDATE}=")
         waits_with("has not observed the spec")
-        cluster.patch("nodegroup", "web", {"status": {"deckhouse": {"observed": {"checkSum": "a", "lastTimestamp": "2100-01-01T00:00:00Z"}}}})
+        cluster.patch(
+            "nodegroup",
+            "web",
+            {"status": {"deckhouse": {"observed": {"checkSum": "a", "lastTimestamp": "2100-01-01T00:00:00Z"}}}},
+        )
         waits_with("it is updating")
         cluster.kubectl("annotate", "node", "web-1", f"{UPDATE}-")
         self.assertEqual((process.wait(60), output().splitlines()[-1]), (0, "web: settled"))
@@ -68,7 +74,9 @@ class Live(Case):
 
         cluster.kubectl("create", "serviceaccount", "nobody")
         cluster.kubectl("create", "clusterrole", "groups", "--verb=list", "--resource=nodegroups.deckhouse.io")
-        cluster.kubectl("create", "clusterrolebinding", "groups", "--clusterrole=groups", "--serviceaccount=default:nobody")
+        cluster.kubectl(
+            "create", "clusterrolebinding", "groups", "--clusterrole=groups", "--serviceaccount=default:nobody"
+        )
         wait[-2] = cluster.write_kubeconfig("nobody", cluster.kubectl("create", "token", "nobody").strip())
         self.assertIn("cannot be known", run(*wait, "ready", codes=(2,)).stderr)
 
@@ -87,7 +95,10 @@ class Live(Case):
         files = sorted(folder.glob("*.json"), reverse=True)
         self.assertEqual([item["metadata"]["name"] for item in json.loads(files[0].read_text())["nodes"]], ["web-0"])
         changes = json.loads(run(BINARY, "diff", *files, "-o", "json", codes=(1,)).stdout)["changes"]
-        self.assertEqual([(change["name"], change["to"]) for change in changes if change["part"] == "finding"], [("NotReady", "error"), ("NotReady", None)])
+        self.assertEqual(
+            [(change["name"], change["to"]) for change in changes if change["part"] == "finding"],
+            [("NotReady", "error"), ("NotReady", None)],
+        )
         self.assertEqual(run(BINARY, "diff", files[0], files[-1]).stdout, "")
 
     def test_ctrl_c_leaves_the_terminal_as_it_was(self):
@@ -97,7 +108,9 @@ class Live(Case):
             self.stack.callback(os.close, descriptor)
         before = termios.tcgetattr(terminal)
         command = [BINARY, "watch", "--interval", "0s", "--kubeconfig", self.cluster.kubeconfig]
-        with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, env=clean_env(), start_new_session=True) as process:
+        with subprocess.Popen(
+            command, stdin=terminal, stdout=terminal, stderr=terminal, env=clean_env(), start_new_session=True
+        ) as process:
             drawn = b""
             while drawn.count(b"Healthy") < 2:
                 drawn += os.read(screen, 4096)
@@ -116,9 +129,22 @@ class Live(Case):
         self.cluster.kubectl("cordon", "web-0")
         other = Cluster(self.stack, ["nodegroup", "mcm"])
         other.create(*secrets(db="one"), *staffed("db", 1))
-        config = {"apiVersion": "v1", "kind": "Config", "current-context": "calm", "clusters": [], "users": [], "contexts": []}
-        for name, port, token in [("calm", other.port, other.token), ("dead", free_port(), "a"), ("sick", self.cluster.port, self.cluster.token)]:
-            config["clusters"].append({"name": name, "cluster": {"server": f"https://127.0.0.1:{port}", "insecure-skip-tls-verify": True}})
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "calm",
+            "clusters": [],
+            "users": [],
+            "contexts": [],
+        }
+        for name, port, token in [
+            ("calm", other.port, other.token),
+            ("dead", free_port(), "a"),
+            ("sick", self.cluster.port, self.cluster.token),
+        ]:
+            config["clusters"].append(
+                {"name": name, "cluster": {"server": f"https://127.0.0.1:{port}", "insecure-skip-tls-verify": True}}
+            )
             config["users"].append({"name": name, "user": {"token": token}})
             config["contexts"].append({"name": name, "context": {"cluster": name, "user": name}})
         (other.home / "all").write_text(json.dumps(config))
@@ -127,7 +153,9 @@ class Live(Case):
         env = {"KUBECONFIG": str(other.home / "all"), "PATH": f"{folder}:{os.environ['PATH']}"}
 
         text = run("kubectl", "nodegroup-status", "--all-contexts", env=env).stdout
-        self.assertEqual([line.split()[0] for line in text.splitlines()[2:6]], ["CLUSTER", "dead", "sick", "calm"], text)
+        self.assertEqual(
+            [line.split()[0] for line in text.splitlines()[2:6]], ["CLUSTER", "dead", "sick", "calm"], text
+        )
         self.assertIn("kubectl --context=sick uncordon web-0", text)
         self.assertIn("1 healthy", run("kubectl", "nodegroup-status", env=env).stdout)
 
@@ -135,5 +163,8 @@ class Live(Case):
         for file in files:
             file.write_text(run(BINARY, "collect", "--context", file.stem, env=env).stdout)
         clusters = json.loads(run(BINARY, "explain", *files, "-o", "json").stdout)["clusters"]
-        self.assertEqual([(cluster["name"], cluster["groups"][0]["health"]) for cluster in clusters], [("calm", "healthy"), ("sick", "error")])
+        self.assertEqual(
+            [(cluster["name"], cluster["groups"][0]["health"]) for cluster in clusters],
+            [("calm", "healthy"), ("sick", "error")],
+        )
         self.assertIn("different clusters", run(BINARY, *files, codes=(2,)).stderr)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use chrono::TimeDelta;
 
 use super::machine::{self, Api, Machine, MachineDeployment};
-use super::node_group::{NodeGroup, NodeType};
+use super::node_group::{GROUP_LABEL, NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
 use super::{capi, diagnose, instances, mcm, synced};
@@ -18,7 +18,6 @@ use crate::text::counted;
 use crate::time::Time;
 
 pub const NAME: &str = "deckhouse";
-pub const GROUP_LABEL: &str = "node.deckhouse.io/group";
 /// Cluster API puts it on the Nodes that it makes.
 pub const OWNER_KIND_ANNOTATION: &str = "cluster.x-k8s.io/owner-kind";
 

@@ -55,7 +55,9 @@ pub fn add<'a>(
         let state = match machine.deleting_since {
             Some(_) => State::Deleting,
             None if member.is_some() || machine.is_running => State::Running,
-            None if snapshot.has_filtered_objects && machine.created.is_none() => State::Unknown,
+            None if snapshot.has_filtered_objects && machine.lacks_required_field() => {
+                State::Unknown
+            }
             None => State::Creating,
         };
         let has_ready_node =

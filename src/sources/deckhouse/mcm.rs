@@ -6,6 +6,7 @@ use super::machine::{
     Api, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment, NAMESPACE,
     SKIP_LABELLED_GROUP,
 };
+use super::node_group::GROUP_LABEL;
 use crate::decode::{Json, Str};
 use crate::failure::{Failure, quotable};
 use crate::fields::Field::{Matching, Part, Values};
@@ -18,7 +19,6 @@ use crate::sources::kubernetes::meta::{Condition, LIFETIME, Meta, NAME, TYPE};
 use crate::text::non_empty;
 use crate::time::Stamp;
 
-const GROUP_LABEL: &str = "node.deckhouse.io/group";
 const OPERATION_KEYS: &[&str] = &["description", "lastUpdateTime", "state", "type"];
 
 pub static DEPLOYMENT: Kind = Kind {

@@ -22,9 +22,9 @@ use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
 use crate::model::{Node, Snapshot};
 use crate::status::metrics::{Gauge, Sample};
-use group::{GROUP_LABEL, NAME, OWNER_KIND_ANNOTATION};
+use group::{NAME, OWNER_KIND_ANNOTATION};
 use machine::{Api, Machine, MachineDeployment};
-use node_group::NODE_GROUP;
+use node_group::{GROUP_LABEL, NODE_GROUP};
 use secrets::{CHECKSUM_SECRET, ZONE_SECRET};
 
 const MCM_SWITCH: Switch = Switch {

@@ -16,6 +16,9 @@ use crate::model::{
 use crate::sources::kubernetes::meta::TYPE;
 use crate::time::{Stamp, Time};
 
+/// On its Nodes.
+pub const GROUP_LABEL: &str = "node.deckhouse.io/group";
+
 pub static NODE_GROUP: Kind = Kind {
     binding: "ngs",
     noun: "NodeGroup",

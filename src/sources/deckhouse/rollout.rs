@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::node_group::{NodeGroup, Rollout};
+use super::node_group::{GROUP_LABEL, NodeGroup, Rollout};
 use super::update::{Approval, Marks};
 use super::windows;
 use crate::model::{Code, ConditionType, Finding, Node};
@@ -151,7 +151,7 @@ fn with_approval(finding: Finding, remedy: &str, node: &Node, rollout: &Rollout)
     let approve =
         format!("kubectl annotate node {name} update.node.deckhouse.io/disruption-approved=");
     let is_control_plane =
-        node.is_control_plane() || node.labels.get(super::group::GROUP_LABEL) == Some("master");
+        node.is_control_plane() || node.labels.get(GROUP_LABEL) == Some("master");
     let needs_drain = rollout.drains && !is_control_plane && !(marks.drained && node.cordoned);
     // Deckhouse uncordons only what it has drained itself.
     let stays_cordoned = needs_drain || node.cordoned && !marks.drained_for_update;
