@@ -2,11 +2,14 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/nodegroup-status/tools
 WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 SAMPLE = testdata/cluster/kubectl.json --now 2026-12-25T09:05:38Z
 FUZZ_SECONDS ?= 600
+CLUSTER_API_VERSIONS ?= v1beta2 v1beta1
 # Where the archives will be downloaded from.
 RELEASE_URL ?= https://example.com/releases
-LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py)
+LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
+	test_read_only.py)
 
-.PHONY: run explain help test golden lint audit static dist tools e2e bench bench-cluster fuzz-target fuzz
+.PHONY: run explain help test golden lint audit static dist tools e2e bench bench-cluster fuzz-target fuzz \
+	record-cluster-api
 
 run: ## Patches, events and metrics for the bundled snapshot
 	@cargo run --quiet --locked -- $(SAMPLE)
@@ -30,8 +33,8 @@ lint: ## rustfmt and clippy; needs only Rust
 
 audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences and duplicate crates
 	git ls-files '*.sh' .ci/run | xargs shellcheck
-	MYPYPATH=tests/e2e mypy --strict bench tests/e2e/proxy.py
-	$(WITH_TOOLS) ruff check bench $(LINTED_TESTS)
+	MYPYPATH=tests/e2e mypy --strict bench tests/record tests/e2e/proxy.py
+	$(WITH_TOOLS) ruff check bench tests/record $(LINTED_TESTS)
 	$(WITH_TOOLS) actionlint
 	$(WITH_TOOLS) helm lint --strict deploy/chart
 	$(WITH_TOOLS) promtool test rules deploy/alerts_test.yaml
@@ -58,6 +61,14 @@ bench-cluster: tools ## 5,000 nodes under shell-operator
 	cargo build --locked --profile dist
 	$(WITH_TOOLS) PYTHONPATH=tests/e2e NODEGROUP_STATUS_BIN="$(CURDIR)/target/dist/nodegroup-status" \
 		python3 bench/cluster.py
+
+record-cluster-api: tools ## Rewrites testdata/recordings/cluster-api-* from the real controller; needs unshare and ip
+	set -e; for version in $(CLUSTER_API_VERSIONS); do \
+		GOBIN="$(TOOLS)/cluster-api/$$version" go -C tests/record/tools/$$version install tool; \
+		$(WITH_TOOLS) PYTHONPATH=tests/e2e unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' - \
+			python3 tests/record/cluster_api.py $$version "$(TOOLS)/cluster-api/$$version" \
+			testdata/recordings/cluster-api-$$version; \
+	done
 
 fuzz-target: ## Checks that the fuzz target compiles; stable Rust is enough
 	cp fuzz/Cargo.toml.in fuzz/Cargo.toml

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from generate import NOW, Generator, Json, small_groups, write_list, write_stream, write_yaml
+from generate import NOW, Generator, Json, cluster_api, small_groups, write_list, write_stream, write_yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = str(ROOT / "target/dist/nodegroup-status")
@@ -81,6 +81,10 @@ def growth_with_groups() -> list[tuple[str, float, float]]:
             runs = {f"{Path(path).stem}, {command}": [BINARY, command, path, "--assume-complete"] for path in paths}
             few, many = measure(runs, 5).values()
             ratios.append((f"{source} {command}, 10 x groups", many.ms / few.ms, 15.0))
+    for source in ["cluster-api", "label"]:
+        paths = [generated(f"{source}-{size}.json", write_stream, small_groups(source, size)) for size in [1000, 10000]]
+        few, many = measure({f"{Path(path).stem}, explain": [BINARY, "explain", path] for path in paths}, 5).values()
+        ratios.append((f"{source} explain, 10 x groups", many.ms / few.ms, 15.0))
     return ratios
 
 
@@ -96,7 +100,8 @@ def main() -> int:
         name: generated(f"{name}.json", write_stream, getattr(Generator(), name)(5000))
         for name in ["magnum", "kops", "vsphere"]
     }
-    for path in [dump, large, yaml, context, *sources.values()]:
+    management = generated("management.json", write_list, cluster_api(200, 5000))
+    for path in [dump, large, yaml, context, management, *sources.values()]:
         print(f"{Path(path).name:<34}{Path(path).stat().st_size / 1e6:>9.1f} MB")
 
     def ours(*arguments: str) -> list[str]:
@@ -113,6 +118,7 @@ def main() -> int:
     it |= measure({"context": ours(context), "context, yardstick": [YARDSTICK, context]}, 21)
     it |= measure({"YAML": ours(yaml)}, 5)
     it |= measure({name: ours(path) for name, path in sources.items()}, 5)
+    it |= measure({"200 clusters": ours("explain", management)}, 5)
 
     base = it["dump"].ms
     ceilings = [
@@ -126,7 +132,7 @@ def main() -> int:
         ("YAML, MiB", it["YAML"].mib, 64),
         ("explain / dump", it["dump, explain"].ms / base, 1.5),
         ("explain, MiB", it["dump, explain"].mib, 32),
-        *[(f"{name}, ms", it[name].ms, 1000) for name in sources],
+        *[(f"{name}, ms", it[name].ms, 1000) for name in [*sources, "200 clusters"]],
         *growth_with_groups(),
     ]
     print()

@@ -5,6 +5,7 @@ import json
 import random
 import uuid
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, TextIO
 
 Json = dict[str, Any]
@@ -13,6 +14,7 @@ NOW = "2026-12-25T09:05:38Z"
 EARLIER = "2026-12-01T10:00:00Z"
 NAMESPACE = "d8-cloud-instance-manager"
 GROUP_LABEL = "node.deckhouse.io/group"
+RECORDINGS = Path(__file__).resolve().parent.parent / "testdata/recordings"
 ZONES = ["zone-a", "zone-b"]
 NODES_PER_GROUP = 50
 QUOTA = "Quota exceeded for cores: Requested 4, but already used 40 of 40 cores"
@@ -212,6 +214,31 @@ class Generator:
             yield self.node(f"workers-autoscaled-{index:02}", f"vsphere://{self.uuid()}", {}, annotations)
 
 
+def cluster_api(clusters: int, machines: int) -> Iterator[Json]:
+    """Copies of the real controller's objects. Each cluster has five groups, and one in ten a failed Machine."""
+    items = json.loads((RECORDINGS / "cluster-api-v1beta2/failed-machine.json").read_text())["items"]
+    by_kind = {item["kind"]: item for item in items}
+    workers = [item for item in items if item["kind"] == "Machine" and item["metadata"]["name"] != "master"]
+    [failed] = [item for item in workers if QUOTA in json.dumps(item)]
+    sound = next(item for item in workers if item is not failed)
+    size = machines // clusters // 5
+
+    def copy(item: Json, cluster: int, group: str, suffix: str = "") -> Json:
+        text = json.dumps(item).replace('"lab"', f'"cluster-{cluster}"').replace('"tenant"', f'"tenant-{cluster % 20}"')
+        text = text.replace(item["metadata"]["name"], item["metadata"]["name"] + suffix)
+        return dict(json.loads(text.replace("workers", f"cluster-{cluster}-{group}")))
+
+    for cluster in range(clusters):
+        yield copy(by_kind["Cluster"], cluster, "")
+        for group in ["web", "db", "batch", "gpu", "system"]:
+            for kind in ["MachineDeployment", "MachineSet"]:
+                owner = copy(by_kind[kind], cluster, group)
+                yield owner | {"spec": owner["spec"] | {"replicas": size}}
+            for number in range(size):
+                has_failed = (cluster % 10, group, number) == (0, "gpu", 0)
+                yield copy(failed if has_failed else sound, cluster, group, f"-{number}")
+
+
 def small_groups(source: str, groups: int) -> Iterator[Json]:
     """Groups of one node each, for the time that a group itself costs."""
     make = Generator()
@@ -236,6 +263,13 @@ def small_groups(source: str, groups: int) -> Iterator[Json]:
             yield {
                 "server_groups": [{"id": name, "name": f"demo-{name}", "policy": "anti-affinity", "members": [server]}]
             }
+        elif source == "cluster-api":
+            api, meta = "cluster.x-k8s.io/v1beta2", {"name": name, "namespace": name}
+            yield {"apiVersion": api, "kind": "MachineDeployment", "metadata": meta, "spec": {"replicas": 1}}
+            labels = {"cluster.x-k8s.io/deployment-name": name}
+            yield {"apiVersion": api, "kind": "Machine", "metadata": meta | {"labels": labels}}
+        elif source == "label":
+            yield make.object("v1", "Node", name, labels={"karpenter.sh/nodepool": name})
         else:
             stack, minions = make.uuid(), f"{name}-kube_minions-a"
             yield {"uuid": make.uuid(), "name": name, "cluster_id": "c", "stack_id": stack, "node_count": 1}

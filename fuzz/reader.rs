@@ -1,9 +1,9 @@
 #![no_main]
 
-use nodegroup_status::{Loader, catalog, transcript};
+use nodegroup_status::{Loader, catalog_with_evidence, transcript};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let catalog = catalog();
+    let catalog = catalog_with_evidence(None);
     let mut loader = Loader::new(&catalog);
     _ = loader.read("", bytes).and_then(|()| loader.finish());
 

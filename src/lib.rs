@@ -31,5 +31,5 @@ pub use cli::run;
 #[cfg(fuzzing)]
 pub use {
     input::{Loader, transcript},
-    sources::catalog,
+    sources::catalog_with_evidence,
 };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
-use crate::collect::CollectArgs;
+use crate::collect::{CollectArgs, Grouping};
 use crate::hook::{self, Mode, Operator};
 use crate::output::jsonpath::Query;
 use crate::plan::StaticSpec;
@@ -103,6 +103,8 @@ pub struct StatusArgs {
     /// Whether to print patches and Events, or only metrics
     #[arg(long, env = "NODEGROUP_STATUS_MODE", default_value = "write")]
     pub mode: Mode,
+    #[command(flatten)]
+    pub grouping: Grouping,
     /// Print the hook's bindings
     #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
     pub config: bool,

@@ -23,7 +23,7 @@ type Named = (String, Result<&'static Snapshot>);
 
 /// `prefers_live` is for the kubectl plugin, which reads stdin only if told to.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
-    let catalog = sources::catalog_with_evidence();
+    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label);
     let asks_for_live = args.live || args.all_contexts || args.cluster.names_a_cluster();
     ensure!(
         !asks_for_live || args.input.files.is_empty(),

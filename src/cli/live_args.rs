@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::collect::CollectArgs;
+use crate::collect::{CollectArgs, Grouping};
 use crate::live::gate::Goal;
 use crate::time::{self, Time};
 
@@ -58,6 +58,8 @@ pub struct DiffArgs {
     /// The time of the snapshots that do not say theirs [default: the clock]
     #[arg(long, value_name = "TIME", value_parser = time::parse_flag)]
     pub now: Option<Time>,
+    #[command(flatten)]
+    pub grouping: Grouping,
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: ReportFormat,
 }

@@ -43,7 +43,7 @@ impl Look {
 }
 
 pub fn reports(snapshot: &Snapshot, now: Time) -> Result<Vec<Report<'_>>> {
-    let groups = sources::groups(snapshot, now);
+    let groups = sources::groups(sources::SOURCES, snapshot, now);
     input::check_group_count(groups.len())?;
     Ok(sources::diagnosed_reports(snapshot, groups, now))
 }

@@ -78,7 +78,7 @@ fn run_man() -> Result<Outcome> {
 }
 
 fn run_plan(args: PlanArgs) -> Result<Outcome> {
-    let snapshot = load(&args.input, &sources::catalog())?;
+    let snapshot = load(&args.input, &sources::catalog(sources::SOURCES, None))?;
     snapshot.check_one_cluster()?;
     let (now, _) = time_of(&args.input, snapshot);
     let change = match (args.size, args.by) {
@@ -115,16 +115,16 @@ fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     let now = clock();
     let collection = collect::gather(
         args,
-        &sources::catalog_with_evidence(),
+        &sources::catalog_with_evidence(args.grouping.label),
         args.one_target(&[])?,
     );
     console::progress("");
     let collection = collection?;
     collect::warn_of_unknown_kinds(&collection);
     console::print(&collect::to_json(&collection, Some(now)))?;
-    Ok(Outcome::clean_if(
-        collection.unknown.keys().all(|kind| kind.is_evidence()),
-    ))
+    Ok(Outcome::clean_if(collection.unknown.iter().all(
+        |(kind, error)| kind.is_evidence() || error.is_forbidden() && sources::is_read_only(kind),
+    )))
 }
 
 fn run_completions(shell: clap_complete::Shell) -> Result<Outcome> {

@@ -90,9 +90,17 @@ fn namespace(args: &StatusArgs) -> String {
 }
 
 fn run_cli(args: &StatusArgs) -> Result<Outcome> {
-    let snapshot = load(&args.input, &sources::catalog())?;
+    // The other formats are what an operator carries out, and no hook speaks for a read-only source.
+    let own_sources = match args.output {
+        StatusFormat::Prometheus => sources::SOURCES.to_vec(),
+        _ => sources::with_hook(),
+    };
+    let snapshot = load(
+        &args.input,
+        &sources::catalog(&own_sources, args.grouping.label),
+    )?;
     snapshot.check_one_cluster()?;
-    let effects = compute(snapshot, args, None)?;
+    let effects = compute(snapshot, args, &own_sources, None)?;
     console::print(&match &args.output {
         StatusFormat::Json => pretty(&effects.document())?,
         StatusFormat::Ops => effects.operations()?,
@@ -106,9 +114,9 @@ fn run_cli(args: &StatusArgs) -> Result<Outcome> {
 
 fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     let hook = Hook::from_env(&args.hook, namespace(args))?;
-    let catalog = sources::catalog();
+    let catalog = sources::catalog(&sources::with_hook(), None);
     let snapshot = finish(hook.read(&catalog, context)?)?;
-    let effects = compute(snapshot, args, Some(hook.source))?;
+    let effects = compute(snapshot, args, &[hook.source], Some(hook.source))?;
     hook::write_outputs(
         &effects.operations()?,
         &lines(metrics::operations(
@@ -124,13 +132,12 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
 fn compute(
     snapshot: &Snapshot,
     args: &StatusArgs,
+    own_sources: &[&'static Source],
     hook: Option<&'static Source>,
 ) -> Result<Effects> {
     let (now, _) = time_of(&args.input, snapshot);
-    let own_sources = hook.map_or(sources::SOURCES.to_vec(), |source| vec![source]);
-    let mut groups = sources::groups(snapshot, now);
+    let groups = sources::groups(own_sources, snapshot, now);
     input::check_group_count(groups.len())?;
-    groups.retain(|group| own_sources.iter().any(|source| source.name == group.source));
     let mut retired = Vec::new();
     let mut all_samples = Vec::new();
     for source in own_sources {
@@ -141,15 +148,18 @@ fn compute(
         }
     }
     let mut reports: Vec<Report> = sources::diagnosed_reports(snapshot, groups, now);
-    for (report, findings) in reports
-        .iter()
-        .zip(explain::findings_by_report(snapshot, &reports, now))
-    {
+    let of_cluster = sources::cluster_findings(own_sources, snapshot, &reports, now);
+    for (report, findings) in reports.iter().zip(explain::findings_by_report(
+        snapshot,
+        &reports,
+        &of_cluster,
+        now,
+    )) {
         all_samples.extend(samples(report, &findings));
     }
     all_samples.extend(hook.map(|source| last_run(source.name, now)));
 
-    let input_errors = sources::input_errors(snapshot);
+    let input_errors = sources::input_errors(own_sources, snapshot);
     for error in &input_errors {
         console::warn(&error.message);
     }
@@ -158,6 +168,11 @@ fn compute(
     }
     if reports.is_empty() && hook.is_none() {
         console::warn("the input has no node groups");
+        if own_sources.len() < sources::SOURCES.len() {
+            console::warn(
+                "Cluster API's groups, and those known by a Node label, show only in `explain` and `-o prometheus`",
+            );
+        }
     }
     warn_of_missing_inputs(&reports);
     let is_clean =
@@ -196,7 +211,7 @@ fn warn_of_missing_inputs(reports: &[Report]) {
                 group.name
             ));
         }
-        if status.up_to_date.is_none() && !group.is_skipped() {
+        if status.up_to_date.is_none() && !group.is_skipped() && !group.is_read_only() {
             hints.extend(&group.up_to_date_hint);
         }
     }

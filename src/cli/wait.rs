@@ -49,7 +49,7 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     let start = Instant::now();
     let mut waiter = Waiter {
         args,
-        catalog: sources::catalog_with_evidence(),
+        catalog: sources::catalog_with_evidence(args.cluster.grouping.label),
         passes: 0,
         has_known: false,
         progress: String::new(),
@@ -83,7 +83,7 @@ fn keep_looking(args: &'static WaitArgs) -> Result<Receiver<Result<Look>>> {
     let target = args.cluster.one_target(&args.groups)?;
     let (sender, receiver) = mpsc::sync_channel(0);
     thread::spawn(move || {
-        let catalog = sources::catalog_with_evidence();
+        let catalog = sources::catalog_with_evidence(args.cluster.grouping.label);
         loop {
             let start = Instant::now();
             if sender
@@ -102,7 +102,9 @@ impl Waiter {
     fn judge(&mut self, look: &Look) -> Result<Option<Ending>> {
         let snapshot = look.snapshot(&self.catalog)?;
         let reports = look::reports(&snapshot, look.time)?;
-        let hidden = sources::input_errors(&snapshot).into_iter().next();
+        let hidden = sources::input_errors(sources::SOURCES, &snapshot)
+            .into_iter()
+            .next();
         let (mut reasons, mut bar, mut knows_all) = (Vec::new(), None, true);
         for name in &self.args.groups {
             let own: Vec<&Report> = reports

@@ -103,6 +103,13 @@ impl<'a> Api<'a> {
             };
             return self.list_version(kind, &specific, version, query).map(Some);
         }
+        if self
+            .served_versions(resource)
+            .is_some_and(|served| served.is_empty())
+            && self.is_not_served(resource)
+        {
+            return Ok(None);
+        }
         let mut failure = None;
         for version in self.versions_to_try(resource) {
             match self.list_version(kind, resource, version, query) {
@@ -309,7 +316,10 @@ fn path_of(resource: &Resource, api_version: &str) -> String {
         "apis"
     };
     match resource.scope {
-        Scope::All | Scope::Own { namespace: None } => {
+        Scope::All
+        | Scope::OtherNamespaces(_)
+        | Scope::UsuallyNamed(_)
+        | Scope::Own { namespace: None } => {
             format!("/{root}/{api_version}/{}", resource.plural)
         }
         Scope::Namespace(namespace)
@@ -336,8 +346,13 @@ fn parameters(resource: &Resource, query: &Query) -> String {
     if !query.label_selector.is_empty() {
         parameters += &format!("&labelSelector={}", percent_encoded(&query.label_selector));
     }
-    if !query.field_selector.is_empty() {
-        parameters += &format!("&fieldSelector={}", percent_encoded(&query.field_selector));
+    let field_selector = match resource.scope {
+        Scope::OtherNamespaces(namespace) => format!("metadata.namespace!={namespace}"),
+        Scope::UsuallyNamed(name) => format!("metadata.name={name}"),
+        _ => query.field_selector.clone(),
+    };
+    if !field_selector.is_empty() {
+        parameters += &format!("&fieldSelector={}", percent_encoded(&field_selector));
     }
     parameters
 }

@@ -32,9 +32,30 @@ pub struct CollectArgs {
     /// Also ask govc for the power state and addresses of the vSphere groups' VMs
     #[arg(long)]
     pub vcenter: bool,
+    #[command(flatten)]
+    pub grouping: Grouping,
     /// Passed to kubectl
     #[arg(last = true, value_name = "KUBECTL_FLAGS")]
     pub kubectl_flags: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct Grouping {
+    /// Group Nodes by this label, where no system that we know has groups
+    #[arg(long = "group-label", value_name = "KEY", value_parser = parse_label_key, help_heading = None)]
+    pub label: Option<&'static str>,
+}
+
+/// It joins lists of fields that live as long as the program.
+fn parse_label_key(text: &str) -> Result<&'static str, &'static str> {
+    if text.is_empty()
+        || !text
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character))
+    {
+        return Err("expected a label's key alone, such as example.com/pool");
+    }
+    Ok(text.to_owned().leak())
 }
 
 /// One cluster, and the groups that matter in it. With none, all do.

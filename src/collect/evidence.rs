@@ -54,7 +54,7 @@ pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
 fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
     let mut names = Vec::new();
     // Which nodes drain does not depend on the time.
-    for group in sources::groups(snapshot, Time::UNIX_EPOCH) {
+    for group in sources::groups(SOURCES, snapshot, Time::UNIX_EPOCH) {
         names.extend(group.node_names(|member| {
             member.update.is_draining || member.node.cordoned && member.update.is_active
         }));
@@ -62,7 +62,10 @@ fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
             .instances
             .iter()
             .filter(|instance| instance.state == State::Deleting);
-        names.extend(deleting.filter_map(|instance| Some(instance.node?.name.as_str())));
+        let nodes = deleting
+            .filter_map(|instance| instance.node)
+            .filter(|node| !node.is_stand_in());
+        names.extend(nodes.map(|node| node.name.as_str()));
     }
     names.sort_unstable();
     names.dedup();

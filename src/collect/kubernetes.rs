@@ -10,27 +10,42 @@ use super::evidence;
 use super::selection::Selection;
 use crate::console;
 use crate::model::Kind;
-use crate::sources::collection::{Collection, Query};
+use crate::sources::collection::{ClientError, Collection, Query};
 use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{SOURCES, Source};
 
 /// Lists the kinds whose objects are groups, and returns the sources that the cluster may have.
 pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Source> {
+    console::progress("Collecting node groups…");
     let mut present = Vec::new();
-    for &source in SOURCES {
-        let Some(kind) = source
-            .group_kind
-            .filter(|kind| source.cluster_kinds.contains(kind))
-        else {
-            continue;
-        };
-        console::progress(&format!("Collecting {}…", kind.plural));
-        let outcome = api.list_if_served(kind, &Query::default());
-        if !matches!(outcome, Ok(None)) {
-            present.push(source);
+    thread::scope(|scope| {
+        let mut lists = Vec::new();
+        for &source in SOURCES {
+            if let Some(kind) = source
+                .group_kind
+                .filter(|kind| source.cluster_kinds.contains(kind))
+            {
+                lists.push((
+                    source,
+                    kind,
+                    scope.spawn(move || api.list_if_served(kind, &Query::default())),
+                ));
+            }
         }
-        collection.add_lines(kind, outcome.map(Option::unwrap_or_default));
-    }
+        for (source, kind, list) in lists {
+            let outcome = list
+                .join()
+                .unwrap_or_else(|_| Err(ClientError::new("the listing broke off")));
+            let is_present = match &outcome {
+                Ok(objects) => objects.is_some(),
+                Err(error) => source.hook.is_some() || !error.is_forbidden(),
+            };
+            if is_present {
+                present.push(source);
+            }
+            collection.add_lines(kind, outcome.map(Option::unwrap_or_default));
+        }
+    });
     present
 }
 
@@ -47,7 +62,7 @@ pub fn gather_members(
 ) {
     console::progress("Collecting Nodes and Machines…");
     let mut kinds = vec![&NODE];
-    for source in present {
+    for source in present.iter().filter(|source| selection.includes(source)) {
         kinds.extend(
             source
                 .cluster_kinds
@@ -95,7 +110,10 @@ pub fn gather_members(
         .flatten()
         .any(|node| node.contains("\"ownerReferences\":[{"))
     {
-        for kind in of_node_sources {
+        for kind in of_node_sources
+            .into_iter()
+            .filter(|kind| !kind.is_evidence())
+        {
             collection.lists.remove(kind);
             collection.unknown.remove(kind);
             collection.add_lines(kind, api.list(kind, &Query::default()));

@@ -15,7 +15,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
 pub use crate::sources::collection::FORBIDDEN;
-pub use args::{CollectArgs, Target};
+pub use args::{CollectArgs, Grouping, Target};
 pub use children::stop_all as stop_clients;
 pub use client::ThisMachine;
 

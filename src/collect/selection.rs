@@ -15,7 +15,10 @@ pub struct Selection {
 impl Selection {
     /// Narrows only if one source has all the groups. The snapshot then says so, since it vouches for no others.
     pub fn new(collection: &mut Collection, present: &[&Source], groups: &[String]) -> Self {
-        for source in present.iter().filter(|_| !groups.is_empty()) {
+        for source in present
+            .iter()
+            .filter(|source| !groups.is_empty() && !source.group_labels.is_empty())
+        {
             let Some(lines) = source
                 .group_kind
                 .and_then(|kind| collection.lists.get_mut(kind))
@@ -38,6 +41,11 @@ impl Selection {
             }
         }
         Self::default()
+    }
+
+    /// Whether the source can have any of the groups.
+    pub fn includes(&self, source: &Source) -> bool {
+        self.names.is_empty() || !source.group_labels.is_empty()
     }
 
     /// Empty for all.

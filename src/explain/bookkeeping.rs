@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::group_view::{UP_TO_DATE, update_stage};
-use crate::model::{Code, Count, Finding, Group, State, Status, StatusField, Storage};
+use crate::model::{Code, Count, Finding, Group, State, Status, StatusField};
 use crate::status::{Report, differences, merge_patch};
 use crate::text::counted;
 
@@ -12,6 +12,7 @@ pub fn findings(report: &Report) -> Vec<Finding> {
     let findings = [
         input_incomplete(group),
         up_to_date_unknown(report),
+        readiness_unknown(group),
         nodes_behind(group),
         machines_without_node(group),
         desired_raised(report),
@@ -41,6 +42,16 @@ fn up_to_date_unknown(Report { group, status }: &Report) -> Option<Finding> {
     .if_any()
 }
 
+fn readiness_unknown(group: &Group) -> Option<Finding> {
+    Finding::info(
+        Code::ReadinessUnknown,
+        "their machines do not tell whether these nodes are Ready",
+    )
+    .details(group.node_names(|member| !member.node.is_readiness_known()))
+    .remedy("Add the workload cluster's Nodes to the input.")
+    .if_any()
+}
+
 fn nodes_behind(group: &Group) -> Option<Finding> {
     if !group.knows(StatusField::Nodes) {
         return None;
@@ -64,7 +75,7 @@ fn nodes_behind(group: &Group) -> Option<Finding> {
 }
 
 fn machines_without_node(group: &Group) -> Option<Finding> {
-    if !group.knows(StatusField::Nodes) || !group.expects_nodes {
+    if !group.knows(StatusField::Nodes) || !group.expects_nodes || group.counted_nodes.is_some() {
         return None;
     }
     let mut details = Vec::new();
@@ -97,7 +108,7 @@ fn status_stale(report: &Report) -> Option<Finding> {
 }
 
 fn stale_fields(Report { group, status }: &Report) -> Vec<String> {
-    if matches!(group.storage, Storage::ConfigMap(None)) {
+    if !group.has_own_status() {
         return Vec::new();
     }
     let stored = group.stored();

@@ -114,3 +114,15 @@ pub fn shared_failures(groups: &mut [GroupView]) -> Vec<Finding> {
     }
     shared
 }
+
+/// Tells the groups that a finding concerns, and returns whether there is any. `groups` are by name.
+pub fn share(finding: &Finding, groups: &mut [GroupView]) -> bool {
+    let mut concerns_one = false;
+    for name in &finding.groups {
+        if let Ok(position) = groups.binary_search_by(|group| group.name.cmp(name)) {
+            groups[position].add_shared_finding(finding);
+            concerns_one = true;
+        }
+    }
+    concerns_one
+}

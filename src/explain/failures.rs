@@ -1,12 +1,12 @@
 //! What is failing, and is it current?
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
 use crate::failure::{Class, Failure, PLACEHOLDER, classify, unwrapped};
-use crate::model::{Code, ConditionType, Finding, Group, Severity, StatusField};
+use crate::model::{Code, ConditionType, Finding, Group, Instance, Severity, StatusField};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
@@ -31,6 +31,8 @@ pub struct FailureGroup<'a> {
     remedy: &'static str,
     #[serde(skip)]
     pattern: String,
+    #[serde(skip)]
+    command: Option<&'a String>,
 }
 
 /// Those that say something come first, newest first.
@@ -46,7 +48,9 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
         .instances
         .iter()
         .filter(|instance| instance.error.is_some());
-    let failing: HashSet<&str> = failing.map(|instance| &*instance.name).collect();
+    let failing: HashMap<&str, &Instance> = failing
+        .map(|instance| (&*instance.name, instance))
+        .collect();
 
     let mut failure_groups = Vec::new();
     for ((class, pattern), failures) in alike {
@@ -54,7 +58,7 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
         if group.failures_outlive_machines {
             current = failures
                 .iter()
-                .filter(|failure| failing.contains(&*failure.name))
+                .filter(|failure| failing.contains_key(&*failure.name))
                 .count();
         }
         let times = failures.iter().filter_map(|failure| failure.time);
@@ -79,6 +83,9 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
                 .collect(),
             remedy: class.remedy(),
             pattern,
+            command: failures
+                .last()
+                .and_then(|newest| failing.get(&*newest.name)?.command.as_ref()),
         });
     }
     failure_groups.sort_by_key(|alike| (!alike.is_informative(), Reverse(alike.last_time)));
@@ -114,7 +121,7 @@ impl FailureGroup<'_> {
             cause: self
                 .is_informative()
                 .then(|| format!("{} {}", self.class, self.pattern)),
-            ..finding.remedy(self.remedy)
+            ..finding.remedy(self.remedy).command(self.command.cloned())
         }
     }
 

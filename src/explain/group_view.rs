@@ -8,7 +8,7 @@ use super::funnel::Funnel;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
 use crate::model::{
-    Code, ConditionType, Finding, Group, Instance, Member, ReachedBy, Severity, State, Status,
+    Code, ConditionType, Count, Finding, Instance, Member, ReachedBy, Severity, State, Status,
     StatusField, Storage,
 };
 use crate::status::{Report, is_usable};
@@ -29,6 +29,11 @@ pub enum Health {
 #[derive(Serialize)]
 pub struct GroupView<'a> {
     pub name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<&'a str>,
+    /// The workload cluster, for a group that is managed from another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<&'a str>,
     pub source: &'static str,
     pub r#type: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,9 +53,14 @@ pub struct GroupView<'a> {
     /// Only for a group that is asked for by name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
+    /// The findings about the whole cluster that concern it.
+    #[serde(skip)]
+    pub shared_findings: Vec<Finding>,
     /// Whether the group has a size that something works towards.
     #[serde(skip)]
-    pub scales: bool,
+    scales: bool,
+    #[serde(skip)]
+    shows_machines: bool,
     /// Whether its machines have states of their own, which no kubectl call lists.
     #[serde(skip)]
     pub lists_machines: bool,
@@ -104,9 +114,10 @@ pub struct ErrorView<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct NodeView<'a> {
     pub name: &'a str,
-    pub ready: bool,
-    pub cordoned: bool,
-    usable: bool,
+    /// None is unknown, as for a Node of another cluster.
+    pub ready: Option<bool>,
+    pub cordoned: Option<bool>,
+    usable: Option<bool>,
     zone: Option<&'a str>,
     pub stage: Option<&'static str>,
 }
@@ -123,14 +134,18 @@ pub fn update_stage(member: &Member) -> Option<&'static str> {
     })
 }
 
-fn health(group: &Group, findings: &[Finding]) -> Health {
+fn health(Report { group, status }: &Report, findings: &[Finding]) -> Health {
     let about_group = findings
         .iter()
         .filter(|finding| finding.code != Code::InputIncomplete);
     match about_group.map(|finding| finding.severity).min() {
         Some(Severity::Error) => Health::Error,
         Some(Severity::Warning) => Health::Warning,
-        Some(Severity::Info) | None if group.is_skipped() => Health::Unknown,
+        Some(Severity::Info) | None
+            if group.is_skipped() || status.holds(&ConditionType::Ready).is_none() =>
+        {
+            Health::Unknown
+        }
         Some(Severity::Info) | None => Health::Healthy,
     }
 }
@@ -146,10 +161,19 @@ impl<'a> GroupView<'a> {
         let group = &report.group;
         let mut view = Self {
             name: &group.name,
+            namespace: group
+                .placement
+                .as_ref()
+                .map(|placement| placement.namespace),
+            cluster: group
+                .placement
+                .as_ref()
+                .map(|placement| placement.cluster)
+                .filter(|name| !name.is_empty()),
             source: group.source,
             r#type: group.role,
             lifecycle: group.lifecycle,
-            health: health(group, &findings),
+            health: health(report, &findings),
             skipped: group.is_skipped(),
             status: &report.status,
             stored: group.stored(),
@@ -159,18 +183,24 @@ impl<'a> GroupView<'a> {
             nodes: None,
             zones,
             history: Vec::new(),
-            scales: group.size.is_some() || !matches!(group.storage, Storage::Object(_)),
+            shared_findings: Vec::new(),
+            scales: group.size.is_some()
+                || group.stored().desired.is_some() && group.is_read_only()
+                || matches!(group.storage, Storage::ConfigMap(_)),
+            shows_machines: group.shows_machines,
             lists_machines: group
                 .size
                 .is_some_and(|size| size.reached_by == ReachedBy::Instances),
         };
-        if group.knows(StatusField::Failures) || !failures.is_empty() {
+        if group.shows_machines && (group.knows(StatusField::Failures) || !failures.is_empty()) {
             view.failures = Some(failures);
         }
-        if group.knows(StatusField::Instances) || !group.instances.is_empty() {
+        if group.shows_machines
+            && (group.knows(StatusField::Instances) || !group.instances.is_empty())
+        {
             view.instances = Some(group.instances.iter().map(InstanceView::new).collect());
         }
-        if group.knows(StatusField::Nodes) {
+        if group.knows(StatusField::Nodes) && group.counted_nodes.is_none() {
             view.nodes = Some(
                 group
                     .members
@@ -180,6 +210,32 @@ impl<'a> GroupView<'a> {
             );
         }
         view
+    }
+
+    pub fn add_shared_finding(&mut self, finding: &Finding) {
+        match finding.severity {
+            Severity::Error => self.health = Health::Error,
+            Severity::Warning => self.health = self.health.min(Health::Warning),
+            Severity::Info => {}
+        }
+        // Its list of groups may be long, so that is not copied.
+        let own = Finding::new(finding.severity, finding.code, &finding.message)
+            .details(&finding.details)
+            .command(finding.command.clone());
+        let own = Finding {
+            remedy: finding.remedy.clone(),
+            ..own
+        };
+        self.shared_findings.push(own);
+    }
+
+    /// Whether the count means anything for this kind of group.
+    pub fn has(&self, count: Count) -> bool {
+        match count {
+            Count::Desired | Count::Min | Count::Max => self.scales,
+            Count::Instances => self.scales && self.shows_machines,
+            Count::Nodes | Count::Ready | Count::UpToDate => true,
+        }
     }
 
     pub fn can_tell_errors(&self) -> bool {
@@ -197,8 +253,9 @@ impl<'a> GroupView<'a> {
             .map(|newest| newest.class);
         let mut words: Vec<String> = Vec::new();
         for finding in self
-            .findings
+            .shared_findings
             .iter()
+            .chain(&self.findings)
             .filter(|finding| finding.severity != Severity::Info)
         {
             words.push(match (finding.code, class.or(finding.class)) {
@@ -208,12 +265,15 @@ impl<'a> GroupView<'a> {
             });
         }
         words.dedup();
+        if words.is_empty() && self.health == Health::Unknown {
+            words.push("Unknown".into());
+        }
         if words.is_empty() {
             let is_starting = self.status.ready == Some(0)
                 && self
                     .findings
                     .iter()
-                    .any(|finding| finding.code == Code::NodesInGrace);
+                    .any(|finding| matches!(finding.code, Code::NodesInGrace | Code::ScalingUp));
             words.push(if is_starting { "Starting" } else { "Healthy" }.into());
             for finding in &self.findings {
                 if matches!(
@@ -270,9 +330,9 @@ impl<'a> NodeView<'a> {
         let node = member.node;
         Self {
             name: &node.name,
-            ready: node.ready,
-            cordoned: node.cordoned,
-            usable: is_usable(node, now),
+            ready: node.is_readiness_known().then_some(node.ready),
+            cordoned: (!node.is_stand_in()).then_some(node.cordoned),
+            usable: node.is_readiness_known().then(|| is_usable(node, now)),
             zone: node.zone(),
             stage: update_stage(member),
         }

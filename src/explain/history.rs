@@ -43,6 +43,9 @@ pub fn of_group(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<HistoryEnt
                 if node.ready { "Ready" } else { "NotReady" }
             ),
         ));
+        if node.is_stand_in() {
+            continue;
+        }
         let warnings = events_about(snapshot, "Node", &node.name)
             .into_iter()
             .filter(|event| event.is_warning);

@@ -149,12 +149,17 @@ pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation
                 .map(|(finding, _)| finding),
         );
         findings.extend(cluster::shared_failures(&mut groups));
+        findings.extend(pods::of_no_group(snapshot, reports, now));
     }
-    findings.extend(
-        of_input
-            .into_iter()
-            .filter(|finding| names.is_empty() || finding.code != Code::NoSuchGroup),
-    );
+    for finding in of_input {
+        let concerns_one = cluster::share(&finding, &mut groups);
+        if names.is_empty()
+            || concerns_one
+            || finding.groups.is_empty() && finding.code != Code::NoSuchGroup
+        {
+            findings.push(finding);
+        }
+    }
     Ok(Explanation {
         time: time::format(now),
         time_source,
@@ -204,8 +209,13 @@ fn explain_group<'a>(snapshot: &Snapshot, report: &'a Report, now: Time) -> Grou
     GroupView::new(report, findings, failure_groups, zones, now)
 }
 
-/// For the metrics: each report's findings, with those about the cluster that concern it.
-pub fn findings_by_report(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Vec<Finding>> {
+/// For the metrics: each report's findings, with those about the cluster that concern it. Reports are by name.
+pub fn findings_by_report(
+    snapshot: &Snapshot,
+    reports: &[Report],
+    of_cluster: &[Finding],
+    now: Time,
+) -> Vec<Vec<Finding>> {
     let zones_down = cluster::zones_down(reports, now);
     let mut all = Vec::new();
     for report in reports {
@@ -221,6 +231,17 @@ pub fn findings_by_report(snapshot: &Snapshot, reports: &[Report], now: Time) ->
             .filter(|(_, groups)| groups.contains(&report.group.name.as_str()));
         findings.extend(own_zones.map(|(finding, _)| finding.clone()));
         all.push(findings);
+    }
+    for finding in of_cluster {
+        for name in &finding.groups {
+            if let Ok(position) = reports.binary_search_by(|report| report.group.name.cmp(name)) {
+                all[position].push(Finding::new(
+                    finding.severity,
+                    finding.code,
+                    &finding.message,
+                ));
+            }
+        }
     }
     all
 }

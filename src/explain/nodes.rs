@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use crate::model::{Code, Finding, Group, Node, Severity, StatusField};
 use crate::status::is_usable;
-use crate::text::{counted, shell_word};
+use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 
 /// How long a new node may take to get its network and its cloud's labels.
@@ -78,7 +78,7 @@ fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
             times.extend(since);
         }
     }
-    let command = format!("kubectl describe node {}", shell_word(&sick.first()?.name));
+    let command = sick.first()?.describe_command();
     let severity = if has_sound_node {
         Severity::Warning
     } else {

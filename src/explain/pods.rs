@@ -1,10 +1,19 @@
 //! Pods that wait for a group which cannot grow.
 
+use std::collections::{BTreeMap, HashMap};
+
+use chrono::TimeDelta;
+
 use super::events::events_about;
-use crate::model::{Code, Finding, Group, LabelRequirement, Pod, Snapshot, Unschedulable};
+use crate::model::{
+    ClusterEvent, Code, Finding, Group, LabelRequirement, Pod, Snapshot, Unschedulable,
+};
 use crate::status::Report;
 use crate::text::{counted, some_names};
-use crate::time::{Time, lasting};
+use crate::time::{Time, is_overdue, lasting};
+
+/// cluster-autoscaler repeats a refusal every few minutes for as long as the pod waits.
+const REFUSAL_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 
 pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
     let mut waiting: Vec<(&Pod, &Unschedulable)> = Vec::new();
@@ -23,6 +32,10 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
     }
     waiting.sort_by_key(|(_, refusal)| refusal.since);
     let (_, oldest) = waiting.first()?;
+    // Something that we do not see, such as Karpenter, may be adding a node.
+    if report.group.is_only_nodes() && !is_overdue(oldest.since, TimeDelta::minutes(5), now) {
+        return None;
+    }
     let event = waiting.iter().find_map(|(pod, _)| {
         events_about(snapshot, "Pod", &pod.name)
             .into_iter()
@@ -51,6 +64,93 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
             .since(oldest.since)
             .remedy(remedy),
     )
+}
+
+/// cluster-autoscaler's newest refusal for each pod that still waits, with the pod's terms if the input has them.
+fn refusals(snapshot: &Snapshot, now: Time) -> Vec<(&ClusterEvent, &[Vec<LabelRequirement>])> {
+    let mut newest: BTreeMap<(&str, &str), &ClusterEvent> = BTreeMap::new();
+    for event in snapshot.with_prefix::<ClusterEvent>("Pod/") {
+        let known = newest
+            .entry((&event.namespace, &event.name))
+            .or_insert(event);
+        if event.last_time > known.last_time {
+            *known = event;
+        }
+    }
+    if newest.is_empty() {
+        return Vec::new();
+    }
+    let mut waiting: HashMap<(&str, &str), &Unschedulable> = HashMap::new();
+    for pod in snapshot
+        .with_prefix::<Pod>(&Pod::key_prefix(""))
+        .filter(|pod| !pod.is_terminating)
+    {
+        waiting.extend(
+            pod.unschedulable
+                .as_deref()
+                .map(|why| ((&*pod.namespace, &*pod.name), why)),
+        );
+    }
+    let has_pods = snapshot.only::<Pod>().is_some();
+    let mut refusals = Vec::new();
+    for (pod, event) in newest {
+        match waiting.get(&pod) {
+            Some(why) => refusals.push((event, &why.terms[..])),
+            None if has_pods || is_overdue(event.last_time, REFUSAL_LIFETIME, now) => {}
+            None => refusals.push((event, &[][..])),
+        }
+    }
+    refusals
+}
+
+/// A refusal names no group, so it counts for each one that the pod does not rule out. A pod that asks for the
+/// group has a finding of its own.
+pub fn refusal_for_max_size<'a>(
+    snapshot: &'a Snapshot,
+    group: &Group,
+    now: Time,
+) -> Option<&'a ClusterEvent> {
+    let could_run_here = |term: &Vec<LabelRequirement>| {
+        !term.iter().any(|requirement| {
+            group
+                .node_labels
+                .iter()
+                .any(|(key, _)| *key == requirement.key)
+        })
+    };
+    let (refusal, _) = refusals(snapshot, now).into_iter().find(|(event, terms)| {
+        event.message.contains("max node group size reached") && terms.iter().all(could_run_here)
+    })?;
+    Some(refusal)
+}
+
+/// The refused pods that ask for no group, told once for the cluster.
+pub fn of_no_group(snapshot: &Snapshot, reports: &[Report], now: Time) -> Option<Finding> {
+    let mut refused = Vec::new();
+    for (event, terms) in refusals(snapshot, now) {
+        if !terms
+            .iter()
+            .any(|term| reports.iter().any(|report| selects(term, &report.group)))
+        {
+            refused.push(event);
+        }
+    }
+    let newest = refused.iter().max_by_key(|event| event.last_time)?;
+    let names: Vec<String> = refused
+        .iter()
+        .map(|event| format!("{}/{}", event.namespace, event.name))
+        .collect();
+    let message = format!(
+        "cluster-autoscaler adds no node for {}",
+        counted(refused.len(), "pod")
+    );
+    let finding = Finding::warning(Code::PodsPending, message)
+        .details([
+            format!("pods: {}", some_names(names.iter().map(String::as_str))),
+            newest.dated_quote(now),
+        ])
+        .since(refused.iter().filter_map(|event| event.first_time).min());
+    Some(finding.remedy("Each number in the message counts node groups. Lift the limit, or change what the pods ask for."))
 }
 
 /// Whether the term asks for this group by one of its labels. What it asks of other labels is unknown.
@@ -85,7 +185,7 @@ fn obstacle(
             "Clear the machine failure.",
         ));
     }
-    if status.desired > status.ready {
+    if status.ready.is_some() && status.desired > status.ready {
         return None;
     }
     if let Some(max) = status.max.filter(|&max| status.desired >= Some(max)) {
@@ -98,6 +198,12 @@ fn obstacle(
         return Some((
             "is held back by cluster-autoscaler".into(),
             "Read cluster-autoscaler's log for the limit or the failure behind it.",
+        ));
+    }
+    if group.is_only_nodes() {
+        return Some((
+            "has no room for them".into(),
+            "Add nodes, or read the log of whatever scales the group.",
         ));
     }
     group.size.is_none().then(|| {

@@ -6,7 +6,7 @@ use super::funnel::Funnel;
 use crate::model::{
     Code, ConditionType, Finding, Group, Member, Node, Severity, State, StatusField,
 };
-use crate::status::{Report, is_in_grace, is_usable};
+use crate::status::{Report, is_in_grace, is_usable, usable_nodes};
 use crate::text::{counted, shell_word};
 use crate::time::{Time, is_overdue, lasting};
 
@@ -27,6 +27,8 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
         findings.push(not_ready(group, &unusable, now));
     } else if !unusable.is_empty() {
         findings.push(nodes_unusable(group, &unusable, now));
+    } else {
+        findings.extend(counted_nodes_unusable(group, now));
     }
     let in_grace = Finding::info(
         Code::NodesInGrace,
@@ -75,15 +77,27 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     match lasting.first().or(down.first()) {
         Some(node) => finding
             .remedy("Check the node's kubelet and its network.")
-            .command(format!("kubectl describe node {}", shell_word(&node.name))),
+            .command(node.describe_command()),
         None => finding.remedy("The group still has its minimum."),
     }
 }
 
+fn counted_nodes_unusable(group: &Group, now: Time) -> Option<Finding> {
+    let total = group.counted_nodes?.total;
+    let unusable = total.saturating_sub(*usable_nodes(group, now).end());
+    let message = format!(
+        "its controller counts {unusable} of {} as not Ready",
+        counted(total as usize, "node")
+    );
+    (unusable > 0).then(|| {
+        Finding::warning(Code::NodesUnusable, message).remedy("Look at the group's Nodes.")
+    })
+}
+
 fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
-    let usable = group.members.len() - unusable.len();
-    let required = group.required.nodes as usize;
-    let missing = required.saturating_sub(group.members.len());
+    let usable = *usable_nodes(group, now).end();
+    let required = group.required.nodes;
+    let missing = required.saturating_sub(group.node_count()) as usize;
     let mut details = Vec::new();
     if missing > 0 {
         details.push(format!("{} missing", counted(missing, "node")));
@@ -96,11 +110,15 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let finding = Finding::error(Code::NotReady, message).details(details);
 
     if let Some(down) = unusable.iter().find(|member| !member.node.ready) {
-        let command = format!("kubectl describe node {}", shell_word(&down.node.name));
+        let command = down.node.describe_command();
         return finding
             .since(down.node.ready_changed)
             .remedy("Check the node's kubelet and its network.")
             .command(command);
+    }
+    if missing == 0 && group.counted_nodes.is_some() {
+        return finding
+            .remedy("Its controller does not say which are NotReady. Look at the group's Nodes.");
     }
     if missing == 0 {
         return match unusable.first() {

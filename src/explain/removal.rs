@@ -23,6 +23,9 @@ pub fn findings(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
 }
 
 fn list_pods(node: &Node) -> String {
+    if node.is_stand_in() {
+        return node.describe_command();
+    }
     format!(
         "kubectl get pods -A --field-selector {}",
         shell_word(&format!("spec.nodeName={}", node.name))
@@ -36,6 +39,10 @@ fn blocked_drain(
     now: Time,
 ) -> Option<Finding> {
     let node = member.node;
+    // The input's Pods and Events are not those of a stand-in's cluster.
+    if node.is_stand_in() {
+        return None;
+    }
     if !node.cordoned && !member.update.is_draining
         || !(member.update.is_active || node.is_leaving() || group.is_deleting(node))
     {
@@ -43,7 +50,7 @@ fn blocked_drain(
     }
     let event = events_about(snapshot, "Node", &node.name)
         .into_iter()
-        .find(|event| event.reason == "DrainFailed");
+        .find(|event| event.reason == "DrainFailed" || event.reason == "ScaleDownFailed");
     let is_draining = member.update.is_draining || group.is_deleting(node);
     let deleting_since = group
         .instance_of(node)
@@ -119,11 +126,10 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         .collect();
     let mut overdue_node = None;
     if group.knows(StatusField::Nodes) {
-        for node in group.nodes().filter(|node| node.is_to_be_deleted()) {
-            details.push(format!(
-                "{}: has the taint ToBeDeletedByClusterAutoscaler",
-                node.name
-            ));
+        for taint in [Node::TO_BE_DELETED_TAINT, Node::KARPENTER_TAINT] {
+            for node in group.nodes().filter(|node| node.has_taint(taint)) {
+                details.push(format!("{}: has the taint {taint}", node.name));
+            }
         }
         for node in group.nodes().filter(|node| node.deleting_since.is_some()) {
             details.push(format!(
@@ -182,9 +188,13 @@ fn stuck_machine(group: &Group, instance: &Instance, limit: &str) -> Finding {
         }
         Some(DeletionStage::Volumes) => stuck(", and waits for volumes to detach")
             .remedy("Read the CSI driver's log. Detaching by force can corrupt a volume.")
-            .command("kubectl get volumeattachments".to_owned()),
+            .command(match instance.node {
+                Some(node) if node.is_stand_in() => node.describe_command(),
+                _ => "kubectl get volumeattachments".to_owned(),
+            }),
         Some(DeletionStage::Provider) => {
-            stuck(", and waits for the cloud").remedy("The drain is over. Look the machine up in the cloud, and read its provider's log.")
+            let remedy = "The drain is over. Look the machine up in the cloud, and read its provider's log.";
+            stuck(", and waits for the cloud").remedy(remedy).command(instance.command.clone())
         }
         Some(DeletionStage::Drain) | None => {
             Finding::warning(Code::DeletionStuck, format!("a deletion has outlasted the {limit} that a drain may take"))

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use chrono::TimeDelta;
 
 use super::events::events_about;
+use super::pods;
 use crate::failure::{Class, classify, unwrapped};
 use crate::model::{Code, ConditionType, Finding, Group, Instance, Snapshot, State};
 use crate::status::Report;
@@ -18,7 +19,7 @@ const MAX_QUOTES: usize = 3;
 pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
     let mut findings = provider_failures(&report.group, now);
     findings.extend(growing(snapshot, report, now));
-    findings.extend(at_max(report));
+    findings.extend(at_max(snapshot, report, now));
     findings
 }
 
@@ -46,10 +47,9 @@ fn quotes(snapshot: &Snapshot, instance: &Instance) -> Vec<String> {
         }
     };
     for (kind, name) in &instance.objects {
-        if let Some(event) = events_about(snapshot, kind, name)
-            .iter()
-            .find(|event| event.is_warning)
-        {
+        if let Some(event) = events_about(snapshot, kind, name).iter().find(|event| {
+            event.is_warning && instance.namespace.is_none_or(|own| own == event.namespace)
+        }) {
             add(event.quote());
         }
     }
@@ -117,7 +117,12 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
     if group.size.is_some() {
         let is_scaling = status.holds(&ConditionType::Scaling) != Some(false);
         not_created = if is_scaling {
-            usize::try_from(status.desired.unwrap_or(0) - status.instances?).unwrap_or(0)
+            let present = if group.shows_machines {
+                status.instances?
+            } else {
+                status.nodes?
+            };
+            usize::try_from(status.desired.unwrap_or(0) - present).unwrap_or(0)
         } else {
             0
         };
@@ -154,10 +159,12 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
             .map(|instance| format!("{}: pending{}", instance.name, lasting(instance.since, now))),
     );
     if not_created > 0 {
-        details.push(format!(
-            "{} not created yet",
-            counted(not_created, "machine")
-        ));
+        let state = if group.shows_machines {
+            "not created"
+        } else {
+            "without a Node"
+        };
+        details.push(format!("{} {state} yet", counted(not_created, "machine")));
     }
     let mut message = format!(
         "{} still to come",
@@ -177,11 +184,18 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
             Finding::warning(Code::ScaleUpStuck, message)
                 .details(details)
                 .since(since)
-                .remedy(remedy),
+                .remedy(remedy)
+                .command(
+                    unexplained
+                        .first()
+                        .and_then(|oldest| oldest.command.clone()),
+                ),
         );
     }
     if let Some(since) = scaling_in_vain_since(group, now).filter(|_| failed.is_empty()) {
-        let what = if pending.is_empty() {
+        let what = if !group.shows_machines {
+            "no node has joined"
+        } else if pending.is_empty() {
             "no machine is being made"
         } else {
             "its machines are replaced before they join"
@@ -229,15 +243,18 @@ fn nodes_with_other_provider_id(group: &Group) -> Option<String> {
     })
 }
 
-fn at_max(Report { status, .. }: &Report) -> Option<Finding> {
+fn at_max(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> Option<Finding> {
     let max = status.max?;
     if status.desired < Some(max) || status.min >= Some(max) {
         return None;
     }
-    Some(Finding::info(
-        Code::AtMax,
-        format!("the group is at its max of {max}, so it cannot grow"),
-    ))
+    let message = format!("the group is at its max of {max}, so it cannot grow");
+    Some(match pods::refusal_for_max_size(snapshot, group, now) {
+        Some(refusal) => Finding::warning(Code::AtMax, message)
+            .details([refusal.dated_quote(now)])
+            .remedy("Raise the group's maximum if those pods belong on it."),
+        None => Finding::info(Code::AtMax, message),
+    })
 }
 
 #[cfg(test)]

@@ -79,7 +79,9 @@ impl Class {
             Self::JoinTimeout => {
                 "Read the machine's cloud-init log, and check its route to the API server."
             }
-            Self::Unhealthy => "Check the node's kubelet, disk and network; it is being replaced.",
+            Self::Unhealthy => {
+                "Check the node's kubelet, disk and network, and whether its machine is being replaced."
+            }
             Self::ApiTimeout => {
                 "Check the cloud's status page, and the network and proxy on the way to it."
             }

@@ -35,6 +35,8 @@ pub struct Failure {
     pub zone: Option<String>,
     /// Only if something was masked.
     pub original: Option<Box<str>>,
+    /// Where the controller's reason says more than its text.
+    pub stated_class: Option<Class>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
@@ -92,7 +94,8 @@ impl Failure {
     }
 
     pub fn class(&self) -> Class {
-        classify(&self.description)
+        self.stated_class
+            .unwrap_or_else(|| classify(&self.description))
     }
 
     /// The text without what differs between two machines that failed for one reason.

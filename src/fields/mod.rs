@@ -72,6 +72,23 @@ impl Fields {
         }
     }
 
+    /// For a key that is known only at run time.
+    pub fn add_path(&mut self, path: &[&'static str]) {
+        match path {
+            [] => {}
+            [key] => _ = self.keys.insert(key, Keep::Whole),
+            [key, rest @ ..] => {
+                if let Keep::Part(part) = self
+                    .keys
+                    .entry(key)
+                    .or_insert_with(|| Keep::Part(Self::default()))
+                {
+                    part.add_path(rest);
+                }
+            }
+        }
+    }
+
     fn add_part(&mut self, key: &'static str, test: Option<Test>, inner: &[Field]) {
         let new = Fields {
             tests: test.into_iter().collect(),

@@ -73,6 +73,9 @@ impl Hook {
                 }
                 _ => json!({}),
             },
+            // The decoder passes over the rest.
+            Scope::OtherNamespaces(_) => json!({}),
+            Scope::UsuallyNamed(name) => json!({"nameSelector": named(name)}),
             Scope::Namespace(namespace) => json!({"namespace": within(namespace)}),
             Scope::Named { namespace, name } => {
                 json!({"namespace": within(namespace), "nameSelector": named(name)})

@@ -61,9 +61,8 @@ struct Watch {
 
 /// The names that `--hook` takes.
 pub fn names() -> Vec<&'static str> {
-    sources::SOURCES
+    sources::with_hook()
         .iter()
-        .filter(|source| source.hook.is_some())
         .map(|source| source.name)
         .collect()
 }

@@ -3,7 +3,8 @@
 use crate::decode::{Dialect, Json};
 use crate::fields::Fields;
 use crate::model::{
-    Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, Origin, Record, Resource,
+    Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, Object, Origin, Record, Resource,
+    Scope,
 };
 
 #[derive(Default)]
@@ -11,6 +12,8 @@ pub struct Catalog {
     entries: Vec<Entry>,
     /// The members of an archive that hold one kind each, by their base name.
     pub archive_members: Vec<ArchiveMember>,
+    /// For the snapshot. Its Nodes keep this label too.
+    pub group_label: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,12 +73,15 @@ impl Catalog {
     pub(super) fn by_type(&self, api_version: Option<&str>, name: Option<&str>) -> Vec<&Entry> {
         let group =
             api_version.map(|version| version.split_once('/').map_or("", |(group, _)| group));
+        // Otherwise such common names as Instance, or every kind at once, would match.
+        let is_named_in_full = |resource: &Resource| {
+            name.is_some() && (group.is_some() || resource.versions == ["v1"])
+        };
         let mut matches = Vec::new();
         for entry in &self.entries {
             if let Some(resource) = entry.kind.resource()
                 && name.is_none_or(|name| resource.is_called(name))
-// Without either, such common names as Instance, or every kind at once, would match.
- && (!entry.kind.is_evidence() || name.is_some() && (group.is_some() || resource.versions == ["v1"]))
+                && (!entry.kind.is_evidence() || is_named_in_full(resource))
                 && group.is_none_or(|group| resource.groups.contains(&group))
             {
                 matches.push(entry);
@@ -202,11 +208,12 @@ fn broken(entry: &Entry, json: &Json, problem: &str, position: &Position) -> Opt
     let mut name = String::new();
     if let Some(resource) = kind.resource() {
         name = json.text_at(&["metadata", "name"]).unwrap_or_default();
-        if !resource.scope.contains(
-            &json.text_at(&["metadata", "namespace"]).unwrap_or_default(),
-            &name,
-        ) {
+        let namespace = json.text_at(&["metadata", "namespace"]).unwrap_or_default();
+        if !resource.scope.contains(&namespace, &name) {
             return None;
+        }
+        if matches!(resource.scope, Scope::OtherNamespaces(_)) && !name.is_empty() {
+            name = Object::namespaced_key(&namespace, &name);
         }
     }
     let Position { file, number } = position;

@@ -385,7 +385,10 @@ impl Head {
                 for entry in entries {
                     // Some Secrets, or some ConfigMaps, say nothing about the ones that we look for.
                     let scope = entry.kind.resource().map(|resource| resource.scope);
-                    if matches!(scope, Some(Scope::All | Scope::Namespace(_))) {
+                    if matches!(
+                        scope,
+                        Some(Scope::All | Scope::Namespace(_) | Scope::OtherNamespaces(_))
+                    ) {
                         pages.push(page(Some(entry.kind), Extent::Typed));
                     }
                 }

@@ -122,6 +122,7 @@ impl<'a> Loader<'a> {
             );
         }
         self.snapshot.check()?;
+        self.snapshot.group_label = self.catalog.group_label;
         Ok(self.snapshot)
     }
 }

@@ -137,11 +137,15 @@ fn facts_of(group: &GroupView, now: Time) -> Facts {
         );
     }
     for node in group.nodes.iter().flatten() {
-        let state = format!(
-            "{}{}",
-            if node.ready { "Ready" } else { "NotReady" },
-            if node.cordoned { ", cordoned" } else { "" }
-        );
+        let mut state = match node.ready {
+            Some(true) => "Ready",
+            Some(false) => "NotReady",
+            None => "unknown",
+        }
+        .to_owned();
+        if node.cordoned == Some(true) {
+            state += ", cordoned";
+        }
         add(Part::Node, node.name, state, String::new());
     }
     for instance in group.instances.iter().flatten() {
@@ -155,6 +159,7 @@ fn facts_of(group: &GroupView, now: Time) -> Facts {
     for finding in group
         .findings
         .iter()
+        .chain(&group.shared_findings)
         .filter(|finding| finding.severity != Severity::Info)
     {
         let name = finding.class.map_or(finding.code.name().into(), |class| {

@@ -1,7 +1,7 @@
 //! Whether a group has reached what `wait` waits for.
 
 use crate::failure::Class;
-use crate::model::{Code, ConditionStatus, ConditionType, Finding, StatusField};
+use crate::model::{Code, ConditionStatus, ConditionType, Finding, Group, StatusField};
 use crate::status::Report;
 
 /// Each includes those before it.
@@ -45,7 +45,7 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
     {
         return Verdict::Unknown(missing.reason.clone());
     }
-    let nodes = group.members.len() as i64;
+    let nodes = i64::from(group.node_count());
     if goal >= Goal::UpToDate && status.up_to_date.is_none() {
         return Verdict::Unknowable(
             group
@@ -54,10 +54,7 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
                 .unwrap_or_else(|| "it does not tell which nodes are up to date".into()),
         );
     }
-    let usable = group
-        .nodes()
-        .filter(|node| node.ready && !node.cordoned)
-        .count() as i64;
+    let usable = ready_and_schedulable(group);
     let wanted = if group.expects_nodes {
         status
             .desired
@@ -85,10 +82,11 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
                 reason: format!("{done} of {nodes} nodes are up to date"),
             };
         }
-        if status
-            .handshake
-            .as_ref()
-            .is_some_and(|handshake| handshake.synced != Some(ConditionStatus::True))
+        if group.has_unobserved_spec
+            || status
+                .handshake
+                .as_ref()
+                .is_some_and(|handshake| handshake.synced != Some(ConditionStatus::True))
         {
             return not_yet("its controller has not observed the spec");
         }
@@ -105,6 +103,19 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
         }
     }
     Verdict::Holds
+}
+
+/// A node whose machine is being deleted is cordoned, even where we cannot see that.
+fn ready_and_schedulable(group: &Group) -> i64 {
+    if let Some(counted) = group.counted_nodes {
+        return counted.ready.unwrap_or(0).into();
+    }
+    let ready = group
+        .nodes()
+        .filter(|node| node.ready && node.is_readiness_known());
+    ready
+        .filter(|node| !node.cordoned && !group.is_deleting(node))
+        .count() as i64
 }
 
 /// Whether only a person can clear it.

@@ -129,6 +129,10 @@ impl Coverage {
         }
     }
 
+    pub fn has_objects(&self, kind: &'static Kind) -> bool {
+        self.seen.contains(kind)
+    }
+
     pub fn mentions(&self, kind: &'static Kind) -> bool {
         self.seen.contains(kind) || self.extent(kind).is_some()
     }

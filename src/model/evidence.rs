@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::node::Tags;
-use crate::time::Time;
+use crate::time::{self, Time};
 
 #[derive(Debug)]
 pub struct ClusterEvent {
-    /// That of the object which it is about. Its key has the kind and the name.
+    /// Those of the object which it is about. Its key has the kind too.
     pub namespace: String,
+    pub name: String,
     pub reason: String,
     pub message: String,
     pub is_warning: bool,
@@ -26,6 +27,14 @@ impl ClusterEvent {
 
     pub fn quote(&self) -> String {
         format!("{}: {}", self.reason, self.message.trim())
+    }
+
+    /// An Event outlives its cause by about an hour.
+    pub fn dated_quote(&self, now: Time) -> String {
+        match self.last_time {
+            Some(time) => format!("{} ago: {}", time::age(time, now), self.quote()),
+            None => self.quote(),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::failure::Class;
+use crate::text::some_names;
 use crate::time::{self, Time};
 
 #[derive(
@@ -28,15 +29,21 @@ pub enum Severity {
 /// In the order in which findings of one severity are shown: causes before their symptoms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 pub enum Code {
+    ClusterUnreachable,
     ZoneDown,
+    AutoscalerUnhealthy,
     SharedFailure,
     GroupError,
     MachineFailure,
+    ScaleUpBlocked,
+    ControlPlaneUnhealthy,
     ErrorHeld,
     NodesUnhealthy,
     NotReady,
     Frozen,
     Paused,
+    AutoscalerStale,
+    RemediationBlocked,
     UpdateFailing,
     DrainBlocked,
     SpotReclaim,
@@ -70,6 +77,8 @@ pub enum Code {
     FutureTime,
     LimitsUnknown,
     UpToDateUnknown,
+    ReadinessUnknown,
+    EmptyGroupsUnseen,
     StatusStale,
     NoSuchGroup,
 }
@@ -100,6 +109,9 @@ pub struct Finding {
         serialize_with = "time::serialize"
     )]
     pub since: Option<Time>,
+    /// For a finding about no one group: the groups whose health it decides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
     /// That of a machine's failure.
     #[serde(skip)]
     pub class: Option<Class>,
@@ -121,6 +133,7 @@ impl Finding {
             remedy: None,
             command: None,
             since: None,
+            groups: Vec::new(),
             class: None,
             cause: None,
             is_told_above: false,
@@ -162,6 +175,18 @@ impl Finding {
 
     pub fn since(self, since: Option<Time>) -> Self {
         Self { since, ..self }
+    }
+
+    /// Also names them in the details.
+    pub fn concerning<'a>(mut self, groups: impl IntoIterator<Item = &'a str>) -> Self {
+        self.groups = groups.into_iter().map(String::from).collect();
+        if !self.groups.is_empty() {
+            self.details.push(format!(
+                "groups: {}",
+                some_names(self.groups.iter().map(String::as_str))
+            ));
+        }
+        self
     }
 
     /// For a finding that exists to list things.

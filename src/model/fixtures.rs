@@ -54,7 +54,7 @@ pub fn group(nodes: &[Node]) -> Group<'_> {
 
 pub fn size(desired: u32) -> Size {
     Size {
-        desired,
+        desired: Some(desired),
         requested: desired,
         min: None,
         max: None,

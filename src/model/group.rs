@@ -17,7 +17,9 @@ use crate::time::Time;
 pub struct Group<'a> {
     pub name: String,
     /// Other names that `-g` takes. The first is the one by which its objects refer to it.
-    pub aliases: Vec<&'a str>,
+    pub aliases: Vec<Cow<'a, str>>,
+    /// For a group that lives in a namespace, where its name alone may not be unique.
+    pub placement: Option<Placement<'a>>,
     pub source: &'static str,
     /// The node type or the role, in the source's own words.
     pub role: &'a str,
@@ -28,13 +30,21 @@ pub struct Group<'a> {
     pub size: Option<Size>,
     pub required: Requirement,
     pub members: Vec<Member<'a>>,
+    /// For a group whose controller counts its Nodes and does not say which is which. It has no members then.
+    pub counted_nodes: Option<CountedNodes>,
     pub instances: Vec<Instance<'a>>,
+    /// False for a group that is seen only through its Nodes. Its machines and their failures are left out.
+    pub shows_machines: bool,
     /// Oldest first, once the group is built.
     pub failures: Vec<Failure>,
     /// Its controller has stopped and dropped its list of failures, so the stored Error stands.
     pub is_frozen: bool,
     /// Its controller wants no machines and has none, so it is no surprise that it has no Nodes.
     pub is_known_empty: bool,
+    /// Its controller is replacing machines, whether or not they have Nodes.
+    pub is_rolling_out: bool,
+    /// Its controller has yet to act on its spec, so whatever is called up to date may not be.
+    pub has_unobserved_spec: bool,
     /// Any of these keeps the group's status from being written.
     pub missing_inputs: Vec<MissingInput>,
     /// What to tell the user if a member's `up_to_date` is unknown.
@@ -43,6 +53,8 @@ pub struct Group<'a> {
     // Only `explain` reads the rest.
     /// What only the source can notice.
     pub findings: Vec<Finding>,
+    /// What cluster-autoscaler calls the group or its parts, where that is none of its names.
+    pub autoscaler_ids: Vec<String>,
     /// The zones that the group should fill, where it names them.
     pub zones: &'a [String],
     /// How many machines it should have in each zone, where it says. None is whatever shows no zone.
@@ -68,6 +80,24 @@ pub enum Storage<'a> {
     Object(StatusObject<'a>),
     /// In a ConfigMap of ours, which may not exist yet.
     ConfigMap(Option<&'a StatusMap>),
+    /// With the system that owns the group. These are its counts, which are shown where we have none.
+    Elsewhere(Box<Status>),
+}
+
+pub struct Placement<'a> {
+    pub namespace: &'a str,
+    /// The workload cluster that its Nodes are in. Empty if the input does not tell.
+    pub cluster: &'a str,
+    /// With the namespace. No other group has it.
+    pub long_name: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CountedNodes {
+    pub total: u32,
+    pub ready: Option<u32>,
+    /// Those that are too new to be Ready, or are being removed.
+    pub in_transition: u32,
 }
 
 /// A cluster-scoped object that has the group's name.
@@ -87,7 +117,8 @@ pub struct Advice {
 
 #[derive(Clone, Copy)]
 pub struct Size {
-    pub desired: u32,
+    /// None if nothing that we read states it.
+    pub desired: Option<u32>,
     /// What its controller is asked for, before that is raised to the minimum.
     pub requested: u32,
     pub min: Option<u32>,
@@ -173,7 +204,11 @@ pub struct Instance<'a> {
     pub reasons: Vec<&'a Reason>,
     /// The kind and name of each object whose Events are about it.
     pub objects: Vec<(&'a str, &'a str)>,
+    /// That of those objects, where several namespaces may have objects of one name.
+    pub namespace: Option<&'a str>,
     pub deletion_stage: Option<DeletionStage>,
+    /// What shows its provider's own words.
+    pub command: Option<String>,
 }
 
 #[derive(Debug)]
@@ -184,7 +219,7 @@ pub struct Reason {
     pub since: Option<Time>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub enum DeletionStage {
     Hook,
     Drain,
@@ -222,6 +257,7 @@ impl<'a> Group<'a> {
         Self {
             name: name.into(),
             aliases: Vec::new(),
+            placement: None,
             source,
             role: "",
             lifecycle: None,
@@ -229,13 +265,18 @@ impl<'a> Group<'a> {
             size: None,
             required: Requirement::default(),
             members: Vec::new(),
+            counted_nodes: None,
             instances: Vec::new(),
+            shows_machines: true,
             failures: Vec::new(),
             is_frozen: false,
             is_known_empty: false,
+            is_rolling_out: false,
+            has_unobserved_spec: false,
             missing_inputs: Vec::new(),
             up_to_date_hint: None,
             findings: Vec::new(),
+            autoscaler_ids: Vec::new(),
             zones: &[],
             desired_by_zone: Vec::new(),
             expects_nodes: true,
@@ -250,20 +291,47 @@ impl<'a> Group<'a> {
     }
 
     pub fn is_called(&self, name: &str) -> bool {
-        self.name == name || self.aliases.contains(&name)
+        self.name == name
+            || self.long_name() == name
+            || self.aliases.iter().any(|alias| alias == name)
     }
 
     /// The name by which its objects refer to it.
     pub fn label(&self) -> &str {
-        self.aliases.first().copied().unwrap_or(&self.name)
+        self.aliases.first().map_or(&self.name, |alias| alias)
     }
 
-    pub fn stored(&self) -> &'a Status {
+    /// The name that does not depend on which other groups there are.
+    pub fn long_name(&self) -> &str {
+        self.placement
+            .as_ref()
+            .map_or(&self.name, |placement| &placement.long_name)
+    }
+
+    /// Whether it has a stored status that should equal the one that we compute.
+    pub fn has_own_status(&self) -> bool {
+        matches!(
+            self.storage,
+            Storage::Object(_) | Storage::ConfigMap(Some(_))
+        )
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.storage, Storage::Elsewhere(_))
+    }
+
+    /// Whether nothing shows its size or its machines.
+    pub fn is_only_nodes(&self) -> bool {
+        self.size.is_none() && !self.shows_machines
+    }
+
+    pub fn stored(&self) -> &Status {
         static NONE: Status = Status::EMPTY;
         match &self.storage {
             Storage::Object(object) => object.stored,
             Storage::ConfigMap(Some(map)) => &map.stored,
             Storage::ConfigMap(None) => &NONE,
+            Storage::Elsewhere(status) => status,
         }
     }
 
@@ -291,6 +359,20 @@ impl<'a> Group<'a> {
 
     pub fn nodes(&self) -> impl Iterator<Item = &'a Node> + Clone {
         self.members.iter().map(|member| member.node)
+    }
+
+    pub fn node_count(&self) -> u32 {
+        self.counted_nodes
+            .map_or(count(self.members.len()), |counted| counted.total)
+    }
+
+    /// None if that is unknown for any node.
+    pub fn ready_count(&self) -> Option<u32> {
+        if let Some(counted) = self.counted_nodes {
+            return counted.ready;
+        }
+        let is_known = self.nodes().all(Node::is_readiness_known);
+        is_known.then(|| count(self.nodes().filter(|node| node.ready).count()))
     }
 
     pub fn node_names(&self, wanted: impl Fn(&Member) -> bool) -> Vec<&'a str> {

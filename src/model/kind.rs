@@ -55,6 +55,10 @@ pub enum Scope {
     /// All of them, in any namespace or none.
     All,
     Namespace(&'static str),
+    /// Those in any other namespace. Their keys are made by `Object::namespaced_key`.
+    OtherNamespaces(&'static str),
+    /// We ask for those of this name in any namespace, and read one of another name too.
+    UsuallyNamed(&'static str),
     Named {
         namespace: &'static str,
         name: &'static str,
@@ -164,7 +168,8 @@ impl Scope {
     /// An object that was written by hand may have no namespace.
     pub fn contains(self, namespace: &str, name: &str) -> bool {
         match self {
-            Self::All | Self::Own { .. } => true,
+            Self::All | Self::UsuallyNamed(_) | Self::Own { .. } => true,
+            Self::OtherNamespaces(other) => namespace != other,
             Self::Namespace(own) => namespace.is_empty() || namespace == own,
             Self::Named {
                 namespace: own,
@@ -253,6 +258,10 @@ impl Object {
             complete_from: Some(complete_from::<T>),
             ..Self::new(key, value)
         }
+    }
+
+    pub fn namespaced_key(namespace: &str, name: &str) -> String {
+        format!("{namespace}/{name}")
     }
 
     pub fn weighing(self, weight: usize) -> Self {

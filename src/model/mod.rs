@@ -15,13 +15,13 @@ pub use coverage::{Extent, Page, Presence};
 pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
 pub use finding::{Code, Finding, Severity};
 pub use group::{
-    Advice, DeletionStage, Group, InputError, Instance, Member, ReachedBy, Reason, Requirement,
-    Size, State, StatusObject, Storage, Update, count, saturate,
+    Advice, CountedNodes, DeletionStage, Group, InputError, Instance, Member, Placement, ReachedBy,
+    Reason, Requirement, Size, State, StatusObject, Storage, Update, count, saturate,
 };
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
-pub use node::{Address, Node, Owner, Problem, Tags, Taint};
+pub use node::{Address, Node, Owner, Problem, StandIn, Tags, Taint};
 pub use snapshot::{Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{
     Condition, ConditionStatus, ConditionType, Count, FailureEntry, Handshake, LastOperation,

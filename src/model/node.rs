@@ -1,5 +1,6 @@
 //! What we keep of a Node.
 
+use crate::text::shell_word;
 use crate::time::Time;
 
 #[derive(Debug, Default)]
@@ -27,6 +28,16 @@ pub struct Node {
     pub disk_mb: Option<u32>,
     /// Its IP addresses.
     pub addresses: Vec<Address>,
+    pub stand_in: Option<Box<StandIn>>,
+}
+
+/// Marks a Node of another cluster, of which we know only what its machine says. Its cordon and taints are unknown.
+#[derive(Debug)]
+pub struct StandIn {
+    /// If not, the Node counts as Ready, so that no rule raises an alarm about it.
+    pub is_readiness_known: bool,
+    /// Describes its machine.
+    pub command: String,
 }
 
 /// Labels or annotations. There are only a few, so a list is smaller and faster than a map.
@@ -63,12 +74,15 @@ pub struct Address {
 
 impl Node {
     pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+    pub const OLD_ZONE_LABEL: &str = "failure-domain.beta.kubernetes.io/zone";
     pub const CONTROL_PLANE_KEYS: [&str; 2] = [
         "node-role.kubernetes.io/master",
         "node-role.kubernetes.io/control-plane",
     ];
     /// cluster-autoscaler's mark on a node that it is about to remove.
     pub const TO_BE_DELETED_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
+
+    pub const KARPENTER_TAINT: &str = "karpenter.sh/disrupted";
 
     /// What the termination handlers put on a spot or preemptible machine.
     pub const RECLAIM_LABEL: &str = "node.deckhouse.io/termination-in-progress";
@@ -80,7 +94,27 @@ impl Node {
     ];
 
     pub fn zone(&self) -> Option<&str> {
-        self.labels.non_empty(Self::ZONE_LABEL)
+        self.labels
+            .non_empty(Self::ZONE_LABEL)
+            .or_else(|| self.labels.non_empty(Self::OLD_ZONE_LABEL))
+    }
+
+    pub fn is_stand_in(&self) -> bool {
+        self.stand_in.is_some()
+    }
+
+    pub fn is_readiness_known(&self) -> bool {
+        self.stand_in
+            .as_ref()
+            .is_none_or(|stand_in| stand_in.is_readiness_known)
+    }
+
+    /// The cluster at hand may have another Node of a stand-in's name.
+    pub fn describe_command(&self) -> String {
+        match &self.stand_in {
+            Some(stand_in) => stand_in.command.clone(),
+            None => format!("kubectl describe node {}", shell_word(&self.name)),
+        }
     }
 
     pub fn is_control_plane(&self) -> bool {
@@ -119,7 +153,10 @@ impl Node {
     }
 
     pub fn is_leaving(&self) -> bool {
-        self.deleting_since.is_some() || self.is_to_be_deleted() || self.is_reclaimed()
+        self.deleting_since.is_some()
+            || self.is_to_be_deleted()
+            || self.has_taint(Self::KARPENTER_TAINT)
+            || self.is_reclaimed()
     }
 
     /// The last segment of a provider ID of this scheme, whether it has a region, three slashes or two.

@@ -120,6 +120,8 @@ pub struct Snapshot {
     /// Those that the input names, each once.
     pub clusters: Vec<Cluster>,
     pub selected_groups: BTreeSet<String>,
+    /// The Node label that the user has named to group by.
+    pub group_label: Option<&'static str>,
     pub from_archive: bool,
     pub bindings: BTreeSet<String>,
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.

@@ -18,8 +18,7 @@ pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
             Count::Ready,
             Count::UpToDate,
         ] {
-            let has_meaning = group.scales || !matches!(count, Count::Desired | Count::Instances);
-            let missing = if has_meaning { "unknown" } else { "-" };
+            let missing = if group.has(count) { "unknown" } else { "-" };
             page += &format!(
                 " {} |",
                 group

@@ -1,6 +1,6 @@
 //! The steps that every source's groups go through last.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::kubernetes::{NODE, STATUS_MAP};
 use super::source::Source;
@@ -48,6 +48,22 @@ impl<'a> Finalizer<'a> {
                 ),
             );
         }
+        if !self.source.nodes.unknown_without.is_empty() {
+            self.mark_missing_nodes(group);
+        }
+        for broken in self.broken.get(group.label()).into_iter().flatten() {
+            let fields = if *broken.kind == NODE {
+                self.source.nodes.unknown_without
+            } else {
+                broken.kind.unknown_without
+            };
+            group.mark_unknown(fields, broken.message.clone());
+        }
+        group.failures.sort();
+        self.distrust_future_times(group);
+    }
+
+    fn mark_missing_nodes(&self, group: &mut Group) {
         let without_nodes = self.source.nodes.unknown_without;
         let evidence = match group.stored().nodes {
             Some(nodes @ 1..) => Some(format!("the stored status has nodes: {nodes}")),
@@ -77,16 +93,6 @@ impl<'a> Finalizer<'a> {
                     .partial_reason(&NODE, evidence.as_deref()),
             );
         }
-        for broken in self.broken.get(group.label()).into_iter().flatten() {
-            let fields = if *broken.kind == NODE {
-                without_nodes
-            } else {
-                broken.kind.unknown_without
-            };
-            group.mark_unknown(fields, broken.message.clone());
-        }
-        group.failures.sort();
-        self.distrust_future_times(group);
     }
 
     /// A failure from tomorrow must not hide today's.
@@ -139,7 +145,7 @@ impl<'a> Finalizer<'a> {
         for (&name, objects) in &self.broken {
             if let Some(own) = objects
                 .iter()
-                .find(|object| Some(object.kind) == self.source.group_kind)
+                .find(|object| Some(object.kind) == self.source.group_kind && object.name == name)
             {
                 reasons.insert(name, own.message.clone());
             }
@@ -183,4 +189,15 @@ pub fn status_maps_without_group<'a, 'g>(
         .all::<StatusMap>()
         .filter(|map| map.source == source.name && !names.contains(&*map.group))
         .collect()
+}
+
+/// A group that has a namespace goes by its long name if another group has its short one.
+pub fn lengthen_shared_names(groups: &mut [Group]) {
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    for group in groups.iter() {
+        *uses.entry(group.name.clone()).or_default() += 1;
+    }
+    for group in groups.iter_mut().filter(|group| uses[&group.name] > 1) {
+        group.name = group.long_name().to_owned();
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::collection::FORBIDDEN;
 use super::kubernetes::{BUDGET, CLUSTER_EVENT, NODE, POD};
 use super::source::Source;
 use crate::model::{Code, Extent, Finding, Group, InputError, Presence, Snapshot, StatusField};
@@ -40,7 +41,7 @@ pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
     let counted: Vec<&Group> = reports
         .iter()
         .map(|report| &report.group)
-        .filter(|group| group.knows(StatusField::Nodes))
+        .filter(|group| group.knows(StatusField::Nodes) && !group.is_read_only())
         .collect();
     if coverage.presence(&NODE) == Presence::LeftOut
         && counted.iter().any(|group| !group.instances.is_empty())
@@ -73,13 +74,20 @@ fn objects_without_group(
     sources: &[&Source],
     reports: &[Report],
 ) -> Vec<String> {
-    if !snapshot.selected_groups.is_empty() {
+    // Groups that are known by a label have taken in every Node.
+    let has_last_resort = |source: &&Source| {
+        source.is_last_resort
+            && reports
+                .iter()
+                .any(|report| report.group.source == source.name)
+    };
+    if !snapshot.selected_groups.is_empty() || sources.iter().any(has_last_resort) {
         return Vec::new();
     }
     let mut known: HashSet<(&str, &str)> = HashSet::new();
     for Report { group, .. } in reports {
         known.insert((group.source, &group.name));
-        known.extend(group.aliases.iter().map(|&alias| (group.source, alias)));
+        known.extend(group.aliases.iter().map(|alias| (group.source, &**alias)));
     }
     let mut references = Vec::new();
     for source in sources {
@@ -96,7 +104,16 @@ fn objects_without_group(
 /// The evidence that the input does not have, each with any reason.
 pub fn not_examined(snapshot: &Snapshot, sources: &[&Source]) -> Vec<String> {
     let mut kinds = Vec::new();
-    let of_sources = sources.iter().flat_map(|source| source.evidence_kinds);
+    for source in sources
+        .iter()
+        .filter(|source| is_off_limits(source, sources, snapshot))
+    {
+        kinds.push(format!("{} groups ({FORBIDDEN})", source.name));
+    }
+    let of_sources = sources
+        .iter()
+        .flat_map(|source| source.evidence_kinds.iter().chain(source.cluster_kinds));
+    let of_sources = of_sources.filter(|kind| kind.is_evidence());
     for &kind in [&CLUSTER_EVENT, &POD, &BUDGET].iter().chain(of_sources) {
         let coverage = &snapshot.coverage;
         match coverage.presence(kind) {
@@ -108,4 +125,51 @@ pub fn not_examined(snapshot: &Snapshot, sources: &[&Source]) -> Vec<String> {
         }
     }
     kinds
+}
+
+/// Faults in the input that may hide whole groups, so that no group can report them.
+pub fn input_errors(sources: &[&Source], snapshot: &Snapshot) -> Vec<InputError> {
+    let mut errors: Vec<InputError> = Vec::new();
+    for source in sources {
+        let mut messages = (source.input_errors)(snapshot);
+        if let Some(kind) = source.group_kind {
+            if let Some(reason) = snapshot.coverage.missing_reason(kind, None) {
+                messages.push(reason);
+            } else if snapshot.coverage.lacks_page(kind) {
+                messages.push(format!(
+                    "a page of the {} is missing; run `{}`",
+                    kind.plural,
+                    kind.command()
+                ));
+            }
+        }
+        if is_off_limits(source, sources, snapshot) {
+            messages.retain(|message| !message.contains(FORBIDDEN));
+        }
+        for message in messages {
+            match errors.iter_mut().find(|error| error.message == message) {
+                Some(shared) => shared.sources.push(source.name),
+                None => errors.push(InputError {
+                    sources: vec![source.name],
+                    message,
+                }),
+            }
+        }
+    }
+    errors
+}
+
+/// Whoever runs us for their own groups need not be allowed to list a read-only source's as well.
+fn is_off_limits(source: &Source, sources: &[&Source], snapshot: &Snapshot) -> bool {
+    let coverage = &snapshot.coverage;
+    let is_forbidden = source
+        .cluster_kinds
+        .iter()
+        .any(|kind| !kind.is_evidence() && coverage.presence(kind) == Presence::Unknown(FORBIDDEN));
+    let has_groups = |other: &&Source| {
+        other
+            .group_kind
+            .is_some_and(|kind| coverage.has_objects(kind))
+    };
+    source.hook.is_none() && is_forbidden && sources.iter().any(has_groups)
 }

@@ -10,45 +10,75 @@ pub mod plan;
 mod reader_tests;
 mod source;
 
+mod autoscaler;
+mod cluster_api;
 mod deckhouse;
 pub mod kops;
+mod label;
 pub mod magnum;
 pub mod vsphere;
 
-pub use input_findings::assumptions;
+pub use input_findings::{assumptions, input_errors};
 pub use source::{HookSpec, Source, Switch};
 
 use crate::explain::{Subject, TimeSource};
 use crate::fields::Fields;
 use crate::input::Catalog;
-use crate::model::{Group, IfBroken, InputError, Kind, Snapshot, StatusMap, Storage};
+use crate::model::{Finding, Group, IfBroken, Kind, Snapshot, StatusMap, Storage};
 use crate::status::{Report, report};
 use crate::time::Time;
 use finalize::Finalizer;
 use input_findings::{input_findings, not_examined};
 use kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
 
+/// A source may build on the groups of those before it.
 pub static SOURCES: &[&Source] = &[
     &deckhouse::SOURCE,
     &magnum::SOURCE,
     &kops::SOURCE,
     &vsphere::SOURCE,
+    &cluster_api::SOURCE,
+    &label::SOURCE,
+    &autoscaler::SOURCE,
 ];
 
 pub fn by_name(name: &str) -> Option<&'static Source> {
     SOURCES.iter().copied().find(|source| source.name == name)
 }
 
+/// Whether the kind is that of a source for whose groups nothing is written.
+pub fn is_read_only(kind: &Kind) -> bool {
+    SOURCES
+        .iter()
+        .any(|source| source.hook.is_none() && source.cluster_kinds.contains(&kind))
+}
+
 /// The evidence that every source shares.
 pub static EVIDENCE: [&Kind; 3] = [&CLUSTER_EVENT, &POD, &BUDGET];
 
-/// Every kind that a status or a plan depends on.
-pub fn catalog() -> Catalog {
+/// Those whose groups' status we keep.
+pub fn with_hook() -> Vec<&'static Source> {
+    SOURCES
+        .iter()
+        .copied()
+        .filter(|source| source.hook.is_some())
+        .collect()
+}
+
+/// Every kind that the status of these sources' groups depends on.
+pub fn catalog(sources: &[&Source], group_label: Option<&'static str>) -> Catalog {
     let mut catalog = Catalog::default();
     for kind in [&NODE, &EVENT, &STATUS_MAP] {
         catalog.entry_mut(kind);
     }
-    for source in SOURCES {
+    if let Some(key) = group_label {
+        catalog
+            .entry_mut(&NODE)
+            .fields
+            .add_path(&["metadata", "labels", key]);
+        catalog.group_label = Some(key);
+    }
+    for source in sources {
         let nodes = catalog.entry_mut(&NODE);
         nodes.fields.add(source.nodes.fields);
         nodes.group_paths.extend(
@@ -76,9 +106,9 @@ pub fn catalog() -> Catalog {
     catalog
 }
 
-/// The same, and what only `explain` reads.
-pub fn catalog_with_evidence() -> Catalog {
-    let mut catalog = catalog();
+/// The kinds of every source, and what only `explain` reads.
+pub fn catalog_with_evidence(group_label: Option<&'static str>) -> Catalog {
+    let mut catalog = catalog(SOURCES, group_label);
     for &kind in EVIDENCE
         .iter()
         .chain(SOURCES.iter().flat_map(|source| source.evidence_kinds))
@@ -102,10 +132,19 @@ pub fn hook_fields(source: &Source, kind: &'static Kind) -> Fields {
     fields
 }
 
-/// Every group in the snapshot, sorted by name.
-pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
+/// These sources' groups, sorted by name.
+pub fn groups<'a>(
+    sources: &[&'static Source],
+    snapshot: &'a Snapshot,
+    now: Time,
+) -> Vec<Group<'a>> {
     let mut all = Vec::new();
-    for source in SOURCES {
+    for (position, source) in sources.iter().enumerate() {
+        if source.is_last_resort
+            && !(all.is_empty() && input_errors(&sources[..position], snapshot).is_empty())
+        {
+            continue;
+        }
         let finalizer = Finalizer::new(snapshot, source, now);
         let mut groups = (source.groups)(snapshot, now);
         for group in &mut groups {
@@ -114,7 +153,9 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
         }
         groups.extend(finalizer.unaccounted_groups(&groups));
         all.append(&mut groups);
+        (source.extend_groups)(snapshot, &mut all, now);
     }
+    finalize::lengthen_shared_names(&mut all);
     if !snapshot.selected_groups.is_empty() {
         // The lists were made for these alone. Any other group has only the Nodes that it shares with them.
         all.retain(|group| {
@@ -145,13 +186,31 @@ pub fn diagnosed_reports<'a>(
     reports
 }
 
+pub fn cluster_findings(
+    sources: &[&Source],
+    snapshot: &Snapshot,
+    reports: &[Report],
+    now: Time,
+) -> Vec<Finding> {
+    sources
+        .iter()
+        .flat_map(|source| (source.diagnose_cluster)(snapshot, reports, now))
+        .collect()
+}
+
 pub fn subject<'a>(
     snapshot: &'a Snapshot,
     reports: &'a [Report<'a>],
     now: Time,
     time_source: TimeSource,
 ) -> Subject<'a> {
-    let findings = input_findings(snapshot, SOURCES, &input_errors(snapshot), reports);
+    let mut findings = cluster_findings(SOURCES, snapshot, reports, now);
+    findings.extend(input_findings(
+        snapshot,
+        SOURCES,
+        &input_errors(SOURCES, snapshot),
+        reports,
+    ));
     Subject {
         snapshot,
         reports,
@@ -174,33 +233,4 @@ pub fn retired_status_maps<'a>(
     let mut maps = finalize::status_maps_without_group(snapshot, source, groups);
     maps.retain(|map| map.format <= StatusMap::FORMAT);
     maps
-}
-
-/// Faults in the input that may hide whole groups, so that no group can report them.
-pub fn input_errors(snapshot: &Snapshot) -> Vec<InputError> {
-    let mut errors: Vec<InputError> = Vec::new();
-    for source in SOURCES {
-        let mut messages = (source.input_errors)(snapshot);
-        if let Some(kind) = source.group_kind {
-            if let Some(reason) = snapshot.coverage.missing_reason(kind, None) {
-                messages.push(reason);
-            } else if snapshot.coverage.lacks_page(kind) {
-                messages.push(format!(
-                    "a page of the {} is missing; run `{}`",
-                    kind.plural,
-                    kind.command()
-                ));
-            }
-        }
-        for message in messages {
-            match errors.iter_mut().find(|error| error.message == message) {
-                Some(shared) => shared.sources.push(source.name),
-                None => errors.push(InputError {
-                    sources: vec![source.name],
-                    message,
-                }),
-            }
-        }
-    }
-    errors
 }

@@ -93,7 +93,12 @@ pub fn plan(
     options: &Options,
     now: Time,
 ) -> PlanResult {
-    let groups = resolve(snapshot, super::groups(snapshot, now), request, now);
+    let groups = resolve(
+        snapshot,
+        super::groups(super::SOURCES, snapshot, now),
+        request,
+        now,
+    );
     let mut result = match plan_groups(snapshot, &groups, request, options) {
         Ok(result) => result,
         Err(refusal) => PlanResult {
@@ -226,7 +231,7 @@ fn named_groups<'a, 'g>(
         let names = some_names(named.iter().map(|resolved| resolved.group().name.as_str()));
         return Err(format!("{name:?} is ambiguous: {names}"));
     }
-    for InputError { sources, message } in super::input_errors(snapshot) {
+    for InputError { sources, message } in super::input_errors(&super::with_hook(), snapshot) {
         let matters = match request.group {
             Some(_) => named
                 .iter()
@@ -252,7 +257,7 @@ fn no_such_group(snapshot: &Snapshot, name: &str) -> String {
     if magnum::names_master_group(snapshot, name) {
         return format!("{name} has the role master, and a control plane is never scaled");
     }
-    match super::input_errors(snapshot).first() {
+    match super::input_errors(&super::with_hook(), snapshot).first() {
         Some(error) => format!("the input has no group {name:?}; {}", error.message),
         None => format!("the input has no group {name:?}"),
     }

@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::input::{self, Catalog, Loader};
 use crate::model::Node;
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(super::catalog);
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| super::catalog_with_evidence(None));
 
 fn transcript(json: &[u8], size: usize) -> Result<String, String> {
     input::transcript(&CATALOG, json, size)
@@ -61,7 +61,7 @@ fn every_window_size_finds_the_same() {
     let whole = transcript(DOCUMENT.as_bytes(), 1 << 16).unwrap();
     for found in [
         "bare <",
-        "replicas: 12345",
+        "desired: Some(12345)",
         "late",
         "Broken",
         "filtered",

@@ -22,6 +22,10 @@ pub struct Source {
     pub archive_members: &'static [ArchiveMember],
     pub nodes: NodeUse,
     pub groups: fn(&Snapshot, Time) -> Vec<Group<'_>>,
+    /// Whether its groups appear only where no source before it has any.
+    pub is_last_resort: bool,
+    /// Adds what it knows to the groups of the sources before it, and groups of its own for the rest.
+    pub extend_groups: for<'a> fn(&'a Snapshot, &mut Vec<Group<'a>>, Time),
     /// The kind whose objects are its groups, if it has one.
     pub group_kind: Option<&'static Kind>,
     /// The label by which the objects of a kind name their group, where they have one.
@@ -34,6 +38,8 @@ pub struct Source {
     pub references: fn(&Snapshot) -> Vec<Reference<'_>>,
     /// Its own findings about one group. Only `explain` pays for them.
     pub diagnose: fn(&Snapshot, &Report, Time) -> Vec<Finding>,
+    /// Its findings about several groups or none.
+    pub diagnose_cluster: fn(&Snapshot, &[Report], Time) -> Vec<Finding>,
     /// Its own metrics, beside those of every group.
     pub samples: fn(&Snapshot) -> Vec<Sample>,
     /// None for a source that is only explained: nothing is written for its groups.
@@ -45,6 +51,7 @@ pub struct NodeUse {
     pub fields: &'static [Field],
     /// Where a Node names its group, so that one which cannot be decoded costs only that group.
     pub group_paths: &'static [&'static [&'static str]],
+    /// Empty for a source that needs no Nodes.
     pub unknown_without: &'static [StatusField],
 }
 
@@ -117,12 +124,15 @@ impl Source {
             archive_members: &[],
             nodes: NodeUse::new(&[], &[]),
             groups,
+            is_last_resort: false,
+            extend_groups: |_, _, _| {},
             group_kind: None,
             group_labels: &[],
             lists_every_group: |_| false,
             input_errors: |_| Vec::new(),
             references: |_| Vec::new(),
             diagnose: |_, _, _| Vec::new(),
+            diagnose_cluster: |_, _, _| Vec::new(),
             samples: |_| Vec::new(),
             hook: None,
         }

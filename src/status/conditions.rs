@@ -1,5 +1,7 @@
 //! The five conditions and their summary. Messages hold no ages or clock times, so they stay still.
 
+use std::ops::RangeInclusive;
+
 use chrono::TimeDelta;
 
 use crate::failure::{Failure, Operation, PLACEHOLDER, redact};
@@ -19,22 +21,28 @@ const CREATION_FAILED: &str = "Machine creation failed. Check events for details
 const DELETION_FAILED: &str = "Machine deletion failed. Check events for details.";
 
 struct Outcome {
-    holds: bool,
+    /// None if the input does not tell.
+    holds: Option<bool>,
     /// Only where the outcome calls for attention.
     message: Option<String>,
 }
 
 impl Outcome {
+    const UNKNOWN: Self = Self {
+        holds: None,
+        message: None,
+    };
+
     /// True if there is anything to say.
     fn of_clauses(clauses: &[String]) -> Self {
         if clauses.is_empty() {
             return Self {
-                holds: false,
+                holds: Some(false),
                 message: None,
             };
         }
         Self {
-            holds: true,
+            holds: Some(true),
             message: Some(clauses.join("; ")),
         }
     }
@@ -43,13 +51,13 @@ impl Outcome {
 pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> {
     use StatusField::{Desired, Failures, Instances, Limits, Nodes};
     let condition = |r#type, needs: &[StatusField], outcome: Outcome| {
-        if !needs.iter().all(|&field| group.knows(field)) {
+        if outcome.holds.is_none() || !needs.iter().all(|&field| group.knows(field)) {
             return Condition {
                 r#type,
                 ..Condition::default()
             };
         }
-        let status = Some(outcome.holds.into());
+        let status = outcome.holds.map(Into::into);
         let condition = Condition {
             r#type,
             status,
@@ -115,14 +123,30 @@ pub fn is_usable(node: &Node, now: Time) -> bool {
     (node.ready && !node.cordoned) || is_in_grace(node, now)
 }
 
+/// The range is one number, unless some node's readiness is unknown.
+pub fn usable_nodes(group: &Group, now: Time) -> RangeInclusive<u32> {
+    if let Some(counted) = group.counted_nodes {
+        let usable = counted
+            .ready
+            .map(|ready| ready.saturating_add(counted.in_transition));
+        return usable.unwrap_or(0)..=usable.unwrap_or(counted.total);
+    }
+    let usable = group.nodes().filter(|node| is_usable(node, now));
+    let surely_usable = usable.clone().filter(|node| node.is_readiness_known());
+    count(surely_usable.count())..=count(usable.count())
+}
+
 fn ready(group: &Group, now: Time) -> Outcome {
-    let usable = group.nodes().filter(|node| is_usable(node, now)).count();
+    let (surely_usable, usable) = usable_nodes(group, now).into_inner();
     let required = group.required.nodes;
-    if count(usable) >= required {
+    if surely_usable >= required {
         return Outcome {
-            holds: true,
+            holds: Some(true),
             message: None,
         };
+    }
+    if usable >= required {
+        return Outcome::UNKNOWN;
     }
     let not_ready =
         group.node_names(|member| !member.node.cordoned && !is_usable(member.node, now));
@@ -133,13 +157,19 @@ fn ready(group: &Group, now: Time) -> Outcome {
         group.node_names(|member| member.node.cordoned),
     ));
     Outcome {
-        holds: false,
+        holds: Some(false),
         message: Some(clauses.join("; ")),
     }
 }
 
 fn updating(group: &Group) -> Outcome {
     let names = group.node_names(|member| member.update.is_under_way);
+    if names.is_empty() && group.is_rolling_out {
+        return Outcome::of_clauses(&["its machines are being replaced".into()]);
+    }
+    if names.is_empty() && group.is_read_only() && super::up_to_date(group).is_none() {
+        return Outcome::UNKNOWN;
+    }
     let what = format!("updating {}", counted(names.len(), "node"));
     Outcome::of_clauses(naming(&what, names).as_slice())
 }
@@ -161,32 +191,33 @@ fn error(group: &Group, cause: Option<&Failure>) -> Outcome {
         let knows_less = message == PLACEHOLDER && stored.is_true() && !stored.text().is_empty();
         if was_emptied || knows_less {
             return Outcome {
-                holds: stored.is_true(),
+                holds: Some(stored.is_true()),
                 message: stored.message.as_deref().map(|text| redact(text).into()),
             };
         }
     }
     if message.is_empty() {
         return Outcome {
-            holds: false,
+            holds: Some(false),
             message: None,
         };
     }
     Outcome {
-        holds: true,
+        holds: Some(true),
         message: Some(cut(&redact(&message), MAX_MESSAGE_BYTES).into()),
     }
 }
 
-fn scaling(
-    group: &Group,
-    Size {
-        desired,
+fn scaling(group: &Group, size: Size) -> Outcome {
+    let Size {
+        desired: Some(desired),
         reached_by,
         ..
-    }: Size,
-) -> Outcome {
-    let (nodes, instances) = (count(group.members.len()), count(group.instances.len()));
+    } = size
+    else {
+        return Outcome::UNKNOWN;
+    };
+    let (nodes, instances) = (group.node_count(), count(group.instances.len()));
     let mut clauses = Vec::new();
     if reached_by == ReachedBy::Nodes && desired > nodes {
         clauses.push(format!("{nodes} of {desired} desired nodes have joined"));
@@ -194,7 +225,13 @@ fn scaling(
     if reached_by == ReachedBy::Instances && desired > instances {
         clauses.push(format!("{instances} of {desired} desired machines exist"));
     }
-    if desired < instances {
+    if !group.shows_machines && desired < nodes {
+        clauses.push(format!(
+            "{} for {desired} desired",
+            counted(nodes as usize, "node")
+        ));
+    }
+    if group.shows_machines && desired < instances {
         clauses.push(format!(
             "{} for {desired} desired",
             counted(instances as usize, "machine")
@@ -282,7 +319,7 @@ mod tests {
             group.required.nodes = 2;
             let outcome = ready(&group, NOW);
             assert_eq!(
-                (outcome.holds, outcome.message.as_deref()),
+                (outcome.holds.unwrap(), outcome.message.as_deref()),
                 (expected.is_none(), expected)
             );
         }
@@ -322,7 +359,7 @@ mod tests {
                 },
             );
             assert_eq!(
-                (outcome.holds, outcome.message.as_deref()),
+                (outcome.holds.unwrap(), outcome.message.as_deref()),
                 (expected.is_some(), expected)
             );
         }

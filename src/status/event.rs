@@ -34,7 +34,7 @@ pub fn event(group: &Group, namespace: &str, now: Time) -> Option<Event> {
             )
         }
         // An Event refers to its object by uid, so it waits until the ConfigMap exists.
-        Storage::ConfigMap(_) => return None,
+        Storage::ConfigMap(_) | Storage::Elsewhere(_) => return None,
     };
     let fingerprint = fingerprint(regarding.uid.as_deref().unwrap_or_default(), cause, &note);
     let name = format!("ng-{}-{fingerprint}", name_part(&group.name, 233));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
 
 use super::Report;
-use crate::model::{Count, Finding, Severity, Storage};
+use crate::model::{Count, Finding, Severity};
 use crate::time::Time;
 
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ fn gauge_of(count: Count) -> Gauge {
 impl Sample {
     pub fn of_group(report: &Report, gauge: Gauge, value: i64) -> Self {
         let labels = vec![
-            ("node_group", report.group.name.clone()),
+            ("node_group", report.group.long_name().into()),
             ("source", report.group.source.into()),
         ];
         Self {
@@ -101,7 +101,7 @@ pub fn last_run(source: &str, now: Time) -> Sample {
 
 /// The counts and the types of condition.
 fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
-    if matches!(group.storage, Storage::ConfigMap(None)) {
+    if !group.has_own_status() {
         return Vec::new();
     }
     let stored = group.stored();
@@ -142,7 +142,7 @@ pub fn samples(report: &Report, findings: &[Finding]) -> Vec<Sample> {
             .conditions
             .iter()
             .flatten()
-            .filter(|condition| condition.is_ours())
+            .filter(|condition| condition.is_ours() && condition.holds().is_some())
         {
             let sample = Sample::of_group(report, CONDITION, condition.is_true().into());
             samples.push(sample.with_label("type", &condition.r#type));

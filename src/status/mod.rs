@@ -7,7 +7,7 @@ pub mod metrics;
 pub mod operations;
 mod patch;
 
-pub use conditions::{is_in_grace, is_usable};
+pub use conditions::{is_in_grace, is_usable, usable_nodes};
 pub use patch::{differences, merge_patch};
 
 use crate::failure::Failure;
@@ -33,22 +33,22 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
         ..Status::default()
     };
     if group.knows(StatusField::Nodes) {
-        status.nodes = Some(count(group.members.len()).into());
-        status.ready = Some(count(group.nodes().filter(|node| node.ready).count()).into());
+        status.nodes = Some(group.node_count().into());
+        status.ready = group.ready_count().map(i64::from);
         status.up_to_date = up_to_date(&group);
     }
     if let Some(size) = group.size {
-        if group.knows(StatusField::Instances) {
+        if group.shows_machines && group.knows(StatusField::Instances) {
             status.instances = Some(count(group.instances.len()).into());
         }
         if group.knows(StatusField::Desired) {
-            status.desired = Some(size.desired.into());
+            status.desired = size.desired.map(i64::from);
         }
         if group.knows(StatusField::Limits) {
             status.min = size.min.map(i64::from);
             status.max = size.max.map(i64::from);
         }
-        if group.knows(StatusField::Failures) {
+        if group.shows_machines && group.knows(StatusField::Failures) {
             let newest = &group.failures[group.failures.len().saturating_sub(MAX_FAILURES)..];
             status.last_machine_failures = Some(newest.iter().map(failure_entry).collect());
         }
@@ -61,7 +61,7 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
 
 /// None if that is unknown for any node.
 fn up_to_date(group: &Group) -> Option<i64> {
-    if !group.knows(StatusField::UpToDate) {
+    if !group.knows(StatusField::UpToDate) || group.counted_nodes.is_some() {
         return None;
     }
     let mut up_to_date = 0;

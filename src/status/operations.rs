@@ -90,6 +90,7 @@ fn write(Report { group, status }: &Report, settings: &Settings) -> Option<Opera
         Storage::Object(_) => merge_patch(status),
         // A ConfigMap is written whole, so there an unknown `upToDate` replaces the stored one.
         Storage::ConfigMap(_) => json!(status),
+        Storage::Elsewhere(_) => return None,
     };
     if !settings.all && differences(group.stored(), &patch).is_empty() {
         return None;
@@ -106,6 +107,7 @@ fn write(Report { group, status }: &Report, settings: &Settings) -> Option<Opera
         Storage::ConfigMap(map) => Operation::CreateOrUpdate {
             object: Box::new(config_map(group, *map, patch, settings)),
         },
+        Storage::Elsewhere(_) => return None,
     })
 }
 

@@ -12,7 +12,13 @@ const LAYERS: &[&str] = &[
 ];
 
 /// The same inside `sources`. The folders that are not here are systems, and import no other system.
-const SHARED_BY_SOURCES: &[&str] = &["collection", "source", "kubernetes", "openstack"];
+const SHARED_BY_SOURCES: &[&str] = &[
+    "collection",
+    "source",
+    "kubernetes",
+    "openstack",
+    "cluster_api",
+];
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {
     if path.is_dir() {

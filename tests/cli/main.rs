@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod archives;
+mod cluster_api;
 mod docs;
 mod hook;
 mod inputs;

@@ -31,6 +31,8 @@ class OpenStack(ThreadingHTTPServer):
         self.page_size, self.statuses, self.is_other_project = 1000, {}, False
         # May change any of Heat's answers.
         self.tamper = lambda answer: answer
+        # Laid over Magnum's cluster and node group.
+        self.magnum_fields = {}
         threading.Thread(target=self.serve_forever).start()
         stack.callback(lambda: (self.shutdown(), self.server_close()))
         self.env = {
@@ -67,8 +69,9 @@ class OpenStack(ThreadingHTTPServer):
             return recording(f"{self.state if self.has('rest.nodegroup-list') else 'magnum-complete'}/rest.nodegroup-list")
         if "/nodegroups/" in path:
             group = recording(f"{self.state}/rest.nodegroup-show")
-            return group | {"labels": group["labels"] | {"registry_password": PASSWORD}}
-        return recording(f"{self.state if self.has('rest.cluster-show') else 'magnum-complete'}/rest.cluster-show")
+            return group | {"labels": group["labels"] | {"registry_password": PASSWORD}} | self.magnum_fields
+        cluster = recording(f"{self.state if self.has('rest.cluster-show') else 'magnum-complete'}/rest.cluster-show")
+        return cluster | self.magnum_fields
 
     def heat(self, path, query):
         names = [name for name in ["group", "kube_minions"] if self.has(f"rest.stack-show.{name}")]

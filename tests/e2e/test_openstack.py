@@ -109,6 +109,25 @@ class Scripts(OpenStackCase):
         run("shellcheck", "-", stdin=script)
         return run("sh", stdin=script, env=self.env(cloud), codes=codes)
 
+    def test_magnum_on_cluster_api_asks_heat_nothing_and_removes_only_the_named_node(self):
+        cluster, cloud = self.start_cluster([]), OpenStack(self.stack)
+        cloud.magnum_fields, cloud.failing = {"stack_id": "kube-x7k2p"}, "heat"
+        servers = [f"{digit * 8}-0000-4000-8000-000000000000" for digit in "abc"]
+        nodes = server_nodes(servers)
+        for node in nodes:
+            node["metadata"]["labels"] = {"node.cluster.x-k8s.io/nodegroup": "default-worker"}
+        cluster.create(*nodes)
+        snapshot = self.collect(cloud, "--magnum-cluster", "lab")
+        status = json.loads(run(BINARY, "explain", "-o", "jsonpath=.groups[0].status", stdin=snapshot).stdout)
+        self.assertEqual([status[key] for key in ["desired", "nodes", "instances"]], [3, 3, None])
+
+        self.carry_out(cloud, "--delete", "node-aaaaaaaa", stdin=snapshot)
+        self.assertIn(json.dumps({"nodes_to_remove": servers[:1]})[1:-1], json.dumps(cloud.changes))
+        cluster.kubectl("delete", "node", "node-bbbbbbbb")
+        stopped = self.carry_out(cloud, "--delete", "node-bbbbbbbb", stdin=snapshot, codes=(1,))
+        self.assertIn("Node node-bbbbbbbb is gone", stopped.stderr)
+        self.assertEqual(len(cloud.changes), 1)
+
     def assert_stops(self, cloud, reason, *arguments, stdin=""):
         self.assertIn(reason, self.carry_out(cloud, *arguments, stdin=stdin, codes=(1,)).stderr)
         self.assertEqual(cloud.changes, [])

@@ -56,7 +56,7 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
         rows.push(
             [cell(shorten(cluster, NAME_WIDTH), PLAIN)]
                 .into_iter()
-                .chain(row(group))
+                .chain(row(group, width))
                 .collect(),
         );
     }

@@ -23,7 +23,8 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
             .findings
             .iter()
             .partition(|finding| finding.severity == Severity::Info);
-        if problems.is_empty() {
+        findings(&mut page, &group.shared_findings);
+        if problems.is_empty() && group.shared_findings.is_empty() {
             page.paragraph(GREEN, "  Nothing wrong was found.");
         }
         findings(&mut page, problems);
@@ -47,8 +48,13 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         machines(&mut page, group);
         page.blank_line();
     }
-    if !explanation.findings.is_empty() {
-        findings(&mut page, &explanation.findings);
+    let of_no_group: Vec<&Finding> = explanation
+        .findings
+        .iter()
+        .filter(|finding| finding.groups.is_empty())
+        .collect();
+    if !of_no_group.is_empty() {
+        findings(&mut page, of_no_group);
         page.blank_line();
     }
     if let Some(note) = explanation.note_on_evidence() {
@@ -101,7 +107,7 @@ fn funnel(page: &mut Page, group: &GroupView) {
     let mut rows = Vec::new();
     let mut shows_stored = false;
     for (title, count) in STAGES {
-        if !group.scales && matches!(count, Count::Desired | Count::Instances) {
+        if !group.has(count) {
             continue;
         }
         let (computed, stored) = (status.count(count), group.stored.count(count));
@@ -210,17 +216,25 @@ fn machines(page: &mut Page, group: &GroupView) {
     }
     let nodes = group.nodes.iter().flatten();
     let not_ready: HashSet<&str> = nodes
-        .filter(|node| !node.ready)
+        .filter(|node| node.ready == Some(false))
         .map(|node| node.name)
         .collect();
-    let mut rows = vec![titles(&["#", "state", "id", "node"])];
+    let has_indices = instances.iter().any(|instance| instance.index.is_some());
+    let mut rows = vec![titles(&[
+        if has_indices { "#" } else { "name" },
+        "state",
+        "id",
+        "node",
+    ])];
     for instance in instances {
         let is_not_ready = instance.node.is_some_and(|node| not_ready.contains(node));
+        let label = match instance.index {
+            Some(index) => index.to_string(),
+            None if has_indices => "-".into(),
+            None => shorten(instance.name, 48),
+        };
         rows.push(vec![
-            cell(
-                instance.index.map_or("-".into(), |index| index.to_string()),
-                PLAIN,
-            ),
+            cell(label, PLAIN),
             state_cell(instance),
             cell(shorten(short_id(instance), 48), DIM),
             cell(

@@ -53,11 +53,17 @@ pub fn screen(view: &str, changes: &[String], width: usize, height: usize) -> St
 }
 
 fn heading(page: &mut Page, group: &GroupView, prefix: &str) {
-    let kind = format!(
+    let mut kind = format!(
         "{} {}",
         group.source,
         group.lifecycle.unwrap_or(group.r#type)
     );
+    if let Some(cluster) = group.cluster {
+        kind += &format!(" of cluster {cluster}");
+    }
+    if let Some(namespace) = group.namespace.filter(|namespace| !namespace.is_empty()) {
+        kind += &format!(", in {namespace}");
+    }
     page.paragraph(
         style_of(group.health).bold(),
         &format!("{prefix}{} ({})", group.name, kind.trim()),

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten};
-use super::{STORED_NOTE, as_of, count_cell, heading, style_of, titles};
+use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten, shorten_middle};
+use super::{DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles};
 use crate::explain::{Explanation, GroupView, Health};
 use crate::model::{Code, Count, Finding, Severity};
 use crate::text::{counted, shell_word};
@@ -31,14 +31,25 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     let mut page = Page::new(width);
     page.paragraph(BOLD, &headline(&groups));
     page.paragraph(DIM, &as_of(explanation));
-    let (causes, notes): (Vec<&Finding>, Vec<&Finding>) = explanation
-        .findings
-        .iter()
-        .partition(|finding| finding.severity == Severity::Error);
+    let is_cause = |finding: &&Finding| {
+        finding.severity != Severity::Info && finding.code != Code::InputIncomplete
+    };
+    let (mut causes, notes): (Vec<&Finding>, Vec<&Finding>) =
+        explanation.findings.iter().partition(is_cause);
+    causes.sort_by_key(|finding| finding.severity);
     if !causes.is_empty() {
         page.blank_line();
-        for finding in causes.into_iter().take(MAX_FINDINGS) {
+        for finding in causes.iter().take(MAX_FINDINGS) {
             page.finding(finding, Length::Brief);
+        }
+        if causes.len() > MAX_FINDINGS {
+            page.paragraph(
+                DIM,
+                &format!(
+                    "  and {} more; -o markdown has them all",
+                    causes.len() - MAX_FINDINGS
+                ),
+            );
         }
     }
     table(
@@ -138,7 +149,7 @@ fn table(page: &mut Page, groups: &[&GroupView]) {
         "UP-TO-DATE",
         "STATE",
     ])];
-    rows.extend(groups.iter().map(|group| row(group)));
+    rows.extend(groups.iter().map(|group| row(group, page.width)));
     page.blank_line();
     page.table(0, &rows);
     if rows
@@ -150,8 +161,9 @@ fn table(page: &mut Page, groups: &[&GroupView]) {
     }
 }
 
-pub fn row(group: &GroupView) -> Vec<Cell> {
-    let mut row = vec![cell(shorten(group.name, NAME_WIDTH), PLAIN)];
+pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
+    let name_width = NAME_WIDTH + page_width.saturating_sub(DEFAULT_WIDTH) / 2;
+    let mut row = vec![cell(shorten_middle(group.name, name_width), PLAIN)];
     for count in [
         Count::Desired,
         Count::Instances,
@@ -159,7 +171,7 @@ pub fn row(group: &GroupView) -> Vec<Cell> {
         Count::Ready,
         Count::UpToDate,
     ] {
-        if !group.scales && matches!(count, Count::Desired | Count::Instances) {
+        if !group.has(count) {
             row.push(cell("-", DIM));
         } else {
             row.push(count_cell(

@@ -183,6 +183,15 @@ pub fn shorten(text: &str, width: usize) -> String {
     short + "…"
 }
 
+/// For a name, whose end often tells it from its neighbours.
+pub fn shorten_middle(name: &str, width: usize) -> String {
+    if display_width(name) <= width {
+        return name.into();
+    }
+    let end = &name[name.ceil_char_boundary(name.len().saturating_sub(width / 2))..];
+    shorten(name, width.saturating_sub(display_width(end))) + end
+}
+
 /// A long failure text often ends with its cause.
 fn head_and_tail(text: &str) -> String {
     const HEAD: usize = 90;

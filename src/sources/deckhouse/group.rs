@@ -125,6 +125,7 @@ fn build<'a>(
         }
     }
     for deployment in &owned.deployments {
+        group.autoscaler_ids.push(deployment.autoscaler_id());
         group
             .findings
             .extend(diagnose::of_deployment(deployment, group.zones));
@@ -240,7 +241,7 @@ fn add_size(group: &mut Group, spec: &NodeGroup, deployments: &[&MachineDeployme
             .sum(),
     );
     group.size = Some(Size {
-        desired: requested.max(min),
+        desired: Some(requested.max(min)),
         requested,
         min: Some(min),
         max: Some(in_all_zones(spec.max_per_zone)),
@@ -270,7 +271,9 @@ fn add_desired_by_zone<'a>(
             .or_default();
         *desired = desired.saturating_add(deployment.replicas);
     }
-    let mut left_over = group.size.map_or(0, |size| size.desired - size.requested);
+    let mut left_over = group.size.map_or(0, |size| {
+        size.min.unwrap_or(0).saturating_sub(size.requested)
+    });
     // A MachineDeployment of unknown zone could be in any.
     if !by_zone.contains_key(&None) {
         for zone in group.zones.iter().take(MAX_ZONES_SHOWN) {

@@ -4,9 +4,10 @@ use crate::failure::Failure;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{DeletionStage, IfBroken, Object, Reason, Snapshot};
+use crate::sources::cluster_api::wire::InfrastructureRef;
 use crate::time::Time;
 
-pub const NAMESPACE: &str = "d8-cloud-instance-manager";
+pub use crate::sources::cluster_api::wire::DECKHOUSE_NAMESPACE as NAMESPACE;
 
 pub const GROUP_LABEL_FIELD: Field =
     Part("metadata", &[Part("labels", &[Values(&["node-group"])])]);
@@ -60,14 +61,16 @@ pub struct Machine {
     /// What it says about why it waits.
     pub reasons: Vec<Reason>,
     pub deletion_stage: Option<DeletionStage>,
-    pub infrastructure: Option<Box<Reference>>,
+    pub infrastructure: Option<Box<InfrastructureRef>>,
 }
 
-#[derive(Debug, Default, serde::Deserialize)]
-#[serde(default)]
-pub struct Reference {
-    pub kind: String,
-    pub name: String,
+impl MachineDeployment {
+    pub fn autoscaler_id(&self) -> String {
+        match self.api {
+            Api::Mcm => self.name.clone(),
+            Api::ClusterApi => format!("MachineDeployment/{NAMESPACE}/{}", self.name),
+        }
+    }
 }
 
 impl Machine {

@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
         let group = &mut built.group;
         let requested = count(instances.len());
         group.size = Some(Size {
-            desired: requested.clamp(spec.min, spec.max),
+            desired: Some(requested.clamp(spec.min, spec.max)),
             requested,
             min: Some(spec.min),
             max: Some(spec.max),

@@ -92,7 +92,10 @@ fn decode(json: &Json) -> Decoded {
         || kind == "NodeGroup"
         || kind.contains("Machine")
         || kind.ends_with("Instance");
-    if !is_about_machine && wire.reason != "NotTriggerScaleUp" {
+    // cluster-autoscaler writes these about a Pod, or about its own status ConfigMap.
+    let is_about_scale_up = wire.reason == "NotTriggerScaleUp"
+        || kind == "ConfigMap" && wire.reason.contains("ScaleUp");
+    if !is_about_machine && !is_about_scale_up {
         return Ok(None);
     }
     let key = format!(
@@ -103,6 +106,7 @@ fn decode(json: &Json) -> Decoded {
     let first_time = wire.first_timestamp.time().or(wire.event_time.time());
     let event = ClusterEvent {
         namespace,
+        name,
         reason: wire.reason,
         message: quotable(&wire.message),
         is_warning: wire.r#type != "Normal",

@@ -47,6 +47,7 @@ pub struct OwnerReference<'a> {
     pub kind: Str<'a>,
     pub name: Str<'a>,
     pub uid: Str<'a>,
+    pub controller: bool,
 }
 
 impl<Labels: Default, Annotations: Default> Meta<'_, Labels, Annotations> {
@@ -119,11 +120,15 @@ impl Condition<'_> {
         if self.is_true() || self.explanation().is_empty() {
             return Ok(None);
         }
-        Ok(Some(Reason {
+        self.quote().map(Some)
+    }
+
+    pub fn quote(&self) -> Result<Reason, DecodeError> {
+        Ok(Reason {
             text: quotable(self.explanation()),
             is_failure: self.is_failure(),
             since: self.changed()?,
-        }))
+        })
     }
 
     pub fn explanation(&self) -> &str {

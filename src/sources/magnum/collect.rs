@@ -6,6 +6,7 @@ use super::decode::{CLUSTER, NODE_GROUP, RESOURCE, STACK};
 use super::documents::{MINIONS, index_of};
 use crate::sources::collection::{ClientError, Collection, Host};
 use crate::sources::openstack::client::{MAX_REASONS, OpenStack, text};
+use crate::sources::openstack::is_uuid;
 
 pub fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str) {
     let client = OpenStack(host);
@@ -53,6 +54,10 @@ fn gather_node_group(
     let group = client.show("coe nodegroup show", &[cluster, uuid], NODE_GROUP.fields)?;
     collection.add(&NODE_GROUP, [&group]);
     let stack_id = text(&group, "stack_id");
+    // The Cluster API drivers have no Heat stack.
+    if !is_uuid(stack_id) {
+        return Ok(());
+    }
     let stack = client.show("stack show", &[stack_id], STACK.fields)?;
     let mut minions_stack = None;
     let mut resources = match client.list("stack resource list -n 2", &[stack_id], RESOURCE.fields)

@@ -1,6 +1,6 @@
 //! Decodes Magnum's and Heat's documents, from the API or from the client.
 //!
-//! A stack's parameters and a group's labels can hold credentials, so neither is read beyond `kube_tag`.
+//! A stack's parameters and a group's labels can hold credentials, so only two labels are read.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -10,11 +10,13 @@ use super::documents::{
     SERVERS, Stack, id_key, index_of,
 };
 use crate::decode::{DecodeError, Json, Raw, Str, required};
-use crate::fields::Field::{Matching, Part, Values};
+use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
 use crate::sources::openstack::errors::{LIST_NODE_GROUPS, LIST_RESOURCES};
 use crate::time::Stamp;
+
+const LABELS: Field = Part("labels", &[Values(&["kube_tag", "auto_scaling_enabled"])]);
 
 pub static CLUSTER: Kind = Kind {
     binding: "magnum_clusters",
@@ -27,7 +29,10 @@ pub static CLUSTER: Kind = Kind {
             decode: decode_cluster,
         }],
     },
-    fields: &[Values(&["uuid", "name", "status", "cluster_template_id"])],
+    fields: &[
+        Values(&["uuid", "name", "status", "cluster_template_id", "stack_id"]),
+        LABELS,
+    ],
     decoder: Decoder::Plain(decode_cluster),
     if_broken: IfBroken::FailRun,
     unknown_without: StatusField::ALL,
@@ -61,7 +66,7 @@ pub static NODE_GROUP: Kind = Kind {
             "status_reason",
         ]),
         Values(&["node_count", "min_node_count", "max_node_count"]),
-        Part("labels", &[Values(&["kube_tag"])]),
+        LABELS,
     ],
     decoder: Decoder::Plain(decode_node_group),
     if_broken: IfBroken::FailRun,
@@ -174,8 +179,19 @@ pub static RECENT_DELETIONS: Kind = Kind {
     unknown_without: StatusField::ALL,
 };
 
+/// An older client prints a cluster's labels as one string. A group has a copy of them.
+fn is_autoscaled(json: &Json) -> bool {
+    let value = json
+        .text_at(&["labels", "auto_scaling_enabled"])
+        .unwrap_or_default();
+    ["true", "t", "yes", "y", "on", "1"].contains(&value.to_lowercase().as_str())
+}
+
 fn decode_cluster(json: &Json) -> Decoded {
-    let cluster: Cluster = json.parse()?;
+    let cluster = Cluster {
+        is_autoscaled: is_autoscaled(json),
+        ..json.parse()?
+    };
     Ok(Some(Object::new(cluster.uuid.clone(), cluster)))
 }
 
@@ -183,6 +199,7 @@ fn decode_node_group(json: &Json) -> Decoded {
     let mut group: NodeGroup = json.parse()?;
     group.uuid = required(group.uuid, "uuid")?;
     group.name = required(group.name, "name")?;
+    group.is_autoscaled = is_autoscaled(json);
     if group.node_count.is_none() {
         return Err(DecodeError::new(
             "node_count",

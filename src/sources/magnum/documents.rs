@@ -16,6 +16,9 @@ pub const NODE_CONFIG: &str = "node_config_deployment";
 pub struct Cluster {
     pub uuid: String,
     pub status: String,
+    pub stack_id: String,
+    #[serde(skip)]
+    pub is_autoscaled: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -33,6 +36,8 @@ pub struct NodeGroup {
     pub min_node_count: u32,
     pub max_node_count: u32,
     pub labels: Labels,
+    #[serde(skip)]
+    pub is_autoscaled: bool,
 }
 
 impl NodeGroup {

@@ -6,6 +6,7 @@ use chrono::TimeDelta;
 
 use super::decode::RESOURCE;
 use super::documents::{Cluster, Documents, NodeGroup, RecentDeletions, RefsMap, id_key, index_of};
+use super::drivers::{Driver, LabelledNodes};
 use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
 use crate::model::{
@@ -26,6 +27,8 @@ const DELETION_MEMORY: TimeDelta = TimeDelta::minutes(10);
 pub struct MagnumGroup<'a> {
     pub group: Group<'a>,
     pub spec: &'a NodeGroup,
+    pub driver: Driver,
+    pub is_autoscaled: bool,
     pub cluster_status: Option<&'a str>,
     pub refs_map: Option<&'a RefsMap>,
     /// The indices that Heat will never use again, if the input shows them.
@@ -51,15 +54,37 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
     }
     let documents = Documents::of(snapshot);
     let builder = Builder::new(snapshot, &documents, now);
+    let labelled = LabelledNodes::new(snapshot, &workers);
     let mut groups = Vec::new();
     for (&spec, stack) in workers.iter().zip(stacks::resolve(&documents, &workers)) {
         let minions = Minion::all(&documents, spec, &stack);
+        let cluster = snapshot.get::<Cluster>(&spec.cluster_id);
+        let is_heat = stack.minions.is_some() || builder.labelled.contains_key(&*spec.name);
+        let driver = if is_heat {
+            Driver::Heat
+        } else {
+            labelled.driver(spec, cluster)
+        };
+        let mut group = sized_group(spec);
+        if driver == Driver::Heat {
+            builder.add_stack(&mut group, spec, &stack, &minions);
+        } else {
+            labelled.add_to(&mut group, spec, snapshot);
+        }
+        if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
+            let finding =
+                Finding::warning(Code::StackFailed, format!("Magnum reports {}", spec.status));
+            group.findings.push(
+                finding.details(Some(&spec.status_reason).filter(|reason| !reason.is_empty())),
+            );
+        }
         groups.push(MagnumGroup {
-            group: builder.build(spec, &stack, &minions),
+            group,
             spec,
-            cluster_status: snapshot
-                .get::<Cluster>(&spec.cluster_id)
-                .map(|cluster| cluster.status.as_str()),
+            driver,
+            is_autoscaled: spec.is_autoscaled
+                || cluster.is_some_and(|cluster| cluster.is_autoscaled),
+            cluster_status: cluster.map(|cluster| cluster.status.as_str()),
             refs_map: stack.refs_map,
             minions_stack_id: stack.id,
             minions: minions
@@ -110,6 +135,32 @@ pub fn is_stand_in(node: &Node) -> bool {
         && parts.is_some_and(|(group, index)| !group.is_empty() && index_of(index).is_some())
 }
 
+fn sized_group(spec: &NodeGroup) -> Group<'_> {
+    let mut group = Group::new(unique_name(spec), NAME);
+    group.aliases = vec![spec.name.as_str().into(), spec.uuid.as_str().into()];
+    group.role = &spec.role;
+    group.size = Some(Size {
+        desired: Some(spec.node_count.unwrap_or_default()),
+        requested: spec.node_count.unwrap_or_default(),
+        is_stated: true,
+        min: Some(spec.min_node_count),
+        max: Some(spec.max_node_count).filter(|&max| max > 0),
+        reached_by: ReachedBy::Instances,
+    });
+    group.required = Requirement::new(spec.min_node_count, "min_node_count");
+    if !spec.is_shown() {
+        let command = format!(
+            "openstack coe nodegroup show CLUSTER {} -f json",
+            shell_word(&spec.uuid)
+        );
+        group.mark_unknown(
+            &[StatusField::Limits],
+            format!("a list does not show its limits; add the output of `{command}`"),
+        );
+    }
+    group
+}
+
 struct Builder<'a> {
     snapshot: &'a Snapshot,
     now: Time,
@@ -141,15 +192,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn build(
+    fn add_stack(
         &self,
+        group: &mut Group<'a>,
         spec: &'a NodeGroup,
         stack: &MinionsStack<'a>,
         minions: &[Minion<'a, '_>],
-    ) -> Group<'a> {
-        let mut group = Group::new(unique_name(spec), NAME);
-        group.aliases = vec![&spec.name, &spec.uuid];
-        group.role = &spec.role;
+    ) {
         group.node_labels.push((GROUP_LABEL.into(), &spec.name));
         group.undrained_deletion = Some(Advice {
             remedy: "Heat does not drain a node, so no pod holds this up. Read why its stack is not deleted.",
@@ -160,25 +209,6 @@ impl<'a> Builder<'a> {
                 )
             }),
         });
-        group.size = Some(Size {
-            desired: spec.node_count.unwrap_or_default(),
-            requested: spec.node_count.unwrap_or_default(),
-            is_stated: true,
-            min: Some(spec.min_node_count),
-            max: Some(spec.max_node_count).filter(|&max| max > 0),
-            reached_by: ReachedBy::Instances,
-        });
-        group.required = Requirement::new(spec.min_node_count, "min_node_count");
-        if !spec.is_shown() {
-            let command = format!(
-                "openstack coe nodegroup show CLUSTER {} -f json",
-                shell_word(&spec.uuid)
-            );
-            group.mark_unknown(
-                &[StatusField::Limits],
-                format!("a list does not show its limits; add the output of `{command}`"),
-            );
-        }
         const ALL_BUT_SIZES: &[StatusField] = &[
             StatusField::Instances,
             StatusField::Nodes,
@@ -196,16 +226,8 @@ impl<'a> Builder<'a> {
                 format!("{reason}; use only the output of {}", stack_commands(spec)),
             );
         } else {
-            self.add_minions(&mut group, spec, minions);
+            self.add_minions(group, spec, minions);
         }
-        if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
-            let finding =
-                Finding::warning(Code::StackFailed, format!("Magnum reports {}", spec.status));
-            group.findings.push(
-                finding.details(Some(&spec.status_reason).filter(|reason| !reason.is_empty())),
-            );
-        }
-        group
     }
 
     fn add_minions(&self, group: &mut Group<'a>, spec: &'a NodeGroup, minions: &[Minion<'a, '_>]) {

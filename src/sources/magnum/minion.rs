@@ -200,7 +200,7 @@ impl<'a, 'b> Minion<'a, 'b> {
 }
 
 /// Compares `vX.Y.Z` alone: tags and kubelets add suffixes such as `-rancher1`.
-fn has_version(node: &Node, kube_tag: &str) -> bool {
+pub fn has_version(node: &Node, kube_tag: &str) -> bool {
     fn release(version: &str) -> Option<&str> {
         version
             .trim_start_matches('v')

@@ -1,8 +1,9 @@
-//! The node groups of OpenStack Magnum's Heat driver, which calls a worker machine a minion.
+//! The node groups of OpenStack Magnum. Its Heat driver calls a worker machine a minion.
 
 pub mod collect;
 mod decode;
 mod documents;
+mod drivers;
 mod group;
 mod minion;
 pub mod plan;
@@ -17,6 +18,7 @@ use crate::fields::Field::{Part, Values};
 use crate::model::{Group, Node, Snapshot};
 use crate::time::Time;
 use decode::{CLUSTER, NODE_GROUP, RECENT_DELETIONS, RESOURCE, STACK, STACK_OUTPUT};
+use drivers::{CLUSTER_API_LABEL, HELM_LABEL};
 use group::{GROUP_LABEL, NAME};
 
 pub static SOURCE: Source = Source {
@@ -32,7 +34,10 @@ pub static SOURCE: Source = Source {
     nodes: NodeUse::new(
         &[Part(
             "metadata",
-            &[Part("labels", &[Values(&[GROUP_LABEL])])],
+            &[Part(
+                "labels",
+                &[Values(&[GROUP_LABEL, CLUSTER_API_LABEL, HELM_LABEL])],
+            )],
         )],
         &[&["metadata", "labels", GROUP_LABEL]],
     ),

@@ -186,7 +186,7 @@ fn add_size(built: &mut VsphereGroup, config: Option<&Config>) {
         .unzip();
     let requested = count(built.members.size());
     built.group.size = Some(Size {
-        desired: requested.max(min.unwrap_or(0)),
+        desired: Some(requested.max(min.unwrap_or(0))),
         requested,
         min,
         max,

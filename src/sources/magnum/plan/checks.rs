@@ -15,13 +15,7 @@ pub fn before_any_change(
     magnum: &MagnumGroup,
     removed: &[(&Instance, Reason)],
 ) -> Planned<Vec<Check>> {
-    let size = same_size(magnum)?;
-    let description = "the project has this node group".to_owned();
-    let mut checks = vec![Check {
-        kind: CheckKind::SameProvider,
-        description,
-        ..size
-    }];
+    let mut checks = vec![same_provider(magnum)?];
     if removed
         .iter()
         .any(|(minion, reason)| *reason == Reason::NotRunning && minion.server_id.is_some())
@@ -87,7 +81,15 @@ fn indices<'a>(minions: impl Iterator<Item = &'a Instance<'a>>) -> Vec<String> {
         .collect()
 }
 
-fn same_size(magnum: &MagnumGroup) -> Planned<Check> {
+pub fn same_provider(magnum: &MagnumGroup) -> Planned<Check> {
+    Ok(Check {
+        kind: CheckKind::SameProvider,
+        description: "the project has this node group".into(),
+        ..same_size(magnum)?
+    })
+}
+
+pub fn same_size(magnum: &MagnumGroup) -> Planned<Check> {
     let size = magnum.spec.node_count.unwrap_or_default();
     let arguments = [
         plain_name(&magnum.spec.cluster_id)?,

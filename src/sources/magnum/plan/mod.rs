@@ -3,12 +3,14 @@
 //! Heat first drops the minions that the request names, and then keeps the lowest `node_count` indices.
 
 mod checks;
+mod cluster_api;
 mod discovery;
 
 use serde_json::json;
 
 pub use discovery::Discovery;
 
+use super::drivers::Driver;
 use super::group::{MagnumGroup, NAME};
 use crate::model::Snapshot;
 use crate::model::{Instance, State};
@@ -57,6 +59,10 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
         ));
     }
     plan.warnings.extend(check_status(magnum)?);
+    plan.size.to = wanted;
+    if magnum.driver != Driver::Heat {
+        return cluster_api::add_resize(plan, magnum, task);
+    }
 
     let minions: Vec<&Instance> = magnum
         .group
@@ -101,23 +107,23 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
         );
     }
 
-    plan.size.to = wanted;
     plan.checks = checks::before_any_change(snapshot, magnum, &removed)?;
     let checks = checks::before_resize(snapshot, magnum, &minions, &removed, wanted)?;
+    let references: Vec<String> = task
+        .targets
+        .iter()
+        .map(|instance| reference(magnum, instance))
+        .collect();
     plan.steps
-        .push(resize(magnum, size, wanted, &task.targets)?.after(checks));
+        .push(resize(magnum, size, wanted, &references)?.after(checks));
     Ok(plan)
 }
 
-fn resize(magnum: &MagnumGroup, size: i64, wanted: i64, named: &[&Instance]) -> Planned<Step> {
+fn resize(magnum: &MagnumGroup, size: i64, wanted: i64, references: &[String]) -> Planned<Step> {
     let (cluster, group) = (
         plain_name(&magnum.spec.cluster_id)?,
         plain_name(&magnum.spec.uuid)?,
     );
-    let references: Vec<String> = named
-        .iter()
-        .map(|instance| reference(magnum, instance))
-        .collect();
     let mut body = json!({"node_count": wanted, "nodegroup": group});
     if !references.is_empty() {
         body["nodes_to_remove"] = json!(references);
@@ -128,7 +134,7 @@ fn resize(magnum: &MagnumGroup, size: i64, wanted: i64, named: &[&Instance]) -> 
     let request = openstack::request("container-infra", version, "POST", path, body);
 
     let mut options = flags(&[("--nodegroup", group)]);
-    for reference in &references {
+    for reference in references {
         options += &flags(&[("--nodes-to-remove", reference)]);
     }
     let arguments = command("{} {}", &[cluster, &wanted.to_string()]);

@@ -1,0 +1,270 @@
+//! The findings that come from cluster-autoscaler.
+
+use chrono::TimeDelta;
+
+use super::join::Index;
+use super::status::{Backoff, GroupStatus, Health};
+use super::status_map::{STATUS_MAP, StatusMap};
+use crate::failure::{Class, classify};
+use crate::model::{ClusterEvent, Code, Finding, Group, Severity, Snapshot};
+use crate::sources::kubernetes::describe_command;
+use crate::status::Report;
+use crate::text::counted;
+use crate::time::{self, Time, is_overdue, lasting};
+
+/// The longest that it waits after a failure, by default.
+const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
+const READ_LOG: &str =
+    "Read cluster-autoscaler's log, and the group's activity in the cloud's console.";
+
+pub fn of_group(
+    group: &Group,
+    status: &GroupStatus,
+    failure: Option<&ClusterEvent>,
+    now: Time,
+) -> Vec<Finding> {
+    let GroupStatus { id, health, .. } = status;
+    let mut findings = Vec::new();
+    match (&status.backoff, failure) {
+        (Some(backoff), _) => findings.push(in_backoff(id, backoff, failure, now)),
+        (None, Some(event)) => findings.extend(failed_lately(group, event, now)),
+        (None, None) => {}
+    }
+    if health.is_unhealthy {
+        let message = format!(
+            "cluster-autoscaler has called it unhealthy{}, and will not grow it",
+            lasting(health.since, now)
+        );
+        let finding = Finding::error(Code::AutoscalerUnhealthy, message)
+            .details([format!("{id}: {}", counts(health))]);
+        findings.push(
+            finding
+                .since(health.since)
+                .remedy("Repair or remove the nodes that are NotReady or never joined."),
+        );
+    }
+    if health.long_unregistered > 0 {
+        let message = format!(
+            "{} without a Node for over 15 minutes",
+            counted(health.long_unregistered as usize, "machine")
+        );
+        findings.push(
+            Finding::warning(Code::ScaleUpStuck, message)
+                .details([format!("in {id}")])
+                .remedy(Class::JoinTimeout.remedy()),
+        );
+    }
+    findings
+}
+
+fn counts(health: &Health) -> String {
+    let Health {
+        ready,
+        registered,
+        unready,
+        long_unregistered,
+        ..
+    } = health;
+    format!(
+        "{ready} of {registered} nodes are Ready, {unready} NotReady, and {long_unregistered} more never joined"
+    )
+}
+
+/// AWS's `placeholder-cannot-be-fulfilled` and Azure's `provisioning-state-failed` name no cause.
+fn class_of_code(code: &str) -> Class {
+    match code {
+        "QUOTA_EXCEEDED" => Class::Quota,
+        "RESOURCE_POOL_EXHAUSTED" | "INSUFFICIENT_CAPACITY" => Class::Capacity,
+        "PERMISSIONS_ERROR" => Class::Auth,
+        "timeout" => Class::JoinTimeout,
+        _ => Class::Unknown,
+    }
+}
+
+fn class_of_event(event: &ClusterEvent) -> Class {
+    if event.reason == "ScaleUpTimedOut" {
+        return Class::JoinTimeout;
+    }
+    let code = event
+        .message
+        .split_once(" due to ")
+        .and_then(|(_, rest)| rest.split(';').next()?.rsplit('.').next());
+    let cause = event
+        .message
+        .split_once(": ")
+        .map_or("", |(_, cause)| cause);
+    first_cause([classify(cause), class_of_code(code.unwrap_or_default())])
+}
+
+fn first_cause(classes: impl IntoIterator<Item = Class>) -> Class {
+    classes
+        .into_iter()
+        .find(|class| class.names_a_cause())
+        .unwrap_or(Class::Unknown)
+}
+
+fn blocked(severity: Severity, class: Class, what: &str) -> Finding {
+    if !class.names_a_cause() {
+        return Finding::new(severity, Code::ScaleUpBlocked, what).remedy(READ_LOG);
+    }
+    let finding = Finding::new(
+        severity,
+        Code::ScaleUpBlocked,
+        format!("{class}: {}. {what}", class.meaning()),
+    );
+    Finding {
+        class: Some(class),
+        ..finding.remedy(class.remedy())
+    }
+}
+
+fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Time) -> Finding {
+    let Backoff {
+        code,
+        message,
+        since,
+    } = backoff;
+    // A timeout's own text would pass for one of the cloud's API.
+    let of_message = if code == "timeout" {
+        Class::Unknown
+    } else {
+        classify(message)
+    };
+    let class = first_cause(
+        [of_message, class_of_code(code)]
+            .into_iter()
+            .chain(event.map(class_of_event)),
+    );
+    let mut details = Vec::new();
+    if !code.is_empty() || !message.is_empty() {
+        details.push(
+            format!("{code}: {message}")
+                .trim_matches([':', ' '])
+                .to_owned(),
+        );
+    }
+    details.extend(event.map(|event| event.dated_quote(now)));
+    details.push(format!("in {id}"));
+    let what = format!(
+        "cluster-autoscaler has backed off{} after a failed scale-up",
+        lasting(*since, now)
+    );
+    Finding {
+        cause: class.names_a_cause().then(|| format!("{class} backoff")),
+        ..blocked(Severity::Error, class, &what)
+            .details(details)
+            .since(*since)
+    }
+}
+
+/// The status shows no backoff while another scale-up is under way. A node that has joined since ends the matter.
+pub fn failed_lately(group: &Group, event: &ClusterEvent, now: Time) -> Option<Finding> {
+    if group.nodes().any(|node| node.created > event.last_time) {
+        return None;
+    }
+    let severity = if is_overdue(event.last_time, MAX_BACKOFF, now) {
+        Severity::Info
+    } else {
+        Severity::Warning
+    };
+    let finding = blocked(
+        severity,
+        class_of_event(event),
+        "A scale-up by cluster-autoscaler has failed",
+    );
+    Some(
+        finding
+            .details([event.dated_quote(now)])
+            .since(event.first_time),
+    )
+}
+
+pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
+    if snapshot.only::<StatusMap>().is_none() {
+        return Vec::from_iter(empty_groups_unseen(reports));
+    }
+    let index = Index::new(reports.iter().map(|report| &report.group));
+    let mut findings = Vec::new();
+    for map in snapshot.all::<StatusMap>() {
+        let mut positions: Vec<usize> = map
+            .groups()
+            .iter()
+            .filter_map(|group| index.position_of(&group.id))
+            .collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let groups = positions
+            .iter()
+            .map(|&position| reports[position].group.name.as_str());
+        for finding in [all_stopped(&map.status.health, now), stale(map, now)]
+            .into_iter()
+            .flatten()
+        {
+            findings.push(finding.concerning(groups.clone()).command(describe_command(
+                "configmap",
+                &map.namespace,
+                &map.name,
+            )));
+        }
+    }
+    findings
+}
+
+fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
+    let message = format!(
+        "cluster-autoscaler has called the cluster unhealthy{}, and scales nothing",
+        lasting(health.since, now)
+    );
+    let finding = Finding::error(Code::AutoscalerUnhealthy, message)
+        .details([counts(health)])
+        .since(health.since);
+    health
+        .is_unhealthy
+        .then(|| finding.remedy("Repair or remove the NotReady nodes; it starts again by itself."))
+}
+
+fn stale(map: &StatusMap, now: Time) -> Option<Finding> {
+    let written = map.status.time.filter(|_| map.is_stale(now))?;
+    let finding = Finding::warning(
+        Code::AutoscalerStale,
+        format!(
+            "cluster-autoscaler's status is {} old",
+            time::age(written, now)
+        ),
+    );
+    Some(
+        finding.since(Some(written)).remedy(
+            "Check that it runs. For a dump that was saved earlier, give its time with --now.",
+        ),
+    )
+}
+
+fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
+    let message = "a group that has no Nodes cannot be seen, as when a scale-up from zero fails";
+    let remedy = format!(
+        "If cluster-autoscaler runs here, add the output of `{}`.",
+        STATUS_MAP.command()
+    );
+    let has_label_groups = reports.iter().any(|report| report.group.is_only_nodes());
+    has_label_groups.then(|| Finding::info(Code::EmptyGroupsUnseen, message).remedy(remedy))
+}
+
+pub fn input_errors(snapshot: &Snapshot) -> Vec<String> {
+    let mut errors = Vec::new();
+    for map in snapshot
+        .all::<StatusMap>()
+        .filter(|map| map.status.groups.is_none())
+    {
+        errors.push(match &map.problem {
+            Some(problem) => format!(
+                "the status in ConfigMap {} cannot be read: {problem}",
+                map.name
+            ),
+            None => format!(
+                "ConfigMap {} lists no node groups; cluster-autoscaler may be starting",
+                map.name
+            ),
+        });
+    }
+    errors
+}

@@ -1,0 +1,29 @@
+//! The Events that tell why a scale-up failed. The status may say no more than `Backoff`, or hide even that.
+
+use std::collections::BTreeMap;
+
+use crate::model::{ClusterEvent, Snapshot};
+
+/// The newest for each of the autoscaler's ids.
+pub type FailedScaleUps<'a> = BTreeMap<&'a str, &'a ClusterEvent>;
+
+pub fn failed_scale_ups(snapshot: &Snapshot) -> FailedScaleUps<'_> {
+    let mut events: Vec<&ClusterEvent> = snapshot.with_prefix("ConfigMap/").collect();
+    events.sort_by_key(|event| event.last_time);
+    events
+        .into_iter()
+        .filter_map(|event| Some((group_id(event)?, event)))
+        .collect()
+}
+
+fn group_id(event: &ClusterEvent) -> Option<&str> {
+    // An id may be a URL, so a bare colon does not end it.
+    let end = match event.reason.as_str() {
+        "FailedToScaleUpGroup" => ": ",
+        "ScaleUpFailed" => " due to ",
+        "ScaleUpTimedOut" => " failed to register",
+        _ => return None,
+    };
+    let (_, rest) = event.message.split_once(" group ")?;
+    Some(rest.split_once(end)?.0)
+}

@@ -1,0 +1,133 @@
+//! Gives other sources' groups what cluster-autoscaler knows of them, and makes a group of each id that is left.
+
+use std::collections::BTreeMap;
+
+use super::diagnose;
+use super::events::{self, FailedScaleUps};
+use super::join::Index;
+use super::status::GroupStatus;
+use super::status_map::StatusMap;
+use crate::model::{
+    CountedNodes, Group, ReachedBy, Requirement, Size, Snapshot, Status, StatusField, Storage,
+    saturate,
+};
+use crate::time::Time;
+
+pub const NAME: &str = "autoscaler";
+
+/// One of the autoscaler's groups. Ours may have one for each zone.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    status: &'a GroupStatus,
+    is_stale: bool,
+}
+
+pub fn extend<'a>(snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time) {
+    let mut failures = events::failed_scale_ups(snapshot);
+    let mut maps: Vec<&StatusMap> = snapshot.all().collect();
+    if maps.is_empty() && failures.is_empty() {
+        return;
+    }
+    // An autoscaler that was killed leaves its ConfigMap behind, so the newest wins.
+    maps.sort_by_key(|map| map.status.time);
+    let mut parts: BTreeMap<&str, Part> = BTreeMap::new();
+    for map in maps {
+        parts.extend(map.groups().iter().map(|status| {
+            (
+                &*status.id,
+                Part {
+                    status,
+                    is_stale: map.is_stale(now),
+                },
+            )
+        }));
+    }
+
+    let index = Index::new(groups.iter());
+    let mut parts_by_group: BTreeMap<usize, Vec<Part>> = BTreeMap::new();
+    for (id, part) in parts {
+        let position = index.position_of(id).unwrap_or_else(|| {
+            groups.push(own_group(part));
+            groups.len() - 1
+        });
+        parts_by_group.entry(position).or_default().push(part);
+    }
+    for (position, parts) in parts_by_group {
+        add_parts(&mut groups[position], &parts, &mut failures, now);
+    }
+    for (id, event) in failures {
+        if let Some(position) = index.position_of(id) {
+            let finding = diagnose::failed_lately(&groups[position], event, now);
+            groups[position].findings.extend(finding);
+        }
+    }
+}
+
+fn own_group(Part { status, is_stale }: Part<'_>) -> Group<'_> {
+    let name = status
+        .id
+        .rsplit_once("/instanceGroups/")
+        .map_or(&*status.id, |(_, name)| name);
+    let mut group = Group::new(name, NAME);
+    group.aliases.push(status.id.as_str().into());
+    group.autoscaler_ids.push(status.id.clone());
+    group.shows_machines = false;
+    let health = &status.health;
+    group.storage = Storage::Elsewhere(Box::new(Status {
+        nodes: Some(health.registered.into()),
+        ready: Some(health.ready.into()),
+        ..Status::default()
+    }));
+    group.counted_nodes = Some(CountedNodes {
+        total: health.registered,
+        ready: Some(health.ready),
+        in_transition: health
+            .registered
+            .saturating_sub(health.ready)
+            .saturating_sub(health.unready),
+    });
+    group.required = Requirement::new(health.registered.min(1), "one node of a group that has any");
+    if is_stale {
+        group.mark_unknown(
+            StatusField::ALL,
+            "only cluster-autoscaler tells of this group, and its status is old".to_owned(),
+        );
+    }
+    group
+}
+
+fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, now: Time) {
+    for Part { status, .. } in parts {
+        let findings = diagnose::of_group(group, status, failures.remove(&*status.id), now);
+        group.findings.extend(findings);
+    }
+    if !group.is_only_nodes() {
+        return;
+    }
+    let sum = |field: fn(&GroupStatus) -> u32| {
+        saturate(parts.iter().map(|part| u64::from(field(part.status))).sum())
+    };
+    let (desired, min, max) = (
+        sum(|status| status.target),
+        sum(|status| status.min),
+        sum(|status| status.max),
+    );
+    if parts.iter().any(|part| part.is_stale) {
+        if let Storage::Elsewhere(stored) = &mut group.storage {
+            (stored.desired, stored.min, stored.max) =
+                (Some(desired.into()), Some(min.into()), Some(max.into()));
+        }
+        return;
+    }
+    group.size = Some(Size {
+        desired: Some(desired),
+        requested: desired,
+        min: Some(min),
+        max: Some(max),
+        reached_by: ReachedBy::Nodes,
+        is_stated: true,
+    });
+    if min > 0 {
+        group.required = Requirement::new(min, "cluster-autoscaler's minSize");
+    }
+}

@@ -1,0 +1,212 @@
+//! Finds our group for one of cluster-autoscaler's ids. Each cloud spells them its own way.
+
+use std::collections::HashMap;
+
+use crate::model::{Group, Node};
+use crate::sources::cluster_api::node_owner::NodeOwner;
+use crate::sources::openstack::is_uuid;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    /// What the group's own source says that its id is.
+    Stated(String),
+    /// The Cluster API object that a Node names.
+    Owner(String),
+    /// In lower case.
+    AzureScaleSet(String),
+    /// What the names of a GKE instance group's Nodes start with. Less its hash, the same for all a pool's zones.
+    GkePrefix(String),
+    Name(String),
+}
+
+/// The position of each key's group. None where two groups have one key.
+pub struct Index(HashMap<Key, Option<usize>>);
+
+impl Index {
+    pub fn new<'a>(groups: impl Iterator<Item = &'a Group<'a>>) -> Self {
+        let mut positions = HashMap::new();
+        for (position, group) in groups.enumerate() {
+            let mut keys: Vec<Key> = group
+                .autoscaler_ids
+                .iter()
+                .cloned()
+                .map(Key::Stated)
+                .collect();
+            if keys.is_empty() {
+                keys.push(Key::Name(group.name.clone()));
+                keys.extend(group.nodes().flat_map(keys_of_node));
+            }
+            for key in keys {
+                let known = positions.entry(key).or_insert(Some(position));
+                if *known != Some(position) {
+                    *known = None;
+                }
+            }
+        }
+        Self(positions)
+    }
+
+    pub fn position_of(&self, id: &str) -> Option<usize> {
+        *keys_of_id(id).iter().find_map(|key| self.0.get(key))?
+    }
+}
+
+fn without_last_word(name: &str) -> Option<&str> {
+    Some(name.rsplit_once('-')?.0)
+}
+
+fn keys_of_node(node: &Node) -> Vec<Key> {
+    let mut keys = Vec::new();
+    if let Some(owner) = NodeOwner::of(node) {
+        let NodeOwner {
+            kind,
+            namespace,
+            name,
+        } = owner;
+        keys.push(Key::Owner(format!("{kind}/{namespace}/{name}")));
+        keys.extend(
+            owner
+                .deployment()
+                .map(|name| Key::Owner(format!("MachineDeployment/{namespace}/{name}"))),
+        );
+    }
+    if let Some((_, rest)) = node
+        .provider_id
+        .to_ascii_lowercase()
+        .split_once("/virtualmachinescalesets/")
+    {
+        keys.extend(
+            rest.split('/')
+                .next()
+                .map(|set| Key::AzureScaleSet(set.into())),
+        );
+    }
+    if let Some(prefix) = without_last_word(&node.name).filter(|prefix| prefix.starts_with("gk")) {
+        keys.push(Key::GkePrefix(prefix.into()));
+        keys.extend(without_last_word(prefix).map(|pool| Key::GkePrefix(pool.into())));
+    }
+    keys
+}
+
+/// The surest first.
+fn keys_of_id(id: &str) -> Vec<Key> {
+    let mut keys = vec![
+        Key::Stated(id.into()),
+        Key::Owner(id.into()),
+        Key::AzureScaleSet(id.to_ascii_lowercase()),
+        Key::Name(id.into()),
+    ];
+    if let Some((_, name)) = id.split_once("/instanceGroups/") {
+        let prefix = name.strip_suffix("-grp").unwrap_or(name);
+        keys.push(Key::GkePrefix(prefix.into()));
+        keys.extend(without_last_word(prefix).map(|pool| Key::GkePrefix(pool.into())));
+    }
+    keys.extend(
+        eks_group_names(id)
+            .into_iter()
+            .map(|name| Key::Name(name.into())),
+    );
+    keys
+}
+
+/// An auto scaling group is called `eks-<group>-<uuid>`, or `eksctl-<cluster>-nodegroup-<group>-NodeGroup-<random>`.
+fn eks_group_names(id: &str) -> Vec<&str> {
+    const UUID_LENGTH: usize = 36;
+    if id.starts_with("eksctl-") {
+        let name = id
+            .split_once("-nodegroup-")
+            .and_then(|(_, rest)| rest.rsplit_once("-NodeGroup-"));
+        return Vec::from_iter(name.map(|(name, _)| name));
+    }
+    let Some(rest) = id.strip_prefix("eks-") else {
+        return Vec::new();
+    };
+    match rest.split_at_checked(rest.len().saturating_sub(UUID_LENGTH)) {
+        Some((name, uuid)) if is_uuid(uuid) => Vec::from_iter(name.strip_suffix('-')),
+        _ => rest
+            .rmatch_indices('-')
+            .take(8)
+            .map(|(end, _)| &rest[..end])
+            .collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Member, Tags};
+
+    #[test]
+    fn each_clouds_id_finds_its_group() {
+        let named = |name: &str| Node {
+            name: name.into(),
+            ..Node::default()
+        };
+        let azure =
+            "azure:///subscriptions/s/virtualMachineScaleSets/AKS-Spot-1-vmss/virtualMachines/0";
+        let owner = [
+            ("cluster.x-k8s.io/owner-kind", "MachineSet"),
+            ("cluster.x-k8s.io/owner-name", "lab-md-0-x7k2p"),
+            ("cluster.x-k8s.io/cluster-namespace", "tenant"),
+        ];
+        let nodes = [
+            ("web", named("a")),
+            ("web-2", named("b")),
+            (
+                "spot",
+                Node {
+                    provider_id: azure.into(),
+                    ..named("c")
+                },
+            ),
+            ("batch", named("gke-lab-batch-1a2b3c4d-x7k2")),
+            (
+                "md-0",
+                Node {
+                    annotations: Tags::from_iter(owner),
+                    ..named("d")
+                },
+            ),
+        ];
+        let mut groups = Vec::new();
+        for (name, node) in &nodes {
+            let mut group = Group::new(*name, "test");
+            group.members.push(Member::new(node, None));
+            groups.push(group);
+        }
+        let index = Index::new(groups.iter());
+        for (id, expected) in [
+            ("web", Some("web")),
+            (
+                "eks-web-2-0ac1b2d3-1111-2222-3333-444455556666",
+                Some("web-2"),
+            ),
+            ("eks-web-3-0ac1b2d3-1111-2222-3333-444455556666", None),
+            ("eksctl-lab-nodegroup-web-NodeGroup-1ABC", Some("web")),
+            ("aks-spot-1-vmss", Some("spot")),
+            ("aks-spot-2-vmss", None),
+            (
+                "https://example.com/zones/a/instanceGroups/gke-lab-batch-1a2b3c4d-grp",
+                Some("batch"),
+            ),
+            (
+                "https://example.com/zones/b/instanceGroups/gke-lab-batch-99999999-grp",
+                Some("batch"),
+            ),
+            (
+                "https://example.com/zones/a/instanceGroups/gke-lab-gpu-1a2b3c4d-grp",
+                None,
+            ),
+            ("MachineDeployment/tenant/lab-md-0", Some("md-0")),
+            ("MachineDeployment/other/lab-md-0", None),
+        ] {
+            assert_eq!(
+                index
+                    .position_of(id)
+                    .map(|position| &*groups[position].name),
+                expected,
+                "{id}"
+            );
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The ConfigMap in which cluster-autoscaler keeps its status.
+
+use chrono::TimeDelta;
+use serde::Deserialize;
+
+use super::status::{GroupStatus, Status, go_time};
+use super::{text, yaml};
+use crate::decode::{Json, Raw};
+use crate::fields::Field::{Part, Values};
+use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope};
+use crate::sources::kubernetes::meta::{Meta, NAME, TYPE};
+use crate::time::{Time, is_overdue};
+
+const DEFAULT_NAME: &str = "cluster-autoscaler-status";
+/// It is rewritten every 10 seconds.
+const LIFETIME: TimeDelta = TimeDelta::minutes(5);
+
+pub static STATUS_MAP: Kind = Kind {
+    binding: "autoscaler_status",
+    noun: "ConfigMap",
+    plural: "cluster-autoscaler's status",
+    origin: Origin::Kubernetes(Resource {
+        groups: &[""],
+        versions: &["v1"],
+        kind: "ConfigMap",
+        plural: "configmaps",
+        scope: Scope::UsuallyNamed(DEFAULT_NAME),
+        command: "kubectl get configmap -n kube-system cluster-autoscaler-status -o json",
+    }),
+    fields: &[
+        TYPE,
+        NAME,
+        Part(
+            "metadata",
+            &[Part(
+                "annotations",
+                &[Values(&["cluster-autoscaler.kubernetes.io/last-updated"])],
+            )],
+        ),
+        Part("data", &[Values(&["status"])]),
+    ],
+    decoder: Decoder::Plain(decode),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+#[derive(Debug)]
+pub struct StatusMap {
+    pub namespace: String,
+    pub name: String,
+    pub status: Status,
+    /// Why its text cannot be read. The status is empty then.
+    pub problem: Option<String>,
+}
+
+impl StatusMap {
+    pub fn groups(&self) -> &[GroupStatus] {
+        self.status.groups.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_stale(&self, now: Time) -> bool {
+        is_overdue(self.status.time, LIFETIME, now)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a, serde::de::IgnoredAny, Annotations>,
+    data: Data<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Annotations {
+    #[serde(rename = "cluster-autoscaler.kubernetes.io/last-updated")]
+    last_updated: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Data<'a> {
+    #[serde(borrow)]
+    status: Option<Raw<'a>>,
+}
+
+fn decode(json: &Json) -> Decoded {
+    let Wire { mut metadata, data } = json.parse()?;
+    let name = metadata.take_name().unwrap_or_default();
+    let last_updated = metadata.annotations.last_updated;
+    let Some(raw) = data
+        .status
+        .filter(|_| last_updated.is_some() || name == DEFAULT_NAME)
+    else {
+        return Ok(None);
+    };
+    let written: String = json
+        .part(raw)
+        .parse()
+        .map_err(|error| error.under("data.status"))?;
+    let parsed = if written.trim_start().starts_with(text::START) {
+        text::parse(&written)
+    } else {
+        yaml::parse(&written)
+    };
+    let problem = parsed.as_ref().err().cloned();
+    let mut status = parsed.unwrap_or_default();
+    status.time = status.time.or(last_updated.as_deref().and_then(go_time));
+    let map = StatusMap {
+        namespace: metadata.namespace.to_string(),
+        name,
+        status,
+        problem,
+    };
+    let (key, weight) = (
+        Object::namespaced_key(&map.namespace, &map.name),
+        1 + map.groups().len(),
+    );
+    Ok(Some(Object::new(key, map).weighing(weight)))
+}

@@ -1,0 +1,121 @@
+//! Clusters and MachineHealthChecks, which tell why a group's controller does nothing. No count depends on them.
+
+use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, origin};
+use super::wire::{API_GROUP, OwnerSpec, Wire};
+use crate::decode::Json;
+use crate::fields::Field::{Part, Values};
+use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Reason, Snapshot};
+use crate::sources::kubernetes::meta::{Condition, TYPE};
+
+pub static CLUSTER: Kind = Kind {
+    binding: "cluster_api_clusters",
+    noun: "Cluster",
+    plural: "Clusters",
+    origin: origin(
+        &[API_GROUP],
+        "Cluster",
+        "clusters",
+        "kubectl get clusters.cluster.x-k8s.io -A -o json",
+    ),
+    fields: &[
+        TYPE,
+        METADATA,
+        OWN_STATUS,
+        OTHER_STATUS,
+        Part("spec", &[Values(&["paused"])]),
+    ],
+    decoder: Decoder::Plain(decode_cluster),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+pub static HEALTH_CHECK: Kind = Kind {
+    binding: "cluster_api_health_checks",
+    noun: "MachineHealthCheck",
+    plural: "MachineHealthChecks",
+    origin: origin(
+        &[API_GROUP],
+        "MachineHealthCheck",
+        "machinehealthchecks",
+        "kubectl get machinehealthchecks.cluster.x-k8s.io -A -o json",
+    ),
+    fields: &[
+        TYPE,
+        METADATA,
+        OWN_STATUS,
+        OTHER_STATUS,
+        Part("status", &[Values(&["targets"])]),
+    ],
+    decoder: Decoder::Plain(decode_health_check),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
+};
+
+#[derive(Debug)]
+pub struct Cluster {
+    pub is_paused: bool,
+    /// Its Machines keep their last conditions for five minutes after this.
+    pub failed_probe: Option<Reason>,
+}
+
+impl Cluster {
+    pub fn named<'a>(snapshot: &'a Snapshot, namespace: &str, name: &str) -> Option<&'a Self> {
+        snapshot.get(&Object::namespaced_key(namespace, name))
+    }
+}
+
+#[derive(Debug)]
+pub struct HealthCheck {
+    pub namespace: String,
+    pub name: String,
+    /// Why it repairs none of `targets`, which are the names of Machines.
+    pub refusal: Option<Reason>,
+    pub targets: Vec<String>,
+}
+
+fn decode_cluster(json: &Json) -> Decoded {
+    let mut wire: Wire<OwnerSpec> = json.parse()?;
+    if wire.belongs_to_deckhouse() {
+        return Ok(None);
+    }
+    let name = wire.metadata.take_name()?;
+    let probe = wire
+        .new_condition("RemoteConnectionProbe")
+        .filter(|condition| condition.is_false());
+    let cluster = Cluster {
+        is_paused: wire.spec.paused,
+        failed_probe: probe.map(Condition::quote).transpose()?,
+    };
+    Ok(Some(Object::new(
+        Object::namespaced_key(&wire.metadata.namespace, &name),
+        cluster,
+    )))
+}
+
+fn decode_health_check(json: &Json) -> Decoded {
+    let mut wire: Wire<OwnerSpec> = json.parse()?;
+    if wire.belongs_to_deckhouse() {
+        return Ok(None);
+    }
+    let name = wire.metadata.take_name()?;
+    let refusal = wire
+        .condition("RemediationAllowed")
+        .filter(|condition| condition.is_false());
+    let refusal = refusal.map(Condition::quote).transpose()?;
+    let targets = if refusal.is_some() {
+        wire.status.targets
+    } else {
+        Vec::new()
+    };
+    let (key, weight) = (
+        Object::namespaced_key(&wire.metadata.namespace, &name),
+        1 + targets.len() / 8,
+    );
+    let check = HealthCheck {
+        namespace: wire.metadata.namespace.to_string(),
+        name,
+        refusal,
+        targets,
+    };
+    Ok(Some(Object::new(key, check).weighing(weight)))
+}

@@ -1,0 +1,298 @@
+//! The findings that only Cluster API has.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::cluster::{Cluster, HealthCheck};
+use super::machine::Machine;
+use super::owned::OwnedObjects;
+use super::owner::Owner;
+use super::size::Limits;
+use super::stand_in::CREATION_TIMEOUT;
+use super::wire::API_GROUP;
+use crate::model::{Code, Finding, Group, Reason, Snapshot, State};
+use crate::sources::kubernetes::describe_command;
+use crate::status::Report;
+use crate::text::counted;
+use crate::time::{Time, is_overdue, lasting};
+
+/// The health checks that have stopped repairing, by the namespace and name of each Machine that they watch.
+pub struct Refusals<'a>(HashMap<(&'a str, &'a str), &'a HealthCheck>);
+
+impl<'a> Refusals<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        let mut by_machine = HashMap::new();
+        for check in snapshot.all::<HealthCheck>() {
+            by_machine.extend(
+                check
+                    .targets
+                    .iter()
+                    .map(|machine| ((&*check.namespace, &**machine), check)),
+            );
+        }
+        Self(by_machine)
+    }
+}
+
+pub fn findings(
+    snapshot: &Snapshot,
+    group: &Group,
+    owned: &OwnedObjects,
+    refusals: &Refusals,
+    now: Time,
+) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(remediation_blocked(owned, refusals));
+    let paused = paused(snapshot, group, owned);
+    findings.extend(rollout(group, owned, paused.is_some(), now));
+    findings.extend(paused);
+    if let Some(owner) = owned.owner {
+        findings.extend(scale_up_blocked(owner, owned, now));
+        findings.extend(control_plane_unhealthy(owner, now));
+        findings.extend(notes(owner));
+    }
+    findings
+}
+
+fn describe_cluster(namespace: &str, name: &str) -> String {
+    describe_command(&format!("cluster.{API_GROUP}"), namespace, name)
+}
+
+fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Finding> {
+    const FROZEN: &str =
+        "so nothing is created, repaired or deleted, and what its Machines say is old";
+    const REMEDY: &str =
+        "Find out who paused it before you resume it; `clusterctl move` does so while it runs.";
+    let placement = group.placement.as_ref()?;
+    let cluster = Cluster::named(snapshot, placement.namespace, placement.cluster);
+    if cluster.is_some_and(|cluster| cluster.is_paused) {
+        let finding = Finding::warning(
+            Code::Paused,
+            format!("Cluster {} is paused, {FROZEN}", placement.cluster),
+        );
+        return Some(
+            finding
+                .remedy(REMEDY)
+                .command(describe_cluster(placement.namespace, placement.cluster)),
+        );
+    }
+    let owner = owned.owner?;
+    let finding = if owner.is_paused {
+        Finding::warning(Code::Paused, format!("it is paused, {FROZEN}")).remedy(REMEDY)
+    } else if owner.is_rollout_paused {
+        Finding::warning(
+            Code::Paused,
+            "its rollouts are paused by spec.paused; it still scales",
+        )
+        .remedy("Find out who paused it before you resume it.")
+    } else {
+        return None;
+    };
+    Some(finding.command(owner.id.describe_command()))
+}
+
+/// A failed preflight check shows only on the MachineSet.
+fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
+    const REMEDY: &str =
+        "Restore the object that the message names, or wait for the check that it names to pass.";
+    let wanted_sets = owned
+        .sets
+        .values()
+        .copied()
+        .filter(|set| set.desired != Some(0));
+    for object in [owner].into_iter().chain(wanted_sets) {
+        if let Some(reason) = &object.blocked_scale_up {
+            let message = format!(
+                "its controller has been unable to create machines{}",
+                lasting(reason.since, now)
+            );
+            let finding = Finding::error(Code::ScaleUpBlocked, message)
+                .details([&reason.text])
+                .since(reason.since);
+            return Some(finding.remedy(REMEDY).command(object.id.describe_command()));
+        }
+    }
+    let reason = owner.would_block_scale_up.as_ref()?;
+    let finding = Finding::warning(
+        Code::ScaleUpBlocked,
+        "it could not create a machine if it needed one",
+    );
+    Some(
+        finding
+            .details([&reason.text])
+            .remedy(REMEDY)
+            .command(owner.id.describe_command()),
+    )
+}
+
+fn control_plane_unhealthy(owner: &Owner, now: Time) -> Option<Finding> {
+    let since = owner
+        .sick_components
+        .iter()
+        .filter_map(|reason| reason.since)
+        .min();
+    Finding::error(
+        Code::ControlPlaneUnhealthy,
+        format!(
+            "etcd or a static pod has been unhealthy{}",
+            lasting(since, now)
+        ),
+    )
+    .details(owner.sick_components.iter().map(|reason| &reason.text))
+    .since(since)
+    .remedy(
+        "Read that pod's log on its machine. Delete no control-plane Machine until etcd is sound.",
+    )
+    .command(owner.id.describe_command())
+    .if_any()
+}
+
+fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Finding> {
+    for machine in &owned.machines {
+        if let Some(check) = refusals.0.get(&(&*machine.owner.namespace, &*machine.name))
+            && let Some(reason) = &check.refusal
+        {
+            let message = format!(
+                "MachineHealthCheck {} has stopped replacing unhealthy machines",
+                check.name
+            );
+            let command = describe_command(
+                &format!("machinehealthcheck.{API_GROUP}"),
+                &check.namespace,
+                &check.name,
+            );
+            let finding = Finding::warning(Code::RemediationBlocked, message)
+                .details([&reason.text])
+                .since(reason.since);
+            return Some(finding.remedy("Too many are unhealthy at once. Find their common cause before you raise its limit.").command(command));
+        }
+    }
+    let mut details = Vec::new();
+    for machine in &owned.machines {
+        details.extend(
+            machine
+                .blocked_remediation
+                .iter()
+                .map(|reason| format!("{}: {}", machine.name, reason.text)),
+        );
+    }
+    Finding::warning(
+        Code::RemediationBlocked,
+        "its controller will not replace an unhealthy machine",
+    )
+    .details(details)
+    .remedy("Clear what the message names. Deleting the Machine by hand skips that safeguard.")
+    .if_any()
+}
+
+fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> Option<Finding> {
+    let behind: Vec<&&Machine> = owned
+        .machines
+        .iter()
+        .filter(|machine| owned.is_up_to_date(machine) == Some(false))
+        .collect();
+    let what_differs = Some(&behind.first()?.what_differs).filter(|text| !text.is_empty());
+    let progress = format!(
+        "{} of {} behind",
+        behind.len(),
+        counted(owned.machines.len(), "machine")
+    );
+    let stuck = group.instances.iter().find(|instance| {
+        let is_late =
+            instance.state == State::Creating && is_overdue(instance.since, CREATION_TIMEOUT, now);
+        instance.up_to_date == Some(true) && (instance.error.is_some() || is_late)
+    });
+    let finding = if is_paused {
+        Finding::warning(
+            Code::RolloutBlocked,
+            format!("{progress}, and the group is paused"),
+        )
+    } else if let Some(stuck) = stuck {
+        Finding::warning(
+            Code::RolloutBlocked,
+            format!(
+                "{progress}, and the new machine {} does not come up",
+                stuck.name
+            ),
+        )
+        .since(stuck.since)
+        .remedy("Clear that machine's failure, or go back to the template that worked.")
+    } else {
+        Finding::info(Code::RolloutInProgress, progress)
+    };
+    Some(finding.details(what_differs))
+}
+
+fn notes(owner: &Owner) -> Vec<Finding> {
+    let mut notes = Vec::new();
+    if owner.has_unobserved_spec {
+        let note = Finding::info(
+            Code::StatusStale,
+            "its controller has not observed the latest spec",
+        );
+        notes.push(note.remedy(
+            "The counts are from the Machines. If this lasts, check that the controller runs.",
+        ));
+    }
+    if owner.limits == Limits::Unusable {
+        let note = Finding::info(
+            Code::LimitsUnknown,
+            "cluster-autoscaler cannot use its min-size and max-size annotations",
+        );
+        notes.push(
+            note.remedy("Both must be numbers, and the max at least 1 and no lower than the min."),
+        );
+    }
+    notes
+}
+
+/// One finding for each workload cluster that the controller cannot see.
+pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
+    let mut reasons: BTreeMap<(&str, &str), &Reason> = BTreeMap::new();
+    // The probe fails for every new cluster too, so it counts only once a Machine has joined.
+    for machine in snapshot
+        .all::<Machine>()
+        .filter(|machine| machine.has_joined)
+    {
+        let (namespace, name) = (&machine.owner.namespace, &machine.cluster);
+        let cluster = Cluster::named(snapshot, namespace, name);
+        if let Some(reason) = cluster
+            .and_then(|cluster| cluster.failed_probe.as_ref())
+            .or(machine.lost_connection.as_ref())
+        {
+            reasons.insert((namespace, name), reason);
+        }
+    }
+    for pool in snapshot
+        .all::<Owner>()
+        .filter(|owner| owner.pool.as_ref().is_some_and(|pool| pool.nodes.total > 0))
+    {
+        let (namespace, name) = (&pool.id.namespace, &pool.cluster);
+        if let Some(reason) = Cluster::named(snapshot, namespace, name)
+            .and_then(|cluster| cluster.failed_probe.as_ref())
+        {
+            reasons.insert((namespace, name), reason);
+        }
+    }
+    let mut groups: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
+    for Report { group, .. } in reports {
+        if let Some(placement) = &group.placement {
+            groups
+                .entry((placement.namespace, placement.cluster))
+                .or_default()
+                .push(&group.name);
+        }
+    }
+    let mut findings = Vec::new();
+    for ((namespace, name), reason) in reasons {
+        let message = format!(
+            "Cluster API has not reached cluster {name}{}, so it cannot tell how its nodes are",
+            lasting(reason.since, now)
+        );
+        let finding = Finding::error(Code::ClusterUnreachable, message)
+            .details([&reason.text])
+            .concerning(groups.remove(&(namespace, name)).unwrap_or_default())
+            .since(reason.since)
+            .remedy("Check that cluster's API server and load balancer, and its kubeconfig Secret. Its nodes may be fine.");
+        findings.push(finding.command(describe_cluster(namespace, name)));
+    }
+    findings
+}

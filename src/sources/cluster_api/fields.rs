@@ -1,0 +1,86 @@
+//! The fields that the kinds of Cluster API have in common. None is bootstrap data or a variable.
+
+use super::wire::{DECKHOUSE_NAMESPACE, PAUSED_ANNOTATION, VERSIONS};
+use crate::fields::Field::{self, Part, Values};
+use crate::model::{IfBroken, Origin, Resource, Scope};
+use crate::sources::kubernetes::meta::CONDITION_KEYS;
+
+pub const METADATA: Field = Part(
+    "metadata",
+    &[
+        Values(&[
+            "name",
+            "namespace",
+            "generation",
+            "creationTimestamp",
+            "deletionTimestamp",
+        ]),
+        Part(
+            "ownerReferences",
+            &[Values(&["kind", "name", "controller"])],
+        ),
+        Part(
+            "labels",
+            &[Values(&[
+                "cluster.x-k8s.io/cluster-name",
+                "cluster.x-k8s.io/deployment-name",
+                "cluster.x-k8s.io/set-name",
+                "cluster.x-k8s.io/pool-name",
+                "cluster.x-k8s.io/control-plane-name",
+                "cluster.x-k8s.io/control-plane",
+                "topology.cluster.x-k8s.io/deployment-name",
+                "topology.cluster.x-k8s.io/pool-name",
+                "topology.cluster.x-k8s.io/owned",
+                "capi.stackhpc.com/node-group",
+            ])],
+        ),
+        Part(
+            "annotations",
+            &[Values(&[
+                PAUSED_ANNOTATION,
+                "machinedeployment.clusters.x-k8s.io/revision",
+                "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size",
+                "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",
+                "cluster.x-k8s.io/replicas-managed-by",
+            ])],
+        ),
+    ],
+);
+
+const IN_EITHER_VERSION: &[Field] = &[
+    Values(&[
+        "failureMessage",
+        "readyReplicas",
+        "updatedReplicas",
+        "upToDateReplicas",
+    ]),
+    Part("conditions", &[Values(CONDITION_KEYS)]),
+];
+
+pub const OWN_STATUS: Field = Part("status", IN_EITHER_VERSION);
+pub const OTHER_STATUS: Field = Part(
+    "status",
+    &[
+        Part("v1beta2", IN_EITHER_VERSION),
+        Part("deprecated", &[Part("v1beta1", IN_EITHER_VERSION)]),
+    ],
+);
+
+/// What a broken object belongs to cannot be trusted, so it costs every group in its namespace.
+pub const SKIP_NAMESPACE: IfBroken = IfBroken::SkipGroupAt(&[&["metadata", "namespace"]]);
+
+pub const fn origin(
+    groups: &'static [&'static str],
+    kind: &'static str,
+    plural: &'static str,
+    command: &'static str,
+) -> Origin {
+    Origin::Kubernetes(Resource {
+        groups,
+        versions: VERSIONS,
+        kind,
+        plural,
+        scope: Scope::OtherNamespaces(DECKHOUSE_NAMESPACE),
+        command,
+    })
+}

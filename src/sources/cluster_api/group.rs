@@ -1,0 +1,359 @@
+//! From an owner and its Machines to a group.
+
+use std::collections::HashMap;
+
+use chrono::TimeDelta;
+use serde_json::json;
+
+use super::cluster::Cluster;
+use super::diagnose::{self, Refusals};
+use super::machine::{MACHINE, Machine};
+use super::owned::{self, OwnedObjects};
+use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
+use super::size::{self, Limits};
+use super::stand_in::CREATION_TIMEOUT;
+use crate::model::{
+    Broken, CountedNodes, Group, Instance, Node, Placement, ReachedBy, Requirement, Size, Snapshot,
+    State, Status, StatusField, Storage, count,
+};
+use crate::sources::kubernetes::describe_command;
+use crate::time::{Time, is_overdue};
+
+pub const NAME: &str = "cluster-api";
+
+/// After this long, Cluster API itself calls a deletion stale.
+const DELETION_TIMEOUT: TimeDelta = TimeDelta::minutes(15);
+
+struct Builder<'a> {
+    snapshot: &'a Snapshot,
+    now: Time,
+    /// The Nodes beside the Machines are usually the management cluster's, so a name proves nothing.
+    nodes_by_provider_id: HashMap<&'a str, &'a Node>,
+    broken_by_namespace: HashMap<&'a str, &'a Broken>,
+    refusals: Refusals<'a>,
+}
+
+pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
+    let by_owner = owned::by_owner(snapshot);
+    if by_owner.is_empty() {
+        return Vec::new();
+    }
+    let builder = Builder::new(snapshot, now);
+    let mut groups: Vec<Group> = Vec::new();
+    let mut previous: Option<&OwnerId> = None;
+    for (id, owned) in &by_owner {
+        let mut group = builder.build(id, owned);
+        // Objects of different kinds may have one name.
+        if previous.is_some_and(|previous| {
+            (&previous.namespace, &previous.name) == (&id.namespace, &id.name)
+        }) && let Some(placement) = &mut group.placement
+        {
+            placement.long_name += &format!("/{}", id.kind.name());
+        }
+        previous = Some(id);
+        groups.push(group);
+    }
+    groups
+}
+
+impl<'a> Builder<'a> {
+    fn new(snapshot: &'a Snapshot, now: Time) -> Self {
+        let mut nodes_by_provider_id = HashMap::new();
+        for node in snapshot
+            .all::<Node>()
+            .filter(|node| !node.provider_id.is_empty())
+        {
+            nodes_by_provider_id.insert(node.provider_id.as_str(), node);
+        }
+        let mut broken_by_namespace = HashMap::new();
+        for broken in snapshot.broken() {
+            for namespace in broken.owners.iter().filter(|owner| owner.source == NAME) {
+                broken_by_namespace.insert(namespace.name.as_str(), broken);
+            }
+        }
+        Self {
+            snapshot,
+            now,
+            nodes_by_provider_id,
+            broken_by_namespace,
+            refusals: Refusals::of(snapshot),
+        }
+    }
+
+    fn build(&self, id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
+        let mut group = named_group(id, owned);
+        group.set_instances(
+            owned
+                .machines
+                .iter()
+                .map(|machine| self.instance(machine, owned))
+                .collect(),
+        );
+        for member in &mut group.members {
+            member.update.is_under_way = member.up_to_date == Some(false);
+        }
+        group.is_rolling_out = group
+            .instances
+            .iter()
+            .any(|instance| instance.up_to_date == Some(false));
+        let drain_timeouts = owned
+            .machines
+            .iter()
+            .filter_map(|machine| machine.drain_timeout);
+        group.drain_timeout = drain_timeouts.fold(DELETION_TIMEOUT, TimeDelta::max);
+        group.up_to_date_hint = Some(match id.kind {
+            OwnerKind::MachineDeployment if owned.sets.is_empty() => SET.how_to_add(),
+            _ => format!("the controller of a {} does not say", id.kind.name()),
+        });
+        if let Some(owner) = owned.owner {
+            self.add_owner(&mut group, owner);
+        }
+        group.size = Some(size_of(owned.owner));
+        group.required = self.requirement(&group, id, owned.owner);
+        self.mark_missing_objects(&mut group, id, owned);
+        group.findings = diagnose::findings(self.snapshot, &group, owned, &self.refusals, self.now);
+        group
+    }
+
+    fn instance(&self, machine: &'a Machine, owned: &OwnedObjects) -> Instance<'a> {
+        let state = match machine.deleting_since {
+            Some(_) => State::Deleting,
+            None if machine.has_joined => State::Running,
+            None => State::Creating,
+        };
+        let namespace = &machine.owner.namespace;
+        let mut instance = Instance {
+            id: if machine.provider_id.is_empty() {
+                &machine.name
+            } else {
+                &machine.provider_id
+            }
+            .into(),
+            name: machine.name.as_str().into(),
+            state,
+            since: machine.deleting_since.or(machine.created),
+            error: machine.failure.clone(),
+            node: self
+                .nodes_by_provider_id
+                .get(&*machine.provider_id)
+                .copied()
+                .or(machine.stand_in.as_ref()),
+            up_to_date: owned.is_up_to_date(machine),
+            zone: machine.zone.as_deref(),
+            namespace: Some(namespace),
+            deletion_stage: machine.deletion_stage,
+            ..Instance::default()
+        };
+        if let Some(stage) = machine.deletion_stage {
+            instance.details.push(("deletionStage", json!(stage)));
+        }
+        if state == State::Running && machine.failure.is_none() {
+            return instance;
+        }
+        instance.reasons.extend(&machine.reasons);
+        instance.objects.push(("Machine", &machine.name));
+        if let Some(reference) = machine
+            .infrastructure
+            .as_deref()
+            .filter(|reference| !reference.kind.is_empty())
+        {
+            instance.objects.push((&reference.kind, &reference.name));
+            instance.command = Some(describe_command(
+                &reference.resource(),
+                namespace,
+                &reference.name,
+            ));
+        }
+        instance
+    }
+
+    fn add_owner(&self, group: &mut Group<'a>, owner: &'a Owner) {
+        group.zones = &owner.zones;
+        group.is_rolling_out |= owner.is_rolling_out;
+        group.has_unobserved_spec = owner.has_unobserved_spec;
+        // The controller counts a node that it cannot see as not ready.
+        let is_ready_sound = group.nodes().all(Node::is_readiness_known) && owner.pool.is_none();
+        group.storage = Storage::Elsewhere(Box::new(Status {
+            instances: owner.counts.machines.map(i64::from),
+            ready: owner.counts.ready.filter(|_| is_ready_sound).map(i64::from),
+            up_to_date: owner
+                .counts
+                .up_to_date
+                .filter(|_| owner.pool.is_none())
+                .map(i64::from),
+            ..Status::default()
+        }));
+        if let Some(pool) = &owner.pool {
+            if group.instances.is_empty() {
+                self.add_pool_instances(group, owner, pool);
+            }
+            group.failures.extend(pool.failure.clone());
+        }
+    }
+
+    fn add_pool_instances(&self, group: &mut Group<'a>, owner: &Owner, pool: &'a Pool) {
+        let node_of = |id: &String| self.nodes_by_provider_id.get(id.as_str()).copied();
+        let has_all_nodes =
+            count(pool.provider_ids.iter().filter_map(node_of).count()) >= pool.nodes.total;
+        let mut instances = Vec::new();
+        for id in &pool.provider_ids {
+            instances.push(Instance {
+                id: id.into(),
+                name: id.into(),
+                state: State::Running,
+                node: if has_all_nodes { node_of(id) } else { None },
+                ..Instance::default()
+            });
+        }
+        group.set_instances(instances);
+        if !has_all_nodes {
+            // A pool has no condition that says so, and keeps its last count.
+            let cluster = Cluster::named(self.snapshot, &owner.id.namespace, &owner.cluster);
+            let is_reachable = cluster.is_none_or(|cluster| cluster.failed_probe.is_none());
+            group.counted_nodes = Some(CountedNodes {
+                ready: pool.nodes.ready.filter(|_| is_reachable),
+                ..pool.nodes
+            });
+        }
+    }
+
+    fn requirement(&self, group: &Group, id: &OwnerId, owner: Option<&Owner>) -> Requirement {
+        let desired = owner.and_then(|owner| owner.desired);
+        if id.kind.is_control_plane() {
+            let staying = group
+                .instances
+                .iter()
+                .filter(|instance| instance.state != State::Deleting);
+            return size::of_control_plane(desired.unwrap_or(count(staying.count())));
+        }
+        let (Some(owner), Some(desired)) = (owner, desired) else {
+            let has_staying_node =
+                group.counted_nodes.is_some() || group.nodes().any(|node| !group.is_deleting(node));
+            return Requirement::new(
+                has_staying_node.into(),
+                "one node of a group whose size is unknown",
+            );
+        };
+        size::of_workers(
+            desired,
+            owner.max_unavailable,
+            self.starting(group, owner, desired),
+        )
+    }
+
+    /// How many of the desired machines are too new to have a Node.
+    fn starting(&self, group: &Group, owner: &Owner, desired: u32) -> u32 {
+        // A group that replaces its machines in a loop always has young ones.
+        if is_overdue(owner.unavailable_since, CREATION_TIMEOUT, self.now) {
+            return 0;
+        }
+        let is_young =
+            |since: Option<Time>| since.is_some_and(|since| self.now - since < CREATION_TIMEOUT);
+        if owner
+            .pool
+            .as_ref()
+            .is_some_and(|pool| pool.failure.is_none() && is_young(pool.waiting_since))
+        {
+            return desired.saturating_sub(group.node_count());
+        }
+        let creating = group
+            .instances
+            .iter()
+            .filter(|instance| instance.state == State::Creating);
+        count(
+            creating
+                .filter(|instance| instance.error.is_none() && is_young(instance.since))
+                .count(),
+        )
+    }
+
+    fn mark_missing_objects(&self, group: &mut Group, id: &OwnerId, owned: &OwnedObjects) {
+        let coverage = &self.snapshot.coverage;
+        if let Some(broken) = self.broken_by_namespace.get(&*id.namespace) {
+            return group.mark_unknown(StatusField::ALL, broken.message.clone());
+        }
+        match owned.owner {
+            // In a whole list, an owner that is missing has been deleted ahead of its Machines.
+            None => {
+                if let Some(kind) = id.kind.kind().filter(|kind| !coverage.vouches_for(kind)) {
+                    let evidence = Some("Machines name one");
+                    let reason = coverage
+                        .missing_reason(kind, evidence)
+                        .or(coverage.partial_reason(kind, evidence));
+                    group.mark_unknown(kind.unknown_without, reason);
+                }
+            }
+            Some(owner) if owner.pool.is_none() && owned.machines.is_empty() => {
+                let has = |field, count: Option<u32>| {
+                    count
+                        .filter(|&count| count > 0)
+                        .map(|count| format!("it has {field}: {count}"))
+                };
+                let counted = has("status.replicas", owner.counts.machines);
+                let wanted = counted.clone().or(has("spec.replicas", owner.desired));
+                let reason = coverage.missing_reason(&MACHINE, wanted.as_deref());
+                group.mark_unknown(
+                    MACHINE.unknown_without,
+                    reason.or(coverage.partial_reason(&MACHINE, counted.as_deref())),
+                );
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+fn named_group<'a>(id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
+    let cluster = owned.cluster();
+    let own_name = if id.kind == OwnerKind::Cluster {
+        format!("{cluster}-machines")
+    } else {
+        id.name.clone()
+    };
+    let own_name = own_name.trim_start_matches('-');
+    let long_name = format!("{}/{own_name}", id.namespace)
+        .trim_start_matches('/')
+        .to_owned();
+    let mut group = Group::new(own_name, NAME);
+    group.role = id.kind.name();
+    group.storage = Storage::Elsewhere(Box::default());
+    group.aliases = vec![long_name.clone().into(), own_name.to_owned().into()];
+    group
+        .autoscaler_ids
+        .push(OwnerId::key(&id.kind, &id.namespace, &id.name));
+    group.placement = Some(Placement {
+        namespace: &id.namespace,
+        cluster,
+        long_name,
+    });
+
+    let alias = if id.kind.is_control_plane() {
+        Some("control-plane")
+    } else {
+        owned.owner.and_then(|owner| owner.alias.as_deref())
+    };
+    if let Some(alias) = alias {
+        let in_cluster = format!("{cluster}/{alias}");
+        // A ClusterClass ends its objects' names with random letters.
+        if owned.owner.is_some_and(|owner| owner.is_of_topology) && !cluster.is_empty() {
+            group.name.clone_from(&in_cluster);
+        }
+        group.aliases.extend([alias.into(), in_cluster.into()]);
+    }
+    group
+}
+
+fn size_of(owner: Option<&Owner>) -> Size {
+    let desired = owner.and_then(|owner| owner.desired);
+    let (min, max) = match owner.map(|owner| owner.limits) {
+        Some(Limits::Set { min, max }) => (min, Some(max)),
+        Some(Limits::None | Limits::Unusable) | None => (None, None),
+    };
+    Size {
+        desired,
+        requested: desired.unwrap_or(0),
+        min,
+        max,
+        reached_by: ReachedBy::Instances,
+        is_stated: true,
+    }
+}

@@ -1,0 +1,211 @@
+//! A Machine, and which group it belongs to.
+
+use chrono::TimeDelta;
+
+use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
+use super::owner::{OwnerId, OwnerKind};
+use super::progress::Progress;
+use super::stand_in::{self, NodeState};
+use super::wire::{API_GROUP, InfrastructureRef, MachineSpec, Wire};
+use crate::decode::Json;
+use crate::failure::{Class, Failure, Operation, quotable};
+use crate::fields::Field::{Part, Values};
+use crate::model::{Decoded, Decoder, DeletionStage, Kind, Node, Object, Reason, StatusField};
+use crate::sources::kubernetes::meta::TYPE;
+use crate::text::non_empty;
+use crate::time::Time;
+
+pub static MACHINE: Kind = Kind {
+    binding: "cluster_api_machines",
+    noun: "Machine",
+    plural: "Machines",
+    origin: origin(
+        &[API_GROUP],
+        "Machine",
+        "machines",
+        "kubectl get machines.cluster.x-k8s.io -A -o json",
+    ),
+    fields: &[
+        TYPE,
+        METADATA,
+        OWN_STATUS,
+        OTHER_STATUS,
+        Part(
+            "spec",
+            &[
+                Values(&[
+                    "clusterName",
+                    "version",
+                    "providerID",
+                    "failureDomain",
+                    "nodeDrainTimeout",
+                ]),
+                Part("deletion", &[Values(&["nodeDrainTimeoutSeconds"])]),
+                Part(
+                    "infrastructureRef",
+                    &[Values(&["apiVersion", "apiGroup", "kind", "name"])],
+                ),
+            ],
+        ),
+        Part(
+            "status",
+            &[
+                Values(&["phase", "failureDomain"]),
+                Part("nodeRef", &[Values(&["name"])]),
+                Part("nodeInfo", &[Values(&["kubeletVersion"])]),
+            ],
+        ),
+    ],
+    decoder: Decoder::Plain(decode),
+    if_broken: SKIP_NAMESPACE,
+    unknown_without: &[
+        StatusField::Instances,
+        StatusField::Nodes,
+        StatusField::UpToDate,
+        StatusField::Failures,
+    ],
+};
+
+#[derive(Debug)]
+pub struct Machine {
+    pub name: String,
+    pub cluster: String,
+    /// As far as the Machine itself tells. A MachineSet may turn out to be a MachineDeployment's.
+    pub owner: OwnerId,
+    pub machine_set: String,
+    pub provider_id: String,
+    pub zone: Option<String>,
+    pub version: String,
+    pub created: Option<Time>,
+    pub deleting_since: Option<Time>,
+    pub has_joined: bool,
+    pub stand_in: Option<Node>,
+    /// Why its controller cannot see the workload cluster.
+    pub lost_connection: Option<Reason>,
+    pub failure: Option<Box<Failure>>,
+    pub reasons: Vec<Reason>,
+    pub deletion_stage: Option<DeletionStage>,
+    pub drain_timeout: Option<TimeDelta>,
+    pub infrastructure: Option<Box<InfrastructureRef>>,
+    /// From the condition, which came with Cluster API 1.9.
+    pub up_to_date: Option<bool>,
+    pub what_differs: String,
+    pub blocked_remediation: Option<Reason>,
+}
+
+fn decode(json: &Json) -> Decoded {
+    let mut wire: Wire<MachineSpec> = json.parse()?;
+    if wire.belongs_to_deckhouse() {
+        return Ok(None);
+    }
+    let name = wire.metadata.take_name()?;
+    let deleting_since = wire.metadata.deletion_timestamp.time();
+    let cluster = non_empty(wire.spec.cluster_name.clone())
+        .unwrap_or_else(|| wire.metadata.labels.cluster.clone());
+    let zone = non_empty(wire.spec.failure_domain.clone())
+        .or(non_empty(wire.status.failure_domain.clone()));
+    let progress = Progress::of(&wire);
+    let mut failure = progress.failure(&name)?;
+    let stand_in = match stand_in::node_of(&wire, &name, zone.as_deref())? {
+        NodeState::Present(node) => Some(*node),
+        NodeState::Gone(why) if failure.is_none() && deleting_since.is_none() => {
+            let gone = Failure::new(&name, Operation::default(), why.text, why.since);
+            failure = Some(Failure {
+                stated_class: Some(Class::Unhealthy),
+                ..gone
+            });
+            None
+        }
+        NodeState::Gone(_) | NodeState::NotYet => None,
+    };
+    let lost_connection = wire
+        .new_condition("NodeReady")
+        .filter(|condition| condition.reason == "ConnectionDown");
+    let blocked_remediation = wire.new_condition("OwnerRemediated").filter(|condition| {
+        condition.is_false()
+            && (condition.reason == "CannotBeRemediated"
+                || condition.reason == "RemediationDeferred")
+    });
+    let up_to_date = wire
+        .new_condition("UpToDate")
+        .filter(|condition| condition.is_true() || condition.is_false());
+    let machine = Machine {
+        owner: owner_of(&wire, &cluster),
+        cluster,
+        machine_set: non_empty(wire.metadata.owner_name("MachineSet"))
+            .unwrap_or_else(|| wire.metadata.labels.set.clone()),
+        created: wire.metadata.creation_timestamp.time(),
+        deleting_since,
+        has_joined: !wire.status.node_ref.name.is_empty(),
+        stand_in,
+        lost_connection: lost_connection
+            .map(|condition| condition.quote())
+            .transpose()?,
+        failure: failure.map(|failure| {
+            Box::new(Failure {
+                zone: zone.clone(),
+                ..failure
+            })
+        }),
+        reasons: progress.reasons()?,
+        deletion_stage: progress.deletion_stage(),
+        drain_timeout: drain_timeout(&wire.spec),
+        up_to_date: up_to_date.map(|condition| condition.is_true()),
+        what_differs: up_to_date
+            .map(|condition| quotable(&condition.message))
+            .unwrap_or_default(),
+        blocked_remediation: blocked_remediation
+            .map(|condition| condition.quote())
+            .transpose()?,
+        name,
+        zone,
+        provider_id: wire.spec.provider_id,
+        version: wire.spec.version,
+        infrastructure: wire.spec.infrastructure_ref,
+    };
+    let weight = 3 + machine.reasons.len() + machine.failure.as_deref().map_or(0, Failure::weight);
+    let key = Object::namespaced_key(&machine.owner.namespace, &machine.name);
+    Ok(Some(Object::new(key, machine).weighing(weight)))
+}
+
+fn drain_timeout(spec: &MachineSpec) -> Option<TimeDelta> {
+    match spec.deletion.node_drain_timeout_seconds {
+        Some(seconds) => Some(TimeDelta::seconds(seconds.into())),
+        None => TimeDelta::from_std(humantime::parse_duration(&spec.node_drain_timeout).ok()?).ok(),
+    }
+}
+
+/// An owner reference comes before a label, in which a long name is replaced by its hash.
+fn owner_of(wire: &Wire<MachineSpec>, cluster: &str) -> OwnerId {
+    let (labels, references) = (&wire.metadata.labels, &wire.metadata.owner_references);
+    // The Cluster adopts a Machine that has no other owner.
+    let mut owners = references.iter().filter(|owner| owner.kind != "Cluster");
+    let owner = owners
+        .clone()
+        .find(|owner| owner.controller)
+        .or_else(|| owners.next());
+    let (kind, name) = match owner.map(|owner| (OwnerKind::named(&owner.kind), &*owner.name)) {
+        Some((kind @ (OwnerKind::KubeadmControlPlane | OwnerKind::MachinePool), name)) => {
+            (kind, name)
+        }
+        _ if !labels.deployment.is_empty() => (OwnerKind::MachineDeployment, &*labels.deployment),
+        _ if !labels.pool.is_empty() => (OwnerKind::MachinePool, &*labels.pool),
+        Some(owner) => owner,
+        None if !labels.control_plane.is_empty() => {
+            (OwnerKind::KubeadmControlPlane, &*labels.control_plane)
+        }
+        None if !labels.set.is_empty() => (OwnerKind::MachineSet, &*labels.set),
+        None => (OwnerKind::Cluster, cluster),
+    };
+    let kind = match kind {
+        OwnerKind::Other(kind) if labels.is_control_plane.is_some() => {
+            OwnerKind::OtherControlPlane(kind)
+        }
+        kind => kind,
+    };
+    OwnerId {
+        namespace: wire.metadata.namespace.to_string(),
+        kind,
+        name: name.into(),
+    }
+}

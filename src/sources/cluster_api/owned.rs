@@ -1,0 +1,88 @@
+//! Sorts Machines and MachineSets by the owner that is their group.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::machine::Machine;
+use super::owner::{Owner, OwnerId, OwnerKind};
+use crate::model::Snapshot;
+
+#[derive(Default)]
+pub struct OwnedObjects<'a> {
+    /// None if it is not in the input.
+    pub owner: Option<&'a Owner>,
+    /// By name.
+    pub sets: BTreeMap<&'a str, &'a Owner>,
+    pub machines: Vec<&'a Machine>,
+}
+
+pub fn by_owner(snapshot: &Snapshot) -> BTreeMap<&OwnerId, OwnedObjects<'_>> {
+    let mut groups: BTreeMap<&OwnerId, OwnedObjects> = BTreeMap::new();
+    let mut deployment_of_set = BTreeMap::new();
+    let mut sets: HashMap<(&str, &str), Vec<&Owner>> = HashMap::new();
+    for owner in snapshot.all::<Owner>() {
+        if let Some(deployment) = &owner.deployment {
+            deployment_of_set.insert(&owner.id, deployment);
+            sets.entry((&deployment.namespace, &deployment.name))
+                .or_default()
+                .push(owner);
+        } else {
+            groups.entry(&owner.id).or_default().owner = Some(owner);
+        }
+    }
+    for machine in snapshot.all::<Machine>() {
+        let id = deployment_of_set
+            .get(&machine.owner)
+            .copied()
+            .unwrap_or(&machine.owner);
+        groups.entry(id).or_default().machines.push(machine);
+    }
+    for (id, owned) in groups
+        .iter_mut()
+        .filter(|(id, _)| id.kind == OwnerKind::MachineDeployment)
+    {
+        let own = sets
+            .remove(&(&*id.namespace, &*id.name))
+            .unwrap_or_default();
+        owned.sets = own.into_iter().map(|set| (&*set.id.name, set)).collect();
+    }
+    groups
+}
+
+impl<'a> OwnedObjects<'a> {
+    /// Empty if nothing tells.
+    pub fn cluster(&self) -> &'a str {
+        let of_machines = self.machines.iter().map(|machine| &machine.cluster);
+        let mut names = self
+            .owner
+            .map(|owner| &owner.cluster)
+            .into_iter()
+            .chain(of_machines);
+        names
+            .find(|name| !name.is_empty())
+            .map_or("", String::as_str)
+    }
+
+    pub fn is_up_to_date(&self, machine: &Machine) -> Option<bool> {
+        // In a pool, the condition says only that the Machine is not being deleted.
+        if machine.owner.kind == OwnerKind::MachinePool {
+            return None;
+        }
+        if machine.up_to_date.is_some() {
+            return machine.up_to_date;
+        }
+        let owner = self.owner?;
+        match owner.id.kind {
+            OwnerKind::MachineDeployment => {
+                Some(self.sets.get(&*machine.machine_set)?.revision? >= owner.revision?)
+            }
+            OwnerKind::KubeadmControlPlane
+                if machine.version.is_empty() || owner.version.is_empty() =>
+            {
+                None
+            }
+            OwnerKind::KubeadmControlPlane if machine.version != owner.version => Some(false),
+            OwnerKind::KubeadmControlPlane if !owner.has_outdated_machines => Some(true),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,407 @@
+//! The objects that own Machines: MachineDeployments, MachineSets, MachinePools and control planes.
+
+use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
+use super::size::{self, Limits};
+use super::wire::{API_GROUP, OwnerSpec, Wire};
+use crate::decode::{DecodeError, Json};
+use crate::failure::{Failure, Operation};
+use crate::fields::Field::{self, Part, Values};
+use crate::model::{CountedNodes, Decoded, Decoder, Kind, Object, Reason, StatusField, count};
+use crate::sources::kubernetes::describe_command;
+use crate::sources::kubernetes::meta::{Condition, TYPE};
+use crate::text::non_empty;
+use crate::time::Time;
+
+const STRATEGY: Field = Part(
+    "strategy",
+    &[
+        Values(&["type"]),
+        Part("rollingUpdate", &[Values(&["maxUnavailable", "maxSurge"])]),
+    ],
+);
+
+const FIELDS: &[Field] = &[
+    TYPE,
+    METADATA,
+    OWN_STATUS,
+    OTHER_STATUS,
+    Part(
+        "spec",
+        &[
+            Values(&[
+                "clusterName",
+                "replicas",
+                "paused",
+                "version",
+                "failureDomains",
+                "providerIDList",
+            ]),
+            Part("template", &[Part("spec", &[Values(&["failureDomain"])])]),
+            STRATEGY,
+            Part("rollout", &[STRATEGY]),
+        ],
+    ),
+    Part(
+        "status",
+        &[
+            Values(&["observedGeneration", "replicas"]),
+            Part("nodeRefs", &[Values(&["name"])]),
+        ],
+    ),
+];
+const SIZES: &[StatusField] = &[StatusField::Desired, StatusField::Limits];
+
+pub static DEPLOYMENT: Kind = Kind {
+    binding: "cluster_api_deployments",
+    noun: "MachineDeployment",
+    plural: "MachineDeployments",
+    origin: origin(
+        &[API_GROUP],
+        "MachineDeployment",
+        "machinedeployments",
+        "kubectl get machinedeployments.cluster.x-k8s.io -A -o json",
+    ),
+    fields: FIELDS,
+    decoder: Decoder::Plain(|json| decode(json, OwnerKind::MachineDeployment)),
+    if_broken: SKIP_NAMESPACE,
+    unknown_without: SIZES,
+};
+
+pub static SET: Kind = Kind {
+    binding: "cluster_api_sets",
+    noun: "MachineSet",
+    plural: "MachineSets",
+    origin: origin(
+        &[API_GROUP],
+        "MachineSet",
+        "machinesets",
+        "kubectl get machinesets.cluster.x-k8s.io -A -o json",
+    ),
+    fields: FIELDS,
+    decoder: Decoder::Plain(|json| decode(json, OwnerKind::MachineSet)),
+    if_broken: SKIP_NAMESPACE,
+    unknown_without: SIZES,
+};
+
+pub static POOL: Kind = Kind {
+    binding: "cluster_api_pools",
+    noun: "MachinePool",
+    plural: "MachinePools",
+    origin: origin(
+        &[API_GROUP],
+        "MachinePool",
+        "machinepools",
+        "kubectl get machinepools.cluster.x-k8s.io -A -o json",
+    ),
+    fields: FIELDS,
+    decoder: Decoder::Plain(|json| decode(json, OwnerKind::MachinePool)),
+    if_broken: SKIP_NAMESPACE,
+    unknown_without: SIZES,
+};
+
+pub static CONTROL_PLANE: Kind = Kind {
+    binding: "cluster_api_control_planes",
+    noun: "KubeadmControlPlane",
+    plural: "KubeadmControlPlanes",
+    origin: origin(
+        &["controlplane.cluster.x-k8s.io"],
+        "KubeadmControlPlane",
+        "kubeadmcontrolplanes",
+        "kubectl get kubeadmcontrolplanes.controlplane.cluster.x-k8s.io -A -o json",
+    ),
+    fields: FIELDS,
+    decoder: Decoder::Plain(|json| decode(json, OwnerKind::KubeadmControlPlane)),
+    if_broken: SKIP_NAMESPACE,
+    unknown_without: SIZES,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OwnerId {
+    pub namespace: String,
+    pub name: String,
+    pub kind: OwnerKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OwnerKind {
+    MachineDeployment,
+    MachineSet,
+    MachinePool,
+    KubeadmControlPlane,
+    /// Such as RKE2's or Talos's, which we do not read.
+    OtherControlPlane(String),
+    Other(String),
+    /// Stands for the owner of a cluster's Machines that have none.
+    Cluster,
+}
+
+impl OwnerKind {
+    pub fn named(kind: &str) -> Self {
+        let known = [
+            Self::MachineDeployment,
+            Self::MachineSet,
+            Self::MachinePool,
+            Self::KubeadmControlPlane,
+        ];
+        known
+            .into_iter()
+            .find(|known| known.name() == kind)
+            .unwrap_or_else(|| Self::Other(kind.into()))
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::MachineDeployment => "MachineDeployment",
+            Self::MachineSet => "MachineSet",
+            Self::MachinePool => "MachinePool",
+            Self::KubeadmControlPlane => "KubeadmControlPlane",
+            Self::OtherControlPlane(kind) | Self::Other(kind) => kind,
+            Self::Cluster => "Machines",
+        }
+    }
+
+    /// None for one that we do not read.
+    pub fn kind(&self) -> Option<&'static Kind> {
+        match self {
+            Self::MachineDeployment => Some(&DEPLOYMENT),
+            Self::MachineSet => Some(&SET),
+            Self::MachinePool => Some(&POOL),
+            Self::KubeadmControlPlane => Some(&CONTROL_PLANE),
+            Self::OtherControlPlane(_) | Self::Other(_) | Self::Cluster => None,
+        }
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        matches!(self, Self::KubeadmControlPlane | Self::OtherControlPlane(_))
+    }
+}
+
+impl OwnerId {
+    /// Its key in a snapshot, and what cluster-autoscaler calls it.
+    pub fn key(kind: &OwnerKind, namespace: &str, name: &str) -> String {
+        format!("{}/{namespace}/{name}", kind.name())
+    }
+
+    pub fn describe_command(&self) -> Option<String> {
+        let resource = self.kind.kind()?.resource()?;
+        Some(describe_command(
+            &format!("{}.{}", resource.kind.to_lowercase(), resource.group()),
+            &self.namespace,
+            &self.name,
+        ))
+    }
+}
+
+#[derive(Debug)]
+pub struct Owner {
+    pub id: OwnerId,
+    pub cluster: String,
+    /// For a MachineSet, the MachineDeployment that owns it.
+    pub deployment: Option<OwnerId>,
+    /// Its name in a ClusterClass's topology, or in Magnum.
+    pub alias: Option<String>,
+    pub is_of_topology: bool,
+    /// None if the spec has none, or the cloud decides.
+    pub desired: Option<u32>,
+    pub limits: Limits,
+    pub max_unavailable: u32,
+    pub zones: Vec<String>,
+    pub version: String,
+    pub revision: Option<u64>,
+    pub has_unobserved_spec: bool,
+    pub is_paused: bool,
+    /// It still scales.
+    pub is_rollout_paused: bool,
+    pub is_rolling_out: bool,
+    /// What a control plane says in its old conditions.
+    pub has_outdated_machines: bool,
+    pub unavailable_since: Option<Time>,
+    pub blocked_scale_up: Option<Reason>,
+    /// Such as a missing template, while no machine is needed.
+    pub would_block_scale_up: Option<Reason>,
+    pub sick_components: Vec<Reason>,
+    pub counts: Counts,
+    pub pool: Option<Box<Pool>>,
+}
+
+/// The controller's own.
+#[derive(Debug)]
+pub struct Counts {
+    pub machines: Option<u32>,
+    pub ready: Option<u32>,
+    pub up_to_date: Option<u32>,
+}
+
+/// What a MachinePool shows in place of Machines, which it often lacks.
+#[derive(Debug)]
+pub struct Pool {
+    pub provider_ids: Vec<String>,
+    pub nodes: CountedNodes,
+    pub waiting_since: Option<Time>,
+    pub failure: Option<Failure>,
+}
+
+fn decode(json: &Json, kind: OwnerKind) -> Decoded {
+    let mut wire: Wire<OwnerSpec> = json.parse()?;
+    if wire.belongs_to_deckhouse() {
+        return Ok(None);
+    }
+    let id = OwnerId {
+        namespace: wire.metadata.namespace.to_string(),
+        name: wire.metadata.take_name()?,
+        kind,
+    };
+    let Wire {
+        metadata,
+        spec,
+        status,
+        ..
+    } = &wire;
+    let labels = &metadata.labels;
+    let first_set = |texts: &[&String]| {
+        texts
+            .iter()
+            .find(|text| !text.is_empty())
+            .map(|&text| text.clone())
+    };
+    let deployment = first_set(&[
+        &metadata.owner_name("MachineDeployment"),
+        &labels.deployment,
+    ]);
+    let scaling_up = wire.new_condition("ScalingUp");
+    let blocked = match scaling_up {
+        Some(new) => Some(new).filter(|new| new.is_true() && new.message.contains(" is blocked")),
+        None => wire
+            .old_condition("MachinesCreated")
+            .filter(|old| old.is_false()),
+    };
+    let would_block = scaling_up
+        .filter(|new| new.is_false() && new.message.starts_with("Scaling up would be blocked"));
+    let desired = size::desired(&wire);
+    let owner = Owner {
+        cluster: first_set(&[
+            &spec.cluster_name,
+            &labels.cluster,
+            &metadata.owner_name("Cluster"),
+        ])
+        .unwrap_or_default(),
+        deployment: deployment
+            .filter(|_| id.kind == OwnerKind::MachineSet)
+            .map(|name| OwnerId {
+                namespace: id.namespace.clone(),
+                name,
+                kind: OwnerKind::MachineDeployment,
+            }),
+        alias: first_set(&[
+            &labels.topology_deployment,
+            &labels.topology_pool,
+            &labels.magnum_group,
+        ]),
+        is_of_topology: labels.is_of_topology.is_some()
+            || !labels.topology_deployment.is_empty()
+            || !labels.topology_pool.is_empty(),
+        desired,
+        limits: Limits::of(&metadata.annotations),
+        max_unavailable: if id.kind == OwnerKind::MachineDeployment {
+            size::max_unavailable(spec, desired.unwrap_or(0))?
+        } else {
+            0
+        },
+        zones: non_empty(spec.template.spec.failure_domain.clone())
+            .map_or_else(|| spec.failure_domains.clone(), |zone| vec![zone]),
+        version: spec.version.clone(),
+        revision: metadata.annotations.revision.parse().ok(),
+        has_unobserved_spec: metadata
+            .generation
+            .is_some_and(|generation| status.observed_generation.unwrap_or(0) < generation),
+        is_paused: metadata.annotations.paused.is_some()
+            || wire.new_condition("Paused").is_some_and(Condition::is_true),
+        is_rollout_paused: spec.paused,
+        is_rolling_out: wire
+            .new_condition("RollingOut")
+            .is_some_and(Condition::is_true),
+        has_outdated_machines: wire
+            .old_condition("MachinesSpecUpToDate")
+            .is_some_and(Condition::is_false),
+        unavailable_since: false_since(wire.condition("Available"))?,
+        blocked_scale_up: blocked.map(Condition::quote).transpose()?,
+        would_block_scale_up: would_block.map(Condition::quote).transpose()?,
+        sick_components: sick_components(&wire)?,
+        counts: counts(&wire),
+        pool: if id.kind == OwnerKind::MachinePool {
+            Some(Box::new(pool(&wire, &id.name)?))
+        } else {
+            None
+        },
+        id,
+    };
+    let weight = 2 + owner.zones.len() + wire.spec.provider_ids.len();
+    let key = Object::namespaced_key(&owner.id.namespace, &owner.id.name);
+    Ok(Some(Object::new(key, owner).weighing(weight)))
+}
+
+fn false_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeError> {
+    condition
+        .filter(|condition| condition.is_false())
+        .map_or(Ok(None), Condition::changed)
+}
+
+fn sick_components(wire: &Wire<OwnerSpec>) -> Result<Vec<Reason>, DecodeError> {
+    let mut reasons = Vec::new();
+    for name in ["EtcdClusterHealthy", "ControlPlaneComponentsHealthy"] {
+        if let Some(condition) = wire
+            .condition(name)
+            .filter(|condition| condition.is_false())
+        {
+            let reason = condition.quote()?;
+            reasons.push(Reason {
+                text: format!("{name}: {}", reason.text),
+                ..reason
+            });
+        }
+    }
+    Ok(reasons)
+}
+
+/// The old `readyReplicas` counts Ready Nodes, as we do. The new one asks for more.
+fn counts(wire: &Wire<OwnerSpec>) -> Counts {
+    let (old, new) = (wire.old_status(), wire.new_status());
+    Counts {
+        machines: wire.status.replicas,
+        ready: old
+            .and_then(|old| old.ready_replicas)
+            .or(new.and_then(|new| new.ready_replicas)),
+        up_to_date: new
+            .and_then(|new| new.up_to_date_replicas)
+            .or(old.and_then(|old| old.updated_replicas)),
+    }
+}
+
+/// A pool's new counts are mere copies of `replicas`, and the old ones are left out when they are 0.
+fn pool(wire: &Wire<OwnerSpec>, name: &str) -> Result<Pool, DecodeError> {
+    let old = wire.old_status();
+    let infrastructure = wire
+        .old_condition("InfrastructureReady")
+        .filter(|condition| condition.is_failure());
+    let message = old
+        .map(|old| &*old.failure_message)
+        .filter(|message| !message.is_empty());
+    let message = message.or(infrastructure.map(Condition::explanation));
+    let since = false_since(infrastructure)?;
+    let total = count(wire.status.node_refs.len());
+    let ready = if total == 0 {
+        Some(0)
+    } else {
+        old.map(|old| old.ready_replicas.unwrap_or(0).min(total))
+    };
+    Ok(Pool {
+        provider_ids: wire.spec.provider_ids.clone(),
+        nodes: CountedNodes {
+            total,
+            ready,
+            in_transition: 0,
+        },
+        waiting_since: false_since(wire.old_condition("ReplicasReady"))?,
+        failure: message.map(|message| Failure::new(name, Operation::Create, message, since)),
+    })
+}

@@ -1,0 +1,231 @@
+//! What a Machine's conditions say: whether it has failed, what it waits for, and how far its deletion has got.
+
+use super::wire::{MachineSpec, Wire};
+use crate::decode::DecodeError;
+use crate::failure::{Class, Failure, Operation, quotable};
+use crate::model::{DeletionStage, Reason};
+use crate::sources::kubernetes::meta::Condition;
+
+/// These are False when all is well.
+const NEGATIVE_CONDITIONS: [&str; 5] = [
+    "Deleting",
+    "Paused",
+    "Updating",
+    "UpToDate",
+    "OwnerRemediated",
+];
+
+pub struct Progress<'a> {
+    machine: &'a Wire<'a, MachineSpec>,
+    conditions: Vec<&'a Condition<'a>>,
+}
+
+impl<'a> Progress<'a> {
+    /// The new conditions have no severity, so the old ones that agree with them are read too.
+    pub fn of(machine: &'a Wire<'a, MachineSpec>) -> Self {
+        let mut conditions: Vec<&Condition> = machine.new_conditions().iter().collect();
+        let has_new = !conditions.is_empty();
+        for old in machine.old_conditions() {
+            let is_confirmed = old.severity == "Error"
+                && machine
+                    .new_condition(&old.r#type)
+                    .is_some_and(Condition::is_false);
+            if !has_new || is_confirmed {
+                conditions.push(old);
+            }
+        }
+        Self {
+            machine,
+            conditions,
+        }
+    }
+
+    /// For a hook, whose filter keeps only `status.conditions` and the deprecated ones.
+    pub fn of_filtered(machine: &'a Wire<'a, MachineSpec>) -> Self {
+        let deprecated = machine
+            .status
+            .deprecated
+            .v1beta1
+            .iter()
+            .flat_map(|old| &old.conditions);
+        Self {
+            machine,
+            conditions: machine.status.conditions.iter().chain(deprecated).collect(),
+        }
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &'a Condition<'a>> + Clone {
+        self.conditions.iter().copied()
+    }
+
+    pub fn failure(&self, name: &str) -> Result<Option<Failure>, DecodeError> {
+        let mut not_ready = self
+            .conditions()
+            .filter(|condition| condition.r#type == "InfrastructureReady" && condition.is_false());
+        // A health check tells only of the symptom.
+        let failed = self
+            .conditions()
+            .filter(|condition| self.is_failed_by(condition));
+        let failed = failed.min_by_key(|condition| condition.r#type == "HealthCheckSucceeded");
+        let status = &self.machine.status;
+        let deprecated = status
+            .deprecated
+            .v1beta1
+            .as_ref()
+            .map_or("", |old| &old.failure_message);
+        let message = [&*status.failure_message, deprecated]
+            .into_iter()
+            .find(|message| !message.is_empty());
+        let stated_class = if message.is_none() {
+            failed.and_then(class_of_health_check)
+        } else {
+            None
+        };
+        let mut message = message.or(failed.map(Condition::explanation));
+        if message.is_none() && self.machine.status.phase == "Failed" {
+            let said = self
+                .conditions()
+                .filter(|condition| condition.is_false())
+                .map(Condition::explanation)
+                .find(|text| !text.is_empty());
+            message = said.or(Some("the Machine's phase is Failed"));
+        }
+        let Some(description) = message else {
+            return Ok(None);
+        };
+
+        let changed = failed
+            .or(not_ready.next())
+            .map_or(Ok(None), Condition::changed)?;
+        let deleting_since = self.machine.metadata.deletion_timestamp.time();
+        let time = changed
+            .max(deleting_since)
+            .or(self.machine.metadata.creation_timestamp.time());
+        let operation = if deleting_since.is_some() {
+            Operation::Delete
+        } else {
+            Operation::Create
+        };
+        Ok(Some(Failure {
+            provider_id: self.machine.spec.provider_id.clone(),
+            owner: self.machine.metadata.owner_name("MachineSet"),
+            stated_class,
+            ..Failure::new(name, operation, description, time)
+        }))
+    }
+
+    fn is_failed_by(&self, condition: &Condition) -> bool {
+        let is_deleting = self.machine.metadata.deletion_timestamp.time().is_some();
+        let has_reason = |reasons: &[&str]| {
+            condition.is_false() && !is_deleting && reasons.contains(&&*condition.reason)
+        };
+        match &*condition.r#type {
+            // These are False during every ordinary start too, so that alone is no failure.
+            "InfrastructureReady" | "BootstrapConfigReady" | "BootstrapReady" => {
+                let is_wait = self.conditions().any(|twin| {
+                    twin.message == condition.message
+                        && twin.severity == "Info"
+                        && !twin.is_failure()
+                });
+                condition.is_failure() && !is_wait
+                    || has_reason(&["InstanceDeleted", "InstanceNotFound", "ObjectDeleted"])
+            }
+            "HealthCheckSucceeded" => has_reason(&[
+                "NodeStartupTimeout",
+                "UnhealthyNode",
+                "UnhealthyMachine",
+                "NodeDeleted",
+                "NodeNotFound",
+            ]),
+            _ => false,
+        }
+    }
+
+    /// An ordinary drain has the severity Info.
+    pub fn failed_drain(&self, name: &str) -> Option<Failure> {
+        let drain = self
+            .conditions()
+            .find(|condition| condition.r#type == "DrainingSucceeded" && condition.is_failure())?;
+        Some(Failure::new(
+            name,
+            Operation::Delete,
+            drain.explanation(),
+            self.machine.metadata.deletion_timestamp.time(),
+        ))
+    }
+
+    pub fn reasons(&self) -> Result<Vec<Reason>, DecodeError> {
+        let mut reasons: Vec<Reason> = Vec::new();
+        let is_summary =
+            |condition: &&Condition| condition.r#type == "Ready" || condition.r#type == "Available";
+        let has_detail = self
+            .conditions()
+            .any(|condition| !is_summary(&condition) && !condition.message.is_empty());
+        for condition in self
+            .conditions()
+            .filter(|condition| !has_detail || !is_summary(condition))
+        {
+            if condition.r#type == "Deleting"
+                && condition.is_true()
+                && !condition.explanation().is_empty()
+            {
+                reasons.insert(
+                    0,
+                    Reason {
+                        text: quotable(condition.explanation()),
+                        is_failure: false,
+                        since: condition.changed()?,
+                    },
+                );
+            } else if !NEGATIVE_CONDITIONS.contains(&&*condition.r#type) {
+                // Whether the Machine has failed is for `failure` to say.
+                reasons.extend(condition.as_reason()?.map(|reason| Reason {
+                    is_failure: false,
+                    ..reason
+                }));
+            }
+        }
+        Ok(reasons)
+    }
+
+    pub fn deletion_stage(&self) -> Option<DeletionStage> {
+        self.conditions().find_map(|condition| {
+            let stage = if condition.r#type == "Deleting" {
+                &condition.reason
+            } else {
+                &condition.r#type
+            };
+            let is_current = if condition.r#type == "Deleting" {
+                condition.is_true()
+            } else {
+                condition.is_false()
+            };
+            match &**stage {
+                _ if !is_current => None,
+                "WaitingForPreDrainHook"
+                | "WaitingForPreTerminateHook"
+                | "PreDrainDeleteHookSucceeded"
+                | "PreTerminateDeleteHookSucceeded" => Some(DeletionStage::Hook),
+                "DrainingNode" | "DrainingSucceeded" => Some(DeletionStage::Drain),
+                "WaitingForVolumeDetach" | "VolumeDetachSucceeded" => Some(DeletionStage::Volumes),
+                "WaitingForInfrastructureDeletion" => Some(DeletionStage::Provider),
+                "InfrastructureReady" if condition.reason.starts_with("Delet") => {
+                    Some(DeletionStage::Provider)
+                }
+                _ => None,
+            }
+        })
+    }
+}
+
+/// A health check's message is often empty, or tells only of its timeout.
+fn class_of_health_check(condition: &Condition) -> Option<Class> {
+    if condition.r#type != "HealthCheckSucceeded" {
+        return None;
+    }
+    Some(if condition.reason == "NodeStartupTimeout" {
+        Class::JoinTimeout
+    } else {
+        Class::Unhealthy
+    })
+}

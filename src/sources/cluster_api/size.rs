@@ -1,0 +1,169 @@
+//! How large a group should be, and how many of its nodes it cannot do without.
+
+use super::stand_in::CREATION_TIMEOUT;
+use super::wire::{Annotations, OwnerSpec, Wire};
+use crate::decode::{DecodeError, Raw, unquoted};
+use crate::model::{Requirement, saturate};
+
+/// cluster-autoscaler's, from the annotations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limits {
+    None,
+    Set {
+        min: Option<u32>,
+        max: u32,
+    },
+    /// It leaves the group alone if a value is no number, or the max is 0 or below the min.
+    Unusable,
+}
+
+impl Limits {
+    pub fn of(annotations: &Annotations) -> Self {
+        let parse = |text: &Option<String>| text.as_deref().map(str::parse::<u32>).transpose();
+        match (parse(&annotations.min_size), parse(&annotations.max_size)) {
+            (Ok(None), Ok(None)) => Self::None,
+            (Ok(min), Ok(Some(max @ 1..))) if min <= Some(max) => Self::Set { min, max },
+            _ => Self::Unusable,
+        }
+    }
+}
+
+pub fn desired(owner: &Wire<OwnerSpec>) -> Option<u32> {
+    if owner.metadata.deletion_timestamp.time().is_some() {
+        return Some(0);
+    }
+    match owner.metadata.annotations.replicas_managed_by.as_deref() {
+        None | Some("false") => owner.spec.replicas,
+        Some(_) => None,
+    }
+}
+
+/// As the MachineDeployment controller works it out.
+pub fn max_unavailable(spec: &OwnerSpec, desired: u32) -> Result<u32, DecodeError> {
+    let Some(strategy) = spec.rollout.strategy.as_ref().or(spec.strategy.as_ref()) else {
+        return Ok(0);
+    };
+    if !matches!(strategy.r#type.as_str(), "" | "RollingUpdate") {
+        return Ok(0);
+    }
+    let update = &strategy.rolling_update;
+    let unavailable =
+        hundredths(update.max_unavailable, "maxUnavailable", desired)?.unwrap_or(0) / 100;
+    let surge = hundredths(update.max_surge, "maxSurge", desired)?
+        .unwrap_or(100)
+        .div_ceil(100);
+    if unavailable == 0 && surge == 0 {
+        return Ok(desired.min(1));
+    }
+    Ok(desired.min(saturate(unavailable)))
+}
+
+/// A number of machines or a percentage of `desired`, in hundredths of a machine.
+fn hundredths(value: Option<Raw>, field: &str, desired: u32) -> Result<Option<u64>, DecodeError> {
+    let Some(text) = value.map(unquoted) else {
+        return Ok(None);
+    };
+    let (digits, unit) = text
+        .strip_suffix('%')
+        .map_or((text, 100), |percent| (percent, desired));
+    match digits.parse::<u32>() {
+        Ok(number) => Ok(Some(u64::from(number) * u64::from(unit))),
+        Err(_) => Err(DecodeError::new(
+            format!("rollingUpdate.{field}"),
+            "expected a number or a percentage",
+        )),
+    }
+}
+
+pub fn of_workers(desired: u32, max_unavailable: u32, starting: u32) -> Requirement {
+    let mut basis = format!("{desired} desired");
+    if max_unavailable > 0 {
+        basis += &format!(", less maxUnavailable {max_unavailable}");
+    }
+    if starting > 0 {
+        basis += &format!(
+            ", less {starting} under {} minutes old",
+            CREATION_TIMEOUT.num_minutes()
+        );
+    }
+    Requirement::new(
+        desired
+            .saturating_sub(max_unavailable)
+            .saturating_sub(starting),
+        basis,
+    )
+}
+
+pub fn of_control_plane(members: u32) -> Requirement {
+    Requirement::new(
+        members.min(members / 2 + 1),
+        format!("a majority of {members}"),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decode::{Dialect, Json};
+
+    #[test]
+    fn max_unavailable_rounds_as_the_controller_does() {
+        for (strategy, desired, expected) in [
+            (r#"{}"#, 4, 0),
+            (r#"{"rollingUpdate": {"maxUnavailable": 2}}"#, 4, 2),
+            (r#"{"rollingUpdate": {"maxUnavailable": 9}}"#, 4, 4),
+            (r#"{"rollingUpdate": {"maxUnavailable": "30%"}}"#, 9, 2),
+            (
+                r#"{"rollingUpdate": {"maxUnavailable": "10%", "maxSurge": "10%"}}"#,
+                4,
+                0,
+            ),
+            (
+                r#"{"rollingUpdate": {"maxUnavailable": "10%", "maxSurge": 0}}"#,
+                4,
+                1,
+            ),
+            (r#"{"rollingUpdate": {"maxSurge": 0}}"#, 0, 0),
+            (
+                r#"{"type": "OnDelete", "rollingUpdate": {"maxUnavailable": 2}}"#,
+                4,
+                0,
+            ),
+        ] {
+            for spec in [
+                format!(r#"{{"strategy": {strategy}}}"#),
+                format!(r#"{{"rollout": {{"strategy": {strategy}}}}}"#),
+            ] {
+                let parsed = Json::new(spec.as_bytes(), Dialect::Json).parse().unwrap();
+                assert_eq!(max_unavailable(&parsed, desired), Ok(expected), "{spec}");
+            }
+        }
+    }
+
+    #[test]
+    fn limits_are_those_that_the_autoscaler_would_use() {
+        for (min, max, expected) in [
+            (None, None, Limits::None),
+            (
+                Some("1"),
+                Some("5"),
+                Limits::Set {
+                    min: Some(1),
+                    max: 5,
+                },
+            ),
+            (None, Some("5"), Limits::Set { min: None, max: 5 }),
+            (Some("1"), None, Limits::Unusable),
+            (Some("0"), Some("0"), Limits::Unusable),
+            (Some("6"), Some("5"), Limits::Unusable),
+            (Some("one"), Some("5"), Limits::Unusable),
+        ] {
+            let annotations = Annotations {
+                min_size: min.map(String::from),
+                max_size: max.map(String::from),
+                ..Annotations::default()
+            };
+            assert_eq!(Limits::of(&annotations), expected, "{min:?} {max:?}");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A Machine's Node usually lives in another cluster. The Machine's conditions stand in for it.
+
+use chrono::TimeDelta;
+
+use super::wire::{API_GROUP, MachineSpec, Wire};
+use crate::decode::DecodeError;
+use crate::failure::quotable;
+use crate::model::{Node, Problem, Reason, StandIn};
+use crate::sources::kubernetes::describe_command;
+use crate::sources::kubernetes::meta::Condition;
+
+/// How long a Machine may take to get a Ready Node.
+pub const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
+
+pub enum NodeState {
+    NotYet,
+    Present(Box<Node>),
+    /// The Machine keeps its `nodeRef` all the same.
+    Gone(Reason),
+}
+
+enum Readiness {
+    Ready,
+    NotReady,
+    Gone,
+    Unknown,
+}
+
+pub fn node_of(
+    machine: &Wire<MachineSpec>,
+    name: &str,
+    zone: Option<&str>,
+) -> Result<NodeState, DecodeError> {
+    if machine.status.node_ref.name.is_empty() {
+        return Ok(NodeState::NotYet);
+    }
+    let is_new = !machine.new_conditions().is_empty();
+    let condition = machine.condition(if is_new { "NodeReady" } else { "NodeHealthy" });
+    let readiness = condition.map_or(Readiness::Unknown, readiness_by);
+    let mut node = Node {
+        name: machine.status.node_ref.name.clone(),
+        labels: zone
+            .map(|zone| (Node::ZONE_LABEL, zone))
+            .into_iter()
+            .collect(),
+        provider_id: machine.spec.provider_id.clone(),
+        ready: true,
+        kubelet_version: machine.status.node_info.kubelet_version.clone(),
+        stand_in: Some(Box::new(StandIn {
+            is_readiness_known: !matches!(readiness, Readiness::Unknown),
+            command: describe_command(
+                &format!("machine.{API_GROUP}"),
+                &machine.metadata.namespace,
+                name,
+            ),
+        })),
+        ..Node::default()
+    };
+    match (readiness, condition) {
+        (Readiness::Gone, Some(condition)) => return Ok(NodeState::Gone(condition.quote()?)),
+        (Readiness::NotReady, Some(condition)) => {
+            node.ready = false;
+            node.ready_changed = condition.changed()?;
+            node.not_ready_reason =
+                quotable(condition.explanation().trim_start_matches("* Node.Ready: "));
+            // A young Machine's kubelet that says so itself has just registered, and waits for its network.
+            let is_said_by_kubelet =
+                condition.reason == "NodeNotReady" || condition.message.contains("Ready is False");
+            let times = machine
+                .metadata
+                .creation_timestamp
+                .time()
+                .zip(node.ready_changed);
+            if is_said_by_kubelet
+                && times.is_some_and(|(created, changed)| changed - created < CREATION_TIMEOUT)
+            {
+                node.created = node.ready_changed;
+            }
+        }
+        (Readiness::Ready, Some(condition)) => {
+            node.ready_changed = if is_new { condition.changed()? } else { None };
+            node.problems = machine
+                .condition("NodeHealthy")
+                .map_or(Ok(Vec::new()), pressures)?;
+        }
+        _ => {}
+    }
+    Ok(NodeState::Present(Box::new(node)))
+}
+
+/// `condition` is the new `NodeReady` or the old `NodeHealthy`.
+fn readiness_by(condition: &Condition) -> Readiness {
+    match &*condition.reason {
+        _ if condition.is_true() => Readiness::Ready,
+        "NodeNotReady" | "NodeReadyUnknown" => Readiness::NotReady,
+        "NodeConditionsFailed" if condition.message.contains("Node condition Ready is") => {
+            Readiness::NotReady
+        }
+        "NodeConditionsFailed" => Readiness::Ready,
+        "NodeDeleted" | "NodeNotFound" => Readiness::Gone,
+        _ => Readiness::Unknown,
+    }
+}
+
+/// The new message has lines such as `* Node.DiskPressure: text`, and the old one `Node condition DiskPressure is True.`
+fn pressures(healthy: &Condition) -> Result<Vec<Problem>, DecodeError> {
+    let mut problems = Vec::new();
+    if !healthy.is_false() {
+        return Ok(problems);
+    }
+    for pressure in ["MemoryPressure", "DiskPressure", "PIDPressure"] {
+        let prefix = format!("* Node.{pressure}: ");
+        let message = healthy
+            .message
+            .lines()
+            .find_map(|line| line.strip_prefix(&prefix));
+        if message.is_some() || healthy.message.contains(&format!("{pressure} is True")) {
+            problems.push(Problem {
+                condition: pressure.into(),
+                message: quotable(message.unwrap_or_default()),
+                since: healthy.changed()?,
+            });
+        }
+    }
+    Ok(problems)
+}

@@ -1,0 +1,261 @@
+//! The objects of Cluster API as they are written, in v1beta1 and v1beta2 alike.
+
+use serde::Deserialize;
+
+use crate::decode::{Raw, Str};
+use crate::sources::kubernetes::meta::{Condition, Meta};
+
+pub const API_GROUP: &str = "cluster.x-k8s.io";
+pub const VERSIONS: &[&str] = &["v1beta1", "v1beta2"];
+/// The objects in it belong to Deckhouse's NodeGroups.
+pub const DECKHOUSE_NAMESPACE: &str = "d8-cloud-instance-manager";
+pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Wire<'a, Spec: Default> {
+    #[serde(borrow)]
+    api_version: Str<'a>,
+    pub metadata: Meta<'a, Labels, Annotations>,
+    pub spec: Spec,
+    pub status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Labels {
+    #[serde(rename = "node-group")]
+    pub deckhouse_group: String,
+    #[serde(rename = "cluster.x-k8s.io/cluster-name")]
+    pub cluster: String,
+    #[serde(rename = "cluster.x-k8s.io/deployment-name")]
+    pub deployment: String,
+    #[serde(rename = "cluster.x-k8s.io/set-name")]
+    pub set: String,
+    #[serde(rename = "cluster.x-k8s.io/pool-name")]
+    pub pool: String,
+    #[serde(rename = "cluster.x-k8s.io/control-plane-name")]
+    pub control_plane: String,
+    /// Its value is empty.
+    #[serde(rename = "cluster.x-k8s.io/control-plane")]
+    pub is_control_plane: Option<String>,
+    #[serde(rename = "topology.cluster.x-k8s.io/deployment-name")]
+    pub topology_deployment: String,
+    #[serde(rename = "topology.cluster.x-k8s.io/pool-name")]
+    pub topology_pool: String,
+    #[serde(rename = "topology.cluster.x-k8s.io/owned")]
+    pub is_of_topology: Option<String>,
+    /// From magnum-capi-helm.
+    #[serde(rename = "capi.stackhpc.com/node-group")]
+    pub magnum_group: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Annotations {
+    /// Any value pauses, even `false`.
+    #[serde(rename = "cluster.x-k8s.io/paused")]
+    pub paused: Option<serde::de::IgnoredAny>,
+    #[serde(rename = "machinedeployment.clusters.x-k8s.io/revision")]
+    pub revision: String,
+    #[serde(rename = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size")]
+    pub min_size: Option<String>,
+    #[serde(rename = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size")]
+    pub max_size: Option<String>,
+    #[serde(rename = "cluster.x-k8s.io/replicas-managed-by")]
+    pub replicas_managed_by: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MachineSpec {
+    pub cluster_name: String,
+    pub version: String,
+    #[serde(rename = "providerID")]
+    pub provider_id: String,
+    pub failure_domain: String,
+    pub infrastructure_ref: Option<Box<InfrastructureRef>>,
+    /// In v1beta1, a Go duration.
+    pub node_drain_timeout: String,
+    pub deletion: Deletion,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Deletion {
+    pub node_drain_timeout_seconds: Option<u32>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct InfrastructureRef {
+    pub kind: String,
+    pub name: String,
+    /// v1beta1 has the first of these, and v1beta2 the second.
+    pub api_version: String,
+    pub api_group: String,
+}
+
+/// That of any kind but a Machine.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OwnerSpec<'a> {
+    pub cluster_name: String,
+    pub replicas: Option<u32>,
+    pub paused: bool,
+    pub version: String,
+    pub failure_domains: Vec<String>,
+    #[serde(rename = "providerIDList")]
+    pub provider_ids: Vec<String>,
+    pub template: Template,
+    /// v1beta2 has it under `rollout`.
+    #[serde(borrow)]
+    pub strategy: Option<Strategy<'a>>,
+    pub rollout: Rollout<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Template {
+    pub spec: MachineSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Rollout<'a> {
+    #[serde(borrow)]
+    pub strategy: Option<Strategy<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Strategy<'a> {
+    pub r#type: String,
+    #[serde(borrow)]
+    pub rolling_update: RollingUpdate<'a>,
+}
+
+/// Each is a number or a percentage.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RollingUpdate<'a> {
+    #[serde(borrow)]
+    pub max_unavailable: Option<Raw<'a>>,
+    pub max_surge: Option<Raw<'a>>,
+}
+
+/// Each version keeps the other's conditions and counts inside its own status.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status<'a> {
+    #[serde(borrow)]
+    pub conditions: Vec<Condition<'a>>,
+    pub failure_message: Str<'a>,
+    pub observed_generation: Option<i64>,
+    pub phase: Str<'a>,
+    pub failure_domain: String,
+    pub node_ref: NodeRef,
+    pub node_refs: Vec<NodeRef>,
+    pub node_info: NodeInfo,
+    pub replicas: Option<u32>,
+    pub ready_replicas: Option<u32>,
+    pub updated_replicas: Option<u32>,
+    pub up_to_date_replicas: Option<u32>,
+    pub targets: Vec<String>,
+    v1beta2: Option<Box<Status<'a>>>,
+    pub deprecated: Deprecated<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Deprecated<'a> {
+    #[serde(borrow)]
+    pub v1beta1: Option<Box<Status<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NodeRef {
+    pub name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NodeInfo {
+    pub kubelet_version: String,
+}
+
+impl<'a, Spec: Default> Wire<'a, Spec> {
+    /// An object that was written by hand may have no namespace.
+    pub fn belongs_to_deckhouse(&self) -> bool {
+        let Meta {
+            namespace, labels, ..
+        } = &self.metadata;
+        *namespace == DECKHOUSE_NAMESPACE
+            || namespace.is_empty() && !labels.deckhouse_group.is_empty()
+    }
+
+    fn is_old_version(&self) -> bool {
+        self.api_version.ends_with("/v1beta1") || self.api_version.contains("/v1alpha")
+    }
+
+    /// The part of the status that came with v1beta2.
+    pub fn new_status(&self) -> Option<&Status<'a>> {
+        if self.is_old_version() {
+            self.status.v1beta2.as_deref()
+        } else {
+            Some(&self.status)
+        }
+    }
+
+    pub fn old_status(&self) -> Option<&Status<'a>> {
+        if self.is_old_version() {
+            Some(&self.status)
+        } else {
+            self.status.deprecated.v1beta1.as_deref()
+        }
+    }
+
+    /// Several types are in both lists, with other meanings.
+    pub fn new_conditions(&self) -> &[Condition<'a>] {
+        self.new_status().map_or(&[], |status| &status.conditions)
+    }
+
+    pub fn old_conditions(&self) -> &[Condition<'a>] {
+        self.old_status().map_or(&[], |status| &status.conditions)
+    }
+
+    pub fn new_condition(&self, name: &str) -> Option<&Condition<'a>> {
+        self.new_conditions()
+            .iter()
+            .find(|condition| condition.r#type == name)
+    }
+
+    pub fn old_condition(&self, name: &str) -> Option<&Condition<'a>> {
+        self.old_conditions()
+            .iter()
+            .find(|condition| condition.r#type == name)
+    }
+
+    /// From the new list, unless that is empty.
+    pub fn condition(&self, name: &str) -> Option<&Condition<'a>> {
+        if self.new_conditions().is_empty() {
+            self.old_condition(name)
+        } else {
+            self.new_condition(name)
+        }
+    }
+}
+
+impl InfrastructureRef {
+    /// As kubectl takes it.
+    pub fn resource(&self) -> String {
+        let group = self
+            .api_version
+            .split_once('/')
+            .map_or(&*self.api_group, |(group, _)| group);
+        format!("{}.{group}", self.kind.to_lowercase())
+            .trim_end_matches('.')
+            .into()
+    }
+}

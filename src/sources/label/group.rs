@@ -1,0 +1,85 @@
+//! From Nodes to groups.
+
+use std::collections::BTreeMap;
+
+use super::keys::{DECKHOUSE_LABEL, membership};
+use crate::model::{
+    Code, Finding, Group, Member, Node, Requirement, Snapshot, StatusField, Storage,
+};
+use crate::sources::kubernetes::NODE;
+use crate::status::is_in_grace;
+use crate::text::counted;
+use crate::time::Time;
+
+pub const NAME: &str = "label";
+
+pub fn groups(snapshot: &Snapshot, _now: Time) -> Vec<Group<'_>> {
+    if snapshot
+        .all::<Node>()
+        .any(|node| node.labels.has(DECKHOUSE_LABEL))
+    {
+        return Vec::new();
+    }
+    let mut groups: BTreeMap<&str, Group> = BTreeMap::new();
+    for node in snapshot.all::<Node>() {
+        let membership = membership(node, snapshot.group_label);
+        let group = groups
+            .entry(membership.group)
+            .or_insert_with(|| new_group(membership.group, membership.label));
+        group.members.push(Member::new(node, None));
+        if !node.is_leaving() && group.required.nodes == 0 {
+            group.required = Requirement::new(1, "one node of a group that has any");
+        }
+    }
+    // Its label may be the very thing that is broken.
+    let broken_node = snapshot.broken().find(|broken| *broken.kind == NODE);
+    for group in groups.values_mut() {
+        group.mark_unknown(
+            &[StatusField::Nodes],
+            broken_node.map(|broken| broken.message.clone()),
+        );
+    }
+    groups.into_values().collect()
+}
+
+fn new_group<'a>(name: &'a str, label: Option<&'static str>) -> Group<'a> {
+    let mut group = Group::new(name, NAME);
+    group.role = label.unwrap_or_default();
+    group.storage = Storage::Elsewhere(Box::default());
+    group.shows_machines = false;
+    group
+        .node_labels
+        .extend(label.map(|key| (key.into(), name)));
+    group
+}
+
+/// Nothing says which zones the group should fill, so only one that has nodes can be found wanting.
+pub fn zones_down(group: &Group, now: Time) -> Vec<Finding> {
+    let mut zones: BTreeMap<&str, Vec<&Node>> = BTreeMap::new();
+    for node in group.nodes().filter(|node| !node.is_leaving()) {
+        if let Some(zone) = node.zone() {
+            zones.entry(zone).or_default().push(node);
+        }
+    }
+    if zones.len() < 2 || !group.knows(StatusField::Nodes) {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for (zone, nodes) in zones {
+        if nodes
+            .iter()
+            .all(|node| !node.ready && !is_in_grace(node, now))
+        {
+            let message = format!(
+                "zone {zone} has no Ready node, of {}",
+                counted(nodes.len(), "node")
+            );
+            let finding = Finding::warning(Code::EmptyZone, message)
+                .since(nodes.iter().filter_map(|node| node.ready_changed).max());
+            findings.push(finding.remedy(
+                "The group may not survive the loss of another zone. Check this zone's machines.",
+            ));
+        }
+    }
+    findings
+}

@@ -1,0 +1,137 @@
+//! The groups of Magnum's two Cluster API drivers. A tenant cannot see their Machines, only their Nodes.
+
+use std::collections::HashMap;
+
+use super::documents::{Cluster, NodeGroup};
+use super::minion::has_version;
+use crate::model::{Group, Instance, Node, ReachedBy, Snapshot, State, StatusField};
+use crate::sources::kubernetes::{NODE, nodes_by_label};
+use crate::sources::openstack::is_uuid;
+
+/// From magnum-cluster-api, with the group's name as it is.
+pub const CLUSTER_API_LABEL: &str = "node.cluster.x-k8s.io/nodegroup";
+/// From magnum-capi-helm, with the name as `helm_name` spells it.
+pub const HELM_LABEL: &str = "capi.stackhpc.com/node-group";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Driver {
+    Heat,
+    ClusterApi,
+    Helm,
+    /// One of the last two. Neither the cluster nor a Node tells which.
+    EitherClusterApi,
+}
+
+pub struct LabelledNodes<'a> {
+    of_cluster_api: HashMap<&'a str, Vec<&'a Node>>,
+    of_helm: HashMap<&'a str, Vec<&'a Node>>,
+    /// How many groups have each name, as `helm_name` spells it.
+    namesakes: HashMap<String, usize>,
+}
+
+impl<'a> LabelledNodes<'a> {
+    pub fn new(snapshot: &'a Snapshot, groups: &[&NodeGroup]) -> Self {
+        let mut namesakes = HashMap::new();
+        for group in groups {
+            *namesakes.entry(helm_name(&group.name)).or_default() += 1;
+        }
+        Self {
+            of_cluster_api: nodes_by_label(snapshot, CLUSTER_API_LABEL),
+            of_helm: nodes_by_label(snapshot, HELM_LABEL),
+            namesakes,
+        }
+    }
+
+    /// Those drivers keep the name of their Cluster in its `stack_id`, and give a group none.
+    pub fn driver(&self, spec: &NodeGroup, cluster: Option<&Cluster>) -> Driver {
+        let cluster_stack = cluster.map_or("", |cluster| &cluster.stack_id);
+        if !spec.is_shown() || is_uuid(&spec.stack_id) || is_uuid(cluster_stack) {
+            return Driver::Heat;
+        }
+        if self.of_helm.contains_key(&*helm_name(&spec.name)) {
+            return Driver::Helm;
+        }
+        if self.of_cluster_api.contains_key(&*spec.name) {
+            return Driver::ClusterApi;
+        }
+        let name = if cluster_stack.is_empty() {
+            &spec.stack_id
+        } else {
+            cluster_stack
+        };
+        match name.rsplit_once('-') {
+            Some(("kube", random)) if random.len() == 5 => Driver::ClusterApi,
+            Some((_, random)) if random.len() == 12 => Driver::Helm,
+            None if name.is_empty() => Driver::EitherClusterApi,
+            // It may be a stack's name, and then having no Nodes proves nothing.
+            _ => Driver::Heat,
+        }
+    }
+
+    /// Each Node is an instance too, so that `plan --delete` can name it.
+    pub fn add_to(&self, group: &mut Group<'a>, spec: &'a NodeGroup, snapshot: &Snapshot) {
+        let helm_name = helm_name(&spec.name);
+        let nodes = self
+            .of_helm
+            .get(&*helm_name)
+            .or(self.of_cluster_api.get(&*spec.name));
+        let workers = nodes
+            .into_iter()
+            .flatten()
+            .filter(|node| !node.is_control_plane());
+        group.set_instances(workers.map(|node| instance_of(node, spec)).collect());
+        group.shows_machines = false;
+        group.up_to_date_hint =
+            Some("the group has no label kube_tag to compare its kubelets with".into());
+        group.is_known_empty = spec.node_count == Some(0);
+        group.node_labels = vec![(CLUSTER_API_LABEL.into(), &spec.name)];
+        let helm_value = group.nodes().find_map(|node| node.labels.get(HELM_LABEL));
+        group
+            .node_labels
+            .extend(helm_value.map(|value| (HELM_LABEL.into(), value)));
+        if let Some(size) = &mut group.size {
+            size.reached_by = ReachedBy::Nodes;
+        }
+        let evidence = spec
+            .node_count
+            .filter(|&count| count > 0)
+            .map(|count| format!("it has node_count: {count}"));
+        group.mark_unknown(
+            &[StatusField::Nodes],
+            snapshot.coverage.missing_reason(&NODE, evidence.as_deref()),
+        );
+        if let Some(broken) = snapshot.broken().find(|broken| *broken.kind == NODE) {
+            group.mark_unknown(&[StatusField::Nodes], broken.message.clone());
+        }
+        if nodes.is_some() && self.namesakes.get(&helm_name) > Some(&1) {
+            let reason = format!(
+                "several groups would label their Nodes {helm_name:?}; give one Magnum cluster at a time"
+            );
+            group.mark_unknown(&[StatusField::Nodes], reason);
+        }
+    }
+}
+
+fn instance_of<'a>(node: &'a Node, spec: &NodeGroup) -> Instance<'a> {
+    let wanted = &spec.labels.kube_tag;
+    let is_comparable = !wanted.is_empty() && !node.kubelet_version.is_empty();
+    Instance {
+        id: node.provider_id.as_str().into(),
+        name: node.name.as_str().into(),
+        server_id: node.provider_uuid("openstack"),
+        state: State::Running,
+        node: Some(node),
+        up_to_date: is_comparable.then(|| has_version(node, wanted)),
+        ..Instance::default()
+    }
+}
+
+/// Lower case, with each run of other signs made one hyphen.
+fn helm_name(name: &str) -> String {
+    let lower = name.to_lowercase();
+    let words = lower.split(|character: char| !character.is_ascii_alphanumeric());
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
+}

@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Node
+metadata: {name: web-a, creationTimestamp: "2026-12-25T07:00:00Z", labels: {eks.amazonaws.com/nodegroup: web}}
+status:
+  nodeInfo: {kubeletVersion: v1.32.4}
+  conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T08:00:00Z"}]
