@@ -43,13 +43,24 @@ fn up_to_date_unknown(Report { group, status }: &Report) -> Option<Finding> {
 }
 
 fn readiness_unknown(group: &Group) -> Option<Finding> {
-    Finding::info(
+    if group.ready_count().is_some() {
+        return None;
+    }
+    let unknown = group.nodes().filter(|node| !node.is_readiness_known());
+    let details = unknown.map(|node| {
+        format!("{}: {}", node.name, node.not_ready_reason)
+            .trim_end_matches([':', ' '])
+            .to_owned()
+    });
+    let finding = Finding::info(
         Code::ReadinessUnknown,
-        "their machines do not tell whether these nodes are Ready",
+        "its controller does not tell whether every node is Ready",
+    );
+    Some(
+        finding
+            .details(details)
+            .remedy("Add the workload cluster's Nodes to the input."),
     )
-    .details(group.node_names(|member| !member.node.is_readiness_known()))
-    .remedy("Add the workload cluster's Nodes to the input.")
-    .if_any()
 }
 
 fn nodes_behind(group: &Group) -> Option<Finding> {

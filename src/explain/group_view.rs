@@ -53,6 +53,9 @@ pub struct GroupView<'a> {
     /// Only for a group that is asked for by name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
+    /// The same from one look to the next, whichever other groups come and go.
+    #[serde(skip)]
+    pub long_name: &'a str,
     /// The findings about the whole cluster that concern it.
     #[serde(skip)]
     pub shared_findings: Vec<Finding>,
@@ -183,6 +186,7 @@ impl<'a> GroupView<'a> {
             nodes: None,
             zones,
             history: Vec::new(),
+            long_name: group.long_name(),
             shared_findings: Vec::new(),
             scales: group.size.is_some()
                 || group.stored().desired.is_some() && group.is_read_only()

@@ -61,19 +61,24 @@ impl Timeline {
         let mut earlier = std::mem::take(&mut self.groups);
         for group in &look.groups {
             let mut facts = facts_of(group, now);
-            match earlier.remove(group.name) {
+            match earlier.remove(group.long_name) {
                 Some(before) => {
                     carry_over(&before, &mut facts, group);
-                    changes.extend(differences(group.name, &before, &facts, now));
+                    changes.extend(differences(group.long_name, &before, &facts, now));
                 }
                 None => {
-                    changes.push(group_change(group.name, None, Some(group.state()), now));
+                    changes.push(group_change(
+                        group.long_name,
+                        None,
+                        Some(group.state()),
+                        now,
+                    ));
                     facts.retain(|(part, _), _| *part == Part::Finding);
-                    changes.extend(differences(group.name, &Facts::new(), &facts, now));
+                    changes.extend(differences(group.long_name, &Facts::new(), &facts, now));
                     facts = facts_of(group, now);
                 }
             }
-            self.groups.insert(group.name.into(), facts);
+            self.groups.insert(group.long_name.into(), facts);
         }
         // A group that the look could not see has not gone.
         if look

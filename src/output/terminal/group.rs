@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
 use super::{STORED_NOTE, as_of, count_cell, heading, titles};
-use crate::explain::{Explanation, Funnel, GroupView, InstanceView};
+use crate::explain::{Explanation, Funnel, GroupView, Health, InstanceView};
 use crate::model::{Condition, ConditionType, Count, Finding, Severity};
 
 const STAGES: [(&str, Count); 5] = [
@@ -24,7 +24,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
             .iter()
             .partition(|finding| finding.severity == Severity::Info);
         findings(&mut page, &group.shared_findings);
-        if problems.is_empty() && group.shared_findings.is_empty() {
+        if group.health == Health::Healthy {
             page.paragraph(GREEN, "  Nothing wrong was found.");
         }
         findings(&mut page, problems);

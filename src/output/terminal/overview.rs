@@ -186,10 +186,12 @@ pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
 
 /// `prefix` goes before the group's name.
 pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
-    let serious = group
-        .findings
-        .iter()
-        .filter(|finding| finding.severity != Severity::Info && !finding.is_told_above);
+    let is_why_unknown = |finding: &Finding| {
+        group.health == Health::Unknown && finding.code == Code::ReadinessUnknown
+    };
+    let serious = group.findings.iter().filter(|finding| {
+        finding.severity != Severity::Info && !finding.is_told_above || is_why_unknown(finding)
+    });
     if serious.clone().next().is_none() {
         return;
     }

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 
+use super::events;
 use super::join::Index;
 use super::status::{Backoff, GroupStatus, Health};
 use super::status_map::{STATUS_MAP, StatusMap};
@@ -14,6 +15,8 @@ use crate::time::{self, Time, is_overdue, lasting};
 
 /// The longest that it waits after a failure, by default.
 const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
+/// It repeats an Event about the cluster every few minutes for as long as it holds.
+const EVENT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 const READ_LOG: &str =
     "Read cluster-autoscaler's log, and the group's activity in the cloud's console.";
 
@@ -55,6 +58,23 @@ pub fn of_group(
         );
     }
     findings
+}
+
+/// For a group of which the input has fewer Nodes than the autoscaler counts.
+pub fn unseen_nodes(group: &Group, ready: u32, unready: u32) -> Option<Finding> {
+    let (counted_nodes, seen) = (ready.saturating_add(unready), group.node_count());
+    if counted_nodes <= seen {
+        return None;
+    }
+    let message = format!(
+        "cluster-autoscaler counts {ready} Ready and {unready} NotReady nodes, but the input has {seen}"
+    );
+    let finding = if unready > 0 {
+        Finding::warning(Code::NodesUnusable, message)
+    } else {
+        Finding::info(Code::StatusStale, message)
+    };
+    Some(finding.remedy("Check that the input has every Node."))
 }
 
 fn counts(health: &Health) -> String {
@@ -162,6 +182,10 @@ pub fn failed_lately(group: &Group, event: &ClusterEvent, now: Time) -> Option<F
     if group.nodes().any(|node| node.created > event.last_time) {
         return None;
     }
+    Some(failed_scale_up(event, now))
+}
+
+fn failed_scale_up(event: &ClusterEvent, now: Time) -> Finding {
     let severity = if is_overdue(event.last_time, MAX_BACKOFF, now) {
         Severity::Info
     } else {
@@ -172,19 +196,53 @@ pub fn failed_lately(group: &Group, event: &ClusterEvent, now: Time) -> Option<F
         class_of_event(event),
         "A scale-up by cluster-autoscaler has failed",
     );
-    Some(
-        finding
-            .details([event.dated_quote(now)])
-            .since(event.first_time),
-    )
+    finding
+        .details([event.dated_quote(now)])
+        .since(event.first_time)
 }
 
 pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let recent = |reason| {
+        events::newest(snapshot, reason)
+            .filter(|event| !is_overdue(event.last_time, EVENT_LIFETIME, now))
+    };
+    if let Some(event) = recent("MaxNodesTotalReached") {
+        let finding = Finding::warning(
+            Code::AtMax,
+            "the cluster has as many nodes as cluster-autoscaler allows",
+        );
+        findings.push(
+            finding
+                .details([event.dated_quote(now)])
+                .remedy("Raise its --max-nodes-total."),
+        );
+    }
+    let failures = events::failed_scale_ups(snapshot);
     if snapshot.only::<StatusMap>().is_none() {
-        return Vec::from_iter(empty_groups_unseen(reports));
+        findings.extend(empty_groups_unseen(reports));
+        if let Some(event) = recent("ClusterUnhealthy") {
+            let finding = Finding::warning(
+                Code::AutoscalerUnhealthy,
+                "cluster-autoscaler has called the cluster unhealthy",
+            );
+            findings.push(
+                finding
+                    .details([event.dated_quote(now)])
+                    .remedy("Repair or remove the NotReady nodes."),
+            );
+        }
+        if failures.is_empty() {
+            return findings;
+        }
     }
     let index = Index::new(reports.iter().map(|report| &report.group));
-    let mut findings = Vec::new();
+    for (_, event) in failures
+        .into_iter()
+        .filter(|(id, _)| index.position_of(id).is_none())
+    {
+        findings.push(failed_scale_up(event, now));
+    }
     for map in snapshot.all::<StatusMap>() {
         let mut positions: Vec<usize> = map
             .groups()

@@ -16,6 +16,13 @@ pub fn failed_scale_ups(snapshot: &Snapshot) -> FailedScaleUps<'_> {
         .collect()
 }
 
+pub fn newest<'a>(snapshot: &'a Snapshot, reason: &str) -> Option<&'a ClusterEvent> {
+    let events = snapshot.with_prefix::<ClusterEvent>("ConfigMap/");
+    events
+        .filter(|event| event.reason == reason)
+        .max_by_key(|event| event.last_time)
+}
+
 fn group_id(event: &ClusterEvent) -> Option<&str> {
     // An id may be a URL, so a bare colon does not end it.
     let end = match event.reason.as_str() {

@@ -119,6 +119,11 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
         }
         return;
     }
+    group.findings.extend(diagnose::unseen_nodes(
+        group,
+        sum(|status| status.health.ready),
+        sum(|status| status.health.unready),
+    ));
     group.size = Some(Size {
         desired: Some(desired),
         requested: desired,

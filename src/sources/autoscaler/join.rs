@@ -101,6 +101,8 @@ fn keys_of_id(id: &str) -> Vec<Key> {
         keys.push(Key::GkePrefix(prefix.into()));
         keys.extend(without_last_word(prefix).map(|pool| Key::GkePrefix(pool.into())));
     }
+    // kOps calls an auto scaling group `<instance group>.<cluster>`.
+    keys.extend(id.split_once('.').map(|(name, _)| Key::Name(name.into())));
     keys.extend(
         eks_group_names(id)
             .into_iter()
@@ -177,6 +179,7 @@ mod tests {
         let index = Index::new(groups.iter());
         for (id, expected) in [
             ("web", Some("web")),
+            ("web.lab.k8s.local", Some("web")),
             (
                 "eks-web-2-0ac1b2d3-1111-2222-3333-444455556666",
                 Some("web-2"),

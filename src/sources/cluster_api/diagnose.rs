@@ -7,9 +7,9 @@ use super::machine::Machine;
 use super::owned::OwnedObjects;
 use super::owner::Owner;
 use super::size::Limits;
-use super::stand_in::CREATION_TIMEOUT;
+use super::stand_in::{CREATION_TIMEOUT, is_recent};
 use super::wire::API_GROUP;
-use crate::model::{Code, Finding, Group, Reason, Snapshot, State};
+use crate::model::{Code, Finding, Group, Reason, Snapshot, State, count};
 use crate::sources::kubernetes::describe_command;
 use crate::status::Report;
 use crate::text::counted;
@@ -46,7 +46,8 @@ pub fn findings(
     findings.extend(paused);
     if let Some(owner) = owned.owner {
         findings.extend(scale_up_blocked(owner, owned, now));
-        findings.extend(control_plane_unhealthy(owner, now));
+        findings.extend(control_plane_unhealthy(owner, owned, now));
+        findings.extend(never_joining(group, owner, now));
         findings.extend(notes(owner));
     }
     findings
@@ -89,26 +90,25 @@ fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Fi
     Some(finding.command(owner.id.describe_command()))
 }
 
-/// A failed preflight check shows only on the MachineSet.
 fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
     const REMEDY: &str =
         "Restore the object that the message names, or wait for the check that it names to pass.";
-    let wanted_sets = owned
-        .sets
-        .values()
-        .copied()
-        .filter(|set| set.desired != Some(0));
-    for object in [owner].into_iter().chain(wanted_sets) {
-        if let Some(reason) = &object.blocked_scale_up {
+    if let Some((object, reason)) = owned.blocked_scale_up() {
+        let finding = if owned.is_waiting_its_turn(now) {
+            Finding::info(
+                Code::ScaleUpBlocked,
+                "its controller waits before it creates the next machine",
+            )
+        } else {
             let message = format!(
                 "its controller has been unable to create machines{}",
                 lasting(reason.since, now)
             );
-            let finding = Finding::error(Code::ScaleUpBlocked, message)
-                .details([&reason.text])
-                .since(reason.since);
-            return Some(finding.remedy(REMEDY).command(object.id.describe_command()));
-        }
+            Finding::error(Code::ScaleUpBlocked, message)
+                .remedy(REMEDY)
+                .command(object.id.describe_command())
+        };
+        return Some(finding.details([&reason.text]).since(reason.since));
     }
     let reason = owner.would_block_scale_up.as_ref()?;
     let finding = Finding::warning(
@@ -123,12 +123,65 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
     )
 }
 
-fn control_plane_unhealthy(owner: &Owner, now: Time) -> Option<Finding> {
-    let since = owner
+/// Machines that the shared rule cannot see waiting: a pool's have no ages, and a health check replaces the others.
+fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
+    const REMEDY: &str =
+        "Read a new machine's cloud-init log, and check its route to the API server.";
+    let without_node = count(group.instances.len()).saturating_sub(group.node_count()) as usize;
+    let (since, what) = match &owner.pool {
+        Some(pool) if without_node > 0 => (
+            pool.waiting_since,
+            format!("has {} without a Node", counted(without_node, "machine")),
+        ),
+        Some(_) => return None,
+        None => {
+            let mut creating = group
+                .instances
+                .iter()
+                .filter(|instance| instance.state == State::Creating)
+                .peekable();
+            creating.peek()?;
+            if !creating.all(|instance| instance.error.is_none() && is_recent(instance.since, now))
+            {
+                return None;
+            }
+            (
+                owner.unavailable_since,
+                "its pending machines are all young, so they may be replaced before they join"
+                    .into(),
+            )
+        }
+    };
+    let finding = Finding::warning(
+        Code::ScaleUpStuck,
+        format!("it has been unavailable{}, and {what}", lasting(since, now)),
+    );
+    is_overdue(since, CREATION_TIMEOUT, now).then(|| {
+        finding
+            .since(since)
+            .remedy(REMEDY)
+            .command(owner.id.describe_command())
+    })
+}
+
+fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
+    // These conditions are False for every Machine that comes or goes, as in any upgrade.
+    let is_ordinary = |reason: &&Reason| {
+        let is_named = |machine: &&Machine| {
+            reason
+                .text
+                .split([' ', ',', ':', '\n'])
+                .any(|word| word == machine.name)
+        };
+        let named = owned.machines.iter().copied().filter(is_named).count();
+        named > 0 && named == owned.in_transition(now).filter(is_named).count()
+    };
+    let reasons: Vec<&Reason> = owner
         .sick_components
         .iter()
-        .filter_map(|reason| reason.since)
-        .min();
+        .filter(|reason| !is_ordinary(reason))
+        .collect();
+    let since = reasons.iter().filter_map(|reason| reason.since).min();
     Finding::error(
         Code::ControlPlaneUnhealthy,
         format!(
@@ -136,7 +189,7 @@ fn control_plane_unhealthy(owner: &Owner, now: Time) -> Option<Finding> {
             lasting(since, now)
         ),
     )
-    .details(owner.sick_components.iter().map(|reason| &reason.text))
+    .details(reasons.iter().map(|reason| &reason.text))
     .since(since)
     .remedy(
         "Read that pod's log on its machine. Delete no control-plane Machine until etcd is sound.",

@@ -10,14 +10,14 @@ use super::diagnose::{self, Refusals};
 use super::machine::{MACHINE, Machine};
 use super::owned::{self, OwnedObjects};
 use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
-use super::size::{self, Limits};
-use super::stand_in::CREATION_TIMEOUT;
+use super::required;
+use super::size::Limits;
 use crate::model::{
-    Broken, CountedNodes, Group, Instance, Node, Placement, ReachedBy, Requirement, Size, Snapshot,
-    State, Status, StatusField, Storage, count,
+    Broken, CountedNodes, Group, Instance, Node, Placement, ReachedBy, Size, Snapshot, State,
+    Status, StatusField, Storage, count,
 };
 use crate::sources::kubernetes::describe_command;
-use crate::time::{Time, is_overdue};
+use crate::time::Time;
 
 pub const NAME: &str = "cluster-api";
 
@@ -109,7 +109,7 @@ impl<'a> Builder<'a> {
             self.add_owner(&mut group, owner);
         }
         group.size = Some(size_of(owned.owner));
-        group.required = self.requirement(&group, id, owned.owner);
+        group.required = required::nodes(&group, id, owned, self.now);
         self.mark_missing_objects(&mut group, id, owned);
         group.findings = diagnose::findings(self.snapshot, &group, owned, &self.refusals, self.now);
         group
@@ -215,56 +215,6 @@ impl<'a> Builder<'a> {
                 ..pool.nodes
             });
         }
-    }
-
-    fn requirement(&self, group: &Group, id: &OwnerId, owner: Option<&Owner>) -> Requirement {
-        let desired = owner.and_then(|owner| owner.desired);
-        if id.kind.is_control_plane() {
-            let staying = group
-                .instances
-                .iter()
-                .filter(|instance| instance.state != State::Deleting);
-            return size::of_control_plane(desired.unwrap_or(count(staying.count())));
-        }
-        let (Some(owner), Some(desired)) = (owner, desired) else {
-            let has_staying_node =
-                group.counted_nodes.is_some() || group.nodes().any(|node| !group.is_deleting(node));
-            return Requirement::new(
-                has_staying_node.into(),
-                "one node of a group whose size is unknown",
-            );
-        };
-        size::of_workers(
-            desired,
-            owner.max_unavailable,
-            self.starting(group, owner, desired),
-        )
-    }
-
-    /// How many of the desired machines are too new to have a Node.
-    fn starting(&self, group: &Group, owner: &Owner, desired: u32) -> u32 {
-        // A group that replaces its machines in a loop always has young ones.
-        if is_overdue(owner.unavailable_since, CREATION_TIMEOUT, self.now) {
-            return 0;
-        }
-        let is_young =
-            |since: Option<Time>| since.is_some_and(|since| self.now - since < CREATION_TIMEOUT);
-        if owner
-            .pool
-            .as_ref()
-            .is_some_and(|pool| pool.failure.is_none() && is_young(pool.waiting_since))
-        {
-            return desired.saturating_sub(group.node_count());
-        }
-        let creating = group
-            .instances
-            .iter()
-            .filter(|instance| instance.state == State::Creating);
-        count(
-            creating
-                .filter(|instance| instance.error.is_none() && is_young(instance.since))
-                .count(),
-        )
     }
 
     fn mark_missing_objects(&self, group: &mut Group, id: &OwnerId, owned: &OwnedObjects) {

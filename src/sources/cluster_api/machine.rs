@@ -106,6 +106,13 @@ fn decode(json: &Json) -> Decoded {
         .or(non_empty(wire.status.failure_domain.clone()));
     let progress = Progress::of(&wire);
     let mut failure = progress.failure(&name)?;
+    if let Some(failure) = failure
+        .as_mut()
+        .filter(|failure| failure.operation == Operation::Create)
+        && !wire.status.node_ref.name.is_empty()
+    {
+        failure.operation = Operation::default();
+    }
     let stand_in = match stand_in::node_of(&wire, &name, zone.as_deref())? {
         NodeState::Present(node) => Some(*node),
         NodeState::Gone(why) if failure.is_none() && deleting_since.is_none() => {

@@ -11,6 +11,7 @@ pub mod node_owner;
 mod owned;
 mod owner;
 pub mod progress;
+mod required;
 mod size;
 mod stand_in;
 pub mod wire;

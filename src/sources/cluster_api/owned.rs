@@ -2,9 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use chrono::TimeDelta;
+
 use super::machine::Machine;
 use super::owner::{Owner, OwnerId, OwnerKind};
-use crate::model::Snapshot;
+use super::stand_in::is_recent;
+use crate::model::{Reason, Snapshot};
+use crate::time::Time;
+
+const PREFLIGHT_GRACE: TimeDelta = TimeDelta::minutes(2);
 
 #[derive(Default)]
 pub struct OwnedObjects<'a> {
@@ -60,6 +66,41 @@ impl<'a> OwnedObjects<'a> {
         names
             .find(|name| !name.is_empty())
             .map_or("", String::as_str)
+    }
+
+    /// Those that are coming or going, and have not yet taken too long about it.
+    pub fn in_transition(&self, now: Time) -> impl Iterator<Item = &'a Machine> {
+        self.machines.iter().copied().filter(move |machine| {
+            machine.failure.is_none() && is_recent(machine.deleting_since.or(machine.created), now)
+        })
+    }
+
+    /// The object that cannot create its Machines, and why. A failed preflight check shows only on the MachineSet.
+    pub fn blocked_scale_up(&self) -> Option<(&'a Owner, &'a Reason)> {
+        let wanted_sets = self
+            .sets
+            .values()
+            .copied()
+            .filter(|set| set.desired != Some(0));
+        self.owner
+            .into_iter()
+            .chain(wanted_sets)
+            .find_map(|object| Some((object, object.blocked_scale_up.as_ref()?)))
+    }
+
+    /// A control plane waits for each member before it makes the next, and workers wait for the control plane.
+    pub fn is_waiting_its_turn(&self, now: Time) -> bool {
+        let Some((object, reason)) = self
+            .blocked_scale_up()
+            .filter(|(_, reason)| !reason.text.contains("does not exist"))
+        else {
+            return false;
+        };
+        let has_just_begun = reason
+            .since
+            .is_some_and(|since| now - since < PREFLIGHT_GRACE);
+        has_just_begun
+            || object.id.kind.is_control_plane() && self.in_transition(now).next().is_some()
     }
 
     pub fn is_up_to_date(&self, machine: &Machine) -> Option<bool> {

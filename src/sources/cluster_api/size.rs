@@ -1,9 +1,8 @@
-//! How large a group should be, and how many of its nodes it cannot do without.
+//! How large a group should be, and how many of its machines a rollout may take away.
 
-use super::stand_in::CREATION_TIMEOUT;
 use super::wire::{Annotations, OwnerSpec, Wire};
 use crate::decode::{DecodeError, Raw, unquoted};
-use crate::model::{Requirement, saturate};
+use crate::model::saturate;
 
 /// cluster-autoscaler's, from the annotations.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,32 +72,6 @@ fn hundredths(value: Option<Raw>, field: &str, desired: u32) -> Result<Option<u6
             "expected a number or a percentage",
         )),
     }
-}
-
-pub fn of_workers(desired: u32, max_unavailable: u32, starting: u32) -> Requirement {
-    let mut basis = format!("{desired} desired");
-    if max_unavailable > 0 {
-        basis += &format!(", less maxUnavailable {max_unavailable}");
-    }
-    if starting > 0 {
-        basis += &format!(
-            ", less {starting} under {} minutes old",
-            CREATION_TIMEOUT.num_minutes()
-        );
-    }
-    Requirement::new(
-        desired
-            .saturating_sub(max_unavailable)
-            .saturating_sub(starting),
-        basis,
-    )
-}
-
-pub fn of_control_plane(members: u32) -> Requirement {
-    Requirement::new(
-        members.min(members / 2 + 1),
-        format!("a majority of {members}"),
-    )
 }
 
 #[cfg(test)]

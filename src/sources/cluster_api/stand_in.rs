@@ -8,9 +8,14 @@ use crate::failure::quotable;
 use crate::model::{Node, Problem, Reason, StandIn};
 use crate::sources::kubernetes::describe_command;
 use crate::sources::kubernetes::meta::Condition;
+use crate::time::Time;
 
 /// How long a Machine may take to get a Ready Node.
 pub const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
+
+pub fn is_recent(since: Option<Time>, now: Time) -> bool {
+    since.is_some_and(|since| now - since < CREATION_TIMEOUT)
+}
 
 pub enum NodeState {
     NotYet,
@@ -83,7 +88,10 @@ pub fn node_of(
                 .condition("NodeHealthy")
                 .map_or(Ok(Vec::new()), pressures)?;
         }
-        _ => {}
+        (Readiness::Unknown, Some(condition)) => {
+            node.not_ready_reason = quotable(condition.explanation())
+        }
+        (_, None) => {}
     }
     Ok(NodeState::Present(Box::new(node)))
 }

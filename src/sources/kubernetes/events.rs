@@ -11,6 +11,13 @@ use crate::model::{
 };
 use crate::time::Stamp;
 
+const AUTOSCALER_REASONS: [&str; 5] = [
+    "FailedToScaleUpGroup",
+    "ScaleUpFailed",
+    "ScaleUpTimedOut",
+    "ClusterUnhealthy",
+    "MaxNodesTotalReached",
+];
 const REFERENCE: &[Field] = &[Values(&["kind", "name", "namespace"])];
 
 pub static CLUSTER_EVENT: Kind = Kind {
@@ -94,7 +101,7 @@ fn decode(json: &Json) -> Decoded {
         || kind.ends_with("Instance");
     // cluster-autoscaler writes these about a Pod, or about its own status ConfigMap.
     let is_about_scale_up = wire.reason == "NotTriggerScaleUp"
-        || kind == "ConfigMap" && wire.reason.contains("ScaleUp");
+        || kind == "ConfigMap" && AUTOSCALER_REASONS.contains(&wire.reason.as_str());
     if !is_about_machine && !is_about_scale_up {
         return Ok(None);
     }

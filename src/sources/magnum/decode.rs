@@ -65,7 +65,13 @@ pub static NODE_GROUP: Kind = Kind {
             "status",
             "status_reason",
         ]),
-        Values(&["node_count", "min_node_count", "max_node_count"]),
+        Values(&[
+            "node_count",
+            "min_node_count",
+            "max_node_count",
+            "created_at",
+            "updated_at",
+        ]),
         LABELS,
     ],
     decoder: Decoder::Plain(decode_node_group),
@@ -200,6 +206,12 @@ fn decode_node_group(json: &Json) -> Decoded {
     group.uuid = required(group.uuid, "uuid")?;
     group.name = required(group.name, "name")?;
     group.is_autoscaled = is_autoscaled(json);
+    if group.status.ends_with("_IN_PROGRESS") || group.status.ends_with("_FAILED") {
+        let stamp = json
+            .text_at(&["updated_at"])
+            .or_else(|| json.text_at(&["created_at"]));
+        group.updated = stamp.and_then(|stamp| Stamp::parse(&stamp).ok()?.time());
+    }
     if group.node_count.is_none() {
         return Err(DecodeError::new(
             "node_count",

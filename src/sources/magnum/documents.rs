@@ -37,6 +37,8 @@ pub struct NodeGroup {
     pub max_node_count: u32,
     pub labels: Labels,
     #[serde(skip)]
+    pub updated: Option<Time>,
+    #[serde(skip)]
     pub is_autoscaled: bool,
 }
 

@@ -2,16 +2,26 @@
 
 use std::collections::HashMap;
 
+use chrono::TimeDelta;
+
 use super::documents::{Cluster, NodeGroup};
 use super::minion::has_version;
-use crate::model::{Group, Instance, Node, ReachedBy, Snapshot, State, StatusField};
+use crate::failure::{Failure, Operation};
+use crate::model::{Code, Finding, Group, Instance, Node, ReachedBy, Snapshot, State, StatusField};
 use crate::sources::kubernetes::{NODE, nodes_by_label};
 use crate::sources::openstack::is_uuid;
+use crate::text::counted;
+use crate::time::{Time, is_overdue, lasting};
 
 /// From magnum-cluster-api, with the group's name as it is.
 pub const CLUSTER_API_LABEL: &str = "node.cluster.x-k8s.io/nodegroup";
 /// From magnum-capi-helm, with the name as `helm_name` spells it.
 pub const HELM_LABEL: &str = "capi.stackhpc.com/node-group";
+
+/// Cluster API puts it on a Node. Its value is Magnum's `stack_id`.
+pub const CLUSTER_ANNOTATION: &str = "cluster.x-k8s.io/cluster-name";
+
+const JOIN_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Driver {
@@ -109,6 +119,64 @@ impl<'a> LabelledNodes<'a> {
             );
             group.mark_unknown(&[StatusField::Nodes], reason);
         }
+    }
+}
+
+/// Every cluster has a group `default-worker`, so a wrong context would show another's Nodes as this one's.
+pub fn check_cluster(group: &mut Group, cluster: Option<&Cluster>) {
+    let Some(own) = cluster
+        .map(|cluster| &cluster.stack_id)
+        .filter(|name| !name.is_empty())
+    else {
+        return;
+    };
+    let other = group
+        .nodes()
+        .filter_map(|node| node.annotations.non_empty(CLUSTER_ANNOTATION))
+        .find(|name| name != own);
+    let reason = other
+        .map(|other| format!("the Nodes are of the cluster {other}, not {own}; check the context"));
+    group.mark_unknown(&[StatusField::Nodes], reason);
+}
+
+/// Magnum's own status is all that tells of the machines.
+pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
+    if spec.status.ends_with("_FAILED") && !spec.status_reason.is_empty() {
+        let operation = if spec.status.starts_with("DELETE") {
+            Operation::Delete
+        } else {
+            Operation::Create
+        };
+        group.failures.push(Failure::new(
+            &spec.name,
+            operation,
+            &spec.status_reason,
+            spec.updated,
+        ));
+    }
+    let missing = spec
+        .node_count
+        .unwrap_or(0)
+        .saturating_sub(group.node_count()) as usize;
+    let last_progress = group
+        .nodes()
+        .filter_map(|node| node.created)
+        .chain(spec.updated)
+        .max();
+    let is_waiting = missing > 0 && spec.status.ends_with("_IN_PROGRESS") && spec.updated.is_some();
+    if is_waiting && group.knows(StatusField::Nodes) && is_overdue(last_progress, JOIN_TIMEOUT, now)
+    {
+        let message = format!(
+            "{} still to come, and none has joined{}",
+            counted(missing, "node"),
+            lasting(last_progress, now)
+        );
+        let remedy = "Check the project's quotas and its servers. Only the cloud's operator sees the Machines' own errors.";
+        group.findings.push(
+            Finding::warning(Code::ScaleUpStuck, message)
+                .since(last_progress)
+                .remedy(remedy),
+        );
     }
 }
 

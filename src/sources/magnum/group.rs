@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::decode::RESOURCE;
 use super::documents::{Cluster, Documents, NodeGroup, RecentDeletions, RefsMap, id_key, index_of};
-use super::drivers::{Driver, LabelledNodes};
+use super::drivers::{self, Driver, LabelledNodes};
 use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
 use crate::model::{
@@ -70,6 +70,8 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
             builder.add_stack(&mut group, spec, &stack, &minions);
         } else {
             labelled.add_to(&mut group, spec, snapshot);
+            drivers::check_cluster(&mut group, cluster);
+            drivers::add_progress(&mut group, spec, now);
         }
         if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
             let finding =

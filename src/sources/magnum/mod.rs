@@ -18,7 +18,7 @@ use crate::fields::Field::{Part, Values};
 use crate::model::{Group, Node, Snapshot};
 use crate::time::Time;
 use decode::{CLUSTER, NODE_GROUP, RECENT_DELETIONS, RESOURCE, STACK, STACK_OUTPUT};
-use drivers::{CLUSTER_API_LABEL, HELM_LABEL};
+use drivers::{CLUSTER_ANNOTATION, CLUSTER_API_LABEL, HELM_LABEL};
 use group::{GROUP_LABEL, NAME};
 
 pub static SOURCE: Source = Source {
@@ -34,10 +34,13 @@ pub static SOURCE: Source = Source {
     nodes: NodeUse::new(
         &[Part(
             "metadata",
-            &[Part(
-                "labels",
-                &[Values(&[GROUP_LABEL, CLUSTER_API_LABEL, HELM_LABEL])],
-            )],
+            &[
+                Part(
+                    "labels",
+                    &[Values(&[GROUP_LABEL, CLUSTER_API_LABEL, HELM_LABEL])],
+                ),
+                Part("annotations", &[Values(&[CLUSTER_ANNOTATION])]),
+            ],
         )],
         &[&["metadata", "labels", GROUP_LABEL]],
     ),

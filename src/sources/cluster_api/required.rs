@@ -1,0 +1,91 @@
+//! How many usable nodes make a group Ready. Ordinary growth must not look like a shortfall.
+
+use super::owned::OwnedObjects;
+use super::owner::{Owner, OwnerId};
+use super::stand_in::{CREATION_TIMEOUT, is_recent};
+use crate::model::{Group, Requirement, State, count};
+use crate::time::{Time, is_overdue};
+
+pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Requirement {
+    // A group that replaces its machines in a loop always has young ones.
+    let may_be_starting = !is_overdue(
+        owned.owner.and_then(|owner| owner.unavailable_since),
+        CREATION_TIMEOUT,
+        now,
+    );
+    let desired = owned.owner.and_then(|owner| owner.desired);
+    if id.kind.is_control_plane() {
+        // Its members join etcd one at a time.
+        let is_growing = may_be_starting
+            && owned
+                .in_transition(now)
+                .any(|machine| machine.deleting_since.is_none());
+        return match desired {
+            Some(desired) if is_growing => majority(desired.min(group.node_count())),
+            Some(desired) => majority(desired),
+            None => majority(group.node_count()),
+        };
+    }
+    let (Some(owner), Some(desired)) = (owned.owner, desired) else {
+        let is_late_pool = owned
+            .owner
+            .is_some_and(|owner| owner.pool.is_some() && !is_pool_starting(owner, now));
+        let should_have_node = is_late_pool && !group.instances.is_empty()
+            || group.nodes().any(|node| !group.is_deleting(node));
+        return Requirement::new(
+            should_have_node.into(),
+            "one node of a group whose size is unknown",
+        );
+    };
+    let starting = if may_be_starting {
+        starting(group, owner, owned, now)
+    } else {
+        0
+    };
+    let mut basis = format!("{desired} desired");
+    if owner.max_unavailable > 0 {
+        basis += &format!(", less maxUnavailable {}", owner.max_unavailable);
+    }
+    if starting > 0 {
+        basis += &format!(", less {starting} that may still be starting");
+    }
+    Requirement::new(
+        desired
+            .saturating_sub(owner.max_unavailable)
+            .saturating_sub(starting),
+        basis,
+    )
+}
+
+fn majority(members: u32) -> Requirement {
+    Requirement::new(
+        members.min(members / 2 + 1),
+        format!("a majority of {members}"),
+    )
+}
+
+fn is_pool_starting(owner: &Owner, now: Time) -> bool {
+    owner
+        .pool
+        .as_ref()
+        .is_some_and(|pool| pool.failure.is_none() && is_recent(pool.waiting_since, now))
+}
+
+/// How many of the desired machines are too new to have a Node.
+fn starting(group: &Group, owner: &Owner, owned: &OwnedObjects, now: Time) -> u32 {
+    if is_pool_starting(owner, now) || owned.is_waiting_its_turn(now) {
+        return owner
+            .desired
+            .unwrap_or(0)
+            .saturating_sub(group.node_count());
+    }
+    let creating = group
+        .instances
+        .iter()
+        .filter(|instance| instance.state == State::Creating);
+    count(
+        creating
+            .filter(|instance| instance.error.is_none() && is_recent(instance.since, now))
+            .count(),
+    )
+}

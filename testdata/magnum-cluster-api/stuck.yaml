@@ -1,0 +1,11 @@
+uuid: 22222222-2222-4222-8222-222222222222
+name: default-worker
+role: worker
+cluster_id: 11111111-1111-4111-8111-111111111111
+stack_id: null
+status: UPDATE_IN_PROGRESS
+updated_at: "2026-12-25T08:00:00+00:00"
+node_count: 4
+min_node_count: 1
+max_node_count: 5
+labels: {kube_tag: v1.32.4}
