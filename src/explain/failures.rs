@@ -81,7 +81,7 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
                 .iter()
                 .map(|failure| failure.name.as_str())
                 .collect(),
-            remedy: class.remedy(),
+            remedy: class.remedy_for(&pattern),
             pattern,
             command: failures
                 .last()

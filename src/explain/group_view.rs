@@ -95,6 +95,13 @@ fn redacted<S: Serializer>(status: &Status, serializer: S) -> Result<S::Ok, S::E
     {
         redact_in_place(message);
     }
+    if let Some(message) = status
+        .condition_summary
+        .as_mut()
+        .and_then(|summary| summary.status_message.as_mut())
+    {
+        redact_in_place(message);
+    }
     for failure in status.last_machine_failures.iter_mut().flatten() {
         redact_in_place(&mut failure.last_operation.description);
     }
@@ -123,6 +130,8 @@ pub struct NodeView<'a> {
     usable: Option<bool>,
     zone: Option<&'a str>,
     pub stage: Option<&'static str>,
+    #[serde(skip)]
+    pub uid: &'a str,
 }
 
 /// None if that depends on a checksum or a generation that the input lacks.
@@ -339,6 +348,7 @@ impl<'a> NodeView<'a> {
             usable: node.is_readiness_known().then(|| is_usable(node, now)),
             zone: node.zone(),
             stage: update_stage(member),
+            uid: &node.uid,
         }
     }
 }

@@ -46,6 +46,9 @@ pub struct Explanation<'a> {
     pub findings: Vec<Finding>,
     /// The kinds of evidence that the input lacks.
     pub not_examined: Vec<String>,
+    /// Those of whose groups the input says nothing.
+    #[serde(skip)]
+    pub unseen_sources: Vec<&'static str>,
 }
 
 impl Explanation<'_> {
@@ -119,6 +122,7 @@ pub struct Subject<'a> {
     /// About the input as a whole.
     pub findings: Vec<Finding>,
     pub not_examined: Vec<String>,
+    pub unseen_sources: Vec<&'static str>,
     pub now: Time,
     pub time_source: TimeSource,
 }
@@ -130,6 +134,7 @@ pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation
         reports,
         findings: of_input,
         not_examined,
+        unseen_sources,
         now,
         time_source,
     } = subject;
@@ -166,6 +171,7 @@ pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation
         groups,
         findings,
         not_examined,
+        unseen_sources,
     })
 }
 

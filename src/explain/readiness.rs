@@ -3,8 +3,9 @@
 use chrono::TimeDelta;
 
 use super::funnel::Funnel;
+use super::scaling::CREATION_TIMEOUT;
 use crate::model::{
-    Code, ConditionType, Finding, Group, Member, Node, Severity, State, StatusField,
+    Code, ConditionType, Finding, Group, Instance, Member, Node, Severity, State, StatusField,
 };
 use crate::status::{Report, is_in_grace, is_usable, usable_nodes};
 use crate::text::{counted, shell_word};
@@ -12,6 +13,8 @@ use crate::time::{Time, is_overdue, lasting};
 
 /// After this long, Kubernetes evicts a NotReady node's pods.
 const DOWN_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
+/// After this long, an update no longer accounts for a NotReady node.
+const RESTART_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
 
 pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
@@ -39,29 +42,45 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
             .details(group.node_names(|member| is_in_grace(member.node, now)))
             .if_any(),
     );
-    findings.extend(empty_zones(group, zones));
+    findings.extend(empty_zones(group, zones, now));
     findings
 }
 
+fn is_updating(member: &Member, now: Time) -> bool {
+    member.update.is_active
+        && (member.node.ready || !is_overdue(member.node.ready_changed, RESTART_TIMEOUT, now))
+}
+
+fn is_new(instance: &Instance, now: Time) -> bool {
+    let is_young = instance
+        .since
+        .is_some_and(|since| now - since < CREATION_TIMEOUT);
+    instance.state == State::Creating && instance.error.is_none() && is_young
+}
+
 /// Whether its controller has taken the node out of service on purpose.
-fn is_updating_or_leaving(group: &Group, member: &Member) -> bool {
-    member.update.is_active || member.node.is_leaving() || group.is_deleting(member.node)
+fn is_updating_or_leaving(group: &Group, member: &Member, now: Time) -> bool {
+    is_updating(member, now) || member.node.is_leaving() || group.is_deleting(member.node)
 }
 
 /// A group with no minimum, such as the masters, is Ready however many of its nodes are down.
 fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let down = unusable
         .iter()
-        .filter(|member| !member.node.ready && !is_updating_or_leaving(group, member));
+        .filter(|member| !member.node.ready && !is_updating_or_leaving(group, member, now));
     let down: Vec<&Node> = down.map(|member| member.node).collect();
     let lasting: Vec<&Node> = down
         .iter()
         .copied()
         .filter(|node| is_overdue(node.ready_changed, DOWN_TIMEOUT, now))
         .collect();
+    let cordoned = unusable
+        .iter()
+        .filter(|member| member.node.cordoned && !is_updating_or_leaving(group, member, now));
+    let is_mostly_cordoned = cordoned.count() * 2 >= group.members.len();
     let severity = if lasting.len() * 2 >= group.members.len() {
         Severity::Error
-    } else if !lasting.is_empty() || down.len() * 2 >= group.members.len() {
+    } else if !lasting.is_empty() || down.len() * 2 >= group.members.len() || is_mostly_cordoned {
         Severity::Warning
     } else {
         Severity::Info
@@ -78,6 +97,9 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         Some(node) => finding
             .remedy("Check the node's kubelet and its network.")
             .command(node.describe_command()),
+        None if is_mostly_cordoned => {
+            finding.remedy("Uncordon the nodes, once you know why they were cordoned.")
+        }
         None => finding.remedy("The group still has its minimum."),
     }
 }
@@ -109,7 +131,10 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     );
     let finding = Finding::error(Code::NotReady, message).details(details);
 
-    if let Some(down) = unusable.iter().find(|member| !member.node.ready) {
+    if let Some(down) = unusable
+        .iter()
+        .find(|member| !member.node.ready && !is_updating_or_leaving(group, member, now))
+    {
         let command = down.node.describe_command();
         return finding
             .since(down.node.ready_changed)
@@ -121,14 +146,17 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
             .remedy("Its controller does not say which are NotReady. Look at the group's Nodes.");
     }
     if missing == 0 {
-        return match unusable.first() {
-            Some(cordoned) if !is_updating_or_leaving(group, cordoned) => finding
+        return match unusable
+            .iter()
+            .find(|member| !is_updating_or_leaving(group, member, now))
+        {
+            Some(cordoned) => finding
                 .remedy("Uncordon the node, once you know why it was cordoned.")
                 .command(format!(
                     "kubectl uncordon {}",
                     shell_word(&cordoned.node.name)
                 )),
-            _ => finding.remedy("Let the node's update or removal finish."),
+            None => finding.remedy("Let the node's update or removal finish."),
         };
     }
     if !group.failures.is_empty() {
@@ -151,6 +179,15 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
             reason.text
         ));
         return finding;
+    }
+    if group
+        .instances
+        .iter()
+        .filter(|instance| is_new(instance, now))
+        .count()
+        >= missing
+    {
+        return finding.remedy("The missing machines are being created. Wait for them to join.");
     }
     if group.size.is_some() {
         return finding.remedy("Find out why the machines are not created, or do not join.");
@@ -177,7 +214,20 @@ fn why_unusable(node: &Node, now: Time) -> String {
     )
 }
 
-fn empty_zones(group: &Group, zones: &[Funnel]) -> Vec<Finding> {
+/// Whether ordinary work accounts for the zone having no Ready node.
+fn is_being_filled(group: &Group, zone: &str, now: Time) -> bool {
+    let has_new_machine = group
+        .instances
+        .iter()
+        .any(|instance| instance.zone == Some(zone) && is_new(instance, now));
+    let is_coming_back = |member: &Member| {
+        member.node.zone() == Some(zone)
+            && (is_in_grace(member.node, now) || is_updating(member, now))
+    };
+    group.failures.is_empty() && (has_new_machine || group.members.iter().any(is_coming_back))
+}
+
+fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
     let has_nodes = |funnel: &&Funnel| funnel.nodes > Some(0);
     let (wanted, others): (Vec<&Funnel>, Vec<&Funnel>) = zones
         .iter()
@@ -208,10 +258,12 @@ fn empty_zones(group: &Group, zones: &[Funnel]) -> Vec<Finding> {
         } else {
             "has no Ready node"
         };
-        let finding = Finding::warning(
-            Code::EmptyZone,
-            format!("zone {zone} {what}, of {desired} desired"),
-        );
+        let message = format!("zone {zone} {what}, of {desired} desired");
+        if is_being_filled(group, zone, now) {
+            findings.push(Finding::info(Code::EmptyZone, message));
+            continue;
+        }
+        let finding = Finding::warning(Code::EmptyZone, message);
         findings.push(finding.remedy(
             "The group may not survive the loss of another zone. Check this zone's machines.",
         ));
@@ -224,6 +276,32 @@ mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW};
     use crate::status::report;
+
+    #[test]
+    fn an_update_accounts_for_a_dead_node_and_an_empty_zone_only_for_a_while() {
+        for (minutes, expected) in [
+            (5, [Severity::Info, Severity::Info]),
+            (45, [Severity::Error, Severity::Warning]),
+        ] {
+            let mut nodes = fixtures::nodes(&["ready", "down"]);
+            nodes[1].ready_changed = fixtures::minutes_ago(minutes);
+            for (node, zone) in nodes.iter_mut().zip(["a", "b"]) {
+                node.labels = [(Node::ZONE_LABEL, zone)].into_iter().collect();
+            }
+            let mut group = fixtures::group(&nodes);
+            group.members[1].update.is_active = true;
+            (group.size, group.desired_by_zone) = (
+                Some(fixtures::size(2)),
+                vec![(Some("a"), 1), (Some("b"), 1)],
+            );
+            let report = report(group, NOW);
+            let found = findings(&report, &crate::explain::funnel::by_zone(&report), NOW);
+            assert_eq!(
+                Vec::from_iter(found.iter().map(|finding| finding.severity)),
+                expected
+            );
+        }
+    }
 
     #[test]
     fn what_is_said_about_nodes_that_take_no_pods() {
@@ -259,6 +337,16 @@ mod tests {
                     Warning,
                     Some("kubectl describe node n1"),
                 )),
+            ),
+            (
+                &["ready", "cordoned"],
+                0,
+                Some((Code::NodesUnusable, Warning, None)),
+            ),
+            (
+                &["ready", "ready", "cordoned"],
+                0,
+                Some((Code::NodesUnusable, Info, None)),
             ),
             (
                 &["ready", "down tainted"],

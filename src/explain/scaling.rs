@@ -6,14 +6,14 @@ use chrono::TimeDelta;
 
 use super::events::events_about;
 use super::pods;
-use crate::failure::{Class, classify, unwrapped};
+use crate::failure::{classify, unwrapped};
 use crate::model::{Code, ConditionType, Finding, Group, Instance, Snapshot, State};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
 
 /// Deckhouse's timeout, which serves as a fair measure for the other sources too.
-const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
+pub const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
 const MAX_QUOTES: usize = 3;
 
 pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
@@ -99,7 +99,7 @@ fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
             let finding = Finding::error(Code::MachineFailure, message)
                 .details([&reason.text])
                 .since(since)
-                .remedy(class.remedy());
+                .remedy(class.remedy_for(&reason.text));
             findings.push(Finding {
                 class: Some(class),
                 cause: Some(cause),
@@ -179,7 +179,12 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
     };
     if class.is_some() || unexplained.iter().any(is_stuck) {
         details.extend(nodes_with_other_provider_id(group));
-        let remedy = class.map_or("Creation should take under 20 minutes. Read the machine's cloud-init log, and its controller's.", Class::remedy);
+        let remedy = match class {
+            Some(class) => class.remedy_for(&details.join(" ")),
+            None => {
+                "Creation should take under 20 minutes. Read the machine's cloud-init log, and its controller's."
+            }
+        };
         return Some(
             Finding::warning(Code::ScaleUpStuck, message)
                 .details(details)
@@ -198,7 +203,7 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
         } else if pending.is_empty() {
             "no machine is being made"
         } else {
-            "its machines are replaced before they join"
+            "no node has joined for 20 minutes; its young machines may be replaced before they join"
         };
         let message = format!(
             "it has been scaling for at least {}, and {what}",

@@ -57,6 +57,14 @@ impl Class {
         }
     }
 
+    /// Bare metal has no cloud to ask for room.
+    pub fn remedy_for(self, message: &str) -> &'static str {
+        if self == Self::Capacity && message.contains("StaticInstance") {
+            return "Add a StaticInstance that the group's labelSelector matches, or free one.";
+        }
+        self.remedy()
+    }
+
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Quota => "Raise the quota that the message names, or free what uses it.",

@@ -6,19 +6,25 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// In each, the first group is kept and the rest of the match is masked.
-const PATTERNS: [&str; 7] = [
+const PATTERNS: [&str; 10] = [
     r#"(?i)(--[a-z-]*(?:token|password|certificate-key|client-secret)(?:=|[ \t]+)["']?)[^\s"'-][^\s"']*"#,
-    r#"(?i)((?:token|password|passwd|[_-]secret|(?:secret|access|api|private)[_-]?key|signature)=["']?)[^\s"'&,;]+"#,
-    r#"(?i)((?:token|password|[_-]secret|(?:secret|api)[_-]?key)\\?"\s*:\s*\\?")[^"\\]+"#,
-    r"(?i)((?:authorization|x-auth-token|x-subject-token):\s*(?:(?:bearer|basic)\s+)?|bearer\s+(?:token[ :=]+)?)[A-Za-z0-9._~+/=*-]{8,}",
-    r"(://[^\s/:@]*:)[^\s/]+(?<after>@)",
+    r#"(?i)((?:token|password|passwd|[_-]secret|(?:secret|access|api|private)[_-]?key|signature|[?&]sig)(?:=| = )["']?)[^\s"'&,;]+"#,
+    r#"(?i)((?:token|password|adminpass|[_-]secret|(?:secret|api)[_-]?key)\\?"\s*:\s*\\?")[^"\\]+"#,
+    // As Python prints a dict.
+    r"(?i)((?:token|password|adminpass|[_-]secret|(?:secret|api)[_-]?key)':\s*').+?(?<after>'[,}]|'$|$)",
+    // As Go prints a struct.
+    r#"(\b[A-Za-z]*(?:Password|ClientSecret|SecretKey|CredentialSecret):"?)[^\s"},]+"#,
+    r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(?<after>-----END|$)",
+    r"(?i)((?:authorization|x-auth-token|x-subject-token):\s*\[?(?:(?:bearer|basic|api-key|token|oauth)\s+)?|bearer\s+(?:token[ :=]+)?)[A-Za-z0-9._~+/=*-]{8,}",
+    // A user's name may have an `@`, and a password a `/`. Digits alone before a `/` are a port.
+    r"(://[^\s/:\[]*:)(?:[^\s/]+|[0-9]*[^\s/0-9][^\s/]*/\S*)(?<after>@)",
     // A kubeadm bootstrap token, and a JSON Web Token.
     r"((?i:token)\W{1,3})[a-z0-9]{6}\.[a-z0-9]{16}\b",
     r"()\beyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+\.[A-Za-z0-9_-]*",
 ];
 
 /// Most texts have none of these, and are spared compiling the patterns.
-const HINTS: [&str; 10] = [
+const HINTS: [&str; 11] = [
     "token",
     "passw",
     "secret",
@@ -28,7 +34,8 @@ const HINTS: [&str; 10] = [
     "bearer",
     "@",
     "eyj",
-    "certificate-key",
+    "sig=",
+    "adminpass",
 ];
 
 static RULES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -106,6 +113,30 @@ mod tests {
                 "Authorization: Bearer s3cr3t-v4lue",
                 "Authorization: Bearer ***",
             ),
+            (
+                "https://admin@vsphere.local:pw@vc.example/sdk",
+                "https://admin@vsphere.local:***@vc.example/sdk",
+            ),
+            ("https://user:p/w@host/path", "https://user:***@host/path"),
+            ("GET /blob?sv=1&sig=abc", "GET /blob?sv=1&sig=***"),
+            (
+                "map[X-Auth-Token:[gAAAAABl0123]]",
+                "map[X-Auth-Token:[***]]",
+            ),
+            (
+                "Authorization: Api-Key AQVN01234567",
+                "Authorization: Api-Key ***",
+            ),
+            ("aws_secret_access_key = abc", "aws_secret_access_key = ***"),
+            (
+                "{'adminPass': 'it's me', 'id': 1}",
+                "{'adminPass': '***', 'id': 1}",
+            ),
+            ("{Username:a Password:pw}", "{Username:a Password:***}"),
+            (
+                "-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA",
+                "-----BEGIN RSA PRIVATE KEY-----***-----END RSA",
+            ),
             ("sent bearer 0123456789abcdef", "sent bearer ***"),
             (
                 "Post https://admin:p@ss@vc.example/sdk: EOF",
@@ -138,6 +169,8 @@ mod tests {
             "secret \"a\" not found",
             "wrong password for user@example.com",
             "key=value",
+            "pull https://registry.example:443/image@sha256:00",
+            "InvalidPassword: it is too short",
         ] {
             assert_eq!(redact(text), text);
         }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES, MAX_ZIP_BYTES};
 use super::text;
 use super::walk::Reading;
-use crate::model::{Kind, Page, Record};
+use crate::model::{Extent, Kind, Page, Record};
 use crate::text::counted;
 
 const DAMAGED: &str = "the archive is damaged or cut short";
@@ -33,7 +33,7 @@ pub fn read_tar(reader: impl Read, reading: Reading) -> Result<()> {
     }
     // Only the end of a gzip stream shows whether it arrived intact.
     io::copy(&mut archive.into_inner(), &mut io::sink()).context(DAMAGED)?;
-    members.finish()
+    members.finish(Extent::Vouched)
 }
 
 pub fn read_zip(reader: impl Read, reading: Reading) -> Result<()> {
@@ -57,7 +57,7 @@ pub fn read_zip(reader: impl Read, reading: Reading) -> Result<()> {
             left = capped.left;
         }
     }
-    members.finish()
+    members.finish(Extent::Typed)
 }
 
 pub fn read_directory(directory: &Path, reading: Reading) -> Result<()> {
@@ -75,7 +75,7 @@ pub fn read_directory(directory: &Path, reading: Reading) -> Result<()> {
             members.read(&name, File::open(&path).with_context(|| name.to_string())?)?;
         }
     }
-    members.finish()
+    members.finish(Extent::Typed)
 }
 
 /// Records are held to the end, because only then is it known whether this is a debug archive.
@@ -89,6 +89,8 @@ struct Members<'a> {
     is_debug_archive: bool,
     has_data: bool,
     passed_over: usize,
+    /// Of the first other member that may have held objects which we read.
+    error: Option<anyhow::Error>,
 }
 
 impl<'a> Members<'a> {
@@ -102,6 +104,7 @@ impl<'a> Members<'a> {
             is_debug_archive: false,
             has_data: false,
             passed_over: 0,
+            error: None,
         }
     }
 
@@ -141,8 +144,16 @@ impl<'a> Members<'a> {
                     .map(|member| member.kind)
                     .filter(|kind| kinds.contains(kind) || kind.is_evidence()),
             ),
+            Err(error) if known.is_none() => {
+                if !kinds.is_empty()
+                    || extension.is_some() && format!("{error:#}").contains("cut short")
+                {
+                    self.error.get_or_insert(error.context(path.to_owned()));
+                }
+                kinds.clear();
+            }
             Err(error) => {
-                kinds = known.map_or(kinds, |member| vec![member.kind]);
+                kinds = Vec::from_iter(known.map(|member| member.kind));
                 records.clear();
                 for kind in &kinds {
                     records.push(Record::Warning(format!(
@@ -193,7 +204,11 @@ impl<'a> Members<'a> {
         }
     }
 
-    fn finish(mut self) -> Result<()> {
+    /// `extent` is that of a debug archive's lists. Only its own tarball vouches: anybody may call a file nodes.json.
+    fn finish(mut self, extent: Extent) -> Result<()> {
+        if let Some(error) = self.error.filter(|_| !self.is_debug_archive) {
+            return Err(error);
+        }
         ensure!(
             self.has_data,
             "it has no node-groups.json or nodes.json, and no other JSON or YAML file with objects that we read"
@@ -208,7 +223,7 @@ impl<'a> Members<'a> {
             records.extend(
                 self.listed
                     .into_iter()
-                    .map(|kind| Record::Page(Page::vouched(kind))),
+                    .map(|kind| Record::Page(Page::last(kind, extent))),
             );
         } else {
             records.append(&mut self.of_other_names);

@@ -41,17 +41,26 @@ pub struct Change {
 #[derive(Clone)]
 struct Fact {
     value: String,
-    /// A finding's own words, which have ages in them.
+    /// A finding's own words, which have ages in them, or a Node's uid.
     note: String,
     first_seen: Time,
 }
 
+const UNKNOWN: &str = "unknown";
+
 type Facts = BTreeMap<(Part, String), Fact>;
+
+struct GroupState {
+    source: &'static str,
+    facts: Facts,
+    /// The last look could not see it.
+    is_hidden: bool,
+}
 
 /// The state of every group as of the last look.
 #[derive(Default)]
 pub struct Timeline {
-    groups: BTreeMap<String, Facts>,
+    groups: BTreeMap<String, GroupState>,
 }
 
 impl Timeline {
@@ -60,46 +69,57 @@ impl Timeline {
         let mut changes = Vec::new();
         let mut earlier = std::mem::take(&mut self.groups);
         for group in &look.groups {
+            let name = group.long_name;
             let mut facts = facts_of(group, now);
-            match earlier.remove(group.long_name) {
-                Some(before) => {
-                    carry_over(&before, &mut facts, group);
-                    changes.extend(differences(group.long_name, &before, &facts, now));
+            if let Some(before) = earlier.remove(name) {
+                if before.is_hidden {
+                    changes.push(group_change(name, Some(UNKNOWN), Some(&group.state()), now));
                 }
-                None => {
-                    changes.push(group_change(
-                        group.long_name,
-                        None,
-                        Some(group.state()),
-                        now,
-                    ));
-                    facts.retain(|(part, _), _| *part == Part::Finding);
-                    changes.extend(differences(group.long_name, &Facts::new(), &facts, now));
-                    facts = facts_of(group, now);
-                }
+                carry_over(&before.facts, &mut facts, group, look);
+                changes.extend(differences(name, &before.facts, &facts, now));
+            } else {
+                changes.push(group_change(name, None, Some(&group.state()), now));
+                let mut findings = facts.clone();
+                findings.retain(|(part, _), _| *part == Part::Finding);
+                changes.extend(differences(name, &Facts::new(), &findings, now));
             }
-            self.groups.insert(group.long_name.into(), facts);
+            self.groups.insert(
+                name.into(),
+                GroupState {
+                    source: group.source,
+                    facts,
+                    is_hidden: false,
+                },
+            );
         }
-        // A group that the look could not see has not gone.
-        if look
+        let is_incomplete = look
             .findings
             .iter()
-            .any(|finding| finding.code == Code::InputIncomplete)
-        {
-            self.groups.append(&mut earlier);
+            .any(|finding| finding.code == Code::InputIncomplete);
+        for (name, state) in earlier {
+            // A group that the look could not see has not gone.
+            if !is_incomplete && !look.unseen_sources.contains(&state.source) {
+                changes.push(group_change(&name, Some("present"), None, now));
+                continue;
+            }
+            if !state.is_hidden {
+                changes.push(group_change(&name, Some("present"), Some(UNKNOWN), now));
+            }
+            self.groups.insert(
+                name,
+                GroupState {
+                    is_hidden: true,
+                    ..state
+                },
+            );
         }
-        changes.extend(
-            earlier
-                .keys()
-                .map(|name| group_change(name, Some("present".into()), None, now)),
-        );
         changes
     }
 
     /// Each finding that has not ended, as its group, its name and when it was first seen.
     pub fn open_findings(&self) -> Vec<(&str, &str, Time)> {
         let mut open = Vec::new();
-        for (group, facts) in &self.groups {
+        for (group, GroupState { facts, .. }) in &self.groups {
             let findings = facts.iter().filter(|((part, _), _)| *part == Part::Finding);
             open.extend(
                 findings.map(|((_, name), fact)| (group.as_str(), name.as_str(), fact.first_seen)),
@@ -151,7 +171,7 @@ fn facts_of(group: &GroupView, now: Time) -> Facts {
         if node.cordoned == Some(true) {
             state += ", cordoned";
         }
-        add(Part::Node, node.name, state, String::new());
+        add(Part::Node, node.name, state, node.uid.into());
     }
     for instance in group.instances.iter().flatten() {
         add(
@@ -182,12 +202,16 @@ fn facts_of(group: &GroupView, now: Time) -> Facts {
 }
 
 /// What a look cannot tell stays as it was, and a finding keeps its start.
-fn carry_over(before: &Facts, facts: &mut Facts, group: &GroupView) {
+fn carry_over(before: &Facts, facts: &mut Facts, group: &GroupView, look: &Explanation) {
+    let lacks_pods = look
+        .not_examined
+        .iter()
+        .any(|kind| kind.starts_with("Pods"));
     for (key, fact) in before {
         let is_unknown = match key.0 {
             Part::Node => group.nodes.is_none(),
             Part::Machine => group.instances.is_none(),
-            Part::Finding => group.skipped,
+            Part::Finding => group.skipped || lacks_pods && key.1 == Code::PodsPending.name(),
             Part::Group | Part::Condition | Part::Count => false,
         };
         match facts.get_mut(key) {
@@ -203,6 +227,11 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
     for key @ (part, name) in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
         let (old, new) = (before.get(key), after.get(key));
         let text = match (part, old, new) {
+            (Part::Node, Some(old), Some(new))
+                if old.note != new.note && !old.note.is_empty() && !new.note.is_empty() =>
+            {
+                format!("{part} {name} was replaced: {}", new.value)
+            }
             (_, Some(old), Some(new)) if old.value == new.value => continue,
             (_, None, None) => continue,
             (Part::Finding, None, Some(new)) => format!("{} {name} began: {}", new.value, new.note),
@@ -235,17 +264,19 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
     changes
 }
 
-fn group_change(name: &str, from: Option<String>, to: Option<String>, now: Time) -> Change {
-    let text = to.as_ref().map_or("the group went".into(), |state| {
-        format!("the group is here: {state}")
-    });
+fn group_change(name: &str, from: Option<&str>, to: Option<&str>, now: Time) -> Change {
+    let text = match to {
+        None => "the group went".into(),
+        Some(UNKNOWN) => "the input no longer shows the group".into(),
+        Some(state) => format!("the group is here: {state}"),
+    };
     Change {
         time: time::format(now),
         group: name.into(),
         part: Part::Group,
         name: name.into(),
-        from,
-        to,
+        from: from.map(String::from),
+        to: to.map(String::from),
         text,
         lasted_seconds: None,
     }

@@ -102,8 +102,13 @@ fn objects_without_group(
 }
 
 /// The evidence that the input does not have, each with any reason.
-pub fn not_examined(snapshot: &Snapshot, sources: &[&Source]) -> Vec<String> {
+pub fn not_examined(snapshot: &Snapshot, sources: &[&Source], reports: &[Report]) -> Vec<String> {
     let mut kinds = Vec::new();
+    if snapshot.coverage.presence(&NODE) == Presence::LeftOut
+        && reports.iter().any(|report| !report.group.is_read_only())
+    {
+        kinds.push(NODE.plural.into());
+    }
     for source in sources
         .iter()
         .filter(|source| is_off_limits(source, sources, snapshot))
@@ -172,4 +177,18 @@ fn is_off_limits(source: &Source, sources: &[&Source], snapshot: &Snapshot) -> b
             .is_some_and(|kind| coverage.has_objects(kind))
     };
     source.hook.is_none() && is_forbidden && sources.iter().any(has_groups)
+}
+
+/// The sources of which the input says nothing, so that having no group of theirs proves nothing.
+pub fn unseen_sources(snapshot: &Snapshot, sources: &[&Source]) -> Vec<&'static str> {
+    let is_seen = |source: &&&Source| {
+        snapshot
+            .coverage
+            .is_listed(source.group_kind.unwrap_or(&NODE))
+    };
+    sources
+        .iter()
+        .filter(|source| !is_seen(source))
+        .map(|source| source.name)
+        .collect()
 }

@@ -28,7 +28,7 @@ use crate::model::{Finding, Group, IfBroken, Kind, Snapshot, StatusMap, Storage}
 use crate::status::{Report, report};
 use crate::time::Time;
 use finalize::Finalizer;
-use input_findings::{input_findings, not_examined};
+use input_findings::{input_findings, not_examined, unseen_sources};
 use kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
 
 /// A source may build on the groups of those before it.
@@ -215,7 +215,8 @@ pub fn subject<'a>(
         snapshot,
         reports,
         findings,
-        not_examined: not_examined(snapshot, SOURCES),
+        not_examined: not_examined(snapshot, SOURCES, reports),
+        unseen_sources: unseen_sources(snapshot, SOURCES),
         now,
         time_source,
     }

@@ -150,3 +150,20 @@ fn a_folder_is_read_by_content_whether_it_is_packed_or_not() {
         );
     }
 }
+
+#[test]
+fn a_folder_is_no_more_whole_than_its_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let read = || run(&[folder.path().to_str().unwrap(), "-o", "ops"], "");
+    let group = json!({"kind": "NodeGroup", "metadata": {"name": "a"}, "spec": {"nodeType": "Static"}, "status": {"nodes": 2}});
+    let node = json!({"kind": "Node", "metadata": {"name": "other"}}).to_string();
+    write("group.json", &group.to_string());
+    write("nodes.json", &node);
+    write("node.json", &node[..node.len() - 5]);
+    read().assert_refused("node.json");
+
+    write("node.json", &node);
+    write("node-groups.json", &group.to_string());
+    assert!(read().stderr.contains("skipped a") && read().stdout.is_empty());
+}

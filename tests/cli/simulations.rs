@@ -6,9 +6,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// These follow from the status's own rules while a node is out, and are true then.
-const EXPECTED: [&str; 2] = ["NotReady", "EmptyZone"];
-
 struct Cluster {
     now: DateTime<Utc>,
     pause: TimeDelta,
@@ -33,11 +30,7 @@ impl Cluster {
         });
         let run = |arguments| feed(&mut command(arguments), snapshot.to_string().as_bytes()).json();
         for finding in entries(&run(&["explain", "-o", "json"])["groups"][0]["findings"]) {
-            assert!(
-                finding["severity"] == "info"
-                    || EXPECTED.contains(&finding["code"].as_str().unwrap()),
-                "{finding}\n{snapshot}"
-            );
+            assert!(finding["severity"] == "info", "{finding}\n{snapshot}");
         }
         json_patch::merge(
             &mut self.group,
