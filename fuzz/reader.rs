@@ -8,5 +8,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = loader.read("", bytes).and_then(|()| loader.finish());
 
     let small_window = 1 + bytes.len() % 300;
-    assert_eq!(transcript(&catalog, bytes, small_window), transcript(&catalog, bytes, 1 << 14));
+    assert_eq!(
+        transcript(&catalog, bytes, small_window),
+        transcript(&catalog, bytes, 1 << 14)
+    );
 });

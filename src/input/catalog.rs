@@ -77,6 +77,7 @@ impl Catalog {
         let is_named_in_full = |resource: &Resource| {
             name.is_some() && (group.is_some() || resource.versions == ["v1"])
         };
+        let name = name.map(str::trim);
         let mut matches = Vec::new();
         for entry in &self.entries {
             if let Some(resource) = entry.kind.resource()

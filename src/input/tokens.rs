@@ -73,6 +73,13 @@ fn decode_next<T: DeserializeOwned>(
     window: &mut Window,
 ) -> Result<(Result<T, DecodeError>, usize)> {
     let dialect = window.dialect;
+    // A string that decodes has ended inside the window, so there is no need to find its end first.
+    if window.next_token()? == b'"' {
+        let json = Json::new(window.rest(), dialect);
+        if let Ok(decoded) = json.parse() {
+            return Ok((Ok(decoded), json.length()));
+        }
+    }
     let value = window.value()?;
     Ok((Json::new(value, dialect).parse(), value.len()))
 }

@@ -1,7 +1,8 @@
 //! One value says all about a kind of object. It has no defaults, so leaving a part out does not compile.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cmp::Ordering;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt::{self, Debug};
 
 use super::status::StatusField;
@@ -148,7 +149,7 @@ impl Resource {
     pub fn is_called(&self, kind: &str) -> bool {
         match self.kind.strip_prefix('*') {
             Some(ending) => kind.ends_with(ending) && kind != ending,
-            None => kind.trim().eq_ignore_ascii_case(self.kind),
+            None => kind.eq_ignore_ascii_case(self.kind),
         }
     }
 
@@ -268,13 +269,19 @@ impl Object {
         Self { weight, ..self }
     }
 
-    pub(super) fn into_entry(
-        mut self,
-        earlier: Option<Box<dyn Value>>,
-    ) -> (String, Box<dyn Value>) {
-        if let (Some(complete_from), Some(earlier)) = (self.complete_from, earlier) {
-            complete_from(&mut *self.value as &mut dyn Any, earlier);
+    pub(super) fn value_type(&self) -> TypeId {
+        (&*self.value as &dyn Any).type_id()
+    }
+
+    pub(super) fn insert_into(self, objects: &mut BTreeMap<String, Box<dyn Value>>) {
+        match objects.entry(self.key) {
+            Entry::Vacant(place) => _ = place.insert(self.value),
+            Entry::Occupied(mut place) => {
+                let earlier = place.insert(self.value);
+                if let Some(complete_from) = self.complete_from {
+                    complete_from(&mut **place.get_mut() as &mut dyn Any, earlier);
+                }
+            }
         }
-        (self.key, self.value)
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that was read, with each object once.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
@@ -91,6 +91,8 @@ impl Cluster {
 /// The objects of one kind.
 #[derive(Debug, Default)]
 struct Table {
+    /// A kind's objects all have one type.
+    object_type: Option<TypeId>,
     objects: BTreeMap<String, Box<dyn Value>>,
     broken: BTreeMap<String, Broken>,
     /// Of the objects whose weight is above 1.
@@ -103,10 +105,14 @@ impl Table {
         self.objects.len() + self.broken.len() + self.extra_weight
     }
 
-    fn remove(&mut self, key: &str) -> Option<Box<dyn Value>> {
+    fn forget_extras(&mut self, key: &str) {
         self.broken.remove(key);
         self.extra_weight -= self.extra_weights.remove(key).unwrap_or(0);
-        self.objects.remove(key)
+    }
+
+    fn remove(&mut self, key: &str) {
+        self.forget_extras(key);
+        self.objects.remove(key);
     }
 }
 
@@ -137,7 +143,7 @@ impl Snapshot {
             Record::Broken(broken) => self.add_broken(*broken),
             Record::Page(page) => self.coverage.add_page(page),
             Record::InList(kind) => self.coverage.mark_in_list(kind),
-            Record::Remove(kind, key) => self.change_table(kind, |table| _ = table.remove(&key)),
+            Record::Remove(kind, key) => self.change_table(kind, |table| table.remove(&key)),
             Record::Forget(kind) => self.change_table(kind, |table| *table = Table::default()),
             Record::EmptyList => self.empty_lists += 1,
             Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
@@ -186,15 +192,15 @@ impl Snapshot {
             self.coverage.add_page(Page::last(kind, Extent::Typed));
         }
         self.change_table(kind, |table| {
-            let earlier = table.remove(&object.key);
+            table.forget_extras(&object.key);
             if object.weight > 1 {
                 table
                     .extra_weights
                     .insert(object.key.clone(), object.weight - 1);
                 table.extra_weight += object.weight - 1;
             }
-            let (key, value) = object.into_entry(earlier);
-            table.objects.insert(key, value);
+            table.object_type = Some(object.value_type());
+            object.insert_into(&mut table.objects);
         });
     }
 
@@ -216,24 +222,27 @@ impl Snapshot {
         self.size
     }
 
-    /// Every object that was decoded as a `T`, by kind and then by key. The order of the input leaves no trace.
-    pub fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
-        // A kind's objects all have one type, so the first one tells whether to look at the rest.
+    fn tables_of<T: Any>(&self) -> impl Iterator<Item = &Table> {
         self.tables
             .values()
+            .filter(|table| table.object_type == Some(TypeId::of::<T>()))
+    }
+
+    /// Every object that was decoded as a `T`, by kind and then by key. The order of the input leaves no trace.
+    pub fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.tables_of::<T>()
             .flat_map(|table| table.objects.values().map_while(|value| downcast(&**value)))
     }
 
     pub fn get<T: Any>(&self, key: &str) -> Option<&T> {
-        self.tables
-            .values()
+        self.tables_of::<T>()
             .find_map(|table| downcast(&**table.objects.get(key)?))
     }
 
     /// The objects whose keys start so, by key.
     pub fn with_prefix<T: Any>(&self, prefix: &str) -> impl Iterator<Item = &T> + use<'_, T> {
         let mut found = Vec::new();
-        for table in self.tables.values() {
+        for table in self.tables_of::<T>() {
             let from_prefix = table
                 .objects
                 .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
