@@ -92,7 +92,7 @@ class Live(Case):
             else:
                 self.cluster.kubectl("uncordon", "web-0")
             until(line, lambda line=line: line in output())
-        files = sorted(folder.glob("*.json"), reverse=True)
+        files = sorted(folder.glob("*.json"))
         self.assertEqual([item["metadata"]["name"] for item in json.loads(files[0].read_text())["nodes"]], ["web-0"])
         changes = json.loads(run(BINARY, "diff", *files, "-o", "json", codes=(1,)).stdout)["changes"]
         self.assertEqual(

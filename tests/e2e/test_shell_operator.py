@@ -80,7 +80,8 @@ class ShellOperator(Case):
         self.expect("worker", nodes=2, desired=None, min=None, instances=None, lastMachineFailures=None, Scaling=None)
 
         cluster.kubectl("delete", "nodegroup", "worker")
-        self.eventually(operator.metrics, {})
+        last_run = 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}'
+        self.eventually(lambda: list(operator.metrics()), [last_run])
 
         contexts = "".join(path.read_text() for path in operator.contexts())
         self.assertIn("d8-node-manager-cloud-provider", contexts)
