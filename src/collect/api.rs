@@ -1,4 +1,4 @@
-//! Lists one kind: in which version, in pages, and what a 404 means.
+//! Lists one kind in pages, and decides what a refusal means.
 
 use std::thread;
 
@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::discovery::Discovery;
 use super::kubectl::{Kubectl, Refusal, is_own_not_found};
 use crate::input::Catalog;
 use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
@@ -18,8 +19,7 @@ const MAX_RESTARTS: usize = 3;
 pub struct Api<'a> {
     pub kubectl: Kubectl,
     catalog: &'a Catalog,
-    /// The reply to `/apis`.
-    groups: Result<Value, ClientError>,
+    discovery: Discovery,
 }
 
 #[derive(Deserialize)]
@@ -46,9 +46,9 @@ impl<'a> Api<'a> {
         match kubectl.connect() {
             Err(error) if Refusal::of(&error) == Refusal::NoReply => Err(error),
             groups => Ok(Self {
+                discovery: Discovery::new(kubectl.clone(), groups),
                 kubectl,
                 catalog,
-                groups,
             }),
         }
     }
@@ -93,6 +93,7 @@ impl<'a> Api<'a> {
             let [name, plural] =
                 [name.clone(), format!("{}s", name.to_lowercase())].map(|text| &*text.leak());
             let version = self
+                .discovery
                 .served_versions(resource)
                 .and_then(|versions| versions.first().copied())
                 .unwrap_or("v1alpha1");
@@ -103,20 +104,18 @@ impl<'a> Api<'a> {
             };
             return self.list_version(kind, &specific, version, query).map(Some);
         }
-        if self
-            .served_versions(resource)
-            .is_some_and(|served| served.is_empty())
-            && self.is_not_served(resource)
-        {
+        if self.discovery.has_no_definition(resource) {
             return Ok(None);
         }
         let mut failure = None;
-        for version in self.versions_to_try(resource) {
+        for version in self.discovery.versions_to_try(resource) {
             match self.list_version(kind, resource, version, query) {
                 Ok(objects) => return Ok(Some(objects)),
                 Err(error) => match Refusal::of(&error) {
                     // The server checks permissions first, and so forbids even what it does not serve.
-                    Refusal::Forbidden if self.is_not_served(resource) => return Ok(None),
+                    Refusal::Forbidden if self.discovery.is_not_served(resource) => {
+                        return Ok(None);
+                    }
                     Refusal::Forbidden => {
                         return Err(ClientError {
                             summary: FORBIDDEN.into(),
@@ -134,92 +133,11 @@ impl<'a> Api<'a> {
                 summary: "the API server failed to list them".into(),
                 ..error
             }),
-            None if self.is_not_served(resource) => Ok(None),
+            None if self.discovery.is_not_served(resource) => Ok(None),
             None => Err(ClientError::new(
                 "the reply was 404, but the API server does not confirm that it lacks this kind",
             )),
         }
-    }
-
-    /// The storage version needs no conversion webhook.
-    fn versions_to_try(&self, resource: &Resource) -> Vec<&'static str> {
-        let mut versions = resource.versions.to_vec();
-        if versions.len() > 1
-            && self
-                .served_versions(resource)
-                .is_none_or(|served| served.len() > 1)
-            && let Ok(definition) = self.definition(resource)
-        {
-            let defined = definition["spec"]["versions"]
-                .as_array()
-                .into_iter()
-                .flatten();
-            let stored: Vec<&Value> = defined
-                .filter(|version| version["storage"] == true)
-                .collect();
-            versions.sort_by_key(|&name| !stored.iter().any(|version| version["name"] == name));
-        }
-        versions
-    }
-
-    fn definition(&self, resource: &Resource) -> Result<Value, ClientError> {
-        let path = format!(
-            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{}",
-            definition_name(resource)
-        );
-        self.kubectl.get_object(&path, "CustomResourceDefinition")
-    }
-
-    /// Those of the resource's API group. None if discovery failed.
-    fn served_versions(&self, resource: &Resource) -> Option<Vec<&str>> {
-        let groups = self.groups.as_ref().ok()?["groups"].as_array()?;
-        let own = groups
-            .iter()
-            .filter(|group| group["name"] == resource.group());
-        Some(
-            own.filter_map(|group| group["versions"].as_array())
-                .flatten()
-                .filter_map(|version| version["version"].as_str())
-                .collect(),
-        )
-    }
-
-    /// True only if the server says so. Discovery may be stale, so a CRD that we may read has the last word.
-    fn is_not_served(&self, resource: &Resource) -> bool {
-        let is_built_in =
-            resource.group().is_empty() || ["policy", "events.k8s.io"].contains(&resource.group());
-        if is_built_in {
-            return false;
-        }
-        match self.definition(resource) {
-            Ok(_) => false,
-            Err(error) if is_own_not_found(&error, &definition_name(resource)) => true,
-            Err(error) if Refusal::of(&error) == Refusal::Forbidden => {
-                self.is_absent_from_discovery(resource)
-            }
-            Err(_) => false,
-        }
-    }
-
-    fn is_absent_from_discovery(&self, resource: &Resource) -> bool {
-        let Some(versions) = self.served_versions(resource) else {
-            return false;
-        };
-        versions.iter().all(|version| {
-            let list = self.kubectl.get_object(
-                &format!("/apis/{}", resource.api_version(version)),
-                "APIResourceList",
-            );
-            let resources = list
-                .as_ref()
-                .ok()
-                .and_then(|list| list["resources"].as_array());
-            resources.is_some_and(|resources| {
-                resources
-                    .iter()
-                    .all(|served| served["name"] != resource.plural)
-            })
-        })
     }
 
     fn list_version(
@@ -303,10 +221,6 @@ impl<'a> Api<'a> {
             Ok(lines)
         })
     }
-}
-
-fn definition_name(resource: &Resource) -> String {
-    format!("{}.{}", resource.plural, resource.group())
 }
 
 fn path_of(resource: &Resource, api_version: &str) -> String {

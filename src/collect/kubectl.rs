@@ -10,6 +10,7 @@ use crate::sources::collection::{ClientError, Host};
 
 const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
 
+#[derive(Clone)]
 pub struct Kubectl {
     program: String,
     /// The rest of the variable's words, and then the user's flags.

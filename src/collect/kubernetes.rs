@@ -17,7 +17,8 @@ use crate::sources::{SOURCES, Source};
 /// Lists the kinds whose objects are groups, and returns the sources that the cluster may have.
 pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Source> {
     console::progress("Collecting node groups…");
-    let mut present = Vec::new();
+    let (mut present, mut unused) = (Vec::new(), Vec::new());
+    let mut has_groups = false;
     thread::scope(|scope| {
         let mut lists = Vec::new();
         for &source in SOURCES {
@@ -25,15 +26,13 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Sou
                 .group_kind
                 .filter(|kind| source.cluster_kinds.contains(kind))
             {
-                lists.push((
-                    source,
-                    kind,
-                    scope.spawn(move || api.list_if_served(kind, &Query::default())),
-                ));
+                let groups = scope.spawn(move || api.list_if_served(kind, &Query::default()));
+                let lacks_root = scope.spawn(move || lacks_root_objects(api, source));
+                lists.push((source, kind, groups, lacks_root));
             }
         }
-        for (source, kind, list) in lists {
-            let outcome = list
+        for (source, kind, groups, lacks_root) in lists {
+            let outcome = groups
                 .join()
                 .unwrap_or_else(|_| Err(ClientError::new("the listing broke off")));
             let is_present = match &outcome {
@@ -43,10 +42,27 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Sou
             if is_present {
                 present.push(source);
             }
+            match &outcome {
+                Ok(Some(groups)) if !groups.is_empty() => has_groups = true,
+                Ok(_) if lacks_root.join().unwrap_or(false) => unused.push(source.name),
+                _ => {}
+            }
             collection.add_lines(kind, outcome.map(Option::unwrap_or_default));
         }
     });
+    // Every Deckhouse serves Cluster API's kinds, and each kind that we ask for costs a start of kubectl.
+    if has_groups {
+        present.retain(|source| !unused.contains(&source.name));
+    }
     present
+}
+
+fn lacks_root_objects(api: &Api, source: &Source) -> bool {
+    let Some(kind) = source.root_kind else {
+        return false;
+    };
+    api.list(kind, &Query::default())
+        .is_ok_and(|objects| objects.is_empty())
 }
 
 /// A status ConfigMap whose group is not in the snapshot gets deleted, so these go before the groups too.

@@ -4,6 +4,7 @@ mod api;
 mod args;
 mod children;
 mod client;
+mod discovery;
 mod evidence;
 mod kubectl;
 mod kubernetes;

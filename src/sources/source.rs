@@ -28,6 +28,9 @@ pub struct Source {
     pub extend_groups: for<'a> fn(&'a Snapshot, &mut Vec<Group<'a>>, Time),
     /// The kind whose objects are its groups, if it has one.
     pub group_kind: Option<&'static Kind>,
+    /// The kind that all its objects belong to. Where another source has groups, and there is no object of this
+    /// kind or of `group_kind`, `collect` does not ask for the rest.
+    pub root_kind: Option<&'static Kind>,
     /// The label by which the objects of a kind name their group, where they have one.
     pub group_labels: &'static [(&'static Kind, &'static str)],
     /// Whether a group that is not in this snapshot is certainly gone.
@@ -127,6 +130,7 @@ impl Source {
             is_last_resort: false,
             extend_groups: |_, _, _| {},
             group_kind: None,
+            root_kind: None,
             group_labels: &[],
             lists_every_group: |_| false,
             input_errors: |_| Vec::new(),

@@ -32,6 +32,10 @@ class Faults(Case):
 
         with self.subTest("discovery is stale"):
             self.assertEqual(len(self.collect(stale_discovery)["instances"]), 2)
+        with self.subTest("discovery is stale and CRDs are forbidden"):
+            status = json.dumps({"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Forbidden"})
+            forbidden = answer("customresourcedefinitions", 403, status)
+            self.assertEqual(len(self.collect(lambda path: stale_discovery(path) or forbidden(path))["instances"]), 2)
         with self.subTest("discovery is down"):
             snapshot = self.collect(lambda path: (503, "wait") if path == "/apis" else None)
             self.assertEqual((len(snapshot["instances"]), snapshot["capi_instances"]), (2, []))

@@ -82,7 +82,11 @@ class ReadOnly(Case):
     def test_deckhouses_own_account_need_not_see_other_namespaces(self):
         cluster = self.serve("v1beta2", ["nodegroup", "mcm"])
         cluster.create(*secrets(worker="one"), *staffed("worker", 1))
-        self.replace_all(objects_in(RECORDINGS / "cluster-api-v1beta2/healthy.json"))
+        self.assertNotIn("cluster_api_clusters", json.loads(self.collect()))
+        healthy = objects_in(RECORDINGS / "cluster-api-v1beta2/healthy.json")
+        self.replace_all([item for item in healthy if item["kind"] != "MachineDeployment"])
+        self.assertIn("cluster_api_clusters", json.loads(self.collect()))
+        self.replace_all(healthy)
         groups, _ = self.explain(self.collect())
         self.assertEqual([group["name"] for group in groups], ["batch", "lab-machines", "worker", "workers"])
 

@@ -38,6 +38,7 @@ pub static SOURCE: Source = Source {
         ..NodeUse::new(&[], &[])
     },
     group_kind: Some(&DEPLOYMENT),
+    root_kind: Some(&CLUSTER),
     input_errors,
     diagnose_cluster: diagnose::unreachable_clusters,
     ..Source::new(NAME, group::groups)
