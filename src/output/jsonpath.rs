@@ -1,6 +1,6 @@
 //! `-o jsonpath=`: RFC 9535, and the simple forms that people know from kubectl.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use jsonpath_rust::parser::model::JpQuery;
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
@@ -12,6 +12,8 @@ use crate::text::printable;
 /// The parser recurses, and backtracks at every level.
 const MAX_NESTING: usize = 8;
 const MAX_BYTES: usize = 2048;
+/// The library needs the document as a tree, which takes some ten times the memory of its text.
+const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -47,6 +49,11 @@ impl Query {
 
     /// One match to a line. Strings print bare, so a terminal gets them escaped.
     pub fn run(&self, document: &impl Serialize, for_terminal: bool) -> Result<String> {
+        ensure!(
+            serde_json::to_writer(vec![0; MAX_DOCUMENT_BYTES].as_mut_slice(), document).is_ok(),
+            "the result is over JSONPath's limit of {} MiB; use `-o json` and jq",
+            MAX_DOCUMENT_BYTES >> 20
+        );
         let document = serde_json::to_value(document)?;
         let mut matches = vec![&document];
         for stage in &self.stages {
@@ -122,6 +129,14 @@ fn standard_form(expression: &str) -> Result<String, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_document_that_would_not_fit_in_memory_is_refused() {
+        let query = Query::parse("$[1]").unwrap();
+        assert_eq!(query.run(&("a", 7), false).unwrap(), "7\n");
+        let error = query.run(&("a".repeat(MAX_DOCUMENT_BYTES), 7), false);
+        assert!(error.unwrap_err().to_string().contains("limit of 16 MiB"));
+    }
 
     #[test]
     fn kubectls_forms_become_standard() {

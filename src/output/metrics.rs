@@ -1,7 +1,6 @@
 //! Samples as operations for shell-operator, and as Prometheus text.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use anyhow::Result;
 use prometheus::{IntGaugeVec, Opts, Registry, TextEncoder};
@@ -56,28 +55,31 @@ pub fn operations<'a>(samples: &'a [Sample], group: &'a str) -> Vec<MetricOperat
     operations
 }
 
+/// One gauge at a time, because the library's copy of a sample is many times its size.
 pub fn exposition(samples: &[Sample]) -> Result<String> {
+    let mut by_name: BTreeMap<&str, Vec<&Sample>> = BTreeMap::new();
+    for sample in samples {
+        by_name.entry(sample.gauge.name).or_default().push(sample);
+    }
+    let mut text = String::new();
+    for samples in by_name.values() {
+        TextEncoder::new().encode_utf8(&registry_of(samples)?.gather(), &mut text)?;
+    }
+    Ok(text)
+}
+
+/// For samples of one gauge.
+fn registry_of(samples: &[&Sample]) -> Result<Registry> {
     let registry = Registry::new();
-    let mut families = BTreeMap::new();
-    for Sample {
-        gauge,
-        value,
-        labels,
-    } in samples
-    {
-        let (names, values): (Vec<&str>, Vec<&str>) = labels
-            .iter()
-            .map(|(name, value)| (*name, value.as_str()))
-            .unzip();
-        let family = match families.entry(gauge.name) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let family = IntGaugeVec::new(Opts::new(gauge.name, gauge.help), &names)?;
-                registry.register(Box::new(family.clone()))?;
-                new.insert(family)
-            }
-        };
+    let Some(Sample { gauge, labels, .. }) = samples.first() else {
+        return Ok(registry);
+    };
+    let names: Vec<&str> = labels.iter().map(|(name, _)| *name).collect();
+    let family = IntGaugeVec::new(Opts::new(gauge.name, gauge.help), &names)?;
+    for Sample { labels, value, .. } in samples {
+        let values: Vec<&str> = labels.iter().map(|(_, value)| value.as_str()).collect();
         family.get_metric_with_label_values(&values)?.set(*value);
     }
-    Ok(TextEncoder::new().encode_to_string(&registry.gather())?)
+    registry.register(Box::new(family))?;
+    Ok(registry)
 }
