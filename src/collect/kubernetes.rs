@@ -18,7 +18,6 @@ use crate::sources::{SOURCES, Source};
 pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Source> {
     console::progress("Collecting node groups…");
     let (mut present, mut unused) = (Vec::new(), Vec::new());
-    let mut has_groups = false;
     thread::scope(|scope| {
         let mut lists = Vec::new();
         for &source in SOURCES {
@@ -42,19 +41,25 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Sou
             if is_present {
                 present.push(source);
             }
-            match &outcome {
-                Ok(Some(groups)) if !groups.is_empty() => has_groups = true,
-                Ok(_) if lacks_root.join().unwrap_or(false) => unused.push(source.name),
-                _ => {}
+            let groups = outcome.map(Option::unwrap_or_default);
+            if groups.as_ref().is_ok_and(Vec::is_empty) && lacks_root.join().unwrap_or(false) {
+                unused.push(source.name);
             }
-            collection.add_lines(kind, outcome.map(Option::unwrap_or_default));
+            collection.add_lines(kind, groups);
         }
     });
     // Every Deckhouse serves Cluster API's kinds, and each kind that we ask for costs a start of kubectl.
-    if has_groups {
+    if present.iter().any(|source| has_groups(collection, source)) {
         present.retain(|source| !unused.contains(&source.name));
     }
     present
+}
+
+fn has_groups(collection: &Collection, source: &Source) -> bool {
+    source
+        .group_kind
+        .and_then(|kind| collection.lists.get(kind))
+        .is_some_and(|groups| !groups.is_empty())
 }
 
 fn lacks_root_objects(api: &Api, source: &Source) -> bool {

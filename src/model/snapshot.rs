@@ -230,8 +230,12 @@ impl Snapshot {
 
     /// Every object that was decoded as a `T`, by kind and then by key. The order of the input leaves no trace.
     pub fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
-        self.tables_of::<T>()
-            .flat_map(|table| table.objects.values().map_while(|value| downcast(&**value)))
+        self.tables_of::<T>().flat_map(|table| {
+            table
+                .objects
+                .values()
+                .filter_map(|value| downcast(&**value))
+        })
     }
 
     pub fn get<T: Any>(&self, key: &str) -> Option<&T> {
