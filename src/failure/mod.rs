@@ -10,7 +10,7 @@ mod words;
 
 pub use class::Class;
 pub use matcher::classify;
-pub use redact::{redact, redact_in_place, redact_messages};
+pub use redact::{MASK, redact, redact_in_place, redact_messages};
 
 use crate::text::cut;
 use crate::time::Time;

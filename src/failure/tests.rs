@@ -1,12 +1,16 @@
 use super::*;
 
-#[test]
-fn each_sample_gets_its_class() {
-    let samples = std::fs::read_to_string(concat!(
+fn samples() -> String {
+    std::fs::read_to_string(concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/testdata/failure-messages.tsv"
     ))
-    .unwrap();
+    .unwrap()
+}
+
+#[test]
+fn each_sample_gets_its_class() {
+    let samples = samples();
     let samples = samples.lines().map(|line| line.split_once('\t').unwrap());
     let judged = samples.map(|(class, message)| (class, classify(message).to_string(), message));
     let wrong: Vec<_> = judged.filter(|(class, found, _)| class != found).collect();
@@ -33,5 +37,12 @@ fn every_phrase_is_made_of_words_that_a_message_can_have() {
         {
             assert_eq!(words::words(word), [word], "in {phrase:?}");
         }
+    }
+}
+
+#[test]
+fn masking_leaves_every_sample_as_it_is() {
+    for line in samples().lines() {
+        assert_eq!(redact(line), line);
     }
 }

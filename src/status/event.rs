@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 
-use crate::failure::{Failure, PLACEHOLDER, redact};
+use crate::failure::{Failure, MASK, PLACEHOLDER, redact};
 use crate::model::{Group, MANAGED_BY_LABEL, OWN_NAME, Storage};
 use crate::text::{cut, digest, name_part, non_empty};
 use crate::time::Time;
@@ -90,7 +90,10 @@ fn fingerprint(uid: &str, cause: Option<&Failure>, note: &str) -> String {
     };
     let anonymous = without_name(note, cause.map_or("", |cause| &cause.name));
     let mut words: Vec<&str> = anonymous.split_whitespace().collect();
-    words.retain(|word| !word.contains(|character: char| character.is_ascii_digit()));
+    // A credential nearly always has a digit, so a collected snapshot, in which it is masked, gives the same name.
+    words.retain(|word| {
+        !word.contains(|character: char| character.is_ascii_digit()) && !word.contains(MASK)
+    });
     digest(&[uid, &period, &words.join(" ")])
 }
 
@@ -151,6 +154,16 @@ mod tests {
                 "an earlier period",
                 name("alpha", "alpha: quota of 40 is used", 6),
                 false,
+            ),
+            (
+                "a credential",
+                name("alpha", "alpha: quota of 40 is used token=a1", 2),
+                true,
+            ),
+            (
+                "a masked one",
+                name("alpha", "alpha: quota of 40 is used token=***", 2),
+                true,
             ),
             ("another cause", name("alpha", "alpha: no host", 2), false),
         ] {
