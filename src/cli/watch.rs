@@ -1,7 +1,8 @@
 //! The command `watch`.
 
 use std::collections::VecDeque;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Instant;
 use std::{fs, thread};
@@ -111,7 +112,16 @@ impl Watcher<'_> {
 fn record(directory: &Path, look: &Look) -> Result<()> {
     let path = directory.join(look.time.format("%Y%m%dT%H%M%S%.3fZ.json").to_string());
     let unfinished = directory.join(".unfinished");
-    fs::write(&unfinished, &look.json)
+    write_private(&unfinished, &look.json)
         .and_then(|()| fs::rename(&unfinished, &path))
         .with_context(|| path.display().to_string())
+}
+
+/// A snapshot shows names and addresses, so only its owner may read it.
+fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    // A file that an interrupted run left behind would keep its mode.
+    _ = fs::remove_file(path);
+    let mut options = fs::OpenOptions::new();
+    options.write(true).create_new(true).mode(0o600);
+    options.open(path)?.write_all(text.as_bytes())
 }

@@ -11,6 +11,7 @@ use super::kubectl::{Kubectl, Refusal, is_own_not_found};
 use crate::input::Catalog;
 use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
 use crate::sources::collection::{ClientError, Collection, FORBIDDEN, Query, to_line};
+use crate::sources::kubernetes::is_foreign_event;
 
 /// Each page costs a start of kubectl, and is held whole: 2,500 Nodes are some 20 MB.
 const PAGE_SIZE: usize = 2500;
@@ -180,11 +181,14 @@ impl<'a> Api<'a> {
         let first_page = format!("{path}?{}", parameters(resource, query));
         let lines_of = |reply: Vec<u8>| {
             let page: Items = serde_json::from_slice(&reply).map_err(|_| not_a_list())?;
-            page.items
-                .unwrap_or_default()
-                .iter()
-                .map(|item| line_of(item.get().as_bytes()))
-                .collect::<Result<Vec<_>, _>>()
+            let mut lines = Vec::new();
+            for item in page.items.unwrap_or_default() {
+                let line = line_of(item.get().as_bytes())?;
+                if !is_foreign_event(kind, &line) {
+                    lines.push(line);
+                }
+            }
+            Ok::<_, ClientError>(lines)
         };
         // Each page is cut down while the server writes the next.
         thread::scope(|scope| {

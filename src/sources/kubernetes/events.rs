@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::meta::{Meta, NAME, TYPE};
-use crate::decode::Json;
+use crate::decode::{Dialect, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Values};
 use crate::model::{
@@ -18,7 +18,16 @@ const AUTOSCALER_REASONS: [&str; 5] = [
     "ClusterUnhealthy",
     "MaxNodesTotalReached",
 ];
-const REFERENCE: &[Field] = &[Values(&["kind", "name", "namespace"])];
+const REFERENCE: &[Field] = &[Values(&["apiVersion", "kind", "name", "namespace"])];
+/// Tenants have kinds of similar names, such as KubeVirt's VirtualMachineInstance. An empty group is the core API's.
+const MACHINE_API_GROUPS: [&str; 6] = [
+    "",
+    "deckhouse.io",
+    "machine.sapcloud.io",
+    "cluster.x-k8s.io",
+    "infrastructure.cluster.x-k8s.io",
+    "controlplane.cluster.x-k8s.io",
+];
 
 pub static CLUSTER_EVENT: Kind = Kind {
     binding: "cluster_events",
@@ -75,8 +84,9 @@ struct Wire<'a> {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Reference {
+    api_version: String,
     kind: String,
     name: String,
     namespace: String,
@@ -88,17 +98,29 @@ struct Series {
     last_observed_time: Stamp,
 }
 
+/// Whether `object` is an Event about something that we do not read. Its message may hold a tenant's secrets.
+pub fn is_foreign_event(kind: &Kind, object: &str) -> bool {
+    *kind == CLUSTER_EVENT
+        && matches!(
+            decode(&Json::new(object.as_bytes(), Dialect::Json)),
+            Ok(None)
+        )
+}
+
 fn decode(json: &Json) -> Decoded {
     let mut wire: Wire = json.parse()?;
     let Reference {
+        api_version,
         kind,
         name,
         namespace,
     } = wire.involved_object;
-    let is_about_machine = kind == "Node"
-        || kind == "NodeGroup"
-        || kind.contains("Machine")
-        || kind.ends_with("Instance");
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    let is_machine_kind = matches!(
+        kind.as_str(),
+        "Node" | "NodeGroup" | "Instance" | "StaticInstance"
+    ) || kind.contains("Machine") && !kind.starts_with("VirtualMachine");
+    let is_about_machine = is_machine_kind && MACHINE_API_GROUPS.contains(&group);
     // cluster-autoscaler writes these about a Pod, or about its own status ConfigMap.
     let is_about_scale_up = wire.reason == "NotTriggerScaleUp"
         || kind == "ConfigMap" && AUTOSCALER_REASONS.contains(&wire.reason.as_str());

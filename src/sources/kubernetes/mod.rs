@@ -7,7 +7,7 @@ mod pods;
 mod quantity;
 mod stored;
 
-pub use events::CLUSTER_EVENT;
+pub use events::{CLUSTER_EVENT, is_foreign_event};
 pub use node::{NODE, nodes_by_label};
 pub use pods::{BUDGET, POD};
 pub use stored::{EVENT, STATUS_MAP};
