@@ -1,5 +1,6 @@
 //! The table of kinds that the reader is handed. It is all that the reader knows about them.
 
+use super::contradictions::Comparison;
 use crate::decode::{Dialect, Json};
 use crate::fields::Fields;
 use crate::model::{
@@ -14,6 +15,8 @@ pub struct Catalog {
     pub archive_members: Vec<ArchiveMember>,
     /// For the snapshot. Its Nodes keep this label too.
     pub group_label: Option<&'static str>,
+    /// The kinds on which the files must agree. Of any other, the later object simply wins.
+    pub comparisons: Vec<Comparison>,
 }
 
 #[derive(Clone, Copy)]

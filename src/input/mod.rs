@@ -2,6 +2,7 @@
 
 mod archive;
 mod catalog;
+mod contradictions;
 mod head;
 mod limits;
 mod namesakes;
@@ -20,11 +21,13 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
 pub use catalog::{ArchiveMember, Catalog};
+pub use contradictions::{Comparison, Facts};
 pub use head::FORMAT_VERSION;
 pub use limits::check_group_count;
 pub use text::documents;
 
 use crate::model::{Record, Snapshot};
+use contradictions::Contradictions;
 use limits::{Capped, Exceeded, MAX_EVIDENCE, MAX_KEPT, MAX_UNPACKED_BYTES};
 use namesakes::Namesakes;
 use text::{Bytes, read_start};
@@ -36,6 +39,7 @@ pub struct Loader<'a> {
     snapshot: Snapshot,
     totals: Totals,
     namesakes: Namesakes,
+    contradictions: Contradictions,
     evidence: usize,
 }
 
@@ -46,6 +50,7 @@ impl<'a> Loader<'a> {
             snapshot: Snapshot::default(),
             totals: Totals::default(),
             namesakes: Namesakes::default(),
+            contradictions: Contradictions::new(&catalog.comparisons),
             evidence: 0,
         }
     }
@@ -75,6 +80,7 @@ impl<'a> Loader<'a> {
             }
             if self.snapshot.size() <= MAX_KEPT {
                 self.namesakes.note(file, &record);
+                self.contradictions.note(file, &record);
                 self.snapshot.add(record);
             }
         };
@@ -123,6 +129,7 @@ impl<'a> Loader<'a> {
         }
         self.snapshot.check()?;
         self.snapshot.group_label = self.catalog.group_label;
+        self.snapshot.contradictions = self.contradictions.into_messages();
         Ok(self.snapshot)
     }
 }

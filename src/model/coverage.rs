@@ -38,6 +38,11 @@ impl Page {
         }
     }
 
+    /// Whether this is a whole list of one kind, with nothing in it.
+    pub fn is_empty_list(&self) -> bool {
+        self.extent == Extent::Typed && self.items == 0 && self.next.is_empty()
+    }
+
     pub fn vouched(kind: &'static Kind) -> Self {
         Self::last(kind, Extent::Vouched)
     }

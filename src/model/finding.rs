@@ -59,6 +59,7 @@ pub enum Code {
     OrphanNode,
     InputIncomplete,
     StackFailed,
+    StackCheckFailed,
     NodesUnusable,
     NodesInGrace,
     ScalingUp,

@@ -269,6 +269,10 @@ impl Object {
         Self { weight, ..self }
     }
 
+    pub fn value<T: Any>(&self) -> Option<&T> {
+        (&*self.value as &dyn Any).downcast_ref()
+    }
+
     pub(super) fn value_type(&self) -> TypeId {
         (&*self.value as &dyn Any).type_id()
     }

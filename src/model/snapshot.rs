@@ -16,6 +16,8 @@ pub enum Record {
     Object(&'static Kind, Object),
     Broken(Box<Broken>),
     Page(Page),
+    /// A list or an array begins.
+    ListStart,
     /// Objects of this kind stood in a list or an array.
     InList(&'static Kind),
     /// A watch has seen this object go, or be replaced.
@@ -133,6 +135,8 @@ pub struct Snapshot {
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
     pub has_filtered_objects: bool,
     pub warnings: Vec<String>,
+    /// Where the files disagree, if the reader was asked to compare them.
+    pub contradictions: Vec<String>,
 }
 
 impl Snapshot {
@@ -142,6 +146,7 @@ impl Snapshot {
             Record::Object(kind, object) => self.add_object(kind, object),
             Record::Broken(broken) => self.add_broken(*broken),
             Record::Page(page) => self.coverage.add_page(page),
+            Record::ListStart => {}
             Record::InList(kind) => self.coverage.mark_in_list(kind),
             Record::Remove(kind, key) => self.change_table(kind, |table| table.remove(&key)),
             Record::Forget(kind) => self.change_table(kind, |table| *table = Table::default()),

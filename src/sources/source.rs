@@ -2,7 +2,7 @@
 
 use super::collection::{Collection, Host, Query};
 use crate::fields::Field;
-use crate::input::ArchiveMember;
+use crate::input::{ArchiveMember, Comparison};
 use crate::model::{Finding, Group, Kind, Snapshot, StatusField};
 use crate::status::Report;
 use crate::status::metrics::Sample;
@@ -45,6 +45,8 @@ pub struct Source {
     pub diagnose_cluster: fn(&Snapshot, &[Report], Time) -> Vec<Finding>,
     /// Its own metrics, beside those of every group.
     pub samples: fn(&Snapshot) -> Vec<Sample>,
+    /// The kinds that its plans rest on. Files that disagree on one are refused.
+    pub comparisons: &'static [Comparison],
     /// None for a source that is only explained: nothing is written for its groups.
     pub hook: Option<HookSpec>,
 }
@@ -138,6 +140,7 @@ impl Source {
             diagnose: |_, _, _| Vec::new(),
             diagnose_cluster: |_, _, _| Vec::new(),
             samples: |_| Vec::new(),
+            comparisons: &[],
             hook: None,
         }
     }

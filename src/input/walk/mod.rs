@@ -157,6 +157,7 @@ impl<'a> Walker<'a> {
             (b'[', _) => {
                 let mut array = Brackets::open(&mut self.window)?;
                 let mut kinds = Vec::new();
+                self.emit(Record::ListStart);
                 while array.next_entry(&mut self.window)? {
                     self.count_object()?;
                     self.value(place)?;

@@ -8,7 +8,7 @@ mod quantity;
 mod stored;
 
 pub use events::{CLUSTER_EVENT, is_foreign_event};
-pub use node::{NODE, nodes_by_label};
+pub use node::{NODE, NODE_COMPARISON, nodes_by_label};
 pub use pods::{BUDGET, POD};
 pub use stored::{EVENT, STATUS_MAP};
 

@@ -1,6 +1,6 @@
 //! Decodes a Node. Of its labels and annotations, only those that some source lists are kept.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use serde::de::{MapAccess, Visitor};
@@ -12,6 +12,7 @@ use crate::decode::{DecodeError, Json, Raw, Str};
 use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, TextWithout, Values};
 use crate::fields::{Fields, Test};
+use crate::input::{Comparison, Facts};
 use crate::model::{
     Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Problem, Resource,
     Scope, Snapshot, StatusField, Tags, Taint,
@@ -82,6 +83,28 @@ pub static NODE: Kind = Kind {
     if_broken: IfBroken::SkipGroupAt(&[]),
     unknown_without: &[StatusField::Nodes],
 };
+
+pub static NODE_COMPARISON: Comparison = Comparison::new(&NODE, facts).in_one_list();
+
+fn facts(object: &Object) -> Option<Facts> {
+    let node: &Node = object.value()?;
+    let annotations: BTreeMap<_, _> = node
+        .annotations
+        .keys()
+        .map(|key| (key, node.annotations.get(key)))
+        .collect();
+    Some(vec![
+        ("uid", node.uid.clone()),
+        ("provider ID", node.provider_id.clone()),
+        ("readiness", node.ready.to_string()),
+        (
+            "cordon or taints",
+            format!("{} {}", node.cordoned, node.is_leaving()),
+        ),
+        ("role", node.is_control_plane().to_string()),
+        ("annotations", format!("{annotations:?}")),
+    ])
+}
 
 /// The Nodes that have this label, by its value and in name order.
 pub fn nodes_by_label<'a>(snapshot: &'a Snapshot, key: &str) -> HashMap<&'a str, Vec<&'a Node>> {
