@@ -18,11 +18,14 @@ pub struct CollectArgs {
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
     /// Also gather this Magnum cluster's node groups
-    #[arg(long, value_name = "NAME_OR_UUID", conflicts_with = "kops_cluster")]
+    #[arg(long, value_name = "NAME_OR_UUID", group = "openstack")]
     pub magnum_cluster: Option<String>,
     /// Also gather this kOps cluster's instance groups and servers
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", group = "openstack")]
     pub kops_cluster: Option<String>,
+    /// Log in to OpenStack with this cloud-config file, instead of the OS_* variables
+    #[arg(long, value_name = "FILE", requires = "openstack")]
+    pub cloud_config: Option<PathBuf>,
     /// Take the Cluster and InstanceGroups from this JSON or YAML file, instead of running kops
     #[arg(long, value_name = "FILE", requires = "kops_cluster")]
     pub kops_spec: Option<PathBuf>,

@@ -40,35 +40,31 @@ impl Host for ThisMachine {
 }
 
 pub fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, ClientError> {
-    run_within(TIMEOUT, program, arguments)
+    run_command(Command::new(program).args(arguments))
 }
 
-fn run_within(
-    limit: Duration,
-    program: &str,
-    arguments: &[impl AsRef<OsStr>],
-) -> Result<Vec<u8>, ClientError> {
+pub fn run_command(command: &mut Command) -> Result<Vec<u8>, ClientError> {
+    run_within(TIMEOUT, command)
+}
+
+fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientError> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let credentials = credentials_of(command);
     let failed = |error: io::Error| match error.kind() {
         ErrorKind::NotFound => ClientError::new(format!("{program} is not on PATH; install it")),
         _ => ClientError::new(format!("cannot run {program}: {error}")),
     };
-    let mut command = Command::new(program);
     // A client that is written in Go spends a good part of its short life collecting garbage.
     if env::var_os("GOGC").is_none() {
         command.env("GOGC", "400");
     }
-    let child = children::spawn(
-        command
-            .args(arguments)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped()),
-    )
-    .map_err(failed)?;
+    let child =
+        children::spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped())).map_err(failed)?;
     let (stdout, stderr) = (child.take_stdout(), child.take_stderr());
     let (chunk_sender, chunks) = mpsc::channel();
     let (line_sender, lines) = mpsc::channel();
     thread::spawn(move || stdout.map(|pipe| send_chunks(pipe, &chunk_sender)));
-    thread::spawn(move || stderr.map(|pipe| send_lines(pipe, &line_sender)));
+    thread::spawn(move || stderr.map(|pipe| send_lines(pipe, &credentials, &line_sender)));
 
     let Some(status) = child.wait_timeout(limit).map_err(failed)? else {
         child.kill().and_then(|()| child.wait()).map_err(failed)?;
@@ -100,9 +96,12 @@ fn send_chunks(mut pipe: impl Read, sender: &Sender<Vec<u8>>) {
     }
 }
 
-fn send_lines(pipe: impl Read, sender: &Sender<String>) {
+fn send_lines(pipe: impl Read, credentials: &[String], sender: &Sender<String>) {
     for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
-        let line = without_credentials(String::from_utf8_lossy(&line).trim());
+        let mut line = String::from_utf8_lossy(&line).trim().to_owned();
+        for credential in credentials {
+            line = line.replace(credential, "***");
+        }
         // A login plugin may be waiting for the user to open this address.
         let is_complaint =
             line.to_lowercase().contains("error") || line.starts_with("Unable to connect");
@@ -115,19 +114,23 @@ fn send_lines(pipe: impl Read, sender: &Sender<String>) {
     }
 }
 
-fn without_credentials(line: &str) -> String {
-    let mut line = line.to_owned();
-    for (name, value) in env::vars_os() {
-        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+/// The secrets in the command's environment, which a client may repeat in an error.
+fn credentials_of(command: &Command) -> Vec<String> {
+    let added = command
+        .get_envs()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
+    let mut credentials = Vec::new();
+    for (name, value) in env::vars_os().chain(added) {
+        let name = name.to_string_lossy();
         if value.len() > 3
             && ["PASSWORD", "SECRET", "TOKEN"]
                 .iter()
                 .any(|word| name.contains(word))
         {
-            line = line.replace(&*value, "***");
+            credentials.push(value.to_string_lossy().into_owned());
         }
     }
-    line
+    credentials
 }
 
 #[cfg(test)]
@@ -136,7 +139,7 @@ mod tests {
 
     #[test]
     fn a_client_that_hangs_is_stopped() {
-        let error = run_within(Duration::ZERO, "sleep", &["600"]).unwrap_err();
+        let error = run_within(Duration::ZERO, Command::new("sleep").arg("600")).unwrap_err();
         assert_eq!(error.summary, "sleep gave no answer in 0 seconds");
     }
 

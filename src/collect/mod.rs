@@ -8,6 +8,7 @@ mod discovery;
 mod evidence;
 mod kubectl;
 mod kubernetes;
+mod login;
 mod selection;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ pub use crate::sources::collection::FORBIDDEN;
 pub use args::{CollectArgs, Grouping, Target};
 pub use children::stop_all as stop_clients;
 pub use client::ThisMachine;
+pub use login::{CLOUD_CONFIG_VARIABLE, LoggedIn};
 
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
@@ -64,6 +66,7 @@ pub fn all_contexts(args: &CollectArgs) -> Result<Vec<String>> {
 }
 
 pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<Collection> {
+    let host = LoggedIn::new(args.cloud_config.as_deref())?;
     let mut collection = Collection::default();
     for path in &args.vsphere_files {
         vsphere::collect::add_file(&ThisMachine, &mut collection, path)?;
@@ -90,15 +93,10 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
         }
     }
     if let Some(cluster) = &args.magnum_cluster {
-        magnum::collect::gather(&ThisMachine, &mut collection, cluster);
+        magnum::collect::gather(&host, &mut collection, cluster);
     }
     if let Some(cluster) = &args.kops_cluster {
-        kops::collect::gather(
-            &ThisMachine,
-            &mut collection,
-            cluster,
-            args.kops_spec.as_deref(),
-        );
+        kops::collect::gather(&host, &mut collection, cluster, args.kops_spec.as_deref());
     }
     if let Some(api) = &api {
         let selection = Selection::new(&mut collection, &present, target.groups);

@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::collect::{self, ThisMachine};
+use crate::collect::{self, CLOUD_CONFIG_VARIABLE, LoggedIn, ThisMachine};
 use crate::input::{Catalog, Loader};
 use crate::model::{Kind, Page, Record, Resource, Snapshot};
 use crate::sources::collection::{Collection, Host};
-use crate::sources::{self, HookSpec, Source, Switch};
+use crate::sources::{self, HookSpec, Source, Switch, openstack};
 
 pub const SOURCES_VARIABLE: &str = "NODEGROUP_STATUS_SOURCES";
 
@@ -135,7 +135,12 @@ impl Hook {
             loader.add(Record::Page(Page::vouched(binding.kind)));
         }
         let mut collection = Collection::default();
-        (self.spec.collect)(&ThisMachine, &mut collection)?;
+        let cloud_config = ThisMachine
+            .variable(CLOUD_CONFIG_VARIABLE)
+            .filter(|_| openstack::is_used_by(self.source));
+        let host =
+            LoggedIn::new(cloud_config.as_deref().map(Path::new)).context(CLOUD_CONFIG_VARIABLE)?;
+        (self.spec.collect)(&host, &mut collection)?;
         collect::load_into(&collection, catalog, &mut loader)?;
         Ok(loader)
     }

@@ -4,7 +4,7 @@ pub mod collection;
 mod finalize;
 mod input_findings;
 pub mod kubernetes;
-mod openstack;
+pub mod openstack;
 pub mod plan;
 #[cfg(test)]
 mod reader_tests;
