@@ -1,5 +1,6 @@
 //! What can be typed.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
@@ -53,7 +54,8 @@ pub enum Command {
     Collect(CollectArgs),
     /// Show the steps that scale a Magnum, kOps or vSphere group; changes nothing
     #[command(
-        after_help = "With no size or delete option, it brings each group within its own limits.\n\n\
+        after_help = "With no size or delete option, it brings each group up to its minimum. Only a smaller size,\n\
+        --delete, --delete-group and --prune remove anything.\n\n\
         Examples:\n  nodegroup-status plan snapshot.json -g workers --by 2\n  \
         nodegroup-status plan snapshot.json --delete node-3 --delete node-7 -o shell"
     )]
@@ -67,6 +69,9 @@ pub enum Command {
     Wait(WaitArgs),
     /// Show what changed between snapshots
     Diff(DiffArgs),
+    /// Run openstack with the login of a cloud-config file, for a plan's script
+    #[command(hide = true)]
+    Login(LoginArgs),
     /// Print the man page
     #[command(hide = true)]
     Man,
@@ -180,6 +185,9 @@ pub struct PlanArgs {
     /// Remove all of a vSphere group's autoscaled VMs
     #[arg(long, group = "change", requires = "group")]
     pub delete_group: bool,
+    /// Also remove machines above the maximum, and those whose Node or ManagedNode is gone
+    #[arg(long)]
+    pub prune: bool,
     /// Plan only the named groups, within these limits too; repeat for more
     #[arg(long, value_name = "MIN:MAX:NAME")]
     pub nodes: Vec<StaticSpec>,
@@ -189,11 +197,23 @@ pub struct PlanArgs {
     /// Nova's microversion [default: 2.64 if the input is in its spelling, else 2.47]
     #[arg(long, value_name = "VERSION")]
     pub compute_api_version: Option<Microversion>,
+    /// Have the script log in to OpenStack with this cloud-config file
+    #[arg(long, value_name = "FILE")]
+    pub cloud_config: Option<PathBuf>,
     /// json, shell or jsonpath=EXPR
     #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_plan_format)]
     pub output: PlanFormat,
     #[command(flatten)]
     pub managed_node: ManagedNodeArgs,
+}
+
+#[derive(Args)]
+pub struct LoginArgs {
+    #[arg(long, value_name = "FILE")]
+    pub cloud_config: PathBuf,
+    /// Passed to openstack
+    #[arg(last = true)]
+    pub arguments: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -7,13 +7,13 @@ mod live_args;
 mod load;
 mod look;
 mod outcome;
+mod plan;
 mod status;
 mod wait;
 mod watch;
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -21,11 +21,9 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::collect::{self, CollectArgs};
-use crate::output::{self, pretty};
-use crate::plan::{Change, PlanRequest};
 use crate::{console, sources};
-use args::{Cli, Command, PlanArgs, PlanFormat};
-use load::{clock, load, time_of};
+use args::{Cli, Command};
+use load::clock;
 use outcome::Outcome;
 
 /// kubectl runs a program of this name for `kubectl nodegroup-status`.
@@ -40,7 +38,12 @@ pub fn run() -> ExitCode {
     if is_plugin && !names_a_command(arguments.get(1)) {
         arguments.insert(1, "explain".into());
     }
-    let Cli { command, status } = Cli::parse_from(arguments);
+    let Cli { command, status } = Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            plan::print_failing_script(&arguments, &error.to_string());
+        }
+        error.exit()
+    });
     let outcome = match command {
         None => status::run(&status),
         Some(Command::Explain(args)) => explain::run(&args, is_plugin),
@@ -48,7 +51,8 @@ pub fn run() -> ExitCode {
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Diff(args)) => diff::run(&args),
         Some(Command::Man) => run_man(),
-        Some(Command::Plan(args)) => run_plan(args),
+        Some(Command::Plan(args)) => plan::run(args),
+        Some(Command::Login(args)) => plan::run_logged_in(&args),
         Some(Command::Collect(args)) => run_collect(&args),
         Some(Command::Completions { shell }) => run_completions(shell),
     };
@@ -57,6 +61,7 @@ pub fn run() -> ExitCode {
         Ok(Outcome::NeedsAttention) => ExitCode::from(1),
         Err(error) => {
             console::warn(&format!("error: {error:#}"));
+            plan::print_failing_script(&arguments, &format!("{error:#}"));
             ExitCode::from(2)
         }
     }
@@ -75,40 +80,6 @@ fn run_man() -> Result<Outcome> {
     clap_mangen::Man::new(Cli::command()).render(&mut page)?;
     console::print(&String::from_utf8(page)?)?;
     Ok(Outcome::Clean)
-}
-
-fn run_plan(args: PlanArgs) -> Result<Outcome> {
-    let snapshot = load(&args.input, &sources::catalog(sources::SOURCES, None))?;
-    snapshot.check_one_cluster()?;
-    let (now, _) = time_of(&args.input, snapshot);
-    let change = match (args.size, args.by) {
-        (Some(size), _) => Change::Size(size),
-        (_, Some(delta)) => Change::By(delta),
-        _ if args.delete_group => Change::DeleteGroup,
-        _ if !args.delete.is_empty() => Change::Delete(args.delete),
-        _ => Change::Reconcile,
-    };
-    let request = PlanRequest {
-        group: args.group,
-        change,
-        specs: args.nodes,
-        has_discovery: !args.discovery.is_empty(),
-    };
-    let options = sources::plan::Options {
-        discovery: args.discovery,
-        compute_api_version: args.compute_api_version,
-        managed_node_limits: args.managed_node.limits(),
-    };
-    let result = sources::plan::plan(snapshot, &request, &options, now);
-    for refusal in &result.refusals {
-        console::warn(&format!("refused: {refusal}"));
-    }
-    console::print(&match args.output {
-        PlanFormat::Json => pretty(&result)?,
-        PlanFormat::Shell => output::shell::script(&result),
-        PlanFormat::JsonPath(query) => query.run(&result, io::stdout().is_terminal())?,
-    })?;
-    Ok(Outcome::clean_if(result.refusals.is_empty()))
 }
 
 fn run_collect(args: &CollectArgs) -> Result<Outcome> {

@@ -1,12 +1,15 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # The functions before these, and the steps, set the other variables.
 # Sets $nodes to a line for each Node, with these columns between bars:
-# 1 name, 2 uid, 3 server UUID, 4 instance-id, 5 Ready, 6 terminating, 7 scale-down-disabled, 8 control plane,
-# 9 addresses, 10 and 11 the kubelet's system UUID in both of the byte orders that firmware uses.
-list_nodes() {
-    nodes=$(kubectl get nodes -o jsonpath='{range .items[*]}{.metadata.name}|{.metadata.uid}|{.spec.providerID}|{.metadata.annotations.cluster\.autoscaler\.nodegroup/instance-id}|{.status.conditions[?(@.type=="Ready")].status}|{.metadata.deletionTimestamp}|{.metadata.annotations.cluster-autoscaler\.kubernetes\.io/scale-down-disabled}|{.metadata.labels}|{.status.addresses[*].address}|{.status.nodeInfo.systemUUID}{"\n"}{end}') ||
-        stop 'kubectl cannot list the Nodes'
+# 1 name, 2 uid, 3 server UUID, 4 instance-id, 5 Ready, 6 leaving, 7 scale-down-disabled, 8 control plane,
+# 9 addresses, 10 and 11 the kubelet's system UUID in both of the byte orders that firmware uses,
+# 12 cordoned, 13 the vSphere autoscaler's group, 14 labels.
+try_to_list_nodes() {
+    nodes=$(kubectl get nodes -o jsonpath='{range .items[*]}{.metadata.name}|{.metadata.uid}|{.spec.providerID}|{.metadata.annotations.cluster\.autoscaler\.nodegroup/instance-id}|{.status.conditions[?(@.type=="Ready")].status}|{.metadata.deletionTimestamp}|{.metadata.annotations.cluster-autoscaler\.kubernetes\.io/scale-down-disabled}|{.metadata.labels}|{.status.addresses[*].address}|{.status.nodeInfo.systemUUID}|{.spec.taints[*].key}|{.spec.unschedulable}|{.metadata.annotations.cluster\.autoscaler\.nodegroup/name}{"\n"}{end}') ||
+        return 1
     nodes=$(printf '%s\n' "$nodes" | awk -F '|' -v OFS='|' 'NF {
         sub(/.*\//, "", $3); $3 = tolower($3); $4 = tolower($4)
+        if ($11 ~ /ToBeDeletedByClusterAutoscaler/) $6 = "tainted"
+        $14 = $8
         $8 = ($8 ~ /"node-role\.kubernetes\.io\/(master|control-plane)"/) ? "yes" : ""
         $10 = tolower($10); $11 = ""
         count = length($10) == 36 ? split("7 5 3 1 0 12 10 0 17 15", from, " ") : 0
@@ -16,24 +19,47 @@ list_nodes() {
     }')
 }
 
-# node_column ID COLUMN prints that column of each Node whose name, uid or server is ID.
-node_column() {
-    printf '%s\n' "$nodes" | id=$1 awk -F '|' -v column="$2" '
+list_nodes() {
+    try_to_list_nodes || stop 'kubectl cannot list the Nodes'
+}
+
+# nodes_of ID prints the line of each Node whose name, uid or server is ID.
+nodes_of() {
+    printf '%s\n' "$nodes" | id=$1 awk -F '|' '
         BEGIN { id = ENVIRON["id"] ""; uuid = tolower(id) }
-        id != "" && ($1 == id || $2 == id || $3 == uuid || $4 == uuid || $10 == uuid || $11 == uuid) { print $column }'
+        id != "" && ($1 == id || $2 == id || $3 == uuid || $4 == uuid || $10 == uuid || $11 == uuid)'
+}
+
+# node_column ID COLUMN
+node_column() {
+    nodes_of "$1" | cut -d '|' -f "$2"
 }
 
 node_is_ready() {
     node_column "$1" 5 | grep -qx True
 }
 
-# expect_cluster ID... A Node that is missing means something only in a list that has one of these.
-expect_cluster() {
-    list_nodes
+# node_of_machine ID... prints the name of the Node that has one of these as its name or its UUID.
+# A kubelet may register under its full host name, NAME.domain.
+node_of_machine() {
+    for id; do
+        node_column "$id" 1
+        [ -z "$id" ] || printf '%s\n' "$nodes" | prefix=$id. awk -F '|' 'index($1, ENVIRON["prefix"]) == 1 { print $1 }'
+    done | sed -n 1p
+}
+
+has_any_node() {
     for witness; do
         [ -z "$(node_column "$witness" 1)" ] || return 0
     done
-    stop "kubectl shows none of the snapshot's Nodes, so this may be another cluster; check the context"
+    return 1
+}
+
+# expect_cluster ID... A Node that is missing means something only in a list that has one of these.
+expect_cluster() {
+    list_nodes
+    has_any_node "$@" ||
+        stop "kubectl shows none of the snapshot's Nodes, so this may be another cluster; check the context"
 }
 
 # expect_node NAME UID
@@ -47,12 +73,8 @@ expect_node() {
 expect_no_node() {
     machine=$1
     shift
-    for id; do
-        found=$(node_column "$id" 1)
-        # A kubelet may register under its full host name.
-        [ -n "$found" ] || found=$(printf '%s\n' "$nodes" | id=$id. awk -F '|' 'index($1, ENVIRON["id"]) == 1 { print $1 }')
-        [ -z "$found" ] || stop "$machine has a Node now, $found, so it is running"
-    done
+    found=$(node_of_machine "$@")
+    [ -z "$found" ] || stop "$machine has a Node now, $found, so it is running"
 }
 
 # expect_worker ID
@@ -62,16 +84,46 @@ expect_worker() {
     fi
 }
 
-# ready_among IDS prints those of the lines IDS that have a Ready Node which is not terminating.
-ready_among() {
+# expect_majority_without NODE. etcd goes on counting a member whose machine is gone.
+expect_majority_without() {
+    printf '%s\n' "$nodes" | node=$1 awk -F '|' '
+        $8 == "yes" && $1 != ENVIRON["node"] { others++; if ($5 == "True" && $6 == "") ready++ }
+        END { exit !(ready * 2 > others + 1) }' ||
+        stop "without $1, no majority of the control planes would be Ready, and etcd would lose its quorum"
+}
+
+# node_stays ID succeeds if the Node is Ready, and nothing else has begun to remove it.
+node_stays() {
+    node_column "$1" 5,6 | grep -qx 'True|'
+}
+
+# working_among IDS prints those of the lines IDS that have a Ready Node which is neither leaving nor cordoned.
+working_among() {
     printf '%s\n' "$nodes" "$1" | awk -F '|' '
-        NF > 1 && $5 == "True" && $6 == "" { ready[$1]; ready[$3] }
-        NF == 1 && ($0 in ready || tolower($0) in ready)'
+        NF > 1 && $5 == "True" && $6 == "" && $12 != "true" { working[$1]; working[$3] }
+        NF == 1 && ($0 in working || tolower($0) in working)'
 }
 
 # expect_minimum MACHINE MINIMUM WORKING. WORKING has a line for each machine that stays and works.
 expect_minimum() {
     working=$(printf '%s\n' "$3" | awk 'NF { count++ } END { print count + 0 }')
     [ "$working" -ge "$2" ] ||
-        stop "without $1 the group would have $working working machines, and its minimum is $2"
+        stop "without $1 the group would have $working working machines, and the plan counts on $2"
 }
+
+# expect_members LIVE. LIVE and $members have a line "ID NAME" for each member. The ID is its name if the
+# snapshot shows no uid.
+expect_members() {
+    change=$(printf '%s\n' "$removed_members" '|' "$members" '|' "$1" | awk '
+        $0 == "|" { part++; next }
+        !NF { next }
+        part == 0 { removed[$1]; next }
+        $1 in removed || $2 in removed { next }
+        part == 1 { expected[$1] = $2; names[$2]; next }
+        $1 in expected { delete expected[$1]; next }
+        $2 in expected { delete expected[$2]; next }
+        { print $2 ($2 in names ? " is another machine now" : " has joined it") }
+        END { for (id in expected) print expected[id] " has left it" }' | sed -n 1p)
+    [ -z "$change" ] || stop "the group has changed since the snapshot: $change"
+}
+removed_members=

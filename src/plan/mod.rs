@@ -1,12 +1,14 @@
 //! The steps that scale a group, as data. A plan is whole or refused, and nothing here carries one out.
 
 pub mod cluster;
+pub mod procedure;
 mod removal;
 mod request;
 pub mod safety;
 pub mod select;
 pub mod shell;
 mod step;
+pub mod working;
 
 use std::fmt;
 
@@ -44,7 +46,7 @@ pub struct Plan {
     /// The shell functions that the steps and checks call.
     #[serde(skip)]
     pub helpers: &'static [&'static str],
-    /// Shell assignments that this plan's steps share.
+    /// Shell assignments that this plan's checks and steps share.
     #[serde(skip)]
     pub variables: Vec<String>,
 }

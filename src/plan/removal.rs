@@ -19,8 +19,6 @@ pub enum Reason {
     AboveMaximum,
     /// The object that asked for the machine was deleted.
     OwnerDeleted,
-    /// The provider replaces it on any change of the group, whatever we ask for.
-    Replaced,
     /// It had a Node once, and has none now.
     NodeGone,
     /// It has not finished creating, and the target is lowered.

@@ -2,12 +2,15 @@
 
 use std::str::FromStr;
 
-use super::Planned;
+use super::{Planned, Reason};
 use crate::model::{Group, Instance};
+use crate::text::counted;
 
 pub struct PlanRequest {
     pub group: Option<String>,
     pub change: Change,
+    /// Whether to remove what is above the maximum, and what has lost its Node or its owner.
+    pub prune: bool,
     pub specs: Vec<StaticSpec>,
     /// Whether `--node-group-auto-discovery` was given.
     pub has_discovery: bool,
@@ -25,7 +28,7 @@ impl PlanRequest {
 }
 
 pub enum Change {
-    /// Whatever brings the group within its own limits.
+    /// Whatever brings the group up to its minimum, and with `--prune` down to its maximum.
     Reconcile,
     Size(u32),
     By(i32),
@@ -73,6 +76,9 @@ impl FromStr for StaticSpec {
 /// One group's share of a request, with what the user named already found.
 pub struct Task<'a> {
     pub change: &'a Change,
+    pub prune: bool,
+    /// The maximum of `--nodes`.
+    pub stated_max: Option<i64>,
     /// The machines of `--delete`, in the caller's order, each once.
     pub targets: Vec<&'a Instance<'a>>,
     /// The group's own limits, narrowed by `--nodes`.
@@ -93,10 +99,41 @@ impl<'a> Task<'a> {
         }
         Self {
             change: &request.change,
+            prune: request.prune,
+            stated_max: request.spec_of(group).map(|spec| spec.max.into()),
             targets,
             min: min.into(),
             max: max.into(),
         }
+    }
+
+    /// Whether the command asks for a removal of this sort, from a group of `size`.
+    pub fn asks_for(&self, reason: Reason, size: i64) -> bool {
+        let asks_for_smaller_size = match *self.change {
+            Change::Size(wanted) => i64::from(wanted) < size,
+            Change::By(delta) => delta < 0,
+            Change::Reconcile => self.prune,
+            Change::Delete(_) | Change::DeleteGroup => false,
+        };
+        match reason {
+            Reason::AboveMaximum | Reason::OwnerDeleted | Reason::NodeGone => self.prune,
+            Reason::Named => matches!(self.change, Change::Delete(_)),
+            Reason::GroupDeleted => matches!(self.change, Change::DeleteGroup),
+            Reason::Shrink | Reason::NotRunning => asks_for_smaller_size,
+            Reason::Pending => {
+                asks_for_smaller_size
+                    || matches!(self.change, Change::Delete(_) | Change::DeleteGroup)
+            }
+        }
+    }
+
+    /// The warning for a group that stays above its maximum, because nobody asked for a removal.
+    pub fn unpruned_surplus(&self, size: i64) -> Option<String> {
+        let is_left = size > self.max && !self.prune && matches!(self.change, Change::Reconcile);
+        is_left.then(|| format!(
+            "the group has {}, and its maximum is {}; nothing is removed unless you add --prune",
+            counted(size as usize, "machine"), self.max
+        ))
     }
 
     /// The size asked for. The messages about sizes are cluster-autoscaler's own.
@@ -116,6 +153,7 @@ impl<'a> Task<'a> {
             }
             Change::By(delta) => size + i64::from(delta),
             Change::Delete(_) => size - self.targets.len() as i64,
+            Change::Reconcile if !self.prune => size.max(min),
             Change::Reconcile | Change::DeleteGroup => size.clamp(min, max),
         };
         if wanted > size && wanted > max {
@@ -173,6 +211,8 @@ mod tests {
         ] {
             let task = Task {
                 change: &change,
+                prune: false,
+                stated_max: None,
                 targets: vec![],
                 min: 2,
                 max: 5,

@@ -2,99 +2,75 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Task;
-use super::{CheckKind, Plan, Planned, Reason, Removal};
-use crate::model::{Group, Instance, Kind, Snapshot, State};
+use super::working::{Evidence, WorkingMachines};
+use super::{CheckKind, Plan, Planned, Reason, Removal, Step, Task};
+use crate::model::{Group, Instance, Node};
 use crate::text::some_names;
 
-/// What the input shows about a group's machines.
-#[derive(Clone, Copy)]
-pub struct Evidence {
-    /// The fewest working machines that a shrink or a trim may leave.
-    pub minimum: usize,
-    /// Whether the group's machines have Nodes, and the input lists them.
-    pub knows_nodes: bool,
-    /// Whether Nodes or their owners came through a hook's filter, which may have dropped what protects them.
-    pub is_filtered: bool,
-}
-
-impl Evidence {
-    /// Whether the machine counts towards the minimum.
-    fn is_working(self, instance: &Instance) -> bool {
-        is_sound(instance) && (!self.knows_nodes || has_ready_node(instance))
-    }
-}
-
-fn is_sound(instance: &Instance) -> bool {
-    instance.state == State::Running && instance.error.is_none()
-}
-
-fn has_ready_node(instance: &Instance) -> bool {
-    instance.node.is_some_and(|node| node.ready)
-}
-
-/// A Ready Node outweighs what the provider says, and a Node that the input lacks may be Ready.
-fn may_be_working(instance: &Instance) -> bool {
-    match instance.node {
-        Some(node) => node.ready && instance.state != State::Deleting,
-        None => is_sound(instance),
-    }
-}
-
-/// Counts a group's working machines down as a plan removes them.
-pub struct WorkingMachines {
-    evidence: Evidence,
-    left: usize,
-}
-
-impl Evidence {
-    pub fn of_task(task: &Task, snapshot: &Snapshot, nodes: &'static Kind) -> Self {
-        Self {
-            minimum: task.min.max(0) as usize,
-            knows_nodes: snapshot.coverage.is_listed(nodes),
-            is_filtered: snapshot.has_filtered_objects,
-        }
-    }
-}
-
-impl WorkingMachines {
-    pub fn of(group: &Group, evidence: Evidence) -> Self {
-        let left = group
-            .instances
-            .iter()
-            .filter(|instance| evidence.is_working(instance))
-            .count();
-        Self { evidence, left }
-    }
-
-    /// Whether the minimum is as well kept without this machine.
-    pub fn can_spare(&self, instance: &Instance) -> bool {
-        if self.evidence.is_working(instance) {
-            return self.left > self.evidence.minimum;
-        }
-        !may_be_working(instance) || self.left >= self.evidence.minimum
-    }
-
-    pub fn remove(&mut self, instance: &Instance) {
-        if self.evidence.is_working(instance) {
-            self.left = self.left.saturating_sub(1);
-        }
-    }
-}
-
 /// Gives the plan back, with any warning that it deserves, or the reason to refuse it.
-pub fn check(mut plan: Plan, group: &Group, evidence: Evidence) -> Planned {
+pub fn check(mut plan: Plan, group: &Group, task: &Task, evidence: Evidence) -> Planned {
     if evidence.is_filtered && !plan.removes.is_empty() {
         return Err("no removal is planned from a hook's `filterResult` entries, which may lack what protects \
             a machine; use `nodegroup-status collect`"
             .into());
     }
+    nothing_goes_unasked(&plan, task)?;
     no_unnamed_control_plane(&plan)?;
     no_node_is_taken_for_absent(&plan)?;
     let warning = minimum_is_kept(&plan, group, evidence)?;
     plan.warnings.extend(warning);
     script_asks_again(&plan, evidence)?;
     Ok(plan)
+}
+
+fn nothing_goes_unasked(plan: &Plan, task: &Task) -> Planned<()> {
+    for removal in &plan.removes {
+        if !task.asks_for(removal.reason, plan.size.from) {
+            return Err(format!(
+                "it would remove {}, which the command does not ask for",
+                removal.name
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// For all the plans of a run together, since one etcd spans their groups. `nodes` are the whole cluster's.
+pub fn etcd_keeps_its_quorum<'a>(
+    plans: &[Plan],
+    nodes: impl Iterator<Item = &'a Node>,
+) -> Planned<()> {
+    let removals = plans.iter().flat_map(|plan| &plan.removes);
+    let control_planes: Vec<&Removal> = removals
+        .filter(|removal| removal.is_control_plane)
+        .collect();
+    let removal = match control_planes[..] {
+        [] => return Ok(()),
+        [removal] => removal,
+        _ => {
+            return Err(format!(
+                "it would remove {} control planes ({}); remove one, then its etcd member, and plan again",
+                control_planes.len(),
+                some_names(control_planes.iter().map(|removal| removal.name.as_str()))
+            ));
+        }
+    };
+    let others: Vec<&Node> = nodes
+        .filter(|node| node.is_control_plane() && removal.node.as_ref() != Some(&node.name))
+        .collect();
+    let ready = others
+        .iter()
+        .filter(|node| node.ready && !node.is_leaving())
+        .count();
+    // etcd goes on counting a member whose machine is gone.
+    let members = others.len() + 1;
+    if ready * 2 <= members {
+        return Err(format!(
+            "without {}, only {ready} of {members} control planes would be Ready, and etcd needs a majority",
+            removal.name
+        ));
+    }
+    Ok(())
 }
 
 fn no_unnamed_control_plane(plan: &Plan) -> Planned<()> {
@@ -169,7 +145,7 @@ fn required_checks(removal: &Removal, evidence: Evidence) -> Vec<CheckKind> {
     }
     match removal.reason {
         Reason::Pending => Vec::new(),
-        Reason::Named | Reason::GroupDeleted | Reason::Replaced => vec![CheckKind::SameMachine],
+        Reason::Named | Reason::GroupDeleted => vec![CheckKind::SameMachine],
         Reason::NodeGone => vec![CheckKind::NoNode],
         Reason::NotRunning => vec![CheckKind::SameMachine, CheckKind::NoNode],
         Reason::OwnerDeleted => vec![CheckKind::SameMachine, CheckKind::OwnerGone],
@@ -183,6 +159,15 @@ fn required_checks(removal: &Removal, evidence: Evidence) -> Vec<CheckKind> {
 }
 
 fn script_asks_again(plan: &Plan, evidence: Evidence) -> Planned<()> {
+    let compares_group = plan
+        .checks
+        .iter()
+        .any(|check| check.kind == CheckKind::SameGroup);
+    if !compares_group && plan.steps.iter().any(Step::has_commands) {
+        return Err(
+            "the input shows too little for a script to confirm that the group is unchanged".into(),
+        );
+    }
     let mut asked = HashSet::new();
     for check in plan.steps.iter().flat_map(|step| &step.checks) {
         asked.insert((check.machine.as_deref(), check.kind));
@@ -207,8 +192,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::fixtures;
-    use crate::plan::{Check, Script, Step};
+    use crate::model::{State, fixtures};
+    use crate::plan::{Change, Check, Script};
 
     const EVERY_CHECK: &[CheckKind] = &[
         CheckKind::SameMachine,
@@ -223,6 +208,31 @@ mod tests {
         reason: Reason,
         checks: &[CheckKind],
     ) -> Result<Vec<String>, String> {
+        let change = match reason {
+            Reason::Named => Change::Delete(Vec::new()),
+            Reason::GroupDeleted => Change::DeleteGroup,
+            _ => Change::Size(1),
+        };
+        verdict_on(&task(&change, true), machines, reason, checks)
+    }
+
+    fn task(change: &Change, prune: bool) -> Task<'_> {
+        Task {
+            change,
+            prune,
+            stated_max: None,
+            targets: Vec::new(),
+            min: 1,
+            max: 1,
+        }
+    }
+
+    fn verdict_on(
+        task: &Task,
+        machines: &[&str],
+        reason: Reason,
+        checks: &[CheckKind],
+    ) -> Result<Vec<String>, String> {
         let nodes = fixtures::nodes(machines);
         let mut group = fixtures::group(&nodes);
         for (instance, words) in group.instances.iter_mut().zip(machines) {
@@ -232,7 +242,7 @@ mod tests {
                 _ => {}
             }
         }
-        let mut plan = Plan::new("pool", "test", 0, &[]);
+        let mut plan = Plan::new("pool", "test", 2, &[]);
         plan.removes.push(Removal::of(&group.instances[0], reason));
         let checks = checks
             .iter()
@@ -244,7 +254,7 @@ mod tests {
             knows_nodes: true,
             is_filtered: false,
         };
-        check(plan, &group, evidence).map(|plan| plan.warnings)
+        check(plan, &group, task, evidence).map(|plan| plan.warnings)
     }
 
     #[test]
@@ -255,6 +265,9 @@ mod tests {
             (&["no node", "ready"], Reason::NodeGone, None),
             (&["control-plane", "ready"], Reason::Named, None),
             (&["ready", "down"], Reason::Shrink, Some("minimum of 1")),
+            (&["ready", "cordoned"], Reason::Shrink, Some("minimum of 1")),
+            (&["ready", "tainted"], Reason::Shrink, Some("minimum of 1")),
+            (&["tainted", "down"], Reason::Shrink, None),
             (
                 &["ready", "stopped"],
                 Reason::AboveMaximum,
@@ -287,6 +300,55 @@ mod tests {
                 (Err(found), Some(expected)) => assert!(found.contains(expected), "{found}"),
                 (found, _) => panic!("{machines:?}, {reason:?}: {found:?}"),
             }
+        }
+    }
+
+    #[test]
+    fn nothing_goes_unless_the_command_asks_for_it() {
+        for change in [Change::Reconcile, Change::By(1), Change::Size(2)] {
+            for reason in [
+                Reason::Named,
+                Reason::GroupDeleted,
+                Reason::Shrink,
+                Reason::AboveMaximum,
+                Reason::OwnerDeleted,
+                Reason::NodeGone,
+                Reason::NotRunning,
+                Reason::Pending,
+            ] {
+                let refusal = verdict_on(
+                    &task(&change, false),
+                    &["no node", "ready"],
+                    reason,
+                    EVERY_CHECK,
+                );
+                assert!(
+                    refusal.unwrap_err().contains("does not ask for"),
+                    "{reason:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn one_control_plane_may_go_while_a_majority_stays_ready() {
+        const UP: &str = "control-plane";
+        const DOWN: &str = "control-plane down";
+        for (machines, removed, is_allowed) in [
+            (&[UP, UP, UP][..], 1, true),
+            (&[DOWN, UP, UP], 1, true),
+            (&[UP, DOWN, UP], 1, false),
+            (&[UP, UP, "ready"], 1, false),
+            (&[UP], 1, false),
+            (&[UP, UP, UP, UP, UP], 2, false),
+        ] {
+            let nodes = fixtures::nodes(machines);
+            let mut plan = Plan::new("pool", "test", 0, &[]);
+            for instance in &fixtures::group(&nodes).instances[..removed] {
+                plan.removes.push(Removal::of(instance, Reason::Named));
+            }
+            let verdict = etcd_keeps_its_quorum(&[plan], nodes.iter());
+            assert_eq!(verdict.is_ok(), is_allowed, "{machines:?}");
         }
     }
 

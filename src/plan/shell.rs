@@ -38,6 +38,10 @@ pub fn flags(flags: &[(&str, &str)]) -> String {
 
 /// Sets `variable` to `lines`, one to a line.
 pub fn assign_lines(variable: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut lines = lines.into_iter().peekable();
+    if lines.peek().is_none() {
+        return format!("{variable}=");
+    }
     format!("{variable}=$({})", call(r"printf '%s\n'", lines))
 }
 

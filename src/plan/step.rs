@@ -57,11 +57,20 @@ impl Script {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Guard {
     pub name: &'static str,
     /// The shell command that succeeds if it holds.
-    pub test: &'static str,
+    pub test: String,
+}
+
+impl Guard {
+    pub fn new(name: &'static str, test: &str) -> Self {
+        Self {
+            name,
+            test: test.into(),
+        }
+    }
 }
 
 impl Serialize for Guard {
@@ -150,6 +159,12 @@ pub enum CheckKind {
     NotProtected,
     WorkingMinimum,
     AddressFree,
+    ControlPlaneMajority,
+    Drained,
+    /// No Heat resource is CHECK_FAILED.
+    NothingReplaced,
+    /// The script has what it needs to join a new machine.
+    CanJoin,
 }
 
 impl Check {
@@ -166,6 +181,14 @@ impl Check {
     pub fn about(self, machine: &str) -> Self {
         Self {
             machine: Some(machine.into()),
+            ..self
+        }
+    }
+
+    /// For a check that needs `command` to have run first.
+    pub fn preceded_by(self, command: &str) -> Self {
+        Self {
+            command: format!("{command}\n{}", self.command),
             ..self
         }
     }

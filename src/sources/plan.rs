@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use super::finalize::Finalizer;
 use super::kops::plan::Microversion;
-use super::kubernetes::NODE;
+use super::kubernetes::{NODE, NODE_COMPARISON};
 use super::magnum::plan::Discovery;
 use super::vsphere::{ManagedNode, SizeLimits};
 use super::{deckhouse, kops, magnum, vsphere};
+use crate::input::Catalog;
 use crate::model::{Group, InputError, Node, Snapshot};
-use crate::plan::safety::{self, Evidence};
+use crate::plan::safety;
 use crate::plan::select::{self, Candidate, Target};
+use crate::plan::working::Evidence;
 use crate::plan::{Change, PlanRequest, PlanResult, Refusal};
 use crate::text::some_names;
 use crate::time::Time;
@@ -43,6 +45,16 @@ impl<'a> Resolved<'a> {
             Self::Plain(group) => group,
         }
     }
+}
+
+/// The kinds of every source, with the comparisons that show whether the files agree.
+pub fn catalog() -> Catalog {
+    let mut catalog = super::catalog(super::SOURCES, None);
+    catalog.comparisons.push(NODE_COMPARISON);
+    for source in super::SOURCES {
+        catalog.comparisons.extend(source.comparisons);
+    }
+    catalog
 }
 
 fn has_planner(source: &str) -> bool {
@@ -118,6 +130,12 @@ fn plan_groups(
     request: &PlanRequest,
     options: &Options,
 ) -> Result<PlanResult, Refusal> {
+    if let Some(contradiction) = snapshot.contradictions.first() {
+        return Err(format!(
+            "the input contradicts itself: {contradiction}. Give only the current one"
+        )
+        .into());
+    }
     let named = named_groups(snapshot, groups, request)?;
     let candidates: Vec<Candidate> = named
         .iter()
@@ -142,7 +160,7 @@ fn plan_groups(
             (None, Resolved::Vsphere(vsphere)) => vsphere_planner.plan(vsphere, &task),
             (None, Resolved::Plain(_)) => Err(DECKHOUSE.into()),
         };
-        match planned.and_then(|plan| safety::check(plan, group, evidence)) {
+        match planned.and_then(|plan| safety::check(plan, group, &task, evidence)) {
             Ok(plan) => result.plans.push(plan),
             Err(reason) => result.refusals.push(Refusal {
                 group: Some(group.name.clone()),
@@ -150,6 +168,7 @@ fn plan_groups(
             }),
         }
     }
+    safety::etcd_keeps_its_quorum(&result.plans, snapshot.all::<Node>())?;
     if request.group.is_none()
         && matches!(request.change, Change::Reconcile)
         && request.is_for_any_group()

@@ -16,14 +16,28 @@ const PRELUDE: &str = include_str!("prelude.sh");
 /// A batch may hold thousands of machines, and each job is a process with a session of its own.
 const MAX_JOBS: usize = 20;
 
-pub fn script(result: &PlanResult) -> String {
+/// In `plan -o shell | sh`, the shell's exit code is the only one that is seen, and an empty script succeeds.
+pub fn failing_script(reasons: &[String]) -> String {
     let mut script = String::from(HEADER);
-    if !result.refusals.is_empty() {
-        for refusal in &result.refusals {
-            script += &comment(&format!("Refused: {refusal}"));
-        }
-        return script + "exit 1\n";
+    for reason in reasons {
+        script += &to_stderr(reason);
     }
+    script + "exit 1\n"
+}
+
+fn to_stderr(line: &str) -> String {
+    format!("{} >&2\n", call(r"printf '%s\n'", [printable(line)]))
+}
+
+/// `login` is the command that runs `openstack` with the user's cloud-config file.
+pub fn script(result: &PlanResult, login: Option<&[String]>) -> String {
+    if !result.refusals.is_empty() {
+        let refusals = result.refusals.iter();
+        return failing_script(&Vec::from_iter(
+            refusals.map(|refusal| format!("REFUSED: {refusal}")),
+        ));
+    }
+    let mut script = String::from(HEADER);
     for plan in &result.plans {
         script += &summary(plan);
     }
@@ -51,11 +65,23 @@ pub fn script(result: &PlanResult) -> String {
             .map_or(helper, |(_, functions)| functions);
     }
 
-    script += "\n# --- Before the first change.\n";
-    for check in plans.iter().flat_map(|plan| &plan.checks) {
-        script += &of_check(check);
+    if let Some(login) = login {
+        script += &format!(
+            "\nopenstack() {{\n    {} \"$@\"\n}}\n",
+            call("command", login)
+        );
     }
-    for plan in plans {
+
+    script += "\n# --- Before the first change.\n";
+    for plan in &plans {
+        script += &variables(plan);
+        script.extend(plan.checks.iter().map(of_check));
+    }
+    for plan in &plans {
+        script += &format!("\n{}", comment(&format!("--- Group {}.", plan.group)));
+        if plans.len() > 1 {
+            script += &variables(plan);
+        }
         script += &steps(plan);
     }
     script + "\nfinish\n"
@@ -72,7 +98,7 @@ fn summary(plan: &Plan) -> String {
         text += &comment(&format!("REMOVES {removal}"));
     }
     for warning in &plan.warnings {
-        text += &comment(&format!("Warning: {warning}"));
+        text += &to_stderr(&format!("WARNING: {}: {warning}", plan.group));
     }
     if plan.steps.is_empty() {
         text += &comment("Nothing to do.");
@@ -80,11 +106,15 @@ fn summary(plan: &Plan) -> String {
     text
 }
 
+fn variables(plan: &Plan) -> String {
+    plan.variables
+        .iter()
+        .map(|variable| format!("{variable}\n"))
+        .collect()
+}
+
 fn steps(plan: &Plan) -> String {
-    let mut text = format!("\n{}", comment(&format!("--- Group {}.", plan.group)));
-    for variable in &plan.variables {
-        text += &format!("{variable}\n");
-    }
+    let mut text = String::new();
     for batch in plan.steps.chunk_by(|one, next| one.batch == next.batch) {
         let jobs: Vec<&[Step]> = batch
             .chunk_by(|one, next| one.creates == next.creates)
@@ -107,7 +137,7 @@ fn side_by_side(jobs: &[&[Step]]) -> String {
             text += &format!("\n{body}");
             continue;
         };
-        text += &format!("\n(\n{}    end_job\n) &\n", indented(&body));
+        text += &format!("\n(\n{}) &\n", indented(&body));
         text += &format!("{}\n", call("started_job", [machine]));
         has_started_any = true;
     }
@@ -127,7 +157,7 @@ fn of_step(step: &Step) -> String {
         );
     };
     let commands = commands.join("\n") + "\n";
-    match step.only_if {
+    match &step.only_if {
         Some(guard) => format!("{text}if {}; then\n{}fi\n", guard.test, indented(&commands)),
         None => text + &commands,
     }

@@ -4,10 +4,24 @@ newline='
 has_steps_left=
 failed_machines=
 running_jobs=
+wait_seconds=${WAIT_SECONDS:-600}
 
 stop() {
     printf 'STOPPED: %s. Collect and plan again.\n' "$1" >&2
     exit 1
+}
+
+case $wait_seconds in
+0* | *[!0-9]*) stop 'WAIT_SECONDS must be a number of seconds above 0' ;;
+esac
+
+# await COMMAND... repeats the command until it succeeds, and fails once the time is up.
+await() {
+    deadline=$(($(date +%s) + wait_seconds))
+    until "$@"; do
+        [ "$(date +%s)" -lt "$deadline" ] || return 1
+        sleep 2
+    done
 }
 
 nothing_to_do() {
@@ -20,12 +34,7 @@ left_to_do() {
     has_steps_left=yes
 }
 
-# Each machine of a batch is created by a background job. This ends one, and tells await_jobs what is left.
-end_job() {
-    [ -z "$has_steps_left" ] || exit 75
-}
-
-# started_job MACHINE
+# started_job MACHINE. Each machine of a batch is created by a background job.
 started_job() {
     running_jobs="$running_jobs$! $1$newline"
 }
@@ -33,14 +42,8 @@ started_job() {
 await_jobs() {
     while [ -n "$running_jobs" ]; do
         job=${running_jobs%%"$newline"*}
-        outcome=0
-        wait "${job%% *}" || outcome=$?
+        wait "${job%% *}" || failed_machines="$failed_machines ${job#* }"
         running_jobs=${running_jobs#*"$newline"}
-        case $outcome in
-        0) ;;
-        75) has_steps_left=yes ;;
-        *) failed_machines="$failed_machines ${job#* }" ;;
-        esac
     done
 }
 
@@ -56,6 +59,6 @@ finish() {
     [ -z "$failed_machines" ] || stop "these machines failed:$failed_machines"
     if [ -n "$has_steps_left" ]; then
         printf 'The steps marked LEFT TO DO are not done. All the others are.\n' >&2
-        return "${EXIT_IF_LEFT_TO_DO:-0}"
+        exit 3
     fi
 }

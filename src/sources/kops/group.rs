@@ -147,7 +147,17 @@ impl<'a> Builder<'a> {
             .why_servers_are_unknown(&built)
             .or_else(|| why_servers_are_another_projects(nodes, &instances));
 
+        let outdated_spec = self.why_spec_is_outdated(&built);
+
         let group = &mut built.group;
+        group.mark_unknown(
+            &[
+                StatusField::Limits,
+                StatusField::Desired,
+                StatusField::UpToDate,
+            ],
+            outdated_spec,
+        );
         let requested = count(instances.len());
         group.size = Some(Size {
             desired: Some(requested.clamp(spec.min, spec.max)),
@@ -252,6 +262,35 @@ impl<'a> Builder<'a> {
             zone,
             ..Instance::default()
         }
+    }
+
+    /// kOps stamps a server with the generations that it was made from, and those only rise.
+    fn why_spec_is_outdated(&self, built: &KopsGroup) -> Option<String> {
+        let cluster_generation = built.cluster.and_then(|cluster| cluster.generation);
+        for server in self.servers_of(built) {
+            let Some(metadata) = &server.metadata else {
+                continue;
+            };
+            for (kind, in_spec, of_server) in [
+                (
+                    "InstanceGroup",
+                    built.spec.generation,
+                    &metadata.ig_generation,
+                ),
+                ("Cluster", cluster_generation, &metadata.cluster_generation),
+            ] {
+                if let (Some(in_spec), Ok(of_server)) = (in_spec, of_server.parse::<i64>())
+                    && of_server > in_spec
+                {
+                    return Some(format!(
+                        "the {kind} is outdated: it has generation {in_spec}, but server {} was made from \
+                         generation {of_server}; use what `kops get` prints now",
+                        server.name
+                    ));
+                }
+            }
+        }
+        None
     }
 
     fn why_servers_are_unknown(&self, built: &KopsGroup) -> Option<String> {

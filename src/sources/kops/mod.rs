@@ -15,11 +15,12 @@ use super::kubernetes::{EVENT, NODE, STATUS_MAP};
 use super::openstack::errors::{self, ERROR_REPLY, Service};
 use super::source::{Binding, HookSpec, NodeUse, Source};
 use crate::fields::Field::{Part, Values};
+use crate::input::Comparison;
 use crate::model::{Group, Snapshot};
 use crate::time::Time;
 use group::{GROUP_LABEL, NAME, NEEDS_UPDATE_ANNOTATION};
-use nova::{SERVER, SERVER_GROUP};
-use specs::{CLUSTER, INSTANCE_GROUP};
+use nova::{SERVER, SERVER_GROUP, Server};
+use specs::{CLUSTER, Cluster, INSTANCE_GROUP, InstanceGroup};
 
 pub static SOURCE: Source = Source {
     other_kinds: &[
@@ -40,6 +41,13 @@ pub static SOURCE: Source = Source {
         &[&["metadata", "labels", GROUP_LABEL]],
     ),
     group_kind: Some(&INSTANCE_GROUP),
+    comparisons: &[
+        Comparison::whole::<Cluster>(&CLUSTER),
+        Comparison::whole::<InstanceGroup>(&INSTANCE_GROUP),
+        Comparison::new(&SERVER, |object| {
+            Some(vec![("status", object.value::<Server>()?.status.clone())])
+        }),
+    ],
     lists_every_group: |snapshot| {
         snapshot.coverage.has_whole_list(&INSTANCE_GROUP) && !errors::has_any(snapshot)
     },

@@ -12,6 +12,7 @@ use crate::sources::kops::names;
 use crate::sources::kops::nova::{self, SERVER_GROUP};
 use crate::sources::kops::specs::Role;
 use crate::sources::openstack;
+use crate::text::shell_word;
 
 impl Planner<'_> {
     pub(super) fn add_server_group(&mut self, plan: &mut Plan, kops: &KopsGroup) -> Planned<()> {
@@ -81,8 +82,8 @@ fn server_group(name: &str, policy: &str, version: Microversion) -> Step {
 pub fn server(kops: &KopsGroup, index: u32) -> Step {
     let name = kops.names.logical(index);
     let description = format!(
-        "Create server {name}. Only kOps has its bootstrap data: kops update cluster --name {} --yes",
-        kops.cluster_name
+        "Create server {name}. Only kOps has its bootstrap data; preview its changes with: kops update cluster --name {}",
+        shell_word(kops.cluster_name)
     );
     let action = json!({
         "action": "create-server",

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::Planner;
 use crate::model::Instance;
-use crate::plan::safety::WorkingMachines;
-use crate::plan::shell::{assign_lines, call};
+use crate::plan::procedure::{Departure, Host, Procedure};
+use crate::plan::shell::{assign_lines, call, command};
+use crate::plan::working::WorkingMachines;
 use crate::plan::{
     Check, CheckKind, Guard, Plan, Planned, Reason, Removal, Step, cluster, plain_name,
 };
@@ -14,87 +15,99 @@ use crate::sources::kops::nova::Server;
 use crate::sources::kops::specs::Role;
 use crate::sources::openstack;
 
-/// kOps has created the missing servers, and replaced those that do not work. A script can do neither.
-const SERVERS_CREATED: Guard = Guard {
-    name: "servers-created",
-    test: "false",
-};
-
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     /// `servers` is sorted by index. `surplus` counts servers that are yet to be created.
     pub(super) fn trim(
         &self,
         plan: &mut Plan,
-        kops: &KopsGroup,
-        servers: &[&Instance],
+        kops: &'a KopsGroup<'a>,
+        servers: &[&'a Instance<'a>],
         surplus: usize,
     ) -> Planned<()> {
+        if let Some(unnamed) = servers.iter().find(|server| server.index.is_none()) {
+            return Err(format!(
+                "the name of server {} gives no index, so it is unclear which to delete",
+                unnamed.name
+            ));
+        }
         let evidence = self.evidence(kops);
-        let minimum = evidence.minimum;
         let (kept, highest) = servers.split_at(servers.len().saturating_sub(surplus));
-        check_indices(servers, kept.len())?;
-
         let mut working = WorkingMachines::of(&kops.group, evidence);
-        let mut staying: Vec<&str> = kept.iter().filter_map(|server| server.server_id).collect();
-        let mut left = servers.len();
-        for server in highest.iter().rev() {
-            let is_deferred = left <= minimum || !working.can_spare(server);
-            let mut removal = Removal {
-                is_deferred,
-                ..Removal::of(server, Reason::AboveMaximum)
-            };
-            removal.is_control_plane |= self.has_control_plane_role(server);
-            plan.removes.push(removal);
-            plan.size.to -= 1;
-            if is_deferred {
-                staying.extend(server.server_id);
-                let step = self.deletion(server, ", once kOps has created the missing ones")?;
-                plan.steps.push(step.only_if(SERVERS_CREATED).left_to_do());
-            } else {
+        let (mut deleted, mut deferred) = (Vec::new(), Vec::new());
+        for &server in highest.iter().rev() {
+            if servers.len() - deleted.len() > evidence.minimum && working.can_spare(server) {
                 working.remove(server);
-                left -= 1;
-                plan.steps
-                    .push(self.deletion(server, "")?.after(self.checks(kops, server)));
+                deleted.push(server);
+            } else {
+                deferred.push(server);
             }
         }
+        plan.size.to -= highest.len() as i64;
+        plan.warnings
+            .push("the ports of deleted servers stay in Neutron, as they do after kOps".into());
 
-        plan.warnings.push(
-            "deleting a server neither drains its Node nor removes its port; do both yourself"
-                .into(),
-        );
-        if plan.removes.iter().any(|removal| removal.is_deferred) {
+        if !deleted.is_empty() && working.counted_on() > 0 {
+            let staying = kept.iter().chain(&deferred);
+            plan.variables.push(assign_lines(
+                "staying",
+                staying.filter_map(|server| server.server_id),
+            ));
+        }
+        for server in deleted {
+            let same_group = vec![
+                self.same_project(kops, server.server_id),
+                super::same_members(kops),
+            ];
+            let procedure = Procedure {
+                witnesses: &self.cluster_witnesses,
+                same_group,
+            };
+            let departure = self.departure(kops, server, working.counted_on());
+            procedure.remove(plan, vec![departure], vec![self.deletion(server, "")?])?;
+        }
+        self.defer(plan, &deferred, evidence.minimum)
+    }
+
+    /// Only kOps can create the servers that these deletions wait for, so a script leaves them to do.
+    fn defer(&self, plan: &mut Plan, servers: &[&Instance], minimum: usize) -> Planned<()> {
+        for server in servers {
+            plan.removes.push(Removal {
+                is_deferred: true,
+                ..self.removal(server)
+            });
+            let step = self.deletion(
+                server,
+                ", once kOps has created the missing ones and you have drained it",
+            )?;
+            plan.steps.push(
+                step.only_if(Guard::new("servers-created", "false"))
+                    .left_to_do(),
+            );
+        }
+        if !servers.is_empty() {
             plan.warnings.push(format!(
                 "deletions that would leave fewer than minSize {minimum} working wait until kOps has created the \
                  missing servers, and the broken ones are repaired or replaced"
             ));
         }
-        if left < servers.len() {
-            plan.checks.extend(self.same_project(kops, None));
-            if evidence.knows_nodes {
-                plan.checks.push(self.cluster_witnesses.check(None));
-            }
-            if minimum > 0 {
-                plan.variables.push(assign_lines("staying", staying));
-            }
-        }
         Ok(())
     }
 
-    fn has_control_plane_role(&self, server: &Instance) -> bool {
+    fn removal(&self, server: &Instance) -> Removal {
         let document = server
             .server_id
             .and_then(|id| self.snapshot.get::<Server>(id));
         let role = document
             .and_then(|server| server.metadata.as_ref())
             .map_or("", |metadata| &metadata.role);
-        !matches!(Role::of(role), Role::Node | Role::Bastion)
+        let mut removal = Removal::of(server, Reason::AboveMaximum);
+        removal.is_control_plane |= !matches!(Role::of(role), Role::Node | Role::Bastion);
+        removal
     }
 
     fn deletion(&self, server: &Instance, when: &str) -> Planned<Step> {
-        let (version, id) = (
-            self.version.to_string(),
-            plain_name(server.server_id.unwrap_or_default())?,
-        );
+        let version = self.version.to_string();
+        let id = plain_name(server.server_id.unwrap_or_default())?;
         let request = openstack::request(
             "compute",
             &version,
@@ -105,56 +118,47 @@ impl Planner<'_> {
         Ok(Step::request(
             format!("Delete server {}{when}", server.name),
             request,
-            call("delete_server", [&version, id]),
+            command(
+                "openstack --os-compute-api-version {} server delete {}",
+                &[&version, id],
+            ),
         ))
     }
 
-    fn checks(&self, kops: &KopsGroup, server: &Instance) -> Vec<Check> {
-        let evidence = self.evidence(kops);
+    /// `minimum` is how many of the servers that stay must work.
+    fn departure(&self, kops: &KopsGroup, server: &Instance<'a>, minimum: usize) -> Departure<'a> {
         let (name, id) = (&server.name, server.server_id.unwrap_or_default());
-        let mut checks = Vec::new();
-        // A server's id is never reused, so in the right project it is the same machine or none.
-        if let Some(project) = self.same_project(kops, server.server_id) {
-            checks.push(
-                Check {
-                    kind: CheckKind::SameMachine,
-                    ..project
-                }
-                .about(name),
-            );
-        }
-        if evidence.knows_nodes {
-            checks.push(self.cluster_witnesses.check(None));
-            checks.push(cluster::not_control_plane(name, id));
-        }
-        if evidence.minimum > 0 {
-            let function = if evidence.knows_nodes {
+        // A server's id is never reused.
+        let description = format!("Nova still has server {name}");
+        let mut checks = vec![
+            Check::new(
+                CheckKind::SameMachine,
+                description,
+                call("expect_server", [id]),
+            )
+            .about(name),
+        ];
+        if minimum > 0 {
+            let function = if self.evidence(kops).knows_nodes {
                 "expect_spare_node"
             } else {
                 "expect_spare_server"
             };
-            let command = call(function, [id, &evidence.minimum.to_string()]) + r#" "$staying""#;
-            checks.push(cluster::working_minimum(name, evidence.minimum, command));
+            let command = call(function, [id, &minimum.to_string()]) + r#" "$staying""#;
+            checks.push(cluster::working_minimum(name, minimum, command));
         }
-        checks
-    }
-}
-
-/// Servers of one index may all go, but there is no choosing between them.
-fn check_indices(servers: &[&Instance], kept: usize) -> Planned<()> {
-    if let Some(unnamed) = servers.iter().find(|server| server.index.is_none()) {
-        return Err(format!(
-            "the name of server {} gives no index, so it is unclear which to delete",
-            unnamed.name
-        ));
-    }
-    for [one, next] in servers.array_windows().take(kept) {
-        if one.index == next.index {
-            return Err(format!(
-                "servers {} and {} have a duplicate index, so it is unclear which to delete",
-                one.name, next.name
-            ));
+        let host = Host {
+            node: server.node,
+            id,
+            is_running: Some(call("server_may_run", [id])),
+        };
+        Departure {
+            removal: self.removal(server),
+            member_id: id.into(),
+            host: kops.group.expects_nodes.then_some(host),
+            checks,
+            preparation: Vec::new(),
+            is_gone: call("server_is_gone", [id]),
         }
     }
-    Ok(())
 }

@@ -1,34 +1,73 @@
-# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
-# expect_project SERVER... sets $servers to a line "ID STATUS TASK" for each server. One that is missing
-# there means something only in a list that has one of these.
-expect_project() {
+# shellcheck shell=sh disable=SC2154 # The functions before these, and the steps, set the other variables.
+# Sets $servers to a line "ID STATUS TASK METADATA" for each server.
+try_to_list_servers() {
     servers='' marker=''
     # Client 6.0 reads one page, and no --limit means "all" to both it and 10.
     while :; do
-        page=$(openstack server list --long --no-name-lookup -f value -c ID -c Status -c 'Task State' ${marker:+--marker "$marker"}) ||
-            stop 'Nova does not list the servers'
+        page=$(openstack server list --long --no-name-lookup -f value -c ID -c Status -c 'Task State' -c Properties ${marker:+--marker "$marker"}) ||
+            return 1
         last=$(printf '%s\n' "$page" | awk 'END { print $1 }')
         [ -n "$last" ] || break
         [ "$last" != "$marker" ] || stop 'Nova repeats a page of the servers'
         servers=$servers$page$newline marker=$last
     done
+}
+
+list_servers() {
+    try_to_list_servers || stop 'Nova does not list the servers'
+}
+
+# expect_project SERVER... A server that is missing means something only in a list that has one of these.
+expect_project() {
+    list_servers
     for witness; do
         [ -z "$(server_status "$witness")" ] || return 0
     done
     stop "Nova lists none of the snapshot's servers, so this may be another project"
 }
 
-server_status() {
-    printf '%s\n' "$servers" | id=$1 awk '$1 == ENVIRON["id"] "" { print $2 }'
-}
-
 # expect_server_group ID... serves for a project that has no servers yet.
 expect_server_group() {
+    list_servers
     groups=$(openstack server group list -f value -c ID) || stop 'Nova does not list the server groups'
     for witness; do
         if printf '%s\n' "$groups" | grep -qxF -e "$witness"; then return 0; fi
     done
     stop "Nova lists none of the snapshot's server groups, so this may be another project"
+}
+
+server_status() {
+    printf '%s\n' "$servers" | id=$1 awk '$1 == ENVIRON["id"] "" { print $2 }'
+}
+
+expect_server() {
+    [ -n "$(server_status "$1")" ] || stop "server $1 is gone"
+}
+
+server_may_run() {
+    case $(server_status "$1") in
+    SHUTOFF | SUSPENDED | PAUSED | SHELVED*) return 1 ;;
+    esac
+}
+
+# Only the project's own list can show that a server is gone: a 404 may be Keystone's.
+server_is_gone() {
+    try_to_list_servers && [ -z "$(server_status "$1")" ]
+}
+
+# servers_of_group CLUSTER GROUP prints a line "ID ID" for each server whose metadata names the group. The oldest
+# servers have no such key, so one that is in $members counts too.
+servers_of_group() {
+    printf '%s\n' "$members" '|' "$servers" | cluster=$1 group=$2 awk '
+        $0 == "|" { is_server = 1; next }
+        !is_server { known[$1]; next }
+        !NF || $3 == "deleting" { next }
+        {
+            metadata = $0 ","
+            gsub(/[\047" ]/, "", metadata); gsub(/[{}]/, ",", metadata)
+            is_tagged = index(metadata, ",k8s:" ENVIRON["cluster"] ",") && index(metadata, ",KopsInstanceGroup:" ENVIRON["group"] ",")
+            if (is_tagged || ($1 in known && metadata !~ /,KopsInstanceGroup:/)) print $1, $1
+        }'
 }
 
 # active_among IDS prints those of the lines IDS that are ACTIVE and not being deleted.
@@ -39,17 +78,17 @@ active_among() {
 # expect_spare_server ID MINIMUM STAYING, where Nodes are not known.
 expect_spare_server() {
     case $(server_status "$1") in
-    '' | BUILD | ERROR | SHUTOFF | SUSPENDED | PAUSED | SHELVED*) ;;
+    BUILD | ERROR | SHUTOFF | SUSPENDED | PAUSED | SHELVED*) ;;
     *) expect_minimum "server $1" "$2" "$(active_among "$3")" ;;
     esac
 }
 
 # expect_spare_node ID MINIMUM STAYING. A machine that does not work is always spare.
 expect_spare_node() {
-    if node_is_ready "$1"; then
-        expect_minimum "server $1" "$2" "$(ready_among "$(active_among "$3")")"
-    elif [ -z "$(node_column "$1" 1)" ]; then
-        expect_spare_server "$1" "$2" "$(ready_among "$3")"
+    if [ -z "$(node_column "$1" 1)" ]; then
+        expect_spare_server "$1" "$2" "$(working_among "$3")"
+    elif node_stays "$1" && server_may_run "$1"; then
+        expect_minimum "server $1" "$2" "$(working_among "$(active_among "$3")")"
     fi
 }
 
@@ -60,14 +99,5 @@ create_server_group() {
         nothing_to_do "server group $3 exists already"
     else
         openstack --os-compute-api-version "$1" server group create --policy "$2" "$3"
-    fi
-}
-
-# delete_server MICROVERSION ID. Only the project's own list can show that a server is gone: a 404 may be Keystone's.
-delete_server() {
-    if [ -z "$(server_status "$2")" ]; then
-        nothing_to_do "server $2 is gone already"
-    else
-        openstack --os-compute-api-version "$1" server delete "$2"
     fi
 }

@@ -16,12 +16,18 @@ use super::specs::Role;
 use crate::model::{Instance, State};
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
-use crate::plan::safety::Evidence;
 use crate::plan::select::Candidate;
 use crate::plan::shell::call;
-use crate::plan::{Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Task};
+use crate::plan::working::Evidence;
+use crate::plan::{Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Task, procedure};
+use crate::sources::openstack::NodesByServer;
+use crate::text::some_names;
 
-const HELPERS: &[&str] = &[cluster::HELPERS, include_str!("helpers.sh")];
+const HELPERS: &[&str] = &[
+    cluster::HELPERS,
+    procedure::HELPERS,
+    include_str!("helpers.sh"),
+];
 
 pub fn candidate<'a>(snapshot: &Snapshot, kops: &'a KopsGroup<'a>) -> Candidate<'a> {
     let lacks_server_group = kops.server_groups.is_empty()
@@ -43,6 +49,13 @@ pub fn candidate<'a>(snapshot: &Snapshot, kops: &'a KopsGroup<'a>) -> Candidate<
     }
 }
 
+fn same_members(kops: &KopsGroup) -> Check {
+    cluster::same_members(&call(
+        "servers_of_group",
+        [kops.cluster_name, &kops.spec.name],
+    ))
+}
+
 /// Plans the groups of one run.
 pub struct Planner<'a> {
     snapshot: &'a Snapshot,
@@ -62,10 +75,24 @@ impl<'a> Planner<'a> {
         } else {
             Microversion::PINNED_BY_KOPS
         };
+        // Only a Node of one of these servers shows that a cluster is this project's.
+        let nodes = NodesByServer::new(snapshot);
+        let own_nodes = snapshot
+            .all::<Server>()
+            .filter_map(|server| nodes.get(&server.id));
+        let running = snapshot.all::<Server>().filter(|server| {
+            let role = server
+                .metadata
+                .as_ref()
+                .filter(|metadata| !metadata.cluster.is_empty())
+                .map(|metadata| Role::of(&metadata.role));
+            server.status == "ACTIVE" && role.is_some_and(|role| role != Role::Bastion)
+        });
         Self {
             snapshot,
             version: version.unwrap_or(of_input),
-            cluster_witnesses: Witnesses::new(snapshot.all::<Node>()),
+            cluster_witnesses: Witnesses::new(own_nodes)
+                .or_servers(running.map(|server| server.id.as_str())),
             new_server_groups: BTreeSet::new(),
         }
     }
@@ -73,12 +100,13 @@ impl<'a> Planner<'a> {
     pub fn evidence(&self, kops: &KopsGroup) -> Evidence {
         Evidence {
             minimum: kops.spec.min as usize,
-            knows_nodes: kops.spec.role() != Role::Bastion && !self.cluster_witnesses.is_empty(),
+            knows_nodes: kops.spec.role() != Role::Bastion
+                && self.snapshot.only::<Node>().is_some(),
             is_filtered: self.snapshot.has_filtered_objects,
         }
     }
 
-    pub fn plan(&mut self, kops: &KopsGroup, task: &Task) -> Planned {
+    pub fn plan(&mut self, kops: &'a KopsGroup<'a>, task: &Task) -> Planned {
         if !matches!(task.change, Change::Reconcile) {
             return Err(format!(
                 "kOps owns the size: edit the InstanceGroup (`kops edit ig {}`), then plan with no size option",
@@ -91,10 +119,11 @@ impl<'a> Planner<'a> {
             .iter()
             .filter(|instance| instance.state != State::Deleting)
             .collect();
+        self.check_consistency(&servers)?;
         let mut plan = Plan::new(&kops.group.name, NAME, servers.len() as i64, HELPERS);
         self.add_server_group(&mut plan, kops)?;
         if matches!(kops.spec.role(), Role::Node | Role::Bastion) {
-            self.scale(&mut plan, kops, &servers)?;
+            self.scale(&mut plan, kops, &servers, task.prune)?;
         } else {
             plan.warnings
                 .push("it is a control plane, so only its server group is planned".into());
@@ -105,13 +134,48 @@ impl<'a> Planner<'a> {
                 .iter()
                 .map(|finding| finding.message.clone()),
         );
-        if plan.checks.is_empty() && plan.steps.iter().any(|step| step.has_commands()) {
-            plan.checks.extend(self.same_project(kops, None));
+        if plan.steps.iter().any(|step| step.has_commands()) {
+            plan.checks.push(self.same_project(kops, None));
+            let members = servers
+                .iter()
+                .filter_map(|server| Some((server.server_id?, &*server.name)));
+            cluster::require_members(&mut plan, same_members(kops), members);
         }
         Ok(plan)
     }
 
-    fn scale(&self, plan: &mut Plan, kops: &KopsGroup, servers: &[&Instance]) -> Planned<()> {
+    /// `servers` is sorted by index.
+    fn check_consistency(&self, servers: &[&Instance]) -> Planned<()> {
+        for [one, next] in servers.array_windows() {
+            if let Some(index) = one.index.filter(|_| one.index == next.index) {
+                return Err(format!(
+                    "servers {} and {} both have the index {index}, and kOps refuses that too; \
+                     find out which is the group's, and remove the kOps metadata from the other",
+                    one.name, next.name
+                ));
+            }
+        }
+        let foreign = self
+            .snapshot
+            .all::<Node>()
+            .find(|node| node.ready && node.provider_uuid("openstack").is_some());
+        match foreign {
+            Some(node) if self.cluster_witnesses.is_empty() && !servers.is_empty() => Err(format!(
+                "the input contradicts itself: it has Ready Nodes, such as {}, but none of them runs on one of its \
+                 servers; check that kubectl and openstack reach the same cluster",
+                node.name
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn scale(
+        &self,
+        plan: &mut Plan,
+        kops: &'a KopsGroup<'a>,
+        servers: &[&'a Instance<'a>],
+        prune: bool,
+    ) -> Planned<()> {
         let (min, max) = (kops.spec.min, kops.spec.max);
         if i64::from(min) > MAX_NEW_MACHINES + servers.len() as i64 {
             return Err(format!(
@@ -125,8 +189,14 @@ impl<'a> Planner<'a> {
         }
 
         let surplus = plan.size.to - i64::from(max);
-        if surplus > 0 {
+        if surplus > 0 && prune {
             self.trim(plan, kops, servers, surplus as usize)?;
+        } else if surplus > 0 {
+            let highest = servers.iter().rev().take(surplus as usize);
+            plan.warnings.push(format!(
+                "maxSize is {max}, which leaves no room for {}; nothing is removed unless you add --prune",
+                some_names(highest.map(|server| &*server.name))
+            ));
         } else if plan.size.to > min.into() {
             plan.warnings.push(format!("{} servers are more than minSize {min}, but only maxSize ({max}) makes kOps delete", plan.size.to));
         }
@@ -141,8 +211,8 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// None if the snapshot has nothing by which to know its project. `own` is a server that outlives the earlier steps.
-    fn same_project(&self, kops: &KopsGroup, own: Option<&str>) -> Option<Check> {
+    /// Lists the servers afresh, for the checks after it. `own` is a server that outlives the earlier steps.
+    fn same_project(&self, kops: &KopsGroup, own: Option<&str>) -> Check {
         // The lowest indices are the last to go.
         let mut servers: Vec<&str> = kops
             .group
@@ -179,15 +249,14 @@ impl<'a> Planner<'a> {
                 json!({"anyServerGroup": groups}),
             )
         } else {
-            return None;
+            // The snapshot has nothing by which to know its project.
+            ("list_servers".into(), json!({}))
         };
-        Some(
-            Check::new(
-                CheckKind::SameProvider,
-                "openstack reaches the snapshot's project",
-                command,
-            )
-            .with(parameters),
+        Check::new(
+            CheckKind::SameProvider,
+            "openstack reaches the snapshot's project",
+            command,
         )
+        .with(parameters)
     }
 }

@@ -1,0 +1,70 @@
+# shellcheck shell=sh disable=SC2154,SC2034 # These functions share variables with those before them.
+skips_drain() {
+    [ "${SKIP_DRAIN:-}" = 1 ]
+}
+
+# expect_cluster_to_drain SERVER... is for a snapshot that has none of the group's Nodes.
+expect_cluster_to_drain() {
+    nodes=
+    if skips_drain; then return 0; fi
+    if ! try_to_list_nodes || ! has_any_node "$@"; then
+        stop "kubectl shows no Node of the group's servers, so it cannot drain them; check the context, or set SKIP_DRAIN=1"
+    fi
+}
+
+# ready_node_of ID prints the name of the machine's Ready Node. A renamed host may have left another behind.
+ready_node_of() {
+    node_column "$1" 1,5 | sed -n 's/|True$//p' | sed -n 1p
+}
+
+# The Nodes that this script has cordoned, and whose machines it has not yet deleted.
+cordoned_nodes=
+report_cordoned_nodes() {
+    for node in $cordoned_nodes; do
+        printf 'Node %s is left cordoned. To put it back to work, uncordon it.\n' "$node" >&2
+    done
+}
+trap report_cordoned_nodes EXIT
+
+# drain ID
+drain() {
+    if skips_drain; then return 0; fi
+    node=$(ready_node_of "$1")
+    [ "$(node_column "$node" 12)" = true ] || cordoned_nodes="$cordoned_nodes $node"
+    kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --timeout="${wait_seconds}s" ||
+        stop "Node $node could not be drained, so its machine stays"
+}
+
+has_no_volumes() {
+    volumes=$(kubectl get node "$1" -o 'jsonpath={.status.volumesAttached[*].name}') && [ -z "$volumes" ]
+}
+
+# await_volumes ID
+await_volumes() {
+    node=$(ready_node_of "$1")
+    await has_no_volumes "$node" ||
+        stop "Node $node still has volumes attached after $wait_seconds seconds, so its machine stays: $volumes"
+}
+
+# expect_drained ID. A dead Node may have come back while others were drained, or somebody may have uncordoned one.
+expect_drained() {
+    if ! skips_drain && node_column "$1" 5,12 | grep -qx -e 'True|' -e 'True|false'; then
+        stop "Node $(ready_node_of "$1") is Ready and not cordoned, so it may have pods"
+    fi
+}
+
+# confirm_gone MACHINE MEMBER_ID COMMAND... COMMAND succeeds once the machine is gone.
+confirm_gone() {
+    cordoned_nodes='' deleted_machine=$1
+    removed_members="$removed_members$newline$2"
+    shift 2
+    await "$@" || stop "the deletion of $deleted_machine was accepted, but has not finished in $wait_seconds seconds"
+}
+
+# delete_node NAME UID. The uid keeps this from deleting a Node that has taken the name since.
+delete_node() {
+    list_nodes
+    if [ -z "$2" ] || [ "$(node_column "$1" 2)" = "$2" ]; then
+        kubectl delete node "$1" --ignore-not-found --wait=false
+    fi
+}

@@ -1,0 +1,92 @@
+//! Which of a group's machines work. Only those keep its minimum, and they are the last to go.
+
+use super::Task;
+use crate::model::{Group, Instance, Kind, Snapshot, State};
+
+/// What the input shows about a group's machines.
+#[derive(Clone, Copy)]
+pub struct Evidence {
+    /// The fewest working machines that a shrink or a trim may leave.
+    pub minimum: usize,
+    /// Whether the group's machines have Nodes, and the input lists them.
+    pub knows_nodes: bool,
+    /// Whether Nodes or their owners came through a hook's filter, which may have dropped what protects them.
+    pub is_filtered: bool,
+}
+
+/// In the order in which a shrink takes machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fitness {
+    /// Something else is removing it already.
+    Leaving,
+    Broken,
+    /// It may be running pods, but cannot be counted on: its Node is cordoned, or is missing from the input, or
+    /// its provider reports a fault.
+    Doubtful,
+    Working,
+}
+
+impl Evidence {
+    pub fn of_task(task: &Task, snapshot: &Snapshot, nodes: &'static Kind) -> Self {
+        Self {
+            minimum: task.min.max(0) as usize,
+            knows_nodes: snapshot.coverage.is_listed(nodes),
+            is_filtered: snapshot.has_filtered_objects,
+        }
+    }
+
+    pub fn fitness(self, instance: &Instance) -> Fitness {
+        let provider_is_content = instance.state == State::Running && instance.error.is_none();
+        match instance.node {
+            _ if instance.state == State::Deleting => Fitness::Leaving,
+            Some(node) if node.is_leaving() => Fitness::Leaving,
+            Some(node) if !node.ready || instance.state == State::Stopped => Fitness::Broken,
+            Some(node) if node.cordoned || !provider_is_content => Fitness::Doubtful,
+            Some(_) => Fitness::Working,
+            None if !provider_is_content => Fitness::Broken,
+            None if self.knows_nodes => Fitness::Doubtful,
+            None => Fitness::Working,
+        }
+    }
+}
+
+/// Counts a group's working machines down as a plan removes them.
+pub struct WorkingMachines {
+    evidence: Evidence,
+    left: usize,
+}
+
+impl WorkingMachines {
+    pub fn of(group: &Group, evidence: Evidence) -> Self {
+        let left = group
+            .instances
+            .iter()
+            .filter(|instance| evidence.fitness(instance) == Fitness::Working)
+            .count();
+        Self { evidence, left }
+    }
+
+    pub fn fitness(&self, instance: &Instance) -> Fitness {
+        self.evidence.fitness(instance)
+    }
+
+    /// Whether the minimum is as well kept without this machine.
+    pub fn can_spare(&self, instance: &Instance) -> bool {
+        match self.fitness(instance) {
+            Fitness::Leaving | Fitness::Broken => true,
+            Fitness::Doubtful => self.left >= self.evidence.minimum,
+            Fitness::Working => self.left > self.evidence.minimum,
+        }
+    }
+
+    pub fn remove(&mut self, instance: &Instance) {
+        if self.fitness(instance) == Fitness::Working {
+            self.left = self.left.saturating_sub(1);
+        }
+    }
+
+    /// How many of the machines that stay must still work when a script removes one that does.
+    pub fn counted_on(&self) -> usize {
+        self.left.max(self.evidence.minimum)
+    }
+}
