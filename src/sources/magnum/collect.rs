@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::decode::{CLUSTER, NODE_GROUP, RESOURCE, STACK};
-use super::documents::{MINIONS, index_of};
+use super::documents::{CHECK_FAILED, MINIONS, index_of};
 use crate::sources::collection::{ClientError, Collection, Host};
 use crate::sources::openstack::client::{MAX_REASONS, OpenStack, text};
 use crate::sources::openstack::is_uuid;
@@ -66,7 +66,9 @@ fn gather_node_group(
         // Heat answers 404 if it cannot load one minion's stack, as while a deletion is stuck.
         Err(_) => {
             let mut resources = resources_of(client, &stack)?;
-            resources.retain(|row| row["resource_name"] == MINIONS);
+            resources.retain(|row| {
+                row["resource_name"] == MINIONS || row["resource_status"] == CHECK_FAILED
+            });
             let nested =
                 client.show("stack show", &[minions_stack_id(&resources)], STACK.fields)?;
             resources.extend(resources_of(client, &nested)?);

@@ -1,13 +1,13 @@
 //! Decodes Magnum's and Heat's documents, from the API or from the client.
 //!
-//! A stack's parameters and a group's labels can hold credentials, so only two labels are read.
+//! A stack's parameters and a group's labels can hold credentials, so only the labels that we need are read.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::documents::{
-    Cluster, LooseRefsMap, MINIONS, NODE_CONFIG, NodeGroup, RecentDeletions, RefsMap, Resource,
-    SERVERS, Stack, id_key, index_of,
+    Autoscaling, CHECK_FAILED, Cluster, LooseRefsMap, MINIONS, NODE_CONFIG, NodeGroup,
+    RecentDeletions, RefsMap, Resource, SERVERS, Stack, id_key, index_of,
 };
 use crate::decode::{DecodeError, Json, Raw, Str, required};
 use crate::fields::Field::{self, Matching, Part, Values};
@@ -16,7 +16,15 @@ use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, Stat
 use crate::sources::openstack::errors::{LIST_NODE_GROUPS, LIST_RESOURCES};
 use crate::time::Stamp;
 
-const LABELS: Field = Part("labels", &[Values(&["kube_tag", "auto_scaling_enabled"])]);
+const LABELS: Field = Part(
+    "labels",
+    &[Values(&[
+        "kube_tag",
+        "auto_scaling_enabled",
+        "min_node_count",
+        "max_node_count",
+    ])],
+);
 
 pub static CLUSTER: Kind = Kind {
     binding: "magnum_clusters",
@@ -186,16 +194,19 @@ pub static RECENT_DELETIONS: Kind = Kind {
 };
 
 /// An older client prints a cluster's labels as one string. A group has a copy of them.
-fn is_autoscaled(json: &Json) -> bool {
-    let value = json
-        .text_at(&["labels", "auto_scaling_enabled"])
-        .unwrap_or_default();
-    ["true", "t", "yes", "y", "on", "1"].contains(&value.to_lowercase().as_str())
+fn autoscaling(json: &Json) -> Autoscaling {
+    let label = |key| json.text_at(&["labels", key]).unwrap_or_default();
+    let switch = label("auto_scaling_enabled").to_lowercase();
+    Autoscaling {
+        is_enabled: ["true", "t", "yes", "y", "on", "1"].contains(&switch.as_str()),
+        min_node_count: label("min_node_count").parse().ok(),
+        max_node_count: label("max_node_count").parse().ok(),
+    }
 }
 
 fn decode_cluster(json: &Json) -> Decoded {
     let cluster = Cluster {
-        is_autoscaled: is_autoscaled(json),
+        autoscaling: autoscaling(json),
         ..json.parse()?
     };
     Ok(Some(Object::new(cluster.uuid.clone(), cluster)))
@@ -205,7 +216,7 @@ fn decode_node_group(json: &Json) -> Decoded {
     let mut group: NodeGroup = json.parse()?;
     group.uuid = required(group.uuid, "uuid")?;
     group.name = required(group.name, "name")?;
-    group.is_autoscaled = is_autoscaled(json);
+    group.autoscaling = autoscaling(json);
     if group.status.ends_with("_IN_PROGRESS") || group.status.ends_with("_FAILED") {
         let stamp = json
             .text_at(&["updated_at"])
@@ -347,7 +358,8 @@ fn resource(wire: WireResource) -> Result<Option<Resource>, DecodeError> {
     if !(name == MINIONS
         || name == NODE_CONFIG
         || SERVERS.contains(&&*name)
-        || index_of(&name).is_some())
+        || index_of(&name).is_some()
+        || wire.resource_status == CHECK_FAILED)
     {
         return Ok(None);
     }

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::{PartialView, Snapshot};
+use crate::input::Facts;
+use crate::model::{Object, PartialView, Snapshot};
 use crate::time::Time;
 
 pub const MINIONS: &str = "kube_minions";
 pub const SERVERS: [&str; 2] = ["kube-minion", "kube-minion-bfv"];
 pub const NODE_CONFIG: &str = "node_config_deployment";
+/// Heat replaces a resource that has this status on its stack's next update.
+pub const CHECK_FAILED: &str = "CHECK_FAILED";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -18,7 +21,15 @@ pub struct Cluster {
     pub status: String,
     pub stack_id: String,
     #[serde(skip)]
-    pub is_autoscaled: bool,
+    pub autoscaling: Autoscaling,
+}
+
+/// What the labels of a cluster say. Each of its groups has a copy of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Autoscaling {
+    pub is_enabled: bool,
+    pub min_node_count: Option<u32>,
+    pub max_node_count: Option<u32>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -39,13 +50,25 @@ pub struct NodeGroup {
     #[serde(skip)]
     pub updated: Option<Time>,
     #[serde(skip)]
-    pub is_autoscaled: bool,
+    pub autoscaling: Autoscaling,
 }
 
 impl NodeGroup {
     pub fn is_shown(&self) -> bool {
         !self.cluster_id.is_empty()
     }
+}
+
+pub fn node_group_facts(object: &Object) -> Option<Facts> {
+    let group: &NodeGroup = object.value()?;
+    let mut facts = vec![("node_count", group.node_count?.to_string())];
+    if group.is_shown() {
+        facts.push((
+            "limits",
+            format!("{} {}", group.min_node_count, group.max_node_count),
+        ));
+    }
+    Some(facts)
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -116,6 +139,15 @@ impl Resource {
         self.is_listed |= other.is_listed;
         self.removed = self.removed.take().or_else(|| other.removed.clone());
     }
+}
+
+pub fn resource_facts(object: &Object) -> Option<Facts> {
+    let resource: &Resource = object.value()?;
+    let mut facts = vec![("status", resource.status.clone())];
+    if !resource.physical_id.is_empty() {
+        facts.push(("physical_resource_id", resource.physical_id.clone()));
+    }
+    Some(facts)
 }
 
 impl PartialView for Resource {

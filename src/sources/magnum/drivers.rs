@@ -7,7 +7,10 @@ use chrono::TimeDelta;
 use super::documents::{Cluster, NodeGroup};
 use super::minion::has_version;
 use crate::failure::{Failure, Operation};
-use crate::model::{Code, Finding, Group, Instance, Node, ReachedBy, Snapshot, State, StatusField};
+use crate::model::{
+    Code, Finding, Group, Instance, Node, ReachedBy, Requirement, Size, Snapshot, State,
+    StatusField,
+};
 use crate::sources::kubernetes::{NODE, nodes_by_label};
 use crate::sources::openstack::is_uuid;
 use crate::text::counted;
@@ -20,6 +23,11 @@ pub const HELM_LABEL: &str = "capi.stackhpc.com/node-group";
 
 /// Cluster API puts it on a Node. Its value is Magnum's `stack_id`.
 pub const CLUSTER_ANNOTATION: &str = "cluster.x-k8s.io/cluster-name";
+
+/// The MachineSet of a Node's Machine.
+pub const OWNER_ANNOTATION: &str = "cluster.x-k8s.io/owner-name";
+
+const DEFAULT_WORKERS: &str = "default-worker";
 
 const JOIN_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
 
@@ -122,6 +130,55 @@ impl<'a> LabelledNodes<'a> {
     }
 }
 
+/// The minimum and the maximum that a Cluster API driver gives to cluster-autoscaler. None if it sizes the group
+/// by `node_count`.
+pub fn autoscaled_limits(
+    driver: Driver,
+    spec: &NodeGroup,
+    cluster: Option<&Cluster>,
+) -> Option<(u32, Option<u32>)> {
+    let of_cluster = cluster.map(|cluster| cluster.autoscaling);
+    let labels = of_cluster
+        .filter(|labels| labels.is_enabled)
+        .unwrap_or(spec.autoscaling);
+    if driver == Driver::Heat || !labels.is_enabled {
+        return None;
+    }
+    let (mut min, mut max) = (
+        spec.min_node_count,
+        Some(spec.max_node_count).filter(|&max| max > 0),
+    );
+    if driver != Driver::Helm {
+        return Some((min, max));
+    }
+    let node_count = spec.node_count.unwrap_or_default();
+    // Nobody can give limits to the group that a cluster is created with, so magnum-capi-helm reads them from labels.
+    if spec.name == DEFAULT_WORKERS {
+        min = labels
+            .min_node_count
+            .unwrap_or(if min == 1 { node_count } else { min });
+        max = labels.max_node_count.or(max);
+    }
+    let max = max.unwrap_or(node_count);
+    (min != max).then_some((min, Some(max)))
+}
+
+/// magnum-capi-helm never writes the autoscaler's target back to `node_count`.
+pub fn disregard_node_count(group: &mut Group, (min, max): (u32, Option<u32>)) {
+    let requested = group.node_count().max(min);
+    if let Some(size) = &mut group.size {
+        *size = Size {
+            desired: None,
+            requested,
+            is_stated: false,
+            min: Some(min),
+            max,
+            ..*size
+        };
+    }
+    group.required = Requirement::new(min, "min_node_count");
+}
+
 /// Every cluster has a group `default-worker`, so a wrong context would show another's Nodes as this one's.
 pub fn check_cluster(group: &mut Group, cluster: Option<&Cluster>) {
     let Some(own) = cluster
@@ -154,9 +211,9 @@ pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
             spec.updated,
         ));
     }
-    let missing = spec
-        .node_count
-        .unwrap_or(0)
+    let missing = group
+        .size
+        .map_or(0, |size| size.requested)
         .saturating_sub(group.node_count()) as usize;
     let last_progress = group
         .nodes()

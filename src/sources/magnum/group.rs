@@ -7,6 +7,7 @@ use chrono::TimeDelta;
 use super::decode::RESOURCE;
 use super::documents::{Cluster, Documents, NodeGroup, RecentDeletions, RefsMap, id_key, index_of};
 use super::drivers::{self, Driver, LabelledNodes};
+use super::failed_checks::{self, FailedCheck};
 use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
 use crate::model::{
@@ -28,7 +29,11 @@ pub struct MagnumGroup<'a> {
     pub group: Group<'a>,
     pub spec: &'a NodeGroup,
     pub driver: Driver,
+    /// Whether its driver leaves the size to cluster-autoscaler, and ignores `node_count`.
     pub is_autoscaled: bool,
+    pub failed_checks: Vec<FailedCheck>,
+    /// Whether Ready Nodes have its label, and none of them runs on one of its minions.
+    pub has_only_foreign_nodes: bool,
     pub cluster_status: Option<&'a str>,
     pub refs_map: Option<&'a RefsMap>,
     /// The indices that Heat will never use again, if the input shows them.
@@ -55,6 +60,7 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
     let documents = Documents::of(snapshot);
     let builder = Builder::new(snapshot, &documents, now);
     let labelled = LabelledNodes::new(snapshot, &workers);
+    let failed_rows = failed_checks::all_rows(snapshot);
     let mut groups = Vec::new();
     for (&spec, stack) in workers.iter().zip(stacks::resolve(&documents, &workers)) {
         let minions = Minion::all(&documents, spec, &stack);
@@ -66,11 +72,20 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
             labelled.driver(spec, cluster)
         };
         let mut group = sized_group(spec);
+        let autoscaled_limits = drivers::autoscaled_limits(driver, spec, cluster);
+        let mut failed_checks = Vec::new();
         if driver == Driver::Heat {
             builder.add_stack(&mut group, spec, &stack, &minions);
+            failed_checks = failed_checks::of_group(&failed_rows, &documents, spec, &stack);
+            group
+                .findings
+                .extend(failed_checks::finding(&failed_checks));
         } else {
             labelled.add_to(&mut group, spec, snapshot);
             drivers::check_cluster(&mut group, cluster);
+            if let Some(limits) = autoscaled_limits.filter(|_| driver != Driver::ClusterApi) {
+                drivers::disregard_node_count(&mut group, limits);
+            }
             drivers::add_progress(&mut group, spec, now);
         }
         if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
@@ -80,12 +95,15 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
                 finding.details(Some(&spec.status_reason).filter(|reason| !reason.is_empty())),
             );
         }
+        let mut nodes_with_label = builder.labelled.get(&*spec.name).into_iter().flatten();
         groups.push(MagnumGroup {
+            has_only_foreign_nodes: group.nodes().next().is_none()
+                && nodes_with_label.any(|node| node.ready),
+            failed_checks,
             group,
             spec,
             driver,
-            is_autoscaled: spec.is_autoscaled
-                || cluster.is_some_and(|cluster| cluster.is_autoscaled),
+            is_autoscaled: autoscaled_limits.is_some(),
             cluster_status: cluster.map(|cluster| cluster.status.as_str()),
             refs_map: stack.refs_map,
             minions_stack_id: stack.id,

@@ -22,8 +22,6 @@ pub struct MinionFacts {
     pub status: String,
     /// It may be running, whatever its state says.
     pub may_be_built: bool,
-    /// Heat replaces a resource that is CHECK_FAILED on any update.
-    pub will_be_replaced: bool,
 }
 
 impl<'a, 'b> Minion<'a, 'b> {
@@ -82,13 +80,10 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 
     pub fn facts(&self) -> MinionFacts {
-        let has_failed_check = |resource: &Resource| resource.status == "CHECK_FAILED";
         MinionFacts {
             stack_id: self.resource.physical_id.clone(),
             status: self.resource.status.clone(),
             may_be_built: self.may_be_built(),
-            will_be_replaced: has_failed_check(self.resource)
-                || self.server().is_some_and(has_failed_check),
         }
     }
 

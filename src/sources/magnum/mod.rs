@@ -4,6 +4,7 @@ pub mod collect;
 mod decode;
 mod documents;
 mod drivers;
+mod failed_checks;
 mod group;
 mod minion;
 pub mod plan;
@@ -15,10 +16,11 @@ use super::kubernetes::{EVENT, NODE, STATUS_MAP};
 use super::openstack::errors::{self, ERROR_REPLY, Service};
 use super::source::{Binding, HookSpec, NodeUse, Reference, Source};
 use crate::fields::Field::{Part, Values};
+use crate::input::Comparison;
 use crate::model::{Group, Node, Snapshot};
 use crate::time::Time;
 use decode::{CLUSTER, NODE_GROUP, RECENT_DELETIONS, RESOURCE, STACK, STACK_OUTPUT};
-use drivers::{CLUSTER_ANNOTATION, CLUSTER_API_LABEL, HELM_LABEL};
+use drivers::{CLUSTER_ANNOTATION, CLUSTER_API_LABEL, HELM_LABEL, OWNER_ANNOTATION};
 use group::{GROUP_LABEL, NAME};
 
 pub static SOURCE: Source = Source {
@@ -39,7 +41,10 @@ pub static SOURCE: Source = Source {
                     "labels",
                     &[Values(&[GROUP_LABEL, CLUSTER_API_LABEL, HELM_LABEL])],
                 ),
-                Part("annotations", &[Values(&[CLUSTER_ANNOTATION])]),
+                Part(
+                    "annotations",
+                    &[Values(&[CLUSTER_ANNOTATION, OWNER_ANNOTATION])],
+                ),
             ],
         )],
         &[&["metadata", "labels", GROUP_LABEL]],
@@ -55,6 +60,10 @@ pub static SOURCE: Source = Source {
         )
     },
     references,
+    comparisons: &[
+        Comparison::new(&NODE_GROUP, documents::node_group_facts),
+        Comparison::new(&RESOURCE, documents::resource_facts),
+    ],
     hook: Some(HookSpec {
         bindings: &[
             Binding::always(&NODE),

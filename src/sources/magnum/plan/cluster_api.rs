@@ -1,30 +1,47 @@
-//! A resize under the Cluster API drivers. Cluster API drains a node first, but picks its own victims unless
-//! the driver has marked them.
+//! A resize under the Cluster API drivers. Cluster API picks its own victims unless the driver has marked them.
 
-use super::checks::{same_provider, same_size};
-use super::resize;
-use crate::plan::cluster::{Witnesses, same_node};
-use crate::plan::{Plan, Planned, Reason, Removal, Task, plain_name};
-use crate::sources::magnum::drivers::Driver;
+use std::collections::BTreeSet;
+
+use super::{resize, same_size};
+use crate::model::{Instance, Node};
+use crate::plan::cluster::{self, Witnesses, id_of};
+use crate::plan::procedure::{Departure, Host, Procedure};
+use crate::plan::shell::call;
+use crate::plan::{Check, CheckKind, Plan, Planned, Reason, Removal, Task, plain_name};
+use crate::sources::magnum::drivers::{Driver, OWNER_ANNOTATION};
 use crate::sources::magnum::group::MagnumGroup;
 use crate::sources::openstack::is_uuid;
 
 /// `plan` has the sizes, which differ.
-pub fn add_resize(mut plan: Plan, magnum: &MagnumGroup, task: &Task) -> Planned {
-    let (size, wanted) = (plan.size.from, plan.size.to);
-    // Without a maximum, magnum-capi-helm leaves the group's size to Magnum.
-    if magnum.is_autoscaled && (magnum.driver != Driver::Helm || magnum.spec.max_node_count > 0) {
-        return Err("the cluster has auto_scaling_enabled, so its driver ignores node_count; change min_node_count or max_node_count".into());
+pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned<()> {
+    let witnesses = Witnesses::new(magnum.group.nodes());
+    let label = magnum
+        .group
+        .node_labels
+        .last()
+        .map(|(key, value)| [&**key, *value]);
+    let same_nodes = cluster::same_members(&call("workers_labelled", label.unwrap_or_default()));
+    plan.checks.push(witnesses.check(None));
+    let members = magnum
+        .group
+        .nodes()
+        .map(|node| (id_of(node), node.name.as_str()));
+    cluster::require_members(plan, same_nodes.clone(), members);
+
+    let mut same_group = vec![same_size(magnum)?, same_nodes];
+    if plan.size.to < plan.size.from {
+        check_removal(magnum, task, plan.size.from)?;
+        let arguments = [
+            plain_name(&magnum.spec.cluster_id)?,
+            plain_name(&magnum.spec.uuid)?,
+        ];
+        same_group.push(Check::new(
+            CheckKind::NothingReplaced,
+            "Magnum is not updating the group",
+            call("expect_no_update", arguments),
+        ));
     }
-    plan.checks.push(same_provider(magnum)?);
-    let mut checks = vec![same_size(magnum)?];
-    let mut servers = Vec::new();
-    if wanted < size {
-        check_removal(magnum, task, size)?;
-        let witnesses = Witnesses::new(magnum.group.nodes());
-        plan.checks.push(witnesses.check(None));
-        checks.push(witnesses.check(None));
-    }
+    let (mut departures, mut servers) = (Vec::new(), Vec::new());
     for &instance in &task.targets {
         // For a UUID that is no Machine's, to the letter, Cluster API removes another.
         let (Some(node), Some(server)) =
@@ -35,13 +52,31 @@ pub fn add_resize(mut plan: Plan, magnum: &MagnumGroup, task: &Task) -> Planned 
                 instance.name
             ));
         };
-        servers.push(plain_name(server)?.to_owned());
-        checks.push(same_node(node));
-        plan.removes.push(Removal::of(instance, Reason::Named));
+        servers.push(server.to_owned());
+        departures.push(departure(instance, node));
     }
-    plan.steps
-        .push(resize(magnum, size, wanted, &servers)?.after(checks));
-    Ok(plan)
+    let resize = resize(magnum, plan, &servers)?;
+    Procedure {
+        witnesses: &witnesses,
+        same_group,
+    }
+    .remove(plan, departures, vec![resize])
+}
+
+fn departure<'a>(instance: &Instance, node: &'a Node) -> Departure<'a> {
+    Departure {
+        removal: Removal::of(instance, Reason::Named),
+        member_id: id_of(node).into(),
+        host: Some(Host {
+            node: Some(node),
+            id: &node.name,
+            is_running: None,
+        }),
+        checks: Vec::new(),
+        preparation: Vec::new(),
+        // Cluster API deletes the Node once its server is gone.
+        is_gone: call("node_is_gone", [id_of(node)]),
+    }
 }
 
 fn check_removal(magnum: &MagnumGroup, task: &Task, size: i64) -> Planned<()> {
@@ -58,11 +93,42 @@ fn check_removal(magnum: &MagnumGroup, task: &Task, size: i64) -> Planned<()> {
     if task.targets.is_empty() {
         return Err("Cluster API would choose which machines go, and they may be running; name them with --delete".into());
     }
-    let nodes = magnum.group.members.len();
+    match sign_of_replacement(magnum, task, size) {
+        Some(sign) => Err(format!(
+            "{sign}, so machines may be being replaced, and Cluster API may keep the named one and remove another; \
+             try again when the group has settled"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The mark on a Machine counts only within its MachineSet, and after the Machines that are already leaving.
+fn sign_of_replacement(magnum: &MagnumGroup, task: &Task, size: i64) -> Option<String> {
+    let group = &magnum.group;
+    let nodes = group.members.len();
     if nodes as i64 != size {
-        return Err(format!(
-            "it has {nodes} Nodes but a node_count of {size}, so it is scaling or rolling out, and another machine may go"
+        return Some(format!("it has {nodes} Nodes but a node_count of {size}"));
+    }
+    let machine_sets: BTreeSet<&str> = group
+        .nodes()
+        .filter_map(|node| node.annotations.non_empty(OWNER_ANNOTATION))
+        .collect();
+    if machine_sets.len() > 1 {
+        return Some(format!(
+            "its Nodes belong to {} MachineSets",
+            machine_sets.len()
         ));
     }
-    Ok(())
+    let mut statuses = magnum
+        .cluster_status
+        .into_iter()
+        .chain([magnum.spec.status.as_str()]);
+    if let Some(status) = statuses.find(|status| status.ends_with("_IN_PROGRESS")) {
+        return Some(format!("Magnum reports {status}"));
+    }
+    let is_named = |node: &Node| task.targets.iter().any(|target| target.name == node.name);
+    let leaving = group
+        .nodes()
+        .find(|node| (node.is_leaving() || node.cordoned) && !is_named(node))?;
+    Some(format!("Node {} is cordoned or leaving", leaving.name))
 }

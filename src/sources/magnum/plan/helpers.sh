@@ -1,9 +1,35 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
 # expect_size CLUSTER GROUP COUNT. A resize sets the count, so a stale one would remove minions that nobody named.
 expect_size() {
     count=$(openstack coe nodegroup show -f value -c node_count "$1" "$2") ||
         stop "Magnum does not show node group $2, so this may be another project"
     [ "$count" = "$3" ] || stop "node group $2 has a node_count of $count, not $3"
+}
+
+# expect_no_update CLUSTER GROUP
+expect_no_update() {
+    status=$(openstack coe nodegroup show -f value -c status "$1" "$2") || stop "Magnum does not show node group $2"
+    case $status in
+    *_IN_PROGRESS) stop "node group $2 is $status now, so its machines may be being replaced" ;;
+    esac
+}
+
+# workers_labelled KEY VALUE prints a line "UID NAME" for each worker that has this label.
+workers_labelled() {
+    printf '%s\n' "$nodes" | label="\"$1\":\"$2\"" awk -F '|' '$8 == "" && index($14, ENVIRON["label"]) { print $2, $1 }'
+}
+
+node_is_gone() {
+    try_to_list_nodes && ! has_any_node "$1"
+}
+
+# expect_no_failed_check GROUP_STACK. Heat allows 5 levels of nested stacks.
+expect_no_failed_check() {
+    resources=$(openstack stack resource list -n 5 -f value -c resource_name -c resource_status -c stack_name "$1") ||
+        stop "Heat does not list the resources of stack $1, so there is no telling what it would replace"
+    failed=$(printf '%s\n' "$resources" | awk '$2 == "CHECK_FAILED" { print $3, $1; exit }')
+    [ -z "$failed" ] ||
+        stop "Heat would replace a resource that is CHECK_FAILED now; if it should stay, run: openstack stack resource mark unhealthy --reset $failed"
 }
 
 # find_minions_stack GROUP_STACK sets $minions_stack, for a snapshot that does not show it.
@@ -12,31 +38,30 @@ find_minions_stack() {
         stop "Heat does not show the minions of stack $1"
 }
 
-# Sets $minions to a line "INDEX STATUS STACK" for each minion that is not being deleted, lowest index first.
-list_minions() {
+# Sets $minions to a line "INDEX STATUS STACK" for each minion, lowest index first.
+try_to_list_minions() {
     minions=$(openstack stack resource list -f value -c resource_name -c physical_resource_id -c resource_status "$minions_stack") ||
-        stop "Heat does not list the minions of stack $minions_stack"
-    minions=$(printf '%s\n' "$minions" | awk '$1 ~ /^[0-9]+$/ && $NF !~ /^DELETE_/ { print $1, $NF, (NF > 2 ? $2 : "") }' | sort -n)
+        return 1
+    minions=$(printf '%s\n' "$minions" | awk '$1 ~ /^[0-9]+$/ && $NF != "DELETE_COMPLETE" { print $1, $NF, (NF > 2 ? $2 : "") }' | sort -n)
+}
+
+list_minions() {
+    try_to_list_minions || stop "Heat does not list the minions of stack $minions_stack"
+}
+
+# Prints a line "STACK NAME" for each minion that is not being deleted. One that has no stack yet has its name twice.
+minion_members() {
+    printf '%s\n' "$minions" | awk 'NF && $2 !~ /^DELETE_/ { print (NF > 2 ? $3 : "minion-" $1), "minion-" $1 }'
 }
 
 minion_column() {
     printf '%s\n' "$minions" | awk -v minion="$1" -v column="$2" '$1 == minion { print $column }'
 }
 
-# expect_minions INDICES. Heat keeps the lowest indices, so with other members another minion would go.
-expect_minions() {
-    found=$(printf '%s\n' "$minions" | cut -d ' ' -f 1 | paste -s -d ' ' -)
-    [ "$found" = "$1" ] || stop "the group's minions are $found, not $1"
-}
-
-# expect_replaced_only INDICES. Any resize makes Heat replace the minions that are CHECK_FAILED.
-expect_replaced_only() {
-    for index in $(printf '%s\n' "$minions" | awk '$2 == "CHECK_FAILED" { print $1 }'); do
-        case " $1 " in
-        *" $index "*) ;;
-        *) stop "minion $index is CHECK_FAILED now, so Heat would replace it" ;;
-        esac
-    done
+minion_is_gone() {
+    try_to_list_minions || return 1
+    [ "$(minion_column "$1" 2)" != DELETE_FAILED ] || stop "Heat has failed to delete minion $1"
+    [ -z "$(minion_column "$1" 2)" ]
 }
 
 # expect_minion INDEX STACK. A minion that Heat has replaced keeps its index, but has another stack.
