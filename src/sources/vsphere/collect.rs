@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::files::{CONFIG_FILE, Config, STATE_FILE, State};
+use super::files::{CONFIG_FILE, Config, Login, STATE_FILE, State};
 use super::marks;
 use super::vm::VM;
 use crate::decode::{Dialect, Json};
@@ -33,7 +33,11 @@ fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<String>> {
             let Some(shape) = kind.shapes().iter().find(|shape| shape.matches(&document)) else {
                 continue;
             };
-            let pruned = Fields::of(kind.fields).prune(&document).to_string();
+            let mut pruned = Fields::of(kind.fields).prune(&document);
+            if let Some(key) = pruned.pointer_mut("/ssh-infos/ssh-private-key") {
+                *key = key.as_str().filter(|key| Login::is_no_secret(key)).into();
+            }
+            let pruned = pruned.to_string();
             if (shape.decode)(&Json::new(pruned.as_bytes(), Dialect::Json))?.is_some() {
                 kept.push(pruned);
                 break;
@@ -112,7 +116,7 @@ fn names_by_datacenter(snapshot: &Snapshot) -> BTreeMap<&str, BTreeSet<&str>> {
             names
                 .entry(datacenter_of(group))
                 .or_default()
-                .insert(node.name.as_str());
+                .extend([node.name.as_str(), marks::vm_name_of(node)]);
         }
     }
     for (group, saved) in snapshot.all::<State>().flat_map(|state| &state.groups) {

@@ -45,6 +45,7 @@ pub static CONFIG_FILE: Kind = Kind {
             "machines",
         ]),
         Values(&["nodeLabels", "managednodes-limits", "use-vanilla-grpc"]),
+        Part("ssh-infos", &[Values(&["user", "ssh-private-key"])]),
         Part(
             "vmware",
             &[EachKey(&[Values(&[
@@ -186,7 +187,46 @@ pub struct Config {
     pub managednodes_limits: Limits,
     /// With it, the autoscaler counts the Nodes that it did not create.
     pub use_vanilla_grpc: bool,
+    #[serde(rename = "ssh-infos")]
+    pub login: Login,
     vmware: BTreeMap<String, Placement>,
+}
+
+/// How the autoscaler logs in to a new VM.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Login {
+    user: String,
+    ssh_private_key: String,
+}
+
+impl Login {
+    /// `~` stands for the user that runs the autoscaler, whom we do not know.
+    pub fn user(&self) -> &str {
+        self.user.trim_start_matches('~')
+    }
+
+    pub fn key(&self) -> &str {
+        if Self::is_no_secret(&self.ssh_private_key) {
+            &self.ssh_private_key
+        } else {
+            ""
+        }
+    }
+
+    /// `ssh-private-key` is a path, and in older releases a public key. Anything else may be the private key itself.
+    pub fn is_no_secret(key: &str) -> bool {
+        let starts = [
+            "/",
+            "~/",
+            "./",
+            "../",
+            "ssh-rsa ",
+            "ssh-ed25519 ",
+            "ecdsa-sha2-",
+        ];
+        !key.contains('\n') && starts.iter().any(|start| key.starts_with(start))
+    }
 }
 
 impl Config {

@@ -31,6 +31,16 @@ pub struct VsphereGroup<'a> {
     pub requests: Vec<&'a ManagedNode>,
     /// None without the state file.
     pub lifecycle: Option<Lifecycle>,
+    pub limits_from: LimitsFrom,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum LimitsFrom {
+    State,
+    /// `--nodes`, or the config under plain gRPC.
+    Settings,
+    /// Otherwise the config's limits are the whole cluster's, and stand in for the group's for want of better.
+    ClusterWideConfig,
 }
 
 impl VsphereGroup<'_> {
@@ -151,6 +161,7 @@ fn build<'a>(
         definition,
         machine: files::machine(saved, config),
         requests,
+        limits_from: LimitsFrom::Settings,
         lifecycle: snapshot
             .only::<files::State>()
             .map(|_| saved.map_or(Lifecycle::NotCreated, SavedGroup::lifecycle)),
@@ -158,7 +169,7 @@ fn build<'a>(
     // Nodes that name the group and are not its members show that the list has this group's Nodes.
     built.group.is_known_empty =
         !nodes.is_empty() || built.lifecycle.is_some() && built.members.former.is_empty();
-    add_size(&mut built, config);
+    add_size(&mut built, config, spec);
     built.group.set_instances(instances(&built));
     built.group.failures.extend(
         built
@@ -174,16 +185,22 @@ fn build<'a>(
     built
 }
 
-fn add_size(built: &mut VsphereGroup, config: Option<&Config>) {
+fn add_size(built: &mut VsphereGroup, config: Option<&Config>, spec: Option<&StaticSpec>) {
     let limits = built
         .saved
         .and_then(|saved| Some((saved.min_size, saved.max_size?)));
     let limits = limits.or(built
         .definition
         .map(|definition| (definition.min_size, definition.max_size)));
-    let (min, max) = limits
-        .or(config.and_then(|config| Some((config.min_node, config.max_node?))))
-        .unzip();
+    let of_config = config.and_then(|config| Some((config.min_node, config.max_node?)));
+    let of_plain_grpc = of_config.filter(|_| config.is_some_and(|config| config.use_vanilla_grpc));
+    let of_settings = of_plain_grpc.or(spec.map(|spec| (spec.min, spec.max)));
+    built.limits_from = match (limits, of_settings) {
+        (Some(_), _) => LimitsFrom::State,
+        (None, Some(_)) => LimitsFrom::Settings,
+        (None, None) => LimitsFrom::ClusterWideConfig,
+    };
+    let (min, max) = limits.or(of_settings).or(of_config).unzip();
     let requested = count(built.members.size());
     built.group.size = Some(Size {
         desired: Some(requested.max(min.unwrap_or(0))),
@@ -337,7 +354,7 @@ fn findings(built: &VsphereGroup) -> Vec<Finding> {
             "the state file has members whose Nodes are gone",
         )
         .details(members.former.iter().map(|former| former.name))
-        .remedy("`nodegroup-status plan` removes their VMs.");
+        .remedy("Look at each VM first: it may be running, with a kubelet that cannot register. `nodegroup-status plan --prune` shows how to destroy them.");
         findings.extend(former.if_any());
     }
     if group.size.is_none_or(|size| size.max.is_none()) {

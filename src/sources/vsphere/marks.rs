@@ -2,7 +2,7 @@
 
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Node, Owner};
+use crate::model::{Node, Owner, Snapshot};
 
 /// An annotation, and in older releases a label.
 pub const GROUP: &str = "cluster.autoscaler.nodegroup/name";
@@ -87,6 +87,19 @@ pub fn group_of(node: &Node) -> Option<&str> {
     node.annotations
         .non_empty(GROUP)
         .or(node.labels.non_empty(GROUP))
+}
+
+/// A kubelet may register under its full host name, which is its VM's name and a domain.
+pub fn vm_name_of(node: &Node) -> &str {
+    node.name.split('.').next().unwrap_or_default()
+}
+
+pub fn has_node(snapshot: &Snapshot, vm_name: &str) -> bool {
+    snapshot.has::<Node>(vm_name)
+        || snapshot
+            .with_prefix::<Node>(&format!("{vm_name}."))
+            .next()
+            .is_some()
 }
 
 pub fn vm_uuid_of(node: &Node) -> Option<&str> {

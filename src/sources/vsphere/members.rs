@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::files::{IndexState, NodeType, SavedGroup, SavedNode};
 use super::managed::ManagedNode;
-use super::marks::{Marks, vm_uuid_of};
+use super::marks::{Marks, has_node, vm_name_of, vm_uuid_of};
 use super::vm::{Vm, VmsByName};
 use crate::model::{Node, Snapshot};
 
@@ -48,7 +48,7 @@ pub struct Members<'a> {
     pub others: Vec<&'a Node>,
     /// The same, if the input does not tell whether the autoscaler counts them.
     pub possible_members: Vec<&'a Node>,
-    /// The indices that Nodes hold, members or not.
+    /// The indices that members and possible members hold.
     pub held: BTreeSet<u32>,
     pub duplicates: Vec<String>,
 }
@@ -100,7 +100,10 @@ impl<'a> Members<'a> {
         include_existing: Option<bool>,
     ) -> Self {
         let mut members = Self::default();
-        let indices = members.hold_indices(nodes, saved);
+        let mut holders = nodes.to_vec();
+        holders
+            .retain(|node| include_existing != Some(false) || own_type(Marks::of(node)).is_some());
+        let indices = members.hold_indices(&holders, saved);
         if let Some(saved) = saved {
             members.add_pending_and_former(lookup.snapshot, saved);
         }
@@ -118,21 +121,17 @@ impl<'a> Members<'a> {
         let mut free = (1..).filter(|index| !taken.contains(index));
         for &node in nodes {
             let marks = Marks::of(node);
-            let node_type = match (marks.autoprovision, marks.managed) {
-                (Some(true), _) => NodeType::Autoscaled,
-                (_, Some(true)) => NodeType::Managed,
-                _ if include_existing == Some(true) => NodeType::External,
-                _ => {
-                    members.others.push(node);
-                    continue;
-                }
+            let external = (include_existing == Some(true)).then_some(NodeType::External);
+            let Some(node_type) = own_type(marks).or(external) else {
+                members.others.push(node);
+                continue;
             };
             let index = indices
                 .get(node.name.as_str())
                 .copied()
                 .or_else(|| free.next())
                 .unwrap_or_default();
-            let saved = saved.and_then(|group| group.nodes.get(&node.name));
+            let saved = saved_node(saved, node);
             members.held.insert(index);
             members.current.push(Member {
                 node,
@@ -141,7 +140,9 @@ impl<'a> Members<'a> {
                 index,
                 saved,
                 request: lookup.request_of(node, marks, saved),
-                vm: lookup.vms.find(&node.name, vm_uuid_of(node)),
+                vm: [&node.name, vm_name_of(node)]
+                    .iter()
+                    .find_map(|name| lookup.vms.find(name, vm_uuid_of(node))),
             });
         }
         members.current.sort_by_key(|member| member.index);
@@ -171,7 +172,7 @@ impl<'a> Members<'a> {
             }
         }
         for node in nodes.iter().filter(|node| Marks::of(node).index.is_none()) {
-            if let Some(index) = saved.and_then(|group| group.nodes.get(&node.name)?.index) {
+            if let Some(index) = saved_node(saved, node).and_then(|saved| saved.index) {
                 holders.entry(index).or_insert(&node.name);
             }
         }
@@ -191,7 +192,7 @@ impl<'a> Members<'a> {
             let is_pending = saved
                 .index
                 .is_some_and(|index| self.pending.binary_search(&index).is_ok());
-            if !snapshot.has::<Node>(name) && !is_pending {
+            if !has_node(snapshot, name) && !is_pending {
                 self.former.push(Former { name, saved });
             }
         }
@@ -208,4 +209,18 @@ impl<'a> Members<'a> {
     pub fn size(&self) -> usize {
         self.current.len() + self.pending.len()
     }
+}
+
+/// None for a Node that the autoscaler did not create.
+fn own_type(marks: Marks) -> Option<NodeType> {
+    match (marks.autoprovision, marks.managed) {
+        (Some(true), _) => Some(NodeType::Autoscaled),
+        (_, Some(true)) => Some(NodeType::Managed),
+        _ => None,
+    }
+}
+
+fn saved_node<'a>(group: Option<&'a SavedGroup>, node: &Node) -> Option<&'a SavedNode> {
+    let nodes = &group?.nodes;
+    nodes.get(&node.name).or(nodes.get(vm_name_of(node)))
 }

@@ -15,12 +15,13 @@ pub use managed::{ManagedNode, SizeLimits};
 
 use super::kubernetes::{EVENT, NODE, STATUS_MAP};
 use super::source::{Binding, HookSpec, NodeUse, Reference, Source, Switch};
+use crate::input::Comparison;
 use crate::model::{Group, Node, Snapshot, StatusField};
 use crate::time::Time;
-use files::{CONFIG_FILE, STATE_FILE, State};
+use files::{CONFIG_FILE, Config, STATE_FILE, State};
 use group::NAME;
 use managed::MANAGED_NODE;
-use vm::VM;
+use vm::{VM, Vm};
 
 pub static SOURCE: Source = Source {
     cluster_kinds: &[&MANAGED_NODE],
@@ -36,6 +37,12 @@ pub static SOURCE: Source = Source {
     },
     lists_every_group: |snapshot| snapshot.only::<State>().is_some(),
     references,
+    comparisons: &[
+        Comparison::whole::<Config>(&CONFIG_FILE),
+        Comparison::whole::<State>(&STATE_FILE),
+        Comparison::whole::<ManagedNode>(&MANAGED_NODE).in_one_list(),
+        Comparison::whole::<Vm>(&VM),
+    ],
     hook: Some(HookSpec {
         bindings: &[
             Binding::always(&NODE),

@@ -12,6 +12,7 @@ use crate::plan::{Check, CheckKind, Plan, Planned, Step};
 use crate::sources::vsphere::files::{Config, MachineSize, State};
 use crate::sources::vsphere::group::NAME;
 use crate::sources::vsphere::managed::{ManagedNode, Phase};
+use crate::sources::vsphere::marks;
 
 /// The autoscaler's flag defaults.
 const DEFAULT_MAX_CPUS: i64 = 24;
@@ -145,7 +146,7 @@ impl Draft<'_, '_> {
 
     fn report_if_gone(&mut self, request: &ManagedNode) -> Planned<()> {
         let node = &request.status.nodename;
-        if self.snapshot.has::<Node>(node) {
+        if marks::has_node(self.snapshot, node) {
             return Ok(());
         }
         let command = format!(

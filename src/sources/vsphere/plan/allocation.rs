@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Node, Snapshot};
+use crate::model::{Snapshot, count};
 use crate::plan::Planned;
-use crate::sources::vsphere::files::{Config, IndexState};
+use crate::sources::vsphere::files::{Config, IndexState, Interface};
 use crate::sources::vsphere::group::VsphereGroup;
-use crate::sources::vsphere::vm;
+use crate::sources::vsphere::{marks, vm};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -18,7 +18,8 @@ pub enum Role {
 pub struct Allocator<'a> {
     snapshot: &'a Snapshot,
     vsphere: &'a VsphereGroup<'a>,
-    max: u32,
+    max_index: u32,
+    max_number: u32,
     taken_indices: HashSet<u32>,
     /// Besides the names of Nodes and VMs.
     taken_names: HashSet<String>,
@@ -56,11 +57,29 @@ impl<'a> Allocator<'a> {
         {
             taken_names.insert(request.status.nodename.clone());
         }
+        // A Node that is not a member uses up no place in the group. But an index above the maximum would give a
+        // static address outside the range that was set aside.
+        let placement = snapshot
+            .only::<Config>()
+            .and_then(|config| config.placement(&vsphere.group.name));
+        let has_static_addresses = placement.is_some_and(|placement| {
+            placement
+                .network
+                .interfaces
+                .iter()
+                .any(Interface::is_static)
+        });
+        let spare_indices = if has_static_addresses {
+            0
+        } else {
+            count(members.possible_members.len())
+        };
         let next_numbers = HashMap::new();
         let mut allocator = Self {
             snapshot,
             vsphere,
-            max,
+            max_index: max.saturating_add(spare_indices),
+            max_number: max.saturating_add(count(members.others.len())),
             taken_indices,
             taken_names,
             released_names: HashSet::new(),
@@ -89,7 +108,7 @@ impl<'a> Allocator<'a> {
         while self.taken_indices.contains(&self.next_index) {
             self.next_index += 1;
         }
-        (self.next_index..=self.max).filter(|index| !self.taken_indices.contains(index))
+        (self.next_index..=self.max_index).filter(|index| !self.taken_indices.contains(index))
     }
 
     pub fn take_index(&mut self, index: u32) {
@@ -97,9 +116,15 @@ impl<'a> Allocator<'a> {
     }
 
     pub fn no_free_index(&self) -> String {
+        let has_former_members = self.vsphere.members.former.len() > self.released_names.len();
+        let hint = if has_former_members {
+            "; VMs whose Nodes are gone hold some, and --prune removes those"
+        } else {
+            ""
+        };
         format!(
-            "the group is full: indices 1 to {} are all in use",
-            self.max
+            "the group is full: indices 1 to {} are all in use{hint}",
+            self.max_index
         )
     }
 
@@ -107,10 +132,12 @@ impl<'a> Allocator<'a> {
         let stem = self.stem(role);
         // The first control plane is not the autoscaler's.
         let first = if role == Role::ControlPlane { 2 } else { 1 };
-        for number in self.next_numbers.get(&role).copied().unwrap_or(first)..=self.max {
+        for number in self.next_numbers.get(&role).copied().unwrap_or(first)..=self.max_number {
             let name = format!("{stem}{number:02}");
             let has_vm = vm::exists(self.snapshot, &name) && !self.released_names.contains(&name);
-            if !has_vm && !self.snapshot.has::<Node>(&name) && self.taken_names.insert(name.clone())
+            if !has_vm
+                && !marks::has_node(self.snapshot, &name)
+                && self.taken_names.insert(name.clone())
             {
                 self.next_numbers.insert(role, number);
                 return Ok(name);
@@ -118,7 +145,7 @@ impl<'a> Allocator<'a> {
         }
         Err(format!(
             "the group is full: the names up to {stem}{:02} are all in use",
-            self.max
+            self.max_number
         ))
     }
 

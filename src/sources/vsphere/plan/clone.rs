@@ -72,7 +72,7 @@ impl NewVm<'_> {
 
     fn clone_command(&self) -> String {
         let template = match self.template {
-            "" => r#""${VM_TEMPLATE:?set it to the template to clone}""#.into(),
+            "" => r#""$VM_TEMPLATE""#.into(),
             name => word(name),
         };
         let options = flags(&[

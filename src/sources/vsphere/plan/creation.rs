@@ -4,20 +4,14 @@ use serde_json::{Value, json};
 
 use super::allocation::Role;
 use super::clone::NewVm;
-use super::{Draft, Patched, admission, annotations, patch};
+use super::{Draft, Patched, admission, annotations, login, patch};
 use crate::model::Node;
 use crate::plan::shell::{call, command};
-use crate::plan::{Guard, Planned, Script, Step, plain_name};
+use crate::plan::{Planned, Script, Step, plain_name};
 use crate::sources::vsphere::files::NodeType;
 use crate::sources::vsphere::files::{Interface, Labels, Lifecycle, Placement};
 use crate::sources::vsphere::managed::{ManagedNode, Phase};
 use crate::sources::vsphere::marks;
-use crate::text::printable;
-
-const JOINED: Guard = Guard {
-    name: "joined",
-    test: "can_join",
-};
 
 /// Numbers the batches of `maxNode-per-cycle` nodes.
 #[derive(Default)]
@@ -71,34 +65,33 @@ impl<'a> Draft<'a, '_> {
         let vm = self.new_vm(role, request, self.placement().unwrap_or(&unplaced))?;
         let name = &vm.vm;
 
-        let mut once_joined = vec![
+        let mut steps = vec![
+            vm.step(),
+            login::add_login_key(&vm),
+            power_on(name),
+            wait_for_address(name),
+            join(name),
             wait_until_ready(name),
             patch(
                 format!("Label and annotate {name}"),
-                Patched::Node,
+                Patched::NewNode,
                 name,
                 self.node_patch(request, vm.index)?,
             )?,
-            record_vm_uuid(name, vm.datacenter),
+            record_vm_uuid(name),
+            set_provider_id(name),
         ];
         if let Some(request) = request {
             if request.spec.control_plane && !request.spec.allow_deployment {
-                once_joined.push(keep_workloads_off(name));
+                steps.push(keep_workloads_off(name));
             }
-            once_joined.push(admission::report(
+            steps.push(admission::report(
                 request,
                 Phase::Created,
                 "the node has joined",
                 Some(name),
             )?);
         }
-        let mut steps = vec![
-            vm.step(),
-            power_on(name),
-            wait_for_address(name),
-            join(name),
-        ];
-        steps.extend(once_joined.into_iter().map(|step| step.only_if(JOINED)));
 
         let batch = self
             .batches
@@ -289,10 +282,8 @@ fn wait_for_address(vm: &str) -> Step {
 }
 
 fn join(vm: &str) -> Step {
-    let description = format!(
-        "Join {vm} to the cluster. Only the autoscaler has its bootstrap data and the token"
-    );
-    let script = Script::one(call("join_or_leave_to_do", [vm, &printable(&description)]));
+    let description = format!("Join {vm} to the cluster with JOIN_COMMAND");
+    let script = Script::one(call("join_vm", [vm]));
     Step::action(description, json!({"action": "join", "vm": vm}), script)
 }
 
@@ -306,20 +297,25 @@ fn wait_until_ready(node: &str) -> Step {
     )
 }
 
-fn record_vm_uuid(node: &str, datacenter: &str) -> Step {
+fn record_vm_uuid(node: &str) -> Step {
     let annotation = marks::INSTANCE_ID;
-    let commands = vec![
-        call("find_vm", [node, datacenter]),
-        command(
-            r#"kubectl annotate node {} --overwrite {}="$uuid""#,
-            &[node, annotation],
-        ),
-    ];
+    let command = command(
+        r#"kubectl annotate node "$new_node" --overwrite {}="$uuid""#,
+        &[annotation],
+    );
     let action = json!({"action": "record-vm-uuid", "node": node, "annotation": annotation});
     Step::action(
         format!("Annotate {node} with its VM's UUID"),
         action,
-        Script::Commands(commands),
+        Script::one(command),
+    )
+}
+
+fn set_provider_id(node: &str) -> Step {
+    Step::action(
+        format!("Give {node} the provider ID of its VM, unless it has one"),
+        json!({"action": "set-provider-id", "node": node}),
+        Script::one("set_provider_id".into()),
     )
 }
 
@@ -327,7 +323,7 @@ fn keep_workloads_off(node: &str) -> Step {
     let taints = Node::CONTROL_PLANE_KEYS.map(|key| format!("{key}:NoSchedule"));
     let commands = taints
         .iter()
-        .map(|taint| command("kubectl taint node {} --overwrite {}", &[node, taint]));
+        .map(|taint| command(r#"kubectl taint node "$new_node" --overwrite {}"#, &[taint]));
     let action = json!({"action": "taint", "node": node, "taints": taints});
     Step::action(
         format!("Keep workloads off {node}"),

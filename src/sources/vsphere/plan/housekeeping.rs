@@ -1,4 +1,5 @@
-//! The removals that follow from something being absent: a member's Node, or its ManagedNode.
+//! The removals that follow from something being absent: a member's Node, or its ManagedNode. Without
+//! `--prune`, each is only a warning.
 
 use std::collections::HashSet;
 
@@ -6,17 +7,19 @@ use serde_json::json;
 
 use super::Draft;
 use super::allocation::Role;
+use super::consistency::has_saved_vm_as_node;
 use super::removal::destroy_vm;
 use crate::model::Node;
+use crate::plan::procedure::{Departure, Procedure};
 use crate::plan::shell::call;
-use crate::plan::{Check, CheckKind, Planned, Reason, Removal, plain_name};
+use crate::plan::{Check, CheckKind, Planned, Reason, Removal, Task, plain_name};
 use crate::sources::vsphere::files::NodeType;
 use crate::sources::vsphere::managed::{MANAGED_NODE, ManagedNode};
 use crate::sources::vsphere::marks::vm_uuid_of;
 use crate::sources::vsphere::members::Former;
 
 impl Draft<'_, '_> {
-    pub(super) fn remove_former_members(&mut self) -> Planned<()> {
+    pub(super) fn remove_former_members(&mut self, prune: bool) -> Planned<()> {
         let former_members = &self.vsphere.members.former;
         if former_members.is_empty() {
             return Ok(());
@@ -26,6 +29,7 @@ impl Draft<'_, '_> {
             .filter_map(vm_uuid_of)
             .map(str::to_lowercase)
             .collect();
+        let is_tied_to_cluster = has_saved_vm_as_node(self.vsphere);
         for former in former_members {
             let name = former.name;
             if former.saved.node_type() == NodeType::External {
@@ -42,49 +46,25 @@ impl Draft<'_, '_> {
                 self.plan.warnings.push(format!(
                     "the VM of {name} has a Node of another name, so it stays"
                 ));
+            } else if prune {
+                self.remove_former_member(former, is_tied_to_cluster)?;
             } else {
-                self.remove_former_member(former)?;
+                self.plan.warnings.push(format!(
+                    "the Node of {name} is gone; its VM stays unless you add --prune"
+                ));
             }
         }
         Ok(())
     }
 
-    fn remove_former_member(&mut self, former: &Former) -> Planned<()> {
-        let mismatch = self.why_nodes_may_be_another_clusters();
-        if let Some(mismatch) = &mismatch
-            && !self.snapshot.coverage.assume_complete
-        {
-            return Err(format!(
-                "the state file has members, but {mismatch}; \
-                 if these are the right cluster's Nodes, and all of them, add --assume-complete"
-            ));
-        }
+    fn remove_former_member(&mut self, former: &Former, is_tied_to_cluster: bool) -> Planned<()> {
         let (name, uuid) = (plain_name(former.name)?, former.saved.vm_uuid.as_str());
         let uuid = Some(uuid).filter(|uuid| !uuid.is_empty());
         self.plan
             .warnings
             .push(format!("{name} goes because the input lacks its Node"));
         let id = uuid.map_or(name.into(), |uuid| format!("vsphere://{uuid}"));
-        self.plan.removes.push(Removal::without_node(
-            id,
-            name.into(),
-            former.saved.index,
-            Reason::NodeGone,
-        ));
-
-        let witnesses = &self.run.cluster_witnesses;
-        let list_nodes = if witnesses.is_empty() {
-            Check::new(
-                CheckKind::SameCluster,
-                "kubectl reaches a cluster",
-                "list_nodes".into(),
-            )
-        } else {
-            witnesses.check(None)
-        };
-        self.plan
-            .steps
-            .push(self.find_vm(name, uuid).after(vec![list_nodes]));
+        let removal = Removal::without_node(id, name.into(), former.saved.index, Reason::NodeGone);
 
         let no_node =
             call("expect_no_node", [name, name, uuid.unwrap_or_default()]) + r#" "$uuid""#;
@@ -93,12 +73,15 @@ impl Draft<'_, '_> {
             format!("{name} still has no Node"),
             no_node,
         );
-        let mut checks = vec![no_node.about(name).with(json!({"uuid": uuid}))];
-        if !self.has_saved_vm_as_node() {
+        let mut checks = vec![
+            self.same_vm(name, uuid),
+            no_node.about(name).with(json!({"uuid": uuid})),
+        ];
+        if !is_tied_to_cluster {
             self.plan.warnings.push(format!(
                 "no Node ties {name} to this cluster, so it goes only if it is powered off"
             ));
-            let description = format!("{name} is not powered on");
+            let description = format!("{name} is powered off");
             checks.push(
                 Check::new(
                     CheckKind::NoNode,
@@ -108,8 +91,23 @@ impl Draft<'_, '_> {
                 .about(name),
             );
         }
-        let [power_off, destroy] = destroy_vm(name);
-        self.plan.steps.extend([power_off.after(checks), destroy]);
+        let departure = Departure {
+            member_id: removal.id.clone(),
+            removal,
+            host: None,
+            checks,
+            preparation: Vec::new(),
+            is_gone: "vm_is_gone".into(),
+        };
+        let mut deletion = vec![self.find_vm(name, uuid)];
+        deletion.extend(destroy_vm(name));
+        let witnesses = &self.run.cluster_witnesses;
+        let same_group = vec![witnesses.check(None), self.same_members()];
+        Procedure {
+            witnesses,
+            same_group,
+        }
+        .remove(&mut self.plan, vec![departure], deletion)?;
 
         self.run.addresses.release(name);
         self.allocator.release(
@@ -122,36 +120,7 @@ impl Draft<'_, '_> {
         Ok(())
     }
 
-    fn why_nodes_may_be_another_clusters(&self) -> Option<String> {
-        let members = &self.vsphere.members;
-        if members.current.is_empty() && members.others.is_empty() {
-            return Some("no Node in the input names this group".into());
-        }
-        if self.has_saved_vm_as_node() {
-            return None;
-        }
-        let other = members.current.iter().find(|member| {
-            vm_uuid_of(member.node).is_some()
-                && member.saved.is_some_and(|saved| !saved.vm_uuid.is_empty())
-        })?;
-        Some(format!(
-            "Node {} is another VM than the state file's of that name",
-            other.node.name
-        ))
-    }
-
-    /// Two clusters that were set up from one template have the same group and node names, so only a UUID
-    /// ties the state file to these Nodes.
-    fn has_saved_vm_as_node(&self) -> bool {
-        self.vsphere.members.current.iter().any(|member| {
-            match (vm_uuid_of(member.node), member.saved) {
-                (Some(uuid), Some(saved)) => uuid.eq_ignore_ascii_case(&saved.vm_uuid),
-                _ => false,
-            }
-        })
-    }
-
-    pub(super) fn remove_members_without_owner(&mut self) -> Planned<()> {
+    pub(super) fn remove_members_without_owner(&mut self, task: &Task) -> Planned<()> {
         // A ManagedNode that is left out of the input is not thereby deleted.
         if !self.snapshot.coverage.is_listed(&MANAGED_NODE) {
             return Ok(());
@@ -164,12 +133,19 @@ impl Draft<'_, '_> {
                 continue;
             }
             let name = &member.node.name;
+            if task.targets.iter().any(|target| target.name == *name) {
+                continue;
+            }
             // A restore from a backup gives every object a new uid.
             if self.snapshot.has::<ManagedNode>(&owner.name) {
                 self.plan.warnings.push(format!(
                     "ManagedNode {} has another uid than {name} knows; it stays",
                     owner.name
                 ));
+                continue;
+            }
+            if !task.prune {
+                self.plan.warnings.push(format!("the ManagedNode that owns {name} is gone; the node stays unless you add --prune"));
                 continue;
             }
             self.plan.warnings.push(format!(

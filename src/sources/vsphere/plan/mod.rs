@@ -5,8 +5,10 @@ mod admission;
 mod allocation;
 mod annotations;
 mod clone;
+mod consistency;
 mod creation;
 mod housekeeping;
+mod login;
 mod removal;
 
 use std::collections::HashSet;
@@ -16,18 +18,18 @@ use serde_json::{Value, json};
 pub use admission::requests_without_group;
 
 use super::files::{Config, NodeType, Placement};
-use super::group::{HOW_TO_TELL_MEMBERSHIP, NAME, VsphereGroup};
+use super::group::{HOW_TO_TELL_MEMBERSHIP, LimitsFrom, NAME, VsphereGroup};
 use super::managed::SizeLimits;
 use super::marks::vm_uuid_of;
 use super::members::Member;
 use crate::model::Instance;
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
-use crate::plan::safety::{Evidence, WorkingMachines};
 use crate::plan::shell::{assign_lines, call, command};
+use crate::plan::working::{Evidence, WorkingMachines};
 use crate::plan::{
     Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Request, Step, Task,
-    plain_name,
+    plain_name, procedure,
 };
 use crate::sources::kubernetes::NODE;
 use crate::text::some_names;
@@ -35,7 +37,13 @@ use addresses::Addresses;
 use admission::Admission;
 use allocation::Allocator;
 
-const HELPERS: &[&str] = &[cluster::HELPERS, include_str!("helpers.sh")];
+const HELPERS: &[&str] = &[
+    cluster::HELPERS,
+    procedure::HELPERS,
+    include_str!("vcenter.sh"),
+    include_str!("removal.sh"),
+    include_str!("creation.sh"),
+];
 
 /// Plans the groups of one run, which share the cluster's limits and addresses.
 pub struct Planner<'a> {
@@ -84,8 +92,8 @@ impl<'a> Planner<'a> {
         {
             return Err(format!("the input is incomplete: {reason}"));
         }
+        consistency::check(snapshot, vsphere, task)?;
         let size = vsphere.members.size() as i64;
-        let wanted = task.wanted_size(size)?;
         let mut draft = Draft {
             run: self,
             snapshot,
@@ -99,8 +107,11 @@ impl<'a> Planner<'a> {
             plan: Plan::new(&vsphere.group.name, NAME, size, HELPERS),
         };
         draft.hold_addresses_of_indices();
+        draft.remove_former_members(task.prune)?;
+        draft.remove_members_without_owner(task)?;
+        let wanted = task.wanted_size(draft.plan.size.to)?;
         match task.change {
-            Change::Reconcile => draft.reconcile()?,
+            Change::Reconcile => draft.reconcile(task)?,
             Change::DeleteGroup => draft.delete_group()?,
             Change::Delete(_) => {
                 for instance in &task.targets {
@@ -115,9 +126,7 @@ impl<'a> Planner<'a> {
 }
 
 impl<'a> Draft<'a, '_> {
-    fn reconcile(&mut self) -> Planned<()> {
-        self.remove_former_members()?;
-        self.remove_members_without_owner()?;
+    fn reconcile(&mut self, task: &Task) -> Planned<()> {
         self.settle_requests()?;
         let possible_members = self.vsphere.members.possible_members.iter();
         let workers: Vec<&str> = possible_members
@@ -132,10 +141,15 @@ impl<'a> Draft<'a, '_> {
                 HOW_TO_TELL_MEMBERSHIP
             ));
         }
-        self.resize(
-            self.plan.size.to.clamp(self.min, self.max),
-            Reason::AboveMaximum,
-        )?;
+        let size = self.plan.size.to;
+        self.plan.warnings.extend(task.unpruned_surplus(size));
+        if size > self.max && self.vsphere.limits_from == LimitsFrom::ClusterWideConfig {
+            self.plan.warnings.push(format!(
+                "the maximum of {} is the config's maxNode, but the autoscaler goes by its --nodes flag; give plan the same",
+                self.max
+            ));
+        }
+        self.resize(task.wanted_size(size)?, Reason::AboveMaximum)?;
         // These come first: they pin the indices that the other steps count on.
         let patches = self.discovery_patches()?;
         self.plan.steps.splice(..0, patches);
@@ -179,12 +193,21 @@ impl<'a> Draft<'a, '_> {
                 candidates.len()
             ));
         }
-        // A node that is leaving anyway must not cost a healthy one too.
-        candidates.sort_by_key(|member| member.node.deleting_since.is_none());
+        let mut ranked = Vec::new();
         for member in candidates {
-            if self.plan.size.to > wanted && self.working.can_spare(self.instance_of(member)?) {
-                self.remove_member(member, reason)?;
+            ranked.push((member, self.instance_of(member)?));
+        }
+        // A machine that does not work must not cost one that does.
+        ranked.sort_by_key(|(_, instance)| self.working.fitness(instance));
+        let mut leaving = Vec::new();
+        for (member, instance) in ranked {
+            if (leaving.len() as i64) < surplus && self.working.can_spare(instance) {
+                self.working.remove(instance);
+                leaving.push(member);
             }
+        }
+        for member in leaving {
+            self.add_removal(member, reason)?;
         }
         if self.plan.size.to > wanted {
             return Err(format!(
@@ -229,22 +252,29 @@ impl<'a> Draft<'a, '_> {
                 .plan
                 .warnings
                 .push(format!("{name} was made from a ManagedNode, which stays")),
-            NodeType::Autoscaled if member.marks.scale_down_disabled == Some(true) => {
-                self.plan
-                    .warnings
-                    .push(format!("{name} has scale-down disabled"));
-            }
-            NodeType::Autoscaled => {}
+            NodeType::Autoscaled => self.warn_if_protected(member),
         }
         self.remove_member(member, Reason::Named)
     }
 
+    fn warn_if_protected(&mut self, member: &Member) {
+        if member.marks.scale_down_disabled == Some(true) {
+            self.plan
+                .warnings
+                .push(format!("{} has scale-down disabled", member.node.name));
+        }
+    }
+
     fn delete_group(&mut self) -> Planned<()> {
+        let pruned: Vec<String> = self.leaving_nodes().into_iter().map(String::from).collect();
         for &index in self.vsphere.members.pending.iter().rev() {
             self.cancel_pending(index);
         }
         for member in self.vsphere.members.current.iter().rev() {
             let name = &member.node.name;
+            if pruned.contains(name) {
+                continue;
+            }
             if member.node_type != NodeType::Autoscaled {
                 self.plan
                     .warnings
@@ -254,6 +284,7 @@ impl<'a> Draft<'a, '_> {
                     "{name} is a control plane and stays; only --delete removes one"
                 ));
             } else {
+                self.warn_if_protected(member);
                 self.remove_member(member, Reason::GroupDeleted)?;
             }
         }
@@ -290,11 +321,24 @@ impl<'a> Draft<'a, '_> {
 
     fn finish(mut self) -> Plan {
         if self.plan.steps.iter().any(Step::has_commands) {
-            if self.run.cluster_witnesses.have_uids() {
-                self.plan
-                    .checks
-                    .push(self.run.cluster_witnesses.check(None));
+            if self.batches.created > 0 {
+                self.plan.checks.extend(self.can_join());
             }
+            self.plan
+                .checks
+                .push(self.run.cluster_witnesses.check(None));
+            let members = &self.vsphere.members;
+            let nodes = members
+                .current
+                .iter()
+                .map(|member| member.node)
+                .chain(members.others.iter().copied());
+            let same_members = self.same_members();
+            cluster::require_members(
+                &mut self.plan,
+                same_members,
+                nodes.map(|node| (cluster::id_of(node), node.name.as_str())),
+            );
             if self.batches.created > 0
                 || self
                     .plan
@@ -319,6 +363,10 @@ impl<'a> Draft<'a, '_> {
         }
         self.plan.warnings.extend(self.vsphere.membership_notice());
         self.plan
+    }
+
+    fn same_members(&self) -> Check {
+        cluster::same_members(&call("nodes_of_group", [&self.vsphere.group.name]))
     }
 
     fn leaving_nodes(&self) -> HashSet<&str> {
@@ -362,6 +410,8 @@ impl<'a> Draft<'a, '_> {
 #[derive(Clone, Copy)]
 enum Patched {
     Node,
+    /// Its name may be longer than its VM's, so a script uses the one that `await_node` has found.
+    NewNode,
     NodeStatus,
     ManagedNodeStatus,
 }
@@ -374,6 +424,11 @@ fn patch(description: String, patched: Patched, name: &str, body: Value) -> Plan
             "merge",
             "kubectl patch node {} --type=merge -p {}",
         ),
+        Patched::NewNode => (
+            format!("/api/v1/nodes/{name}"),
+            "merge",
+            r#"kubectl patch node "$new_node" --type=merge -p {}"#,
+        ),
         Patched::NodeStatus => (
             format!("/api/v1/nodes/{name}/status"),
             "strategic-merge",
@@ -385,7 +440,10 @@ fn patch(description: String, patched: Patched, name: &str, body: Value) -> Plan
             "kubectl patch managednodes.nodemanager.aldunelabs.com {} --subresource=status --type=merge -p {}",
         ),
     };
-    let command = command(template, &[name, &body.to_string()]);
+    let command = match patched {
+        Patched::NewNode => command(template, &[&body.to_string()]),
+        _ => command(template, &[name, &body.to_string()]),
+    };
     let headers = json!({"Content-Type": format!("application/{content_type}-patch+json")});
     Ok(Step::request(
         description,

@@ -1,36 +1,26 @@
-//! The steps that remove one node.
+//! vSphere's part in the removal of one machine.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Draft, Patched, patch};
+use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{call, command};
 use crate::plan::{
-    Check, CheckKind, Guard, Planned, Reason, Removal, Request, Script, Step, cluster, plain_name,
+    Check, CheckKind, Guard, Planned, Reason, Removal, Script, Step, cluster, plain_name,
 };
 use crate::sources::vsphere::group::pending_id;
 use crate::sources::vsphere::members::Member;
 
-/// Both refer to the VM of the last `find-vm`.
-const VM_EXISTS: Guard = Guard {
-    name: "vm-exists",
-    test: r#"[ -n "$power" ]"#,
-};
-const VM_POWERED_ON: Guard = Guard {
-    name: "vm-powered-on",
-    test: r#"[ "$power" = poweredOn ]"#,
-};
-
 impl<'a> Draft<'a, '_> {
     pub(super) fn remove_member(&mut self, member: &Member<'a>, reason: Reason) -> Planned<()> {
+        self.working.remove(self.instance_of(member)?);
+        self.add_removal(member, reason)
+    }
+
+    /// The member is no longer among the working machines.
+    pub(super) fn add_removal(&mut self, member: &Member<'a>, reason: Reason) -> Planned<()> {
         let name = plain_name(&member.node.name)?;
-        let instance = self.instance_of(member)?;
-        self.working.remove(instance);
         self.run.addresses.release(name);
-        let is_control_plane = self.is_control_plane(member);
-        self.plan.removes.push(Removal {
-            is_control_plane,
-            ..Removal::of(instance, reason)
-        });
         self.plan.size.to -= 1;
 
         let condition = json!({"type": "DrainScheduled", "status": "True", "reason": "Draining", "message": "Drain activity scheduled"});
@@ -41,29 +31,35 @@ impl<'a> Draft<'a, '_> {
             name,
             status,
         )?;
-        let find = self
-            .find_vm(name, member.vm_uuid())
-            .after(self.checks(member, reason));
-        // The Node goes also when its VM is off or gone, or it would stay a member for ever.
-        self.plan.steps.extend([
-            find,
-            mark.only_if(VM_POWERED_ON),
-            drain(name),
-            delete_node(name),
-        ]);
-        self.plan.steps.extend(destroy_vm(name));
-        Ok(())
+        let host = Host {
+            node: Some(member.node),
+            id: name,
+            is_running: Some("vm_is_running".into()),
+        };
+        let departure = Departure {
+            removal: Removal {
+                is_control_plane: self.is_control_plane(member),
+                ..Removal::of(self.instance_of(member)?, reason)
+            },
+            member_id: cluster::id_of(member.node).into(),
+            checks: self.checks(member, reason),
+            preparation: vec![
+                self.find_vm(name, member.vm_uuid()),
+                mark.only_if(host.while_alive()),
+            ],
+            host: Some(host),
+            is_gone: "vm_is_gone".into(),
+        };
+        let procedure = Procedure {
+            witnesses: &self.run.cluster_witnesses,
+            same_group: vec![self.same_members()],
+        };
+        procedure.remove(&mut self.plan, vec![departure], destroy_vm(name))
     }
 
     fn checks(&self, member: &Member<'a>, reason: Reason) -> Vec<Check> {
-        let (node, name) = (member.node, member.node.name.as_str());
-        let mut checks = vec![
-            self.run.cluster_witnesses.check(Some(node)),
-            cluster::same_node(node),
-        ];
-        if reason != Reason::Named {
-            checks.push(cluster::not_control_plane(name, name));
-        }
+        let name = member.node.name.as_str();
+        let mut checks = vec![self.same_vm(name, member.vm_uuid())];
         if let (Reason::OwnerDeleted, Some(owner)) = (reason, &member.marks.managed_node) {
             let command = call("expect_no_managed_node", [name, &owner.uid, &owner.name]);
             let check = Check::new(
@@ -79,35 +75,46 @@ impl<'a> Draft<'a, '_> {
         }
         if matches!(reason, Reason::Shrink | Reason::AboveMaximum) {
             checks.push(not_protected(name));
-            if self.min > 0 {
-                let command = call(
-                    "expect_spare_member",
-                    [name, &self.min.to_string(), self.datacenter()],
-                ) + r#" "$staying""#;
-                checks.push(cluster::working_minimum(name, self.min as usize, command));
+            let minimum = self.working.counted_on();
+            if minimum > 0 {
+                let command =
+                    call("expect_spare_member", [name, &minimum.to_string()]) + r#" "$staying""#;
+                checks.push(cluster::working_minimum(name, minimum, command));
             }
         }
         checks
     }
 
+    /// The guards and the commands after it refer to the VM that it finds.
+    pub(super) fn same_vm(&self, name: &str, uuid: Option<&str>) -> Check {
+        let command = call(
+            "expect_vm",
+            [
+                name,
+                &uuid.unwrap_or_default().to_lowercase(),
+                self.datacenter(),
+            ],
+        );
+        let check = Check::new(
+            CheckKind::SameMachine,
+            format!("the VM of {name} is the snapshot's, or is gone"),
+            command,
+        );
+        check.about(name).with(json!({"vmUuid": uuid}))
+    }
+
+    /// In a script, `same_vm` has done the search.
     pub(super) fn find_vm(&self, name: &str, uuid: Option<&str>) -> Step {
-        let datacenter = self.datacenter();
         let action =
-            json!({"action": "find-vm", "vm": name, "uuid": uuid, "datacenter": datacenter});
-        let commands = vec![
-            call(
-                "expect_vm",
-                [name, &uuid.unwrap_or_default().to_lowercase(), datacenter],
-            ),
-            command(
-                r#"[ -n "$power" ] || nothing_to_do {}"#,
-                &[&format!("vCenter has no VM {name} to destroy")],
-            ),
-        ];
+            json!({"action": "find-vm", "vm": name, "uuid": uuid, "datacenter": self.datacenter()});
+        let report = command(
+            r#"[ -n "$vm" ] || nothing_to_do {}"#,
+            &[&format!("vCenter has no VM {name} to destroy")],
+        );
         Step::action(
             format!("Find the VM of {name}"),
             action,
-            Script::Commands(commands),
+            Script::one(report),
         )
     }
 
@@ -140,53 +147,33 @@ pub fn not_protected(node: &str) -> Check {
     .about(node)
 }
 
-fn drain(node: &str) -> Step {
-    let command = command(
-        "kubectl drain {} --ignore-daemonsets --delete-emptydir-data --timeout=10m",
-        &[node],
-    );
-    Step::action(
-        format!("Drain {node}"),
-        json!({"action": "drain", "node": node}),
-        Script::one(command),
-    )
-    .only_if(VM_POWERED_ON)
-}
-
-fn delete_node(name: &str) -> Step {
-    let path = format!("/api/v1/nodes/{name}");
-    let request = Request {
-        service: "kubernetes",
-        method: "DELETE",
-        path,
-        headers: json!({}),
-        body: Value::Null,
+pub fn destroy_vm(vm: &str) -> Vec<Step> {
+    let step = |description: String, action: &str, command: &str| {
+        Step::action(
+            description,
+            json!({"action": action, "vm": vm}),
+            Script::one(command.into()),
+        )
     };
-    Step::request(
-        format!("Delete Node {name}"),
-        request,
-        command(
-            "kubectl delete node {} --ignore-not-found --wait=false",
-            &[name],
-        ),
-    )
-}
-
-pub fn destroy_vm(vm: &str) -> [Step; 2] {
-    let power_off = Script::one(call("govc vm.power -off", [vm]));
-    let destroy = Script::one(call("govc vm.destroy", [vm]));
-    [
-        Step::action(
+    let exists = Guard::new("vm-exists", r#"[ -n "$vm" ]"#);
+    vec![
+        step(
             format!("Power off {vm}"),
-            json!({"action": "power-off", "vm": vm}),
-            power_off,
+            "power-off",
+            r#"govc vm.power -off "$vm""#,
         )
-        .only_if(VM_POWERED_ON),
-        Step::action(
+        .only_if(Guard::new("vm-powered-on", "! vm_is_off")),
+        step(
+            format!("Detach and keep the disks that are not {vm}'s own"),
+            "detach-disks",
+            "detach_other_disks",
+        )
+        .only_if(exists.clone()),
+        step(
             format!("Destroy {vm}"),
-            json!({"action": "destroy-vm", "vm": vm}),
-            destroy,
+            "destroy-vm",
+            r#"govc vm.destroy "$vm""#,
         )
-        .only_if(VM_EXISTS),
+        .only_if(exists),
     ]
 }

@@ -1,0 +1,63 @@
+# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
+# expect_vm NAME UUID DATACENTER finds a VM that is about to go.
+expect_vm() {
+    use_datacenter "$3"
+    find_vm_of_node "$1" "$2"
+    if [ -z "$power" ] && node_is_ready "$1"; then
+        stop "Node $1 is Ready, but vCenter has no VM for it; check GOVC_URL"
+    fi
+}
+
+vm_is_running() {
+    [ "$power" = poweredOn ]
+}
+
+# A suspended VM is not off: it holds its work in memory.
+vm_is_off() {
+    [ -z "$power" ] || [ "$power" = poweredOff ]
+}
+
+vm_is_gone() {
+    [ -z "$vm" ] || { info=$(govc vm.info "$vm") && [ -z "$info" ]; }
+}
+
+expect_powered_off() {
+    vm_is_off || stop "VM $1 is $power, and nothing shows that this is its cluster"
+}
+
+# expect_no_managed_node NODE UID NAME
+expect_no_managed_node() {
+    owners=$(kubectl get managednodes.nodemanager.aldunelabs.com -o jsonpath='{range .items[*]}{.metadata.uid}{"\n"}name={.metadata.name}{"\n"}node={.status.nodename}{"\n"}{end}') ||
+        stop 'kubectl cannot list the ManagedNodes'
+    if printf '%s\n' "$owners" | grep -qxF -e "$2" -e "name=$3" -e "node=$1"; then
+        stop "the ManagedNode of $1 exists"
+    fi
+}
+
+# powered_on_among NODES prints those of the lines NODES whose VMs are powered on.
+powered_on_among() {
+    [ -n "$1" ] || return 0
+    # shellcheck disable=SC2086 # A Node's name is one word.
+    printf '%s\n' "$(govc vm.info $1)" '|' "$1" | awk '
+        $0 == "|" { is_node = 1; next }
+        is_node { print $1, power[$1] }
+        $1 == "Name:" { name = $2 }
+        /^ *Power state:/ { power[name] = $3 }' |
+        while read -r name state; do
+            [ -n "$state" ] || state=$(power_by_uuid "$name")
+            if [ "$state" = poweredOn ]; then printf '%s\n' "$name"; fi
+        done
+}
+
+# power_by_uuid NODE is for a VM that does not have its Node's name.
+power_by_uuid() {
+    find_vm_of_node "$1" "$(node_column "$1" 3,4 | tr -cs '0-9a-f-' ' ' | sed 's/^ //')"
+    printf '%s\n' "$power"
+}
+
+# expect_spare_member NODE MINIMUM STAYING follows expect_vm. A node that does not work is always spare.
+expect_spare_member() {
+    if node_stays "$1" && vm_is_running; then
+        expect_minimum "$1" "$2" "$(powered_on_among "$(working_among "$3")")"
+    fi
+}
