@@ -7,3 +7,15 @@ status: UPDATE_COMPLETE
 node_count: 5
 min_node_count: 1
 max_node_count: 8
+---
+stack:
+  id: sm
+  parent: s
+  stack_name: s-kube_minions-x
+  outputs:
+    - {output_key: refs_map, output_value: {"0": "5e000000-0000-4000-8000-000000000000", "1": "5e000000-0000-4000-8000-000000000001", "2": "5e000000-0000-4000-8000-000000000002"}}
+---
+resources:
+  - {stack_name: s-kube_minions-x, resource_name: "0", resource_status: CREATE_COMPLETE, physical_resource_id: s0}
+  - {stack_name: s-kube_minions-x, resource_name: "1", resource_status: CREATE_COMPLETE, physical_resource_id: s1}
+  - {stack_name: s-kube_minions-x, resource_name: "2", resource_status: CREATE_COMPLETE, physical_resource_id: s2}

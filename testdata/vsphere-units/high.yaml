@@ -10,3 +10,32 @@ vmware:
     network:
       interfaces:
         - {network: lan, dhcp: false, use-dhcp-routes: true, address: "192.0.2.255", netmask: "255.255.255.0", gateway: "192.0.2.1", routes: [{to: "10.0.0.0/8", via: "192.0.2.2", metric: 5}]}
+---
+nodedefs: [{nodeGroupID: pool, maxSize: 5}]
+groups: {pool: {service: canary, status: 1, minSize: 0, maxSize: 5}}
+limits: {max: {memory: 4294967296}}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: first
+  labels: {node-role.kubernetes.io/master: ""}
+  annotations:
+    cluster.autoscaler.nodegroup/name: pool
+    cluster.autoscaler.nodegroup/node-index: "0"
+    cluster.autoscaler.nodegroup/autoprovision: "false"
+    cluster.autoscaler.nodegroup/managed: "false"
+    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
+status:
+  conditions: [{type: Ready, status: "True"}]
+  capacity: {cpu: "2", memory: "2Gi", ephemeral-storage: "20Gi"}
+---
+apiVersion: nodemanager.aldunelabs.com/v1alpha1
+kind: ManagedNode
+metadata: {name: a-fits, uid: uid-a-fits}
+spec: {nodegroup: pool}
+---
+apiVersion: nodemanager.aldunelabs.com/v1alpha1
+kind: ManagedNode
+metadata: {name: b-does-not, uid: uid-b-does-not}
+spec: {nodegroup: pool}
