@@ -12,6 +12,7 @@ mod limits;
 mod partial;
 mod plan_models;
 mod plan_safety;
+mod plan_world;
 mod properties;
 mod simulations;
 mod sources;

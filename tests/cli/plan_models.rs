@@ -11,7 +11,7 @@ use crate::support::*;
 
 /// The one plan, or None if it is refused.
 fn plan(documents: &[Value], arguments: &[String]) -> Option<Value> {
-    let arguments: Vec<&str> = ["plan", "--assume-complete"]
+    let arguments: Vec<&str> = ["plan", "--assume-complete", "--prune"]
         .into_iter()
         .chain(arguments.iter().map(String::as_str))
         .collect();
@@ -97,6 +97,15 @@ impl Heat {
             json!({"id": "m", "parent": "s", "stack_name": "s-kube_minions-x", "outputs": outputs}),
             json!(rows),
         ]
+    }
+
+    fn carry_out(&mut self, plan: &Value) {
+        for step in entries(&plan["steps"])
+            .iter()
+            .filter(|step| step["service"] == "container-infra")
+        {
+            self.resize(&step["body"]);
+        }
     }
 
     /// An entry that matches nothing is ignored, and the lowest indices stay.
@@ -206,7 +215,7 @@ proptest! {
         prop_assert_eq!(planned.is_some(), Heat::LIMITS.contains(&size) && spares_running);
         if let Some(planned) = planned {
             let mut after = before.clone();
-            entries(&planned["steps"]).iter().for_each(|step| after.resize(&step["body"]));
+            after.carry_out(&planned);
             prop_assert_eq!((after.minions.len(), gone(&before.minions, &after.minions)), (size, named(&planned)));
             prop_assert_eq!(&plan(&after.documents(), &to_size(size)).unwrap()["steps"], &json!([]));
         }
@@ -225,7 +234,7 @@ proptest! {
         prop_assert_eq!(planned.is_some(), picked.len() < before.minions.len());
         if let Some(planned) = planned {
             let mut after = before.clone();
-            after.resize(&planned["steps"][0]["body"]);
+            after.carry_out(&planned);
             prop_assert_eq!([gone(&before.minions, &after.minions), named(&planned)], [picked.clone(), picked.clone()]);
             prop_assert_eq!(after.minions.len(), before.minions.len() - picked.len());
             prop_assert!(plan(&after.documents(), &arguments).is_none());
@@ -242,6 +251,7 @@ proptest! {
             match step["path"].as_str() {
                 Some("/os-server-groups") => prop_assert!(!std::mem::replace(&mut has_group, true)),
                 Some(path) => prop_assert!(after.remove(&path.strip_prefix("/servers/id-").unwrap().parse().unwrap()).is_some()),
+                None if step["index"].is_null() => {}
                 None => prop_assert!(has_group && after.insert(step["index"].as_u64().unwrap(), step["name"].as_str().unwrap().into()).is_none()),
             }
         }

@@ -151,7 +151,10 @@ fn a_script_passes_text_to_the_clients_untouched() {
     assert!(!script.contains(
         |character: char| character.is_control() && character != '\n' || character == '\u{202e}'
     ));
-    let recorder = "govc() { case $1 in vm.clone) printf '%s|%s' \"$4\" \"$9\" ;; esac; }\n";
+    let recorder = r#"JOIN_COMMAND=true
+        kubectl() { echo "n||||||||||||it's \$(touch pwned)"; }
+        govc() { case $1 in vm.clone) printf '%s|%s' "$4" "$9" && exit ;; esac; }
+    "#;
     let ran = feed(
         std::process::Command::new("sh").current_dir(&folder),
         format!("{recorder}{script}").as_bytes(),
