@@ -66,6 +66,12 @@ class Case(unittest.TestCase):
     def gauge(self, name, group, source):
         return self.operator.metrics().get(f'd8_node_group_status_{name}{{node_group="{group}",source="{source}"}}')
 
+    def run_pods(self, *pods):
+        self.cluster.create(kubernetes("v1", "ServiceAccount", "default"), *pods)
+
+    def names(self, resource):
+        return [it["metadata"]["name"] for it in self.cluster.get(resource)["items"]]
+
     def events(self, namespace="default"):
         label = "app.kubernetes.io/managed-by=nodegroup-status"
         return self.cluster.get("events.events.k8s.io", "-n", namespace, "-l", label)["items"]
@@ -126,6 +132,13 @@ def node(name, group, checksum="one"):
     return kubernetes(
         "v1", "Node", name, {"labels": {GROUP: group}, "annotations": {CHECKSUM: checksum}}, status=ready()
     )
+
+
+def pod(name, node_name, **spec):
+    """A running pod of a ReplicaSet. No kubelet ends it, so it has no grace period unless `spec` gives one."""
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "app", "uid": "app", "controller": True}
+    own = {"nodeName": node_name, "containers": [{"name": "a", "image": "a"}], "terminationGracePeriodSeconds": 0}
+    return kubernetes("v1", "Pod", name, {"ownerReferences": [owner]}, spec=own | spec)
 
 
 def pool(group, replicas):

@@ -33,6 +33,8 @@ class OpenStack(ThreadingHTTPServer):
         self.tamper = lambda answer: answer
         # Laid over Magnum's cluster and node group.
         self.magnum_fields = {}
+        # The state that a resize leads to, what else it does, and the body of each login.
+        self.after_resize, self.on_resize, self.logins = None, lambda: None, []
         threading.Thread(target=self.serve_forever).start()
         stack.callback(lambda: (self.shutdown(), self.server_close()))
         self.env = {
@@ -45,7 +47,7 @@ class OpenStack(ThreadingHTTPServer):
 
     def token(self):
         catalog = [
-            {"type": kind, "endpoints": [{"interface": "public", "url": f"{self.url}/{path}"}]}
+            {"type": kind, "endpoints": [{"interface": "public", "region": "north", "url": f"{self.url}/{path}"}]}
             for kind, path in SERVICES.items()
         ]
         return {
@@ -76,12 +78,12 @@ class OpenStack(ThreadingHTTPServer):
     def heat(self, path, query):
         names = [name for name in ["group", "kube_minions"] if self.has(f"rest.stack-show.{name}")]
         stacks = {name: recording(f"{self.state}/rest.stack-show.{name}")["stack"] for name in names}
-        name = next(name for name, it in stacks.items() if it["id"] in path)
-        if "/resources" not in path:
-            return {"stack": stacks[name] | {"parameters": {"password": PASSWORD}}}
         nested = recording(f"{self.state}/rest.resource-list.nested-depth-2")
         if "nested_depth" in query:
             return nested if "resources" in nested else None
+        name = next(name for name, it in stacks.items() if it["id"] in path)
+        if "/resources" not in path:
+            return {"stack": stacks[name] | {"parameters": {"password": PASSWORD}}}
         if self.has(f"rest.resource-list.{name}"):
             rows = recording(f"{self.state}/rest.resource-list.{name}")["resources"]
         else:
@@ -112,7 +114,10 @@ class OpenStack(ThreadingHTTPServer):
         if path.endswith("/flavors/detail"):
             return {"flavors": []}
         if path.endswith("/os-server-groups"):
-            return recording(f"nova-kops/rest.server-groups.{'2.64' if minor >= 64 else '2.47'}")
+            groups = recording(f"nova-kops/rest.server-groups.{'2.64' if minor >= 64 else '2.47'}")
+            for group in groups["server_groups"]:
+                group["members"] = [it for it in group["members"] if it not in self.deleted]
+            return groups
         if path.endswith(("/servers/detail", "/servers")):
             return self.page(servers, parse_qs(query))
         return next(({"server": it} for it in servers if path.endswith(f"/servers/{it['id']}")), None)
@@ -174,10 +179,13 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.startswith("/keystone") and self.server.failing == "keystone":
             return self.reply(404, {"error": {"code": 404, "message": "The resource could not be found."}})
         if self.path.startswith("/keystone"):
+            self.server.logins.append(body["auth"])
             return self.reply(201, self.server.token())
         self.change(body)
         if "server_group" in body:
             return self.reply(200, {"server_group": body["server_group"] | {"id": "new", "members": []}})
+        self.server.state = self.server.after_resize or self.server.state
+        self.server.on_resize()
         self.reply(202, {"uuid": self.path.split("/")[-3]})
 
     def do_DELETE(self):

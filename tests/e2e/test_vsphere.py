@@ -1,9 +1,10 @@
 """The vSphere hook under the real operator, and plans' scripts against govmomi's simulator."""
 
+import base64
 import json
 import time
 
-from case import PASSWORD, Case, kubernetes, ready
+from case import PASSWORD, Case, kubernetes, pod, ready
 from harness import BINARY, OWN, Cluster, Process, free_port, run, until, write_script
 
 P = "cluster.autoscaler.nodegroup/"
@@ -140,13 +141,22 @@ class Scripts(VsphereCase):
         self.assertEqual((self.vms().keys(), self.node_names()), before)
 
     def node_names(self):
-        return [it["metadata"]["name"] for it in self.cluster.get("nodes")["items"]]
+        return self.names("nodes")
+
+    def govc(self, *arguments, codes=(0,)):
+        return run("govc", *arguments, env=self.env, codes=codes)
+
+    def start_group(self, size):
+        self.start_vcenter()
+        self.cluster.create(member("first", 0, autoprovision=False))
+        self.carry_out("--size", str(size))
+        return sorted(self.vms())
 
     def execute(self, script, codes=(0,), **env):
         run("shellcheck", "-", stdin=script)
         path = self.cluster.home / "plan.sh"
         write_script(path, script)
-        return run(path, env=self.env | {"JOIN_COMMAND": str(self.join)} | env, codes=codes)
+        return run(path, env=self.env | {"JOIN_COMMAND": str(self.join), "WAIT_SECONDS": "20"} | env, codes=codes)
 
     def assert_machines(self, *names):
         self.assertEqual((sorted(self.vms()), self.node_names()), (list(names), ["first", *names]))
@@ -204,14 +214,15 @@ class Scripts(VsphereCase):
         self.carry_out("--size", "2", JOIN_COMMAND="false", codes=(1,))
         self.assert_machines()
 
-        self.assertIn(f"LEFT TO DO: Join {one}", self.carry_out("--size", "1", JOIN_COMMAND="").stderr)
+        self.assert_stops(self.plan("--size", "1", "-o", "shell"), "set JOIN_COMMAND", JOIN_COMMAND="")
+        self.govc("vm.clone", "-vm", "DC0_H0_VM0", "-pool", "DC0_H0/Resources", one)
         self.assertIn("exists already", self.carry_out("--size", "1", codes=(1,)).stderr)
         self.assertEqual(list(self.vms()), [one])
 
         self.cluster.create(member(one, 1, providerID="vsphere://00000000-0000-0000-0000-000000000000"), member(two, 2))
         self.cluster.patch("node", one, {"status": ready(False)})
         self.assert_stops(self.plan("--delete", one, "-o", "shell"), "it is another machine")
-        self.assert_stops(self.plan("--delete", two, "-o", "shell"), "is Ready, but vCenter has no VM")
+        self.assert_stops(self.plan("--delete", two, "-o", "shell"), "is Ready, but vCenter has no VM for it")
         self.cluster.patch("node", two, {"status": ready(False)})
         self.assertIn("NOTHING TO DO: vCenter has no VM", self.carry_out("--delete", two).stderr)
         self.assert_machines(one)
@@ -252,7 +263,8 @@ for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/be
         self.assert_stops(shrink, "has scale-down disabled now")
 
         cluster.kubectl("delete", "managednode", "extra")
-        without_owner = self.plan("-o", "shell")
+        self.assertIn("stays unless you add --prune", self.carry_out().stderr)
+        without_owner = self.plan("--prune", "-o", "shell")
         cluster.create(managed_node("extra"))
         self.assert_stops(without_owner, f"the ManagedNode of {worker} exists")
         cluster.kubectl("delete", "managednode", "extra")
@@ -263,12 +275,94 @@ for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/be
         self.files.append(cluster.home / "state.json")
         self.files[-1].write_text(json.dumps({"groups": {"pool": {"status": 1, "maxSize": 6, "nodes": saved}}}))
         cluster.kubectl("delete", "node", two)
-        without_node = self.plan("-o", "shell")
-        cluster.create(member(two, 3))
+        without_node = self.plan("--prune", "-o", "shell")
+        cluster.create(kubernetes("v1", "Node", f"{two}.example.test"))
         self.assert_stops(without_node, f"{two} has a Node now")
-        cluster.kubectl("delete", "node", two)
+        cluster.kubectl("delete", "node", f"{two}.example.test")
         self.execute(without_node)
         self.assert_machines(one)
+
+    def test_a_script_stops_if_the_autoscaler_has_changed_the_group(self):
+        one, _, _ = self.start_group(3)
+        shrink, growth = (self.plan("--size", size, "-o", "shell") for size in "24")
+        self.cluster.kubectl("delete", "node", one)
+        for script in [shrink, growth]:
+            self.assert_stops(script, f"{one} has left it")
+        self.cluster.create(member(one, 1))
+        self.assert_stops(shrink, f"{one} is another machine now")
+
+    def test_a_ready_node_is_drained_and_a_dead_one_is_not_waited_for(self):
+        one, alive, dead = self.start_group(3)
+        volume = {"volumesAttached": [{"name": "kubernetes.io/vsphere-volume/data", "devicePath": ""}]}
+        self.run_pods(pod("evicted", alive), pod("stuck", dead, terminationGracePeriodSeconds=600))
+        self.cluster.patch("node", alive, {"status": volume})
+        self.cluster.patch("node", dead, {"status": ready(False) | volume})
+        self.carry_out("--size", "2")
+        self.assert_machines(one, alive)
+
+        script = self.plan("--size", "1", "-o", "shell")
+        self.assert_stops(script, "still has volumes attached", WAIT_SECONDS="3")
+        self.assertEqual(self.names("pods"), ["stuck"])
+        self.cluster.patch("node", alive, {"status": {"volumesAttached": None}})
+        self.execute(script)
+        self.assert_machines(one)
+
+    def test_an_attached_disk_survives_its_vm(self):
+        one, two, three = self.start_group(3)
+        volume = "DC0_H0_VM1/volume.vmdk"
+        self.govc("vm.disk.create", "-vm", "DC0_H0_VM1", "-ds", "LocalDS_0", "-name", volume, "-size", "1M")
+        self.govc("device.remove", "-keep", "-vm", "DC0_H0_VM1", self.disks("DC0_H0_VM1")[f"[LocalDS_0] {volume}"])
+        self.govc("vm.disk.attach", "-vm", three, "-ds", "LocalDS_0", "-link=false", "-disk", volume)
+        [own] = [it for it in self.disks(three) if volume not in it]
+
+        self.assertIn(f"{volume} is detached and kept", self.carry_out("--size", "2").stderr)
+        self.assert_machines(one, two)
+        self.assertEqual([self.has_file(it) for it in [volume, own.split()[1]]], [True, False])
+
+    def disks(self, vm):
+        devices = json.loads(self.govc("device.info", "-json", "-vm", vm, "disk-*").stdout)["devices"]
+        return {it["backing"]["fileName"]: it["name"] for it in devices}
+
+    def has_file(self, path):
+        return self.govc("datastore.ls", "-ds", "LocalDS_0", path, codes=(0, 1)).returncode == 0
+
+    def test_a_vm_is_found_by_its_uuid_and_a_suspended_one_is_not_off(self):
+        one, two = self.start_group(2)
+        self.govc("object.rename", f"vm/{two}", "pool-renamed")
+        self.govc("vm.power", "-suspend", "pool-renamed")
+        self.carry_out("--delete", two)
+        self.assert_machines(one)
+
+        saved = {one: {"type": 1, "vm-uuid": self.vms()[one]["config"]["uuid"]}}
+        self.files.append(self.cluster.home / "state.json")
+        self.files[-1].write_text(json.dumps({"groups": {"pool": {"status": 1, "maxSize": 6, "nodes": saved}}}))
+        self.cluster.kubectl("delete", "node", one)
+        self.govc("vm.power", "-suspend", one)
+        self.assert_stops(self.plan("--prune", "-o", "shell"), f"VM {one} is suspended")
+
+    def test_a_clone_gets_the_login_key_and_its_node_a_provider_id_under_its_full_name(self):
+        self.start_vcenter()
+        self.cluster.create(member("first", 0, autoprovision=False))
+        key, one = self.cluster.home / "key", "pool-autoscaled-01"
+        login = {"user": "kube", "password": PASSWORD, "ssh-private-key": str(key)}
+        self.config.write_text(json.dumps(CONFIG | {"ssh-infos": login}))
+        self.assert_stops(self.plan("--size", "1", "-o", "shell"), "set SSH_KEY_FILE")
+
+        run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key)
+        public_key = key.with_suffix(".pub").read_text().strip()
+        key.with_suffix(".pub").unlink()
+        join = self.cluster.home / "join-with-domain"
+        write_script(join, f'#!/bin/sh\necho "$SSH_USER $SSH_KEY_FILE $PROVIDER_ID"\n{self.join} "$1.example.test" "$2"\n')
+        done = self.carry_out("--size", "1", JOIN_COMMAND=str(join))
+
+        config = self.vms()[one]["config"]
+        settings = {it["key"]: it["value"] for it in config["extraConfig"]}
+        vendordata = base64.b64decode(settings["guestinfo.vendordata"]).decode()
+        self.assertIn(f'{{name: "kube"}}}}\nssh_authorized_keys: ["{public_key}"]', vendordata)
+        self.assertIn(f"kube {key} vsphere://{config['uuid']}", done.stdout)
+        self.assertEqual(self.cluster.get("node", f"{one}.example.test")["spec"]["providerID"], f"vsphere://{config['uuid']}")
+        self.carry_out("-g", "pool", "--delete-group")
+        self.assert_machines()
 
 
 class ScriptsWithTheOldestKubectl(Scripts):
