@@ -19,9 +19,9 @@ use crate::output::metrics::{self, MetricOperation};
 use crate::output::{lines, pretty};
 use crate::sources::collection::Host;
 use crate::sources::{self, Source};
-use crate::status::Report;
 use crate::status::metrics::{Sample, last_run, samples};
 use crate::status::operations::{self, Operation, Settings};
+use crate::status::{Report, other_writer};
 use crate::text::non_empty;
 use crate::{explain, input};
 
@@ -142,12 +142,19 @@ fn compute(
     let mut all_samples = Vec::new();
     for source in own_sources {
         retired.extend(sources::retired_status_maps(snapshot, source, &groups));
-        // The stock writer exports these too, and a second series breaks the joins in its alerts.
-        if args.mode == Mode::Write {
-            all_samples.extend((source.samples)(snapshot));
-        }
     }
     let mut reports: Vec<Report> = sources::diagnosed_reports(snapshot, groups, now);
+    // By hand, the patches are a preview of what a takeover would change.
+    let is_writing = args.mode == Mode::Write && !snapshot.bindings.is_empty();
+    let other_writer = |report: &Report| other_writer::recent(report, now).filter(|_| is_writing);
+    // The stock writer exports these too, and a second series breaks the joins in its alerts.
+    if args.mode == Mode::Write && !reports.iter().any(|report| other_writer(report).is_some()) {
+        all_samples.extend(
+            own_sources
+                .iter()
+                .flat_map(|source| (source.samples)(snapshot)),
+        );
+    }
     let of_cluster = sources::cluster_findings(own_sources, snapshot, &reports, now);
     for (report, findings) in reports.iter().zip(explain::findings_by_report(
         snapshot,
@@ -156,6 +163,13 @@ fn compute(
         now,
     )) {
         all_samples.extend(samples(report, &findings));
+        if let Some(manager) = other_writer(report) {
+            all_samples.push(other_writer::sample(report, manager));
+            console::warn(&format!(
+                "{} is not written: {manager} has written its status in the last 5 minutes",
+                report.group.name
+            ));
+        }
     }
     all_samples.extend(hook.map(|source| last_run(source.name, now)));
 
@@ -164,7 +178,7 @@ fn compute(
         console::warn(&error.message);
     }
     for assumption in sources::assumptions(snapshot, &reports) {
-        console::warn(&assumption);
+        console::warn(&assumption.message);
     }
     if reports.is_empty() && hook.is_none() {
         console::warn("the input has no node groups");
@@ -184,6 +198,7 @@ fn compute(
     }
     reports.retain(|report| {
         sources::by_name(report.group.source).is_some_and(|source| source.hook.is_some())
+            && other_writer(report).is_none()
     });
     let settings = Settings {
         now,

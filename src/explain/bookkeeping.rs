@@ -1,5 +1,6 @@
 //! Is the stored status stale, and why don't the numbers add up?
 
+use serde_json::json;
 use strum::VariantArray;
 
 use super::group_view::{UP_TO_DATE, update_stage};
@@ -135,6 +136,10 @@ fn stale_fields(Report { group, status }: &Report) -> Vec<String> {
         match field.as_str() {
             "conditions" => lines.extend(stale_conditions(stored, status)),
             _ if short_value(stored, &field) == short_value(status, &field) => {}
+            // node-controller leaves out what is 0 or empty.
+            _ if stored.conditions.is_some()
+                && short_value(stored, &field).is_none()
+                && (patch[&field] == 0 || patch[&field] == json!([])) => {}
             _ => lines.push(comparison(
                 &field,
                 short_value(stored, &field),

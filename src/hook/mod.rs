@@ -11,7 +11,7 @@ use crate::collect::{self, CLOUD_CONFIG_VARIABLE, LoggedIn, ThisMachine};
 use crate::input::{Catalog, Loader};
 use crate::model::{Kind, Page, Record, Resource, Snapshot};
 use crate::sources::collection::{Collection, Host};
-use crate::sources::{self, HookSpec, Source, Switch, openstack};
+use crate::sources::{self, Binding, HookSpec, Source, Switch, openstack};
 
 pub const SOURCES_VARIABLE: &str = "NODEGROUP_STATUS_SOURCES";
 
@@ -130,9 +130,12 @@ impl Hook {
                 kind.binding
             );
         }
-        // A kind that is turned off is one that the cluster does not serve.
-        for binding in self.spec.bindings {
-            loader.add(Record::Page(Page::vouched(binding.kind)));
+        for &Binding { kind, switch } in self.spec.bindings {
+            let is_watched = self.watches.iter().any(|watch| watch.kind == kind);
+            loader.add(match switch {
+                Some(switch) if !is_watched => Record::SwitchedOff(kind, switch.variable),
+                _ => Record::Page(Page::vouched(kind)),
+            });
         }
         let mut collection = Collection::default();
         let cloud_config = ThisMachine

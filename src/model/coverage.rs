@@ -85,6 +85,7 @@ pub struct Coverage {
     lists: BTreeMap<Option<&'static Kind>, List>,
     /// The kinds of which some objects stood in a list, and not alone.
     in_list: BTreeSet<&'static Kind>,
+    switched_off: BTreeMap<&'static Kind, &'static str>,
 }
 
 impl Coverage {
@@ -98,6 +99,17 @@ impl Coverage {
 
     pub fn mark_unknown(&mut self, kind: &'static Kind, reason: String) {
         self.unknown.insert(kind, reason);
+    }
+
+    /// Most groups need only some of a hook's kinds, so for them a kind that is off has no objects.
+    pub fn mark_switched_off(&mut self, kind: &'static Kind, variable: &'static str) {
+        self.add_page(Page::vouched(kind));
+        self.switched_off.insert(kind, variable);
+    }
+
+    /// The variable that keeps a hook from watching this kind, if one does.
+    pub fn switch_that_hides(&self, kind: &'static Kind) -> Option<&'static str> {
+        self.switched_off.get(kind).copied()
     }
 
     pub fn add_page(&mut self, page: Page) {

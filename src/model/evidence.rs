@@ -44,10 +44,14 @@ pub struct Pod {
     pub name: String,
     pub labels: Tags,
     pub is_terminating: bool,
+    pub opts_out_of_disruption: bool,
     pub unschedulable: Option<Box<Unschedulable>>,
 }
 
 impl Pod {
+    /// Karpenter does not evict a Pod that has this annotation.
+    pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+
     /// What the keys of a node's Pods start with. Unscheduled ones have no node.
     pub fn key_prefix(node: &str) -> String {
         format!("{node}/")

@@ -33,10 +33,10 @@ pub enum Code {
     ZoneDown,
     AutoscalerUnhealthy,
     SharedFailure,
+    ControlPlaneUnhealthy,
     GroupError,
     MachineFailure,
     ScaleUpBlocked,
-    ControlPlaneUnhealthy,
     ErrorHeld,
     NodesUnhealthy,
     NotReady,
@@ -104,6 +104,8 @@ pub struct Finding {
     /// A shell command that clears the problem or shows more of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    #[serde(skip)]
+    pub is_command_a_change: bool,
     /// When it began, or at the latest.
     #[serde(
         skip_serializing_if = "Option::is_none",
@@ -133,6 +135,7 @@ impl Finding {
             details: vec![],
             remedy: None,
             command: None,
+            is_command_a_change: false,
             since: None,
             groups: Vec::new(),
             class: None,
@@ -170,6 +173,15 @@ impl Finding {
     pub fn command(self, command: impl Into<Option<String>>) -> Self {
         Self {
             command: command.into(),
+            ..self
+        }
+    }
+
+    /// Like `command`, for one that changes the cluster.
+    pub fn change(self, command: String) -> Self {
+        Self {
+            command: Some(command),
+            is_command_a_change: true,
             ..self
         }
     }

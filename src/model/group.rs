@@ -45,6 +45,11 @@ pub struct Group<'a> {
     pub is_rolling_out: bool,
     /// Its controller has yet to act on its spec, so whatever is called up to date may not be.
     pub has_unobserved_spec: bool,
+    /// Its controller counts machines that it has yet to replace, whatever their Nodes say.
+    pub has_outdated_machines: bool,
+    pub is_being_deleted: bool,
+    /// False if its spec asks for nodes, or does not say, so that having none is no choice.
+    pub may_be_empty: bool,
     /// Any of these keeps the group's status from being written.
     pub missing_inputs: Vec<MissingInput>,
     /// What to tell the user if a member's `up_to_date` is unknown.
@@ -108,6 +113,8 @@ pub struct StatusObject<'a> {
     pub stored: &'a Status,
     /// What its status should say about the spec that we have seen.
     pub handshake: Handshake,
+    /// When another program last wrote the fields that we write, and its name.
+    pub last_other_write: Option<(Time, &'static str)>,
 }
 
 pub struct Advice {
@@ -168,6 +175,8 @@ pub struct Update {
     /// Its turn has come, so it may be cordoned or restarting.
     pub is_active: bool,
     pub is_draining: bool,
+    /// A person asked for its drain, which is over. Nothing will uncordon it.
+    pub is_drained_by_person: bool,
     pub awaits_disruption: bool,
     /// In the controller's own words.
     pub stage: Option<&'static str>,
@@ -273,6 +282,9 @@ impl<'a> Group<'a> {
             is_known_empty: false,
             is_rolling_out: false,
             has_unobserved_spec: false,
+            has_outdated_machines: false,
+            is_being_deleted: false,
+            may_be_empty: true,
             missing_inputs: Vec::new(),
             up_to_date_hint: None,
             findings: Vec::new(),

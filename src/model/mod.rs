@@ -11,7 +11,7 @@ mod node;
 mod snapshot;
 mod status;
 
-pub use coverage::{Extent, Page, Presence};
+pub use coverage::{Coverage, Extent, Page, Presence};
 pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
 pub use finding::{Code, Finding, Severity};
 pub use group::{
@@ -22,7 +22,7 @@ pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
 pub use node::{Address, Node, Owner, Problem, StandIn, Tags, Taint};
-pub use snapshot::{Broken, Cluster, GroupName, Record, Snapshot};
+pub use snapshot::{Access, Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{
     Condition, ConditionStatus, ConditionType, Count, FailureEntry, Handshake, LastOperation,
     MANAGED_BY_LABEL, OWN_NAME, Observed, OwnEvent, Processed, Status, StatusField, StatusMap,

@@ -15,6 +15,8 @@ pub struct Node {
     pub owners: Vec<Owner>,
     pub provider_id: String,
     pub cordoned: bool,
+    /// The controller that is draining, restarting or removing it, if one has left its mark.
+    pub held_by: Option<&'static str>,
     pub taints: Vec<Taint>,
     pub ready: bool,
     pub ready_changed: Option<Time>,
@@ -82,7 +84,8 @@ impl Node {
     /// cluster-autoscaler's mark on a node that it is about to remove.
     pub const TO_BE_DELETED_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
 
-    pub const KARPENTER_TAINT: &str = "karpenter.sh/disrupted";
+    /// Karpenter's mark on a node that it removes, since 1.0 and before.
+    pub const KARPENTER_TAINTS: [&str; 2] = ["karpenter.sh/disrupted", "karpenter.sh/disruption"];
 
     /// What the termination handlers put on a spot or preemptible machine.
     pub const RECLAIM_LABEL: &str = "node.deckhouse.io/termination-in-progress";
@@ -152,10 +155,14 @@ impl Node {
             || Self::RECLAIM_TAINTS.iter().any(|key| self.has_taint(key))
     }
 
+    pub fn is_disrupted_by_karpenter(&self) -> bool {
+        Self::KARPENTER_TAINTS.iter().any(|key| self.has_taint(key))
+    }
+
     pub fn is_leaving(&self) -> bool {
         self.deleting_since.is_some()
             || self.is_to_be_deleted()
-            || self.has_taint(Self::KARPENTER_TAINT)
+            || self.is_disrupted_by_karpenter()
             || self.is_reclaimed()
     }
 

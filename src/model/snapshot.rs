@@ -28,6 +28,8 @@ pub enum Record {
     EmptyList,
     /// Somebody asked for this kind, and got no answer for this reason.
     Unknown(&'static Kind, String),
+    /// A hook does not watch this kind, because of this variable.
+    SwitchedOff(&'static Kind, &'static str),
     CollectedAt(Time),
     Cluster(Cluster),
     /// The lists were made for these groups alone.
@@ -72,6 +74,24 @@ pub struct Cluster {
     pub context: Option<String>,
     /// That of the namespace `kube-system`.
     pub uid: Option<String>,
+    /// None in a snapshot of 0.1.0.
+    pub access: Option<Access>,
+}
+
+/// How the user's kubectl reached the cluster, beside its context. It holds no credential.
+#[derive(Clone, Debug, Default, serde::Deserialize, serde::Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Access {
+    /// Such as `d8 k`. Empty if it cannot be repeated.
+    pub client: Vec<String>,
+    /// Absolute paths. kubectl merges them.
+    pub kubeconfigs: Vec<String>,
+    /// Whether that is kubectl's default, which the user did not name.
+    pub is_default_kubeconfig: bool,
+    /// Each is `--name=value`.
+    pub flags: Vec<String>,
+    /// Whether something is left out that may have chosen the cluster.
+    pub is_partial: bool,
 }
 
 impl Cluster {
@@ -152,6 +172,7 @@ impl Snapshot {
             Record::Forget(kind) => self.change_table(kind, |table| *table = Table::default()),
             Record::EmptyList => self.empty_lists += 1,
             Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
+            Record::SwitchedOff(kind, variable) => self.coverage.mark_switched_off(kind, variable),
             Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
             Record::Binding(name) => _ = self.bindings.insert(name),
             Record::Cluster(cluster) => self.add_cluster(cluster),

@@ -21,9 +21,11 @@ pub struct Status {
     pub condition_summary: Option<Summary>,
     #[serde(rename = "deckhouse", skip_serializing_if = "Option::is_none")]
     pub handshake: Option<Handshake>,
-    /// Another hook's field.
+    /// These two are other hooks' fields.
     #[serde(skip_serializing)]
     pub error: String,
+    #[serde(skip_serializing)]
+    pub engine: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
@@ -74,6 +76,7 @@ impl Status {
         condition_summary: None,
         handshake: None,
         error: String::new(),
+        engine: String::new(),
     };
 
     pub fn count(&self, count: Count) -> Option<i64> {
@@ -86,6 +89,11 @@ impl Status {
             Count::Min => self.min,
             Count::Max => self.max,
         }
+    }
+
+    /// node-controller leaves out the counts that are 0, so a status that has been written at all has them so.
+    pub fn stored_count(&self, count: Count) -> Option<i64> {
+        self.count(count).or(self.conditions.as_ref().map(|_| 0))
     }
 
     pub fn condition(&self, wanted: &ConditionType) -> Option<&Condition> {

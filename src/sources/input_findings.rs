@@ -19,9 +19,7 @@ pub fn input_findings(
         "the input lacks something, so groups may be missing",
     )
     .details(errors.iter().map(|error| &error.message));
-    let assumed = assumptions(snapshot, reports)
-        .into_iter()
-        .map(|message| Finding::info(Code::MachineWithoutNode, message));
+    let assumed = assumptions(snapshot, reports);
     let no_such_group = Finding::info(
         Code::NoSuchGroup,
         "objects name a group that is not in the input",
@@ -36,7 +34,8 @@ pub fn input_findings(
 }
 
 /// Says where Nodes are counted as absent only because nothing shows otherwise.
-pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
+pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
+    let note = |message| Finding::info(Code::MachineWithoutNode, message);
     let coverage = &snapshot.coverage;
     let counted: Vec<&Group> = reports
         .iter()
@@ -44,15 +43,15 @@ pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
         .filter(|group| group.knows(StatusField::Nodes) && !group.is_read_only())
         .collect();
     if coverage.presence(&NODE) == Presence::LeftOut
-        && counted.iter().any(|group| !group.instances.is_empty())
+        && counted.iter().any(|group| group.expects_nodes)
     {
-        return vec![format!(
-            "the input has no Nodes, so none are counted; add the output of `{}`",
+        return vec![note(format!(
+            "the input has no Nodes, so none are counted; add the output of `{}`, or --assume-complete if the cluster has none",
             NODE.command()
-        )];
+        ))];
     }
-    // The last page of the API server's list looks just like a whole list.
-    if coverage.extent(&NODE) != Some(Extent::Typed) || coverage.vouches_for(&NODE) {
+    // A list that was made with a selector, and the last page of a list, look just like a whole one.
+    if coverage.assume_complete || coverage.extent(&NODE) == Some(Extent::Vouched) {
         return Vec::new();
     }
     let mut messages = Vec::new();
@@ -63,7 +62,14 @@ pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<String> {
             .filter(|&stored| stored > group.members.len() as i64)
         {
             let (name, nodes) = (&group.name, group.members.len());
-            messages.push(format!("{name} falls from {stored} nodes to {nodes}; check that the NodeList is whole, and not one page"));
+            let message = format!(
+                "{name} falls from {stored} nodes to {nodes}; the input may be filtered, or one page of a list; \
+                 if it has every Node, add --assume-complete"
+            );
+            messages.push(Finding {
+                groups: vec![name.clone()],
+                ..note(message)
+            });
         }
     }
     messages

@@ -19,7 +19,7 @@ pub mod magnum;
 pub mod vsphere;
 
 pub use input_findings::{assumptions, input_errors};
-pub use source::{HookSpec, Source, Switch};
+pub use source::{Binding, HookSpec, Source, Switch};
 
 use crate::explain::{Subject, TimeSource};
 use crate::fields::Fields;
@@ -114,6 +114,13 @@ pub fn catalog_with_evidence(group_label: Option<&'static str>) -> Catalog {
         .chain(SOURCES.iter().flat_map(|source| source.evidence_kinds))
     {
         catalog.entry_mut(kind);
+    }
+    catalog
+        .entry_mut(&NODE)
+        .fields
+        .add(kubernetes::CORDON_FIELDS);
+    for &(kind, fields) in SOURCES.iter().flat_map(|source| source.evidence_fields) {
+        catalog.entry_mut(kind).fields.add(fields);
     }
     let members = SOURCES.iter().flat_map(|source| source.archive_members);
     catalog

@@ -18,6 +18,8 @@ pub struct Source {
     /// Its kinds that only `explain` reads, and which objects of them `collect` should ask for.
     pub evidence_kinds: &'static [&'static Kind],
     pub evidence_queries: fn(&Snapshot) -> Vec<(&'static Kind, Query)>,
+    /// What only `explain` and `wait` read of its other kinds. A change in these need not run a hook.
+    pub evidence_fields: &'static [(&'static Kind, &'static [Field])],
     /// The members of its debug archive that hold one kind each.
     pub archive_members: &'static [ArchiveMember],
     pub nodes: NodeUse,
@@ -126,6 +128,7 @@ impl Source {
             other_kinds: &[],
             evidence_kinds: &[],
             evidence_queries: |_| Vec::new(),
+            evidence_fields: &[],
             archive_members: &[],
             nodes: NodeUse::new(&[], &[]),
             groups,

@@ -109,7 +109,7 @@ fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
     for &count in Count::VARIANTS {
         if status
             .count(count)
-            .is_some_and(|value| stored.count(count) != Some(value))
+            .is_some_and(|value| stored.stored_count(count) != Some(value))
         {
             fields.push(<&str>::from(count).to_owned());
         }

@@ -5,6 +5,7 @@ mod conditions;
 mod event;
 pub mod metrics;
 pub mod operations;
+pub mod other_writer;
 mod patch;
 
 pub use conditions::{is_in_grace, is_usable, usable_nodes};

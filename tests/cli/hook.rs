@@ -88,7 +88,10 @@ fn a_missing_binding_fails_the_run_unless_it_is_turned_off() {
     hook.assert_refused("no snapshot `capi_mds`");
     assert_eq!(files, ["", ""]);
     let (hook, [operations, _]) = as_hook(&context, &[("NODEGROUP_STATUS_CAPI", "off")]);
-    assert!(hook.stderr.is_empty() && operations.contains("\"gpu\""));
+    assert!(
+        hook.stderr.contains("skipped gpu") && operations.contains("\"worker\""),
+        "{hook:?}"
+    );
 }
 
 #[test]
@@ -152,4 +155,78 @@ fn the_config_follows_the_environment() {
         magnum.json()["kubernetes"][2]["namespace"]["nameSelector"]["matchNames"],
         json!(["ops"])
     );
+}
+
+/// A context that has one cloud group, and neither Nodes nor machines.
+fn context_of(group: Value) -> Value {
+    let mut whole = json!({"metadata": {"name": "g"}, "spec": {"nodeType": "CloudEphemeral", "cloudInstances": {"zones": ["a"]}}});
+    json_patch::merge(&mut whole, &group);
+    let mut context = context();
+    for objects in context[0]["snapshots"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+    {
+        *objects = json!([]);
+    }
+    context[0]["snapshots"]["ngs"] = json!([{"filterResult": whole}]);
+    context
+}
+
+#[test]
+fn a_group_is_skipped_if_it_needs_a_machine_api_that_is_off() {
+    let of_static =
+        |count| json!({"spec": {"nodeType": "Static", "staticInstances": {"count": count}}});
+    for (group, mcm, capi, is_written) in [
+        (json!({}), "off", "off", false),
+        (json!({}), "on", "off", true),
+        (json!({"status": {"instances": 5}}), "on", "off", false),
+        (
+            json!({"status": {"desired": 5, "min": 1}}),
+            "off",
+            "on",
+            false,
+        ),
+        (json!({"status": {"engine": "MCM"}}), "off", "on", false),
+        (
+            json!({"status": {"engine": "MCM", "instances": 5}}),
+            "on",
+            "off",
+            true,
+        ),
+        (json!({"status": {"engine": "CAPI"}}), "on", "off", false),
+        (of_static(1), "on", "off", false),
+        (of_static(0), "off", "off", true),
+    ] {
+        let switches = [
+            ("NODEGROUP_STATUS_MCM", mcm),
+            ("NODEGROUP_STATUS_CAPI", capi),
+        ];
+        let (hook, [operations, _]) = as_hook(&context_of(group.clone()), &switches);
+        assert_eq!(
+            (!operations.is_empty(), hook.stderr.contains(" off")),
+            (is_written, !is_written),
+            "{group} {hook:?}"
+        );
+    }
+}
+
+#[test]
+fn it_yields_to_a_stock_writer_for_5_minutes() {
+    for (time, is_written) in [
+        ("2026-12-25T09:01:00Z", false),
+        ("2026-12-25T09:00:00Z", true),
+        ("2100-01-01T00:00:00Z", true),
+    ] {
+        let entry = json!({"manager": "node-controller", "time": time, "fieldsV1": {"f:status": {"f:nodes": {}}}});
+        let (_, [operations, metrics]) = as_hook(
+            &context_of(json!({"metadata": {"managedFields": [entry]}})),
+            &[],
+        );
+        assert_eq!(
+            (!operations.is_empty(), metrics.contains("other_writer")),
+            (is_written, !is_written),
+            "{time}"
+        );
+    }
 }

@@ -308,7 +308,7 @@ fn nulls_where_go_has_nothing() {
 fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = command(&[])
+    let output = command(&["--assume-complete"])
         .arg(in_repository("testdata/cluster/kubectl.json"))
         .stdout(writer)
         .output()

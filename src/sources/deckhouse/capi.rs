@@ -103,7 +103,13 @@ fn decode_deployment(json: &Json) -> Decoded {
     if !wire.belongs_to_deckhouse() {
         return Ok(None);
     }
+    let status = &wire.status;
+    let up_to_date = status.up_to_date_replicas.or(status.updated_replicas);
     let deployment = MachineDeployment {
+        has_unobserved_spec: status
+            .observed_generation
+            .is_some_and(|observed| wire.metadata.generation > Some(observed)),
+        has_outdated_machines: status.replicas.unwrap_or(0) > up_to_date.unwrap_or(0),
         api: Api::ClusterApi,
         name: wire.metadata.take_name()?,
         group: non_empty(wire.metadata.labels.deckhouse_group),

@@ -8,7 +8,7 @@ use super::machine::{self, Api, Machine, MachineDeployment};
 use super::node_group::{GROUP_LABEL, NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
-use super::{capi, diagnose, instances, mcm, synced};
+use super::{capi, diagnose, engine, instances, mcm, synced};
 use crate::model::{
     Code, ConditionType, Finding, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot,
     StatusField, StatusObject, Storage, count, saturate,
@@ -82,7 +82,22 @@ fn build<'a>(
         uid: &spec.uid,
         stored: &spec.stored,
         handshake: synced::handshake(spec, now),
+        last_other_write: spec.last_stock_write,
     });
+    group.is_being_deleted = spec.is_being_deleted;
+    group.has_unobserved_spec = synced::may_be_unobserved(spec)
+        || owned
+            .deployments
+            .iter()
+            .any(|deployment| deployment.has_unobserved_spec);
+    group.has_outdated_machines = owned
+        .deployments
+        .iter()
+        .any(|deployment| deployment.has_outdated_machines);
+    group.may_be_empty = match spec.node_type {
+        NodeType::CloudEphemeral => spec.min_per_zone == 0,
+        _ => spec.static_instances == Some(0),
+    };
     group.failures_outlive_machines = true;
     group.is_frozen = owned
         .deployments
@@ -124,13 +139,15 @@ fn build<'a>(
             group.required = Requirement::new(0, "this type has no minimum")
         }
     }
+    let has_machine_objects = !owned.deployments.is_empty() || !owned.machines.is_empty();
+    engine::mark_switched_off(&mut group, &snapshot.coverage, spec, has_machine_objects);
     for deployment in &owned.deployments {
         group.autoscaler_ids.push(deployment.autoscaler_id());
         group
             .findings
             .extend(diagnose::of_deployment(deployment, group.zones));
     }
-    if spec.static_count > 0 {
+    if spec.static_count() > 0 {
         // These groups store no list of failures, so their Error is the only trace of a failed Machine.
         let error = spec.stored.condition(&ConditionType::Error);
         let had_failure =
@@ -343,7 +360,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
 }
 
 fn static_requirement(spec: &NodeGroup, nodes: &[&Node]) -> Requirement {
-    if spec.static_count == 0 {
+    if spec.static_count() == 0 {
         return Requirement::new(count(nodes.len()), "every node of a static group");
     }
     let by_hand = nodes
@@ -352,9 +369,9 @@ fn static_requirement(spec: &NodeGroup, nodes: &[&Node]) -> Requirement {
         .count();
     let basis = format!(
         "staticInstances.count {} + {by_hand} added by hand",
-        spec.static_count
+        spec.static_count()
     );
-    Requirement::new(count(spec.static_count as usize + by_hand), basis)
+    Requirement::new(count(spec.static_count() as usize + by_hand), basis)
 }
 
 fn stored_has(field: &str, value: i64) -> String {

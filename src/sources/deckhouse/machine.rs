@@ -22,6 +22,19 @@ pub const MACHINE_SET_FIELD: Field = Part(
     )],
 );
 
+pub const ROLLOUT_FIELDS: &[Field] = &[
+    Part("metadata", &[Values(&["generation"])]),
+    Part(
+        "status",
+        &[Values(&[
+            "observedGeneration",
+            "replicas",
+            "updatedReplicas",
+            "upToDateReplicas",
+        ])],
+    ),
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Api {
     #[default]
@@ -37,6 +50,8 @@ pub struct MachineDeployment {
     pub zone: Option<String>,
     pub replicas: u32,
     pub is_paused: bool,
+    pub has_unobserved_spec: bool,
+    pub has_outdated_machines: bool,
     pub is_frozen: bool,
     /// Why it is frozen, going by the condition or by the label that MCM does not always set with it.
     pub freeze_reason: Option<String>,

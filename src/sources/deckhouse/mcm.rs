@@ -158,6 +158,10 @@ struct DeploymentStatus<'a> {
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
     failed_machines: Vec<FailedMachine<'a>>,
+    observed_generation: Option<i64>,
+    /// MCM leaves out either count if it is 0.
+    replicas: u32,
+    updated_replicas: u32,
 }
 
 #[derive(Default, Deserialize)]
@@ -213,6 +217,10 @@ fn decode_deployment(json: &Json) -> Decoded {
         zone: non_empty(metadata.annotations.zone),
         replicas: spec.replicas,
         is_paused: spec.paused,
+        has_unobserved_spec: status
+            .observed_generation
+            .is_some_and(|observed| metadata.generation > Some(observed)),
+        has_outdated_machines: status.replicas > status.updated_replicas,
         ..MachineDeployment::default()
     };
     if let Some(frozen) = status

@@ -2,10 +2,13 @@
 
 mod capi;
 mod diagnose;
+mod disruption;
+mod engine;
 mod evidence;
 mod group;
 mod instances;
 mod machine;
+mod managers;
 mod mcm;
 mod node_group;
 mod rollout;
@@ -51,6 +54,10 @@ pub static SOURCE: Source = Source {
         &evidence::STATIC_INSTANCE,
     ],
     evidence_queries: evidence::queries,
+    evidence_fields: &[
+        (&mcm::DEPLOYMENT, machine::ROLLOUT_FIELDS),
+        (&capi::DEPLOYMENT, machine::ROLLOUT_FIELDS),
+    ],
     archive_members: &[
         ArchiveMember {
             marks_debug_archive: true,

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use strum::VariantNames;
 
+use super::managers;
 use super::update::Approval;
 use crate::decode::{DecodeError, Json, Raw, required, unquoted};
-use crate::fields::Field::{Matching, Part, Values};
-use crate::fields::Test;
+use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, Status, StatusField,
 };
@@ -51,29 +50,15 @@ pub static NODE_GROUP: Kind = Kind {
                     "conditionSummary",
                     "deckhouse",
                     "error",
+                    "engine",
                 ]),
             ],
         ),
         Part(
             "metadata",
-            &[
-                Values(&["name", "uid", "generation"]),
-                Matching(
-                    "managedFields",
-                    Test::Has("fieldsV1", "f:spec"),
-                    &[
-                        Values(&["time"]),
-                        Part(
-                            "fieldsV1",
-                            &[
-                                Part("f:spec", &[]),
-                                Part("f:metadata", &[Part("f:labels", &[])]),
-                            ],
-                        ),
-                    ],
-                ),
-            ],
+            &[Values(&["name", "uid", "generation", "deletionTimestamp"])],
         ),
+        managers::FIELDS,
         Part(
             "spec",
             &[
@@ -101,13 +86,23 @@ pub struct NodeGroup {
     pub min_per_zone: u32,
     pub max_per_zone: u32,
     pub zones: Vec<String>,
-    pub static_count: u32,
+    pub static_instances: Option<u32>,
+    pub is_being_deleted: bool,
     /// When the spec was last written, if the input shows managed fields.
     pub spec_written: Option<Time>,
+    /// When it may have been: Helm and Flux own labels too, so their changes cannot be told apart.
+    pub spec_touched: Option<Time>,
+    pub last_stock_write: Option<(Time, &'static str)>,
     pub rollout: Rollout,
     pub drain_timeout_seconds: Option<u32>,
     pub node_labels: BTreeMap<String, String>,
     pub stored: Status,
+}
+
+impl NodeGroup {
+    pub fn static_count(&self) -> u32 {
+        self.static_instances.unwrap_or(0)
+    }
 }
 
 #[derive(
@@ -154,44 +149,8 @@ struct Metadata {
     name: String,
     uid: String,
     generation: Option<i64>,
-    managed_fields: Vec<ManagedFields>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ManagedFields {
-    time: Stamp,
-    fields_v1: Fields,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Fields {
-    #[serde(rename = "f:spec")]
-    spec: Option<IgnoredAny>,
-    #[serde(rename = "f:metadata")]
-    metadata: MetadataFields,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct MetadataFields {
-    #[serde(rename = "f:labels")]
-    labels: Option<IgnoredAny>,
-}
-
-impl Metadata {
-    /// An entry's time moves for any change by its manager, so it dates the spec only if the spec has changed
-    /// at all, and the manager owns no label that it could have changed instead.
-    fn spec_written(&self) -> Option<Time> {
-        if self.generation == Some(1) {
-            return None;
-        }
-        let entries = self.managed_fields.iter().filter(|entry| {
-            entry.fields_v1.spec.is_some() && entry.fields_v1.metadata.labels.is_none()
-        });
-        entries.filter_map(|entry| entry.time.time()).max()
-    }
+    deletion_timestamp: Stamp,
+    managed_fields: Vec<managers::Entry>,
 }
 
 #[derive(Default, Deserialize)]
@@ -224,7 +183,7 @@ struct CloudInstances {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct StaticInstances {
-    count: u32,
+    count: Option<u32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -263,7 +222,12 @@ fn decode(json: &Json) -> Decoded {
     {
         (condition.reason, condition.observed_generation) = (None, None);
     }
-    let spec_written = metadata.spec_written();
+    // At generation 1 the spec has never changed, whatever else has.
+    let spec_managers = if metadata.generation == Some(1) {
+        &[]
+    } else {
+        &metadata.managed_fields[..]
+    };
     let name = required(metadata.name, "metadata.name")?;
     let Ok(node_type) = spec.node_type.parse() else {
         return Err(DecodeError::new(
@@ -288,8 +252,11 @@ fn decode(json: &Json) -> Decoded {
         min_per_zone: spec.cloud_instances.min_per_zone,
         max_per_zone: spec.cloud_instances.max_per_zone,
         zones: spec.cloud_instances.zones,
-        static_count: spec.static_instances.count,
-        spec_written,
+        static_instances: spec.static_instances.count,
+        is_being_deleted: metadata.deletion_timestamp.time().is_some(),
+        spec_written: managers::spec_written(spec_managers),
+        spec_touched: managers::spec_touched(spec_managers),
+        last_stock_write: managers::last_stock_write(&metadata.managed_fields, &status),
         rollout: Rollout {
             max_concurrent: spec.update.max_concurrent.map_or("1", unquoted).into(),
             approval,

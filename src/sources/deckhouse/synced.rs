@@ -37,3 +37,12 @@ pub fn handshake(group: &NodeGroup, now: Time) -> Handshake {
         ..Handshake::default()
     }
 }
+
+/// Unlike `synced`, this errs towards "unobserved". Deckhouse observes every group again within 10 minutes.
+pub fn may_be_unobserved(group: &NodeGroup) -> bool {
+    let Some(stored) = &group.stored.handshake else {
+        return false;
+    };
+    let seen = stored.observed.last_timestamp.time();
+    stored.synced == Some(ConditionStatus::False) || seen.is_some() && group.spec_touched > seen
+}

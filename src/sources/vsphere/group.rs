@@ -178,6 +178,10 @@ fn build<'a>(
             .filter_map(|request| request.failure()),
     );
     built.group.lifecycle = built.lifecycle.map(Into::into);
+    built.group.is_being_deleted = matches!(
+        built.lifecycle,
+        Some(Lifecycle::Deleting | Lifecycle::Deleted)
+    );
     built.group.up_to_date_hint =
         Some("the input does not show what size a node should be; add the autoscaler's config file and the ManagedNodes".into());
     mark_missing_inputs(&mut built, snapshot);
@@ -233,6 +237,18 @@ fn mark_missing_inputs(
         &[StatusField::Failures],
         coverage.missing_reason(&MANAGED_NODE, stored_failures(snapshot, &group.name)),
     );
+    if let Some(variable) = coverage.switch_that_hides(&MANAGED_NODE) {
+        let has_managed = members
+            .current
+            .iter()
+            .any(|member| member.node_type == NodeType::Managed);
+        let evidence = stored_failures(snapshot, &group.name)
+            .or(has_managed.then_some("it has Managed nodes"));
+        group.mark_unknown(
+            MANAGED_NODE.unknown_without,
+            evidence.map(|evidence| format!("{variable} is off, but {evidence}")),
+        );
+    }
     if !members.former.is_empty() {
         group.mark_unknown(
             StatusField::ALL,
