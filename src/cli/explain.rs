@@ -155,7 +155,7 @@ fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
         sources::subject(snapshot, &reports, now, time_source),
         &args.groups,
     )?;
-    explanation.add_kubectl_flags(&args.cluster.flags_to_paste(snapshot));
+    explanation.address_commands(snapshot, &args.cluster.access());
     let draw = if args.groups.is_empty() {
         terminal::overview
     } else {
@@ -216,7 +216,7 @@ fn explain_in_place(
         now,
     )?;
     explanation.time_source = time_source;
-    explanation.add_kubectl_flags(&args.cluster.flags_to_paste(snapshot));
+    explanation.address_commands(snapshot, &args.cluster.access());
     Ok(explanation)
 }
 

@@ -5,9 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::model::Snapshot;
-use crate::text::shell_word;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "The live cluster")]
 pub struct CollectArgs {
@@ -96,22 +93,6 @@ impl CollectArgs {
             flags.extend(["--kubeconfig".into(), kubeconfig.into()]);
         }
         flags.extend(context.map(|context| format!("--context={context}").into()));
-        flags
-    }
-
-    /// What keeps a suggested command from hitting another cluster. The user's other flags may hold a token.
-    pub fn flags_to_paste(&self, snapshot: &Snapshot) -> Vec<String> {
-        let mut flags = Vec::new();
-        flags.extend(
-            self.kubeconfig
-                .as_ref()
-                .map(|path| format!("--kubeconfig={}", shell_word(&path.to_string_lossy()))),
-        );
-        let context = snapshot
-            .clusters
-            .first()
-            .and_then(|cluster| cluster.context.as_deref());
-        flags.extend(context.map(|context| format!("--context={}", shell_word(context))));
         flags
     }
 }

@@ -56,7 +56,11 @@ fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
     // Which nodes drain does not depend on the time.
     for group in sources::groups(SOURCES, snapshot, Time::UNIX_EPOCH) {
         names.extend(group.node_names(|member| {
-            member.update.is_draining || member.node.cordoned && member.update.is_active
+            let node = member.node;
+            let is_cordoned_on_purpose =
+                node.cordoned && (member.update.is_active || node.held_by.is_some());
+            !node.is_stand_in()
+                && (member.update.is_draining || node.is_leaving() || is_cordoned_on_purpose)
         }));
         let deleting = group
             .instances

@@ -6,7 +6,7 @@ use std::thread;
 use serde_json::Value;
 
 use super::client::{self, ThisMachine};
-use crate::sources::collection::{ClientError, Host};
+use crate::sources::collection::{ClientError, Destination, Host};
 
 const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
 
@@ -19,16 +19,12 @@ pub struct Kubectl {
     server: Option<String>,
     /// The path in the server's address, as with Rancher. An older kubectl's `--raw` drops it.
     prefix: String,
-    pub context: Option<String>,
+    pub destination: Destination,
 }
 
 impl Kubectl {
     pub fn new(user_flags: &[OsString]) -> Result<Self, ClientError> {
-        let words = ThisMachine
-            .variable(VARIABLE)
-            .map_or(Some(vec!["kubectl".into()]), |command| {
-                shlex::split(&command)
-            });
+        let words = client_words();
         let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
             return Err(ClientError::new(format!(
                 "{VARIABLE}: expected a command, such as `d8 k`"
@@ -45,31 +41,46 @@ impl Kubectl {
             flags,
             server,
             prefix: String::new(),
-            context: None,
+            destination: Destination::default(),
         })
+    }
+
+    pub fn destination(&self) -> Destination {
+        // In a Pod there is no kubeconfig, and this fails.
+        let config = self
+            .run(&["config", "view", "--minify", "-o", "json"])
+            .unwrap_or_default();
+        let config: Value = serde_json::from_slice(&config).unwrap_or_default();
+        let server = self
+            .server
+            .as_deref()
+            .or(config["clusters"][0]["cluster"]["server"].as_str());
+        Destination {
+            context: config["current-context"]
+                .as_str()
+                .filter(|name| !name.is_empty())
+                .map(String::from),
+            server: server.unwrap_or_default().into(),
+        }
     }
 
     /// Reads the context, and makes the first request: that for the API groups.
     pub fn connect(&mut self) -> Result<Value, ClientError> {
         let api_groups = |kubectl: &Self| kubectl.get_object("/apis", "APIGroupList");
         let (config, plain) = thread::scope(|scope| {
-            // In a Pod there is no kubeconfig, and this fails.
-            let config = scope.spawn(|| {
-                self.run(&["config", "view", "--minify", "-o", "json"])
-                    .unwrap_or_default()
-            });
+            let config = scope.spawn(|| self.destination());
             let plain = api_groups(self);
             (config.join().unwrap_or_default(), plain)
         });
-        let config: Value = serde_json::from_slice(&config).unwrap_or_default();
-        self.context = config["current-context"].as_str().map(String::from);
-        self.prefix = path_of(
-            self.server
-                .as_deref()
-                .or(config["clusters"][0]["cluster"]["server"].as_str())
-                .unwrap_or_default(),
-        )
-        .into();
+        self.prefix = path_of(&config.server).into();
+        // Somebody may run `kubectl config use-context` between two of our calls.
+        self.flags.extend(
+            config
+                .context
+                .as_ref()
+                .map(|context| format!("--context={context}").into()),
+        );
+        self.destination = config;
         if self.prefix.is_empty() {
             return plain;
         }
@@ -106,6 +117,16 @@ impl Kubectl {
             ))),
         }
     }
+}
+
+/// The user's kubectl. None if the variable's quotes do not match.
+pub fn client_words() -> Option<Vec<String>> {
+    shlex::split(
+        ThisMachine
+            .variable(VARIABLE)
+            .as_deref()
+            .unwrap_or("kubectl"),
+    )
 }
 
 fn server_flag(flags: &[OsString]) -> Option<&str> {

@@ -121,7 +121,7 @@ pub fn gather_members(
             collection.cluster_uid = namespace["metadata"]["uid"].as_str().map(String::from);
         }
     });
-    collection.context.clone_from(&api.kubectl.context);
+    collection.destination = api.kubectl.destination.clone();
 
     // A Node whose owner is not in the snapshot is taken for an orphan, so the owners are listed again after it.
     if collection

@@ -1,5 +1,6 @@
 //! Builds a snapshot map by running the user's own clients.
 
+mod access;
 mod api;
 mod args;
 mod children;
@@ -25,7 +26,7 @@ pub use login::{CLOUD_CONFIG_VARIABLE, LoggedIn};
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
 use crate::model::{Record, Snapshot};
-use crate::sources::collection::{ClientError, Collection};
+use crate::sources::collection::{ClientError, Collection, Destination};
 use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{kops, magnum, vsphere};
 use crate::time::{self, Time};
@@ -48,6 +49,10 @@ pub fn is_fault_of_settings(error: &anyhow::Error) -> bool {
     .any(|words| detail.contains(words));
     summary.contains("is not on PATH")
         || is_about_kubeconfig && !detail.contains("deadline") && !detail.contains("canceled")
+}
+
+pub fn destination(args: &CollectArgs, context: Option<&str>) -> Result<Destination> {
+    Ok(Kubectl::new(&args.all_kubectl_flags(context))?.destination())
 }
 
 pub fn all_contexts(args: &CollectArgs) -> Result<Vec<String>> {
@@ -84,6 +89,7 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
     };
     let mut present = Vec::new();
     if let Some(api) = &api {
+        collection.access = Some(args.access());
         present = kubernetes::gather_groups(api, &mut collection);
         let has_own_status = present
             .iter()
@@ -144,11 +150,11 @@ pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
         format!("\"collectedAt\": {}", json!(time.map(time::format))),
         format!("\"unknown\": {}", json!(unknown)),
     ];
-    if collection.context.is_some() || collection.cluster_uid.is_some() {
-        members.push(format!(
-            "\"cluster\": {}",
-            json!({"context": collection.context, "uid": collection.cluster_uid})
-        ));
+    let context = &collection.destination.context;
+    if context.is_some() || collection.cluster_uid.is_some() || collection.access.is_some() {
+        let cluster =
+            json!({"context": context, "uid": collection.cluster_uid, "access": collection.access});
+        members.push(format!("\"cluster\": {cluster}"));
     }
     if !collection.selected_groups.is_empty() {
         members.push(format!(

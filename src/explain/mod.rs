@@ -3,6 +3,9 @@
 
 mod bookkeeping;
 mod cluster;
+mod commands;
+mod control_plane;
+mod cordons;
 pub mod events;
 mod failures;
 mod funnel;
@@ -21,7 +24,7 @@ pub use funnel::Funnel;
 pub use group_view::{GroupView, Health, InstanceView};
 
 use crate::failure::redact_in_place;
-use crate::model::{Code, Finding, Severity, Snapshot};
+use crate::model::{Access, Code, Finding, Severity, Snapshot};
 use crate::status::Report;
 use crate::text::{some_names, suggestion};
 use crate::time::{self, Time};
@@ -71,30 +74,18 @@ impl Explanation<'_> {
             && self.groups.iter().all(GroupView::can_tell_errors)
     }
 
-    /// To every kubectl command that it suggests.
-    pub fn add_kubectl_flags(&mut self, flags: &[String]) {
-        if flags.is_empty() {
+    /// Makes each kubectl command that it suggests reach the snapshot's cluster. `own` is how this process would.
+    pub fn address_commands(&mut self, snapshot: &Snapshot, own: &Access) {
+        let Some(cluster) = snapshot.clusters.first() else {
             return;
-        }
-        let kubectl = format!("kubectl {} ", flags.join(" "));
-        for finding in self
+        };
+        let kubectl = commands::Kubectl::of(cluster, own);
+        let of_groups = self
             .groups
             .iter_mut()
-            .flat_map(|group| &mut group.findings)
-            .chain(&mut self.findings)
-        {
-            if let Some(command) = finding
-                .command
-                .as_mut()
-                .filter(|command| command.starts_with("kubectl "))
-            {
-                *command = command
-                    .replace(" && kubectl ", &format!(" && {kubectl}"))
-                    .replacen("kubectl ", &kubectl, 1);
-            }
-            if let Some(remedy) = &mut finding.remedy {
-                *remedy = remedy.replace("`kubectl ", &format!("`{kubectl}"));
-            }
+            .flat_map(|group| group.findings.iter_mut().chain(&mut group.shared_findings));
+        for finding in of_groups.chain(&mut self.findings) {
+            kubectl.address(finding);
         }
     }
 
@@ -261,6 +252,7 @@ fn findings_of(
 ) -> Vec<Finding> {
     let mut findings = failures::findings(report, failure_groups, now);
     findings.extend(readiness::findings(report, zones, now));
+    findings.extend(control_plane::finding(&report.group, now));
     findings.extend(nodes::findings(&report.group, now));
     findings.extend(scaling::findings(snapshot, report, now));
     findings.extend(removal::findings(snapshot, &report.group, now));

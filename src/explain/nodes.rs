@@ -92,7 +92,7 @@ fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
     let finding = Finding::new(severity, Code::NodesUnhealthy, message)
         .details(details)
         .since(times.into_iter().min());
-    Some(finding.remedy("Free or repair what the condition names. A taint is lifted by the controller that it is named after.").command(command))
+    Some(finding.remedy("Repair what the condition names. Leave a taint to the controller that it is named after, which lifts it when the node is fit.").command(command))
 }
 
 fn spot_reclaim(group: &Group) -> Option<Finding> {
@@ -171,9 +171,7 @@ fn version_skew(group: &Group) -> Option<Finding> {
         Code::VersionSkew,
         format!("its kubelets are {spread} minor versions apart"),
     );
-    Some(
-        finding.details(details).remedy(
-            "Update or replace the oldest nodes before the next upgrade of the control plane.",
-        ),
-    )
+    Some(finding.details(details).remedy(
+        "Update the oldest nodes, one at a time, before the next upgrade of the control plane.",
+    ))
 }

@@ -2,13 +2,14 @@
 
 use chrono::TimeDelta;
 
+use super::cordons;
 use super::funnel::Funnel;
 use super::scaling::CREATION_TIMEOUT;
 use crate::model::{
     Code, ConditionType, Finding, Group, Instance, Member, Node, Severity, State, StatusField,
 };
 use crate::status::{Report, is_in_grace, is_usable, usable_nodes};
-use crate::text::{counted, shell_word};
+use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 
 /// After this long, Kubernetes evicts a NotReady node's pods.
@@ -59,8 +60,18 @@ fn is_new(instance: &Instance, now: Time) -> bool {
 }
 
 /// Whether its controller has taken the node out of service on purpose.
-fn is_updating_or_leaving(group: &Group, member: &Member, now: Time) -> bool {
+pub fn is_updating_or_leaving(group: &Group, member: &Member, now: Time) -> bool {
     is_updating(member, now) || member.node.is_leaving() || group.is_deleting(member.node)
+}
+
+fn left_cordoned<'a, 'm>(
+    group: &Group,
+    unusable: &[&'a Member<'m>],
+    now: Time,
+) -> Vec<&'a Member<'m>> {
+    let mut cordoned = unusable.to_vec();
+    cordoned.retain(|member| member.node.cordoned && !is_updating_or_leaving(group, member, now));
+    cordoned
 }
 
 /// A group with no minimum, such as the masters, is Ready however many of its nodes are down.
@@ -74,10 +85,8 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         .copied()
         .filter(|node| is_overdue(node.ready_changed, DOWN_TIMEOUT, now))
         .collect();
-    let cordoned = unusable
-        .iter()
-        .filter(|member| member.node.cordoned && !is_updating_or_leaving(group, member, now));
-    let is_mostly_cordoned = cordoned.count() * 2 >= group.members.len();
+    let cordoned = left_cordoned(group, unusable, now);
+    let is_mostly_cordoned = cordoned.len() * 2 >= group.members.len();
     let severity = if lasting.len() * 2 >= group.members.len() {
         Severity::Error
     } else if !lasting.is_empty() || down.len() * 2 >= group.members.len() || is_mostly_cordoned {
@@ -97,8 +106,12 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         Some(node) => finding
             .remedy("Check the node's kubelet and its network.")
             .command(node.describe_command()),
-        None if is_mostly_cordoned => {
-            finding.remedy("Uncordon the nodes, once you know why they were cordoned.")
+        None if is_mostly_cordoned
+            || cordoned
+                .iter()
+                .any(|member| member.update.is_drained_by_person) =>
+        {
+            cordons::advise(finding, &cordoned)
         }
         None => finding.remedy("The group still has its minimum."),
     }
@@ -146,18 +159,7 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
             .remedy("Its controller does not say which are NotReady. Look at the group's Nodes.");
     }
     if missing == 0 {
-        return match unusable
-            .iter()
-            .find(|member| !is_updating_or_leaving(group, member, now))
-        {
-            Some(cordoned) => finding
-                .remedy("Uncordon the node, once you know why it was cordoned.")
-                .command(format!(
-                    "kubectl uncordon {}",
-                    shell_word(&cordoned.node.name)
-                )),
-            None => finding.remedy("Let the node's update or removal finish."),
-        };
+        return cordons::advise(finding, &left_cordoned(group, unusable, now));
     }
     if !group.failures.is_empty() {
         return finding.remedy("Clear the machine failure; the missing nodes will follow.");
@@ -192,10 +194,10 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     if group.size.is_some() {
         return finding.remedy("Find out why the machines are not created, or do not join.");
     }
-    finding.remedy("Add nodes, or lower the count that the group asks for.")
+    finding.remedy("Add the missing nodes. Lowering the count that the group asks for may remove nodes that work.")
 }
 
-fn why_unusable(node: &Node, now: Time) -> String {
+pub fn why_unusable(node: &Node, now: Time) -> String {
     let mut reasons = Vec::new();
     if !node.ready {
         reasons.push(format!("NotReady{}", lasting(node.ready_changed, now)));
@@ -341,7 +343,7 @@ mod tests {
             (
                 &["ready", "cordoned"],
                 0,
-                Some((Code::NodesUnusable, Warning, None)),
+                Some((Code::NodesUnusable, Warning, Some("kubectl uncordon n1"))),
             ),
             (
                 &["ready", "ready", "cordoned"],

@@ -43,25 +43,33 @@ fn blocked_drain(
     if node.is_stand_in() {
         return None;
     }
-    if !node.cordoned && !member.update.is_draining
-        || !(member.update.is_active || node.is_leaving() || group.is_deleting(node))
+    // Karpenter taints a Node, and does not cordon it.
+    let is_draining = member.update.is_draining
+        || node.is_leaving()
+        || group.is_deleting(node)
+        || node.cordoned && node.held_by.is_some();
+    if !(is_draining
+        || node.cordoned && (member.update.is_active || member.update.is_drained_by_person))
     {
         return None;
     }
     let event = events_about(snapshot, "Node", &node.name)
         .into_iter()
-        .find(|event| event.reason == "DrainFailed" || event.reason == "ScaleDownFailed");
-    let is_draining = member.update.is_draining || group.is_deleting(node);
+        .find(|event| {
+            ["DrainFailed", "ScaleDownFailed", "FailedDraining"].contains(&event.reason.as_str())
+        });
     let deleting_since = group
         .instance_of(node)
         .filter(|instance| instance.state == State::Deleting)
         .and_then(|instance| instance.since);
     let since = deleting_since
+        .or(node.deleting_since)
         .or(node.cordoned_since())
+        .or(node.to_be_deleted_since())
         .or(event.and_then(|event| event.first_time));
 
     let mut details = Vec::new();
-    let mut first_budget = None;
+    let (mut first_budget, mut first_opted_out) = (None, None);
     for pod in snapshot.with_prefix::<Pod>(&Pod::key_prefix(&node.name)) {
         let mut budgets = snapshot.with_prefix::<DisruptionBudget>(&format!("{}/", pod.namespace));
         if let Some(budget) = budgets
@@ -73,6 +81,17 @@ fn blocked_drain(
                 pod.namespace, pod.name, budget.name
             ));
             first_budget.get_or_insert(budget);
+        } else if pod.opts_out_of_disruption
+            && !pod.is_terminating
+            && (node.is_disrupted_by_karpenter() || node.deleting_since.is_some())
+        {
+            details.push(format!(
+                "pod {}/{} has the annotation {}",
+                pod.namespace,
+                pod.name,
+                Pod::DO_NOT_DISRUPT
+            ));
+            first_opted_out.get_or_insert(pod);
         } else if event.is_some() && pod.is_terminating {
             details.push(format!(
                 "pod {}/{} is still terminating",
@@ -82,7 +101,7 @@ fn blocked_drain(
     }
     // A budget is at zero for a moment in every drain, while an evicted pod starts elsewhere.
     let is_brief = since.is_some_and(|since| now - since < group.drain_timeout / 2);
-    if event.is_none() && (!is_draining || first_budget.is_none()) {
+    if event.is_none() && (!is_draining || first_budget.is_none() && first_opted_out.is_none()) {
         return None;
     }
     details.extend(event.map(|event| event.quote()));
@@ -90,7 +109,7 @@ fn blocked_drain(
     let finding = if event.is_none() && (is_brief || since.is_none()) {
         Finding::info(
             Code::DrainBlocked,
-            format!("the drain of {name} waits for a disruption budget"),
+            format!("the drain of {name} waits for a pod that may not be evicted yet"),
         )
     } else {
         Finding::warning(
@@ -102,8 +121,8 @@ fn blocked_drain(
         )
     };
     let finding = finding.details(details).since(since);
-    Some(match first_budget {
-        Some(budget) => finding
+    Some(match (first_budget, first_opted_out) {
+        (Some(budget), _) => finding
             .remedy(
                 "Give the workload another healthy replica, or have its owner relax the budget.",
             )
@@ -112,7 +131,10 @@ fn blocked_drain(
                 shell_word(&budget.namespace),
                 shell_word(&budget.name)
             )),
-        None => finding
+        (None, Some(pod)) => finding
+            .remedy("Karpenter waits until that pod ends. Ask its owner before you remove the annotation.")
+            .command(format!("kubectl describe pod -n {} {}", shell_word(&pod.namespace), shell_word(&pod.name))),
+        (None, None) => finding
             .remedy("Find the pod that will not leave; a PodDisruptionBudget is the usual reason.")
             .command(list_pods(node)),
     })
@@ -126,7 +148,10 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         .collect();
     let mut overdue_node = None;
     if group.knows(StatusField::Nodes) {
-        for taint in [Node::TO_BE_DELETED_TAINT, Node::KARPENTER_TAINT] {
+        for taint in Node::KARPENTER_TAINTS
+            .into_iter()
+            .chain([Node::TO_BE_DELETED_TAINT])
+        {
             for node in group.nodes().filter(|node| node.has_taint(taint)) {
                 details.push(format!("{}: has the taint {taint}", node.name));
             }
@@ -162,7 +187,8 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
             finding
                 .details(details)
                 .since(node.deleting_since)
-                .remedy("Look at the Node's finalizers."),
+                .remedy("Its controller drains it first. Find the pod that will not leave, or read that controller's log. Forcing the deletion skips the drain.")
+                .command(list_pods(node)),
         );
     }
     Finding::info(Code::Deleting, "machines are on their way out")
@@ -198,7 +224,7 @@ fn stuck_machine(group: &Group, instance: &Instance, limit: &str) -> Finding {
         }
         Some(DeletionStage::Drain) | None => {
             Finding::warning(Code::DeletionStuck, format!("a deletion has outlasted the {limit} that a drain may take"))
-                .remedy("Look for a pod that will not leave, a PodDisruptionBudget or a finalizer.")
+                .remedy("Look for a pod that will not leave; a PodDisruptionBudget is the usual reason. Forcing the deletion skips the drain.")
                 .command(instance.node.map(list_pods))
         }
     }

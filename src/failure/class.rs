@@ -60,30 +60,34 @@ impl Class {
     /// Bare metal has no cloud to ask for room.
     pub fn remedy_for(self, message: &str) -> &'static str {
         if self == Self::Capacity && message.contains("StaticInstance") {
-            return "Add a StaticInstance that the group's labelSelector matches, or free one.";
+            return "Add a StaticInstance that the group's labelSelector matches.";
         }
         self.remedy()
     }
 
     pub fn remedy(self) -> &'static str {
         match self {
-            Self::Quota => "Raise the quota that the message names, or free what uses it.",
+            Self::Quota => {
+                "Raise the quota that the message names, or ask the owners of what uses it to free some."
+            }
             Self::Capacity => {
-                "Use another zone or instance type, add hosts, or wait for the cloud to free capacity."
+                "Wait for capacity, or add hosts or another group. A new instance type replaces this group's working machines too."
             }
             Self::Addresses => {
-                "Release unused ports and addresses, or give the group a larger subnet."
+                "Release only ports and addresses that nothing is attached to, or add a group in a larger subnet."
             }
             Self::Auth => {
                 "Renew the cloud credentials, or grant the permission that the message names."
             }
             Self::Image => {
-                "Point the group at an image or template that exists in this region and project."
+                "Restore the image or template in this region and project. Naming another may replace the group's working machines too."
             }
             Self::RateLimit => {
                 "Wait for the retries. If it lasts, scale in smaller steps or raise the API limit."
             }
-            Self::Config => "Correct the setting that the message names; retries will not help.",
+            Self::Config => {
+                "Correct the setting that the message names; retries will not help. The change may replace the group's working machines too."
+            }
             Self::JoinTimeout => {
                 "Read the machine's cloud-init log, and check its route to the API server."
             }

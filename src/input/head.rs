@@ -206,8 +206,10 @@ impl Head {
             // Other documents have these keys too, so they count only in what `collect` wrote.
             "cluster" => {
                 let cluster = try_take::<Cluster>(window)?.unwrap_or_default();
-                self.cluster_records
-                    .extend((!cluster.name().is_empty()).then_some(Record::Cluster(cluster)));
+                self.cluster_records.extend(
+                    (!cluster.name().is_empty() || cluster.access.is_some())
+                        .then_some(Record::Cluster(cluster)),
+                );
             }
             "selectedGroups" => self
                 .cluster_records

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use crate::failure::redact_messages;
-use crate::model::Kind;
+use crate::model::{Access, Kind};
 
 /// The outside. `collect` has the real one.
 pub trait Host {
@@ -71,6 +71,14 @@ impl fmt::Display for ClientError {
 
 impl std::error::Error for ClientError {}
 
+/// Where kubectl sends its requests.
+#[derive(Clone, Default)]
+pub struct Destination {
+    pub context: Option<String>,
+    /// Empty if kubectl does not tell. It may hold a password, so it is only ever compared.
+    pub server: String,
+}
+
 #[derive(Default)]
 pub struct Collection {
     /// Each object as one line of JSON.
@@ -80,7 +88,8 @@ pub struct Collection {
     pub unknown: BTreeMap<&'static Kind, ClientError>,
     /// Empty if it has them all.
     pub selected_groups: Vec<String>,
-    pub context: Option<String>,
+    pub destination: Destination,
+    pub access: Option<Access>,
     /// That of the namespace `kube-system`, which lives as long as the cluster.
     pub cluster_uid: Option<String>,
 }

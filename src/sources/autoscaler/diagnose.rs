@@ -17,6 +17,8 @@ use crate::time::{self, Time, is_overdue, lasting};
 const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
 /// It repeats an Event about the cluster every few minutes for as long as it holds.
 const EVENT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
+/// After a network fault, nodes that are NotReady still run their pods.
+const FIND_COMMON_CAUSE: &str = "Find the common cause of the NotReady nodes, before you remove any. It starts again by itself.";
 const READ_LOG: &str =
     "Read cluster-autoscaler's log, and the group's activity in the cloud's console.";
 
@@ -43,7 +45,7 @@ pub fn of_group(
         findings.push(
             finding
                 .since(health.since)
-                .remedy("Repair or remove the nodes that are NotReady or never joined."),
+                .remedy("Find why its nodes are NotReady or never joined, before you remove any."),
         );
     }
     if health.long_unregistered > 0 {
@@ -229,7 +231,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
             findings.push(
                 finding
                     .details([event.dated_quote(now)])
-                    .remedy("Repair or remove the NotReady nodes."),
+                    .remedy(FIND_COMMON_CAUSE),
             );
         }
         if failures.is_empty() {
@@ -278,7 +280,7 @@ fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
         .since(health.since);
     health
         .is_unhealthy
-        .then(|| finding.remedy("Repair or remove the NotReady nodes; it starts again by itself."))
+        .then(|| finding.remedy(FIND_COMMON_CAUSE))
 }
 
 fn stale(map: &StatusMap, now: Time) -> Option<Finding> {

@@ -25,7 +25,7 @@ pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding>
     ) else {
         return Vec::new();
     };
-    let mut findings = rollout::findings(report, spec, now);
+    let mut findings = rollout::findings(snapshot, report, spec, now);
     findings.extend(failing_steps(snapshot, group, now));
     if spec.node_type == NodeType::CloudEphemeral {
         findings.extend(nodes_without_machine(group, now));
@@ -109,7 +109,7 @@ fn nodes_without_machine(group: &Group, now: Time) -> Option<Finding> {
         "Nodes have no Machine, so nothing updates, replaces or removes them",
     )
     .details(details)
-    .remedy("Look for their VMs in the cloud. Drain a Node before you delete it.")
+    .remedy("Look for their VMs in the cloud. They may be running pods, so drain one at a time before you delete any.")
     .if_any()
 }
 
@@ -162,7 +162,7 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
     {
         let message =
             format!("MachineDeployment {name} is in zone {zone}, which the group no longer lists");
-        let remedy = "Its replicas still count as desired. List the zone again, or move its pods and then remove it.";
+        let remedy = "Its replicas still count as desired. List the zone again if it should stay. Removing the MachineDeployment deletes all its machines at once.";
         findings.push(
             Finding::warning(Code::LeftBehind, message)
                 .remedy(remedy)

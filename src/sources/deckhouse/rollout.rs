@@ -2,10 +2,10 @@
 
 use chrono::TimeDelta;
 
-use super::node_group::{GROUP_LABEL, NodeGroup, Rollout};
-use super::update::{Approval, Marks};
-use super::windows;
-use crate::model::{Code, ConditionType, Finding, Node};
+use super::disruption::{self, Cost};
+use super::node_group::NodeGroup;
+use super::update::Marks;
+use crate::model::{Code, ConditionType, Finding, Node, Snapshot};
 use crate::status::{Report, is_in_grace};
 use crate::text::{counted, shell_word, some_names};
 use crate::time::{self, Time};
@@ -21,7 +21,7 @@ struct Progress<'a> {
     slots: usize,
 }
 
-pub fn findings(report: &Report, spec: &NodeGroup, now: Time) -> Vec<Finding> {
+pub fn findings(snapshot: &Snapshot, report: &Report, spec: &NodeGroup, now: Time) -> Vec<Finding> {
     let mut progress = Progress {
         slots: slots(&spec.rollout.max_concurrent, report.group.members.len()),
         ..Progress::default()
@@ -37,7 +37,13 @@ pub fn findings(report: &Report, spec: &NodeGroup, now: Time) -> Vec<Finding> {
     if progress.approved.is_empty() && progress.waiting.is_empty() {
         return Vec::new();
     }
-    let mut blockers = Vec::from_iter(held_disruption(report, spec, &progress.approved, now));
+    let mut blockers = Vec::from_iter(held_disruption(
+        snapshot,
+        report,
+        spec,
+        &progress.approved,
+        now,
+    ));
     if progress.approved.len() < progress.slots {
         blockers.extend(held_approval(report, &progress, now));
     } else if let (Some(cause), false) = (blockers.first_mut(), progress.waiting.is_empty()) {
@@ -62,15 +68,18 @@ fn names(nodes: &[&Node]) -> String {
 }
 
 fn held_disruption(
+    snapshot: &Snapshot,
     report: &Report,
     spec: &NodeGroup,
     approved: &[&Node],
     now: Time,
 ) -> Option<Finding> {
+    let blocker = |node, cost| disruption::blocker(node, &spec.rollout, cost, now);
     let mut held = approved
         .iter()
-        .filter_map(|node| Some((node, disruption_blocker(node, &spec.rollout, now)?)));
-    let (_, first) = held.next()?;
+        .filter(|node| blocker(node, Cost::None).is_some());
+    let node = held.next()?;
+    let first = blocker(node, Cost::of(node, &report.group, snapshot.all(), now))?;
     let since = report
         .group
         .stored()
@@ -84,88 +93,8 @@ fn held_disruption(
     }
     finding
         .details
-        .extend(held.map(|(node, _)| format!("{} waits too", node.name)));
+        .extend(held.map(|node| format!("{} waits too", node.name)));
     Some(finding)
-}
-
-/// In the order of the approver's own tests.
-fn disruption_blocker(node: &Node, rollout: &Rollout, now: Time) -> Option<Finding> {
-    let (marks, name) = (Marks::of(node), &node.name);
-    let wants_disruption = marks.disruption_required || marks.rolling_update;
-    if !wants_disruption || marks.disruption_approved || marks.draining_for_update {
-        return None;
-    }
-    if rollout.approval == Approval::Manual {
-        let finding = blocked(format!(
-            "{name} waits for a person to approve its disruption (approvalMode is Manual)"
-        ));
-        return Some(with_approval(
-            finding,
-            "Approve it when the node may be restarted.",
-            node,
-            rollout,
-        ));
-    }
-    if let Some(closed) = windows::why_closed(&rollout.windows, now) {
-        let finding = blocked(format!(
-            "{name} waits for a disruption window: {} UTC",
-            windows::describe(&rollout.windows)
-        ))
-        .details(closed);
-        if rollout.approval == Approval::RollingUpdate {
-            return Some(
-                finding.remedy(
-                    "Its machine is replaced inside the window. Wait, or change the window.",
-                ),
-            );
-        }
-        return Some(with_approval(
-            finding,
-            "Wait for the window, or approve it by hand.",
-            node,
-            rollout,
-        ));
-    }
-    if rollout.approval == Approval::Automatic
-        && rollout.drains
-        && node.cordoned
-        && !marks.drained_for_update
-    {
-        let finding = blocked(format!(
-            "{name} is cordoned, and Deckhouse approves no disruption of a node that it did not drain itself"
-        ));
-        let remedy =
-            "Uncordon it once you know why it was cordoned. Deckhouse then drains it and goes on.";
-        return Some(
-            finding
-                .remedy(remedy)
-                .command(format!("kubectl uncordon {}", shell_word(name))),
-        );
-    }
-    None
-}
-
-/// The annotation means "this node has been drained", and bashible restarts the node on seeing it.
-fn with_approval(finding: Finding, remedy: &str, node: &Node, rollout: &Rollout) -> Finding {
-    let (marks, name) = (Marks::of(node), shell_word(&node.name));
-    let approve =
-        format!("kubectl annotate node {name} update.node.deckhouse.io/disruption-approved=");
-    let is_control_plane =
-        node.is_control_plane() || node.labels.get(GROUP_LABEL) == Some("master");
-    let needs_drain = rollout.drains && !is_control_plane && !(marks.drained && node.cordoned);
-    // Deckhouse uncordons only what it has drained itself.
-    let stays_cordoned = needs_drain || node.cordoned && !marks.drained_for_update;
-    let remedy = if stays_cordoned {
-        format!("{remedy} When its update has finished, run `kubectl uncordon {name}`.")
-    } else {
-        remedy.into()
-    };
-    if needs_drain {
-        return finding.remedy(remedy).command(format!(
-            "kubectl drain {name} --ignore-daemonsets --delete-emptydir-data && {approve}"
-        ));
-    }
-    finding.remedy(remedy).command(approve)
 }
 
 /// With a slot free, a Ready node is approved only while every node is Ready and none is still to come.
@@ -292,97 +221,4 @@ fn slots(max_concurrent: &str, nodes: usize) -> usize {
         None => max_concurrent.parse(),
     };
     slots.unwrap_or(1).max(1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::fixtures::{self, NOW};
-
-    #[test]
-    fn the_command_for_a_node_that_needs_a_disruption() {
-        use Approval::{Automatic, Manual, RollingUpdate};
-        const APPROVE: &str =
-            "kubectl annotate node n0 update.node.deckhouse.io/disruption-approved=";
-        let drain_and_approve =
-            format!("kubectl drain n0 --ignore-daemonsets --delete-emptydir-data && {APPROVE}");
-        for (node, annotation, approval, drains, expected) in [
-            (
-                "ready",
-                ("approved", ""),
-                Manual,
-                true,
-                Some(drain_and_approve.as_str()),
-            ),
-            (
-                "cordoned",
-                ("approved", ""),
-                Manual,
-                true,
-                Some(&drain_and_approve),
-            ),
-            (
-                "ready",
-                ("drained", "user"),
-                Manual,
-                true,
-                Some(&drain_and_approve),
-            ),
-            (
-                "cordoned",
-                ("draining", "user"),
-                Manual,
-                true,
-                Some(&drain_and_approve),
-            ),
-            ("cordoned", ("drained", "user"), Manual, true, Some(APPROVE)),
-            (
-                "control-plane",
-                ("approved", ""),
-                Manual,
-                true,
-                Some(APPROVE),
-            ),
-            ("ready", ("approved", ""), Manual, false, Some(APPROVE)),
-            ("ready", ("disruption-approved", ""), Manual, true, None),
-            ("ready", ("approved", ""), Automatic, true, None),
-            ("cordoned", ("draining", "bashible"), Automatic, true, None),
-            ("cordoned", ("drained", "bashible"), Automatic, true, None),
-            (
-                "cordoned",
-                ("drained", "user"),
-                Automatic,
-                true,
-                Some("kubectl uncordon n0"),
-            ),
-            ("cordoned", ("approved", ""), Automatic, false, None),
-            (
-                "cordoned",
-                ("rolling-update", ""),
-                RollingUpdate,
-                true,
-                None,
-            ),
-        ] {
-            let mut built = fixtures::nodes(&[node]).remove(0);
-            let marks = [annotation, ("disruption-required", "")];
-            built.annotations = marks
-                .map(|(key, value)| (format!("update.node.deckhouse.io/{key}"), value))
-                .into_iter()
-                .collect();
-            let rollout = Rollout {
-                max_concurrent: "1".into(),
-                approval,
-                drains,
-                windows: Vec::new(),
-            };
-            let command =
-                disruption_blocker(&built, &rollout, NOW).and_then(|finding| finding.command);
-            assert_eq!(
-                command.as_deref(),
-                expected,
-                "{node} {annotation:?} {approval:?}"
-            );
-        }
-    }
 }

@@ -23,6 +23,8 @@ pub struct Marks {
     /// Others ask for drains too, but the approver counts only those whose value is `bashible`.
     pub draining_for_update: bool,
     pub drained_for_update: bool,
+    /// Deckhouse has drained it because a person asked.
+    pub drained_for_user: bool,
     pub rolling_update: bool,
 }
 
@@ -58,6 +60,8 @@ impl Marks {
             && node.annotations.get("update.node.deckhouse.io/draining") == Some("bashible");
         marks.drained_for_update = marks.drained
             && node.annotations.get("update.node.deckhouse.io/drained") == Some("bashible");
+        marks.drained_for_user = marks.drained
+            && node.annotations.get("update.node.deckhouse.io/drained") == Some("user");
         marks
     }
 
@@ -68,7 +72,11 @@ impl Marks {
     pub fn update(self, approval: Approval) -> Update {
         Update {
             is_under_way: self.any,
-            is_active: self.approved || self.disruption_approved || self.draining || self.drained,
+            is_active: self.approved
+                || self.disruption_approved
+                || self.draining
+                || self.drained && !self.drained_for_user,
+            is_drained_by_person: self.drained_for_user,
             is_draining: self.draining,
             awaits_disruption: self.awaits_disruption(),
             stage: self.stage(approval),

@@ -363,7 +363,7 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
             return vec![
                 finding
                     .details(several.iter().map(|group| &group.id))
-                    .remedy("Delete all but the one in use."),
+                    .remedy("List the members of each. Only one that has none is safe to delete."),
             ];
         }
     };
@@ -375,7 +375,7 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
         );
         findings.push(
             Finding::warning(Code::ServerGroupProblem, message)
-                .remedy("Move the servers to a new instance group."),
+                .remedy("The servers work as they are. To change the policy, add a new instance group before you shrink this one."),
         );
     }
     if matches!(actual, "anti-affinity" | "affinity")
@@ -388,7 +388,7 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
         let message = format!(
             "server group {name} has the policy {actual}, which may rule out every host left"
         );
-        let remedy = format!("Add hosts, shrink the group, or move to a group with soft-{actual}.");
+        let remedy = format!("Add hosts, or add an instance group whose policy is soft-{actual}.");
         findings.push(Finding::warning(Code::AffinityExhausted, message).remedy(remedy));
     }
     let own: HashSet<_> = built

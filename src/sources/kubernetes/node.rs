@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::cordons;
 use super::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE};
 use super::quantity;
 use crate::decode::{DecodeError, Json, Raw, Str};
@@ -267,6 +268,7 @@ fn decode(json: &Json, fields: &Fields) -> Decoded {
             is_internal: address.r#type == "InternalIP",
         });
     }
+    node.held_by = cordons::controller_of(&node, &status.conditions);
     Ok(Some(Object::new(node.name.clone(), node)))
 }
 

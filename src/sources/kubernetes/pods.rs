@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::meta::{Condition, Meta, NAME, TYPE};
-use crate::decode::{DecodeError, Json};
+use crate::decode::{DecodeError, Json, Raw, unquoted};
 use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
@@ -33,6 +33,7 @@ pub static POD: Kind = Kind {
             "metadata",
             &[
                 Values(&["labels", "deletionTimestamp"]),
+                Part("annotations", &[Values(&[Pod::DO_NOT_DISRUPT])]),
                 Part("ownerReferences", &[Values(&["kind"])]),
             ],
         ),
@@ -95,9 +96,16 @@ type Labels = BTreeMap<String, String>;
 #[serde(default)]
 struct Wire<'a> {
     #[serde(borrow)]
-    metadata: Meta<'a, Labels>,
+    metadata: Meta<'a, Labels, Annotations<'a>>,
     spec: Spec,
     status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Annotations<'a> {
+    #[serde(borrow, rename = "karpenter.sh/do-not-disrupt")]
+    do_not_disrupt: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -169,6 +177,10 @@ fn decode_pod(json: &Json) -> Decoded {
         namespace: metadata.namespace.to_string(),
         name,
         is_terminating: metadata.deletion_timestamp.time().is_some(),
+        opts_out_of_disruption: metadata
+            .annotations
+            .do_not_disrupt
+            .is_some_and(|value| unquoted(value) == "true"),
         labels: metadata.labels.into_iter().collect(),
         unschedulable: unschedulable(spec, &status)?.map(Box::new),
     };

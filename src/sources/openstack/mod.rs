@@ -49,7 +49,7 @@ pub fn orphan_nodes(names: Vec<&str>, machine: &str) -> Option<Finding> {
         format!("Nodes carry this group's label, but are no {machine}'s"),
     )
     .details(names)
-    .remedy("Check their provider IDs. If their servers are gone, delete the Node objects.")
+    .remedy("Check that kubectl and openstack reach the same cluster. Delete no Node while it is Ready or its server exists.")
     .if_any()
 }
 

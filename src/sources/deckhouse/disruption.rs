@@ -1,0 +1,287 @@
+//! What holds the restart that a node's update needs, and whether it is safe to let it go on by hand.
+
+use super::node_group::{GROUP_LABEL, Rollout};
+use super::update::{Approval, Marks};
+use super::windows;
+use crate::model::{Code, Finding, Group, Node};
+use crate::status::is_usable;
+use crate::text::shell_word;
+use crate::time::Time;
+
+/// What a node's restart takes away, beyond the node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cost {
+    None,
+    LastUsableNode,
+    OnlyControlPlane,
+    /// How many control planes would be left running, and of how many.
+    Quorum(usize, usize),
+}
+
+impl Cost {
+    /// `nodes` are the whole cluster's.
+    pub fn of<'a>(
+        node: &Node,
+        group: &Group,
+        nodes: impl Iterator<Item = &'a Node>,
+        now: Time,
+    ) -> Self {
+        if !node.ready {
+            return Self::None;
+        }
+        let is_other = |other: &&Node| other.name != node.name;
+        if !is_control_plane(node) {
+            let has_other = group
+                .nodes()
+                .filter(is_other)
+                .any(|other| is_usable(other, now) && stays_up(other));
+            return if has_other || node.cordoned {
+                Self::None
+            } else {
+                Self::LastUsableNode
+            };
+        }
+        let others: Vec<&Node> = nodes
+            .filter(is_other)
+            .filter(|other| is_control_plane(other))
+            .collect();
+        // etcd goes on counting a member whose Node is missing.
+        let stored = group.stored().nodes.unwrap_or(0).try_into().unwrap_or(0);
+        let members = (others.len() + 1).max(stored);
+        let running = others.iter().filter(|other| stays_up(other)).count();
+        match members {
+            1 => Self::OnlyControlPlane,
+            _ if running * 2 <= members => Self::Quorum(running, members),
+            _ => Self::None,
+        }
+    }
+
+    fn warning(self) -> &'static str {
+        match self {
+            Self::LastUsableNode => {
+                " It is the group's last usable node, so pods that need this group will be unavailable until it is back."
+            }
+            Self::OnlyControlPlane => {
+                " It is the only master, so the Kubernetes API will be unavailable until it is back."
+            }
+            Self::None | Self::Quorum(..) => "",
+        }
+    }
+}
+
+fn is_control_plane(node: &Node) -> bool {
+    node.is_control_plane() || node.labels.get(GROUP_LABEL) == Some("master")
+}
+
+fn stays_up(node: &Node) -> bool {
+    node.ready && !node.is_leaving() && !Marks::of(node).disruption_approved
+}
+
+/// In the order of the approver's own tests.
+pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<Finding> {
+    let (marks, name) = (Marks::of(node), &node.name);
+    let wants_disruption = marks.disruption_required || marks.rolling_update;
+    if !wants_disruption || marks.disruption_approved || marks.draining_for_update {
+        return None;
+    }
+    let blocked = |message: String| Finding::warning(Code::RolloutBlocked, message);
+    let (finding, remedy, command) = if rollout.approval == Approval::Manual {
+        let message =
+            format!("{name} waits for a person to approve its disruption (approvalMode is Manual)");
+        let (notes, command) = approval(node, rollout);
+        (
+            blocked(message),
+            format!("Approve it when the node may be restarted.{notes}"),
+            command,
+        )
+    } else if let Some(closed) = windows::why_closed(&rollout.windows, now) {
+        let message = format!(
+            "{name} waits for a disruption window: {} UTC",
+            windows::describe(&rollout.windows)
+        );
+        let finding = blocked(message).details(closed);
+        if rollout.approval == Approval::RollingUpdate {
+            return Some(
+                finding.remedy("Its machine is replaced inside the window. Wait for that."),
+            );
+        }
+        let (notes, command) = approval(node, rollout);
+        (
+            finding,
+            format!("Wait for the window, or approve it by hand.{notes}"),
+            command,
+        )
+    } else if rollout.approval == Approval::Automatic
+        && rollout.drains
+        && node.cordoned
+        && !marks.drained_for_update
+    {
+        let message = format!(
+            "{name} is cordoned, and Deckhouse approves no disruption of a node that it did not drain itself"
+        );
+        let remedy =
+            "Uncordon it once you know why it was cordoned. Deckhouse then drains and restarts it.";
+        (
+            blocked(message),
+            remedy.into(),
+            format!("kubectl uncordon {}", shell_word(name)),
+        )
+    } else {
+        return None;
+    };
+
+    if let Cost::Quorum(running, members) = cost {
+        return Some(finding.remedy(format!(
+            "Do not let it restart now: that leaves {running} of {members} masters, and etcd would lose its quorum. \
+             Repair or add masters first."
+        )));
+    }
+    if node.is_leaving() || node.cordoned && node.held_by.is_some() {
+        let controller = node.held_by.unwrap_or("its controller");
+        return Some(finding.remedy(format!(
+            "Leave it alone: it is being drained or removed by {controller}."
+        )));
+    }
+    Some(finding.remedy(remedy + cost.warning()).change(command))
+}
+
+/// What to know about the approval, and its command. The annotation means "this node has been drained", and
+/// bashible restarts the node on seeing it.
+fn approval(node: &Node, rollout: &Rollout) -> (&'static str, String) {
+    let (marks, name) = (Marks::of(node), shell_word(&node.name));
+    let approve =
+        format!("kubectl annotate node {name} update.node.deckhouse.io/disruption-approved=");
+    if rollout.drains && !is_control_plane(node) && !(marks.drained && node.cordoned) {
+        let notes = " The drain deletes its pods' emptyDir data. When its update has finished, uncordon it.";
+        return (
+            notes,
+            format!("kubectl drain {name} --ignore-daemonsets --delete-emptydir-data && {approve}"),
+        );
+    }
+    // Deckhouse uncordons only what it has drained itself.
+    let stays_cordoned = node.cordoned && !marks.drained_for_update;
+    (
+        if stays_cordoned {
+            " When its update has finished, uncordon it."
+        } else {
+            ""
+        },
+        approve,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::{self, NOW};
+
+    #[test]
+    fn what_the_restart_of_the_first_node_costs() {
+        const UP: &str = "control-plane";
+        const DOWN: &str = "control-plane down";
+        for (nodes, expected) in [
+            (&[UP, UP, UP][..], Cost::None),
+            (&[UP, DOWN, UP], Cost::Quorum(1, 3)),
+            (&[UP, UP], Cost::Quorum(1, 2)),
+            (&[UP, DOWN, UP, UP, UP], Cost::None),
+            (&[DOWN, UP, UP], Cost::None),
+            (&[UP], Cost::OnlyControlPlane),
+            (&["ready", "ready"], Cost::None),
+            (&["ready", "cordoned", "down"], Cost::LastUsableNode),
+        ] {
+            let built = fixtures::nodes(nodes);
+            assert_eq!(
+                Cost::of(&built[0], &fixtures::group(&built), built.iter(), NOW),
+                expected,
+                "{nodes:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_command_for_a_node_that_needs_a_disruption() {
+        use Approval::{Automatic, Manual, RollingUpdate};
+        const APPROVE: &str =
+            "kubectl annotate node n0 update.node.deckhouse.io/disruption-approved=";
+        let drain_and_approve =
+            format!("kubectl drain n0 --ignore-daemonsets --delete-emptydir-data && {APPROVE}");
+        for (node, annotation, approval, drains, expected) in [
+            (
+                "ready",
+                ("approved", ""),
+                Manual,
+                true,
+                Some(drain_and_approve.as_str()),
+            ),
+            (
+                "cordoned",
+                ("approved", ""),
+                Manual,
+                true,
+                Some(&drain_and_approve),
+            ),
+            (
+                "ready",
+                ("drained", "user"),
+                Manual,
+                true,
+                Some(&drain_and_approve),
+            ),
+            (
+                "cordoned",
+                ("draining", "user"),
+                Manual,
+                true,
+                Some(&drain_and_approve),
+            ),
+            ("cordoned", ("drained", "user"), Manual, true, Some(APPROVE)),
+            (
+                "control-plane",
+                ("approved", ""),
+                Manual,
+                true,
+                Some(APPROVE),
+            ),
+            ("ready", ("approved", ""), Manual, false, Some(APPROVE)),
+            ("ready", ("disruption-approved", ""), Manual, true, None),
+            ("ready", ("approved", ""), Automatic, true, None),
+            ("cordoned", ("draining", "bashible"), Automatic, true, None),
+            ("cordoned", ("drained", "bashible"), Automatic, true, None),
+            (
+                "cordoned",
+                ("drained", "user"),
+                Automatic,
+                true,
+                Some("kubectl uncordon n0"),
+            ),
+            ("cordoned", ("approved", ""), Automatic, false, None),
+            (
+                "cordoned",
+                ("rolling-update", ""),
+                RollingUpdate,
+                true,
+                None,
+            ),
+        ] {
+            let mut built = fixtures::nodes(&[node]).remove(0);
+            let marks = [annotation, ("disruption-required", "")];
+            built.annotations = marks
+                .map(|(key, value)| (format!("update.node.deckhouse.io/{key}"), value))
+                .into_iter()
+                .collect();
+            let rollout = Rollout {
+                max_concurrent: "1".into(),
+                approval,
+                drains,
+                windows: Vec::new(),
+            };
+            let command =
+                blocker(&built, &rollout, Cost::None, NOW).and_then(|finding| finding.command);
+            assert_eq!(
+                command.as_deref(),
+                expected,
+                "{node} {annotation:?} {approval:?}"
+            );
+        }
+    }
+}
