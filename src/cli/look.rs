@@ -18,6 +18,8 @@ pub struct Look {
     pub json: String,
     /// Whether some kind failed for a reason that may pass.
     pub has_passing_fault: bool,
+    pub cluster_uid: Option<String>,
+    pub server: String,
 }
 
 impl Look {
@@ -32,6 +34,8 @@ impl Look {
             time,
             json: collect::to_json(&collection, Some(time)),
             has_passing_fault,
+            cluster_uid: collection.cluster_uid,
+            server: collection.destination.server,
         })
     }
 

@@ -7,6 +7,7 @@ mod live_args;
 mod load;
 mod look;
 mod outcome;
+mod pin;
 mod plan;
 mod status;
 mod wait;

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::live_args::{ReportFormat, WaitArgs};
 use super::look::{self, Look};
 use super::outcome::Outcome;
+use super::pin::{self, PinnedCluster};
 use crate::collect;
 use crate::explain::Explanation;
 use crate::input::Catalog;
@@ -58,7 +59,7 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     let ending = loop {
         match looks.recv_timeout(args.timeout.saturating_sub(start.elapsed())) {
             Err(_) => break Ok(Ending::Timeout),
-            Ok(Err(error)) if collect::is_fault_of_settings(&error) => break Err(error),
+            Ok(Err(error)) if pin::is_final(&error) => break Err(error),
             Ok(Err(error)) => {
                 waiter.passes = 0;
                 waiter.show_progress(format!("cannot look: {error:#}"), None);
@@ -80,16 +81,13 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
 }
 
 fn keep_looking(args: &'static WaitArgs) -> Result<Receiver<Result<Look>>> {
-    let target = args.cluster.one_target(&args.groups)?;
+    let mut cluster = PinnedCluster::new(&args.cluster, &args.groups)?;
     let (sender, receiver) = mpsc::sync_channel(0);
     thread::spawn(move || {
         let catalog = sources::catalog_with_evidence(args.cluster.grouping.label);
         loop {
             let start = Instant::now();
-            if sender
-                .send(Look::take(&args.cluster, &catalog, target))
-                .is_err()
-            {
+            if sender.send(cluster.look(&catalog)).is_err() {
                 return;
             }
             thread::sleep(args.interval.saturating_sub(start.elapsed()));
@@ -192,7 +190,7 @@ impl Waiter {
         let reports = look::reports(&snapshot, look.time)?;
         let mut explanation =
             look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
-        explanation.add_kubectl_flags(&self.args.cluster.flags_to_paste(&snapshot));
+        explanation.address_commands(&snapshot, &self.args.cluster.access());
         self.print(ending, Some(&explanation))
     }
 

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use super::live_args::{WatchArgs, WatchFormat};
 use super::look::{self, Look};
 use super::outcome::Outcome;
-use crate::collect;
+use super::pin::{self, PinnedCluster};
 use crate::input::Catalog;
 use crate::live::changes::{Change, Timeline};
 use crate::output::{changes, lines, terminal};
@@ -29,7 +29,7 @@ struct Watcher<'a> {
 }
 
 pub fn run(args: &WatchArgs) -> Result<Outcome> {
-    let target = args.cluster.one_target(&args.groups)?;
+    let mut cluster = PinnedCluster::new(&args.cluster, &args.groups)?;
     if let Some(directory) = &args.record {
         fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
     }
@@ -45,12 +45,12 @@ pub fn run(args: &WatchArgs) -> Result<Outcome> {
     let mut last_error = String::new();
     while console::is_stdout_open() {
         let start = Instant::now();
-        match Look::take(&args.cluster, &watcher.catalog, target) {
+        match cluster.look(&watcher.catalog) {
             Ok(look) => {
                 last_error.clear();
                 watcher.show(&look)?;
             }
-            Err(error) if collect::is_fault_of_settings(&error) => return Err(error),
+            Err(error) if pin::is_final(&error) => return Err(error),
             Err(error) if format!("{error:#}") == last_error => {}
             Err(error) => {
                 last_error = format!("{error:#}");
@@ -68,7 +68,7 @@ impl Watcher<'_> {
         let reports = look::reports(&snapshot, look.time)?;
         let mut explanation =
             look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
-        explanation.add_kubectl_flags(&self.args.cluster.flags_to_paste(&snapshot));
+        explanation.address_commands(&snapshot, &self.args.cluster.access());
         let changes: Vec<Change> = self.timeline.advance(&explanation, look.time);
         let is_first = std::mem::take(&mut self.is_first);
         if is_first && explanation.groups.is_empty() {

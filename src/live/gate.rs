@@ -1,7 +1,7 @@
 //! Whether a group has reached what `wait` waits for.
 
 use crate::failure::Class;
-use crate::model::{Code, ConditionStatus, ConditionType, Finding, Group, StatusField};
+use crate::model::{Code, ConditionStatus, ConditionType, Finding, Group, Severity, StatusField};
 use crate::status::Report;
 
 /// Each includes those before it.
@@ -74,6 +74,9 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
         of: nodes,
         reason: reason.into(),
     };
+    if let Some(reason) = why_counts_mislead(group, status.desired) {
+        return not_yet(reason);
+    }
     if goal >= Goal::UpToDate {
         if let Some(done) = status.up_to_date.filter(|&done| done < nodes) {
             return Verdict::NotYet {
@@ -82,13 +85,15 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
                 reason: format!("{done} of {nodes} nodes are up to date"),
             };
         }
-        if group.has_unobserved_spec
-            || status
-                .handshake
-                .as_ref()
-                .is_some_and(|handshake| handshake.synced != Some(ConditionStatus::True))
+        if group.has_outdated_machines || group.is_rolling_out {
+            return not_yet("its controller has yet to replace some machines");
+        }
+        if status
+            .handshake
+            .as_ref()
+            .is_some_and(|handshake| handshake.synced != Some(ConditionStatus::True))
         {
-            return not_yet("its controller has not observed the spec");
+            return not_yet(UNOBSERVED);
         }
     }
     if goal == Goal::Settled {
@@ -105,6 +110,30 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
     Verdict::Holds
 }
 
+const UNOBSERVED: &str = "its controller has not observed the spec";
+
+/// The states in which a group has as many nodes as its controller wants, and is still not what was asked for.
+fn why_counts_mislead(group: &Group, desired: Option<i64>) -> Option<&'static str> {
+    if group.is_being_deleted {
+        return Some("it is being deleted");
+    }
+    if group.has_unobserved_spec {
+        return Some(UNOBSERVED);
+    }
+    let is_empty = group.expects_nodes && group.node_count() == 0;
+    // After a failed scale-up, cluster-autoscaler lowers its target to the nodes that there are.
+    let has_given_up = |finding: &Finding| {
+        finding.code == Code::ScaleUpBlocked
+            && (finding.severity == Severity::Error
+                || finding.severity == Severity::Warning && is_empty)
+    };
+    if group.findings.iter().any(has_given_up) {
+        return Some("a scale-up has failed");
+    }
+    let is_scaled_to_zero = group.may_be_empty && (desired == Some(0) || group.size.is_none());
+    (is_empty && !is_scaled_to_zero).then_some("it has no node, and is not scaled to zero")
+}
+
 /// A node whose machine is being deleted is cordoned, even where we cannot see that.
 fn ready_and_schedulable(group: &Group) -> i64 {
     if let Some(counted) = group.counted_nodes {
@@ -114,7 +143,7 @@ fn ready_and_schedulable(group: &Group) -> i64 {
         .nodes()
         .filter(|node| node.ready && node.is_readiness_known());
     ready
-        .filter(|node| !node.cordoned && !group.is_deleting(node))
+        .filter(|node| !node.cordoned && !node.is_leaving() && !group.is_deleting(node))
         .count() as i64
 }
 
@@ -133,6 +162,36 @@ mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW};
     use crate::status::report;
+
+    #[test]
+    fn counts_that_match_do_not_pass_every_group() {
+        let backoff = |group: &mut Group| {
+            group
+                .findings
+                .push(Finding::error(Code::ScaleUpBlocked, ""))
+        };
+        type Change = fn(&mut Group);
+        let situations: [(&[&str], Change, bool); 7] = [
+            (&[], |_| {}, true),
+            (&[], |group| group.may_be_empty = false, false),
+            (&[], backoff, false),
+            (&["ready"], backoff, false),
+            (&["ready"], |group| group.is_being_deleted = true, false),
+            (&["ready"], |group| group.has_unobserved_spec = true, false),
+            (&["tainted"], |_| {}, false),
+        ];
+        for (number, (nodes, change, is_ready)) in situations.into_iter().enumerate() {
+            let nodes = fixtures::nodes(nodes);
+            let mut group = fixtures::group(&nodes);
+            group.size = Some(fixtures::size(nodes.len() as u32));
+            change(&mut group);
+            assert_eq!(
+                judge(&report(group, NOW), Goal::Ready) == Verdict::Holds,
+                is_ready,
+                "{number}"
+            );
+        }
+    }
 
     #[test]
     fn the_first_goal_that_is_not_reached() {

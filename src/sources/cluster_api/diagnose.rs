@@ -267,7 +267,7 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
             ),
         )
         .since(stuck.since)
-        .remedy("Clear that machine's failure, or go back to the template that worked.")
+        .remedy("Clear that machine's failure. Going back to the old template replaces the new machines again.")
     } else {
         Finding::info(Code::RolloutInProgress, progress)
     };

@@ -171,6 +171,7 @@ impl<'a> Builder<'a> {
         group.zones = &owner.zones;
         group.is_rolling_out |= owner.is_rolling_out;
         group.has_unobserved_spec = owner.has_unobserved_spec;
+        group.is_being_deleted = owner.is_being_deleted;
         // The controller counts a node that it cannot see as not ready.
         let is_ready_sound = group.nodes().all(Node::is_readiness_known) && owner.pool.is_none();
         group.storage = Storage::Elsewhere(Box::new(Status {

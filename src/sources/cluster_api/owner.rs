@@ -209,6 +209,7 @@ pub struct Owner {
     pub version: String,
     pub revision: Option<u64>,
     pub has_unobserved_spec: bool,
+    pub is_being_deleted: bool,
     pub is_paused: bool,
     /// It still scales.
     pub is_rollout_paused: bool,
@@ -311,6 +312,7 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
             .map_or_else(|| spec.failure_domains.clone(), |zone| vec![zone]),
         version: spec.version.clone(),
         revision: metadata.annotations.revision.parse().ok(),
+        is_being_deleted: metadata.deletion_timestamp.time().is_some(),
         has_unobserved_spec: metadata
             .generation
             .is_some_and(|generation| status.observed_generation.unwrap_or(0) < generation),

@@ -72,6 +72,11 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
             labelled.driver(spec, cluster)
         };
         let mut group = sized_group(spec);
+        let mut statuses = cluster
+            .map(|cluster| &cluster.status)
+            .into_iter()
+            .chain([&spec.status]);
+        group.is_being_deleted = statuses.any(|status| status.starts_with("DELETE_"));
         let autoscaled_limits = drivers::autoscaled_limits(driver, spec, cluster);
         let mut failed_checks = Vec::new();
         if driver == Driver::Heat {
