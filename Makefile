@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 600
 CLUSTER_API_VERSIONS ?= v1beta2 v1beta1
 # Where the archives will be downloaded from.
 RELEASE_URL ?= https://example.com/releases
-LINTED_TESTS = $(addprefix tests/e2e/,proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
+LINTED_TESTS = $(addprefix tests/e2e/,prometheus.py proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
 	test_read_only.py)
 
 .PHONY: run explain help test golden lint audit static dist tools e2e bench bench-cluster fuzz-target fuzz \
@@ -33,7 +33,7 @@ lint: ## rustfmt and clippy; needs only Rust
 
 audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences and duplicate crates
 	git ls-files '*.sh' .ci/run | xargs shellcheck
-	MYPYPATH=tests/e2e mypy --strict bench tests/record tests/e2e/proxy.py
+	MYPYPATH=tests/e2e mypy --strict bench tests/record tests/e2e/proxy.py tests/e2e/prometheus.py
 	$(WITH_TOOLS) ruff check bench tests/record $(LINTED_TESTS)
 	$(WITH_TOOLS) actionlint
 	$(WITH_TOOLS) helm lint --strict deploy/chart

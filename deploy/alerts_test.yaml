@@ -96,7 +96,7 @@ tests:
           - exp_labels: {node_group: web, source: deckhouse, severity: warning, severity_level: "8"}
             exp_annotations:
               summary: The update of node group web waits for a person, a window or a sick node.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g web`. It prints the command that lets it go on.
+              description: Run `nodegroup-status collect | nodegroup-status explain -g web`. It says whether it is safe to let it go on, and how.
   - name: NodeGroupUnwell waits, and then fires
     interval: 1m
     input_series:
@@ -125,3 +125,36 @@ tests:
             exp_annotations:
               summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
               description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+  - name: NodeGroupStatusBlind fires for our operator's lasting errors, not for a short outage or another operator's
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_last_run_timestamp_seconds{source="deckhouse", instance="a"}
+        values: 0+60x60
+      - series: shell_operator_kubernetes_client_watch_errors_total{error_type="fail", instance="a"}
+        values: 0+5x3 15x20 15+2x36
+      - series: shell_operator_kubernetes_client_watch_errors_total{error_type="fail", instance="another"}
+        values: 0+5x60
+    alert_rule_test:
+      - {alertname: NodeGroupStatusBlind, eval_time: 12m, exp_alerts: []}
+      - alertname: NodeGroupStatusBlind
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {source: deckhouse, severity: warning, severity_level: "6"}
+            exp_annotations:
+              summary: The nodegroup-status hook cannot watch the cluster, so its metrics are frozen and no other node group alert can be trusted.
+              description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+  - name: NodeGroupStatusTwoWriters fires for a writer that goes on, and not after a takeover
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_other_writer{manager="node-controller", node_group="a", source="deckhouse"}
+        values: 1x4 stale 1x4 stale 1x4
+      - series: d8_node_group_status_other_writer{manager="deckhouse-hook", node_group="a", source="deckhouse"}
+        values: 1x5 stale
+    alert_rule_test:
+      - alertname: NodeGroupStatusTwoWriters
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {manager: node-controller, source: deckhouse, severity: warning, severity_level: "6"}
+            exp_annotations:
+              summary: node-controller still writes the status of NodeGroups, so nodegroup-status yields to it.
+              description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/install.md describes.

@@ -17,6 +17,8 @@ spec:
       annotations:
         prometheus.deckhouse.io/port: "9115"
         prometheus.deckhouse.io/path: /metrics/hooks
+        # The default of 5,000 is enough for only some 250 groups.
+        prometheus.deckhouse.io/sample-limit: "250000"
         prometheus.io/scrape: "true"
         prometheus.io/port: "9115"
         prometheus.io/path: /metrics/hooks

@@ -4,3 +4,4 @@ kind: Kustomization
 resources:
   - account.yaml
   - deployment.yaml
+  - service.yaml

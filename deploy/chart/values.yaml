@@ -7,7 +7,7 @@ image:
   tag: ""
   pullSecrets: []
 
-# `auto` asks the cluster. `helm template` cannot, so with Argo CD and the like, set these.
+# `auto` asks the cluster. `helm template` cannot, so set these for it; in `write` mode you must.
 # auto, "on" or "off"
 mcm: auto
 # auto, v1beta1, v1beta2 or "off"

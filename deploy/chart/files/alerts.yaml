@@ -53,7 +53,7 @@ groups:
         labels: {severity: warning, severity_level: "8"}
         annotations:
           summary: The update of node group {{ $labels.node_group }} waits for a person, a window or a sick node.
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It prints the command that lets it go on.
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It says whether it is safe to let it go on, and how.
       - alert: NodeGroupUnwell
         expr: max by (node_group, source, code) (d8_node_group_status_finding{code!~"NotReady|MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked"}) == 1
         for: 15m
@@ -68,3 +68,24 @@ groups:
         annotations:
           summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
           description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+      # The hook goes on running on the operator's frozen cache. These counters are on /metrics, not /metrics/hooks. A
+      # watch that cannot reconnect counts only as a failed request, and that metric's prefix varies.
+      - alert: NodeGroupStatusBlind
+        expr: >-
+          max by (source) (d8_node_group_status_last_run_timestamp_seconds and on (instance) (
+            rate(shell_operator_kubernetes_client_watch_errors_total{error_type!="expired"}[5m]) > 0
+            or rate({__name__=~".*kubernetes_client_request_result_total", code="<error>"}[5m]) > 0
+          ))
+        for: 10m
+        labels: {severity: warning, severity_level: "6"}
+        annotations:
+          summary: The nodegroup-status hook cannot watch the cluster, so its metrics are frozen and no other node group alert can be trusted.
+          description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+      # The gauge drops for a moment whenever we write. It lasts 5 minutes after a takeover, which must not fire this.
+      - alert: NodeGroupStatusTwoWriters
+        expr: max by (source, manager) (max_over_time(d8_node_group_status_other_writer[3m])) == 1
+        for: 10m
+        labels: {severity: warning, severity_level: "6"}
+        annotations:
+          summary: '{{ $labels.manager }} still writes the status of NodeGroups, so nodegroup-status yields to it.'
+          description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/install.md describes.

@@ -36,6 +36,17 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- $version }}
 {{- end }}
 
+{{/* Without a cluster to ask, `auto` would turn both machine APIs off, and every cloud group would be skipped. */}}
+{{- define "nodegroup-status.checkMachineAPIs" -}}
+{{- $knowsCluster := false }}
+{{- range list "deckhouse.io/v1/NodeGroup" "machine.sapcloud.io/v1alpha1/Machine" "cluster.x-k8s.io/v1beta1/Machine" "cluster.x-k8s.io/v1beta2/Machine" }}
+  {{- $knowsCluster = or $knowsCluster ($.Capabilities.APIVersions.Has .) }}
+{{- end }}
+{{- if and (eq .Values.mode "write") (not $knowsCluster) (has "auto" (list (toString .Values.mcm) (toString .Values.capi))) }}
+  {{- fail "mode=write needs to know the cluster's machine APIs, and Helm cannot ask it. Set the values mcm (on or off) and capi (v1beta1, v1beta2 or off)." }}
+{{- end }}
+{{- end }}
+
 {{/* Deckhouse has prometheus-operator's CRDs too, but reads them only in its own namespaces. */}}
 {{- define "nodegroup-status.monitoring" -}}
 {{- if ne .Values.monitoring "auto" }}

@@ -1,3 +1,4 @@
+{{- include "nodegroup-status.checkMachineAPIs" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -19,6 +20,8 @@ spec:
         {{- end }}
       annotations:
         prometheus.deckhouse.io/path: /metrics/hooks
+        # The default of 5,000 is enough for only some 250 groups.
+        prometheus.deckhouse.io/sample-limit: "250000"
         {{- if eq (include "nodegroup-status.monitoring" .) "none" }}
         prometheus.io/scrape: "true"
         prometheus.io/port: "9115"

@@ -1,0 +1,23 @@
+{{- $monitoring := include "nodegroup-status.monitoring" . }}
+{{- if has $monitoring (list "deckhouse" "none") }}
+# The pod's annotations can name one path only. This one's metrics show whether the operator still sees the cluster.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ .Release.Name | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "nodegroup-status.labels" . | nindent 4 }}
+    prometheus.deckhouse.io/custom-target: nodegroup-status-operator
+  annotations:
+    prometheus.deckhouse.io/path: /metrics
+    {{- if eq $monitoring "none" }}
+    prometheus.io/scrape: "true"
+    prometheus.io/path: /metrics
+    {{- end }}
+spec:
+  clusterIP: None
+  selector: {{- include "nodegroup-status.labels" . | nindent 4 }}
+  ports:
+    - {name: http-metrics, port: 9115}
+{{- end }}
