@@ -9,7 +9,7 @@ import termios
 import time
 from pathlib import Path
 
-from case import CHECKSUM, POOLS, QUOTA, Case, failure, machine, node, ready, secrets, staffed
+from case import CHECKSUM, POOLS, QUOTA, Case, failure, kubernetes, machine, node, ready, secrets, staffed, static_group
 from harness import BINARY, Cluster, clean_env, free_port, run, until
 
 UPDATE = "update.node.deckhouse.io/approved"
@@ -80,6 +80,85 @@ class Live(Case):
         wait[-2] = cluster.write_kubeconfig("nobody", cluster.kubectl("create", "token", "nobody").strip())
         self.assertIn("cannot be known", run(*wait, "ready", codes=(2,)).stderr)
 
+    def test_wait_does_not_pass_a_change_that_nothing_has_acted_on(self):
+        self.start("web")
+        cluster = self.cluster
+
+        def observe(when, **rest):
+            observed = {"checkSum": "a", "lastTimestamp": when}
+            cluster.patch("nodegroup", "web", {"status": {"deckhouse": {"observed": observed} | rest}})
+
+        def waits_with(reason, group="web"):
+            _, output = self.spawn("wait", "-g", group, "--for", "up-to-date", "--timeout", "20s")
+            until(reason, lambda: reason in output(), 20)
+
+        observe("2020-01-01T00:00:00Z")
+        change = {"metadata": {"labels": {"chart": "2"}}, "spec": {"cloudInstances": {"maxPerZone": 6}}}
+        cluster.kubectl("patch", "nodegroup", "web", "--type=merge", "--field-manager=helm", "-p", json.dumps(change))
+        waits_with("has not observed the spec")
+        observe("2100-01-01T00:00:00Z", synced="False")
+        waits_with("has not observed the spec")
+        observe("2100-01-01T00:00:00Z", synced="True")
+
+        cluster.patch(POOLS, "web", {"spec": {"minReadySeconds": 9}})
+        cluster.patch(POOLS, "web", {"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1}})
+        waits_with("has not observed the spec")
+        cluster.patch(POOLS, "web", {"status": {"observedGeneration": 2, "updatedReplicas": None}})
+        waits_with("has yet to replace some machines")
+        cluster.patch(POOLS, "web", {"status": {"updatedReplicas": 1}})
+        waits_with("web: up-to-date")
+
+        cluster.patch("nodegroup", "web", {"metadata": {"finalizers": ["example.com/hold"]}})
+        cluster.kubectl("delete", "nodegroup", "web", "--wait=false")
+        waits_with("it is being deleted")
+        cluster.create(static_group("empty"))
+        waits_with("has no node, and is not scaled to zero", "empty")
+
+    def test_wait_and_watch_stay_on_the_cluster_where_they_began(self):
+        self.start("web")
+        self.cluster.kubectl("cordon", "web-0")
+        other = Cluster(self.stack, ["nodegroup", "mcm"])
+        other.create(*secrets(web="one"), *staffed("web", 1))
+        path, of_other = Path(self.cluster.kubeconfig), Path(other.kubeconfig).read_text()
+        config = json.loads(path.read_text())
+        for key in ["clusters", "users", "contexts"]:
+            config[key] += json.loads(of_other.replace('"it"', '"other"'))[key]
+        path.write_text(json.dumps(config))
+        wait, of_wait = self.spawn("wait", "-g", "web", "--for", "ready")
+        watch, of_watch = self.spawn("watch")
+        until("the first looks", lambda: "0 of 1" in of_wait() and "the group is here" in of_watch())
+
+        self.cluster.kubectl("config", "use-context", "other")
+        time.sleep(8)
+        self.assertEqual((wait.poll(), "ended" in of_watch()), (None, False))
+
+        os.replace(other.kubeconfig, path)
+        self.assertEqual((wait.wait(60), watch.wait(60)), (2, 2))
+        self.assertIn("another cluster", of_wait())
+
+    def test_a_suggested_command_reaches_the_cluster_that_was_looked_at(self):
+        self.start("web")
+        cluster = self.cluster
+        server = [f"--server=https://127.0.0.1:{cluster.port}", "--insecure-skip-tls-verify"]
+        for flags, env in [
+            ([], {"KUBECONFIG": cluster.kubeconfig}),
+            (["--", "--kubeconfig", cluster.kubeconfig, *server, "--token", cluster.token], {}),
+            ([], {"NODEGROUP_STATUS_KUBECTL": f"env KUBECONFIG={cluster.kubeconfig} kubectl"}),
+        ]:
+            cluster.kubectl("cordon", "web-0")
+            command = run(BINARY, "explain", "--live", "-o", "jsonpath=$..findings[0].command", *flags, env=env).stdout
+            self.assertNotIn(cluster.token, command)
+            run("sh", stdin=command)
+            self.assertNotIn("unschedulable", cluster.get("node", "web-0")["spec"])
+
+    def test_collect_keeps_no_event_about_a_tenants_objects(self):
+        self.start("web")
+        for api, kind in [("helm.toolkit.fluxcd.io/v2", "HelmRelease"), ("v1", "Node")]:
+            about = {"apiVersion": api, "kind": kind, "name": "web-0", "namespace": "default"}
+            self.cluster.create(kubernetes("v1", "Event", kind.lower(), involvedObject=about, type="Warning"))
+        snapshot = json.loads(run(BINARY, "collect", "--kubeconfig", self.cluster.kubeconfig).stdout)
+        self.assertEqual([it["involvedObject"]["kind"] for it in snapshot["cluster_events"]], ["Node"])
+
     def test_a_recorded_incident_gives_a_timeline(self):
         self.start("web", "db")
         folder = self.cluster.home / "record"
@@ -93,6 +172,7 @@ class Live(Case):
                 self.cluster.kubectl("uncordon", "web-0")
             until(line, lambda line=line: line in output())
         files = sorted(folder.glob("*.json"))
+        self.assertEqual({file.stat().st_mode & 0o777 for file in files}, {0o600})
         self.assertEqual([item["metadata"]["name"] for item in json.loads(files[0].read_text())["nodes"]], ["web-0"])
         changes = json.loads(run(BINARY, "diff", *files, "-o", "json", codes=(1,)).stdout)["changes"]
         self.assertEqual(
@@ -156,7 +236,7 @@ class Live(Case):
         self.assertEqual(
             [line.split()[0] for line in text.splitlines()[2:6]], ["CLUSTER", "dead", "sick", "calm"], text
         )
-        self.assertIn("kubectl --context=sick uncordon web-0", text)
+        self.assertIn(f"kubectl --kubeconfig={env['KUBECONFIG']} --context=sick uncordon web-0", text)
         self.assertIn("1 healthy", run("kubectl", "nodegroup-status", env=env).stdout)
 
         files = [other.home / f"{name}.json" for name in ["calm", "sick"]]

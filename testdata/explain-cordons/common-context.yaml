@@ -1,0 +1,3 @@
+formatVersion: 1
+cluster: {context: kubernetes-admin@kubernetes}
+events: []
