@@ -1,4 +1,4 @@
-# Build from the repository's root: docker build -f deploy/Dockerfile -t nodegroup-status:0.1.0 .
+# Build from the repository's root: docker build -f deploy/Dockerfile -t nodegroup-status:0.2.0 .
 ARG SHELL_OPERATOR=ghcr.io/flant/shell-operator:v1.12.4
 
 FROM rust:1.95 AS build
@@ -14,7 +14,7 @@ FROM ${SHELL_OPERATOR} AS base
 COPY --from=build /src/target/dist/nodegroup-status /usr/local/bin/
 COPY hooks/shell-operator /hooks
 
-# For the Magnum and kOps hooks: --target openstack -t nodegroup-status:0.1.0-openstack
+# For the Magnum and kOps hooks: --target openstack -t nodegroup-status:0.2.0-openstack
 FROM base AS openstack
 COPY deploy/openstack-requirements.txt /tmp/
 RUN apk add --no-cache python3 \

@@ -35,7 +35,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: shell-operator
-          image: nodegroup-status:0.1.0
+          image: nodegroup-status:0.2.0
           env:
             - {name: NODEGROUP_STATUS_SOURCES, value: deckhouse}
             - {name: NODEGROUP_STATUS_MCM, value: "on"}

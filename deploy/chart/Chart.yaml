@@ -2,6 +2,6 @@ apiVersion: v2
 name: nodegroup-status
 description: Metrics and alerts that say why a Deckhouse NodeGroup is unwell
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.24.0-0"

@@ -13,7 +13,7 @@ patches:
           spec:
             containers:
               - name: shell-operator
-                image: nodegroup-status:0.1.0-openstack
+                image: nodegroup-status:0.2.0-openstack
                 env:
                   - {name: NODEGROUP_STATUS_SOURCES, value: kops}
                   - {name: NODEGROUP_STATUS_KOPS_SPEC, value: /etc/kops/spec.yaml}
