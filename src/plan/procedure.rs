@@ -68,8 +68,14 @@ impl<'a> Procedure<'a> {
 
         for departure in departures {
             plan.steps.push(confirmation(&departure));
-            if let Some(node) = departure.host.and_then(|host| host.node) {
-                plan.steps.push(delete_node(node)?);
+            match departure.host {
+                Some(Host {
+                    node: Some(node), ..
+                }) => plan.steps.push(delete_node(node)?),
+                Some(host) => plan
+                    .steps
+                    .push(delete_any_node(&host, &departure.removal.name)),
+                None => {}
             }
             plan.removes.push(departure.removal);
         }
@@ -160,7 +166,8 @@ fn is_drained(host: &Host, machine: &str) -> Check {
     if let Some(is_running) = &host.is_running {
         command = format!("if {is_running}; then {command}; fi");
     }
-    let description = format!("the Node of {machine} is cordoned, or not Ready");
+    let description =
+        format!("the Node of {machine} is drained and has no volumes, or is not Ready");
     Check::new(CheckKind::Drained, description, command).about(machine)
 }
 
@@ -190,4 +197,12 @@ fn delete_node(node: &Node) -> Planned<Step> {
         request,
         command,
     ))
+}
+
+fn delete_any_node(host: &Host, machine: &str) -> Step {
+    Step::action(
+        format!("Delete the Node of {machine}, if it has one"),
+        json!({"action": "delete-node", "server": host.id}),
+        Script::one(call("delete_nodes_of", [host.id])),
+    )
 }

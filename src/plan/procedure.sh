@@ -5,11 +5,10 @@ skips_drain() {
 
 # expect_cluster_to_drain SERVER... is for a snapshot that has none of the group's Nodes.
 expect_cluster_to_drain() {
+    if try_to_list_nodes && has_any_node "$@"; then return 0; fi
     nodes=
-    if skips_drain; then return 0; fi
-    if ! try_to_list_nodes || ! has_any_node "$@"; then
+    skips_drain ||
         stop "kubectl shows no Node of the group's servers, so it cannot drain them; check the context, or set SKIP_DRAIN=1"
-    fi
 }
 
 # ready_node_of ID prints the name of the machine's Ready Node. A renamed host may have left another behind.
@@ -19,6 +18,7 @@ ready_node_of() {
 
 # The Nodes that this script has cordoned, and whose machines it has not yet deleted.
 cordoned_nodes=
+drained_nodes=
 report_cordoned_nodes() {
     for node in $cordoned_nodes; do
         printf 'Node %s is left cordoned. To put it back to work, uncordon it.\n' "$node" >&2
@@ -33,6 +33,7 @@ drain() {
     [ "$(node_column "$node" 12)" = true ] || cordoned_nodes="$cordoned_nodes $node"
     kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --timeout="${wait_seconds}s" ||
         stop "Node $node could not be drained, so its machine stays"
+    drained_nodes="$drained_nodes $node"
 }
 
 has_no_volumes() {
@@ -48,9 +49,13 @@ await_volumes() {
 
 # expect_drained ID. A dead Node may have come back while others were drained, or somebody may have uncordoned one.
 expect_drained() {
-    if ! skips_drain && node_column "$1" 5,12 | grep -qx -e 'True|' -e 'True|false'; then
-        stop "Node $(ready_node_of "$1") is Ready and not cordoned, so it may have pods"
-    fi
+    node=$(ready_node_of "$1")
+    [ -n "$node" ] || return 0
+    case "$(node_column "$node" 12) $drained_nodes " in
+    true*" $node "*) ;;
+    *) skips_drain || stop "Node $node has come back or been uncordoned, so it may have pods" ;;
+    esac
+    has_no_volumes "$node" || stop "Node $node has volumes attached, so its machine stays: $volumes"
 }
 
 # confirm_gone MACHINE MEMBER_ID COMMAND... COMMAND succeeds once the machine is gone.
@@ -67,4 +72,11 @@ delete_node() {
     if [ -z "$2" ] || [ "$(node_column "$1" 2)" = "$2" ]; then
         kubectl delete node "$1" --ignore-not-found --wait=false
     fi
+}
+
+# delete_nodes_of SERVER is for a Node that the snapshot does not have.
+delete_nodes_of() {
+    for node_uid in $(node_column "$1" 2); do
+        delete_node "$(node_column "$node_uid" 1)" "$node_uid"
+    done
 }

@@ -253,6 +253,17 @@ class Scripts(OpenStackCase):
         self.carry_out(cloud, "--delete", alive, "--delete", dead, stdin=snapshot)
         self.assertEqual((pods_at_resize, self.names("nodes")), (["stuck"], [first]))
 
+    def test_a_dead_node_that_comes_back_during_another_drain_stops_the_script(self):
+        cloud, (_, alive, dead) = self.start_magnum()
+        self.cluster.kubectl("cordon", dead)
+        self.cluster.patch("node", dead, {"status": ready(False)})
+        snapshot = self.collect(cloud, "--magnum-cluster", "lab")
+        script = run(BINARY, "plan", "--delete", dead, "--delete", alive, "-o", "shell", stdin=snapshot).stdout
+        revive = f"patch node {dead} --subresource=status -p '{json.dumps({'status': ready()})}'"
+        kubectl = f'kubectl() {{ [ "$1" != drain ] || command kubectl {revive}; command kubectl "$@"; }}\n'
+        self.assertIn(f"{dead} has come back", run("sh", stdin=kubectl + script, env=self.env(cloud), codes=(1,)).stderr)
+        self.assertEqual(cloud.changes, [])
+
     def test_a_magnum_script_stops_if_heat_would_replace_something(self):
         cloud, _ = self.start_magnum()
         snapshot = self.collect(cloud, "--magnum-cluster", "lab")

@@ -214,7 +214,11 @@ class Scripts(VsphereCase):
         self.carry_out("--size", "2", JOIN_COMMAND="false", codes=(1,))
         self.assert_machines()
 
-        self.assert_stops(self.plan("--size", "1", "-o", "shell"), "set JOIN_COMMAND", JOIN_COMMAND="")
+        growth = self.plan("--size", "1", "-o", "shell")
+        for no_program in ["", str(self.config)]:
+            self.assert_stops(growth, "set JOIN_COMMAND", JOIN_COMMAND=no_program)
+        write_script(self.cluster.home / "hang", "#!/bin/sh\nexec sleep 600\n")
+        self.assert_stops(growth, "has not finished", JOIN_COMMAND=str(self.cluster.home / "hang"), WAIT_SECONDS="2")
         self.govc("vm.clone", "-vm", "DC0_H0_VM0", "-pool", "DC0_H0/Resources", one)
         self.assertIn("exists already", self.carry_out("--size", "1", codes=(1,)).stderr)
         self.assertEqual(list(self.vms()), [one])
@@ -305,6 +309,17 @@ for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/be
         self.assertEqual(self.names("pods"), ["stuck"])
         self.cluster.patch("node", alive, {"status": {"volumesAttached": None}})
         self.execute(script)
+        self.assert_machines(one)
+
+    def test_a_vm_that_the_kubelet_does_not_run_on_stays(self):
+        _, two = self.start_group(2)
+        self.cluster.patch("node", two, {"status": {"nodeInfo": {"systemUUID": "42000000-0000-4000-8000-000000000000"}}})
+        self.assert_stops(self.plan("--delete", two, "-o", "shell"), "it is another machine")
+
+    def test_a_piped_script_outlives_a_client_that_reads_stdin_and_counts_a_member_that_is_no_vm(self):
+        one, _ = self.start_group(2)
+        script = self.plan("--nodes", "1:6:true/pool", "--size", "2", "-o", "shell")
+        run("bash", stdin='kubectl() { cat >/dev/null; command kubectl "$@"; }\n' + script, env=self.env)
         self.assert_machines(one)
 
     def test_an_attached_disk_survives_its_vm(self):

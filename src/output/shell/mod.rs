@@ -72,7 +72,8 @@ pub fn script(result: &PlanResult, login: Option<&[String]>) -> String {
         );
     }
 
-    script += "\n# --- Before the first change.\n";
+    // In `| sh`, a client that reads stdin would take the rest of the script. Nor can half a script run this way.
+    script += "\n# --- Before the first change. The braces make the shell read every step before it runs one.\n{\n";
     for plan in &plans {
         script += &variables(plan);
         script.extend(plan.checks.iter().map(of_check));
@@ -84,7 +85,7 @@ pub fn script(result: &PlanResult, login: Option<&[String]>) -> String {
         }
         script += &steps(plan);
     }
-    script + "\nfinish\n"
+    script + "\nfinish\n}\n"
 }
 
 fn summary(plan: &Plan) -> String {

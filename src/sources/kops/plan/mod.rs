@@ -56,10 +56,27 @@ fn same_members(kops: &KopsGroup) -> Check {
     ))
 }
 
+/// A project may hold several clusters, so only a Node on one of this one's servers shows that kubectl reaches it.
+fn cluster_witnesses<'a>(snapshot: &'a Snapshot, cluster: &str) -> Witnesses<'a> {
+    let mut servers: Vec<&Server> = snapshot.all().collect();
+    servers.retain(|server| {
+        let metadata = server.metadata.as_ref();
+        metadata.is_some_and(|metadata| {
+            metadata.cluster == cluster && Role::of(&metadata.role) != Role::Bastion
+        })
+    });
+    let nodes = NodesByServer::new(snapshot);
+    let running = servers.iter().filter(|server| server.status == "ACTIVE");
+    Witnesses::new(servers.iter().filter_map(|server| nodes.get(&server.id)))
+        .or_servers(running.map(|server| server.id.as_str()))
+}
+
 /// Plans the groups of one run.
 pub struct Planner<'a> {
     snapshot: &'a Snapshot,
     version: Microversion,
+    /// The kOps cluster that the witnesses are of.
+    cluster: Option<&'a str>,
     cluster_witnesses: Witnesses<'a>,
     /// Instance groups may share a server group, and Nova would gladly create it twice.
     new_server_groups: BTreeSet<String>,
@@ -75,24 +92,11 @@ impl<'a> Planner<'a> {
         } else {
             Microversion::PINNED_BY_KOPS
         };
-        // Only a Node of one of these servers shows that a cluster is this project's.
-        let nodes = NodesByServer::new(snapshot);
-        let own_nodes = snapshot
-            .all::<Server>()
-            .filter_map(|server| nodes.get(&server.id));
-        let running = snapshot.all::<Server>().filter(|server| {
-            let role = server
-                .metadata
-                .as_ref()
-                .filter(|metadata| !metadata.cluster.is_empty())
-                .map(|metadata| Role::of(&metadata.role));
-            server.status == "ACTIVE" && role.is_some_and(|role| role != Role::Bastion)
-        });
         Self {
             snapshot,
             version: version.unwrap_or(of_input),
-            cluster_witnesses: Witnesses::new(own_nodes)
-                .or_servers(running.map(|server| server.id.as_str())),
+            cluster: None,
+            cluster_witnesses: Witnesses::new(std::iter::empty()),
             new_server_groups: BTreeSet::new(),
         }
     }
@@ -119,7 +123,10 @@ impl<'a> Planner<'a> {
             .iter()
             .filter(|instance| instance.state != State::Deleting)
             .collect();
-        self.check_consistency(&servers)?;
+        if self.cluster.replace(kops.cluster_name) != Some(kops.cluster_name) {
+            self.cluster_witnesses = cluster_witnesses(self.snapshot, kops.cluster_name);
+        }
+        self.check_consistency(kops, &servers)?;
         let mut plan = Plan::new(&kops.group.name, NAME, servers.len() as i64, HELPERS);
         self.add_server_group(&mut plan, kops)?;
         if matches!(kops.spec.role(), Role::Node | Role::Bastion) {
@@ -145,7 +152,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `servers` is sorted by index.
-    fn check_consistency(&self, servers: &[&Instance]) -> Planned<()> {
+    fn check_consistency(&self, kops: &KopsGroup, servers: &[&Instance]) -> Planned<()> {
         for [one, next] in servers.array_windows() {
             if let Some(index) = one.index.filter(|_| one.index == next.index) {
                 return Err(format!(
@@ -159,8 +166,9 @@ impl<'a> Planner<'a> {
             .snapshot
             .all::<Node>()
             .find(|node| node.ready && node.provider_uuid("openstack").is_some());
+        let has_joining_server = !servers.is_empty() && kops.group.expects_nodes;
         match foreign {
-            Some(node) if self.cluster_witnesses.is_empty() && !servers.is_empty() => Err(format!(
+            Some(node) if self.cluster_witnesses.is_empty() && has_joining_server => Err(format!(
                 "the input contradicts itself: it has Ready Nodes, such as {}, but none of them runs on one of its \
                  servers; check that kubectl and openstack reach the same cluster",
                 node.name

@@ -44,6 +44,7 @@ impl NewVm<'_> {
         );
         let mut commands = vec![
             call("expect_free_name", [&self.vm, self.datacenter]),
+            "defer_interrupts".into(),
             self.clone_command(),
             call("begin_vm", [&self.vm]),
             call("grow_disk", [&self.vm, &self.disk_mb.to_string()]),

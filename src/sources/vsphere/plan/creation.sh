@@ -8,10 +8,20 @@ expect_free_addresses() {
     done
 }
 
+is_program() {
+    case $1 in
+    */*) [ -f "$1" ] && [ -x "$1" ] ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
 # expect_can_join USER KEY. These are the config's: KEY is a private key's path, or a public key.
 expect_can_join() {
-    command -v "${JOIN_COMMAND:-}" >/dev/null ||
+    is_program "${JOIN_COMMAND:-}" ||
         stop 'a new VM could not join the cluster: set JOIN_COMMAND to a program that takes its name and its address'
+    # Each group that grows asks, and they share the config.
+    [ -z "${has_login:-}" ] || return 0
+    has_login=yes
     export SSH_USER="${SSH_USER-$1}" SSH_KEY_FILE="${SSH_KEY_FILE-$2}"
     case $SSH_USER in *[!A-Za-z0-9._-]*) stop 'SSH_USER is not the name of a user' ;; esac
     case $SSH_KEY_FILE in \~/*) SSH_KEY_FILE=$HOME/${SSH_KEY_FILE#*/} ;; esac
@@ -34,9 +44,15 @@ expect_template() {
 expect_free_name() {
     use_datacenter "$2"
     read_vm "$1"
-    [ -z "$power" ] || stop "a VM called $1 exists already"
+    [ -z "$power" ] || stop "a VM called $1 exists already; rename it, or destroy it if an earlier run left it behind"
     list_nodes
     [ -z "$(node_of_machine "$1")" ] || stop "a Node called $(node_of_machine "$1") exists already"
+}
+
+# vCenter finishes a clone even if govc is stopped, so an interrupt waits until there is a VM to remove.
+defer_interrupts() {
+    is_interrupted=
+    trap 'is_interrupted=yes' HUP TERM
 }
 
 # begin_vm NAME follows the clone. From here until keep_vm, a failure removes that VM.
@@ -45,6 +61,7 @@ begin_vm() {
     find_vm "$1"
     trap destroy_unfinished_vm EXIT
     trap 'exit 1' HUP TERM
+    [ -z "$is_interrupted" ] || exit 1
 }
 
 keep_vm() {
@@ -54,6 +71,7 @@ keep_vm() {
 # A VM that may have joined goes only if the cluster answers, and shows no Node that may have pods or an etcd member.
 destroy_unfinished_vm() {
     new_node=
+    [ -z "${joining:-}" ] || kill "$joining" 2>/dev/null || true
     if [ -n "$has_begun_joining" ]; then
         list_nodes
         new_node=$(node_of_machine "$unfinished_vm" "$uuid")
@@ -137,9 +155,18 @@ await_address() {
     [ -n "$address" ] || stop "VM $1 got no address"
 }
 
+has_ended() {
+    ! kill -0 "$1" 2>/dev/null
+}
+
+# JOIN_COMMAND runs in the background, so that the time limit and an interrupt can end it.
 join_vm() {
     has_begun_joining=yes
-    PROVIDER_ID=vsphere://$uuid "$JOIN_COMMAND" "$1" "$address" </dev/null
+    PROVIDER_ID=vsphere://$uuid "$JOIN_COMMAND" "$1" "$address" &
+    joining=$!
+    await has_ended "$joining" || stop "JOIN_COMMAND has not finished with $1 in $wait_seconds seconds"
+    ended=$joining joining=
+    wait "$ended"
 }
 
 has_joined() {

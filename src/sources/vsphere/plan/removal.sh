@@ -6,6 +6,13 @@ expect_vm() {
     if [ -z "$power" ] && node_is_ready "$1"; then
         stop "Node $1 is Ready, but vCenter has no VM for it; check GOVC_URL"
     fi
+    [ -n "$power" ] || return 0
+    # The snapshot's UUID may be that of a VM which only has the Node's name.
+    case $(node_column "$1" 10,11) in
+    '' | '|' | "$uuid|"* | *"|$uuid") ;;
+    *) stop "VM $vm has the UUID $uuid, but the kubelet of $1 runs on $(node_column "$1" 10): it is another machine" ;;
+    esac
+    find_other_disks
 }
 
 vm_is_running() {
@@ -34,7 +41,7 @@ expect_no_managed_node() {
     fi
 }
 
-# powered_on_among NODES prints those of the lines NODES whose VMs are powered on.
+# powered_on_among NODES prints those of the lines NODES whose VMs are powered on, or that are no VMs of this datacenter.
 powered_on_among() {
     [ -n "$1" ] || return 0
     # shellcheck disable=SC2086 # A Node's name is one word.
@@ -44,8 +51,8 @@ powered_on_among() {
         $1 == "Name:" { name = $2 }
         /^ *Power state:/ { power[name] = $3 }' |
         while read -r name state; do
-            [ -n "$state" ] || state=$(power_by_uuid "$name")
-            if [ "$state" = poweredOn ]; then printf '%s\n' "$name"; fi
+            [ -n "$state" ] || state=$(power_by_uuid "$name") || state=unknown
+            if [ "${state:-poweredOn}" = poweredOn ]; then printf '%s\n' "$name"; fi
         done
 }
 

@@ -68,20 +68,34 @@ nodes_of_group() {
         $13 == ENVIRON["group"] "" || ($13 == "" && index($14, label)) { print $2, $1 }'
 }
 
-# Destroying a VM deletes every disk that it has. A disk outside its folder is not its own, and nor is a
-# first-class disk, which a migration may have moved there.
-detach_other_disks() {
+# Sets $other_disks to those of the VM's disks that destroying it must not delete. A disk outside its folder is not
+# its own, and nor is a first-class disk, which a migration may have moved there.
+find_other_disks() {
     folder=$(govc object.collect -s "$vm" config.files.vmPathName) || stop "govc does not show the folder of VM $vm"
     devices=$(govc device.info -vm "$vm") || stop "govc does not show the disks of VM $vm"
+    other_disks=
     for disk in $(printf '%s\n' "$devices" | awk '$1 == "Name:" { name = $2 } $1 == "Type:" && $2 == "VirtualDisk" { print name }'); do
-        file=$(printf '%s\n' "$devices" | awk -v disk="$disk" '$1 == "Name:" { name = $2 } name == disk && sub(/^ *File: */, "")')
+        file=$(file_of_disk "$disk")
         if [ "${file%/*}" = "${folder%/*}" ]; then
             details=$(govc device.info -json -vm "$vm" "$disk") || stop "govc does not show the disk $file"
             printf '%s\n' "$details" | grep -qi '"vDiskId": *{' || continue
         fi
         snapshots=$(govc object.collect -s "$vm" rootSnapshot) || stop "govc does not show the snapshots of VM $vm"
         [ -z "$snapshots" ] || stop "a snapshot of VM $vm may hold the disk $file, which is not its own; remove the snapshots"
-        govc device.remove -keep -vm "$vm" "$disk" || stop "the disk $file could not be detached, so VM $vm stays"
+        other_disks="$other_disks $disk"
+    done
+}
+
+file_of_disk() {
+    printf '%s\n' "$devices" | awk -v disk="$1" '$1 == "Name:" { name = $2 } name == disk && sub(/^ *File: */, "")'
+}
+
+detach_other_disks() {
+    find_other_disks
+    for disk in $other_disks; do
+        file=$(file_of_disk "$disk")
+        govc device.remove -keep -vm "$vm" "$disk" ||
+            stop "the disk $file could not be detached, so VM $vm stays; check whether it is powered on"
         printf 'The disk %s is detached and kept.\n' "$file" >&2
     done
 }
