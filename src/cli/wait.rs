@@ -103,6 +103,7 @@ impl Waiter {
         let hidden = sources::input_errors(sources::SOURCES, &snapshot)
             .into_iter()
             .next();
+        let explanation = look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
         let (mut reasons, mut bar, mut knows_all) = (Vec::new(), None, true);
         for name in &self.args.groups {
             let own: Vec<&Report> = reports
@@ -110,7 +111,18 @@ impl Waiter {
                 .filter(|report| report.group.is_called(name))
                 .collect();
             let verdict = match (&own[..], &hidden) {
-                ([report], _) => gate::judge(report, self.args.goal),
+                ([report], _) => {
+                    let view = explanation
+                        .groups
+                        .iter()
+                        .find(|view| view.name == report.group.name);
+                    gate::judge(
+                        report,
+                        view.map_or(&[], |view| &view.findings),
+                        self.args.goal,
+                        look.time,
+                    )
+                }
                 ([], Some(error)) => Verdict::Unknown(error.message.clone()),
                 ([], None) => Verdict::NotYet {
                     done: 0,
@@ -155,7 +167,6 @@ impl Waiter {
         }
         self.passes = 0;
         self.show_progress(reasons.join("; "), bar);
-        let explanation = look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
         let is_hopeless = explanation
             .groups
             .iter()

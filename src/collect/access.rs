@@ -47,16 +47,7 @@ impl CollectArgs {
             let paths = env::split_paths(&named).filter(|path| !path.as_os_str().is_empty());
             access.kubeconfigs = paths.map(|path| absolute(&path)).collect();
         }
-        // Another client may have another default.
-        if access.kubeconfigs.is_empty() && access.client == ["kubectl"] {
-            let default = env::home_dir().map(|home| home.join(".kube/config"));
-            access.kubeconfigs.extend(
-                default
-                    .filter(|path| path.is_file())
-                    .map(|path| absolute(&path)),
-            );
-            access.is_default_kubeconfig = true;
-        }
+
         access
     }
 }
@@ -69,7 +60,7 @@ fn absolute(path: &Path) -> String {
 }
 
 fn of_command(client: &[String], flags: &[String]) -> Access {
-    // In `ssh -n host kubectl --token=T`, only the last flag is kubectl's.
+    // In `ssh host kubectl --token=T`, the flag is kubectl's.
     let last_word = client.iter().position(|word| {
         ["kubectl", "k", "oc"].contains(&word.rsplit('/').next().unwrap_or_default())
     });
@@ -109,7 +100,12 @@ fn of_command(client: &[String], flags: &[String]) -> Access {
         }
     }
     let has_secret = |text: &str| redact(text) != text;
-    if has_secret(&access.client.join(" ")) {
+    // We do not know which of a wrapper's flags take a secret.
+    let has_flags = access
+        .client
+        .iter()
+        .any(|word| word.starts_with('-') && word != "--");
+    if has_flags || has_secret(&access.client.join(" ")) {
         (access.client, access.is_partial) = (Vec::new(), true);
     }
     let is_secret_server = |flag: &String| flag.starts_with("--server=") && has_secret(flag);
@@ -132,14 +128,15 @@ mod tests {
                 false,
             ),
             (
-                "ssh -n host /bin/kubectl --token=canary",
+                "ssh host /bin/kubectl --token=canary",
                 "--kubeconfig /k",
-                "ssh -n host /bin/kubectl /k",
+                "ssh host /bin/kubectl /k",
                 false,
             ),
             ("minikube kubectl --", "", "minikube kubectl --", false),
             ("kubectl", "--server=https://me:canary@a", "kubectl", true),
             ("env TOKEN=canary7 kubectl", "", "", true),
+            ("wrapper -p canary kubectl", "", "", true),
             ("wrapper", "--login canary", "wrapper", true),
         ] {
             let words = |text| shlex::split(text).unwrap();

@@ -30,6 +30,8 @@ pub struct Kubectl {
     /// What stands in place of the word `kubectl`.
     command: String,
     names_the_cluster: bool,
+    /// A command that fails in any other cluster, where the path and the context are the same on every master.
+    guard: Option<String>,
 }
 
 impl Kubectl {
@@ -51,11 +53,7 @@ impl Kubectl {
         let are_flags_trusted =
             access.flags == own.flags || access.flags.iter().all(|flag| flag.starts_with("--as"));
         let is_plain = client == "kubectl" || !is_client_trusted;
-        let kubeconfigs = if access.is_default_kubeconfig && has_own_name {
-            &[]
-        } else {
-            &access.kubeconfigs[..]
-        };
+        let kubeconfigs = &access.kubeconfigs[..];
 
         let mut words: Vec<String> = Vec::new();
         let quoted = |word: &String| shell_word(word).into_owned();
@@ -90,16 +88,27 @@ impl Kubectl {
             .flags
             .iter()
             .any(|flag| flag.starts_with("--server="));
-        let is_named = has_own_name
-            || has_server
-            || !is_plain
-            || cluster.context.is_some() && !kubeconfigs.is_empty();
+        let is_wrapper = !is_plain && !KNOWN_CLIENTS.contains(&client.as_str());
+        let has_named_file = cluster.context.is_some() && !kubeconfigs.is_empty();
+        let is_named = has_own_name || has_server || is_wrapper || has_named_file;
+        let command = words.join(" ");
+        let guard = cluster
+            .uid
+            .as_ref()
+            .filter(|_| !is_named && cluster.access.is_some())
+            .map(|uid| {
+                format!(
+                    "{command} get namespace kube-system -o yaml | grep -qF -e {} && ",
+                    shell_word(uid)
+                )
+            });
         Self {
-            command: words.join(" "),
-            names_the_cluster: is_named
+            command,
+            names_the_cluster: (is_named || guard.is_some())
                 && is_client_trusted
                 && are_flags_trusted
                 && !access.is_partial,
+            guard,
         }
     }
 
@@ -120,8 +129,13 @@ impl Kubectl {
             *finding.remedy.get_or_insert_default() += " No command is shown, because it might reach another cluster; run explain with --kubeconfig to get one.";
             return;
         }
+        let guard = self
+            .guard
+            .as_deref()
+            .filter(|_| finding.is_command_a_change)
+            .unwrap_or_default();
         finding.command = Some(format!(
-            "{kubectl} {}",
+            "{guard}{kubectl} {}",
             arguments.replace(" && kubectl ", &format!(" && {kubectl} "))
         ));
     }
@@ -142,10 +156,23 @@ mod tests {
     use crate::model::Code;
 
     #[test]
+    fn with_the_default_kubeconfig_and_a_common_context_a_change_first_asks_which_cluster_this_is()
+    {
+        let access = json!({"client": ["d8", "k"]});
+        let cluster =
+            from_value(json!({"context": "default", "uid": "u-1", "access": access})).unwrap();
+        let mut finding = Finding::error(Code::NotReady, "").change("kubectl uncordon a".into());
+        Kubectl::of(&cluster, &Access::default()).address(&mut finding);
+        assert_eq!(
+            finding.command.unwrap(),
+            "d8 k --context=default get namespace kube-system -o yaml | grep -qF -e u-1 && d8 k --context=default uncordon a"
+        );
+    }
+
+    #[test]
     fn a_change_is_shown_only_with_all_that_names_the_cluster() {
         const COMMON: &str = "kubernetes-admin@kubernetes";
-        let default_file =
-            json!({"client": ["kubectl"], "kubeconfigs": ["/k"], "isDefaultKubeconfig": true});
+        let default_file = json!({"client": ["kubectl"]});
         let wrapper = json!({"client": ["ssh", "a b", "kubectl"], "kubeconfigs": ["/k"]});
         let server = json!({"client": ["kubectl"], "flags": ["--server=https://a"]});
         for (context, access, is_own, expected) in [
@@ -162,12 +189,8 @@ mod tests {
                 true,
                 Some("kubectl --context=prod"),
             ),
-            (
-                Some("default"),
-                default_file,
-                true,
-                Some("kubectl --kubeconfig=/k --context=default"),
-            ),
+            (Some("default"), default_file, true, None),
+            (Some(COMMON), json!({"client": ["d8", "k"]}), true, None),
             (
                 Some("c"),
                 json!({"client": ["kubectl"], "kubeconfigs": ["/a", "/b"]}),

@@ -48,8 +48,10 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
 }
 
 fn is_updating(member: &Member, now: Time) -> bool {
-    member.update.is_active
-        && (member.node.ready || !is_overdue(member.node.ready_changed, RESTART_TIMEOUT, now))
+    // A node whose restart is not approved yet has no reason to be NotReady.
+    let may_be_restarting = !member.update.awaits_disruption
+        && !is_overdue(member.node.ready_changed, RESTART_TIMEOUT, now);
+    member.update.is_active && (member.node.ready || may_be_restarting)
 }
 
 fn is_new(instance: &Instance, now: Time) -> bool {

@@ -68,7 +68,7 @@ impl Class {
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Quota => {
-                "Raise the quota that the message names, or ask the owners of what uses it to free some."
+                "Raise the quota that the message names, or have its other users free some."
             }
             Self::Capacity => {
                 "Wait for capacity, or add hosts or another group. A new instance type replaces this group's working machines too."

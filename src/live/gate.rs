@@ -1,8 +1,14 @@
 //! Whether a group has reached what `wait` waits for.
 
-use crate::failure::Class;
+use chrono::TimeDelta;
+
+use crate::failure::{Class, Failure, Operation};
 use crate::model::{Code, ConditionStatus, ConditionType, Finding, Group, Severity, StatusField};
 use crate::status::Report;
+use crate::time::{Time, is_overdue};
+
+/// The longest that cluster-autoscaler waits after a failure, by default.
+const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
 
 /// Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum, strum::Display)]
@@ -30,7 +36,13 @@ pub enum Verdict {
     Unknowable(String),
 }
 
-pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
+/// `findings` are all that `explain` has for the group.
+pub fn judge(
+    Report { group, status }: &Report,
+    findings: &[Finding],
+    goal: Goal,
+    now: Time,
+) -> Verdict {
     let mut needs = vec![StatusField::Nodes, StatusField::Desired];
     if goal >= Goal::UpToDate {
         needs.push(StatusField::UpToDate);
@@ -74,7 +86,7 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
         of: nodes,
         reason: reason.into(),
     };
-    if let Some(reason) = why_counts_mislead(group, status.desired) {
+    if let Some(reason) = why_counts_mislead(group, status.desired, findings, now) {
         return not_yet(reason);
     }
     if goal >= Goal::UpToDate {
@@ -113,21 +125,40 @@ pub fn judge(Report { group, status }: &Report, goal: Goal) -> Verdict {
 const UNOBSERVED: &str = "its controller has not observed the spec";
 
 /// The states in which a group has as many nodes as its controller wants, and is still not what was asked for.
-fn why_counts_mislead(group: &Group, desired: Option<i64>) -> Option<&'static str> {
+fn why_counts_mislead(
+    group: &Group,
+    desired: Option<i64>,
+    findings: &[Finding],
+    now: Time,
+) -> Option<&'static str> {
     if group.is_being_deleted {
         return Some("it is being deleted");
     }
     if group.has_unobserved_spec {
         return Some(UNOBSERVED);
     }
+    if !group.stored().error.trim().is_empty() {
+        return Some("its controller has rejected the spec");
+    }
     let is_empty = group.expects_nodes && group.node_count() == 0;
     // After a failed scale-up, cluster-autoscaler lowers its target to the nodes that there are.
-    let has_given_up = |finding: &Finding| {
-        finding.code == Code::ScaleUpBlocked
-            && (finding.severity == Severity::Error
-                || finding.severity == Severity::Warning && is_empty)
+    let shows_backoff = |finding: &Finding| match finding.code {
+        Code::ScaleUpBlocked => {
+            finding.severity == Severity::Error || finding.severity == Severity::Warning && is_empty
+        }
+        // Deckhouse turns the autoscaler's status off, so there only the Events of Pods tell.
+        Code::PodsPending => finding
+            .details
+            .iter()
+            .any(|detail| detail.contains("in backoff")),
+        _ => false,
     };
-    if group.findings.iter().any(has_given_up) {
+    let has_failed_lately = |failure: &Failure| {
+        failure.operation == Operation::Create && !is_overdue(failure.time, MAX_BACKOFF, now)
+    };
+    if findings.iter().any(shows_backoff)
+        || is_empty && group.failures.iter().any(has_failed_lately)
+    {
         return Some("a scale-up has failed");
     }
     let is_scaled_to_zero = group.may_be_empty && (desired == Some(0) || group.size.is_none());
@@ -171,7 +202,40 @@ mod tests {
                 .push(Finding::error(Code::ScaleUpBlocked, ""))
         };
         type Change = fn(&mut Group);
-        let situations: [(&[&str], Change, bool); 7] = [
+        let situations: [(&[&str], Change, bool); 10] = [
+            (
+                &[],
+                |group| {
+                    group.failures.push(Failure::new(
+                        "m",
+                        Operation::Create,
+                        "",
+                        fixtures::minutes_ago(5),
+                    ))
+                },
+                false,
+            ),
+            (
+                &[],
+                |group| {
+                    group.failures.push(Failure::new(
+                        "m",
+                        Operation::Create,
+                        "",
+                        fixtures::minutes_ago(50),
+                    ))
+                },
+                true,
+            ),
+            (
+                &["ready"],
+                |group| {
+                    group
+                        .findings
+                        .push(Finding::warning(Code::PodsPending, "").details(["1 in backoff"]))
+                },
+                false,
+            ),
             (&[], |_| {}, true),
             (&[], |group| group.may_be_empty = false, false),
             (&[], backoff, false),
@@ -185,8 +249,9 @@ mod tests {
             let mut group = fixtures::group(&nodes);
             group.size = Some(fixtures::size(nodes.len() as u32));
             change(&mut group);
+            let report = report(group, NOW);
             assert_eq!(
-                judge(&report(group, NOW), Goal::Ready) == Verdict::Holds,
+                judge(&report, &report.group.findings, Goal::Ready, NOW) == Verdict::Holds,
                 is_ready,
                 "{number}"
             );
@@ -226,7 +291,7 @@ mod tests {
             let report = report(group, NOW);
             let first = [Goal::Ready, Goal::UpToDate, Goal::Settled]
                 .into_iter()
-                .find(|&goal| judge(&report, goal) != Verdict::Holds);
+                .find(|&goal| judge(&report, &[], goal, NOW) != Verdict::Holds);
             assert_eq!(first, expected, "{nodes:?} {desired:?} {up_to_date:?}");
         }
     }

@@ -84,10 +84,9 @@ pub struct Cluster {
 pub struct Access {
     /// Such as `d8 k`. Empty if it cannot be repeated.
     pub client: Vec<String>,
-    /// Absolute paths. kubectl merges them.
+    /// Those that the user named, as absolute paths.
     pub kubeconfigs: Vec<String>,
-    /// Whether that is kubectl's default, which the user did not name.
-    pub is_default_kubeconfig: bool,
+
     /// Each is `--name=value`.
     pub flags: Vec<String>,
     /// Whether something is left out that may have chosen the cluster.

@@ -4,7 +4,8 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ .Release.Name | quote }}
+  {{- /* A Service's name has no dots, and starts with a letter. */}}
+  name: {{ regexReplaceAll "^([0-9])" (replace "." "-" .Release.Name) "x-${1}" | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "nodegroup-status.labels" . | nindent 4 }}

@@ -21,7 +21,7 @@ const fn shape(hints: &'static [&'static str], pattern: &'static str) -> Shape {
     }
 }
 
-static SHAPES: [Shape; 13] = [
+static SHAPES: [Shape; 14] = [
     shape(
         &["private key"],
         r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(.+?)(?:-----END|$)",
@@ -35,6 +35,11 @@ static SHAPES: [Shape; 13] = [
     shape(
         &["@"],
         r#"https?://([^\s/:@"]{5,})(?::x-oauth-basic|:)?@[^\s/:@"]+(?::[0-9]+)?(?:[\s/"']|:\s|$)"#,
+    ),
+    // An address that has no scheme, as govc takes it. Without its key it would look like `user:alice@example.com`.
+    shape(
+        &["@"],
+        r#"(?i:url|uri|dsn)["']? ?[=:] ?["']?[^\s/:"']+:([^\s/"']+)@"#,
     ),
     // The address of a database, as Go's MySQL driver writes it.
     shape(&["@tcp("], r"[^\s:]+:(\S+)@tcp\("),

@@ -27,6 +27,10 @@ fn credentials_are_masked_and_masking_again_changes_nothing() {
             "https://admin@vsphere.local:***@vc.example/sdk",
         ),
         ("https://user:p/w@host/path", "https://user:***@host/path"),
+        (
+            "GOVC_URL=admin:pw@vc.local/sdk",
+            "GOVC_URL=admin:***@vc.local/sdk",
+        ),
         ("GET /blob?sv=1&sig=abc", "GET /blob?sv=1&sig=***"),
         (
             "map[X-Auth-Token:[gAAAAABl0123]]",

@@ -8,13 +8,15 @@ use crate::status::is_usable;
 use crate::text::shell_word;
 use crate::time::Time;
 
+pub const ARBITER_LABEL: &str = "node.deckhouse.io/etcd-arbiter";
+
 /// What a node's restart takes away, beyond the node.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cost {
     None,
     LastUsableNode,
     OnlyControlPlane,
-    /// How many control planes would be left running, and of how many.
+    /// How many members of etcd would be left running, and of how many.
     Quorum(usize, usize),
 }
 
@@ -26,16 +28,14 @@ impl Cost {
         nodes: impl Iterator<Item = &'a Node>,
         now: Time,
     ) -> Self {
-        if !node.ready {
-            return Self::None;
-        }
         let is_other = |other: &&Node| other.name != node.name;
-        if !is_control_plane(node) {
+        // A master that is NotReady may still run etcd.
+        if !runs_etcd(node) {
             let has_other = group
                 .nodes()
                 .filter(is_other)
                 .any(|other| is_usable(other, now) && stays_up(other));
-            return if has_other || node.cordoned {
+            return if has_other || !node.ready || node.cordoned && Marks::of(node).drained {
                 Self::None
             } else {
                 Self::LastUsableNode
@@ -43,11 +43,17 @@ impl Cost {
         }
         let others: Vec<&Node> = nodes
             .filter(is_other)
-            .filter(|other| is_control_plane(other))
+            .filter(|other| runs_etcd(other))
             .collect();
         // etcd goes on counting a member whose Node is missing.
         let stored = group.stored().nodes.unwrap_or(0).try_into().unwrap_or(0);
-        let members = (others.len() + 1).max(stored);
+        // An arbiter is the third member beside two masters, which a snapshot of its group alone lacks.
+        let at_least = if node.labels.has(ARBITER_LABEL) {
+            3
+        } else {
+            stored
+        };
+        let members = (others.len() + 1).max(at_least);
         let running = others.iter().filter(|other| stays_up(other)).count();
         match members {
             1 => Self::OnlyControlPlane,
@@ -71,6 +77,10 @@ impl Cost {
 
 fn is_control_plane(node: &Node) -> bool {
     node.is_control_plane() || node.labels.get(GROUP_LABEL) == Some("master")
+}
+
+fn runs_etcd(node: &Node) -> bool {
+    is_control_plane(node) || node.labels.has(ARBITER_LABEL)
 }
 
 fn stays_up(node: &Node) -> bool {
@@ -132,7 +142,7 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
 
     if let Cost::Quorum(running, members) = cost {
         return Some(finding.remedy(format!(
-            "Do not let it restart now: that leaves {running} of {members} masters, and etcd would lose its quorum. \
+            "Do not let it restart now: that leaves {running} of {members} etcd members known to be up, and etcd would lose its quorum. \
              Repair or add masters first."
         )));
     }
@@ -185,11 +195,18 @@ mod tests {
             (&[UP, UP], Cost::Quorum(1, 2)),
             (&[UP, DOWN, UP, UP, UP], Cost::None),
             (&[DOWN, UP, UP], Cost::None),
+            (&[DOWN, DOWN, UP], Cost::Quorum(1, 3)),
+            (&[UP, UP, "arbiter"], Cost::None),
+            (&["arbiter", DOWN, UP], Cost::Quorum(1, 3)),
+            (&["cordoned", "down"], Cost::LastUsableNode),
             (&[UP], Cost::OnlyControlPlane),
             (&["ready", "ready"], Cost::None),
             (&["ready", "cordoned", "down"], Cost::LastUsableNode),
         ] {
-            let built = fixtures::nodes(nodes);
+            let mut built = fixtures::nodes(nodes);
+            if let Some(position) = nodes.iter().position(|&words| words == "arbiter") {
+                built[position].labels = [(ARBITER_LABEL, "")].into_iter().collect();
+            }
             assert_eq!(
                 Cost::of(&built[0], &fixtures::group(&built), built.iter(), NOW),
                 expected,

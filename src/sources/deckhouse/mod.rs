@@ -55,6 +55,13 @@ pub static SOURCE: Source = Source {
     ],
     evidence_queries: evidence::queries,
     evidence_fields: &[
+        (
+            &NODE,
+            &[Part(
+                "metadata",
+                &[Part("labels", &[Values(&[disruption::ARBITER_LABEL])])],
+            )],
+        ),
         (&mcm::DEPLOYMENT, machine::ROLLOUT_FIELDS),
         (&capi::DEPLOYMENT, machine::ROLLOUT_FIELDS),
     ],

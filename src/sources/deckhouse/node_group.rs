@@ -208,7 +208,7 @@ struct Windows {
     windows: Vec<Window>,
 }
 
-fn decode(json: &Json) -> Decoded {
+pub fn decode(json: &Json) -> Decoded {
     let Wire {
         metadata,
         spec,

@@ -44,5 +44,47 @@ pub fn may_be_unobserved(group: &NodeGroup) -> bool {
         return false;
     };
     let seen = stored.observed.last_timestamp.time();
-    stored.synced == Some(ConditionStatus::False) || seen.is_some() && group.spec_touched > seen
+    if seen.is_some() && group.spec_touched > seen {
+        return true;
+    }
+    // Since `status.engine` came, the observer hashes it and node-controller does not, so their checksums never match.
+    let is_always_false = !group.stored.engine.is_empty()
+        && matches!(group.last_stock_write, Some((_, "node-controller")));
+    stored.synced == Some(ConditionStatus::False) && !(is_always_false && seen.is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::decode::{Dialect, Json};
+    use crate::sources::deckhouse::node_group::decode;
+
+    #[test]
+    fn when_a_spec_may_be_unobserved() {
+        for (changed_at, synced, writer, expected) in [
+            ("09", "True", "deckhouse-hook", false),
+            ("11", "True", "deckhouse-hook", true),
+            ("09", "False", "deckhouse-hook", true),
+            ("09", "False", "node-controller", false),
+            ("11", "False", "node-controller", true),
+        ] {
+            let at = |hour| format!("2026-01-15T{hour}:00:00Z");
+            let managers = json!([
+                {"manager": "helm", "time": at(changed_at), "fieldsV1": {"f:spec": {}, "f:metadata": {"f:labels": {}}}},
+                {"manager": writer, "time": at("10"), "fieldsV1": {"f:status": {"f:nodes": {}}}},
+            ]);
+            let status = json!({"engine": "None", "deckhouse": {"synced": synced, "observed": {"lastTimestamp": at("10")}}});
+            let text = json!({"metadata": {"name": "a", "managedFields": managers}, "spec": {"nodeType": "Static"}, "status": status}).to_string();
+            let object = decode(&Json::new(text.as_bytes(), Dialect::Json))
+                .unwrap()
+                .unwrap();
+            assert_eq!(
+                may_be_unobserved(object.value().unwrap()),
+                expected,
+                "{text}"
+            );
+        }
+    }
 }

@@ -5,6 +5,8 @@ use crate::model::{Group, Node, Update};
 
 pub const PREFIX: &str = "update.node.deckhouse.io";
 pub const CHECKSUM_ANNOTATION: &str = "node.deckhouse.io/configuration-checksum";
+/// Deckhouse's own reasons for a drain. It reads an empty one as `bashible`.
+const OWN_DRAINS: [&str; 3] = ["", "bashible", "aws-node-termination-handler"];
 pub const NODE_FIELDS: &[Field] = &[Part(
     "metadata",
     &[Part("annotations", &[Prefixed(PREFIX)])],
@@ -60,8 +62,9 @@ impl Marks {
             && node.annotations.get("update.node.deckhouse.io/draining") == Some("bashible");
         marks.drained_for_update = marks.drained
             && node.annotations.get("update.node.deckhouse.io/drained") == Some("bashible");
-        marks.drained_for_user = marks.drained
-            && node.annotations.get("update.node.deckhouse.io/drained") == Some("user");
+        let requester = node.annotations.get("update.node.deckhouse.io/drained");
+        marks.drained_for_user =
+            requester.is_some_and(|requester| !OWN_DRAINS.contains(&requester));
         marks
     }
 
