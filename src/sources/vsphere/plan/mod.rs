@@ -4,20 +4,22 @@ mod addresses;
 mod admission;
 mod allocation;
 mod annotations;
+mod choice;
 mod clone;
 mod consistency;
 mod creation;
 mod housekeeping;
 mod login;
+mod patch;
 mod removal;
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub use admission::requests_without_group;
 
-use super::files::{Config, NodeType, Placement};
+use super::files::{Config, Placement};
 use super::group::{HOW_TO_TELL_MEMBERSHIP, LimitsFrom, NAME, VsphereGroup};
 use super::managed::SizeLimits;
 use super::marks::vm_uuid_of;
@@ -25,17 +27,17 @@ use super::members::Member;
 use crate::model::Instance;
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
-use crate::plan::shell::{assign_lines, call, command};
+use crate::plan::shell::{assign_lines, call};
 use crate::plan::working::{Evidence, WorkingMachines};
 use crate::plan::{
-    Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Request, Step, Task,
-    plain_name, procedure,
+    Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Step, Task, procedure,
 };
 use crate::sources::kubernetes::NODE;
 use crate::text::some_names;
 use addresses::Addresses;
 use admission::Admission;
 use allocation::Allocator;
+use patch::{Patched, patch};
 
 const HELPERS: &[&str] = &[
     cluster::HELPERS,
@@ -178,119 +180,6 @@ impl<'a> Draft<'a, '_> {
         Ok(())
     }
 
-    fn remove_surplus_members(&mut self, wanted: i64, reason: Reason) -> Planned<()> {
-        let surplus = self.plan.size.to - wanted;
-        let mut candidates: Vec<&Member> = self.vsphere.members.current.iter().rev().collect();
-        candidates.retain(|member| {
-            member.node_type == NodeType::Autoscaled
-                && !self.is_control_plane(member)
-                && member.marks.scale_down_disabled != Some(true)
-        });
-        if (candidates.len() as i64) < surplus {
-            return Err(format!(
-                "a size of {wanted} needs {surplus} of the members to go, but only {} may: \
-                 the rest are not autoscaled, are control planes, or have scale-down disabled",
-                candidates.len()
-            ));
-        }
-        let mut ranked = Vec::new();
-        for member in candidates {
-            ranked.push((member, self.instance_of(member)?));
-        }
-        // A machine that does not work must not cost one that does.
-        ranked.sort_by_key(|(_, instance)| self.working.fitness(instance));
-        let mut leaving = Vec::new();
-        for (member, instance) in ranked {
-            if (leaving.len() as i64) < surplus && self.working.can_spare(instance) {
-                self.working.remove(instance);
-                leaving.push(member);
-            }
-        }
-        for member in leaving {
-            self.add_removal(member, reason)?;
-        }
-        if self.plan.size.to > wanted {
-            return Err(format!(
-                "at a size of {wanted}, fewer machines would work than its minimum of {}; \
-                 repair the others, or name them with --delete",
-                self.min
-            ));
-        }
-        Ok(())
-    }
-
-    fn lower_target(&mut self, wanted: i64) -> Planned<()> {
-        let members = self.vsphere.members.current.len();
-        if wanted < members as i64 {
-            return Err(format!(
-                "attempt to delete existing nodes: the target would be {wanted}, with {members} members; \
-                 use --size or --delete"
-            ));
-        }
-        self.resize(wanted, Reason::Shrink)
-    }
-
-    fn delete_named(&mut self, instance: &Instance) -> Planned<()> {
-        let index = instance.index.unwrap_or_default();
-        let Some(member) = self.vsphere.members.member(index) else {
-            self.cancel_pending(index);
-            return Ok(());
-        };
-        let name = &member.node.name;
-        if self.is_control_plane(member) {
-            self.plan.warnings.push(format!(
-                "{name} is a control plane; remove its etcd member too"
-            ));
-        }
-        match member.node_type {
-            NodeType::External => {
-                return Err(format!(
-                    "{name} is External: the autoscaler did not create it, and must not delete it"
-                ));
-            }
-            NodeType::Managed => self
-                .plan
-                .warnings
-                .push(format!("{name} was made from a ManagedNode, which stays")),
-            NodeType::Autoscaled => self.warn_if_protected(member),
-        }
-        self.remove_member(member, Reason::Named)
-    }
-
-    fn warn_if_protected(&mut self, member: &Member) {
-        if member.marks.scale_down_disabled == Some(true) {
-            self.plan
-                .warnings
-                .push(format!("{} has scale-down disabled", member.node.name));
-        }
-    }
-
-    fn delete_group(&mut self) -> Planned<()> {
-        let pruned: Vec<String> = self.leaving_nodes().into_iter().map(String::from).collect();
-        for &index in self.vsphere.members.pending.iter().rev() {
-            self.cancel_pending(index);
-        }
-        for member in self.vsphere.members.current.iter().rev() {
-            let name = &member.node.name;
-            if pruned.contains(name) {
-                continue;
-            }
-            if member.node_type != NodeType::Autoscaled {
-                self.plan
-                    .warnings
-                    .push(format!("{name} is {} and stays", member.node_type));
-            } else if self.is_control_plane(member) {
-                self.plan.warnings.push(format!(
-                    "{name} is a control plane and stays; only --delete removes one"
-                ));
-            } else {
-                self.warn_if_protected(member);
-                self.remove_member(member, Reason::GroupDeleted)?;
-            }
-        }
-        Ok(())
-    }
-
     fn instance_of(&self, member: &Member) -> Planned<&'a Instance<'a>> {
         let instances = &self.vsphere.group.instances;
         match instances.binary_search_by_key(&Some(member.index), |instance| instance.index) {
@@ -404,56 +293,4 @@ impl<'a> Draft<'a, '_> {
         );
         Some(check.with(json!({"anyVm": uuids})))
     }
-}
-
-/// The part of a Node or a ManagedNode that a step patches.
-#[derive(Clone, Copy)]
-enum Patched {
-    Node,
-    /// Its name may be longer than its VM's, so a script uses the one that `await_node` has found.
-    NewNode,
-    NodeStatus,
-    ManagedNodeStatus,
-}
-
-fn patch(description: String, patched: Patched, name: &str, body: Value) -> Planned<Step> {
-    let name = plain_name(name)?;
-    let (path, content_type, template) = match patched {
-        Patched::Node => (
-            format!("/api/v1/nodes/{name}"),
-            "merge",
-            "kubectl patch node {} --type=merge -p {}",
-        ),
-        Patched::NewNode => (
-            format!("/api/v1/nodes/{name}"),
-            "merge",
-            r#"kubectl patch node "$new_node" --type=merge -p {}"#,
-        ),
-        Patched::NodeStatus => (
-            format!("/api/v1/nodes/{name}/status"),
-            "strategic-merge",
-            "kubectl patch node {} --subresource=status --type=strategic -p {}",
-        ),
-        Patched::ManagedNodeStatus => (
-            format!("/apis/nodemanager.aldunelabs.com/v1alpha1/managednodes/{name}/status"),
-            "merge",
-            "kubectl patch managednodes.nodemanager.aldunelabs.com {} --subresource=status --type=merge -p {}",
-        ),
-    };
-    let command = match patched {
-        Patched::NewNode => command(template, &[&body.to_string()]),
-        _ => command(template, &[name, &body.to_string()]),
-    };
-    let headers = json!({"Content-Type": format!("application/{content_type}-patch+json")});
-    Ok(Step::request(
-        description,
-        Request {
-            service: "kubernetes",
-            method: "PATCH",
-            path,
-            headers,
-            body,
-        },
-        command,
-    ))
 }
