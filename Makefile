@@ -7,6 +7,9 @@ CLUSTER_API_VERSIONS ?= v1beta2 v1beta1
 RELEASE_URL ?= https://example.com/releases
 LINTED_TESTS = $(addprefix tests/e2e/,prometheus.py proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
 	test_read_only.py)
+UNITTEST = $(WITH_TOOLS) python3 -m unittest --verbose
+# These two take as long as all the others, so they run side by side.
+LONG_TESTS = test_openstack.py test_vsphere.py
 
 .PHONY: run explain help test golden lint audit static dist tools e2e bench bench-cluster fuzz-target fuzz \
 	record-cluster-api
@@ -51,7 +54,8 @@ tools: ## Installs what audit, e2e and the benchmarks need
 
 e2e: tools ## Against etcd, kube-apiserver, both operators and the real clients, on loopback
 	cargo build --locked
-	cd tests/e2e && $(WITH_TOOLS) python3 -m unittest --verbose $(TESTS)
+	cd tests/e2e && $(UNITTEST) $(or $(TESTS),$(filter-out $(LONG_TESTS),$(notdir $(wildcard tests/e2e/test_*.py))))
+	$(if $(TESTS),,cd tests/e2e && echo $(LONG_TESTS) | xargs -n 1 -P 2 env $(UNITTEST))
 
 bench: tools ## Large files, side by side with other readers
 	cargo build --locked --profile dist --bins --examples

@@ -116,8 +116,8 @@ class Faults(Case):
             self.assertEqual([item["apiVersion"] for item in snapshot["capi_instances"]], ["cluster.x-k8s.io/v1beta2"])
             self.assert_no_credential(json.dumps(snapshot))
         self.assertEqual(
-            snapshot["cluster"],
-            {"context": "it", "uid": self.cluster.get("namespace", "kube-system")["metadata"]["uid"]},
+            [snapshot["cluster"][key] for key in ["context", "uid"]],
+            ["it", self.cluster.get("namespace", "kube-system")["metadata"]["uid"]],
         )
 
         whole = self.cluster.kubectl(

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 from case import PASSWORD, Case, kubernetes, ready, secrets, staffed
 from harness import BINARY, OWN, ROOT, clean_env, run, small_crd, until
@@ -43,7 +44,8 @@ class ReadOnly(Case):
 
     def explain(self, text, *flags):
         explanation = json.loads(run(BINARY, "explain", "-o", "json", *flags, stdin=text).stdout)
-        return json.loads(json.dumps([explanation["groups"], explanation["findings"]]).replace(" --context=it", ""))
+        address = f" --kubeconfig={self.cluster.kubeconfig} --context=it"
+        return json.loads(json.dumps([explanation["groups"], explanation["findings"]]).replace(address, ""))
 
     def test_what_is_collected_tells_all_that_the_whole_objects_do(self):
         for version in ["v1beta1", "v1beta2"]:
@@ -117,3 +119,17 @@ class ReadOnly(Case):
         self.assertNotIn("canary", collected)
         (gpu, _, web), _ = self.explain(collected, "--now", "2026-12-25T09:05:38Z")
         self.assertEqual((gpu["findings"][0]["code"], web["status"]["desired"]), ("ScaleUpBlocked", 2))
+
+    def test_wait_does_not_pass_a_target_that_the_autoscaler_has_reset_to_0(self):
+        cluster = self.start_cluster([])
+        status = f"""time: {time.strftime("%F %T", time.gmtime())} +0000 UTC
+autoscalerStatus: Running
+nodeGroups:
+- name: gpu
+  health: {{status: Healthy, cloudProviderTarget: 0, minSize: 0, maxSize: 5}}
+  scaleUp: {{status: Backoff, backoffInfo: {{errorCode: QUOTA_EXCEEDED}}}}
+"""
+        metadata = {"namespace": "kube-system"}
+        cluster.create(kubernetes("v1", "ConfigMap", "cluster-autoscaler-status", metadata, data={"status": status}))
+        wait = [BINARY, "wait", "-g", "gpu", "--for", "ready", "--fail-fast", "--kubeconfig", cluster.kubeconfig]
+        self.assertIn("waiting will not help: gpu: a scale-up has failed", run(*wait, codes=(1,)).stdout)
