@@ -26,7 +26,7 @@ help: ## This list
 test: ## Unit, golden and property tests
 	cargo test --locked
 
-golden: ## Rewrites testdata/*/expected.txt; read the diff before you commit it
+golden: ## Rewrites every expected.txt in testdata; read the diff before you commit it
 	SNAPSHOTS=overwrite cargo test --locked --test golden
 
 lint: ## rustfmt and clippy; needs only Rust
@@ -82,5 +82,5 @@ fuzz-target: ## Checks that the fuzz target compiles; stable Rust is enough
 fuzz: fuzz-target ## The reader under libFuzzer; needs nightly Rust and cargo-fuzz
 	mkdir -p fuzz/corpus/reader
 	cp testdata/cluster/hook-snapshot.json testdata/recordings/magnum-failed-by-quota/*.json fuzz/corpus/reader
-	for input in testdata/*/input.*; do cp "$$input" "fuzz/corpus/reader/$$(basename "$${input%/*}")"; done
+	for input in testdata/*/*/input.*; do cp "$$input" "fuzz/corpus/reader/$$(echo "$$input" | tr / -)"; done
 	cargo +nightly fuzz run --sanitizer none reader -- -max_total_time=$(FUZZ_SECONDS) -max_len=8192

@@ -1,5 +1,5 @@
-//! Each testdata/*/expected.txt is a transcript, and a test of its own. Its commands are run again, and must
-//! give it back.
+//! Each `expected.txt` under `testdata` is a transcript of commands and their output. Each is one test, which runs
+//! the commands again and compares the output.
 
 #![allow(clippy::unwrap_used)]
 
@@ -10,18 +10,21 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::{Arguments, Trial};
 use snapbox::assert::DEFAULT_ACTION_ENV;
 use snapbox::{Assert, Data};
+use walkdir::WalkDir;
 
 const NOW: &str = "2026-12-25T09:05:38Z";
 
-/// These hold inputs that several situations share.
-const SHARED_FOLDERS: [&str; 2] = ["cluster", "recordings"];
-
 fn main() -> ExitCode {
+    let testdata = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata");
     let mut trials = Vec::new();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata")).unwrap() {
-        let entry = entry.unwrap();
-        let (name, folder) = (entry.file_name().into_string().unwrap(), entry.path());
-        if folder.is_dir() && !SHARED_FOLDERS.contains(&name.as_str()) {
+    for entry in WalkDir::new(&testdata).sort_by_file_name() {
+        let folder = entry.unwrap().into_path();
+        if folder.join("expected.txt").is_file() {
+            let name = folder
+                .strip_prefix(&testdata)
+                .unwrap()
+                .display()
+                .to_string();
             trials.push(Trial::test(name, move || {
                 check(&folder);
                 Ok(())

@@ -66,7 +66,7 @@ fn every_finding_code_and_failure_class_is_documented() {
 
 #[test]
 fn every_finding_code_is_in_a_golden_transcript() {
-    let folders = fs::read_dir(in_repository("testdata")).unwrap();
+    let folders = walkdir::WalkDir::new(in_repository("testdata")).into_iter();
     let transcripts: String = folders
         .filter_map(|folder| fs::read_to_string(folder.unwrap().path().join("expected.txt")).ok())
         .collect();

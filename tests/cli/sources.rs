@@ -60,7 +60,7 @@ fn every_microversion_and_the_client_tell_the_same_of_kops() {
     let with = |names: &[&str]| {
         instances(
             &[
-                vec!["kops-recorded/input.yaml".into()],
+                vec!["kops/recorded/input.yaml".into()],
                 recorded("nova-kops", names),
             ]
             .concat(),
@@ -103,7 +103,7 @@ fn documents_may_come_in_any_order() {
         .unwrap()
         .map(|it| it.unwrap().path().display().to_string())
         .collect();
-    files.push("magnum-recorded-failed-by-quota/input.yaml".into());
+    files.push("magnum/recorded-failed-by-quota/input.yaml".into());
     let first = on_files(&[], &files, "");
     assert_eq!(
         (first.code, entries(&first.json()["patches"]).len()),
@@ -121,7 +121,7 @@ fn documents_may_come_in_any_order() {
 
 #[test]
 fn a_stored_status_is_written_once_and_announced_once() {
-    let files = ["vsphere-status/input.yaml".into(), "-".into()];
+    let files = ["vsphere/status/input.yaml".into(), "-".into()];
     let mut map = on_files(&[], &files, "[]").json()["patches"][0]["object"].take();
     map["metadata"]["uid"] = json!("uid");
     let second = on_files(&[], &files, &map.to_string()).json();

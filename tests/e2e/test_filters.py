@@ -41,10 +41,10 @@ def spoiled(value):
 class Filters(unittest.TestCase):
     def situations(self):
         patterns = {
-            "deckhouse": ["status-*", "go-hook-*"],
-            "vsphere": ["vsphere-*"],
-            "magnum": ["magnum-*"],
-            "kops": ["kops-*"],
+            "deckhouse": ["deckhouse/status-*", "deckhouse/go-hook-*"],
+            "vsphere": ["vsphere/*"],
+            "magnum": ["magnum/*"],
+            "kops": ["kops/*"],
         }
         for source, globs in patterns.items():
             paths = [path for glob in globs for path in sorted(ROOT.glob(f"testdata/{glob}/input.yaml"))]

@@ -53,7 +53,7 @@ class ReadOnly(Case):
             paths = [path.with_suffix(".json") for path in (RECORDINGS / f"cluster-api-{version}").glob("*.txt")]
             self.assertEqual(len(paths), 10)
             if version == "v1beta2":
-                paths += [ROOT / f"testdata/cluster-api-{name}/input.yaml" for name in ["owners", "troubles"]]
+                paths += [ROOT / f"testdata/cluster-api/{name}/input.yaml" for name in ["owners", "troubles"]]
             for path in paths:
                 with self.subTest(path):
                     self.replace_all(objects_in(path))
@@ -111,7 +111,7 @@ class ReadOnly(Case):
         run(BINARY, "wait", "-g", "web", "--for", "ready", "--interval", "300ms", "--kubeconfig", cluster.kubeconfig)
 
         [status] = [
-            item for item in objects_in(ROOT / "testdata/autoscaler-yaml/input.yaml") if item["kind"] == "ConfigMap"
+            item for item in objects_in(ROOT / "testdata/autoscaler/yaml/input.yaml") if item["kind"] == "ConfigMap"
         ]
         status["metadata"]["name"] = "cluster-autoscaler-status"
         cluster.create(status)
