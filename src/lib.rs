@@ -8,6 +8,7 @@
 //!
 //! docs/architecture.md describes the layers. The command line is the interface; the library offers only [`run`].
 
+mod apis;
 mod cli;
 mod collect;
 mod console;

@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::load::clock;
+use crate::apis::collection::Collection;
 use crate::collect::{self, CollectArgs, Target};
 use crate::explain::{Explanation, TimeSource, explain};
 use crate::input::{self, Catalog, Loader};
 use crate::model::Snapshot;
 use crate::sources;
-use crate::sources::collection::Collection;
 use crate::status::Report;
 use crate::time::Time;
 

@@ -5,9 +5,9 @@ use std::fmt;
 use anyhow::Result;
 
 use super::look::Look;
+use crate::apis::collection::Destination;
 use crate::collect::{self, CollectArgs, Target};
 use crate::input::Catalog;
-use crate::sources::collection::Destination;
 
 pub struct PinnedCluster<'a> {
     args: &'a CollectArgs,

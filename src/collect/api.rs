@@ -8,10 +8,10 @@ use serde_json::value::RawValue;
 
 use super::discovery::Discovery;
 use super::kubectl::{Kubectl, Refusal, is_own_not_found};
+use crate::apis::collection::{ClientError, Collection, FORBIDDEN, Query, to_line};
+use crate::apis::kubernetes::is_foreign_event;
 use crate::input::Catalog;
 use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
-use crate::sources::collection::{ClientError, Collection, FORBIDDEN, Query, to_line};
-use crate::sources::kubernetes::is_foreign_event;
 
 /// Each page costs a start of kubectl, and is held whole: 2,500 Nodes are some 20 MB.
 const PAGE_SIZE: usize = 2500;

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use super::children;
+use crate::apis::collection::{ClientError, Host};
 use crate::console;
 use crate::failure::redact;
-use crate::sources::collection::{ClientError, Host};
 use crate::text::cut;
 
 const TIMEOUT: Duration = Duration::from_secs(180);

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use super::kubectl::{Kubectl, Refusal, is_own_not_found};
+use crate::apis::collection::ClientError;
 use crate::model::Resource;
-use crate::sources::collection::ClientError;
 
 pub struct Discovery {
     kubectl: Kubectl,

@@ -1,10 +1,10 @@
 //! Lists what only `explain` reads, and only as much of it as this cluster's state calls for.
 
 use super::api::Api;
+use crate::apis::collection::{Collection, Query};
+use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::console;
 use crate::model::{Kind, Pod, Snapshot, State};
-use crate::sources::collection::{Collection, Query};
-use crate::sources::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::sources::{self, SOURCES};
 use crate::time::Time;
 

@@ -6,7 +6,7 @@ use std::thread;
 use serde_json::Value;
 
 use super::client::{self, ThisMachine};
-use crate::sources::collection::{ClientError, Destination, Host};
+use crate::apis::collection::{ClientError, Destination, Host};
 
 const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
 

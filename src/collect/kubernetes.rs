@@ -8,10 +8,10 @@ use std::thread;
 use super::api::Api;
 use super::evidence;
 use super::selection::Selection;
+use crate::apis::collection::{ClientError, Collection, Query};
+use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::console;
 use crate::model::Kind;
-use crate::sources::collection::{ClientError, Collection, Query};
-use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{SOURCES, Source};
 
 /// Lists the kinds whose objects are groups, and returns the sources that the cluster may have.

@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::client::{self, ThisMachine};
-use crate::sources::collection::{ClientError, Host};
-use crate::sources::openstack::cloud_config::Login;
+use crate::apis::collection::{ClientError, Host};
+use crate::apis::openstack::cloud_config::Login;
 
 pub const CLOUD_CONFIG_VARIABLE: &str = "NODEGROUP_STATUS_CLOUD_CONFIG";
 

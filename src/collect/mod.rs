@@ -17,17 +17,17 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-pub use crate::sources::collection::FORBIDDEN;
+pub use crate::apis::collection::FORBIDDEN;
 pub use args::{CollectArgs, Grouping, Target};
 pub use children::stop_all as stop_clients;
 pub use client::ThisMachine;
 pub use login::{CLOUD_CONFIG_VARIABLE, LoggedIn};
 
+use crate::apis::collection::{ClientError, Collection, Destination};
+use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
 use crate::model::{Record, Snapshot};
-use crate::sources::collection::{ClientError, Collection, Destination};
-use crate::sources::kubernetes::{NODE, STATUS_MAP};
 use crate::sources::{kops, magnum, vsphere};
 use crate::time::{self, Time};
 use api::Api;

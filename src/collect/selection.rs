@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use crate::apis::collection::Collection;
 use crate::model::Kind;
 use crate::sources::Source;
-use crate::sources::collection::Collection;
 
 #[derive(Default)]
 pub struct Selection {

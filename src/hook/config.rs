@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Hook, METRICS_BINDING, Mode, Operator, Watch};
+use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::{MANAGED_BY_LABEL, OWN_NAME, Scope, StatusMap};
 use crate::sources;
-use crate::sources::kubernetes::{NODE, STATUS_MAP};
 
 /// With every binding in one group, even the first run has all its snapshots.
 const GROUP: &str = "status";

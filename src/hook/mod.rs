@@ -7,11 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::apis::collection::{Collection, Host};
 use crate::collect::{self, CLOUD_CONFIG_VARIABLE, LoggedIn, ThisMachine};
 use crate::input::{Catalog, Loader};
 use crate::model::{Kind, Page, Record, Resource, Snapshot};
-use crate::sources::collection::{Collection, Host};
-use crate::sources::{self, Binding, HookSpec, Source, Switch, openstack};
+use crate::sources::{self, Binding, HookSpec, Source, Switch};
 
 pub const SOURCES_VARIABLE: &str = "NODEGROUP_STATUS_SOURCES";
 
@@ -140,7 +140,7 @@ impl Hook {
         let mut collection = Collection::default();
         let cloud_config = ThisMachine
             .variable(CLOUD_CONFIG_VARIABLE)
-            .filter(|_| openstack::is_used_by(self.source));
+            .filter(|_| self.spec.calls_openstack);
         let host =
             LoggedIn::new(cloud_config.as_deref().map(Path::new)).context(CLOUD_CONFIG_VARIABLE)?;
         (self.spec.collect)(&host, &mut collection)?;

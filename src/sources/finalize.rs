@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::kubernetes::{NODE, STATUS_MAP};
 use super::source::Source;
+use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::{Broken, Code, Finding, Group, Snapshot, StatusField, StatusMap, Storage};
 use crate::time::{self, Time};
 

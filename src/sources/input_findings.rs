@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::collection::FORBIDDEN;
-use super::kubernetes::{BUDGET, CLUSTER_EVENT, NODE, POD};
 use super::source::Source;
+use crate::apis::collection::FORBIDDEN;
+use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, NODE, POD};
 use crate::model::{Code, Extent, Finding, Group, InputError, Presence, Snapshot, StatusField};
 use crate::status::Report;
 

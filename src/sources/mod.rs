@@ -1,10 +1,8 @@
 //! The systems that own node groups. Each is one folder, and one row of `SOURCES`.
 
-pub mod collection;
+mod deckhouse_machines;
 mod finalize;
 mod input_findings;
-pub mod kubernetes;
-pub mod openstack;
 pub mod plan;
 #[cfg(test)]
 mod reader_tests;
@@ -21,6 +19,7 @@ pub mod vsphere;
 pub use input_findings::{assumptions, input_errors};
 pub use source::{Binding, HookSpec, Source, Switch};
 
+use crate::apis::kubernetes::{self, BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
 use crate::explain::{Subject, TimeSource};
 use crate::fields::Fields;
 use crate::input::Catalog;
@@ -29,7 +28,6 @@ use crate::status::{Report, report};
 use crate::time::Time;
 use finalize::Finalizer;
 use input_findings::{input_findings, not_examined, unseen_sources};
-use kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
 
 /// A source may build on the groups of those before it.
 pub static SOURCES: &[&Source] = &[

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::finalize::Finalizer;
 use super::kops::plan::Microversion;
-use super::kubernetes::{NODE, NODE_COMPARISON};
 use super::magnum::plan::Discovery;
 use super::vsphere::{ManagedNode, SizeLimits};
 use super::{deckhouse, kops, magnum, vsphere};
+use crate::apis::kubernetes::{NODE, NODE_COMPARISON};
 use crate::input::Catalog;
 use crate::model::{Group, InputError, Node, Snapshot};
 use crate::plan::safety;

@@ -1,6 +1,6 @@
 //! One value says all about a system that owns node groups.
 
-use super::collection::{Collection, Host, Query};
+use crate::apis::collection::{Collection, Host, Query};
 use crate::fields::Field;
 use crate::input::{ArchiveMember, Comparison};
 use crate::model::{Finding, Group, Kind, Snapshot, StatusField};
@@ -90,6 +90,8 @@ pub struct HookSpec {
     pub node_label: Option<&'static str>,
     /// False for a run that calls a cloud several times, so that only the schedule starts one.
     pub runs_on_events: bool,
+    /// Whether the hook runs `openstack`, and so needs the login from a cloud-config file.
+    pub calls_openstack: bool,
     /// Adds what it needs from outside the cluster. An error is a fault in the hook's settings.
     pub collect: fn(&dyn Host, &mut Collection) -> anyhow::Result<()>,
 }

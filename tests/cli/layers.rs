@@ -8,16 +8,7 @@ use crate::support::in_repository;
 /// Lowest first. A module may import only those before it.
 const LAYERS: &[&str] = &[
     "text", "time", "decode", "fields", "failure", "model", "input", "status", "explain", "live",
-    "plan", "sources", "output", "console", "collect", "hook", "cli",
-];
-
-/// The same inside `sources`. The folders that are not here are systems, and import no other system.
-const SHARED_BY_SOURCES: &[&str] = &[
-    "collection",
-    "source",
-    "kubernetes",
-    "openstack",
-    "cluster_api",
+    "plan", "apis", "sources", "output", "console", "collect", "hook", "cli",
 ];
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {
@@ -92,11 +83,7 @@ fn a_system_imports_no_other_system() {
         .into_iter()
         .filter(|(_, path)| path.is_dir());
     let folders: Vec<_> = folders.collect();
-    let systems: Vec<&str> = folders
-        .iter()
-        .map(|(name, _)| name.as_str())
-        .filter(|name| !SHARED_BY_SOURCES.contains(name))
-        .collect();
+    let systems: Vec<&str> = folders.iter().map(|(name, _)| name.as_str()).collect();
     assert!(systems.len() >= 4);
     for (folder, path) in &folders {
         for file in rust_files(path) {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::apis::cluster_api::node_owner::NodeOwner;
+use crate::apis::openstack::is_uuid;
 use crate::model::{Group, Node};
-use crate::sources::cluster_api::node_owner::NodeOwner;
-use crate::sources::openstack::is_uuid;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {

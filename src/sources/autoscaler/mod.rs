@@ -9,8 +9,8 @@ mod status_map;
 mod text;
 mod yaml;
 
-use super::cluster_api::node_owner::ANNOTATIONS as OWNER_ANNOTATIONS;
 use super::source::{NodeUse, Source};
+use crate::apis::cluster_api::node_owner::ANNOTATIONS as OWNER_ANNOTATIONS;
 use crate::fields::Field::{Part, Values};
 use status_map::STATUS_MAP;
 

@@ -5,10 +5,10 @@ use serde::Deserialize;
 
 use super::status::{GroupStatus, Status, go_time};
 use super::{text, yaml};
+use crate::apis::kubernetes::meta::{Meta, NAME, TYPE};
 use crate::decode::{Json, Raw};
 use crate::fields::Field::{Part, Values};
 use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope};
-use crate::sources::kubernetes::meta::{Meta, NAME, TYPE};
 use crate::time::{Time, is_overdue};
 
 const DEFAULT_NAME: &str = "cluster-autoscaler-status";

@@ -1,11 +1,12 @@
 //! Clusters and MachineHealthChecks, which tell why a group's controller does nothing. No count depends on them.
 
 use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, origin};
-use super::wire::{API_GROUP, OwnerSpec, Wire};
+use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
+use crate::apis::kubernetes::meta::{Condition, TYPE};
 use crate::decode::Json;
 use crate::fields::Field::{Part, Values};
 use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Reason, Snapshot};
-use crate::sources::kubernetes::meta::{Condition, TYPE};
+use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 
 pub static CLUSTER: Kind = Kind {
     binding: "cluster_api_clusters",
@@ -75,7 +76,7 @@ pub struct HealthCheck {
 
 fn decode_cluster(json: &Json) -> Decoded {
     let mut wire: Wire<OwnerSpec> = json.parse()?;
-    if wire.belongs_to_deckhouse() {
+    if belongs_to_deckhouse(&wire, json)? {
         return Ok(None);
     }
     let name = wire.metadata.take_name()?;
@@ -94,7 +95,7 @@ fn decode_cluster(json: &Json) -> Decoded {
 
 fn decode_health_check(json: &Json) -> Decoded {
     let mut wire: Wire<OwnerSpec> = json.parse()?;
-    if wire.belongs_to_deckhouse() {
+    if belongs_to_deckhouse(&wire, json)? {
         return Ok(None);
     }
     let name = wire.metadata.take_name()?;

@@ -1,9 +1,13 @@
 //! The fields that the kinds of Cluster API have in common. None is bootstrap data or a variable.
 
-use super::wire::{DECKHOUSE_NAMESPACE, PAUSED_ANNOTATION, VERSIONS};
+use crate::apis::cluster_api::wire::{PAUSED_ANNOTATION, VERSIONS};
+use crate::apis::kubernetes::meta::CONDITION_KEYS;
 use crate::fields::Field::{self, Part, Values};
 use crate::model::{IfBroken, Origin, Resource, Scope};
-use crate::sources::kubernetes::meta::CONDITION_KEYS;
+use crate::sources::deckhouse_machines;
+
+/// magnum-capi-helm labels an object with the name of its Magnum node group.
+pub const HELM_GROUP_LABEL: &str = "capi.stackhpc.com/node-group";
 
 pub const METADATA: Field = Part(
     "metadata",
@@ -31,7 +35,7 @@ pub const METADATA: Field = Part(
                 "topology.cluster.x-k8s.io/deployment-name",
                 "topology.cluster.x-k8s.io/pool-name",
                 "topology.cluster.x-k8s.io/owned",
-                "capi.stackhpc.com/node-group",
+                HELM_GROUP_LABEL,
             ])],
         ),
         Part(
@@ -80,7 +84,7 @@ pub const fn origin(
         versions: VERSIONS,
         kind,
         plural,
-        scope: Scope::OtherNamespaces(DECKHOUSE_NAMESPACE),
+        scope: Scope::OtherNamespaces(deckhouse_machines::NAMESPACE),
         command,
     })
 }

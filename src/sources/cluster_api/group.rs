@@ -12,11 +12,11 @@ use super::owned::{self, OwnedObjects};
 use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
 use super::required;
 use super::size::Limits;
+use crate::apis::kubernetes::describe_command;
 use crate::model::{
     Broken, CountedNodes, Group, Instance, Node, Placement, ReachedBy, Size, Snapshot, State,
     Status, StatusField, Storage, count,
 };
-use crate::sources::kubernetes::describe_command;
 use crate::time::Time;
 
 pub const NAME: &str = "cluster-api";

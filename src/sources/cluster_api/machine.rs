@@ -4,14 +4,15 @@ use chrono::TimeDelta;
 
 use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
 use super::owner::{OwnerId, OwnerKind};
-use super::progress::Progress;
 use super::stand_in::{self, NodeState};
-use super::wire::{API_GROUP, InfrastructureRef, MachineSpec, Wire};
+use crate::apis::cluster_api::progress::Progress;
+use crate::apis::cluster_api::wire::{API_GROUP, InfrastructureRef, Labels, MachineSpec, Wire};
+use crate::apis::kubernetes::meta::TYPE;
 use crate::decode::Json;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
 use crate::model::{Decoded, Decoder, DeletionStage, Kind, Node, Object, Reason, StatusField};
-use crate::sources::kubernetes::meta::TYPE;
+use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 use crate::time::Time;
 
@@ -95,13 +96,14 @@ pub struct Machine {
 
 fn decode(json: &Json) -> Decoded {
     let mut wire: Wire<MachineSpec> = json.parse()?;
-    if wire.belongs_to_deckhouse() {
+    if belongs_to_deckhouse(&wire, json)? {
         return Ok(None);
     }
     let name = wire.metadata.take_name()?;
     let deleting_since = wire.metadata.deletion_timestamp.time();
-    let cluster = non_empty(wire.spec.cluster_name.clone())
-        .unwrap_or_else(|| wire.metadata.labels.cluster.clone());
+    let labels = wire.labels(json)?;
+    let cluster =
+        non_empty(wire.spec.cluster_name.clone()).unwrap_or_else(|| labels.cluster.clone());
     let zone = non_empty(wire.spec.failure_domain.clone())
         .or(non_empty(wire.status.failure_domain.clone()));
     let progress = Progress::of(&wire);
@@ -137,10 +139,10 @@ fn decode(json: &Json) -> Decoded {
         .new_condition("UpToDate")
         .filter(|condition| condition.is_true() || condition.is_false());
     let machine = Machine {
-        owner: owner_of(&wire, &cluster),
+        owner: owner_of(&wire, &labels, &cluster),
         cluster,
         machine_set: non_empty(wire.metadata.owner_name("MachineSet"))
-            .unwrap_or_else(|| wire.metadata.labels.set.clone()),
+            .unwrap_or_else(|| labels.set.clone()),
         created: wire.metadata.creation_timestamp.time(),
         deleting_since,
         has_joined: !wire.status.node_ref.name.is_empty(),
@@ -183,8 +185,8 @@ fn drain_timeout(spec: &MachineSpec) -> Option<TimeDelta> {
 }
 
 /// An owner reference comes before a label, in which a long name is replaced by its hash.
-fn owner_of(wire: &Wire<MachineSpec>, cluster: &str) -> OwnerId {
-    let (labels, references) = (&wire.metadata.labels, &wire.metadata.owner_references);
+fn owner_of(wire: &Wire<MachineSpec>, labels: &Labels, cluster: &str) -> OwnerId {
+    let references = &wire.metadata.owner_references;
     // The Cluster adopts a Machine that has no other owner.
     let mut owners = references.iter().filter(|owner| owner.kind != "Cluster");
     let owner = owners
@@ -205,9 +207,7 @@ fn owner_of(wire: &Wire<MachineSpec>, cluster: &str) -> OwnerId {
         None => (OwnerKind::Cluster, cluster),
     };
     let kind = match kind {
-        OwnerKind::Other(kind) if labels.is_control_plane.is_some() => {
-            OwnerKind::OtherControlPlane(kind)
-        }
+        OwnerKind::Other(kind) if labels.is_control_plane => OwnerKind::OtherControlPlane(kind),
         kind => kind,
     };
     OwnerId {

@@ -1,20 +1,15 @@
 //! Cluster API's MachineDeployments, MachinePools and control planes. Its controllers own their status.
-//!
-//! Deckhouse runs some of its machines on it, and reads them with `wire` and `progress`.
 
 mod cluster;
 mod diagnose;
 mod fields;
 mod group;
 mod machine;
-pub mod node_owner;
 mod owned;
 mod owner;
-pub mod progress;
 mod required;
 mod size;
 mod stand_in;
-pub mod wire;
 
 use super::source::{NodeUse, Source};
 use crate::model::Snapshot;

@@ -1,14 +1,15 @@
 //! The objects that own Machines: MachineDeployments, MachineSets, MachinePools and control planes.
 
-use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
+use super::fields::{HELM_GROUP_LABEL, METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
 use super::size::{self, Limits};
-use super::wire::{API_GROUP, OwnerSpec, Wire};
+use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
+use crate::apis::kubernetes::describe_command;
+use crate::apis::kubernetes::meta::{Condition, TYPE};
 use crate::decode::{DecodeError, Json};
 use crate::failure::{Failure, Operation};
 use crate::fields::Field::{self, Part, Values};
 use crate::model::{CountedNodes, Decoded, Decoder, Kind, Object, Reason, StatusField, count};
-use crate::sources::kubernetes::describe_command;
-use crate::sources::kubernetes::meta::{Condition, TYPE};
+use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 use crate::time::Time;
 
@@ -244,7 +245,7 @@ pub struct Pool {
 
 fn decode(json: &Json, kind: OwnerKind) -> Decoded {
     let mut wire: Wire<OwnerSpec> = json.parse()?;
-    if wire.belongs_to_deckhouse() {
+    if belongs_to_deckhouse(&wire, json)? {
         return Ok(None);
     }
     let id = OwnerId {
@@ -258,7 +259,7 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
         status,
         ..
     } = &wire;
-    let labels = &metadata.labels;
+    let labels = wire.labels(json)?;
     let first_set = |texts: &[&String]| {
         texts
             .iter()
@@ -296,9 +297,9 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
         alias: first_set(&[
             &labels.topology_deployment,
             &labels.topology_pool,
-            &labels.magnum_group,
+            &metadata.labels.as_labels(json).text(HELM_GROUP_LABEL)?,
         ]),
-        is_of_topology: labels.is_of_topology.is_some()
+        is_of_topology: labels.is_of_topology
             || !labels.topology_deployment.is_empty()
             || !labels.topology_pool.is_empty(),
         desired,

@@ -1,6 +1,6 @@
 //! How large a group should be, and how many of its machines a rollout may take away.
 
-use super::wire::{Annotations, OwnerSpec, Wire};
+use crate::apis::cluster_api::wire::{Annotations, OwnerSpec, Wire};
 use crate::decode::{DecodeError, Raw, unquoted};
 use crate::model::saturate;
 

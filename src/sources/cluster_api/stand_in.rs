@@ -2,12 +2,12 @@
 
 use chrono::TimeDelta;
 
-use super::wire::{API_GROUP, MachineSpec, Wire};
+use crate::apis::cluster_api::wire::{API_GROUP, MachineSpec, Wire};
+use crate::apis::kubernetes::describe_command;
+use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::quotable;
 use crate::model::{Node, Problem, Reason, StandIn};
-use crate::sources::kubernetes::describe_command;
-use crate::sources::kubernetes::meta::Condition;
 use crate::time::Time;
 
 /// How long a Machine may take to get a Ready Node.

@@ -1,18 +1,19 @@
 //! The MachineDeployments and Machines of Cluster API that belong to NodeGroups.
 
 use super::machine::{
-    Api, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment, NAMESPACE,
-    SKIP_LABELLED_GROUP,
+    Api, DEPLOYMENT_GROUP_LABEL, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment,
+    NAMESPACE, SKIP_LABELLED_GROUP,
 };
+use crate::apis::cluster_api::progress::Progress;
+use crate::apis::cluster_api::wire::{
+    API_GROUP, MachineSpec, OwnerSpec, PAUSED_ANNOTATION, VERSIONS, Wire,
+};
+use crate::apis::kubernetes::meta::{CONDITION_KEYS, LIFETIME, NAME, TYPE};
 use crate::decode::Json;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{Decoded, Decoder, Kind, Object, Origin, Resource, Scope, StatusField};
-use crate::sources::cluster_api::progress::Progress;
-use crate::sources::cluster_api::wire::{
-    API_GROUP, MachineSpec, OwnerSpec, PAUSED_ANNOTATION, VERSIONS, Wire,
-};
-use crate::sources::kubernetes::meta::{CONDITION_KEYS, LIFETIME, NAME, TYPE};
+use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 
 const FAILURE_FIELDS: &[Field] = &[
@@ -100,7 +101,7 @@ pub static MACHINE: Kind = Kind {
 
 fn decode_deployment(json: &Json) -> Decoded {
     let mut wire: Wire<OwnerSpec> = json.parse()?;
-    if !wire.belongs_to_deckhouse() {
+    if !belongs_to_deckhouse(&wire, json)? {
         return Ok(None);
     }
     let status = &wire.status;
@@ -112,7 +113,12 @@ fn decode_deployment(json: &Json) -> Decoded {
         has_outdated_machines: status.replicas.unwrap_or(0) > up_to_date.unwrap_or(0),
         api: Api::ClusterApi,
         name: wire.metadata.take_name()?,
-        group: non_empty(wire.metadata.labels.deckhouse_group),
+        group: non_empty(
+            wire.metadata
+                .labels
+                .as_labels(json)
+                .text(DEPLOYMENT_GROUP_LABEL)?,
+        ),
         zone: non_empty(wire.spec.template.spec.failure_domain),
         replicas: wire.spec.replicas.unwrap_or(0),
         is_paused: wire.spec.paused || wire.metadata.annotations.paused.is_some(),
@@ -123,7 +129,7 @@ fn decode_deployment(json: &Json) -> Decoded {
 
 fn decode_machine(json: &Json) -> Decoded {
     let mut wire: Wire<MachineSpec> = json.parse()?;
-    if !wire.belongs_to_deckhouse() {
+    if !belongs_to_deckhouse(&wire, json)? {
         return Ok(None);
     }
     let name = wire.metadata.take_name()?;
@@ -137,7 +143,12 @@ fn decode_machine(json: &Json) -> Decoded {
         name,
         infrastructure: wire.spec.infrastructure_ref,
         machine_set: wire.metadata.owner_name("MachineSet"),
-        group: non_empty(wire.metadata.labels.deckhouse_group),
+        group: non_empty(
+            wire.metadata
+                .labels
+                .as_labels(json)
+                .text(DEPLOYMENT_GROUP_LABEL)?,
+        ),
         provider_id: wire.spec.provider_id,
         node_name: wire.status.node_ref.name,
         created: wire.metadata.creation_timestamp.time(),

@@ -6,6 +6,8 @@ use serde::Deserialize;
 
 use super::machine::{Machine, NAMESPACE};
 use super::update::Marks;
+use crate::apis::collection::Query;
+use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
 use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
@@ -13,8 +15,6 @@ use crate::fields::Test;
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Reason, Resource, Scope, Snapshot,
 };
-use crate::sources::collection::Query;
-use crate::sources::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
 use crate::time::Time;
 
 const NOT_TRUE: Field = Matching(

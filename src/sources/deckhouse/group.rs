@@ -9,11 +9,11 @@ use super::node_group::{GROUP_LABEL, NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
 use super::{capi, diagnose, engine, instances, mcm, synced};
+use crate::apis::kubernetes::nodes_by_label;
 use crate::model::{
     Code, ConditionType, Finding, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot,
     StatusField, StatusObject, Storage, count, saturate,
 };
-use crate::sources::kubernetes::nodes_by_label;
 use crate::text::counted;
 use crate::time::Time;
 

@@ -1,18 +1,20 @@
 //! MachineDeployments and Machines, free of the API that they came from.
 
+use crate::apis::cluster_api::wire::InfrastructureRef;
 use crate::failure::Failure;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{DeletionStage, IfBroken, Object, Reason, Snapshot};
-use crate::sources::cluster_api::wire::InfrastructureRef;
 use crate::time::Time;
 
-pub use crate::sources::cluster_api::wire::DECKHOUSE_NAMESPACE as NAMESPACE;
+pub use crate::sources::deckhouse_machines::{DEPLOYMENT_GROUP_LABEL, NAMESPACE};
 
-pub const GROUP_LABEL_FIELD: Field =
-    Part("metadata", &[Part("labels", &[Values(&["node-group"])])]);
+pub const GROUP_LABEL_FIELD: Field = Part(
+    "metadata",
+    &[Part("labels", &[Values(&[DEPLOYMENT_GROUP_LABEL])])],
+);
 pub const SKIP_LABELLED_GROUP: IfBroken =
-    IfBroken::SkipGroupAt(&[&["metadata", "labels", "node-group"]]);
+    IfBroken::SkipGroupAt(&[&["metadata", "labels", DEPLOYMENT_GROUP_LABEL]]);
 pub const MACHINE_SET_FIELD: Field = Part(
     "metadata",
     &[Matching(

@@ -19,8 +19,8 @@ mod windows;
 
 use std::collections::BTreeMap;
 
-use super::kubernetes::{EVENT, NODE};
 use super::source::{Binding, HookSpec, NodeUse, Reference, Source, Switch};
+use crate::apis::kubernetes::{EVENT, NODE};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
 use crate::model::{Node, Snapshot};
@@ -120,6 +120,7 @@ pub static SOURCE: Source = Source {
         metric_group: "nodegroup-status",
         node_label: Some(GROUP_LABEL),
         runs_on_events: true,
+        calls_openstack: false,
         collect: |_, _| Ok(()),
     }),
     ..Source::new(NAME, group::groups)

@@ -7,12 +7,12 @@ use strum::VariantNames;
 
 use super::managers;
 use super::update::Approval;
+use crate::apis::kubernetes::meta::TYPE;
 use crate::decode::{DecodeError, Json, Raw, required, unquoted};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, Status, StatusField,
 };
-use crate::sources::kubernetes::meta::TYPE;
 use crate::time::{Stamp, Time};
 
 /// On its Nodes.

@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::machine::NAMESPACE;
+use crate::apis::kubernetes::meta::{Meta, NAME, TYPE};
 use crate::decode::{DecodeError, Dialect, Json, Raw, Str};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
 };
-use crate::sources::kubernetes::meta::{Meta, NAME, TYPE};
 
 const ZONE_SCOPE: Scope = Scope::Named {
     namespace: "kube-system",

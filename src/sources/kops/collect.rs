@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::nova::{SERVER, SERVER_GROUP};
 use super::specs::{CLUSTER, CLUSTER_LABEL, INSTANCE_GROUP};
+use crate::apis::collection::{ClientError, Collection, Host};
+use crate::apis::openstack::client::{MAX_REASONS, OpenStack, text};
 use crate::fields::Fields;
 use crate::input;
-use crate::sources::collection::{ClientError, Collection, Host};
-use crate::sources::openstack::client::{MAX_REASONS, OpenStack, text};
 
 pub fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str, spec: Option<&Path>) {
     match objects_of(host, cluster, spec) {

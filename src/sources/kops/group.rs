@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::names::{self, Names};
 use super::nova::{self, SERVER, Server, ServerGroup, ServerMetadata};
 use super::specs::{CLUSTER, Cluster, InstanceGroup, Role};
+use crate::apis::kubernetes::nodes_by_label;
+use crate::apis::openstack::{NodesByServer, orphan_nodes, provider_id};
 use crate::failure::{Class, Failure, Operation};
 use crate::model::{
     Advice, Code, Finding, Group, Instance, Node, ReachedBy, Requirement, Size, Snapshot, State,
     StatusField, count,
 };
-use crate::sources::kubernetes::nodes_by_label;
-use crate::sources::openstack::{NodesByServer, orphan_nodes, provider_id};
 use crate::text::{counted, shell_word};
 
 pub const NAME: &str = "kops";

@@ -11,9 +11,9 @@ pub use group::{KopsGroup, resolve};
 
 use std::path::PathBuf;
 
-use super::kubernetes::{EVENT, NODE, STATUS_MAP};
-use super::openstack::errors::{self, ERROR_REPLY, Service};
 use super::source::{Binding, HookSpec, NodeUse, Source};
+use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
+use crate::apis::openstack::errors::{self, ERROR_REPLY, Service};
 use crate::fields::Field::{Part, Values};
 use crate::input::Comparison;
 use crate::model::{Group, Snapshot};
@@ -62,6 +62,7 @@ pub static SOURCE: Source = Source {
         metric_group: "nodegroup-status-kops",
         node_label: None,
         runs_on_events: false,
+        calls_openstack: true,
         collect: |host, collection| {
             let spec = host
                 .variable("NODEGROUP_STATUS_KOPS_SPEC")

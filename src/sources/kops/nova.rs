@@ -3,13 +3,13 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::apis::openstack::errors::{LIST_SERVER_GROUPS, LIST_SERVERS};
 use crate::decode::{DecodeError, Json, required};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Presence, Shape, Snapshot,
     StatusField,
 };
-use crate::sources::openstack::errors::{LIST_SERVER_GROUPS, LIST_SERVERS};
 use crate::time::Stamp;
 
 pub static SERVER: Kind = Kind {

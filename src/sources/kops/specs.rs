@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::apis::kubernetes::meta::{Meta, TYPE};
 use crate::decode::{DecodeError, Json, Raw};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
 };
-use crate::sources::kubernetes::meta::{Meta, TYPE};
 
 pub const CLUSTER_LABEL: &str = "kops.k8s.io/cluster";
 

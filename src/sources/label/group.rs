@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::keys::{DECKHOUSE_LABEL, membership};
+use crate::apis::kubernetes::NODE;
 use crate::model::{
     Code, Finding, Group, Member, Node, Requirement, Snapshot, StatusField, Storage,
 };
-use crate::sources::kubernetes::NODE;
 use crate::status::is_in_grace;
 use crate::text::counted;
 use crate::time::Time;

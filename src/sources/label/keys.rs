@@ -1,7 +1,7 @@
 //! Which group a Node says that it is in.
 
+use crate::apis::cluster_api::node_owner::NodeOwner;
 use crate::model::Node;
-use crate::sources::cluster_api::node_owner::NodeOwner;
 
 /// The first that a Node has wins. Karpenter's Nodes may carry their platform's label too.
 pub const PLATFORM_LABELS: &[&str] = &[

@@ -3,8 +3,8 @@
 mod group;
 mod keys;
 
-use super::cluster_api::node_owner;
 use super::source::{NodeUse, Source};
+use crate::apis::cluster_api::node_owner;
 use crate::fields::Field::{Part, Values};
 use crate::model::{Node, Snapshot};
 

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::decode::{CLUSTER, NODE_GROUP, RESOURCE, STACK};
 use super::documents::{CHECK_FAILED, MINIONS, index_of};
-use crate::sources::collection::{ClientError, Collection, Host};
-use crate::sources::openstack::client::{MAX_REASONS, OpenStack, text};
-use crate::sources::openstack::is_uuid;
+use crate::apis::collection::{ClientError, Collection, Host};
+use crate::apis::openstack::client::{MAX_REASONS, OpenStack, text};
+use crate::apis::openstack::is_uuid;
 
 pub fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str) {
     let client = OpenStack(host);

@@ -9,11 +9,11 @@ use super::documents::{
     Autoscaling, CHECK_FAILED, Cluster, LooseRefsMap, MINIONS, NODE_CONFIG, NodeGroup,
     RecentDeletions, RefsMap, Resource, SERVERS, Stack, id_key, index_of,
 };
+use crate::apis::openstack::errors::{LIST_NODE_GROUPS, LIST_RESOURCES};
 use crate::decode::{DecodeError, Json, Raw, Str, required};
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
-use crate::sources::openstack::errors::{LIST_NODE_GROUPS, LIST_RESOURCES};
 use crate::time::Stamp;
 
 const LABELS: Field = Part(

@@ -6,13 +6,13 @@ use chrono::TimeDelta;
 
 use super::documents::{Cluster, NodeGroup};
 use super::minion::has_version;
+use crate::apis::kubernetes::{NODE, nodes_by_label};
+use crate::apis::openstack::is_uuid;
 use crate::failure::{Failure, Operation};
 use crate::model::{
     Code, Finding, Group, Instance, Node, ReachedBy, Requirement, Size, Snapshot, State,
     StatusField,
 };
-use crate::sources::kubernetes::{NODE, nodes_by_label};
-use crate::sources::openstack::is_uuid;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 

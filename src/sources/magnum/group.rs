@@ -10,12 +10,12 @@ use super::drivers::{self, Driver, LabelledNodes};
 use super::failed_checks::{self, FailedCheck};
 use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
+use crate::apis::kubernetes::nodes_by_label;
+use crate::apis::openstack::{NodesByServer, errors, orphan_nodes};
 use crate::model::{
     Advice, Code, Finding, Group, Instance, Node, Presence, ReachedBy, Requirement, Size, Snapshot,
     State, StatusField,
 };
-use crate::sources::kubernetes::nodes_by_label;
-use crate::sources::openstack::{NodesByServer, errors, orphan_nodes};
 use crate::text::shell_word;
 use crate::time::Time;
 

@@ -2,10 +2,10 @@
 
 use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, Resources, SERVERS};
 use super::stacks::MinionsStack;
+use crate::apis::openstack::{NodesByServer, is_uuid, provider_id};
 use crate::failure::{Failure, Operation};
 use crate::model::Node;
 use crate::model::{Instance, State};
-use crate::sources::openstack::{NodesByServer, is_uuid, provider_id};
 
 pub struct Minion<'a, 'b> {
     pub group: &'a NodeGroup,

@@ -12,9 +12,9 @@ mod stacks;
 
 pub use group::{MagnumGroup, is_stand_in, names_master_group, resolve};
 
-use super::kubernetes::{EVENT, NODE, STATUS_MAP};
-use super::openstack::errors::{self, ERROR_REPLY, Service};
 use super::source::{Binding, HookSpec, NodeUse, Reference, Source};
+use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
+use crate::apis::openstack::errors::{self, ERROR_REPLY, Service};
 use crate::fields::Field::{Part, Values};
 use crate::input::Comparison;
 use crate::model::{Group, Node, Snapshot};
@@ -74,6 +74,7 @@ pub static SOURCE: Source = Source {
         metric_group: "nodegroup-status-magnum",
         node_label: None,
         runs_on_events: false,
+        calls_openstack: true,
         collect: |host, collection| {
             collect::gather(
                 host,

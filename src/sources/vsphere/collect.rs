@@ -9,12 +9,12 @@ use serde_json::Value;
 use super::files::{CONFIG_FILE, Config, Login, STATE_FILE, State};
 use super::marks;
 use super::vm::VM;
+use crate::apis::collection::{ClientError, Collection, Host};
 use crate::decode::{Dialect, Json};
 use crate::fields::Fields;
 use crate::input;
 use crate::model::{Node, Snapshot};
 use crate::plan::plain_name;
-use crate::sources::collection::{ClientError, Collection, Host};
 
 /// govc prints every property of a VM, some 60 KB.
 const VMS_PER_CALL: usize = 100;

@@ -10,12 +10,12 @@ use super::files::{
 use super::managed::{MANAGED_NODE, ManagedNode, SizeLimits};
 use super::marks;
 use super::members::{Lookup, Member, Members};
+use crate::apis::kubernetes::NODE;
 use crate::model::{
     Code, Finding, Group, Instance, Node, Presence, ReachedBy, Requirement, Size, Snapshot, State,
     StatusField, StatusMap, count,
 };
 use crate::plan::StaticSpec;
-use crate::sources::kubernetes::NODE;
 use crate::text::some_names;
 
 pub const NAME: &str = "vsphere";

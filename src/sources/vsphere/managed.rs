@@ -3,13 +3,13 @@
 use serde::Deserialize;
 
 use super::files::{Interface, MachineSize};
+use crate::apis::kubernetes::meta::{LIFETIME, Meta, TYPE};
 use crate::decode::Json;
 use crate::failure::{Failure, Operation};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
 };
-use crate::sources::kubernetes::meta::{LIFETIME, Meta, TYPE};
 use crate::time::{Stamp, Time};
 
 pub static MANAGED_NODE: Kind = Kind {

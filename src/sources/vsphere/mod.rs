@@ -13,8 +13,8 @@ pub use files::MachineSize;
 pub use group::{VsphereGroup, resolve};
 pub use managed::{ManagedNode, SizeLimits};
 
-use super::kubernetes::{EVENT, NODE, STATUS_MAP};
 use super::source::{Binding, HookSpec, NodeUse, Reference, Source, Switch};
+use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
 use crate::input::Comparison;
 use crate::model::{Group, Node, Snapshot, StatusField};
 use crate::time::Time;
@@ -59,6 +59,7 @@ pub static SOURCE: Source = Source {
         metric_group: "nodegroup-status-vsphere",
         node_label: None,
         runs_on_events: true,
+        calls_openstack: false,
         collect: collect::files_for_hook,
     }),
     ..Source::new(NAME, groups)

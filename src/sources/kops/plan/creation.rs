@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::{Microversion, Planner};
+use crate::apis::openstack;
 use crate::plan::shell::call;
 use crate::plan::{Plan, Planned, Script, Step, plain_name};
 use crate::sources::kops::group::KopsGroup;
 use crate::sources::kops::names;
 use crate::sources::kops::nova::{self, SERVER_GROUP};
 use crate::sources::kops::specs::Role;
-use crate::sources::openstack;
 use crate::text::shell_word;
 
 impl Planner<'_> {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Planner;
+use crate::apis::openstack;
 use crate::model::Instance;
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{assign_lines, call, command};
@@ -13,7 +14,6 @@ use crate::plan::{
 use crate::sources::kops::group::KopsGroup;
 use crate::sources::kops::nova::Server;
 use crate::sources::kops::specs::Role;
-use crate::sources::openstack;
 
 impl<'a> Planner<'a> {
     /// `servers` is sorted by index. `surplus` counts servers that are yet to be created.

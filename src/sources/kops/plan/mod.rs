@@ -13,6 +13,7 @@ pub use microversion::Microversion;
 use super::group::{KopsGroup, NAME};
 use super::nova::{self, SERVER_GROUP, Server, ServerGroup};
 use super::specs::Role;
+use crate::apis::openstack::NodesByServer;
 use crate::model::{Instance, State};
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
@@ -20,7 +21,6 @@ use crate::plan::select::Candidate;
 use crate::plan::shell::call;
 use crate::plan::working::Evidence;
 use crate::plan::{Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Task, procedure};
-use crate::sources::openstack::NodesByServer;
 use crate::text::some_names;
 
 const HELPERS: &[&str] = &[

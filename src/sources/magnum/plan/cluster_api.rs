@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{resize, same_size};
+use crate::apis::openstack::is_uuid;
 use crate::model::{Instance, Node};
 use crate::plan::cluster::{self, Witnesses, id_of};
 use crate::plan::procedure::{Departure, Host, Procedure};
@@ -10,7 +11,6 @@ use crate::plan::shell::call;
 use crate::plan::{Check, CheckKind, Plan, Planned, Reason, Removal, Task, plain_name};
 use crate::sources::magnum::drivers::{Driver, OWNER_ANNOTATION};
 use crate::sources::magnum::group::MagnumGroup;
-use crate::sources::openstack::is_uuid;
 
 /// `plan` has the sizes, which differ.
 pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned<()> {

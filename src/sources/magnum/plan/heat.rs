@@ -4,12 +4,12 @@
 use serde_json::json;
 
 use super::{resize, same_size};
+use crate::apis::kubernetes::NODE;
 use crate::model::{Instance, Node, Snapshot, State};
 use crate::plan::cluster::{self, Witnesses};
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{call, command};
 use crate::plan::{Check, CheckKind, Plan, Planned, Reason, Removal, Task, plain_name};
-use crate::sources::kubernetes::NODE;
 use crate::sources::magnum::failed_checks::FailedCheck;
 use crate::sources::magnum::group::MagnumGroup;
 use crate::text::some_names;

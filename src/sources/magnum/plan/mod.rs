@@ -10,13 +10,13 @@ pub use discovery::Discovery;
 
 use super::drivers::Driver;
 use super::group::{MagnumGroup, NAME};
+use crate::apis::openstack;
 use crate::model::{Snapshot, State};
 use crate::plan::select::Candidate;
 use crate::plan::shell::{call, command, flags};
 use crate::plan::{
     Change, Check, CheckKind, Plan, Planned, Step, Task, cluster, plain_name, procedure,
 };
-use crate::sources::openstack;
 
 const HELPERS: &[&str] = &[
     cluster::HELPERS,

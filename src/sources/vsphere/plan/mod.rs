@@ -24,6 +24,7 @@ use super::group::{HOW_TO_TELL_MEMBERSHIP, LimitsFrom, NAME, VsphereGroup};
 use super::managed::SizeLimits;
 use super::marks::vm_uuid_of;
 use super::members::Member;
+use crate::apis::kubernetes::NODE;
 use crate::model::Instance;
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
@@ -32,7 +33,6 @@ use crate::plan::working::{Evidence, WorkingMachines};
 use crate::plan::{
     Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Step, Task, procedure,
 };
-use crate::sources::kubernetes::NODE;
 use crate::text::some_names;
 use addresses::Addresses;
 use admission::Admission;

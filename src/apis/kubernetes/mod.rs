@@ -7,6 +7,7 @@ mod node;
 mod pods;
 mod quantity;
 mod stored;
+pub mod tags;
 
 pub use cordons::CORDON_FIELDS;
 pub use events::{CLUSTER_EVENT, is_foreign_event};

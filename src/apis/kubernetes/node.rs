@@ -1,22 +1,21 @@
 //! Decodes a Node. Of its labels and annotations, only those that some source lists are kept.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::cordons;
 use super::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE};
 use super::quantity;
-use crate::decode::{DecodeError, Json, Raw, Str};
+use super::tags::RawTags;
+use crate::decode::{Json, Raw, Str};
 use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, TextWithout, Values};
 use crate::fields::{Fields, Test};
 use crate::input::{Comparison, Facts};
 use crate::model::{
     Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Problem, Resource,
-    Scope, Snapshot, StatusField, Tags, Taint,
+    Scope, Snapshot, StatusField, Taint,
 };
 use crate::time::{Stamp, Time};
 
@@ -194,8 +193,8 @@ fn decode(json: &Json, fields: &Fields) -> Decoded {
         uid: metadata.uid,
         created: metadata.creation_timestamp.time(),
         deleting_since: metadata.deletion_timestamp.time(),
-        labels: metadata.labels.keep(json, fields, "labels")?,
-        annotations: metadata.annotations.keep(json, fields, "annotations")?,
+        labels: metadata.labels.as_labels(json).keep(fields)?,
+        annotations: metadata.annotations.as_annotations(json).keep(fields)?,
         provider_id: spec.provider_id,
         cordoned: spec.unschedulable,
         kubelet_version: status.node_info.kubelet_version,
@@ -286,50 +285,4 @@ fn means_harm(condition: &str) -> bool {
         "Corrupt",
     ];
     WORDS.iter().any(|word| condition.contains(word))
-}
-
-/// Labels or annotations whose values are not decoded yet. Most never are.
-#[derive(Default)]
-struct RawTags<'a>(Vec<(Str<'a>, Raw<'a>)>);
-
-impl<'a> RawTags<'a> {
-    fn keep(self, json: &Json<'a>, fields: &Fields, field: &str) -> Result<Tags, DecodeError> {
-        let Some(wanted) = fields
-            .part("metadata")
-            .and_then(|metadata| metadata.part(field))
-        else {
-            return Ok(Tags::default());
-        };
-        let mut tags = Vec::new();
-        for (key, raw) in self.0.iter().filter(|(key, _)| wanted.has(key)) {
-            let value: Result<Option<String>, _> = json.part(raw).parse();
-            if let Some(value) =
-                value.map_err(|error| error.under(&format!("metadata.{field}.{}", &**key)))?
-            {
-                tags.push((&**key, value));
-            }
-        }
-        Ok(tags.into_iter().collect())
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for RawTags<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de: 'a, 'a> Visitor<'de> for RawTags<'a> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        while let Some(entry) = entries.next_entry()? {
-            self.0.push(entry);
-        }
-        Ok(self)
-    }
 }

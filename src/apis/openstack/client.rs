@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::apis::collection::{ClientError, Host};
 use crate::fields::{Field, Fields};
-use crate::sources::collection::{ClientError, Host};
 
 /// The client's lists leave out why something failed, and each reason costs a call of a second or so.
 pub const MAX_REASONS: usize = 20;

@@ -1,10 +1,10 @@
 //! What a Machine's conditions say: whether it has failed, what it waits for, and how far its deletion has got.
 
 use super::wire::{MachineSpec, Wire};
+use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::model::{DeletionStage, Reason};
-use crate::sources::kubernetes::meta::Condition;
 
 /// These are False when all is well.
 const NEGATIVE_CONDITIONS: [&str; 5] = [

@@ -2,13 +2,12 @@
 
 use serde::Deserialize;
 
-use crate::decode::{Raw, Str};
-use crate::sources::kubernetes::meta::{Condition, Meta};
+use crate::apis::kubernetes::meta::{Condition, Meta};
+use crate::apis::kubernetes::tags::RawTags;
+use crate::decode::{DecodeError, Json, Raw, Str};
 
 pub const API_GROUP: &str = "cluster.x-k8s.io";
 pub const VERSIONS: &[&str] = &["v1beta1", "v1beta2"];
-/// The objects in it belong to Deckhouse's NodeGroups.
-pub const DECKHOUSE_NAMESPACE: &str = "d8-cloud-instance-manager";
 pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";
 
 #[derive(Default, Deserialize)]
@@ -16,38 +15,22 @@ pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";
 pub struct Wire<'a, Spec: Default> {
     #[serde(borrow)]
     api_version: Str<'a>,
-    pub metadata: Meta<'a, Labels, Annotations>,
+    pub metadata: Meta<'a, RawTags<'a>, Annotations>,
     pub spec: Spec,
     pub status: Status<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+/// The labels that Cluster API itself sets. A text is empty if the object does not have the label.
 pub struct Labels {
-    #[serde(rename = "node-group")]
-    pub deckhouse_group: String,
-    #[serde(rename = "cluster.x-k8s.io/cluster-name")]
     pub cluster: String,
-    #[serde(rename = "cluster.x-k8s.io/deployment-name")]
     pub deployment: String,
-    #[serde(rename = "cluster.x-k8s.io/set-name")]
     pub set: String,
-    #[serde(rename = "cluster.x-k8s.io/pool-name")]
     pub pool: String,
-    #[serde(rename = "cluster.x-k8s.io/control-plane-name")]
     pub control_plane: String,
-    /// Its value is empty.
-    #[serde(rename = "cluster.x-k8s.io/control-plane")]
-    pub is_control_plane: Option<String>,
-    #[serde(rename = "topology.cluster.x-k8s.io/deployment-name")]
+    pub is_control_plane: bool,
     pub topology_deployment: String,
-    #[serde(rename = "topology.cluster.x-k8s.io/pool-name")]
     pub topology_pool: String,
-    #[serde(rename = "topology.cluster.x-k8s.io/owned")]
-    pub is_of_topology: Option<String>,
-    /// From magnum-capi-helm.
-    #[serde(rename = "capi.stackhpc.com/node-group")]
-    pub magnum_group: String,
+    pub is_of_topology: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -186,13 +169,19 @@ pub struct NodeInfo {
 }
 
 impl<'a, Spec: Default> Wire<'a, Spec> {
-    /// An object that was written by hand may have no namespace.
-    pub fn belongs_to_deckhouse(&self) -> bool {
-        let Meta {
-            namespace, labels, ..
-        } = &self.metadata;
-        *namespace == DECKHOUSE_NAMESPACE
-            || namespace.is_empty() && !labels.deckhouse_group.is_empty()
+    pub fn labels(&self, json: &Json<'a>) -> Result<Labels, DecodeError> {
+        let labels = self.metadata.labels.as_labels(json);
+        Ok(Labels {
+            cluster: labels.text("cluster.x-k8s.io/cluster-name")?,
+            deployment: labels.text("cluster.x-k8s.io/deployment-name")?,
+            set: labels.text("cluster.x-k8s.io/set-name")?,
+            pool: labels.text("cluster.x-k8s.io/pool-name")?,
+            control_plane: labels.text("cluster.x-k8s.io/control-plane-name")?,
+            is_control_plane: labels.get("cluster.x-k8s.io/control-plane")?.is_some(),
+            topology_deployment: labels.text("topology.cluster.x-k8s.io/deployment-name")?,
+            topology_pool: labels.text("topology.cluster.x-k8s.io/pool-name")?,
+            is_of_topology: labels.get("topology.cluster.x-k8s.io/owned")?.is_some(),
+        })
     }
 
     fn is_old_version(&self) -> bool {

@@ -8,13 +8,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::source::Source;
 use crate::model::{Code, Finding, Node, Snapshot};
 use crate::plan::Request;
-
-pub fn is_used_by(source: &Source) -> bool {
-    source.other_kinds.contains(&&errors::ERROR_REPLY)
-}
 
 pub fn is_uuid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
