@@ -28,7 +28,7 @@ pub trait Host {
 
 /// Which objects of a kind to list.
 #[derive(Default)]
-pub struct Query {
+pub struct ListQuery {
     pub label_selector: String,
     pub field_selector: String,
     /// For a resource that stands for several kinds.

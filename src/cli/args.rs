@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
 use crate::collect::{CollectArgs, Grouping};
 use crate::hook::{self, Mode, Operator};
-use crate::output::jsonpath::Query;
+use crate::output::jsonpath::JsonPathQuery;
 use crate::plan::StaticSpec;
 use crate::sources::kops::plan::Microversion;
 use crate::sources::magnum::plan::Discovery;
@@ -261,7 +261,7 @@ pub enum StatusFormat {
     Json,
     Ops,
     Prometheus,
-    JsonPath(Query),
+    JsonPath(JsonPathQuery),
 }
 
 #[derive(Clone)]
@@ -269,14 +269,14 @@ pub enum ExplainFormat {
     Text,
     Markdown,
     Json,
-    JsonPath(Query),
+    JsonPath(JsonPathQuery),
 }
 
 #[derive(Clone)]
 pub enum PlanFormat {
     Json,
     Shell,
-    JsonPath(Query),
+    JsonPath(JsonPathQuery),
 }
 
 fn parse_status_format(text: &str) -> Result<StatusFormat, String> {
@@ -305,8 +305,8 @@ fn parse_plan_format(text: &str) -> Result<PlanFormat, String> {
     }
 }
 
-fn parse_query(text: &str, others: &str) -> Result<Query, String> {
-    Query::parse(
+fn parse_query(text: &str, others: &str) -> Result<JsonPathQuery, String> {
+    JsonPathQuery::parse(
         text.strip_prefix("jsonpath=")
             .ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?,
     )

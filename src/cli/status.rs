@@ -20,15 +20,15 @@ use crate::output::metrics::{self, MetricOperation};
 use crate::output::{lines, pretty};
 use crate::sources::{self, Source};
 use crate::status::metrics::{Sample, last_run, samples};
-use crate::status::operations::{self, Operation, Settings};
+use crate::status::operations::{self, Settings, Write};
 use crate::status::{Report, other_writer};
 use crate::text::non_empty;
 use crate::{explain, input};
 
 /// All that one run asks for.
 struct Effects {
-    patches: Vec<Operation>,
-    events: Vec<Operation>,
+    patches: Vec<Write>,
+    events: Vec<Write>,
     samples: Vec<Sample>,
     outcome: Outcome,
 }
@@ -36,8 +36,8 @@ struct Effects {
 /// What `-o json` prints.
 #[derive(Serialize)]
 struct Document<'a> {
-    patches: &'a [Operation],
-    events: &'a [Operation],
+    patches: &'a [Write],
+    events: &'a [Write],
     metrics: Vec<MetricOperation<'a>>,
 }
 

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::discovery::Discovery;
 use super::kubectl::{Kubectl, Refusal, is_own_not_found};
-use crate::apis::collection::{ClientError, Collection, FORBIDDEN, Query, to_line};
+use crate::apis::collection::{ClientError, Collection, FORBIDDEN, ListQuery, to_line};
 use crate::apis::kubernetes::is_foreign_event;
 use crate::input::Catalog;
 use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
@@ -55,14 +55,14 @@ impl<'a> Api<'a> {
     }
 
     /// Each object as a line for a `Collection`. A kind that the cluster does not serve has none.
-    pub fn list(&self, kind: &'static Kind, query: &Query) -> Result<Vec<String>, ClientError> {
+    pub fn list(&self, kind: &'static Kind, query: &ListQuery) -> Result<Vec<String>, ClientError> {
         Ok(self.list_if_served(kind, query)?.unwrap_or_default())
     }
 
     pub fn list_side_by_side(
         &self,
         collection: &mut Collection,
-        queries: &[(&'static Kind, Query)],
+        queries: &[(&'static Kind, ListQuery)],
     ) {
         thread::scope(|scope| {
             let threads: Vec<_> = queries
@@ -84,7 +84,7 @@ impl<'a> Api<'a> {
     pub fn list_if_served(
         &self,
         kind: &'static Kind,
-        query: &Query,
+        query: &ListQuery,
     ) -> Result<Option<Vec<String>>, ClientError> {
         let resource = kind
             .resource()
@@ -146,7 +146,7 @@ impl<'a> Api<'a> {
         kind: &'static Kind,
         resource: &Resource,
         version: &str,
-        query: &Query,
+        query: &ListQuery,
     ) -> Result<Vec<String>, ClientError> {
         let api_version = resource.api_version(version);
         let not_a_list =
@@ -253,7 +253,7 @@ fn path_of(resource: &Resource, api_version: &str) -> String {
     }
 }
 
-fn parameters(resource: &Resource, query: &Query) -> String {
+fn parameters(resource: &Resource, query: &ListQuery) -> String {
     let mut parameters = format!("limit={PAGE_SIZE}");
     if let Scope::Own { .. } = resource.scope {
         parameters += &format!(

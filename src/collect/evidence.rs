@@ -1,25 +1,25 @@
 //! Lists what only `explain` reads, and only as much of it as this cluster's state calls for.
 
 use super::api::Api;
-use crate::apis::collection::{Collection, Query};
+use crate::apis::collection::{Collection, ListQuery};
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::console;
-use crate::model::{Kind, Pod, Snapshot, State};
+use crate::model::{Kind, MachineState, Pod, Snapshot};
 use crate::sources::{self, SOURCES};
 use crate::time::Time;
 
 /// Each costs a call.
 const MAX_DRAINING_NODES: usize = 10;
 
-fn selecting(field_selector: &str) -> Query {
-    Query {
+fn selecting(field_selector: &str) -> ListQuery {
+    ListQuery {
         field_selector: field_selector.into(),
-        ..Query::default()
+        ..ListQuery::default()
     }
 }
 
 /// Those that every cluster gets.
-pub fn first_queries() -> [(&'static Kind, Query); 2] {
+pub fn first_queries() -> [(&'static Kind, ListQuery); 2] {
     [
         (
             &CLUSTER_EVENT,
@@ -38,7 +38,7 @@ pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
     }
     let draining = draining_nodes(snapshot);
     if !draining.is_empty() {
-        queries.push((&BUDGET, Query::default()));
+        queries.push((&BUDGET, ListQuery::default()));
     }
     for node in draining.iter().take(MAX_DRAINING_NODES) {
         queries.push((&POD, selecting(&format!("spec.nodeName={node}"))));
@@ -65,7 +65,7 @@ fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
         let deleting = group
             .instances
             .iter()
-            .filter(|instance| instance.state == State::Deleting);
+            .filter(|instance| instance.state == MachineState::Deleting);
         let nodes = deleting
             .filter_map(|instance| instance.node)
             .filter(|node| !node.is_stand_in());

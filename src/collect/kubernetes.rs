@@ -8,7 +8,7 @@ use std::thread;
 use super::api::Api;
 use super::evidence;
 use super::selection::Selection;
-use crate::apis::collection::{ClientError, Collection, Query};
+use crate::apis::collection::{ClientError, Collection, ListQuery};
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::console;
 use crate::model::Kind;
@@ -25,7 +25,7 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Sou
                 .group_kind
                 .filter(|kind| source.cluster_kinds.contains(kind))
             {
-                let groups = scope.spawn(move || api.list_if_served(kind, &Query::default()));
+                let groups = scope.spawn(move || api.list_if_served(kind, &ListQuery::default()));
                 let lacks_root = scope.spawn(move || lacks_root_objects(api, source));
                 lists.push((source, kind, groups, lacks_root));
             }
@@ -66,13 +66,13 @@ fn lacks_root_objects(api: &Api, source: &Source) -> bool {
     let Some(kind) = source.root_kind else {
         return false;
     };
-    api.list(kind, &Query::default())
+    api.list(kind, &ListQuery::default())
         .is_ok_and(|objects| objects.is_empty())
 }
 
 /// A status ConfigMap whose group is not in the snapshot gets deleted, so these go before the groups too.
 pub fn gather_status_maps(api: &Api, collection: &mut Collection) {
-    collection.add_lines(&STATUS_MAP, api.list(&STATUS_MAP, &Query::default()));
+    collection.add_lines(&STATUS_MAP, api.list(&STATUS_MAP, &ListQuery::default()));
 }
 
 pub fn gather_members(
@@ -103,9 +103,9 @@ pub fn gather_members(
         .map(|&kind| {
             (
                 kind,
-                Query {
+                ListQuery {
                     label_selector: selection.label_selector(kind),
-                    ..Query::default()
+                    ..ListQuery::default()
                 },
             )
         })
@@ -137,7 +137,7 @@ pub fn gather_members(
         {
             collection.lists.remove(kind);
             collection.unknown.remove(kind);
-            collection.add_lines(kind, api.list(kind, &Query::default()));
+            collection.add_lines(kind, api.list(kind, &ListQuery::default()));
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 use strum::VariantArray;
 
 use super::group_view::{UP_TO_DATE, update_stage};
-use crate::model::{Code, Count, Finding, Group, State, Status, StatusField};
+use crate::model::{Code, Count, Finding, Group, MachineState, Status, StatusField};
 use crate::status::{Report, differences, merge_patch};
 use crate::text::counted;
 
@@ -92,7 +92,12 @@ fn machines_without_node(group: &Group) -> Option<Finding> {
     }
     let mut details = Vec::new();
     for instance in &group.instances {
-        if instance.node.is_none() && !matches!(instance.state, State::Deleting | State::Unknown) {
+        if instance.node.is_none()
+            && !matches!(
+                instance.state,
+                MachineState::Deleting | MachineState::Unknown
+            )
+        {
             details.push(format!("{}: {}", instance.name, instance.state));
         }
     }

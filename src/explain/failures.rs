@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 
 use crate::failure::{Class, Failure, PLACEHOLDER, classify, unwrapped};
-use crate::model::{Code, ConditionType, Finding, Group, Instance, Severity, StatusField};
+use crate::model::{Code, ConditionType, Finding, Group, Machine, Severity, StatusField};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
@@ -48,7 +48,7 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
         .instances
         .iter()
         .filter(|instance| instance.error.is_some());
-    let failing: HashMap<&str, &Instance> = failing
+    let failing: HashMap<&str, &Machine> = failing
         .map(|instance| (&*instance.name, instance))
         .collect();
 

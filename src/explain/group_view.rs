@@ -8,8 +8,8 @@ use super::funnel::Funnel;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
 use crate::model::{
-    Code, ConditionType, Count, Finding, Instance, Member, ReachedBy, Severity, State, Status,
-    StatusField, Storage,
+    Code, ConditionType, Count, Finding, Machine, MachineState, Member, ReachedBy, Severity,
+    Status, StatusField, Storage,
 };
 use crate::status::{Report, is_usable};
 use crate::time::Time;
@@ -47,7 +47,7 @@ pub struct GroupView<'a> {
     pub findings: Vec<Finding>,
     /// Each of these lists is None where the input does not tell.
     pub failures: Option<Vec<FailureGroup<'a>>>,
-    pub instances: Option<Vec<InstanceView<'a>>>,
+    pub instances: Option<Vec<MachineView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
     pub zones: Vec<Funnel<'a>>,
     /// Only for a group that is asked for by name.
@@ -71,10 +71,10 @@ pub struct GroupView<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct InstanceView<'a> {
+pub struct MachineView<'a> {
     pub id: &'a str,
     pub name: &'a str,
-    pub state: State,
+    pub state: MachineState,
     pub node: Option<&'a str>,
     pub error: Option<ErrorView<'a>>,
     pub server_id: Option<&'a str>,
@@ -203,7 +203,7 @@ impl<'a> GroupView<'a> {
             shows_machines: group.shows_machines,
             lists_machines: group
                 .size
-                .is_some_and(|size| size.reached_by == ReachedBy::Instances),
+                .is_some_and(|size| size.reached_by == ReachedBy::Machines),
         };
         if group.shows_machines && (group.knows(StatusField::Failures) || !failures.is_empty()) {
             view.failures = Some(failures);
@@ -211,7 +211,7 @@ impl<'a> GroupView<'a> {
         if group.shows_machines
             && (group.knows(StatusField::Instances) || !group.instances.is_empty())
         {
-            view.instances = Some(group.instances.iter().map(InstanceView::new).collect());
+            view.instances = Some(group.instances.iter().map(MachineView::new).collect());
         }
         if group.knows(StatusField::Nodes) && group.counted_nodes.is_none() {
             view.nodes = Some(
@@ -305,8 +305,8 @@ impl<'a> GroupView<'a> {
     }
 }
 
-impl<'a> InstanceView<'a> {
-    fn new(instance: &'a Instance) -> Self {
+impl<'a> MachineView<'a> {
+    fn new(instance: &'a Machine) -> Self {
         let error = instance.error.as_deref().map(|failure| {
             let class = failure.class();
             ErrorView {

@@ -21,7 +21,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 pub use funnel::Funnel;
-pub use group_view::{GroupView, Health, InstanceView};
+pub use group_view::{GroupView, Health, MachineView};
 
 use crate::failure::redact_in_place;
 use crate::model::{Access, Code, Finding, Severity, Snapshot};

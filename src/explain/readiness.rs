@@ -6,7 +6,7 @@ use super::cordons;
 use super::funnel::Funnel;
 use super::scaling::CREATION_TIMEOUT;
 use crate::model::{
-    Code, ConditionType, Finding, Group, Instance, Member, Node, Severity, State, StatusField,
+    Code, ConditionType, Finding, Group, Machine, MachineState, Member, Node, Severity, StatusField,
 };
 use crate::status::{Report, is_in_grace, is_usable, usable_nodes};
 use crate::text::counted;
@@ -54,11 +54,11 @@ fn is_updating(member: &Member, now: Time) -> bool {
     member.update.is_active && (member.node.ready || may_be_restarting)
 }
 
-fn is_new(instance: &Instance, now: Time) -> bool {
+fn is_new(instance: &Machine, now: Time) -> bool {
     let is_young = instance
         .since
         .is_some_and(|since| now - since < CREATION_TIMEOUT);
-    instance.state == State::Creating && instance.error.is_none() && is_young
+    instance.state == MachineState::Creating && instance.error.is_none() && is_young
 }
 
 /// Whether its controller has taken the node out of service on purpose.
@@ -169,7 +169,7 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let mut pending = group
         .instances
         .iter()
-        .filter(|instance| instance.state == State::Creating);
+        .filter(|instance| instance.state == MachineState::Creating);
     if let Some((instance, reason)) =
         pending.find_map(|instance| Some((instance, instance.reasons.first()?)))
     {

@@ -3,8 +3,8 @@
 use super::events::events_about;
 use super::scaling::{describe, in_state};
 use crate::model::{
-    Code, DeletionStage, DisruptionBudget, Finding, Group, Instance, Member, Node, Pod, Snapshot,
-    State, StatusField,
+    Code, DeletionStage, DisruptionBudget, Finding, Group, Machine, MachineState, Member, Node,
+    Pod, Snapshot, StatusField,
 };
 use crate::text::{counted, shell_word};
 use crate::time::{Time, is_overdue, lasting};
@@ -60,7 +60,7 @@ fn blocked_drain(
         });
     let deleting_since = group
         .instance_of(node)
-        .filter(|instance| instance.state == State::Deleting)
+        .filter(|instance| instance.state == MachineState::Deleting)
         .and_then(|instance| instance.since);
     let since = deleting_since
         .or(node.deleting_since)
@@ -141,7 +141,7 @@ fn blocked_drain(
 }
 
 fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
-    let deleting = in_state(group, State::Deleting);
+    let deleting = in_state(group, MachineState::Deleting);
     let mut details: Vec<String> = deleting
         .iter()
         .flat_map(|instance| describe(snapshot, instance, "deleting", now))
@@ -196,7 +196,7 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         .if_any()
 }
 
-fn stuck_machine(group: &Group, instance: &Instance, limit: &str) -> Finding {
+fn stuck_machine(group: &Group, instance: &Machine, limit: &str) -> Finding {
     let stuck = |waits_for: &str| {
         Finding::warning(
             Code::DeletionStuck,

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use super::events::events_about;
 use super::pods;
 use crate::failure::{classify, unwrapped};
-use crate::model::{Code, ConditionType, Finding, Group, Instance, Snapshot, State};
+use crate::model::{Code, ConditionType, Finding, Group, Machine, MachineState, Snapshot};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
@@ -24,7 +24,7 @@ pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding>
 }
 
 /// Oldest first.
-pub fn in_state<'a>(group: &'a Group, state: State) -> Vec<&'a Instance<'a>> {
+pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<&'a Machine<'a>> {
     let mut instances: Vec<_> = group
         .instances
         .iter()
@@ -35,7 +35,7 @@ pub fn in_state<'a>(group: &'a Group, state: State) -> Vec<&'a Instance<'a>> {
 }
 
 /// What the machine, the objects beside it and their Events say, each once.
-fn quotes(snapshot: &Snapshot, instance: &Instance) -> Vec<String> {
+fn quotes(snapshot: &Snapshot, instance: &Machine) -> Vec<String> {
     let mut quotes: Vec<String> = instance
         .error
         .iter()
@@ -61,7 +61,7 @@ fn quotes(snapshot: &Snapshot, instance: &Instance) -> Vec<String> {
     quotes
 }
 
-pub fn describe(snapshot: &Snapshot, instance: &Instance, doing: &str, now: Time) -> Vec<String> {
+pub fn describe(snapshot: &Snapshot, instance: &Machine, doing: &str, now: Time) -> Vec<String> {
     let mut quotes = quotes(snapshot, instance).into_iter();
     let mut first = format!("{}: {doing}{}", instance.name, lasting(instance.since, now));
     if let Some(quote) = quotes.next() {
@@ -76,7 +76,7 @@ pub fn describe(snapshot: &Snapshot, instance: &Instance, doing: &str, now: Time
 /// Failures that only the provider's own object tells of, so that the status has none.
 fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
-    for instance in in_state(group, State::Creating)
+    for instance in in_state(group, MachineState::Creating)
         .into_iter()
         .filter(|instance| instance.error.is_none())
     {
@@ -112,7 +112,7 @@ fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
 
 fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> Option<Finding> {
     status.nodes?;
-    let pending = in_state(group, State::Creating);
+    let pending = in_state(group, MachineState::Creating);
     let mut not_created = 0;
     if group.size.is_some() {
         let is_scaling = status.holds(&ConditionType::Scaling) != Some(false);
@@ -136,11 +136,11 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
         .iter()
         .map(|failure| failure.name.as_str())
         .collect();
-    let has_own_finding = |instance: &Instance| match instance.error {
+    let has_own_finding = |instance: &Machine| match instance.error {
         Some(_) => listed.contains(&*instance.name),
         None => instance.reasons.iter().any(|reason| reason.is_failure),
     };
-    let (failed, unexplained): (Vec<&Instance>, Vec<&Instance>) = pending
+    let (failed, unexplained): (Vec<&Machine>, Vec<&Machine>) = pending
         .iter()
         .partition(|instance| has_own_finding(instance));
 
@@ -174,7 +174,7 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
     if let Some(since) = since {
         message += &format!("; the oldest has waited {}", time::age(since, now));
     }
-    let is_stuck = |instance: &&Instance| {
+    let is_stuck = |instance: &&Machine| {
         instance.error.is_some() || is_overdue(instance.since, CREATION_TIMEOUT, now)
     };
     if class.is_some() || unexplained.iter().any(is_stuck) {
@@ -272,19 +272,19 @@ mod tests {
     #[test]
     fn work_in_progress_becomes_a_warning_at_its_limit() {
         for (state, minutes, expected) in [
-            (State::Running, 90, vec![]),
-            (State::Creating, 20, vec![Code::ScalingUp]),
-            (State::Creating, 21, vec![Code::ScaleUpStuck]),
+            (MachineState::Running, 90, vec![]),
+            (MachineState::Creating, 20, vec![Code::ScalingUp]),
+            (MachineState::Creating, 21, vec![Code::ScaleUpStuck]),
         ] {
             let mut group = fixtures::group(&[]);
             group.size = Some(Size {
-                reached_by: ReachedBy::Instances,
+                reached_by: ReachedBy::Machines,
                 ..fixtures::size(1)
             });
-            group.instances.push(Instance {
+            group.instances.push(Machine {
                 state,
                 since: minutes_ago(minutes),
-                ..Instance::default()
+                ..Machine::default()
             });
             let codes: Vec<Code> = findings(&Snapshot::default(), &report(group, NOW), NOW)
                 .iter()

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::apis::collection::{Collection, Host};
 use crate::collect::{self, CLOUD_CONFIG_VARIABLE, LoggedIn, ThisMachine};
 use crate::input::{Catalog, Loader};
-use crate::model::{Kind, Page, Record, Resource, Snapshot};
+use crate::model::{Kind, ListPage, Record, Resource, Snapshot};
 use crate::sources::{self, Binding, HookSpec, Source, Switch};
 
 pub const SOURCES_VARIABLE: &str = "NODEGROUP_STATUS_SOURCES";
@@ -134,7 +134,7 @@ impl Hook {
             let is_watched = self.watches.iter().any(|watch| watch.kind == kind);
             loader.add(match switch {
                 Some(switch) if !is_watched => Record::SwitchedOff(kind, switch.variable),
-                _ => Record::Page(Page::vouched(kind)),
+                _ => Record::Page(ListPage::vouched(kind)),
             });
         }
         let mut collection = Collection::default();

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES, MAX_ZIP_BYTES};
 use super::text;
 use super::walk::Reading;
-use crate::model::{Extent, Kind, Page, Record};
+use crate::model::{Extent, Kind, ListPage, Record};
 use crate::text::counted;
 
 const DAMAGED: &str = "the archive is damaged or cut short";
@@ -223,7 +223,7 @@ impl<'a> Members<'a> {
             records.extend(
                 self.listed
                     .into_iter()
-                    .map(|kind| Record::Page(Page::last(kind, extent))),
+                    .map(|kind| Record::Page(ListPage::last(kind, extent))),
             );
         } else {
             records.append(&mut self.of_other_names);

@@ -10,7 +10,7 @@ use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
-use crate::model::{Cluster, Extent, Kind, Page, Record, Scope};
+use crate::model::{Cluster, Extent, Kind, ListPage, Record, Scope};
 use crate::text::{cut, non_empty};
 use crate::time::Stamp;
 
@@ -350,21 +350,21 @@ impl Head {
         let mut records = std::mem::take(&mut self.collect_records);
         records.append(&mut self.cluster_records);
         for &kind in &self.bindings {
-            records.push(Record::Page(Page {
+            records.push(Record::Page(ListPage {
                 next: self.next_page.clone(),
-                ..Page::vouched(kind)
+                ..ListPage::vouched(kind)
             }));
         }
         records.extend(self.pages(catalog, dialect)?.into_iter().map(Record::Page));
         Ok(records)
     }
 
-    fn pages(&self, catalog: &Catalog, dialect: Dialect) -> Result<Vec<Page>, String> {
+    fn pages(&self, catalog: &Catalog, dialect: Dialect) -> Result<Vec<ListPage>, String> {
         let Some(items) = self.items else {
             return Ok(Vec::new());
         };
         let remaining = self.remaining_items as usize;
-        let page = |kind, extent| Page {
+        let page = |kind, extent| ListPage {
             kind,
             extent,
             next: self.next_page.clone(),

@@ -6,7 +6,7 @@ use super::kind::{Kind, Scope};
 
 /// The end of a list, or of one page of it.
 #[derive(Debug)]
-pub struct Page {
+pub struct ListPage {
     pub kind: Option<&'static Kind>,
     pub extent: Extent,
     /// What asks for the next page. Empty on the last one.
@@ -27,7 +27,7 @@ pub enum Extent {
     Vouched,
 }
 
-impl Page {
+impl ListPage {
     pub fn last(kind: &'static Kind, extent: Extent) -> Self {
         Self {
             kind: Some(kind),
@@ -103,7 +103,7 @@ impl Coverage {
 
     /// Most groups need only some of a hook's kinds, so for them a kind that is off has no objects.
     pub fn mark_switched_off(&mut self, kind: &'static Kind, variable: &'static str) {
-        self.add_page(Page::vouched(kind));
+        self.add_page(ListPage::vouched(kind));
         self.switched_off.insert(kind, variable);
     }
 
@@ -112,7 +112,7 @@ impl Coverage {
         self.switched_off.get(kind).copied()
     }
 
-    pub fn add_page(&mut self, page: Page) {
+    pub fn add_page(&mut self, page: ListPage) {
         let list = self.lists.entry(page.kind).or_default();
         list.extent = list.extent.max(page.extent);
         list.promised_items = list.promised_items.max(page.items + page.remaining);
@@ -186,28 +186,28 @@ impl Coverage {
     }
 
     /// Why `kind` cannot be relied on, if so. A kind that is merely left out is taken to have no objects,
-    /// unless `evidence` shows that it has some.
-    pub fn missing_reason(&self, kind: &'static Kind, evidence: Option<&str>) -> Option<String> {
+    /// unless `sign` shows that it has some.
+    pub fn missing_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<String> {
         let (plural, command) = (kind.plural, kind.command());
-        match (self.presence(kind), evidence) {
+        match (self.presence(kind), sign) {
             (Presence::Unknown(reason), _) => {
                 Some(format!("{plural} unknown: {reason}; run `{command}`"))
             }
-            (Presence::LeftOut, Some(evidence)) => Some(format!(
-                "the input has no {plural}, but {evidence}; add the output of `{command}`"
+            (Presence::LeftOut, Some(sign)) => Some(format!(
+                "the input has no {plural}, but {sign}; add the output of `{command}`"
             )),
             (Presence::LeftOut, None) | (Presence::Listed, _) => None,
         }
     }
 
-    /// For a group that has no object of this kind, although `evidence` says that it should.
-    pub fn partial_reason(&self, kind: &'static Kind, evidence: Option<&str>) -> Option<String> {
-        let evidence = evidence?;
+    /// For a group that has no object of this kind, although `sign` says that it should.
+    pub fn partial_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<String> {
+        let sign = sign?;
         if !self.is_listed(kind) || self.vouches_for(kind) {
             return None;
         }
         Some(format!(
-            "none of the input's {} is its own, but {evidence}; add the output of `{}`, or --assume-complete if this is all of it",
+            "none of the input's {} is its own, but {sign}; add the output of `{}`, or --assume-complete if this is all of it",
             kind.plural,
             kind.command()
         ))

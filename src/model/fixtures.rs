@@ -41,12 +41,12 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
 /// A Running machine `m0`, `m1` and so on for each node.
 pub fn group(nodes: &[Node]) -> Group<'_> {
     let mut group = Group::new("pool", "test");
-    let instances = nodes.iter().enumerate().map(|(number, node)| Instance {
+    let instances = nodes.iter().enumerate().map(|(number, node)| Machine {
         name: format!("m{number}").into(),
-        state: State::Running,
+        state: MachineState::Running,
         node: Some(node),
         up_to_date: Some(true),
-        ..Instance::default()
+        ..Machine::default()
     });
     group.set_instances(instances.collect());
     group

@@ -32,7 +32,7 @@ pub struct Group<'a> {
     pub members: Vec<Member<'a>>,
     /// For a group whose controller counts its Nodes and does not say which is which. It has no members then.
     pub counted_nodes: Option<CountedNodes>,
-    pub instances: Vec<Instance<'a>>,
+    pub instances: Vec<Machine<'a>>,
     /// False for a group that is seen only through its Nodes. Its machines and their failures are left out.
     pub shows_machines: bool,
     /// Oldest first, once the group is built.
@@ -141,7 +141,7 @@ pub enum ReachedBy {
     /// Machines tell little about their progress, so their Nodes are counted.
     Nodes,
     /// The instances have states of their own.
-    Instances,
+    Machines,
 }
 
 /// How many usable nodes make the group Ready, and where that number comes from.
@@ -194,13 +194,13 @@ impl<'a> Member<'a> {
 
 /// A machine of the group: a Machine object, a minion, a server or a VM.
 #[derive(Clone, Default)]
-pub struct Instance<'a> {
+pub struct Machine<'a> {
     pub id: Cow<'a, str>,
     /// What its failures are filed under.
     pub name: Cow<'a, str>,
     pub server_id: Option<&'a str>,
     pub index: Option<u32>,
-    pub state: State,
+    pub state: MachineState,
     /// When it began to be created or deleted.
     pub since: Option<Time>,
     pub error: Option<Box<Failure>>,
@@ -237,7 +237,7 @@ pub enum DeletionStage {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::Display)]
-pub enum State {
+pub enum MachineState {
     #[default]
     Creating,
     Running,
@@ -395,7 +395,7 @@ impl<'a> Group<'a> {
             .collect()
     }
 
-    pub fn instance_of(&self, node: &Node) -> Option<&Instance<'a>> {
+    pub fn instance_of(&self, node: &Node) -> Option<&Machine<'a>> {
         let positions = self.instance_by_node.get_or_init(|| {
             self.instances
                 .iter()
@@ -408,11 +408,11 @@ impl<'a> Group<'a> {
 
     pub fn is_deleting(&self, node: &Node) -> bool {
         self.instance_of(node)
-            .is_some_and(|instance| instance.state == State::Deleting)
+            .is_some_and(|instance| instance.state == MachineState::Deleting)
     }
 
     /// For a source whose Nodes and failures are those of its instances.
-    pub fn set_instances(&mut self, instances: Vec<Instance<'a>>) {
+    pub fn set_instances(&mut self, instances: Vec<Machine<'a>>) {
         for instance in &instances {
             if let Some(node) = instance.node {
                 self.members.push(Member::new(node, instance.up_to_date));

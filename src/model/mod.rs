@@ -11,12 +11,13 @@ mod node;
 mod snapshot;
 mod status;
 
-pub use coverage::{Coverage, Extent, Page, Presence};
+pub use coverage::{Coverage, Extent, ListPage, Presence};
 pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
 pub use finding::{Code, Finding, Severity};
 pub use group::{
-    Advice, CountedNodes, DeletionStage, Group, InputError, Instance, Member, Placement, ReachedBy,
-    Reason, Requirement, Size, State, StatusObject, Storage, Update, count, saturate,
+    Advice, CountedNodes, DeletionStage, Group, InputError, Machine, MachineState, Member,
+    Placement, ReachedBy, Reason, Requirement, Size, StatusObject, Storage, Update, count,
+    saturate,
 };
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,

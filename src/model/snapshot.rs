@@ -6,7 +6,7 @@ use std::ops::Bound;
 
 use anyhow::{Result, bail};
 
-use super::coverage::{Coverage, Extent, Page};
+use super::coverage::{Coverage, Extent, ListPage};
 use super::kind::{Kind, Object, Value};
 use crate::time::Time;
 
@@ -15,7 +15,7 @@ use crate::time::Time;
 pub enum Record {
     Object(&'static Kind, Object),
     Broken(Box<Broken>),
-    Page(Page),
+    Page(ListPage),
     /// A list or an array begins.
     ListStart,
     /// Objects of this kind stood in a list or an array.
@@ -214,7 +214,7 @@ impl Snapshot {
     fn add_object(&mut self, kind: &'static Kind, object: Object) {
         self.coverage.mark_seen(kind);
         if object.is_from_whole_list {
-            self.coverage.add_page(Page::last(kind, Extent::Typed));
+            self.coverage.add_page(ListPage::last(kind, Extent::Typed));
         }
         self.change_table(kind, |table| {
             table.forget_extras(&object.key);

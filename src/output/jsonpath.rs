@@ -16,12 +16,12 @@ const MAX_BYTES: usize = 2048;
 const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug)]
-pub struct Query {
+pub struct JsonPathQuery {
     /// Each is run on every match of the one before.
     stages: Vec<JpQuery>,
 }
 
-impl Query {
+impl JsonPathQuery {
     pub fn parse(expression: &str) -> Result<Self, String> {
         if expression.len() > MAX_BYTES {
             return Err(format!(
@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_document_that_would_not_fit_in_memory_is_refused() {
-        let query = Query::parse("$[1]").unwrap();
+        let query = JsonPathQuery::parse("$[1]").unwrap();
         assert_eq!(query.run(&("a", 7), false).unwrap(), "7\n");
         let error = query.run(&("a".repeat(MAX_DOCUMENT_BYTES), 7), false);
         assert!(error.unwrap_err().to_string().contains("limit of 16 MiB"));

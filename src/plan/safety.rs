@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::working::{Evidence, WorkingMachines};
+use super::working::{FitnessRules, WorkingMachines};
 use super::{CheckKind, Plan, Planned, Reason, Removal, Step, Task};
-use crate::model::{Group, Instance, Node};
+use crate::model::{Group, Machine, Node};
 use crate::text::some_names;
 
 /// Gives the plan back, with any warning that it deserves, or the reason to refuse it.
-pub fn check(mut plan: Plan, group: &Group, task: &Task, evidence: Evidence) -> Planned {
-    if evidence.is_filtered && !plan.removes.is_empty() {
+pub fn check(mut plan: Plan, group: &Group, task: &Task, fitness_rules: FitnessRules) -> Planned {
+    if fitness_rules.is_filtered && !plan.removes.is_empty() {
         return Err("no removal is planned from a hook's `filterResult` entries, which may lack what protects \
             a machine; use `nodegroup-status collect`"
             .into());
@@ -17,9 +17,9 @@ pub fn check(mut plan: Plan, group: &Group, task: &Task, evidence: Evidence) -> 
     nothing_goes_unasked(&plan, task)?;
     no_unnamed_control_plane(&plan)?;
     no_node_is_taken_for_absent(&plan)?;
-    let warning = minimum_is_kept(&plan, group, evidence)?;
+    let warning = minimum_is_kept(&plan, group, fitness_rules)?;
     plan.warnings.extend(warning);
-    script_asks_again(&plan, evidence)?;
+    script_asks_again(&plan, fitness_rules)?;
     Ok(plan)
 }
 
@@ -109,14 +109,18 @@ fn no_node_is_taken_for_absent(plan: &Plan) -> Planned<()> {
 }
 
 /// A shrink or a trim must keep the minimum. Any other removal that does not gets a warning.
-fn minimum_is_kept(plan: &Plan, group: &Group, evidence: Evidence) -> Planned<Option<String>> {
-    let instances: HashMap<(&str, &str), &Instance> = group
+fn minimum_is_kept(
+    plan: &Plan,
+    group: &Group,
+    fitness_rules: FitnessRules,
+) -> Planned<Option<String>> {
+    let instances: HashMap<(&str, &str), &Machine> = group
         .instances
         .iter()
         .map(|instance| ((&*instance.id, &*instance.name), instance))
         .collect();
-    let minimum = evidence.minimum;
-    let mut working = WorkingMachines::of(group, evidence);
+    let minimum = fitness_rules.minimum;
+    let mut working = WorkingMachines::of(group, fitness_rules);
     let mut warning = None;
     for removal in plan.removes.iter().filter(|removal| !removal.is_deferred) {
         let Some(instance) = instances.get(&(removal.id.as_str(), removal.name.as_str())) else {
@@ -139,7 +143,7 @@ fn minimum_is_kept(plan: &Plan, group: &Group, evidence: Evidence) -> Planned<Op
 }
 
 /// What must be asked again before this machine goes.
-fn required_checks(removal: &Removal, evidence: Evidence) -> Vec<CheckKind> {
+fn required_checks(removal: &Removal, fitness_rules: FitnessRules) -> Vec<CheckKind> {
     if removal.is_deferred {
         return Vec::new();
     }
@@ -149,7 +153,7 @@ fn required_checks(removal: &Removal, evidence: Evidence) -> Vec<CheckKind> {
         Reason::NodeGone => vec![CheckKind::NoNode],
         Reason::NotRunning => vec![CheckKind::SameMachine, CheckKind::NoNode],
         Reason::OwnerDeleted => vec![CheckKind::SameMachine, CheckKind::OwnerGone],
-        Reason::Shrink | Reason::AboveMaximum if evidence.minimum == 0 => {
+        Reason::Shrink | Reason::AboveMaximum if fitness_rules.minimum == 0 => {
             vec![CheckKind::SameMachine]
         }
         Reason::Shrink | Reason::AboveMaximum => {
@@ -158,7 +162,7 @@ fn required_checks(removal: &Removal, evidence: Evidence) -> Vec<CheckKind> {
     }
 }
 
-fn script_asks_again(plan: &Plan, evidence: Evidence) -> Planned<()> {
+fn script_asks_again(plan: &Plan, fitness_rules: FitnessRules) -> Planned<()> {
     let compares_group = plan
         .checks
         .iter()
@@ -173,7 +177,7 @@ fn script_asks_again(plan: &Plan, evidence: Evidence) -> Planned<()> {
         asked.insert((check.machine.as_deref(), check.kind));
     }
     for removal in &plan.removes {
-        let required = required_checks(removal, evidence);
+        let required = required_checks(removal, fitness_rules);
         if !required
             .into_iter()
             .all(|kind| asked.contains(&(Some(removal.name.as_str()), kind)))
@@ -192,7 +196,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::{State, fixtures};
+    use crate::model::{MachineState, fixtures};
     use crate::plan::{Change, Check, Script};
 
     const EVERY_CHECK: &[CheckKind] = &[
@@ -237,7 +241,7 @@ mod tests {
         let mut group = fixtures::group(&nodes);
         for (instance, words) in group.instances.iter_mut().zip(machines) {
             match *words {
-                "stopped" => instance.state = State::Stopped,
+                "stopped" => instance.state = MachineState::Stopped,
                 "no node" => instance.node = None,
                 _ => {}
             }
@@ -249,12 +253,12 @@ mod tests {
             .map(|&kind| Check::new(kind, "", String::new()).about("m0"));
         plan.steps
             .push(Step::action("", json!({}), Script::LeftToDo).after(checks.collect()));
-        let evidence = Evidence {
+        let fitness_rules = FitnessRules {
             minimum: 1,
             knows_nodes: true,
             is_filtered: false,
         };
-        check(plan, &group, task, evidence).map(|plan| plan.warnings)
+        check(plan, &group, task, fitness_rules).map(|plan| plan.warnings)
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Change, PlanRequest, Refusal, Task};
-use crate::model::{Group, Instance};
+use crate::model::{Group, Machine};
 use crate::text::some_names;
 
 /// A group, with what its source says about planning it.
@@ -18,7 +18,7 @@ pub struct Candidate<'a> {
 }
 
 /// A name that was given to `--delete`, and what else the input says that it stands for.
-pub struct Target<'a> {
+pub struct DeleteTarget<'a> {
     pub name: &'a str,
     pub id: &'a str,
     pub is_node: bool,
@@ -28,7 +28,7 @@ pub struct Target<'a> {
 pub fn tasks<'a>(
     candidates: &[&Candidate<'a>],
     request: &'a PlanRequest,
-    targets: &[Target],
+    targets: &[DeleteTarget],
 ) -> Result<Vec<(usize, Task<'a>)>, Refusal> {
     let mut chosen = find_targets(candidates, targets)?;
     if !matches!(request.change, Change::Delete(_)) {
@@ -89,9 +89,9 @@ fn key_of(id: &str) -> String {
 /// machine, so nothing that the user typed is ever passed on.
 fn find_targets<'a>(
     candidates: &[&Candidate<'a>],
-    targets: &[Target],
-) -> Result<BTreeMap<usize, Vec<&'a Instance<'a>>>, Refusal> {
-    let mut found: BTreeMap<usize, Vec<&Instance>> = BTreeMap::new();
+    targets: &[DeleteTarget],
+) -> Result<BTreeMap<usize, Vec<&'a Machine<'a>>>, Refusal> {
+    let mut found: BTreeMap<usize, Vec<&Machine>> = BTreeMap::new();
     if targets.is_empty() {
         return Ok(found);
     }
@@ -139,7 +139,7 @@ fn find_targets<'a>(
     Ok(found)
 }
 
-fn not_found(candidates: &[&Candidate], target: &Target) -> Refusal {
+fn not_found(candidates: &[&Candidate], target: &DeleteTarget) -> Refusal {
     let (name, id) = (target.name, key_of(target.id));
     for candidate in candidates {
         let group = candidate.group;

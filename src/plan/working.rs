@@ -1,11 +1,11 @@
 //! Which of a group's machines work. Only those keep its minimum, and they are the last to go.
 
 use super::Task;
-use crate::model::{Group, Instance, Kind, Snapshot, State};
+use crate::model::{Group, Kind, Machine, MachineState, Snapshot};
 
 /// What the input shows about a group's machines.
 #[derive(Clone, Copy)]
-pub struct Evidence {
+pub struct FitnessRules {
     /// The fewest working machines that a shrink or a trim may leave.
     pub minimum: usize,
     /// Whether the group's machines have Nodes, and the input lists them.
@@ -26,7 +26,7 @@ pub enum Fitness {
     Working,
 }
 
-impl Evidence {
+impl FitnessRules {
     pub fn of_task(task: &Task, snapshot: &Snapshot, nodes: &'static Kind) -> Self {
         Self {
             minimum: task.min.max(0) as usize,
@@ -35,12 +35,13 @@ impl Evidence {
         }
     }
 
-    pub fn fitness(self, instance: &Instance) -> Fitness {
-        let provider_is_content = instance.state == State::Running && instance.error.is_none();
+    pub fn fitness(self, instance: &Machine) -> Fitness {
+        let provider_is_content =
+            instance.state == MachineState::Running && instance.error.is_none();
         match instance.node {
-            _ if instance.state == State::Deleting => Fitness::Leaving,
+            _ if instance.state == MachineState::Deleting => Fitness::Leaving,
             Some(node) if node.is_leaving() => Fitness::Leaving,
-            Some(node) if !node.ready || instance.state == State::Stopped => Fitness::Broken,
+            Some(node) if !node.ready || instance.state == MachineState::Stopped => Fitness::Broken,
             Some(node) if node.cordoned || !provider_is_content => Fitness::Doubtful,
             Some(_) => Fitness::Working,
             None if !provider_is_content => Fitness::Broken,
@@ -52,34 +53,37 @@ impl Evidence {
 
 /// Counts a group's working machines down as a plan removes them.
 pub struct WorkingMachines {
-    evidence: Evidence,
+    fitness_rules: FitnessRules,
     left: usize,
 }
 
 impl WorkingMachines {
-    pub fn of(group: &Group, evidence: Evidence) -> Self {
+    pub fn of(group: &Group, fitness_rules: FitnessRules) -> Self {
         let left = group
             .instances
             .iter()
-            .filter(|instance| evidence.fitness(instance) == Fitness::Working)
+            .filter(|instance| fitness_rules.fitness(instance) == Fitness::Working)
             .count();
-        Self { evidence, left }
-    }
-
-    pub fn fitness(&self, instance: &Instance) -> Fitness {
-        self.evidence.fitness(instance)
-    }
-
-    /// Whether the minimum is as well kept without this machine.
-    pub fn can_spare(&self, instance: &Instance) -> bool {
-        match self.fitness(instance) {
-            Fitness::Leaving | Fitness::Broken => true,
-            Fitness::Doubtful => self.left >= self.evidence.minimum,
-            Fitness::Working => self.left > self.evidence.minimum,
+        Self {
+            fitness_rules,
+            left,
         }
     }
 
-    pub fn remove(&mut self, instance: &Instance) {
+    pub fn fitness(&self, instance: &Machine) -> Fitness {
+        self.fitness_rules.fitness(instance)
+    }
+
+    /// Whether the minimum is as well kept without this machine.
+    pub fn can_spare(&self, instance: &Machine) -> bool {
+        match self.fitness(instance) {
+            Fitness::Leaving | Fitness::Broken => true,
+            Fitness::Doubtful => self.left >= self.fitness_rules.minimum,
+            Fitness::Working => self.left > self.fitness_rules.minimum,
+        }
+    }
+
+    pub fn remove(&mut self, instance: &Machine) {
         if self.fitness(instance) == Fitness::Working {
             self.left = self.left.saturating_sub(1);
         }
@@ -87,6 +91,6 @@ impl WorkingMachines {
 
     /// How many of the machines that stay must still work when a script removes one that does.
     pub fn counted_on(&self) -> usize {
-        self.left.max(self.evidence.minimum)
+        self.left.max(self.fitness_rules.minimum)
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Finalizer<'a> {
 
     fn mark_missing_nodes(&self, group: &mut Group) {
         let without_nodes = self.source.nodes.unknown_without;
-        let evidence = match group.stored().nodes {
+        let sign = match group.stored().nodes {
             Some(nodes @ 1..) => Some(format!("the stored status has nodes: {nodes}")),
             _ => None,
         };
@@ -73,7 +73,7 @@ impl<'a> Finalizer<'a> {
             without_nodes,
             self.snapshot
                 .coverage
-                .missing_reason(&NODE, evidence.as_deref()),
+                .missing_reason(&NODE, sign.as_deref()),
         );
         let has_broken_node = self
             .broken
@@ -90,7 +90,7 @@ impl<'a> Finalizer<'a> {
                 without_nodes,
                 self.snapshot
                     .coverage
-                    .partial_reason(&NODE, evidence.as_deref()),
+                    .partial_reason(&NODE, sign.as_deref()),
             );
         }
     }

@@ -11,8 +11,8 @@ use crate::apis::kubernetes::{NODE, NODE_COMPARISON};
 use crate::input::Catalog;
 use crate::model::{Group, InputError, Node, Snapshot};
 use crate::plan::safety;
-use crate::plan::select::{self, Candidate, Target};
-use crate::plan::working::Evidence;
+use crate::plan::select::{self, Candidate, DeleteTarget};
+use crate::plan::working::FitnessRules;
 use crate::plan::{Change, PlanRequest, PlanResult, Refusal};
 use crate::text::some_names;
 use crate::time::Time;
@@ -149,18 +149,18 @@ fn plan_groups(
     let mut vsphere_planner = vsphere::plan::Planner::new(snapshot, options.managed_node_limits);
     for (position, task) in tasks {
         let group = named[position].group();
-        let mut evidence = Evidence::of_task(&task, snapshot, &NODE);
+        let mut fitness_rules = FitnessRules::of_task(&task, snapshot, &NODE);
         let planned = match (select::incomplete(group), named[position]) {
             (Some(reason), _) => Err(reason),
             (None, Resolved::Magnum(magnum)) => magnum::plan::plan(snapshot, magnum, &task),
             (None, Resolved::Kops(kops)) => {
-                evidence = kops_planner.evidence(kops);
+                fitness_rules = kops_planner.fitness_rules(kops);
                 kops_planner.plan(kops, &task)
             }
             (None, Resolved::Vsphere(vsphere)) => vsphere_planner.plan(vsphere, &task),
             (None, Resolved::Plain(_)) => Err(DECKHOUSE.into()),
         };
-        match planned.and_then(|plan| safety::check(plan, group, &task, evidence)) {
+        match planned.and_then(|plan| safety::check(plan, group, &task, fitness_rules)) {
             Ok(plan) => result.plans.push(plan),
             Err(reason) => result.refusals.push(Refusal {
                 group: Some(group.name.clone()),
@@ -202,7 +202,7 @@ fn candidate<'a>(
     }
 }
 
-fn targets<'a>(snapshot: &'a Snapshot, request: &'a PlanRequest) -> Vec<Target<'a>> {
+fn targets<'a>(snapshot: &'a Snapshot, request: &'a PlanRequest) -> Vec<DeleteTarget<'a>> {
     let Change::Delete(names) = &request.change else {
         return Vec::new();
     };
@@ -212,7 +212,7 @@ fn targets<'a>(snapshot: &'a Snapshot, request: &'a PlanRequest) -> Vec<Target<'
         let id = node
             .filter(|node| magnum::is_stand_in(node))
             .map_or(name, |node| &node.provider_id);
-        targets.push(Target {
+        targets.push(DeleteTarget {
             name,
             id,
             is_node: node.is_some(),

@@ -1,6 +1,6 @@
 //! One value says all about a system that owns node groups.
 
-use crate::apis::collection::{Collection, Host, Query};
+use crate::apis::collection::{Collection, Host, ListQuery};
 use crate::fields::Field;
 use crate::input::{ArchiveMember, Comparison};
 use crate::model::{Finding, Group, Kind, Snapshot, StatusField};
@@ -17,7 +17,7 @@ pub struct Source {
     pub other_kinds: &'static [&'static Kind],
     /// Its kinds that only `explain` reads, and which objects of them `collect` should ask for.
     pub evidence_kinds: &'static [&'static Kind],
-    pub evidence_queries: fn(&Snapshot) -> Vec<(&'static Kind, Query)>,
+    pub evidence_queries: fn(&Snapshot) -> Vec<(&'static Kind, ListQuery)>,
     /// What only `explain` and `wait` read of its other kinds. A change in these need not run a hook.
     pub evidence_fields: &'static [(&'static Kind, &'static [Field])],
     /// The members of its debug archive that hold one kind each.

@@ -6,8 +6,8 @@ use chrono::TimeDelta;
 
 use crate::failure::{Failure, Operation, PLACEHOLDER, redact};
 use crate::model::{
-    Condition, ConditionType, Group, Node, ReachedBy, Size, State, Status, StatusField, Summary,
-    count,
+    Condition, ConditionType, Group, MachineState, Node, ReachedBy, Size, Status, StatusField,
+    Summary, count,
 };
 use crate::text::{counted, cut, some_names};
 use crate::time::{self, Time};
@@ -20,14 +20,14 @@ const MAX_MESSAGE_BYTES: usize = 32_768;
 const CREATION_FAILED: &str = "Machine creation failed. Check events for details.";
 const DELETION_FAILED: &str = "Machine deletion failed. Check events for details.";
 
-struct Outcome {
+struct Evaluation {
     /// None if the input does not tell.
     holds: Option<bool>,
     /// Only where the outcome calls for attention.
     message: Option<String>,
 }
 
-impl Outcome {
+impl Evaluation {
     const UNKNOWN: Self = Self {
         holds: None,
         message: None,
@@ -50,7 +50,7 @@ impl Outcome {
 
 pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> {
     use StatusField::{Desired, Failures, Instances, Limits, Nodes};
-    let condition = |r#type, needs: &[StatusField], outcome: Outcome| {
+    let condition = |r#type, needs: &[StatusField], outcome: Evaluation| {
         if outcome.holds.is_none() || !needs.iter().all(|&field| group.knows(field)) {
             return Condition {
                 r#type,
@@ -136,17 +136,17 @@ pub fn usable_nodes(group: &Group, now: Time) -> RangeInclusive<u32> {
     count(surely_usable.count())..=count(usable.count())
 }
 
-fn ready(group: &Group, now: Time) -> Outcome {
+fn ready(group: &Group, now: Time) -> Evaluation {
     let (surely_usable, usable) = usable_nodes(group, now).into_inner();
     let required = group.required.nodes;
     if surely_usable >= required {
-        return Outcome {
+        return Evaluation {
             holds: Some(true),
             message: None,
         };
     }
     if usable >= required {
-        return Outcome::UNKNOWN;
+        return Evaluation::UNKNOWN;
     }
     let not_ready =
         group.node_names(|member| !member.node.cordoned && !is_usable(member.node, now));
@@ -156,73 +156,73 @@ fn ready(group: &Group, now: Time) -> Outcome {
         "cordoned",
         group.node_names(|member| member.node.cordoned),
     ));
-    Outcome {
+    Evaluation {
         holds: Some(false),
         message: Some(clauses.join("; ")),
     }
 }
 
-fn updating(group: &Group) -> Outcome {
+fn updating(group: &Group) -> Evaluation {
     let names = group.node_names(|member| member.update.is_under_way);
     if names.is_empty() && group.is_rolling_out {
-        return Outcome::of_clauses(&["its machines are being replaced".into()]);
+        return Evaluation::of_clauses(&["its machines are being replaced".into()]);
     }
     if names.is_empty() && group.is_read_only() && super::up_to_date(group).is_none() {
-        return Outcome::UNKNOWN;
+        return Evaluation::UNKNOWN;
     }
     let what = format!("updating {}", counted(names.len(), "node"));
-    Outcome::of_clauses(naming(&what, names).as_slice())
+    Evaluation::of_clauses(naming(&what, names).as_slice())
 }
 
-fn waiting_for_approval(group: &Group) -> Outcome {
+fn waiting_for_approval(group: &Group) -> Evaluation {
     let names = group.node_names(|member| member.update.awaits_disruption);
     let what = format!(
         "a disruption needs approval on {}",
         counted(names.len(), "node")
     );
-    Outcome::of_clauses(naming(&what, names).as_slice())
+    Evaluation::of_clauses(naming(&what, names).as_slice())
 }
 
-fn error(group: &Group, cause: Option<&Failure>) -> Outcome {
+fn error(group: &Group, cause: Option<&Failure>) -> Evaluation {
     let message = super::error_text(group, cause, "|");
     if let Some(stored) = group.stored().condition(&ConditionType::Error) {
         // MCM empties its list of failures when it freezes, and the placeholder says less than what is stored.
         let was_emptied = message.is_empty() && group.is_frozen;
         let knows_less = message == PLACEHOLDER && stored.is_true() && !stored.text().is_empty();
         if was_emptied || knows_less {
-            return Outcome {
+            return Evaluation {
                 holds: Some(stored.is_true()),
                 message: stored.message.as_deref().map(|text| redact(text).into()),
             };
         }
     }
     if message.is_empty() {
-        return Outcome {
+        return Evaluation {
             holds: Some(false),
             message: None,
         };
     }
-    Outcome {
+    Evaluation {
         holds: Some(true),
         message: Some(cut(&redact(&message), MAX_MESSAGE_BYTES).into()),
     }
 }
 
-fn scaling(group: &Group, size: Size) -> Outcome {
+fn scaling(group: &Group, size: Size) -> Evaluation {
     let Size {
         desired: Some(desired),
         reached_by,
         ..
     } = size
     else {
-        return Outcome::UNKNOWN;
+        return Evaluation::UNKNOWN;
     };
     let (nodes, instances) = (group.node_count(), count(group.instances.len()));
     let mut clauses = Vec::new();
     if reached_by == ReachedBy::Nodes && desired > nodes {
         clauses.push(format!("{nodes} of {desired} desired nodes have joined"));
     }
-    if reached_by == ReachedBy::Instances && desired > instances {
+    if reached_by == ReachedBy::Machines && desired > instances {
         clauses.push(format!("{instances} of {desired} desired machines exist"));
     }
     if !group.shows_machines && desired < nodes {
@@ -237,8 +237,11 @@ fn scaling(group: &Group, size: Size) -> Outcome {
             counted(instances as usize, "machine")
         ));
     }
-    if reached_by == ReachedBy::Instances {
-        for (what, state) in [("creating", State::Creating), ("deleting", State::Deleting)] {
+    if reached_by == ReachedBy::Machines {
+        for (what, state) in [
+            ("creating", MachineState::Creating),
+            ("deleting", MachineState::Deleting),
+        ] {
             let in_state = group
                 .instances
                 .iter()
@@ -251,7 +254,7 @@ fn scaling(group: &Group, size: Size) -> Outcome {
     }
     let to_be_deleted = group.node_names(|member| member.node.is_to_be_deleted());
     clauses.extend(naming("the autoscaler is removing", to_be_deleted));
-    Outcome::of_clauses(&clauses)
+    Evaluation::of_clauses(&clauses)
 }
 
 pub fn summary(
@@ -336,7 +339,7 @@ mod tests {
             ),
             (
                 &["ready"],
-                ReachedBy::Instances,
+                ReachedBy::Machines,
                 Some("1 of 2 desired machines exist"),
             ),
             (

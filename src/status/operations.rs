@@ -23,7 +23,7 @@ pub struct Settings<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "operation", rename_all_fields = "camelCase")]
-pub enum Operation {
+pub enum Write {
     MergePatch {
         api_version: &'static str,
         kind: &'static str,
@@ -47,13 +47,13 @@ pub enum Operation {
 }
 
 /// A write for each status that has changed, and a deletion for each ConfigMap whose group is gone.
-pub fn patches(reports: &[Report], retired: &[&StatusMap], settings: &Settings) -> Vec<Operation> {
+pub fn patches(reports: &[Report], retired: &[&StatusMap], settings: &Settings) -> Vec<Write> {
     let mut patches = Vec::new();
     for report in reports.iter().filter(|report| !report.group.is_skipped()) {
         patches.extend(write(report, settings));
     }
     for map in retired {
-        patches.push(Operation::DeleteInBackground {
+        patches.push(Write::DeleteInBackground {
             api_version: "v1",
             kind: "ConfigMap",
             namespace: namespace_of(Some(map), settings),
@@ -64,7 +64,7 @@ pub fn patches(reports: &[Report], retired: &[&StatusMap], settings: &Settings) 
 }
 
 /// The Events that the snapshot does not have yet.
-pub fn events(snapshot: &Snapshot, reports: &[Report], settings: &Settings) -> Vec<Operation> {
+pub fn events(snapshot: &Snapshot, reports: &[Report], settings: &Settings) -> Vec<Write> {
     let mut events = Vec::new();
     for report in reports.iter().filter(|report| !report.group.is_skipped()) {
         let Some(event) = event(&report.group, settings.namespace, settings.now) else {
@@ -77,7 +77,7 @@ pub fn events(snapshot: &Snapshot, reports: &[Report], settings: &Settings) -> V
                 .is_some()
         };
         if !exists_in(event.metadata.namespace.as_deref().unwrap_or_default()) && !exists_in("") {
-            events.push(Operation::CreateIfNotExists {
+            events.push(Write::CreateIfNotExists {
                 object: Box::new(event),
             });
         }
@@ -85,7 +85,7 @@ pub fn events(snapshot: &Snapshot, reports: &[Report], settings: &Settings) -> V
     events
 }
 
-fn write(Report { group, status }: &Report, settings: &Settings) -> Option<Operation> {
+fn write(Report { group, status }: &Report, settings: &Settings) -> Option<Write> {
     let patch = match group.storage {
         Storage::Object(_) => merge_patch(status),
         // A ConfigMap is written whole, so there an unknown `upToDate` replaces the stored one.
@@ -96,7 +96,7 @@ fn write(Report { group, status }: &Report, settings: &Settings) -> Option<Opera
         return None;
     }
     Some(match &group.storage {
-        Storage::Object(object) => Operation::MergePatch {
+        Storage::Object(object) => Write::MergePatch {
             api_version: object.api_version,
             kind: object.kind,
             name: group.name.clone(),
@@ -104,7 +104,7 @@ fn write(Report { group, status }: &Report, settings: &Settings) -> Option<Opera
             ignore_missing_object: true,
             merge_patch: BTreeMap::from([("status", patch)]),
         },
-        Storage::ConfigMap(map) => Operation::CreateOrUpdate {
+        Storage::ConfigMap(map) => Write::CreateOrUpdate {
             object: Box::new(config_map(group, *map, patch, settings)),
         },
         Storage::Elsewhere(_) => return None,

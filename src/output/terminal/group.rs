@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
 use super::{STORED_NOTE, as_of, count_cell, heading, titles};
-use crate::explain::{Explanation, Funnel, GroupView, Health, InstanceView};
+use crate::explain::{Explanation, Funnel, GroupView, Health, MachineView};
 use crate::model::{Condition, ConditionType, Count, Finding, Severity};
 
 const STAGES: [(&str, Count); 5] = [
@@ -247,7 +247,7 @@ fn machines(page: &mut Page, group: &GroupView) {
     page.table(2, &rows);
 }
 
-fn state_cell(instance: &InstanceView) -> Cell {
+fn state_cell(instance: &MachineView) -> Cell {
     match (&instance.error, instance.machine_type()) {
         (Some(error), _) => cell(format!("{}, {}", instance.state, error.class), RED),
         (None, Some(machine_type)) => cell(format!("{}, {machine_type}", instance.state), PLAIN),
@@ -256,7 +256,7 @@ fn state_cell(instance: &InstanceView) -> Cell {
 }
 
 /// The whole id is in `-o json`. A server's UUID is enough for `--delete`.
-fn short_id<'a>(instance: &InstanceView<'a>) -> &'a str {
+fn short_id<'a>(instance: &MachineView<'a>) -> &'a str {
     match instance.id.split_once(":///") {
         Some((_, path)) if Some(path) == instance.server_id => path,
         _ => instance.id,

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::events;
 use super::join::Index;
 use super::status::{Backoff, GroupStatus, Health};
-use super::status_map::{STATUS_MAP, StatusMap};
+use super::status_map::{STATUS_CONFIG_MAP, StatusConfigMap};
 use crate::apis::kubernetes::describe_command;
 use crate::failure::{Class, classify};
 use crate::model::{ClusterEvent, Code, Finding, Group, Severity, Snapshot};
@@ -221,7 +221,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
         );
     }
     let failures = events::failed_scale_ups(snapshot);
-    if snapshot.only::<StatusMap>().is_none() {
+    if snapshot.only::<StatusConfigMap>().is_none() {
         findings.extend(empty_groups_unseen(reports));
         if let Some(event) = recent("ClusterUnhealthy") {
             let finding = Finding::warning(
@@ -245,7 +245,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
     {
         findings.push(failed_scale_up(event, now));
     }
-    for map in snapshot.all::<StatusMap>() {
+    for map in snapshot.all::<StatusConfigMap>() {
         let mut positions: Vec<usize> = map
             .groups()
             .iter()
@@ -283,7 +283,7 @@ fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
         .then(|| finding.remedy(FIND_COMMON_CAUSE))
 }
 
-fn stale(map: &StatusMap, now: Time) -> Option<Finding> {
+fn stale(map: &StatusConfigMap, now: Time) -> Option<Finding> {
     let written = map.status.time.filter(|_| map.is_stale(now))?;
     let finding = Finding::warning(
         Code::AutoscalerStale,
@@ -303,7 +303,7 @@ fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
     let message = "a group that has no Nodes cannot be seen, as when a scale-up from zero fails";
     let remedy = format!(
         "If cluster-autoscaler runs here, add the output of `{}`.",
-        STATUS_MAP.command()
+        STATUS_CONFIG_MAP.command()
     );
     let has_label_groups = reports.iter().any(|report| report.group.is_only_nodes());
     has_label_groups.then(|| Finding::info(Code::EmptyGroupsUnseen, message).remedy(remedy))
@@ -312,7 +312,7 @@ fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
 pub fn input_errors(snapshot: &Snapshot) -> Vec<String> {
     let mut errors = Vec::new();
     for map in snapshot
-        .all::<StatusMap>()
+        .all::<StatusConfigMap>()
         .filter(|map| map.status.groups.is_none())
     {
         errors.push(match &map.problem {

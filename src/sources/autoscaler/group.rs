@@ -6,7 +6,7 @@ use super::diagnose;
 use super::events::{self, FailedScaleUps};
 use super::join::Index;
 use super::status::GroupStatus;
-use super::status_map::StatusMap;
+use super::status_map::StatusConfigMap;
 use crate::model::{
     CountedNodes, Group, ReachedBy, Requirement, Size, Snapshot, Status, StatusField, Storage,
     saturate,
@@ -24,7 +24,7 @@ struct Part<'a> {
 
 pub fn extend<'a>(snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time) {
     let mut failures = events::failed_scale_ups(snapshot);
-    let mut maps: Vec<&StatusMap> = snapshot.all().collect();
+    let mut maps: Vec<&StatusConfigMap> = snapshot.all().collect();
     if maps.is_empty() && failures.is_empty() {
         return;
     }

@@ -12,10 +12,10 @@ mod yaml;
 use super::source::{NodeUse, Source};
 use crate::apis::cluster_api::node_owner::ANNOTATIONS as OWNER_ANNOTATIONS;
 use crate::fields::Field::{Part, Values};
-use status_map::STATUS_MAP;
+use status_map::STATUS_CONFIG_MAP;
 
 pub static SOURCE: Source = Source {
-    cluster_kinds: &[&STATUS_MAP],
+    cluster_kinds: &[&STATUS_CONFIG_MAP],
     nodes: NodeUse {
         unknown_without: &[],
         ..NodeUse::new(

@@ -15,7 +15,7 @@ const DEFAULT_NAME: &str = "cluster-autoscaler-status";
 /// It is rewritten every 10 seconds.
 const LIFETIME: TimeDelta = TimeDelta::minutes(5);
 
-pub static STATUS_MAP: Kind = Kind {
+pub static STATUS_CONFIG_MAP: Kind = Kind {
     binding: "autoscaler_status",
     noun: "ConfigMap",
     plural: "cluster-autoscaler's status",
@@ -45,7 +45,7 @@ pub static STATUS_MAP: Kind = Kind {
 };
 
 #[derive(Debug)]
-pub struct StatusMap {
+pub struct StatusConfigMap {
     pub namespace: String,
     pub name: String,
     pub status: Status,
@@ -53,7 +53,7 @@ pub struct StatusMap {
     pub problem: Option<String>,
 }
 
-impl StatusMap {
+impl StatusConfigMap {
     pub fn groups(&self) -> &[GroupStatus] {
         self.status.groups.as_deref().unwrap_or_default()
     }
@@ -107,7 +107,7 @@ fn decode(json: &Json) -> Decoded {
     let problem = parsed.as_ref().err().cloned();
     let mut status = parsed.unwrap_or_default();
     status.time = status.time.or(last_updated.as_deref().and_then(go_time));
-    let map = StatusMap {
+    let map = StatusConfigMap {
         namespace: metadata.namespace.to_string(),
         name,
         status,

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::cluster::{Cluster, HealthCheck};
-use super::machine::Machine;
+use super::machine::CapiMachine;
 use super::owned::OwnedObjects;
 use super::owner::Owner;
 use super::size::Limits;
 use super::stand_in::{CREATION_TIMEOUT, is_recent};
 use crate::apis::cluster_api::wire::API_GROUP;
 use crate::apis::kubernetes::describe_command;
-use crate::model::{Code, Finding, Group, Reason, Snapshot, State, count};
+use crate::model::{Code, Finding, Group, MachineState, Reason, Snapshot, count};
 use crate::status::Report;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
@@ -138,7 +138,7 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
             let mut creating = group
                 .instances
                 .iter()
-                .filter(|instance| instance.state == State::Creating)
+                .filter(|instance| instance.state == MachineState::Creating)
                 .peekable();
             creating.peek()?;
             if !creating.all(|instance| instance.error.is_none() && is_recent(instance.since, now))
@@ -167,7 +167,7 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
 fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
     // These conditions are False for every Machine that comes or goes, as in any upgrade.
     let is_ordinary = |reason: &&Reason| {
-        let is_named = |machine: &&Machine| {
+        let is_named = |machine: &&CapiMachine| {
             reason
                 .text
                 .split([' ', ',', ':', '\n'])
@@ -237,7 +237,7 @@ fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Find
 }
 
 fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> Option<Finding> {
-    let behind: Vec<&&Machine> = owned
+    let behind: Vec<&&CapiMachine> = owned
         .machines
         .iter()
         .filter(|machine| owned.is_up_to_date(machine) == Some(false))
@@ -249,8 +249,8 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
         counted(owned.machines.len(), "machine")
     );
     let stuck = group.instances.iter().find(|instance| {
-        let is_late =
-            instance.state == State::Creating && is_overdue(instance.since, CREATION_TIMEOUT, now);
+        let is_late = instance.state == MachineState::Creating
+            && is_overdue(instance.since, CREATION_TIMEOUT, now);
         instance.up_to_date == Some(true) && (instance.error.is_some() || is_late)
     });
     let finding = if is_paused {
@@ -302,7 +302,7 @@ pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) 
     let mut reasons: BTreeMap<(&str, &str), &Reason> = BTreeMap::new();
     // The probe fails for every new cluster too, so it counts only once a Machine has joined.
     for machine in snapshot
-        .all::<Machine>()
+        .all::<CapiMachine>()
         .filter(|machine| machine.has_joined)
     {
         let (namespace, name) = (&machine.owner.namespace, &machine.cluster);

@@ -7,14 +7,14 @@ use serde_json::json;
 
 use super::cluster::Cluster;
 use super::diagnose::{self, Refusals};
-use super::machine::{MACHINE, Machine};
+use super::machine::{CapiMachine, MACHINE};
 use super::owned::{self, OwnedObjects};
 use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
 use super::required;
 use super::size::Limits;
 use crate::apis::kubernetes::describe_command;
 use crate::model::{
-    Broken, CountedNodes, Group, Instance, Node, Placement, ReachedBy, Size, Snapshot, State,
+    Broken, CountedNodes, Group, Machine, MachineState, Node, Placement, ReachedBy, Size, Snapshot,
     Status, StatusField, Storage, count,
 };
 use crate::time::Time;
@@ -115,14 +115,14 @@ impl<'a> Builder<'a> {
         group
     }
 
-    fn instance(&self, machine: &'a Machine, owned: &OwnedObjects) -> Instance<'a> {
+    fn instance(&self, machine: &'a CapiMachine, owned: &OwnedObjects) -> Machine<'a> {
         let state = match machine.deleting_since {
-            Some(_) => State::Deleting,
-            None if machine.has_joined => State::Running,
-            None => State::Creating,
+            Some(_) => MachineState::Deleting,
+            None if machine.has_joined => MachineState::Running,
+            None => MachineState::Creating,
         };
         let namespace = &machine.owner.namespace;
-        let mut instance = Instance {
+        let mut instance = Machine {
             id: if machine.provider_id.is_empty() {
                 &machine.name
             } else {
@@ -142,12 +142,12 @@ impl<'a> Builder<'a> {
             zone: machine.zone.as_deref(),
             namespace: Some(namespace),
             deletion_stage: machine.deletion_stage,
-            ..Instance::default()
+            ..Machine::default()
         };
         if let Some(stage) = machine.deletion_stage {
             instance.details.push(("deletionStage", json!(stage)));
         }
-        if state == State::Running && machine.failure.is_none() {
+        if state == MachineState::Running && machine.failure.is_none() {
             return instance;
         }
         instance.reasons.extend(&machine.reasons);
@@ -198,12 +198,12 @@ impl<'a> Builder<'a> {
             count(pool.provider_ids.iter().filter_map(node_of).count()) >= pool.nodes.total;
         let mut instances = Vec::new();
         for id in &pool.provider_ids {
-            instances.push(Instance {
+            instances.push(Machine {
                 id: id.into(),
                 name: id.into(),
-                state: State::Running,
+                state: MachineState::Running,
                 node: if has_all_nodes { node_of(id) } else { None },
-                ..Instance::default()
+                ..Machine::default()
             });
         }
         group.set_instances(instances);
@@ -227,10 +227,10 @@ impl<'a> Builder<'a> {
             // In a whole list, an owner that is missing has been deleted ahead of its Machines.
             None => {
                 if let Some(kind) = id.kind.kind().filter(|kind| !coverage.vouches_for(kind)) {
-                    let evidence = Some("Machines name one");
+                    let sign = Some("Machines name one");
                     let reason = coverage
-                        .missing_reason(kind, evidence)
-                        .or(coverage.partial_reason(kind, evidence));
+                        .missing_reason(kind, sign)
+                        .or(coverage.partial_reason(kind, sign));
                     group.mark_unknown(kind.unknown_without, reason);
                 }
             }
@@ -304,7 +304,7 @@ fn size_of(owner: Option<&Owner>) -> Size {
         requested: desired.unwrap_or(0),
         min,
         max,
-        reached_by: ReachedBy::Instances,
+        reached_by: ReachedBy::Machines,
         is_stated: true,
     }
 }

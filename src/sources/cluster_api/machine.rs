@@ -68,7 +68,7 @@ pub static MACHINE: Kind = Kind {
 };
 
 #[derive(Debug)]
-pub struct Machine {
+pub struct CapiMachine {
     pub name: String,
     pub cluster: String,
     /// As far as the Machine itself tells. A MachineSet may turn out to be a MachineDeployment's.
@@ -138,7 +138,7 @@ fn decode(json: &Json) -> Decoded {
     let up_to_date = wire
         .new_condition("UpToDate")
         .filter(|condition| condition.is_true() || condition.is_false());
-    let machine = Machine {
+    let machine = CapiMachine {
         owner: owner_of(&wire, &labels, &cluster),
         cluster,
         machine_set: non_empty(wire.metadata.owner_name("MachineSet"))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use chrono::TimeDelta;
 
-use super::machine::Machine;
+use super::machine::CapiMachine;
 use super::owner::{Owner, OwnerId, OwnerKind};
 use super::stand_in::is_recent;
 use crate::model::{Reason, Snapshot};
@@ -18,7 +18,7 @@ pub struct OwnedObjects<'a> {
     pub owner: Option<&'a Owner>,
     /// By name.
     pub sets: BTreeMap<&'a str, &'a Owner>,
-    pub machines: Vec<&'a Machine>,
+    pub machines: Vec<&'a CapiMachine>,
 }
 
 pub fn by_owner(snapshot: &Snapshot) -> BTreeMap<&OwnerId, OwnedObjects<'_>> {
@@ -35,7 +35,7 @@ pub fn by_owner(snapshot: &Snapshot) -> BTreeMap<&OwnerId, OwnedObjects<'_>> {
             groups.entry(&owner.id).or_default().owner = Some(owner);
         }
     }
-    for machine in snapshot.all::<Machine>() {
+    for machine in snapshot.all::<CapiMachine>() {
         let id = deployment_of_set
             .get(&machine.owner)
             .copied()
@@ -69,7 +69,7 @@ impl<'a> OwnedObjects<'a> {
     }
 
     /// Those that are coming or going, and have not yet taken too long about it.
-    pub fn in_transition(&self, now: Time) -> impl Iterator<Item = &'a Machine> {
+    pub fn in_transition(&self, now: Time) -> impl Iterator<Item = &'a CapiMachine> {
         self.machines.iter().copied().filter(move |machine| {
             machine.failure.is_none() && is_recent(machine.deleting_since.or(machine.created), now)
         })
@@ -103,7 +103,7 @@ impl<'a> OwnedObjects<'a> {
             || object.id.kind.is_control_plane() && self.in_transition(now).next().is_some()
     }
 
-    pub fn is_up_to_date(&self, machine: &Machine) -> Option<bool> {
+    pub fn is_up_to_date(&self, machine: &CapiMachine) -> Option<bool> {
         // In a pool, the condition says only that the Machine is not being deleted.
         if machine.owner.kind == OwnerKind::MachinePool {
             return None;

@@ -3,7 +3,7 @@
 use super::owned::OwnedObjects;
 use super::owner::{Owner, OwnerId};
 use super::stand_in::{CREATION_TIMEOUT, is_recent};
-use crate::model::{Group, Requirement, State, count};
+use crate::model::{Group, MachineState, Requirement, count};
 use crate::time::{Time, is_overdue};
 
 pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Requirement {
@@ -82,7 +82,7 @@ fn starting(group: &Group, owner: &Owner, owned: &OwnedObjects, now: Time) -> u3
     let creating = group
         .instances
         .iter()
-        .filter(|instance| instance.state == State::Creating);
+        .filter(|instance| instance.state == MachineState::Creating);
     count(
         creating
             .filter(|instance| instance.error.is_none() && is_recent(instance.since, now))

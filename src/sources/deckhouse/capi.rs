@@ -1,8 +1,8 @@
 //! The MachineDeployments and Machines of Cluster API that belong to NodeGroups.
 
 use super::machine::{
-    Api, DEPLOYMENT_GROUP_LABEL, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment,
-    NAMESPACE, SKIP_LABELLED_GROUP,
+    Api, DEPLOYMENT_GROUP_LABEL, GROUP_LABEL_FIELD, GroupMachine, MACHINE_SET_FIELD,
+    MachineDeployment, NAMESPACE, SKIP_LABELLED_GROUP,
 };
 use crate::apis::cluster_api::progress::Progress;
 use crate::apis::cluster_api::wire::{
@@ -134,7 +134,7 @@ fn decode_machine(json: &Json) -> Decoded {
     }
     let name = wire.metadata.take_name()?;
     let progress = Progress::of_filtered(&wire);
-    let machine = Machine {
+    let machine = GroupMachine {
         api: Api::ClusterApi,
         failure: progress.failure(&name)?.map(Box::new),
         last_failed_operation: progress.failed_drain(&name).map(Box::new),

@@ -10,7 +10,7 @@ use super::node_group::{NodeGroup, NodeType};
 use super::rollout;
 use super::update::Marks;
 use crate::explain::events::events_about;
-use crate::model::{Code, Finding, Group, Member, Snapshot, State, StatusField};
+use crate::model::{Code, Finding, Group, MachineState, Member, Snapshot, StatusField};
 use crate::status::Report;
 use crate::text::{counted, shell_word};
 use crate::time::{Time, lasting};
@@ -80,7 +80,11 @@ fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
 fn nodes_without_machine(group: &Group, now: Time) -> Option<Finding> {
     // A Machine that shows neither a Node nor a provider ID could be any Node's.
     let could_be_anyones = group.instances.iter().any(|instance| {
-        instance.node.is_none() && matches!(instance.state, State::Running | State::Unknown)
+        instance.node.is_none()
+            && matches!(
+                instance.state,
+                MachineState::Running | MachineState::Unknown
+            )
     });
     if !group.knows(StatusField::Instances) || !group.lists_all_instances || could_be_anyones {
         return None;

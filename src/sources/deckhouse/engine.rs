@@ -15,7 +15,7 @@ pub fn mark_switched_off(
     let mcm = coverage.switch_that_hides(&mcm::MACHINE);
     let capi = coverage.switch_that_hides(&capi::MACHINE);
     let is_ephemeral = spec.node_type == NodeType::CloudEphemeral;
-    let (switch, evidence) = match (spec.stored.engine.as_str(), mcm, capi) {
+    let (switch, sign) = match (spec.stored.engine.as_str(), mcm, capi) {
         _ if spec.static_count() > 0 => (capi, "it has staticInstances".into()),
         _ if !is_ephemeral => return,
         ("MCM", ..) => (mcm, "its status.engine is MCM".into()),
@@ -35,7 +35,7 @@ pub fn mark_switched_off(
     };
     group.mark_unknown(
         UNKNOWN,
-        switch.map(|variable| format!("{variable} is off, but {evidence}")),
+        switch.map(|variable| format!("{variable} is off, but {sign}")),
     );
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::machine::{Machine, NAMESPACE};
+use super::machine::{GroupMachine, NAMESPACE};
 use super::update::Marks;
-use crate::apis::collection::Query;
+use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
 use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
@@ -113,9 +113,9 @@ pub struct FailedStep {
 }
 
 /// These lists can be as long as that of the Nodes, so they are asked for only if something waits.
-pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, Query)> {
+pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     let waiting = snapshot
-        .all::<Machine>()
+        .all::<GroupMachine>()
         .filter(|machine| !machine.is_running || machine.deleting_since.is_some());
     let kinds: BTreeSet<&str> = waiting
         .filter_map(|machine| Some(machine.infrastructure.as_ref()?.kind.as_str()))
@@ -124,20 +124,20 @@ pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, Query)> {
     for &kind in &kinds {
         queries.push((
             &INFRASTRUCTURE_MACHINE,
-            Query {
+            ListQuery {
                 kind: Some(kind.into()),
-                ..Query::default()
+                ..ListQuery::default()
             },
         ));
     }
     if kinds.contains("StaticMachine") {
-        queries.push((&STATIC_INSTANCE, Query::default()));
+        queries.push((&STATIC_INSTANCE, ListQuery::default()));
     }
     if snapshot
         .all::<Node>()
         .any(|node| Marks::of(node).approved || !node.ready)
     {
-        queries.push((&INSTANCE, Query::default()));
+        queries.push((&INSTANCE, ListQuery::default()));
     }
     queries
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use chrono::TimeDelta;
 
-use super::machine::{self, Api, Machine, MachineDeployment};
+use super::machine::{self, Api, GroupMachine, MachineDeployment};
 use super::node_group::{GROUP_LABEL, NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
@@ -30,7 +30,7 @@ const NEVER_ARCHIVED: &str = "no debug archive has";
 struct OwnedObjects<'a> {
     nodes: Vec<&'a Node>,
     deployments: Vec<&'a MachineDeployment>,
-    machines: Vec<&'a Machine>,
+    machines: Vec<&'a GroupMachine>,
 }
 
 impl OwnedObjects<'_> {
@@ -152,10 +152,10 @@ fn build<'a>(
         let error = spec.stored.condition(&ConditionType::Error);
         let had_failure =
             error.is_some_and(|error| error.is_true() && error.text() != spec.stored.error.trim());
-        let evidence = had_failure.then_some("the stored status has an Error");
+        let sign = had_failure.then_some("the stored status has an Error");
         group.mark_unknown(
             &[StatusField::Failures],
-            snapshot.coverage.missing_reason(&capi::MACHINE, evidence),
+            snapshot.coverage.missing_reason(&capi::MACHINE, sign),
         );
     }
     group
@@ -216,7 +216,7 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
             return group.mark_unknown(SIZES, secrets::problem(&ZONE_SECRET, error));
         }
         None => {
-            let evidence = match spec.stored.max {
+            let sign = match spec.stored.max {
                 Some(max @ 1..) => Some(stored_has("max", max)),
                 _ if snapshot.from_archive => Some(NEVER_ARCHIVED.into()),
                 _ if spec.max_per_zone.max(spec.min_per_zone) > 0 => {
@@ -226,7 +226,7 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
             };
             if let Some(reason) = snapshot
                 .coverage
-                .missing_reason(&ZONE_SECRET, evidence.as_deref())
+                .missing_reason(&ZONE_SECRET, sign.as_deref())
             {
                 return group.mark_unknown(SIZES, reason);
             }
@@ -328,7 +328,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
         .as_deref()
         .or(is_unarchived.then_some(NEVER_ARCHIVED));
     let runs_on_mcm_alone = owned.runs_on(Api::Mcm) && !owned.runs_on(Api::ClusterApi);
-    for (kind, evidence) in [
+    for (kind, sign) in [
         (&mcm::MACHINE, of_machines.as_deref()),
         (&capi::MACHINE, of_capi_machines),
         (&mcm::DEPLOYMENT, of_deployments.as_deref()),
@@ -339,12 +339,12 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
         } else {
             kind.unknown_without
         };
-        group.mark_unknown(fields, snapshot.coverage.missing_reason(kind, evidence));
+        group.mark_unknown(fields, snapshot.coverage.missing_reason(kind, sign));
     }
     if group.is_known_empty {
         return;
     }
-    for (kinds, evidence) in [
+    for (kinds, sign) in [
         ([&mcm::MACHINE, &capi::MACHINE], of_machines),
         ([&mcm::DEPLOYMENT, &capi::DEPLOYMENT], of_deployments),
     ] {
@@ -352,7 +352,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
             if kind.unknown_without.iter().all(|&field| group.knows(field)) {
                 group.mark_unknown(
                     kind.unknown_without,
-                    snapshot.coverage.partial_reason(kind, evidence.as_deref()),
+                    snapshot.coverage.partial_reason(kind, sign.as_deref()),
                 );
             }
         }

@@ -3,16 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::evidence::Reasons;
-use super::machine::{Machine, MachineDeployment};
+use super::machine::{GroupMachine, MachineDeployment};
 use crate::failure::Failure;
-use crate::model::{Group, Instance, Member, Snapshot, State};
+use crate::model::{Group, Machine, MachineState, Member, Snapshot};
 
 /// Returns the zone of each MachineDeployment that shows one.
 pub fn add<'a>(
     snapshot: &'a Snapshot,
     group: &mut Group<'a>,
     deployments: &[&'a MachineDeployment],
-    machines: &[&'a Machine],
+    machines: &[&'a GroupMachine],
 ) -> HashMap<&'a str, &'a str> {
     let members = MemberIndex::new(&group.members);
     let mut zones: HashMap<&str, &str> = HashMap::new();
@@ -53,19 +53,19 @@ pub fn add<'a>(
     for machine in machines {
         let member = members.of(machine);
         let state = match machine.deleting_since {
-            Some(_) => State::Deleting,
-            None if member.is_some() || machine.is_running => State::Running,
+            Some(_) => MachineState::Deleting,
+            None if member.is_some() || machine.is_running => MachineState::Running,
             None if snapshot.has_filtered_objects && machine.lacks_required_field() => {
-                State::Unknown
+                MachineState::Unknown
             }
-            None => State::Creating,
+            None => MachineState::Creating,
         };
         let has_ready_node =
-            state == State::Running && member.is_some_and(|member| member.node.ready);
+            state == MachineState::Running && member.is_some_and(|member| member.node.ready);
         let mut error = machine.failure.as_deref();
         if error.is_none() && !has_ready_node {
             error = machine.last_failed_operation.as_deref();
-            if error.is_none() && !(machine.is_running && state == State::Running) {
+            if error.is_none() && !(machine.is_running && state == MachineState::Running) {
                 error = listed.get(machine.name.as_str()).copied();
             }
         }
@@ -79,7 +79,7 @@ pub fn add<'a>(
                 ..failure.clone()
             });
         }
-        let mut instance = Instance {
+        let mut instance = Machine {
             id: machine.name.as_str().into(),
             name: machine.name.as_str().into(),
             state,
@@ -89,9 +89,9 @@ pub fn add<'a>(
             up_to_date: member.and_then(|member| member.up_to_date),
             zone,
             deletion_stage: machine.deletion_stage,
-            ..Instance::default()
+            ..Machine::default()
         };
-        if state != State::Running {
+        if state != MachineState::Running {
             add_reasons(snapshot, machine, &mut instance);
         }
         group.instances.push(instance);
@@ -101,7 +101,7 @@ pub fn add<'a>(
 }
 
 /// The provider's own words come first: a Machine often says only that it waits for them.
-fn add_reasons<'a>(snapshot: &'a Snapshot, machine: &'a Machine, instance: &mut Instance<'a>) {
+fn add_reasons<'a>(snapshot: &'a Snapshot, machine: &'a GroupMachine, instance: &mut Machine<'a>) {
     instance.objects.push(("Machine", &machine.name));
     if let Some(infrastructure) = &machine.infrastructure {
         instance
@@ -134,7 +134,7 @@ impl<'a> MemberIndex<'a> {
         }
     }
 
-    fn of(&self, machine: &Machine) -> Option<Member<'a>> {
+    fn of(&self, machine: &GroupMachine) -> Option<Member<'a>> {
         let named = self.by_name.get(machine.node_name.as_str()).copied();
         // Static nodes may all share the provider ID `static://`, so a name that agrees with it comes first.
         if machine.provider_id.is_empty()

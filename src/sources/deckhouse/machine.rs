@@ -61,7 +61,7 @@ pub struct MachineDeployment {
 }
 
 #[derive(Debug, Default)]
-pub struct Machine {
+pub struct GroupMachine {
     pub api: Api,
     pub name: String,
     pub group: Option<String>,
@@ -90,7 +90,7 @@ impl MachineDeployment {
     }
 }
 
-impl Machine {
+impl GroupMachine {
     pub fn into_object(self) -> Object {
         let failures = self.failure.iter().chain(&self.last_failed_operation);
         let weight =
@@ -119,8 +119,8 @@ pub fn deployments(snapshot: &Snapshot) -> Vec<&MachineDeployment> {
 }
 
 /// In the same order.
-pub fn machines(snapshot: &Snapshot) -> Vec<&Machine> {
-    let mut machines: Vec<&Machine> = snapshot.all().collect();
+pub fn machines(snapshot: &Snapshot) -> Vec<&GroupMachine> {
+    let mut machines: Vec<&GroupMachine> = snapshot.all().collect();
     machines.sort_by_key(|machine| machine.api);
     machines
 }

@@ -1,8 +1,8 @@
 //! The MachineDeployments and Machines of machine-controller-manager that belong to NodeGroups.
 
 use super::machine::{
-    Api, DEPLOYMENT_GROUP_LABEL, GROUP_LABEL_FIELD, MACHINE_SET_FIELD, Machine, MachineDeployment,
-    NAMESPACE, SKIP_LABELLED_GROUP,
+    Api, DEPLOYMENT_GROUP_LABEL, GROUP_LABEL_FIELD, GroupMachine, MACHINE_SET_FIELD,
+    MachineDeployment, NAMESPACE, SKIP_LABELLED_GROUP,
 };
 use super::node_group::GROUP_LABEL;
 use crate::apis::kubernetes::meta::{LIFETIME, NAME, TYPE};
@@ -162,7 +162,7 @@ fn decode_machine(json: &Json) -> Decoded {
         return Ok(None);
     }
     let name = wire.metadata.take_name()?;
-    let machine = Machine {
+    let machine = GroupMachine {
         api: Api::Mcm,
         group: non_empty(wire.node_label(json, GROUP_LABEL)?),
         machine_set: wire.metadata.owner_name("MachineSet"),

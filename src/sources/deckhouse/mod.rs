@@ -26,7 +26,7 @@ use crate::input::ArchiveMember;
 use crate::model::{Node, Snapshot};
 use crate::status::metrics::{Gauge, Sample};
 use group::{NAME, OWNER_KIND_ANNOTATION};
-use machine::{Api, Machine, MachineDeployment};
+use machine::{Api, GroupMachine, MachineDeployment};
 use node_group::{GROUP_LABEL, NODE_GROUP};
 use secrets::{CHECKSUM_SECRET, ZONE_SECRET};
 
@@ -147,7 +147,7 @@ fn references(snapshot: &Snapshot) -> Vec<Reference<'_>> {
             deployment.group.as_deref(),
         );
     }
-    for Machine { name, group, .. } in machine::machines(snapshot) {
+    for GroupMachine { name, group, .. } in machine::machines(snapshot) {
         add("Machine", name, group.as_deref());
     }
     references

@@ -9,8 +9,8 @@ use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, orphan_nodes, provider_id};
 use crate::failure::{Class, Failure, Operation};
 use crate::model::{
-    Advice, Code, Finding, Group, Instance, Node, ReachedBy, Requirement, Size, Snapshot, State,
-    StatusField, count,
+    Advice, Code, Finding, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size,
+    Snapshot, StatusField, count,
 };
 use crate::text::{counted, shell_word};
 
@@ -164,7 +164,7 @@ impl<'a> Builder<'a> {
             requested,
             min: Some(spec.min),
             max: Some(spec.max),
-            reached_by: ReachedBy::Instances,
+            reached_by: ReachedBy::Machines,
             is_stated: false,
         });
         group.role = &spec.role;
@@ -225,14 +225,16 @@ impl<'a> Builder<'a> {
         servers
     }
 
-    fn instance(&self, built: &KopsGroup<'a>, server: &'a Server) -> Instance<'a> {
+    fn instance(&self, built: &KopsGroup<'a>, server: &'a Server) -> Machine<'a> {
         let node = self.nodes.get(&server.id);
         let state = match server.status.as_str() {
-            _ if server.task_state == "deleting" => State::Deleting,
-            "BUILD" => State::Creating,
-            "ERROR" if node.is_none() => State::Creating,
-            "SHUTOFF" | "SUSPENDED" | "PAUSED" | "SHELVED" | "SHELVED_OFFLOADED" => State::Stopped,
-            _ => State::Running,
+            _ if server.task_state == "deleting" => MachineState::Deleting,
+            "BUILD" => MachineState::Creating,
+            "ERROR" if node.is_none() => MachineState::Creating,
+            "SHUTOFF" | "SUSPENDED" | "PAUSED" | "SHELVED" | "SHELVED_OFFLOADED" => {
+                MachineState::Stopped
+            }
+            _ => MachineState::Running,
         };
         let zone = Some(server.zone.as_str()).filter(|zone| !zone.is_empty());
         let error = (server.status == "ERROR").then(|| Failure {
@@ -245,13 +247,13 @@ impl<'a> Builder<'a> {
             Some(metadata) if is_sound => is_up_to_date(built, metadata),
             _ => Some(false),
         };
-        Instance {
+        Machine {
             id: provider_id(&server.id).into(),
             name: server.name.as_str().into(),
             server_id: Some(&server.id),
             index: built.names.index(server),
             state,
-            since: if state == State::Creating {
+            since: if state == MachineState::Creating {
                 server.created.time()
             } else {
                 None
@@ -260,7 +262,7 @@ impl<'a> Builder<'a> {
             node,
             up_to_date,
             zone,
-            ..Instance::default()
+            ..Machine::default()
         }
     }
 
@@ -416,7 +418,7 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
 }
 
 /// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.
-fn why_servers_are_another_projects(nodes: &[&Node], instances: &[Instance]) -> Option<String> {
+fn why_servers_are_another_projects(nodes: &[&Node], instances: &[Machine]) -> Option<String> {
     let ready = nodes.iter().find(|node| node.ready)?;
     if instances
         .iter()
@@ -453,7 +455,7 @@ fn is_up_to_date(built: &KopsGroup, metadata: &ServerMetadata) -> Option<bool> {
     of_group.and(of_cluster)
 }
 
-fn failure(server: &Server, state: State) -> Failure {
+fn failure(server: &Server, state: MachineState) -> Failure {
     let fault = server
         .fault
         .as_ref()
@@ -465,8 +467,8 @@ fn failure(server: &Server, state: State) -> Failure {
         )
     };
     let operation = match state {
-        State::Creating => Operation::Create,
-        State::Deleting => Operation::Delete,
+        MachineState::Creating => Operation::Create,
+        MachineState::Deleting => Operation::Delete,
         _ => Operation::Update,
     };
     let time = fault

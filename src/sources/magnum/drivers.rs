@@ -10,7 +10,7 @@ use crate::apis::kubernetes::{NODE, nodes_by_label};
 use crate::apis::openstack::is_uuid;
 use crate::failure::{Failure, Operation};
 use crate::model::{
-    Code, Finding, Group, Instance, Node, ReachedBy, Requirement, Size, Snapshot, State,
+    Code, Finding, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot,
     StatusField,
 };
 use crate::text::counted;
@@ -110,13 +110,13 @@ impl<'a> LabelledNodes<'a> {
         if let Some(size) = &mut group.size {
             size.reached_by = ReachedBy::Nodes;
         }
-        let evidence = spec
+        let sign = spec
             .node_count
             .filter(|&count| count > 0)
             .map(|count| format!("it has node_count: {count}"));
         group.mark_unknown(
             &[StatusField::Nodes],
-            snapshot.coverage.missing_reason(&NODE, evidence.as_deref()),
+            snapshot.coverage.missing_reason(&NODE, sign.as_deref()),
         );
         if let Some(broken) = snapshot.broken().find(|broken| *broken.kind == NODE) {
             group.mark_unknown(&[StatusField::Nodes], broken.message.clone());
@@ -237,17 +237,17 @@ pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
     }
 }
 
-fn instance_of<'a>(node: &'a Node, spec: &NodeGroup) -> Instance<'a> {
+fn instance_of<'a>(node: &'a Node, spec: &NodeGroup) -> Machine<'a> {
     let wanted = &spec.labels.kube_tag;
     let is_comparable = !wanted.is_empty() && !node.kubelet_version.is_empty();
-    Instance {
+    Machine {
         id: node.provider_id.as_str().into(),
         name: node.name.as_str().into(),
         server_id: node.provider_uuid("openstack"),
-        state: State::Running,
+        state: MachineState::Running,
         node: Some(node),
         up_to_date: is_comparable.then(|| has_version(node, wanted)),
-        ..Instance::default()
+        ..Machine::default()
     }
 }
 

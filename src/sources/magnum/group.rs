@@ -13,8 +13,8 @@ use super::stacks::{self, MinionsStack};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, errors, orphan_nodes};
 use crate::model::{
-    Advice, Code, Finding, Group, Instance, Node, Presence, ReachedBy, Requirement, Size, Snapshot,
-    State, StatusField,
+    Advice, Code, Finding, Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement,
+    Size, Snapshot, StatusField,
 };
 use crate::text::shell_word;
 use crate::time::Time;
@@ -44,7 +44,7 @@ pub struct MagnumGroup<'a> {
 }
 
 impl MagnumGroup<'_> {
-    pub(super) fn minion(&self, instance: &Instance) -> Option<&MinionFacts> {
+    pub(super) fn minion(&self, instance: &Machine) -> Option<&MinionFacts> {
         self.minions.get(&instance.index?)
     }
 }
@@ -139,7 +139,7 @@ fn unique_name(group: &NodeGroup) -> String {
 }
 
 /// The keys of `id_key` that stand for this minion.
-fn id_keys(group: &NodeGroup, instance: &Instance) -> impl Iterator<Item = String> + use<> {
+fn id_keys(group: &NodeGroup, instance: &Machine) -> impl Iterator<Item = String> + use<> {
     let by_index = instance
         .index
         .map(|index| format!("fake:///{}/{index}", group.uuid));
@@ -170,7 +170,7 @@ fn sized_group(spec: &NodeGroup) -> Group<'_> {
         is_stated: true,
         min: Some(spec.min_node_count),
         max: Some(spec.max_node_count).filter(|&max| max > 0),
-        reached_by: ReachedBy::Instances,
+        reached_by: ReachedBy::Machines,
     });
     group.required = Requirement::new(spec.min_node_count, "min_node_count");
     if !spec.is_shown() {
@@ -267,7 +267,7 @@ impl<'a> Builder<'a> {
                 .max();
             if let Some(&asked) = asked.filter(|&&asked| self.now - asked <= DELETION_MEMORY) {
                 (instance.state, instance.since, instance.up_to_date) =
-                    (State::Deleting, Some(asked), Some(false));
+                    (MachineState::Deleting, Some(asked), Some(false));
             }
         }
         group.is_known_empty = spec.node_count == Some(0) && instances.is_empty();

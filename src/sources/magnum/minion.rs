@@ -5,7 +5,7 @@ use super::stacks::MinionsStack;
 use crate::apis::openstack::{NodesByServer, is_uuid, provider_id};
 use crate::failure::{Failure, Operation};
 use crate::model::Node;
-use crate::model::{Instance, State};
+use crate::model::{Machine, MachineState};
 
 pub struct Minion<'a, 'b> {
     pub group: &'a NodeGroup,
@@ -41,7 +41,7 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 
     /// None for a minion that is gone.
-    pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Instance<'a>> {
+    pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Machine<'a>> {
         let server_id = self.server_id();
         let node = server_id
             .and_then(|id| nodes.get(id))
@@ -50,12 +50,12 @@ impl<'a, 'b> Minion<'a, 'b> {
         let (action, progress) = self.action_and_progress();
         let (state, is_real) = match (action, progress) {
             ("DELETE", "COMPLETE") => return None,
-            ("DELETE", _) => (State::Deleting, true),
-            ("INIT", _) | ("CREATE", "IN_PROGRESS" | "FAILED") => (State::Creating, false),
-            ("UPDATE", "IN_PROGRESS") if !built => (State::Creating, true),
-            ("UPDATE", "FAILED") if !built => (State::Creating, false),
-            ("SUSPEND", _) => (State::Stopped, true),
-            _ => (State::Running, true),
+            ("DELETE", _) => (MachineState::Deleting, true),
+            ("INIT", _) | ("CREATE", "IN_PROGRESS" | "FAILED") => (MachineState::Creating, false),
+            ("UPDATE", "IN_PROGRESS") if !built => (MachineState::Creating, true),
+            ("UPDATE", "FAILED") if !built => (MachineState::Creating, false),
+            ("SUSPEND", _) => (MachineState::Stopped, true),
+            _ => (MachineState::Running, true),
         };
         let id = match server_id {
             Some(server_id) if is_real => provider_id(server_id),
@@ -64,8 +64,8 @@ impl<'a, 'b> Minion<'a, 'b> {
         let name = format!("minion-{}", self.index);
         let error = (progress == "FAILED").then(|| self.failure(&name, &id));
         let is_current = node.is_some_and(|node| has_version(node, &self.group.labels.kube_tag));
-        Some(Instance {
-            up_to_date: Some(state == State::Running && error.is_none() && is_current),
+        Some(Machine {
+            up_to_date: Some(state == MachineState::Running && error.is_none() && is_current),
             id: id.into(),
             name: name.into(),
             server_id,
@@ -75,7 +75,7 @@ impl<'a, 'b> Minion<'a, 'b> {
             error: error.map(Box::new),
             node,
             zone: node.and_then(|node| node.zone()),
-            ..Instance::default()
+            ..Machine::default()
         })
     }
 

@@ -9,11 +9,11 @@ use super::files::{
 };
 use super::managed::{MANAGED_NODE, ManagedNode, SizeLimits};
 use super::marks;
-use super::members::{Lookup, Member, Members};
+use super::members::{Lookup, VmMember, VmMembers};
 use crate::apis::kubernetes::NODE;
 use crate::model::{
-    Code, Finding, Group, Instance, Node, Presence, ReachedBy, Requirement, Size, Snapshot, State,
-    StatusField, StatusMap, count,
+    Code, Finding, Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement, Size,
+    Snapshot, StatusField, StatusMap, count,
 };
 use crate::plan::StaticSpec;
 use crate::text::some_names;
@@ -24,7 +24,7 @@ pub const HOW_TO_TELL_MEMBERSHIP: &str = "Add the state file or `use-vanilla-grp
 
 pub struct VsphereGroup<'a> {
     pub group: Group<'a>,
-    pub members: Members<'a>,
+    pub members: VmMembers<'a>,
     pub saved: Option<&'a SavedGroup>,
     pub definition: Option<&'a Definition>,
     pub machine: Option<MachineSize>,
@@ -156,7 +156,7 @@ fn build<'a>(
     };
     let mut built = VsphereGroup {
         group: Group::new(name, NAME),
-        members: Members::discover(lookup, &nodes, saved, include_existing),
+        members: VmMembers::discover(lookup, &nodes, saved, include_existing),
         saved,
         definition,
         machine: files::machine(saved, config),
@@ -211,7 +211,7 @@ fn add_size(built: &mut VsphereGroup, config: Option<&Config>, spec: Option<&Sta
         requested,
         min,
         max,
-        reached_by: ReachedBy::Instances,
+        reached_by: ReachedBy::Machines,
         is_stated: false,
     });
     built.group.required = match min {
@@ -242,11 +242,11 @@ fn mark_missing_inputs(
             .current
             .iter()
             .any(|member| member.node_type == NodeType::Managed);
-        let evidence = stored_failures(snapshot, &group.name)
+        let sign = stored_failures(snapshot, &group.name)
             .or(has_managed.then_some("it has Managed nodes"));
         group.mark_unknown(
             MANAGED_NODE.unknown_without,
-            evidence.map(|evidence| format!("{variable} is off, but {evidence}")),
+            sign.map(|sign| format!("{variable} is off, but {sign}")),
         );
     }
     if !members.former.is_empty() {
@@ -266,21 +266,21 @@ fn stored_failures(snapshot: &Snapshot, name: &str) -> Option<&'static str> {
         .and(Some("the stored status has failures"))
 }
 
-fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Instance<'a>> {
+fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Machine<'a>> {
     let mut instances = Vec::new();
     for member in &built.members.current {
         let node = member.node;
         let state = match node.deleting_since {
-            Some(_) => State::Deleting,
+            Some(_) => MachineState::Deleting,
             None if member
                 .vm
                 .map_or(marks::is_powered_off(node), |vm| vm.is_stopped) =>
             {
-                State::Stopped
+                MachineState::Stopped
             }
-            None => State::Running,
+            None => MachineState::Running,
         };
-        instances.push(Instance {
+        instances.push(Machine {
             id: member.vm_uuid().map_or(node.name.as_str().into(), |uuid| {
                 format!("vsphere://{uuid}").into()
             }),
@@ -293,23 +293,23 @@ fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Instance<'a>> {
             up_to_date: is_up_to_date(member, built.machine),
             zone: node.zone(),
             details: details(member),
-            ..Instance::default()
+            ..Machine::default()
         });
     }
     for &index in &built.members.pending {
         let id = pending_id(&built.group.name, index);
-        instances.push(Instance {
+        instances.push(Machine {
             name: id.clone().into(),
             id: id.into(),
             index: Some(index),
-            ..Instance::default()
+            ..Machine::default()
         });
     }
     instances.sort_by_key(|instance| instance.index);
     instances
 }
 
-fn details(member: &Member) -> Vec<(&'static str, Value)> {
+fn details(member: &VmMember) -> Vec<(&'static str, Value)> {
     let node = member.node;
     let internal_address = node
         .addresses
@@ -334,7 +334,7 @@ pub fn pending_id(group: &str, index: u32) -> String {
     format!("pending:///{group}/{index}")
 }
 
-fn is_up_to_date(member: &Member, machine: Option<MachineSize>) -> Option<bool> {
+fn is_up_to_date(member: &VmMember, machine: Option<MachineSize>) -> Option<bool> {
     let wanted = match member.node_type {
         NodeType::External => return Some(true),
         NodeType::Autoscaled => machine?,

@@ -8,7 +8,7 @@ use super::marks::{Marks, has_node, vm_name_of, vm_uuid_of};
 use super::vm::{Vm, VmsByName};
 use crate::model::{Node, Snapshot};
 
-pub struct Member<'a> {
+pub struct VmMember<'a> {
     pub node: &'a Node,
     pub marks: Marks<'a>,
     pub node_type: NodeType,
@@ -19,7 +19,7 @@ pub struct Member<'a> {
     pub vm: Option<&'a Vm>,
 }
 
-impl<'a> Member<'a> {
+impl<'a> VmMember<'a> {
     pub fn vm_uuid(&self) -> Option<&'a str> {
         let saved = self
             .saved
@@ -38,9 +38,9 @@ pub struct Former<'a> {
 }
 
 #[derive(Default)]
-pub struct Members<'a> {
+pub struct VmMembers<'a> {
     /// By index.
-    pub current: Vec<Member<'a>>,
+    pub current: Vec<VmMember<'a>>,
     /// The indices of nodes that the autoscaler is creating.
     pub pending: Vec<u32>,
     pub former: Vec<Former<'a>>,
@@ -91,7 +91,7 @@ impl<'a> Lookup<'a> {
     }
 }
 
-impl<'a> Members<'a> {
+impl<'a> VmMembers<'a> {
     /// `nodes` are those that name the group, in name order, which is what makes the result repeatable.
     pub fn discover(
         lookup: &Lookup<'a>,
@@ -133,7 +133,7 @@ impl<'a> Members<'a> {
                 .unwrap_or_default();
             let saved = saved_node(saved, node);
             members.held.insert(index);
-            members.current.push(Member {
+            members.current.push(VmMember {
                 node,
                 marks,
                 node_type,
@@ -198,7 +198,7 @@ impl<'a> Members<'a> {
         }
     }
 
-    pub fn member(&self, index: u32) -> Option<&Member<'a>> {
+    pub fn member(&self, index: u32) -> Option<&VmMember<'a>> {
         let position = self
             .current
             .binary_search_by_key(&index, |member| member.index)

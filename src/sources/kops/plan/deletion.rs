@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Planner;
 use crate::apis::openstack;
-use crate::model::Instance;
+use crate::model::Machine;
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{assign_lines, call, command};
 use crate::plan::working::WorkingMachines;
@@ -21,7 +21,7 @@ impl<'a> Planner<'a> {
         &self,
         plan: &mut Plan,
         kops: &'a KopsGroup<'a>,
-        servers: &[&'a Instance<'a>],
+        servers: &[&'a Machine<'a>],
         surplus: usize,
     ) -> Planned<()> {
         if let Some(unnamed) = servers.iter().find(|server| server.index.is_none()) {
@@ -30,12 +30,12 @@ impl<'a> Planner<'a> {
                 unnamed.name
             ));
         }
-        let evidence = self.evidence(kops);
+        let fitness_rules = self.fitness_rules(kops);
         let (kept, highest) = servers.split_at(servers.len().saturating_sub(surplus));
-        let mut working = WorkingMachines::of(&kops.group, evidence);
+        let mut working = WorkingMachines::of(&kops.group, fitness_rules);
         let (mut deleted, mut deferred) = (Vec::new(), Vec::new());
         for &server in highest.iter().rev() {
-            if servers.len() - deleted.len() > evidence.minimum && working.can_spare(server) {
+            if servers.len() - deleted.len() > fitness_rules.minimum && working.can_spare(server) {
                 working.remove(server);
                 deleted.push(server);
             } else {
@@ -65,11 +65,11 @@ impl<'a> Planner<'a> {
             let departure = self.departure(kops, server, working.counted_on());
             procedure.remove(plan, vec![departure], vec![self.deletion(server, "")?])?;
         }
-        self.defer(plan, &deferred, evidence.minimum)
+        self.defer(plan, &deferred, fitness_rules.minimum)
     }
 
     /// Only kOps can create the servers that these deletions wait for, so a script leaves them to do.
-    fn defer(&self, plan: &mut Plan, servers: &[&Instance], minimum: usize) -> Planned<()> {
+    fn defer(&self, plan: &mut Plan, servers: &[&Machine], minimum: usize) -> Planned<()> {
         for server in servers {
             plan.removes.push(Removal {
                 is_deferred: true,
@@ -93,7 +93,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn removal(&self, server: &Instance) -> Removal {
+    fn removal(&self, server: &Machine) -> Removal {
         let document = server
             .server_id
             .and_then(|id| self.snapshot.get::<Server>(id));
@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
         removal
     }
 
-    fn deletion(&self, server: &Instance, when: &str) -> Planned<Step> {
+    fn deletion(&self, server: &Machine, when: &str) -> Planned<Step> {
         let version = self.version.to_string();
         let id = plain_name(server.server_id.unwrap_or_default())?;
         let request = openstack::request(
@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `minimum` is how many of the servers that stay must work.
-    fn departure(&self, kops: &KopsGroup, server: &Instance<'a>, minimum: usize) -> Departure<'a> {
+    fn departure(&self, kops: &KopsGroup, server: &Machine<'a>, minimum: usize) -> Departure<'a> {
         let (name, id) = (&server.name, server.server_id.unwrap_or_default());
         // A server's id is never reused.
         let description = format!("Nova still has server {name}");
@@ -139,7 +139,7 @@ impl<'a> Planner<'a> {
             .about(name),
         ];
         if minimum > 0 {
-            let function = if self.evidence(kops).knows_nodes {
+            let function = if self.fitness_rules(kops).knows_nodes {
                 "expect_spare_node"
             } else {
                 "expect_spare_server"

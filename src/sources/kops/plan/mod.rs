@@ -14,12 +14,12 @@ use super::group::{KopsGroup, NAME};
 use super::nova::{self, SERVER_GROUP, Server, ServerGroup};
 use super::specs::Role;
 use crate::apis::openstack::NodesByServer;
-use crate::model::{Instance, State};
+use crate::model::{Machine, MachineState};
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
 use crate::plan::select::Candidate;
 use crate::plan::shell::call;
-use crate::plan::working::Evidence;
+use crate::plan::working::FitnessRules;
 use crate::plan::{Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Task, procedure};
 use crate::text::some_names;
 
@@ -101,8 +101,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn evidence(&self, kops: &KopsGroup) -> Evidence {
-        Evidence {
+    pub fn fitness_rules(&self, kops: &KopsGroup) -> FitnessRules {
+        FitnessRules {
             minimum: kops.spec.min as usize,
             knows_nodes: kops.spec.role() != Role::Bastion
                 && self.snapshot.only::<Node>().is_some(),
@@ -117,11 +117,11 @@ impl<'a> Planner<'a> {
                 kops.spec.name
             ));
         }
-        let servers: Vec<&Instance> = kops
+        let servers: Vec<&Machine> = kops
             .group
             .instances
             .iter()
-            .filter(|instance| instance.state != State::Deleting)
+            .filter(|instance| instance.state != MachineState::Deleting)
             .collect();
         if self.cluster.replace(kops.cluster_name) != Some(kops.cluster_name) {
             self.cluster_witnesses = cluster_witnesses(self.snapshot, kops.cluster_name);
@@ -152,7 +152,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `servers` is sorted by index.
-    fn check_consistency(&self, kops: &KopsGroup, servers: &[&Instance]) -> Planned<()> {
+    fn check_consistency(&self, kops: &KopsGroup, servers: &[&Machine]) -> Planned<()> {
         for [one, next] in servers.array_windows() {
             if let Some(index) = one.index.filter(|_| one.index == next.index) {
                 return Err(format!(
@@ -181,7 +181,7 @@ impl<'a> Planner<'a> {
         &self,
         plan: &mut Plan,
         kops: &'a KopsGroup<'a>,
-        servers: &[&'a Instance<'a>],
+        servers: &[&'a Machine<'a>],
         prune: bool,
     ) -> Planned<()> {
         let (min, max) = (kops.spec.min, kops.spec.max);

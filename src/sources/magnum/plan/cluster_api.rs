@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{resize, same_size};
 use crate::apis::openstack::is_uuid;
-use crate::model::{Instance, Node};
+use crate::model::{Machine, Node};
 use crate::plan::cluster::{self, Witnesses, id_of};
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::call;
@@ -63,7 +63,7 @@ pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned
     .remove(plan, departures, vec![resize])
 }
 
-fn departure<'a>(instance: &Instance, node: &'a Node) -> Departure<'a> {
+fn departure<'a>(instance: &Machine, node: &'a Node) -> Departure<'a> {
     Departure {
         removal: Removal::of(instance, Reason::Named),
         member_id: id_of(node).into(),

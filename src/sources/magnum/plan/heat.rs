@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{resize, same_size};
 use crate::apis::kubernetes::NODE;
-use crate::model::{Instance, Node, Snapshot, State};
+use crate::model::{Machine, MachineState, Node, Snapshot};
 use crate::plan::cluster::{self, Witnesses};
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{call, command};
@@ -22,8 +22,8 @@ pub fn add_resize(
     task: &Task,
 ) -> Planned<()> {
     let (size, wanted) = (plan.size.from, plan.size.to);
-    let mut minions: Vec<&Instance> = magnum.group.instances.iter().collect();
-    minions.retain(|minion| minion.state != State::Deleting);
+    let mut minions: Vec<&Machine> = magnum.group.instances.iter().collect();
+    minions.retain(|minion| minion.state != MachineState::Deleting);
     check_stack(magnum, minions.len(), plan)?;
     let (leaving, reason) = match &task.targets[..] {
         [] => (
@@ -87,10 +87,10 @@ fn check_stack(magnum: &MagnumGroup, minions: usize, plan: &Plan) -> Planned<()>
 fn highest<'a, 'b>(
     snapshot: &Snapshot,
     magnum: &MagnumGroup,
-    minions: &'a [&'a Instance<'b>],
+    minions: &'a [&'a Machine<'b>],
     size: i64,
     wanted: i64,
-) -> Planned<&'a [&'a Instance<'b>]> {
+) -> Planned<&'a [&'a Machine<'b>]> {
     let highest = minions.get(wanted as usize..).unwrap_or_default();
     let knows_nodes = snapshot.coverage.is_listed(&NODE);
     let mut running = Vec::new();
@@ -99,7 +99,7 @@ fn highest<'a, 'b>(
             .minion(minion)
             .is_some_and(|facts| facts.may_be_built);
         let may_have_joined = minion.server_id.is_some() && !knows_nodes;
-        if minion.state != State::Creating || may_be_built || may_have_joined {
+        if minion.state != MachineState::Creating || may_be_built || may_have_joined {
             running.push(minion.node.map_or(&*minion.name, |node| &node.name));
         }
     }
@@ -119,7 +119,7 @@ fn highest<'a, 'b>(
 
 /// The free indices below the highest minion. One that Heat has yet to list may take such an index, and push
 /// another minion out.
-fn open_gaps(magnum: &MagnumGroup, minions: &[&Instance]) -> i64 {
+fn open_gaps(magnum: &MagnumGroup, minions: &[&Machine]) -> i64 {
     let end = minions
         .last()
         .and_then(|last| last.index)
@@ -131,7 +131,7 @@ fn open_gaps(magnum: &MagnumGroup, minions: &[&Instance]) -> i64 {
 
 /// Heat matches an entry against minions' names and then, exactly, against `refs_map`. One that matches
 /// nothing costs the highest minion instead, so the UUID is sent only where Heat is sure to know it.
-fn reference(magnum: &MagnumGroup, instance: &Instance) -> String {
+fn reference(magnum: &MagnumGroup, instance: &Machine) -> String {
     let index = instance.index.unwrap_or_default().to_string();
     let Some(server) = instance.server_id else {
         return index;
@@ -171,7 +171,7 @@ fn nothing_replaced(magnum: &MagnumGroup) -> Planned<Check> {
 }
 
 /// A minion that Heat has replaced keeps its index, but has another stack.
-fn member_id<'a>(magnum: &'a MagnumGroup, minion: &'a Instance) -> &'a str {
+fn member_id<'a>(magnum: &'a MagnumGroup, minion: &'a Machine) -> &'a str {
     let stack = magnum.minion(minion).map(|facts| facts.stack_id.as_str());
     stack
         .filter(|stack| !stack.is_empty())
@@ -180,7 +180,7 @@ fn member_id<'a>(magnum: &'a MagnumGroup, minion: &'a Instance) -> &'a str {
 
 fn departure<'a>(
     magnum: &MagnumGroup,
-    minion: &Instance<'a>,
+    minion: &Machine<'a>,
     reason: Reason,
     witnesses: &Witnesses,
 ) -> Departure<'a> {
@@ -206,7 +206,7 @@ fn departure<'a>(
     }
 }
 
-fn same_minion(magnum: &MagnumGroup, minion: &Instance, reason: Reason) -> Check {
+fn same_minion(magnum: &MagnumGroup, minion: &Machine, reason: Reason) -> Check {
     let index = minion.index.unwrap_or_default().to_string();
     let stack = magnum.minion(minion).map_or("", |facts| &facts.stack_id);
     let mut commands = call("expect_minion", [&index, stack]);
@@ -225,7 +225,7 @@ fn same_minion(magnum: &MagnumGroup, minion: &Instance, reason: Reason) -> Check
 
 fn not_running(
     magnum: &MagnumGroup,
-    minion: &Instance,
+    minion: &Machine,
     reason: Reason,
     witnesses: &Witnesses,
 ) -> Check {
@@ -254,7 +254,7 @@ fn cluster_witnesses<'a>(snapshot: &'a Snapshot, magnum: &MagnumGroup<'a>) -> Wi
     let minions = &magnum.group.instances;
     let running = minions
         .iter()
-        .filter(|minion| minion.state == State::Running);
+        .filter(|minion| minion.state == MachineState::Running);
     let own = Witnesses::new(magnum.group.nodes())
         .or_servers(running.filter_map(|minion| minion.server_id));
     if !own.ids().is_empty() {

@@ -11,7 +11,7 @@ pub use discovery::Discovery;
 use super::drivers::Driver;
 use super::group::{MagnumGroup, NAME};
 use crate::apis::openstack;
-use crate::model::{Snapshot, State};
+use crate::model::{MachineState, Snapshot};
 use crate::plan::select::Candidate;
 use crate::plan::shell::{call, command, flags};
 use crate::plan::{
@@ -43,7 +43,7 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
     if let Some(leaving) = task
         .targets
         .iter()
-        .find(|instance| instance.state == State::Deleting)
+        .find(|instance| instance.state == MachineState::Deleting)
     {
         return Err(format!("{} is already being deleted", leaving.name));
     }

@@ -11,7 +11,7 @@ use crate::sources::vsphere::files::NodeType;
 use crate::sources::vsphere::marks::{
     AUTOPROVISION, GROUP, INDEX, INSTANCE_ID, MANAGED, SCALE_DOWN_DISABLED,
 };
-use crate::sources::vsphere::members::Member;
+use crate::sources::vsphere::members::VmMember;
 
 /// All but the VM's UUID.
 pub fn of_new_node(group: &str, index: u32, node_type: NodeType) -> BTreeMap<&'static str, String> {
@@ -31,7 +31,7 @@ pub fn of_new_node(group: &str, index: u32, node_type: NodeType) -> BTreeMap<&'s
 }
 
 /// Those that a member lacks, or has with a wrong value.
-fn missing(group: &str, member: &Member) -> BTreeMap<&'static str, String> {
+fn missing(group: &str, member: &VmMember) -> BTreeMap<&'static str, String> {
     let marks = member.marks;
     let is_autoscaled = member.node_type == NodeType::Autoscaled;
     let mut missing = of_new_node(group, member.index, member.node_type);

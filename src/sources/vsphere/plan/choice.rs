@@ -1,15 +1,15 @@
 //! Which members a shrink or a deletion takes.
 
 use super::Draft;
-use crate::model::Instance;
+use crate::model::Machine;
 use crate::plan::{Planned, Reason};
 use crate::sources::vsphere::files::NodeType;
-use crate::sources::vsphere::members::Member;
+use crate::sources::vsphere::members::VmMember;
 
 impl Draft<'_, '_> {
     pub(super) fn remove_surplus_members(&mut self, wanted: i64, reason: Reason) -> Planned<()> {
         let surplus = self.plan.size.to - wanted;
-        let mut candidates: Vec<&Member> = self.vsphere.members.current.iter().rev().collect();
+        let mut candidates: Vec<&VmMember> = self.vsphere.members.current.iter().rev().collect();
         candidates.retain(|member| {
             member.node_type == NodeType::Autoscaled
                 && !self.is_control_plane(member)
@@ -59,7 +59,7 @@ impl Draft<'_, '_> {
         self.resize(wanted, Reason::Shrink)
     }
 
-    pub(super) fn delete_named(&mut self, instance: &Instance) -> Planned<()> {
+    pub(super) fn delete_named(&mut self, instance: &Machine) -> Planned<()> {
         let index = instance.index.unwrap_or_default();
         let Some(member) = self.vsphere.members.member(index) else {
             self.cancel_pending(index);
@@ -86,7 +86,7 @@ impl Draft<'_, '_> {
         self.remove_member(member, Reason::Named)
     }
 
-    fn warn_if_protected(&mut self, member: &Member) {
+    fn warn_if_protected(&mut self, member: &VmMember) {
         if member.marks.scale_down_disabled == Some(true) {
             self.plan
                 .warnings

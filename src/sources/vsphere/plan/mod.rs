@@ -23,13 +23,13 @@ use super::files::{Config, Placement};
 use super::group::{HOW_TO_TELL_MEMBERSHIP, LimitsFrom, NAME, VsphereGroup};
 use super::managed::SizeLimits;
 use super::marks::vm_uuid_of;
-use super::members::Member;
+use super::members::VmMember;
 use crate::apis::kubernetes::NODE;
-use crate::model::Instance;
+use crate::model::Machine;
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
 use crate::plan::shell::{assign_lines, call};
-use crate::plan::working::{Evidence, WorkingMachines};
+use crate::plan::working::{FitnessRules, WorkingMachines};
 use crate::plan::{
     Change, Check, CheckKind, MAX_NEW_MACHINES, Plan, Planned, Reason, Step, Task, procedure,
 };
@@ -104,7 +104,10 @@ impl<'a> Planner<'a> {
             min: task.min,
             max: task.max,
             allocator: Allocator::new(snapshot, vsphere, own_max),
-            working: WorkingMachines::of(&vsphere.group, Evidence::of_task(task, snapshot, &NODE)),
+            working: WorkingMachines::of(
+                &vsphere.group,
+                FitnessRules::of_task(task, snapshot, &NODE),
+            ),
             batches: creation::Batches::default(),
             plan: Plan::new(&vsphere.group.name, NAME, size, HELPERS),
         };
@@ -180,7 +183,7 @@ impl<'a> Draft<'a, '_> {
         Ok(())
     }
 
-    fn instance_of(&self, member: &Member) -> Planned<&'a Instance<'a>> {
+    fn instance_of(&self, member: &VmMember) -> Planned<&'a Machine<'a>> {
         let instances = &self.vsphere.group.instances;
         match instances.binary_search_by_key(&Some(member.index), |instance| instance.index) {
             Ok(position) => Ok(&instances[position]),
@@ -192,7 +195,7 @@ impl<'a> Draft<'a, '_> {
     }
 
     /// A control plane whose creation was cut short has no role label yet.
-    fn is_control_plane(&self, member: &Member) -> bool {
+    fn is_control_plane(&self, member: &VmMember) -> bool {
         member.node.is_control_plane()
             || member.saved.is_some_and(|saved| saved.control_plane)
             || member

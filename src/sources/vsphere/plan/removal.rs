@@ -9,16 +9,16 @@ use crate::plan::{
     Check, CheckKind, Guard, Planned, Reason, Removal, Script, Step, cluster, plain_name,
 };
 use crate::sources::vsphere::group::pending_id;
-use crate::sources::vsphere::members::Member;
+use crate::sources::vsphere::members::VmMember;
 
 impl<'a> Draft<'a, '_> {
-    pub(super) fn remove_member(&mut self, member: &Member<'a>, reason: Reason) -> Planned<()> {
+    pub(super) fn remove_member(&mut self, member: &VmMember<'a>, reason: Reason) -> Planned<()> {
         self.working.remove(self.instance_of(member)?);
         self.add_removal(member, reason)
     }
 
     /// The member is no longer among the working machines.
-    pub(super) fn add_removal(&mut self, member: &Member<'a>, reason: Reason) -> Planned<()> {
+    pub(super) fn add_removal(&mut self, member: &VmMember<'a>, reason: Reason) -> Planned<()> {
         let name = plain_name(&member.node.name)?;
         self.run.addresses.release(name);
         self.plan.size.to -= 1;
@@ -57,7 +57,7 @@ impl<'a> Draft<'a, '_> {
         procedure.remove(&mut self.plan, vec![departure], destroy_vm(name))
     }
 
-    fn checks(&self, member: &Member<'a>, reason: Reason) -> Vec<Check> {
+    fn checks(&self, member: &VmMember<'a>, reason: Reason) -> Vec<Check> {
         let name = member.node.name.as_str();
         let mut checks = vec![self.same_vm(name, member.vm_uuid())];
         if let (Reason::OwnerDeleted, Some(owner)) = (reason, &member.marks.managed_node) {
