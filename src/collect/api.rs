@@ -234,7 +234,8 @@ fn path_of(resource: &Resource, api_version: &str) -> String {
         "apis"
     };
     match resource.scope {
-        Scope::All
+        Scope::Cluster
+        | Scope::AllNamespaces
         | Scope::OtherNamespaces(_)
         | Scope::UsuallyNamed(_)
         | Scope::Own { namespace: None } => {

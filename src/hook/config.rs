@@ -67,7 +67,7 @@ impl Hook {
         let named = |name: &str| json!({"matchNames": [name]});
         let within = |namespace: &str| json!({"nameSelector": named(namespace)});
         match watch.resource.scope {
-            Scope::All => match self.spec.node_label {
+            Scope::Cluster | Scope::AllNamespaces => match self.spec.node_label {
                 Some(key) if *watch.kind == NODE => {
                     json!({"labelSelector": {"matchExpressions": [{"key": key, "operator": "Exists"}]}})
                 }

@@ -389,7 +389,12 @@ impl Head {
                     let scope = entry.kind.resource().map(|resource| resource.scope);
                     if matches!(
                         scope,
-                        Some(Scope::All | Scope::Namespace(_) | Scope::OtherNamespaces(_))
+                        Some(
+                            Scope::Cluster
+                                | Scope::AllNamespaces
+                                | Scope::Namespace(_)
+                                | Scope::OtherNamespaces(_)
+                        )
                     ) {
                         pages.push(page(Some(entry.kind), Extent::Typed));
                     }

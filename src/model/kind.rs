@@ -1,11 +1,11 @@
-//! One value says all about a kind of object. It has no defaults, so leaving a part out does not compile.
+//! A `Kind` describes one kind of object: where it comes from, which fields we read, and how it is decoded.
 
 use std::any::{Any, TypeId};
 use std::cmp::Ordering;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt::{self, Debug};
 
-use super::status::StatusField;
+use super::status::{MANAGED_BY_LABEL, OWN_NAME, StatusField};
 use crate::decode::{DecodeError, Json};
 use crate::fields::{Field, Fields};
 
@@ -46,15 +46,16 @@ pub struct Resource {
     /// As in its URL.
     pub plural: &'static str,
     pub scope: Scope,
-    /// What a person runs to get them.
-    pub command: &'static str,
+    /// The command that lists the objects, if a plain `kubectl get` does not.
+    pub command: Option<&'static str>,
 }
 
 /// Which objects of a resource are ours to read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
-    /// All of them, in any namespace or none.
-    All,
+    /// All objects of a resource that has no namespaces.
+    Cluster,
+    AllNamespaces,
     Namespace(&'static str),
     /// Those in any other namespace. Their keys are made by `Object::namespaced_key`.
     OtherNamespaces(&'static str),
@@ -77,6 +78,10 @@ pub struct Shape {
 }
 
 impl Shape {
+    pub const fn new(keys: &'static [&'static str], decode: Decode) -> Self {
+        Self { keys, decode }
+    }
+
     pub fn matches(&self, document: &serde_json::Value) -> bool {
         self.keys.iter().all(|key| match key.strip_suffix('{') {
             Some(key) => document[key].is_object(),
@@ -108,6 +113,55 @@ pub enum IfBroken {
 }
 
 impl Kind {
+    /// Describes a kind of Kubernetes object. An object that cannot be decoded fails the run.
+    pub const fn object(
+        binding: &'static str,
+        plural: &'static str,
+        resource: Resource,
+        decode: Decode,
+    ) -> Self {
+        Self::document(
+            binding,
+            resource.kind,
+            plural,
+            Origin::Kubernetes(resource),
+            decode,
+        )
+    }
+
+    /// Describes a kind of Kubernetes object that only findings depend on, so a broken object costs only a warning.
+    pub const fn evidence(
+        binding: &'static str,
+        plural: &'static str,
+        resource: Resource,
+        decode: Decode,
+    ) -> Self {
+        Self {
+            if_broken: IfBroken::Warn,
+            ..Self::object(binding, plural, resource, decode)
+        }
+    }
+
+    /// Describes a kind of document from a client or a file. A document that cannot be decoded fails the run.
+    pub const fn document(
+        binding: &'static str,
+        noun: &'static str,
+        plural: &'static str,
+        origin: Origin,
+        decode: Decode,
+    ) -> Self {
+        Self {
+            binding,
+            noun,
+            plural,
+            origin,
+            fields: &[],
+            decoder: Decoder::Plain(decode),
+            if_broken: IfBroken::FailRun,
+            unknown_without: &[],
+        }
+    }
+
     pub fn is_evidence(&self) -> bool {
         matches!(self.if_broken, IfBroken::Warn)
     }
@@ -127,11 +181,11 @@ impl Kind {
     }
 
     /// What a person runs to get this kind.
-    pub fn command(&self) -> &'static str {
+    pub fn command(&self) -> String {
         match &self.origin {
-            Origin::Kubernetes(resource) => resource.command,
-            Origin::Client { command, .. } => command,
-            Origin::File { .. } => "nodegroup-status collect",
+            Origin::Kubernetes(resource) => resource.list_command(),
+            Origin::Client { command, .. } => (*command).into(),
+            Origin::File { .. } => "nodegroup-status collect".into(),
         }
     }
 
@@ -146,6 +200,56 @@ impl Kind {
 }
 
 impl Resource {
+    pub const fn new(
+        groups: &'static [&'static str],
+        versions: &'static [&'static str],
+        kind: &'static str,
+        plural: &'static str,
+        scope: Scope,
+    ) -> Self {
+        Self {
+            groups,
+            versions,
+            kind,
+            plural,
+            scope,
+            command: None,
+        }
+    }
+
+    pub const fn listed_by(self, command: &'static str) -> Self {
+        Self {
+            command: Some(command),
+            ..self
+        }
+    }
+
+    fn list_command(&self) -> String {
+        if let Some(command) = self.command {
+            return command.into();
+        }
+        let resource = match self.group() {
+            "" => self.plural.to_owned(),
+            group => format!("{}.{group}", self.plural),
+        };
+        let own = format!("-l {MANAGED_BY_LABEL}={OWN_NAME}");
+        let objects = match self.scope {
+            Scope::Cluster => resource,
+            Scope::AllNamespaces | Scope::OtherNamespaces(_) | Scope::UsuallyNamed(_) => {
+                format!("{resource} -A")
+            }
+            Scope::Namespace(namespace) => format!("{resource} -n {namespace}"),
+            Scope::Named { namespace, name } => {
+                format!("{} {name} -n {namespace}", self.kind.to_lowercase())
+            }
+            Scope::Own {
+                namespace: Some(namespace),
+            } => format!("{resource} -n {namespace} {own}"),
+            Scope::Own { namespace: None } => format!("{resource} -A {own}"),
+        };
+        format!("kubectl get {objects} -o json")
+    }
+
     pub fn is_called(&self, kind: &str) -> bool {
         match self.kind.strip_prefix('*') {
             Some(ending) => kind.ends_with(ending) && kind != ending,
@@ -169,7 +273,7 @@ impl Scope {
     /// An object that was written by hand may have no namespace.
     pub fn contains(self, namespace: &str, name: &str) -> bool {
         match self {
-            Self::All | Self::UsuallyNamed(_) | Self::Own { .. } => true,
+            Self::Cluster | Self::AllNamespaces | Self::UsuallyNamed(_) | Self::Own { .. } => true,
             Self::OtherNamespaces(other) => namespace != other,
             Self::Namespace(own) => namespace.is_empty() || namespace == own,
             Self::Named {
@@ -217,7 +321,7 @@ pub struct Object {
     pub is_from_whole_list: bool,
     /// Set for a group's own object, to tell two clusters' groups of one name apart.
     pub uid: String,
-    /// How many small objects take as much memory as it does.
+    /// The object's memory, in units of one small object. The loader adds these up to enforce its limit.
     pub weight: usize,
     value: Box<dyn Value>,
     complete_from: Option<CompleteFrom>,

@@ -6,9 +6,7 @@ use super::meta::{Meta, NAME, TYPE};
 use crate::decode::{Dialect, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Values};
-use crate::model::{
-    ClusterEvent, Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope,
-};
+use crate::model::{ClusterEvent, Decoded, Kind, Object, Resource, Scope};
 use crate::time::Stamp;
 
 const AUTOSCALER_REASONS: [&str; 5] = [
@@ -30,17 +28,6 @@ const MACHINE_API_GROUPS: [&str; 6] = [
 ];
 
 pub static CLUSTER_EVENT: Kind = Kind {
-    binding: "cluster_events",
-    noun: "Event",
-    plural: "Events",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["", "events.k8s.io"],
-        versions: &["v1"],
-        kind: "Event",
-        plural: "events",
-        scope: Scope::All,
-        command: "kubectl get events -A -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -58,9 +45,18 @@ pub static CLUSTER_EVENT: Kind = Kind {
         Part("regarding", REFERENCE),
         Part("series", &[Values(&["lastObservedTime"])]),
     ],
-    decoder: Decoder::Plain(decode),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "cluster_events",
+        "Events",
+        Resource::new(
+            &["", "events.k8s.io"],
+            &["v1"],
+            "Event",
+            "events",
+            Scope::AllNamespaces,
+        ),
+        decode,
+    )
 };
 
 /// The aliases are the names in `events.k8s.io`.

@@ -31,8 +31,8 @@ pub static NODE: Kind = Kind {
         versions: &["v1"],
         kind: "Node",
         plural: "nodes",
-        scope: Scope::All,
-        command: "kubectl get nodes -o json",
+        scope: Scope::Cluster,
+        command: None,
     }),
     // Not `lastHeartbeatTime`, or every heartbeat would run the hook. It only dates a debug archive.
     fields: &[

@@ -10,22 +10,10 @@ use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{
-    Decoded, Decoder, DisruptionBudget, IfBroken, Kind, LabelRequirement, Object, Origin, Pod,
-    Resource, Scope, Unschedulable,
+    Decoded, DisruptionBudget, Kind, LabelRequirement, Object, Pod, Resource, Scope, Unschedulable,
 };
 
 pub static POD: Kind = Kind {
-    binding: "pods",
-    noun: "Pod",
-    plural: "Pods",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[""],
-        versions: &["v1"],
-        kind: "Pod",
-        plural: "pods",
-        scope: Scope::All,
-        command: "kubectl get pods -A -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -62,32 +50,33 @@ pub static POD: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode_pod),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "pods",
+        "Pods",
+        Resource::new(&[""], &["v1"], "Pod", "pods", Scope::AllNamespaces),
+        decode_pod,
+    )
 };
 
 pub static BUDGET: Kind = Kind {
-    binding: "pod_disruption_budgets",
-    noun: "PodDisruptionBudget",
-    plural: "PodDisruptionBudgets",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["policy"],
-        versions: &["v1"],
-        kind: "PodDisruptionBudget",
-        plural: "poddisruptionbudgets",
-        scope: Scope::All,
-        command: "kubectl get pdb -A -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
         Part("spec", &[Values(&["selector"])]),
         Part("status", &[Values(&["disruptionsAllowed"])]),
     ],
-    decoder: Decoder::Plain(decode_budget),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "pod_disruption_budgets",
+        "PodDisruptionBudgets",
+        Resource::new(
+            &["policy"],
+            &["v1"],
+            "PodDisruptionBudget",
+            "poddisruptionbudgets",
+            Scope::AllNamespaces,
+        ),
+        decode_budget,
+    )
 };
 
 type Labels = BTreeMap<String, String>;

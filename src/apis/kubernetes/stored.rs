@@ -6,43 +6,31 @@ use super::meta::{Meta, NAME, TYPE};
 use crate::decode::{Dialect, Json};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, MANAGED_BY_LABEL, OWN_NAME, Object, Origin, OwnEvent,
-    Resource, Scope, StatusMap,
+    Decoded, IfBroken, Kind, MANAGED_BY_LABEL, OWN_NAME, Object, OwnEvent, Resource, Scope,
+    StatusMap,
 };
 
 pub static EVENT: Kind = Kind {
-    binding: "events",
-    noun: "Event",
-    plural: "Events",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["events.k8s.io", ""],
-        versions: &["v1"],
-        kind: "Event",
-        plural: "events",
-        // The Events of a cluster-scoped object are there.
-        scope: Scope::Own {
-            namespace: Some("default"),
-        },
-        command: "kubectl get events.events.k8s.io -n default -l app.kubernetes.io/managed-by=nodegroup-status -o json",
-    }),
     fields: &[TYPE, NAME],
-    decoder: Decoder::Plain(decode_event),
     if_broken: IfBroken::PassOver,
-    unknown_without: &[],
+    ..Kind::object(
+        "events",
+        "Events",
+        // The Events of a cluster-scoped object are there.
+        Resource::new(
+            &["events.k8s.io", ""],
+            &["v1"],
+            "Event",
+            "events",
+            Scope::Own {
+                namespace: Some("default"),
+            },
+        ),
+        decode_event,
+    )
 };
 
 pub static STATUS_MAP: Kind = Kind {
-    binding: "status_maps",
-    noun: "ConfigMap",
-    plural: "status ConfigMaps",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[""],
-        versions: &["v1"],
-        kind: "ConfigMap",
-        plural: "configmaps",
-        scope: Scope::Own { namespace: None },
-        command: "kubectl get configmaps -A -l app.kubernetes.io/managed-by=nodegroup-status -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -58,9 +46,19 @@ pub static STATUS_MAP: Kind = Kind {
             &[Values(&["formatVersion", "source", "group", "status"])],
         ),
     ],
-    decoder: Decoder::Plain(decode_status_map),
     if_broken: IfBroken::PassOver,
-    unknown_without: &[],
+    ..Kind::object(
+        "status_maps",
+        "status ConfigMaps",
+        Resource::new(
+            &[""],
+            &["v1"],
+            "ConfigMap",
+            "configmaps",
+            Scope::Own { namespace: None },
+        ),
+        decode_status_map,
+    )
 };
 
 #[derive(Default, Deserialize)]

@@ -5,70 +5,34 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::decode::{DecodeError, Json, Raw};
-use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, Snapshot};
+use crate::model::{Decoded, Kind, Object, Origin, Shape, Snapshot};
 
 pub const LIST_NODE_GROUPS: &str = "openstack coe nodegroup list CLUSTER -f json";
 pub const LIST_RESOURCES: &str = "openstack stack resource list -n 2 STACK -f json";
 pub const LIST_SERVERS: &str = "openstack server list --long -f json";
 pub const LIST_SERVER_GROUPS: &str = "openstack server group list --long -f json";
 
-pub static ERROR_REPLY: Kind = Kind {
-    binding: "openstack_errors",
-    noun: "OpenStack error",
-    plural: "OpenStack errors",
-    origin: Origin::File {
+pub static ERROR_REPLY: Kind = Kind::document(
+    "openstack_errors",
+    "OpenStack error",
+    "OpenStack errors",
+    Origin::File {
         shapes: &[
-            Shape {
-                keys: &["errors"],
-                decode: decode_magnum,
-            },
-            Shape {
-                keys: &["error{", "explanation"],
-                decode: decode_heat,
-            },
-            Shape {
-                keys: &["error{"],
-                decode: decode_keystone,
-            },
-            Shape {
-                keys: &["badRequest{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["unauthorized{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["forbidden{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["itemNotFound{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["conflictingRequest{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["overLimit{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["computeFault{"],
-                decode: decode_nova,
-            },
-            Shape {
-                keys: &["serviceUnavailable{"],
-                decode: decode_nova,
-            },
+            Shape::new(&["errors"], decode_magnum),
+            Shape::new(&["error{", "explanation"], decode_heat),
+            Shape::new(&["error{"], decode_keystone),
+            Shape::new(&["badRequest{"], decode_nova),
+            Shape::new(&["unauthorized{"], decode_nova),
+            Shape::new(&["forbidden{"], decode_nova),
+            Shape::new(&["itemNotFound{"], decode_nova),
+            Shape::new(&["conflictingRequest{"], decode_nova),
+            Shape::new(&["overLimit{"], decode_nova),
+            Shape::new(&["computeFault{"], decode_nova),
+            Shape::new(&["serviceUnavailable{"], decode_nova),
         ],
     },
-    fields: &[],
-    decoder: Decoder::Plain(decode_keystone),
-    if_broken: IfBroken::FailRun,
-    unknown_without: &[],
-};
+    decode_keystone,
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Service {

@@ -8,7 +8,7 @@ use super::{text, yaml};
 use crate::apis::kubernetes::meta::{Meta, NAME, TYPE};
 use crate::decode::{Json, Raw};
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope};
+use crate::model::{Decoded, Kind, Object, Resource, Scope};
 use crate::time::{Time, is_overdue};
 
 const DEFAULT_NAME: &str = "cluster-autoscaler-status";
@@ -16,17 +16,6 @@ const DEFAULT_NAME: &str = "cluster-autoscaler-status";
 const LIFETIME: TimeDelta = TimeDelta::minutes(5);
 
 pub static STATUS_CONFIG_MAP: Kind = Kind {
-    binding: "autoscaler_status",
-    noun: "ConfigMap",
-    plural: "cluster-autoscaler's status",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[""],
-        versions: &["v1"],
-        kind: "ConfigMap",
-        plural: "configmaps",
-        scope: Scope::UsuallyNamed(DEFAULT_NAME),
-        command: "kubectl get configmap -n kube-system cluster-autoscaler-status -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -39,9 +28,19 @@ pub static STATUS_CONFIG_MAP: Kind = Kind {
         ),
         Part("data", &[Values(&["status"])]),
     ],
-    decoder: Decoder::Plain(decode),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "autoscaler_status",
+        "cluster-autoscaler's status",
+        Resource::new(
+            &[""],
+            &["v1"],
+            "ConfigMap",
+            "configmaps",
+            Scope::UsuallyNamed(DEFAULT_NAME),
+        )
+        .listed_by("kubectl get configmap -n kube-system cluster-autoscaler-status -o json"),
+        decode,
+    )
 };
 
 #[derive(Debug)]

@@ -1,23 +1,14 @@
 //! Clusters and MachineHealthChecks, which tell why a group's controller does nothing. No count depends on them.
 
-use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, origin};
+use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, resource};
 use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
 use crate::apis::kubernetes::meta::{Condition, TYPE};
 use crate::decode::Json;
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Reason, Snapshot};
+use crate::model::{Decoded, Kind, Object, Reason, Snapshot};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 
 pub static CLUSTER: Kind = Kind {
-    binding: "cluster_api_clusters",
-    noun: "Cluster",
-    plural: "Clusters",
-    origin: origin(
-        &[API_GROUP],
-        "Cluster",
-        "clusters",
-        "kubectl get clusters.cluster.x-k8s.io -A -o json",
-    ),
     fields: &[
         TYPE,
         METADATA,
@@ -25,21 +16,15 @@ pub static CLUSTER: Kind = Kind {
         OTHER_STATUS,
         Part("spec", &[Values(&["paused"])]),
     ],
-    decoder: Decoder::Plain(decode_cluster),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "cluster_api_clusters",
+        "Clusters",
+        resource(&[API_GROUP], "Cluster", "clusters"),
+        decode_cluster,
+    )
 };
 
 pub static HEALTH_CHECK: Kind = Kind {
-    binding: "cluster_api_health_checks",
-    noun: "MachineHealthCheck",
-    plural: "MachineHealthChecks",
-    origin: origin(
-        &[API_GROUP],
-        "MachineHealthCheck",
-        "machinehealthchecks",
-        "kubectl get machinehealthchecks.cluster.x-k8s.io -A -o json",
-    ),
     fields: &[
         TYPE,
         METADATA,
@@ -47,9 +32,12 @@ pub static HEALTH_CHECK: Kind = Kind {
         OTHER_STATUS,
         Part("status", &[Values(&["targets"])]),
     ],
-    decoder: Decoder::Plain(decode_health_check),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "cluster_api_health_checks",
+        "MachineHealthChecks",
+        resource(&[API_GROUP], "MachineHealthCheck", "machinehealthchecks"),
+        decode_health_check,
+    )
 };
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use crate::apis::cluster_api::wire::{PAUSED_ANNOTATION, VERSIONS};
 use crate::apis::kubernetes::meta::CONDITION_KEYS;
 use crate::fields::Field::{self, Part, Values};
-use crate::model::{IfBroken, Origin, Resource, Scope};
+use crate::model::{IfBroken, Resource, Scope};
 use crate::sources::deckhouse_machines;
 
 /// magnum-capi-helm labels an object with the name of its Magnum node group.
@@ -73,18 +73,16 @@ pub const OTHER_STATUS: Field = Part(
 /// What a broken object belongs to cannot be trusted, so it costs every group in its namespace.
 pub const SKIP_NAMESPACE: IfBroken = IfBroken::SkipGroupAt(&[&["metadata", "namespace"]]);
 
-pub const fn origin(
+pub const fn resource(
     groups: &'static [&'static str],
     kind: &'static str,
     plural: &'static str,
-    command: &'static str,
-) -> Origin {
-    Origin::Kubernetes(Resource {
+) -> Resource {
+    Resource::new(
         groups,
-        versions: VERSIONS,
+        VERSIONS,
         kind,
         plural,
-        scope: Scope::OtherNamespaces(deckhouse_machines::NAMESPACE),
-        command,
-    })
+        Scope::OtherNamespaces(deckhouse_machines::NAMESPACE),
+    )
 }

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
+use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, resource};
 use super::owner::{OwnerId, OwnerKind};
 use super::stand_in::{self, NodeState};
 use crate::apis::cluster_api::progress::Progress;
@@ -11,21 +11,12 @@ use crate::apis::kubernetes::meta::TYPE;
 use crate::decode::Json;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, Decoder, DeletionStage, Kind, Node, Object, Reason, StatusField};
+use crate::model::{Decoded, DeletionStage, Kind, Node, Object, Reason, StatusField};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 use crate::time::Time;
 
 pub static MACHINE: Kind = Kind {
-    binding: "cluster_api_machines",
-    noun: "Machine",
-    plural: "Machines",
-    origin: origin(
-        &[API_GROUP],
-        "Machine",
-        "machines",
-        "kubectl get machines.cluster.x-k8s.io -A -o json",
-    ),
     fields: &[
         TYPE,
         METADATA,
@@ -57,7 +48,6 @@ pub static MACHINE: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode),
     if_broken: SKIP_NAMESPACE,
     unknown_without: &[
         StatusField::Instances,
@@ -65,6 +55,12 @@ pub static MACHINE: Kind = Kind {
         StatusField::UpToDate,
         StatusField::Failures,
     ],
+    ..Kind::object(
+        "cluster_api_machines",
+        "Machines",
+        resource(&[API_GROUP], "Machine", "machines"),
+        decode,
+    )
 };
 
 #[derive(Debug)]

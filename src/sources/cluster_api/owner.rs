@@ -1,6 +1,8 @@
 //! The objects that own Machines: MachineDeployments, MachineSets, MachinePools and control planes.
 
-use super::fields::{HELM_GROUP_LABEL, METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, origin};
+use super::fields::{
+    HELM_GROUP_LABEL, METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, resource,
+};
 use super::size::{self, Limits};
 use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
 use crate::apis::kubernetes::describe_command;
@@ -8,7 +10,7 @@ use crate::apis::kubernetes::meta::{Condition, TYPE};
 use crate::decode::{DecodeError, Json};
 use crate::failure::{Failure, Operation};
 use crate::fields::Field::{self, Part, Values};
-use crate::model::{CountedNodes, Decoded, Decoder, Kind, Object, Reason, StatusField, count};
+use crate::model::{CountedNodes, Decoded, Kind, Object, Reason, StatusField, count};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 use crate::time::Time;
@@ -53,67 +55,55 @@ const FIELDS: &[Field] = &[
 const SIZES: &[StatusField] = &[StatusField::Desired, StatusField::Limits];
 
 pub static DEPLOYMENT: Kind = Kind {
-    binding: "cluster_api_deployments",
-    noun: "MachineDeployment",
-    plural: "MachineDeployments",
-    origin: origin(
-        &[API_GROUP],
-        "MachineDeployment",
-        "machinedeployments",
-        "kubectl get machinedeployments.cluster.x-k8s.io -A -o json",
-    ),
     fields: FIELDS,
-    decoder: Decoder::Plain(|json| decode(json, OwnerKind::MachineDeployment)),
     if_broken: SKIP_NAMESPACE,
     unknown_without: SIZES,
+    ..Kind::object(
+        "cluster_api_deployments",
+        "MachineDeployments",
+        resource(&[API_GROUP], "MachineDeployment", "machinedeployments"),
+        |json| decode(json, OwnerKind::MachineDeployment),
+    )
 };
 
 pub static SET: Kind = Kind {
-    binding: "cluster_api_sets",
-    noun: "MachineSet",
-    plural: "MachineSets",
-    origin: origin(
-        &[API_GROUP],
-        "MachineSet",
-        "machinesets",
-        "kubectl get machinesets.cluster.x-k8s.io -A -o json",
-    ),
     fields: FIELDS,
-    decoder: Decoder::Plain(|json| decode(json, OwnerKind::MachineSet)),
     if_broken: SKIP_NAMESPACE,
     unknown_without: SIZES,
+    ..Kind::object(
+        "cluster_api_sets",
+        "MachineSets",
+        resource(&[API_GROUP], "MachineSet", "machinesets"),
+        |json| decode(json, OwnerKind::MachineSet),
+    )
 };
 
 pub static POOL: Kind = Kind {
-    binding: "cluster_api_pools",
-    noun: "MachinePool",
-    plural: "MachinePools",
-    origin: origin(
-        &[API_GROUP],
-        "MachinePool",
-        "machinepools",
-        "kubectl get machinepools.cluster.x-k8s.io -A -o json",
-    ),
     fields: FIELDS,
-    decoder: Decoder::Plain(|json| decode(json, OwnerKind::MachinePool)),
     if_broken: SKIP_NAMESPACE,
     unknown_without: SIZES,
+    ..Kind::object(
+        "cluster_api_pools",
+        "MachinePools",
+        resource(&[API_GROUP], "MachinePool", "machinepools"),
+        |json| decode(json, OwnerKind::MachinePool),
+    )
 };
 
 pub static CONTROL_PLANE: Kind = Kind {
-    binding: "cluster_api_control_planes",
-    noun: "KubeadmControlPlane",
-    plural: "KubeadmControlPlanes",
-    origin: origin(
-        &["controlplane.cluster.x-k8s.io"],
-        "KubeadmControlPlane",
-        "kubeadmcontrolplanes",
-        "kubectl get kubeadmcontrolplanes.controlplane.cluster.x-k8s.io -A -o json",
-    ),
     fields: FIELDS,
-    decoder: Decoder::Plain(|json| decode(json, OwnerKind::KubeadmControlPlane)),
     if_broken: SKIP_NAMESPACE,
     unknown_without: SIZES,
+    ..Kind::object(
+        "cluster_api_control_planes",
+        "KubeadmControlPlanes",
+        resource(
+            &["controlplane.cluster.x-k8s.io"],
+            "KubeadmControlPlane",
+            "kubeadmcontrolplanes",
+        ),
+        |json| decode(json, OwnerKind::KubeadmControlPlane),
+    )
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

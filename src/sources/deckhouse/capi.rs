@@ -12,7 +12,7 @@ use crate::apis::kubernetes::meta::{CONDITION_KEYS, LIFETIME, NAME, TYPE};
 use crate::decode::Json;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, Decoder, Kind, Object, Origin, Resource, Scope, StatusField};
+use crate::model::{Decoded, Kind, Object, Resource, Scope, StatusField};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 
@@ -27,17 +27,6 @@ const FAILURE_FIELDS: &[Field] = &[
 ];
 
 pub static DEPLOYMENT: Kind = Kind {
-    binding: "capi_mds",
-    noun: "MachineDeployment",
-    plural: "Cluster API MachineDeployments",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[API_GROUP],
-        versions: VERSIONS,
-        kind: "MachineDeployment",
-        plural: "machinedeployments",
-        scope: Scope::Namespace(NAMESPACE),
-        command: "kubectl get machinedeployments.cluster.x-k8s.io -n d8-cloud-instance-manager -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -54,23 +43,23 @@ pub static DEPLOYMENT: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode_deployment),
     if_broken: SKIP_LABELLED_GROUP,
     unknown_without: &[StatusField::Desired],
+    ..Kind::object(
+        "capi_mds",
+        "Cluster API MachineDeployments",
+        Resource::new(
+            &[API_GROUP],
+            VERSIONS,
+            "MachineDeployment",
+            "machinedeployments",
+            Scope::Namespace(NAMESPACE),
+        ),
+        decode_deployment,
+    )
 };
 
 pub static MACHINE: Kind = Kind {
-    binding: "capi_instances",
-    noun: "Machine",
-    plural: "Cluster API Machines",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[API_GROUP],
-        versions: VERSIONS,
-        kind: "Machine",
-        plural: "machines",
-        scope: Scope::Namespace(NAMESPACE),
-        command: "kubectl get machines.cluster.x-k8s.io -n d8-cloud-instance-manager -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -94,9 +83,20 @@ pub static MACHINE: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode_machine),
     if_broken: SKIP_LABELLED_GROUP,
     unknown_without: &[StatusField::Instances, StatusField::Failures],
+    ..Kind::object(
+        "capi_instances",
+        "Cluster API Machines",
+        Resource::new(
+            &[API_GROUP],
+            VERSIONS,
+            "Machine",
+            "machines",
+            Scope::Namespace(NAMESPACE),
+        ),
+        decode_machine,
+    )
 };
 
 fn decode_deployment(json: &Json) -> Decoded {

@@ -12,9 +12,7 @@ use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Reason, Resource, Scope, Snapshot,
-};
+use crate::model::{Decoded, Kind, Node, Object, Reason, Resource, Scope, Snapshot};
 use crate::time::Time;
 
 const NOT_TRUE: Field = Matching(
@@ -24,39 +22,28 @@ const NOT_TRUE: Field = Matching(
 );
 
 pub static INFRASTRUCTURE_MACHINE: Kind = Kind {
-    binding: "infrastructure_machines",
     noun: "infrastructure machine",
-    plural: "infrastructure machines",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["infrastructure.cluster.x-k8s.io"],
-        versions: &[],
-        kind: "*Machine",
-        plural: "",
-        scope: Scope::Namespace(NAMESPACE),
-        command: "nodegroup-status collect",
-    }),
     fields: &[
         TYPE,
         NAME,
         Part("status", &[Values(&["failureMessage"]), NOT_TRUE]),
     ],
-    decoder: Decoder::Plain(decode_infrastructure_machine),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "infrastructure_machines",
+        "infrastructure machines",
+        Resource::new(
+            &["infrastructure.cluster.x-k8s.io"],
+            &[],
+            "*Machine",
+            "",
+            Scope::Namespace(NAMESPACE),
+        )
+        .listed_by("nodegroup-status collect"),
+        decode_infrastructure_machine,
+    )
 };
 
 pub static INSTANCE: Kind = Kind {
-    binding: "deckhouse_instances",
-    noun: "Instance",
-    plural: "Instances",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["deckhouse.io"],
-        versions: &["v1alpha2", "v1alpha1"],
-        kind: "Instance",
-        plural: "instances",
-        scope: Scope::All,
-        command: "kubectl get instances.deckhouse.io -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -66,23 +53,21 @@ pub static INSTANCE: Kind = Kind {
             &[Values(&["nodeRef", "bashibleStatus", "message"]), NOT_TRUE],
         ),
     ],
-    decoder: Decoder::Plain(decode_instance),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "deckhouse_instances",
+        "Instances",
+        Resource::new(
+            &["deckhouse.io"],
+            &["v1alpha2", "v1alpha1"],
+            "Instance",
+            "instances",
+            Scope::Cluster,
+        ),
+        decode_instance,
+    )
 };
 
 pub static STATIC_INSTANCE: Kind = Kind {
-    binding: "static_instances",
-    noun: "StaticInstance",
-    plural: "StaticInstances",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["deckhouse.io"],
-        versions: &["v1alpha2", "v1alpha1"],
-        kind: "StaticInstance",
-        plural: "staticinstances",
-        scope: Scope::All,
-        command: "kubectl get staticinstances.deckhouse.io -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -91,9 +76,18 @@ pub static STATIC_INSTANCE: Kind = Kind {
             &[Part("machineRef", &[Values(&["name"])]), NOT_TRUE],
         ),
     ],
-    decoder: Decoder::Plain(decode_static_instance),
-    if_broken: IfBroken::Warn,
-    unknown_without: &[],
+    ..Kind::evidence(
+        "static_instances",
+        "StaticInstances",
+        Resource::new(
+            &["deckhouse.io"],
+            &["v1alpha2", "v1alpha1"],
+            "StaticInstance",
+            "staticinstances",
+            Scope::Cluster,
+        ),
+        decode_static_instance,
+    )
 };
 
 /// What an infrastructure machine, or the StaticInstance that it has taken, says. Its key starts with the

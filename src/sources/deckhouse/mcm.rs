@@ -11,23 +11,10 @@ use crate::decode::Json;
 use crate::failure::Failure;
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
-};
+use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, StatusField};
 use crate::text::non_empty;
 
 pub static DEPLOYMENT: Kind = Kind {
-    binding: "mds",
-    noun: "MachineDeployment",
-    plural: "MCM MachineDeployments",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[mcm::API_GROUP],
-        versions: mcm::VERSIONS,
-        kind: "MachineDeployment",
-        plural: "machinedeployments",
-        scope: Scope::Namespace(NAMESPACE),
-        command: "kubectl get machinedeployments.machine.sapcloud.io -n d8-cloud-instance-manager -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -58,23 +45,23 @@ pub static DEPLOYMENT: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode_deployment),
     if_broken: SKIP_LABELLED_GROUP,
     unknown_without: &[StatusField::Desired, StatusField::Failures],
+    ..Kind::object(
+        "mds",
+        "MCM MachineDeployments",
+        Resource::new(
+            &[mcm::API_GROUP],
+            mcm::VERSIONS,
+            "MachineDeployment",
+            "machinedeployments",
+            Scope::Namespace(NAMESPACE),
+        ),
+        decode_deployment,
+    )
 };
 
 pub static MACHINE: Kind = Kind {
-    binding: "instances",
-    noun: "Machine",
-    plural: "MCM Machines",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[mcm::API_GROUP],
-        versions: mcm::VERSIONS,
-        kind: "Machine",
-        plural: "machines",
-        scope: Scope::Namespace(NAMESPACE),
-        command: "kubectl get machines.machine.sapcloud.io -n d8-cloud-instance-manager -o json",
-    }),
     fields: &[
         TYPE,
         NAME,
@@ -106,7 +93,6 @@ pub static MACHINE: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode_machine),
     if_broken: IfBroken::SkipGroupAt(&[&[
         "spec",
         "nodeTemplate",
@@ -115,6 +101,18 @@ pub static MACHINE: Kind = Kind {
         GROUP_LABEL,
     ]]),
     unknown_without: &[StatusField::Instances],
+    ..Kind::object(
+        "instances",
+        "MCM Machines",
+        Resource::new(
+            &[mcm::API_GROUP],
+            mcm::VERSIONS,
+            "Machine",
+            "machines",
+            Scope::Namespace(NAMESPACE),
+        ),
+        decode_machine,
+    )
 };
 
 fn decode_deployment(json: &Json) -> Decoded {

@@ -10,26 +10,13 @@ use super::update::Approval;
 use crate::apis::kubernetes::meta::TYPE;
 use crate::decode::{DecodeError, Json, Raw, required, unquoted};
 use crate::fields::Field::{Part, Values};
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, Status, StatusField,
-};
+use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, Status, StatusField};
 use crate::time::{Stamp, Time};
 
 /// On its Nodes.
 pub const GROUP_LABEL: &str = "node.deckhouse.io/group";
 
 pub static NODE_GROUP: Kind = Kind {
-    binding: "ngs",
-    noun: "NodeGroup",
-    plural: "NodeGroups",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["deckhouse.io"],
-        versions: &["v1"],
-        kind: "NodeGroup",
-        plural: "nodegroups",
-        scope: Scope::All,
-        command: "kubectl get nodegroups.deckhouse.io --show-managed-fields -o json",
-    }),
     fields: &[
         TYPE,
         Part(
@@ -73,9 +60,21 @@ pub static NODE_GROUP: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode),
     if_broken: IfBroken::SkipGroupAt(&[&["metadata", "name"]]),
     unknown_without: StatusField::ALL,
+    ..Kind::object(
+        "ngs",
+        "NodeGroups",
+        Resource::new(
+            &["deckhouse.io"],
+            &["v1"],
+            "NodeGroup",
+            "nodegroups",
+            Scope::Cluster,
+        )
+        .listed_by("kubectl get nodegroups.deckhouse.io --show-managed-fields -o json"),
+        decode,
+    )
 };
 
 #[derive(Debug)]

@@ -11,9 +11,7 @@ use super::machine::NAMESPACE;
 use crate::apis::kubernetes::meta::{Meta, NAME, TYPE};
 use crate::decode::{DecodeError, Dialect, Json, Raw, Str};
 use crate::fields::Field::{Part, Values};
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
-};
+use crate::model::{Decoded, Kind, Object, Resource, Scope};
 
 const ZONE_SCOPE: Scope = Scope::Named {
     namespace: "kube-system",
@@ -25,40 +23,24 @@ const CHECKSUM_SCOPE: Scope = Scope::Named {
 };
 
 pub static ZONE_SECRET: Kind = Kind {
-    binding: "zones_count",
-    noun: "Secret",
-    plural: "zone Secret",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[""],
-        versions: &["v1"],
-        kind: "Secret",
-        plural: "secrets",
-        scope: ZONE_SCOPE,
-        command: "kubectl get secret d8-node-manager-cloud-provider -n kube-system -o json",
-    }),
     // The other keys are cloud credentials, and the operator's context files are world-readable.
     fields: &[TYPE, NAME, Part("data", &[Values(&["zones"])])],
-    decoder: Decoder::Plain(decode_zones),
-    if_broken: IfBroken::FailRun,
-    unknown_without: &[StatusField::Limits, StatusField::Desired],
+    ..Kind::object(
+        "zones_count",
+        "zone Secret",
+        Resource::new(&[""], &["v1"], "Secret", "secrets", ZONE_SCOPE),
+        decode_zones,
+    )
 };
 
 pub static CHECKSUM_SECRET: Kind = Kind {
-    binding: "configuration_checksums_secret",
-    noun: "Secret",
-    plural: "checksum Secret",
-    origin: Origin::Kubernetes(Resource {
-        groups: &[""],
-        versions: &["v1"],
-        kind: "Secret",
-        plural: "secrets",
-        scope: CHECKSUM_SCOPE,
-        command: "kubectl get secret configuration-checksums -n d8-cloud-instance-manager -o json",
-    }),
     fields: &[TYPE, NAME, Values(&["data"])],
-    decoder: Decoder::Plain(decode_checksums),
-    if_broken: IfBroken::FailRun,
-    unknown_without: &[StatusField::UpToDate],
+    ..Kind::object(
+        "configuration_checksums_secret",
+        "checksum Secret",
+        Resource::new(&[""], &["v1"], "Secret", "secrets", CHECKSUM_SCOPE),
+        decode_checksums,
+    )
 };
 
 /// A fault in a Secret's data costs only the groups that need that data.

@@ -6,37 +6,10 @@ use serde::de::IgnoredAny;
 use crate::apis::openstack::errors::{LIST_SERVER_GROUPS, LIST_SERVERS};
 use crate::decode::{DecodeError, Json, required};
 use crate::fields::Field::{Part, Values};
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Presence, Shape, Snapshot,
-    StatusField,
-};
+use crate::model::{Decoded, Kind, Object, Origin, PartialView, Presence, Shape, Snapshot};
 use crate::time::Stamp;
 
 pub static SERVER: Kind = Kind {
-    binding: "servers",
-    noun: "Nova server",
-    plural: "Nova servers",
-    origin: Origin::Client {
-        command: LIST_SERVERS,
-        shapes: &[
-            Shape {
-                keys: &["ID", "Name", "Status"],
-                decode: decode_server,
-            },
-            Shape {
-                keys: &["id", "status", "properties"],
-                decode: decode_server,
-            },
-            Shape {
-                keys: &["id", "status", "metadata"],
-                decode: decode_server,
-            },
-            Shape {
-                keys: &["server{"],
-                decode: decode_wrapped_server,
-            },
-        ],
-    },
     fields: &[
         Values(&["ID", "Name", "Status", "Task State", "Availability Zone"]),
         Part(
@@ -60,40 +33,40 @@ pub static SERVER: Kind = Kind {
         ]),
         Part("fault", &[Values(&["message", "created"])]),
     ],
-    decoder: Decoder::Plain(decode_server),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "servers",
+        "Nova server",
+        "Nova servers",
+        Origin::Client {
+            command: LIST_SERVERS,
+            shapes: &[
+                Shape::new(&["ID", "Name", "Status"], decode_server),
+                Shape::new(&["id", "status", "properties"], decode_server),
+                Shape::new(&["id", "status", "metadata"], decode_server),
+                Shape::new(&["server{"], decode_wrapped_server),
+            ],
+        },
+        decode_server,
+    )
 };
 
 pub static SERVER_GROUP: Kind = Kind {
-    binding: "server_groups",
-    noun: "Nova server group",
-    plural: "Nova server groups",
-    origin: Origin::Client {
-        command: LIST_SERVER_GROUPS,
-        shapes: &[
-            Shape {
-                keys: &["ID", "Policy"],
-                decode: decode_server_group,
-            },
-            Shape {
-                keys: &["ID", "Policies"],
-                decode: decode_server_group,
-            },
-            Shape {
-                keys: &["id", "members"],
-                decode: decode_server_group,
-            },
-            Shape {
-                keys: &["server_group{"],
-                decode: decode_wrapped_server_group,
-            },
-        ],
-    },
     fields: &[Values(&["ID", "Name", "Policy", "Policies", "Members"])],
-    decoder: Decoder::Plain(decode_server_group),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "server_groups",
+        "Nova server group",
+        "Nova server groups",
+        Origin::Client {
+            command: LIST_SERVER_GROUPS,
+            shapes: &[
+                Shape::new(&["ID", "Policy"], decode_server_group),
+                Shape::new(&["ID", "Policies"], decode_server_group),
+                Shape::new(&["id", "members"], decode_server_group),
+                Shape::new(&["server_group{"], decode_wrapped_server_group),
+            ],
+        },
+        decode_server_group,
+    )
 };
 
 /// Whether the input lists every object of one of these two kinds. The client prints an empty list as a

@@ -8,24 +8,11 @@ use serde::de::IgnoredAny;
 use crate::apis::kubernetes::meta::{Meta, TYPE};
 use crate::decode::{DecodeError, Json, Raw};
 use crate::fields::Field::{Part, Values};
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
-};
+use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, StatusField};
 
 pub const CLUSTER_LABEL: &str = "kops.k8s.io/cluster";
 
 pub static CLUSTER: Kind = Kind {
-    binding: "kops_clusters",
-    noun: "Cluster",
-    plural: "kOps Cluster",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["kops.k8s.io"],
-        versions: &["v1alpha2"],
-        kind: "Cluster",
-        plural: "clusters",
-        scope: Scope::All,
-        command: "kops get cluster -o json",
-    }),
     fields: &[
         TYPE,
         Part("metadata", &[Values(&["name", "generation"])]),
@@ -37,23 +24,22 @@ pub static CLUSTER: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode_cluster),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::object(
+        "kops_clusters",
+        "kOps Cluster",
+        Resource::new(
+            &["kops.k8s.io"],
+            &["v1alpha2"],
+            "Cluster",
+            "clusters",
+            Scope::Cluster,
+        )
+        .listed_by("kops get cluster -o json"),
+        decode_cluster,
+    )
 };
 
 pub static INSTANCE_GROUP: Kind = Kind {
-    binding: "instance_groups",
-    noun: "InstanceGroup",
-    plural: "InstanceGroups",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["kops.k8s.io"],
-        versions: &["v1alpha2"],
-        kind: "InstanceGroup",
-        plural: "instancegroups",
-        scope: Scope::All,
-        command: "kops get instancegroups -o json",
-    }),
     fields: &[
         TYPE,
         Part(
@@ -75,9 +61,21 @@ pub static INSTANCE_GROUP: Kind = Kind {
             &[Values(&["role", "minSize", "maxSize", "zones", "subnets"])],
         ),
     ],
-    decoder: Decoder::Plain(decode_instance_group),
     if_broken: IfBroken::SkipGroupAt(&[&["metadata", "name"]]),
     unknown_without: StatusField::ALL,
+    ..Kind::object(
+        "instance_groups",
+        "InstanceGroups",
+        Resource::new(
+            &["kops.k8s.io"],
+            &["v1alpha2"],
+            "InstanceGroup",
+            "instancegroups",
+            Scope::Cluster,
+        )
+        .listed_by("kops get instancegroups -o json"),
+        decode_instance_group,
+    )
 };
 
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use crate::apis::openstack::errors::{LIST_NODE_GROUPS, LIST_RESOURCES};
 use crate::decode::{DecodeError, Json, Raw, Str, required};
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
+use crate::model::{Decoded, Kind, Object, Origin, Shape};
 use crate::time::Stamp;
 
 const LABELS: Field = Part(
@@ -27,42 +27,23 @@ const LABELS: Field = Part(
 );
 
 pub static CLUSTER: Kind = Kind {
-    binding: "magnum_clusters",
-    noun: "Magnum cluster",
-    plural: "Magnum cluster",
-    origin: Origin::Client {
-        command: "openstack coe cluster show CLUSTER -f json",
-        shapes: &[Shape {
-            keys: &["cluster_template_id"],
-            decode: decode_cluster,
-        }],
-    },
     fields: &[
         Values(&["uuid", "name", "status", "cluster_template_id", "stack_id"]),
         LABELS,
     ],
-    decoder: Decoder::Plain(decode_cluster),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "magnum_clusters",
+        "Magnum cluster",
+        "Magnum cluster",
+        Origin::Client {
+            command: "openstack coe cluster show CLUSTER -f json",
+            shapes: &[Shape::new(&["cluster_template_id"], decode_cluster)],
+        },
+        decode_cluster,
+    )
 };
 
 pub static NODE_GROUP: Kind = Kind {
-    binding: "nodegroups",
-    noun: "Magnum node group",
-    plural: "Magnum node groups",
-    origin: Origin::Client {
-        command: LIST_NODE_GROUPS,
-        shapes: &[
-            Shape {
-                keys: &["uuid", "cluster_id"],
-                decode: decode_node_group,
-            },
-            Shape {
-                keys: &["uuid", "role"],
-                decode: decode_node_group,
-            },
-        ],
-    },
     fields: &[
         Values(&[
             "uuid",
@@ -82,28 +63,22 @@ pub static NODE_GROUP: Kind = Kind {
         ]),
         LABELS,
     ],
-    decoder: Decoder::Plain(decode_node_group),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "nodegroups",
+        "Magnum node group",
+        "Magnum node groups",
+        Origin::Client {
+            command: LIST_NODE_GROUPS,
+            shapes: &[
+                Shape::new(&["uuid", "cluster_id"], decode_node_group),
+                Shape::new(&["uuid", "role"], decode_node_group),
+            ],
+        },
+        decode_node_group,
+    )
 };
 
 pub static RESOURCE: Kind = Kind {
-    binding: "resources",
-    noun: "Heat resource",
-    plural: "Heat resources",
-    origin: Origin::Client {
-        command: LIST_RESOURCES,
-        shapes: &[
-            Shape {
-                keys: &["resource_name"],
-                decode: decode_resource,
-            },
-            Shape {
-                keys: &["resource{"],
-                decode: decode_wrapped_resource,
-            },
-        ],
-    },
     fields: &[
         Values(&[
             "resource_name",
@@ -120,28 +95,22 @@ pub static RESOURCE: Kind = Kind {
         ]),
         Part("attributes", &[Values(&["removed_rsrc_list"])]),
     ],
-    decoder: Decoder::Plain(decode_resource),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "resources",
+        "Heat resource",
+        "Heat resources",
+        Origin::Client {
+            command: LIST_RESOURCES,
+            shapes: &[
+                Shape::new(&["resource_name"], decode_resource),
+                Shape::new(&["resource{"], decode_wrapped_resource),
+            ],
+        },
+        decode_resource,
+    )
 };
 
 pub static STACK: Kind = Kind {
-    binding: "stacks",
-    noun: "Heat stack",
-    plural: "Heat stacks",
-    origin: Origin::Client {
-        command: "openstack stack show STACK -f json",
-        shapes: &[
-            Shape {
-                keys: &["id", "stack_name"],
-                decode: decode_stack,
-            },
-            Shape {
-                keys: &["stack{"],
-                decode: decode_wrapped_stack,
-            },
-        ],
-    },
     fields: &[
         Values(&[
             "id",
@@ -156,41 +125,45 @@ pub static STACK: Kind = Kind {
             &[Values(&["output_key", "output_value"])],
         ),
     ],
-    decoder: Decoder::Plain(decode_stack),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "stacks",
+        "Heat stack",
+        "Heat stacks",
+        Origin::Client {
+            command: "openstack stack show STACK -f json",
+            shapes: &[
+                Shape::new(&["id", "stack_name"], decode_stack),
+                Shape::new(&["stack{"], decode_wrapped_stack),
+            ],
+        },
+        decode_stack,
+    )
 };
 
 pub static STACK_OUTPUT: Kind = Kind {
-    binding: "stack_outputs",
-    noun: "Heat output",
-    plural: "Heat outputs",
-    origin: Origin::File {
-        shapes: &[Shape {
-            keys: &["output_key"],
-            decode: decode_output,
-        }],
-    },
     fields: &[Values(&["output_key", "output_value"])],
-    decoder: Decoder::Plain(decode_output),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "stack_outputs",
+        "Heat output",
+        "Heat outputs",
+        Origin::File {
+            shapes: &[Shape::new(&["output_key"], decode_output)],
+        },
+        decode_output,
+    )
 };
 
 pub static RECENT_DELETIONS: Kind = Kind {
-    binding: "recent_deletions",
-    noun: "list of recent deletions",
-    plural: "recent deletions",
-    origin: Origin::File {
-        shapes: &[Shape {
-            keys: &["recentDeletions"],
-            decode: decode_recent_deletions,
-        }],
-    },
     fields: &[Values(&["recentDeletions"])],
-    decoder: Decoder::Plain(decode_recent_deletions),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "recent_deletions",
+        "list of recent deletions",
+        "recent deletions",
+        Origin::File {
+            shapes: &[Shape::new(&["recentDeletions"], decode_recent_deletions)],
+        },
+        decode_recent_deletions,
+    )
 };
 
 /// An older client prints a cluster's labels as one string. A group has a copy of them.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::decode::{Dialect, Json, Raw, Str};
 use crate::fields::Field::{EachKey, Part, Values};
-use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Shape, StatusField};
+use crate::model::{Decoded, Kind, Object, Origin, Shape};
 
 const PREFIXES: &[&str] = &[
     "node-name-prefix",
@@ -16,25 +16,6 @@ const PREFIXES: &[&str] = &[
 ];
 
 pub static CONFIG_FILE: Kind = Kind {
-    binding: "vsphere_config",
-    noun: "vSphere autoscaler config",
-    plural: "vSphere autoscaler config",
-    origin: Origin::File {
-        shapes: &[
-            Shape {
-                keys: &["maxNode"],
-                decode: decode_config,
-            },
-            Shape {
-                keys: &["vmware{"],
-                decode: decode_config,
-            },
-            Shape {
-                keys: &["default-machine"],
-                decode: decode_config,
-            },
-        ],
-    },
     fields: &[
         Values(PREFIXES),
         Values(&[
@@ -58,27 +39,22 @@ pub static CONFIG_FILE: Kind = Kind {
             ])])],
         ),
     ],
-    decoder: Decoder::Plain(decode_config),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "vsphere_config",
+        "vSphere autoscaler config",
+        "vSphere autoscaler config",
+        Origin::File {
+            shapes: &[
+                Shape::new(&["maxNode"], decode_config),
+                Shape::new(&["vmware{"], decode_config),
+                Shape::new(&["default-machine"], decode_config),
+            ],
+        },
+        decode_config,
+    )
 };
 
 pub static STATE_FILE: Kind = Kind {
-    binding: "vsphere_state",
-    noun: "vSphere autoscaler state",
-    plural: "vSphere autoscaler state",
-    origin: Origin::File {
-        shapes: &[
-            Shape {
-                keys: &["groups{"],
-                decode: decode_state,
-            },
-            Shape {
-                keys: &["nodedefs"],
-                decode: decode_state,
-            },
-        ],
-    },
     fields: &[
         Values(&["limits", "nodedefs"]),
         Part(
@@ -112,9 +88,18 @@ pub static STATE_FILE: Kind = Kind {
             ])],
         ),
     ],
-    decoder: Decoder::Plain(decode_state),
-    if_broken: IfBroken::FailRun,
-    unknown_without: StatusField::ALL,
+    ..Kind::document(
+        "vsphere_state",
+        "vSphere autoscaler state",
+        "vSphere autoscaler state",
+        Origin::File {
+            shapes: &[
+                Shape::new(&["groups{"], decode_state),
+                Shape::new(&["nodedefs"], decode_state),
+            ],
+        },
+        decode_state,
+    )
 };
 
 fn decode_config(json: &Json) -> Decoded {

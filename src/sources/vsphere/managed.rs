@@ -7,23 +7,10 @@ use crate::apis::kubernetes::meta::{LIFETIME, Meta, TYPE};
 use crate::decode::Json;
 use crate::failure::{Failure, Operation};
 use crate::fields::Field::{Part, Values};
-use crate::model::{
-    Decoded, Decoder, IfBroken, Kind, Object, Origin, Resource, Scope, StatusField,
-};
+use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, StatusField};
 use crate::time::{Stamp, Time};
 
 pub static MANAGED_NODE: Kind = Kind {
-    binding: "managed_nodes",
-    noun: "ManagedNode",
-    plural: "ManagedNodes",
-    origin: Origin::Kubernetes(Resource {
-        groups: &["nodemanager.aldunelabs.com"],
-        versions: &["v1alpha1"],
-        kind: "ManagedNode",
-        plural: "managednodes",
-        scope: Scope::All,
-        command: "kubectl get managednodes.nodemanager.aldunelabs.com -o json",
-    }),
     fields: &[
         TYPE,
         LIFETIME,
@@ -47,9 +34,20 @@ pub static MANAGED_NODE: Kind = Kind {
             &[Values(&["code", "message", "nodename", "lastUpdateTime"])],
         ),
     ],
-    decoder: Decoder::Plain(decode),
     if_broken: IfBroken::SkipGroupAt(&[&["spec", "nodegroup"]]),
     unknown_without: &[StatusField::Failures, StatusField::UpToDate],
+    ..Kind::object(
+        "managed_nodes",
+        "ManagedNodes",
+        Resource::new(
+            &["nodemanager.aldunelabs.com"],
+            &["v1alpha1"],
+            "ManagedNode",
+            "managednodes",
+            Scope::Cluster,
+        ),
+        decode,
+    )
 };
 
 #[derive(Debug)]

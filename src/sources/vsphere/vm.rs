@@ -6,16 +6,9 @@ use serde::Deserialize;
 
 use crate::decode::{Json, required};
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, Decoder, IfBroken, Kind, Object, Origin, Snapshot};
+use crate::model::{Decoded, Kind, Object, Origin, Snapshot};
 
 pub static VM: Kind = Kind {
-    binding: "virtualMachines",
-    noun: "VM",
-    plural: "vCenter VMs",
-    origin: Origin::Client {
-        command: "govc vm.info -json NAME...",
-        shapes: &[],
-    },
     fields: &[
         Values(&["name"]),
         Part("config", &[Values(&["uuid"])]),
@@ -28,9 +21,16 @@ pub static VM: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::Plain(decode),
-    if_broken: IfBroken::FailRun,
-    unknown_without: &[],
+    ..Kind::document(
+        "virtualMachines",
+        "VM",
+        "vCenter VMs",
+        Origin::Client {
+            command: "govc vm.info -json NAME...",
+            shapes: &[],
+        },
+        decode,
+    )
 };
 
 #[derive(Debug)]
