@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use crate::failure::redact_messages;
-use crate::model::{Access, Kind};
+use crate::model::{Access, Kind, ReadFailure};
 
 /// The outside. `collect` has the real one.
 pub trait Host {
@@ -37,24 +37,34 @@ pub struct ListQuery {
 
 #[derive(Clone, Debug)]
 pub struct ClientError {
-    /// Our own words, which are safe to keep in a snapshot.
+    pub cause: ReadFailure,
+    /// What went wrong, in our own words. It is safe to keep in a snapshot.
     pub summary: String,
-    /// The client's, for stderr alone.
+    /// The client's own words. They go to stderr only.
     pub detail: String,
 }
 
-pub const FORBIDDEN: &str = "listing is forbidden";
-
 impl ClientError {
-    pub fn is_forbidden(&self) -> bool {
-        self.summary == FORBIDDEN
+    pub fn new(summary: impl Into<String>) -> Self {
+        Self::caused_by(ReadFailure::Other, summary)
     }
 
-    pub fn new(summary: impl Into<String>) -> Self {
+    pub fn caused_by(cause: ReadFailure, summary: impl Into<String>) -> Self {
         Self {
+            cause,
             summary: summary.into(),
             detail: String::new(),
         }
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.cause == ReadFailure::Forbidden
+    }
+
+    /// Whether the API server, or a proxy in front of it, answered the request with an error.
+    pub fn is_reply(&self) -> bool {
+        use ReadFailure::{CutShort, Forbidden, NotServed, ServerError};
+        matches!(self.cause, Forbidden | NotServed | CutShort | ServerError)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::time;
 use crate::{console, sources};
 
 pub fn run(args: &DiffArgs) -> Result<Outcome> {
-    let catalog = sources::catalog_with_evidence(args.grouping.label);
+    let catalog = sources::catalog_with_evidence(args.grouping.label.as_deref());
     let read = |path| -> Result<Snapshot> {
         let mut loader = Loader::new(&catalog);
         loader.read_file(path)?;

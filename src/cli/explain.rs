@@ -12,18 +12,18 @@ use super::load::{load, time_of};
 use super::look::{self, Look};
 use super::outcome::Outcome;
 use crate::collect::{self, Target};
-use crate::explain::{ClusterExplanation, Explanation, explain};
+use crate::explain::{ClusterExplanation, explain};
 use crate::input::Catalog;
 use crate::model::{Severity, Snapshot};
 use crate::output::{markdown, pretty, terminal};
 use crate::{console, sources};
 
 /// A cluster's name, and its snapshot or why there is none.
-type Named = (String, Result<&'static Snapshot>);
+type Named = (String, Result<Snapshot>);
 
 /// `prefers_live` is for the kubectl plugin, which reads stdin only if told to.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
-    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label);
+    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label.as_deref());
     let asks_for_live = args.live || args.all_contexts || args.cluster.names_a_cluster();
     ensure!(
         !asks_for_live || args.input.files.is_empty(),
@@ -40,7 +40,7 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
         && !args.all_contexts
         && let Some((_, snapshot)) = clusters.pop()
     {
-        return explain_one(args, snapshot?);
+        return explain_one(args, &snapshot?);
     }
     explain_several(args, &clusters)
 }
@@ -76,9 +76,7 @@ fn look_at_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>>
                 let look = thread
                     .join()
                     .unwrap_or_else(|_| Err(anyhow!("the look broke off")));
-                let snapshot = look
-                    .and_then(|look| look.snapshot(catalog))
-                    .map(|snapshot| &*Box::leak(Box::new(snapshot)));
+                let snapshot = look.and_then(|look| look.snapshot(catalog));
                 clusters.push((context.unwrap_or_default().to_owned(), snapshot));
             }
         });
@@ -173,12 +171,29 @@ fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
 }
 
 fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
-    let mut clusters = Vec::new();
-    for (name, snapshot) in snapshots {
-        let explanation = match snapshot {
-            Ok(snapshot) => explain_in_place(args, snapshot).map_err(|error| format!("{error:#}")),
+    let mut assessed = Vec::new();
+    for (_, snapshot) in snapshots {
+        assessed.push(match snapshot {
+            Ok(snapshot) => {
+                let (now, time_source) = time_of(&args.input, snapshot);
+                look::reports(snapshot, now)
+                    .map(|reports| (snapshot, reports, now, time_source))
+                    .map_err(|error| format!("{error:#}"))
+            }
             Err(error) => Err(format!("{error:#}")),
-        };
+        });
+    }
+    let mut clusters = Vec::new();
+    for ((name, _), assessed) in snapshots.iter().zip(&assessed) {
+        let explanation = assessed.as_ref().map_err(String::clone).and_then(
+            |(snapshot, reports, now, time_source)| {
+                let mut explanation = look::explain_present(snapshot, reports, &args.groups, *now)
+                    .map_err(|error| format!("{error:#}"))?;
+                explanation.time_source = *time_source;
+                explanation.address_commands(snapshot, &args.cluster.access());
+                Ok(explanation)
+            },
+        );
         clusters.push(ClusterExplanation {
             name: name.clone(),
             error: explanation.as_ref().err().cloned(),
@@ -201,23 +216,6 @@ fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
         })
     };
     Ok(Outcome::clean_if(fail_on(args).is_none_or(passes)))
-}
-
-/// Like the snapshot, the reports live until the process ends.
-fn explain_in_place(
-    args: &ExplainArgs,
-    snapshot: &'static Snapshot,
-) -> Result<Explanation<'static>> {
-    let (now, time_source) = time_of(&args.input, snapshot);
-    let mut explanation = look::explain_present(
-        snapshot,
-        look::reports(snapshot, now)?.leak(),
-        &args.groups,
-        now,
-    )?;
-    explanation.time_source = time_source;
-    explanation.address_commands(snapshot, &args.cluster.access());
-    Ok(explanation)
 }
 
 fn print(

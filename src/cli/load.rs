@@ -13,7 +13,7 @@ use crate::model::{Node, Snapshot};
 use crate::text::suggestion;
 use crate::time::Time;
 
-pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<&'static Snapshot> {
+pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<Snapshot> {
     let mut loader = Loader::new(catalog);
     if args.files.is_empty() {
         if io::stdin().is_terminal() {
@@ -39,14 +39,13 @@ pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<&'static Snapshot> {
             loader.read_file(path)?;
         }
     }
-    let snapshot = finish(loader)?;
+    let mut snapshot = finish(loader)?;
     snapshot.coverage.assume_complete = args.assume_complete;
     Ok(snapshot)
 }
 
-/// The snapshot lives until the process ends. Freeing its many small strings first would only cost time.
-pub fn finish(loader: Loader) -> Result<&'static mut Snapshot> {
-    let snapshot = Box::leak(Box::new(loader.finish()?));
+pub fn finish(loader: Loader) -> Result<Snapshot> {
+    let snapshot = loader.finish()?;
     for warning in &snapshot.warnings {
         console::warn(warning);
     }

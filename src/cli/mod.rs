@@ -87,7 +87,7 @@ fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     let now = clock();
     let collection = collect::gather(
         args,
-        &sources::catalog_with_evidence(args.grouping.label),
+        &sources::catalog_with_evidence(args.grouping.label.as_deref()),
         args.one_target(&[])?,
     );
     console::progress("");

@@ -21,7 +21,7 @@ pub fn run(args: PlanArgs) -> Result<Outcome> {
         .as_deref()
         .map(login_command)
         .transpose()?;
-    let snapshot = load(&args.input, &sources::plan::catalog())?;
+    let snapshot = &load(&args.input, &sources::plan::catalog())?;
     snapshot.check_one_cluster()?;
     let (now, _) = time_of(&args.input, snapshot);
     let change = match (args.size, args.by) {

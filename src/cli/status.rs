@@ -95,9 +95,9 @@ fn run_cli(args: &StatusArgs) -> Result<Outcome> {
         StatusFormat::Prometheus => sources::SOURCES.to_vec(),
         _ => sources::with_hook(),
     };
-    let snapshot = load(
+    let snapshot = &load(
         &args.input,
-        &sources::catalog(&own_sources, args.grouping.label),
+        &sources::catalog(&own_sources, args.grouping.label.as_deref()),
     )?;
     snapshot.check_one_cluster()?;
     let effects = compute(snapshot, args, &own_sources, None)?;
@@ -115,7 +115,7 @@ fn run_cli(args: &StatusArgs) -> Result<Outcome> {
 fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     let hook = Hook::from_env(&args.hook, namespace(args))?;
     let catalog = sources::catalog(&sources::with_hook(), None);
-    let snapshot = finish(hook.read(&catalog, context)?)?;
+    let snapshot = &finish(hook.read(&catalog, context)?)?;
     let effects = compute(snapshot, args, &[hook.source], Some(hook.source))?;
     hook::write_outputs(
         &effects.operations()?,
@@ -175,7 +175,7 @@ fn compute(
 
     let input_errors = sources::input_errors(own_sources, snapshot);
     for error in &input_errors {
-        console::warn(&error.message);
+        console::warn(&error.gap.reason);
     }
     for assumption in sources::assumptions(snapshot, &reports) {
         console::warn(&assumption.message);
@@ -218,7 +218,7 @@ fn warn_of_missing_inputs(reports: &[Report]) {
     let mut hints = BTreeSet::new();
     for Report { group, status } in reports {
         for missing in group.missing_inputs.iter().take(REASONS_SHOWN) {
-            console::warn(&format!("skipped {}: {}", group.name, missing.reason));
+            console::warn(&format!("skipped {}: {}", group.name, missing.gap.reason));
         }
         if let Some(more @ 1..) = group.missing_inputs.len().checked_sub(REASONS_SHOWN) {
             console::warn(&format!(

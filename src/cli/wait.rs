@@ -1,6 +1,7 @@
 //! The command `wait`.
 
 use std::io::{self, IsTerminal};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Instant;
@@ -16,7 +17,7 @@ use crate::collect;
 use crate::explain::Explanation;
 use crate::input::Catalog;
 use crate::live::gate::{self, Verdict};
-use crate::model::Severity;
+use crate::model::{Gap, Severity};
 use crate::output::{markdown, pretty, terminal};
 use crate::status::Report;
 use crate::time;
@@ -33,8 +34,8 @@ enum Ending {
     Failed,
 }
 
-struct Waiter {
-    args: &'static WaitArgs,
+struct Waiter<'a> {
+    args: &'a WaitArgs,
     catalog: Catalog,
     passes: usize,
     /// Whether any look could tell. After that, a refusal is the API server starting up.
@@ -44,13 +45,14 @@ struct Waiter {
 
 pub fn run(args: WaitArgs) -> Result<Outcome> {
     // The thread that looks may still be waiting for a client when the time is up.
-    let args: &'static WaitArgs = Box::leak(Box::new(args));
+    let args = Arc::new(args);
+    args.cluster.one_target(&args.groups)?;
     console::hide_progress();
-    let looks = keep_looking(args)?;
+    let looks = keep_looking(Arc::clone(&args));
     let start = Instant::now();
     let mut waiter = Waiter {
-        args,
-        catalog: sources::catalog_with_evidence(args.cluster.grouping.label),
+        args: &args,
+        catalog: sources::catalog_with_evidence(args.cluster.grouping.label.as_deref()),
         passes: 0,
         has_known: false,
         progress: String::new(),
@@ -80,11 +82,17 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     Ok(Outcome::clean_if(ending == Ending::Reached))
 }
 
-fn keep_looking(args: &'static WaitArgs) -> Result<Receiver<Result<Look>>> {
-    let mut cluster = PinnedCluster::new(&args.cluster, &args.groups)?;
+fn keep_looking(args: Arc<WaitArgs>) -> Receiver<Result<Look>> {
     let (sender, receiver) = mpsc::sync_channel(0);
     thread::spawn(move || {
-        let catalog = sources::catalog_with_evidence(args.cluster.grouping.label);
+        let mut cluster = match PinnedCluster::new(&args.cluster, &args.groups) {
+            Ok(cluster) => cluster,
+            Err(error) => {
+                _ = sender.send(Err(error));
+                return;
+            }
+        };
+        let catalog = sources::catalog_with_evidence(args.cluster.grouping.label.as_deref());
         loop {
             let start = Instant::now();
             if sender.send(cluster.look(&catalog)).is_err() {
@@ -93,10 +101,10 @@ fn keep_looking(args: &'static WaitArgs) -> Result<Receiver<Result<Look>>> {
             thread::sleep(args.interval.saturating_sub(start.elapsed()));
         }
     });
-    Ok(receiver)
+    receiver
 }
 
-impl Waiter {
+impl Waiter<'_> {
     fn judge(&mut self, look: &Look) -> Result<Option<Ending>> {
         let snapshot = look.snapshot(&self.catalog)?;
         let reports = look::reports(&snapshot, look.time)?;
@@ -123,7 +131,7 @@ impl Waiter {
                         look.time,
                     )
                 }
-                ([], Some(error)) => Verdict::Unknown(error.message.clone()),
+                ([], Some(error)) => Verdict::Unknown(error.gap.clone()),
                 ([], None) => Verdict::NotYet {
                     done: 0,
                     of: 1,
@@ -138,9 +146,7 @@ impl Waiter {
                     reasons.push(format!("{name}: {reason}"));
                 }
                 Verdict::Unknown(reason)
-                    if !self.has_known
-                        && !look.has_passing_fault
-                        && reason.contains(collect::FORBIDDEN) =>
+                    if !self.has_known && !look.has_passing_fault && reason.is_forbidden() =>
                 {
                     bail!(
                         "whether {name} is {} cannot be known: {reason}",
@@ -153,7 +159,7 @@ impl Waiter {
                         self.args.goal
                     )
                 }
-                Verdict::Unknown(reason) | Verdict::Unknowable(reason) => {
+                Verdict::Unknown(Gap { reason, .. }) | Verdict::Unknowable(reason) => {
                     knows_all = false;
                     reasons.push(format!("{name}: {reason}"));
                 }

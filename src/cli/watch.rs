@@ -34,7 +34,7 @@ pub fn run(args: &WatchArgs) -> Result<Outcome> {
         fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
     }
     console::hide_progress();
-    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label);
+    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label.as_deref());
     let mut watcher = Watcher {
         args,
         catalog,

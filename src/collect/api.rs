@@ -7,11 +7,11 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::discovery::Discovery;
-use super::kubectl::{Kubectl, Refusal, is_own_not_found};
-use crate::apis::collection::{ClientError, Collection, FORBIDDEN, ListQuery, to_line};
+use super::kubectl::{Kubectl, is_own_not_found};
+use crate::apis::collection::{ClientError, Collection, ListQuery, to_line};
 use crate::apis::kubernetes::is_foreign_event;
 use crate::input::Catalog;
-use crate::model::{Kind, MANAGED_BY_LABEL, OWN_NAME, Resource, Scope};
+use crate::model::{Gap, Kind, MANAGED_BY_LABEL, OWN_NAME, ReadFailure, Resource, Scope};
 
 /// Each page costs a start of kubectl, and is held whole: 2,500 Nodes are some 20 MB.
 const PAGE_SIZE: usize = 2500;
@@ -21,6 +21,13 @@ pub struct Api<'a> {
     pub kubectl: Kubectl,
     catalog: &'a Catalog,
     discovery: Discovery,
+}
+
+/// The exact kind and version to list. One `Resource` may stand for several kinds, such as every `*Machine`.
+struct Endpoint<'a> {
+    kind: &'a str,
+    plural: &'a str,
+    version: &'a str,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +52,7 @@ impl<'a> Api<'a> {
     /// This call goes alone, so that a login plugin asks only once. It fails if the cluster does not answer.
     pub fn connect(mut kubectl: Kubectl, catalog: &'a Catalog) -> Result<Self, ClientError> {
         match kubectl.connect() {
-            Err(error) if Refusal::of(&error) == Refusal::NoReply => Err(error),
+            Err(error) if !error.is_reply() => Err(error),
             groups => Ok(Self {
                 discovery: Discovery::new(kubectl.clone(), groups),
                 kubectl,
@@ -90,42 +97,51 @@ impl<'a> Api<'a> {
             .resource()
             .ok_or_else(|| ClientError::new("it is not in the API"))?;
         if let Some(name) = &query.kind {
-            // These are few and short, and a `Resource` holds only texts that live for ever.
-            let [name, plural] =
-                [name.clone(), format!("{}s", name.to_lowercase())].map(|text| &*text.leak());
             let version = self
                 .discovery
                 .served_versions(resource)
                 .and_then(|versions| versions.first().copied())
                 .unwrap_or("v1alpha1");
-            let specific = Resource {
+            let endpoint = Endpoint {
                 kind: name,
-                plural,
-                ..*resource
+                plural: &format!("{}s", name.to_lowercase()),
+                version,
             };
-            return self.list_version(kind, &specific, version, query).map(Some);
+            return self
+                .list_version(kind, resource, &endpoint, query)
+                .map(Some);
         }
         if self.discovery.has_no_definition(resource) {
             return Ok(None);
         }
         let mut failure = None;
         for version in self.discovery.versions_to_try(resource) {
-            match self.list_version(kind, resource, version, query) {
+            let endpoint = Endpoint {
+                kind: resource.kind,
+                plural: resource.plural,
+                version,
+            };
+            match self.list_version(kind, resource, &endpoint, query) {
                 Ok(objects) => return Ok(Some(objects)),
-                Err(error) => match Refusal::of(&error) {
+                Err(error) => match error.cause {
                     // The server checks permissions first, and so forbids even what it does not serve.
-                    Refusal::Forbidden if self.discovery.is_not_served(resource) => {
+                    ReadFailure::Forbidden if self.discovery.is_not_served(resource) => {
                         return Ok(None);
                     }
-                    Refusal::Forbidden => {
+                    ReadFailure::Forbidden => {
                         return Err(ClientError {
-                            summary: FORBIDDEN.into(),
+                            summary: Gap::FORBIDDEN_REASON.into(),
                             ..error
                         });
                     }
-                    Refusal::NoReply => return Err(error),
-                    Refusal::NotFound => {}
-                    Refusal::Expired | Refusal::OtherReply => failure = failure.or(Some(error)),
+
+                    ReadFailure::NotServed => {}
+                    ReadFailure::CutShort | ReadFailure::ServerError => {
+                        failure = failure.or(Some(error))
+                    }
+                    ReadFailure::Unreachable | ReadFailure::BadSettings | ReadFailure::Other => {
+                        return Err(error);
+                    }
                 },
             }
         }
@@ -145,10 +161,10 @@ impl<'a> Api<'a> {
         &self,
         kind: &'static Kind,
         resource: &Resource,
-        version: &str,
+        endpoint: &Endpoint,
         query: &ListQuery,
     ) -> Result<Vec<String>, ClientError> {
-        let api_version = resource.api_version(version);
+        let api_version = resource.api_version(endpoint.version);
         let not_a_list =
             || ClientError::new(format!("the reply is not the JSON of the {}", kind.plural));
         let fields = &self
@@ -164,10 +180,10 @@ impl<'a> Api<'a> {
                 .ok_or_else(not_a_list)?;
             // The API server leaves the type out of a list's items.
             (object["apiVersion"], object["kind"]) =
-                (api_version.as_str().into(), resource.kind.into());
+                (api_version.as_str().into(), endpoint.kind.into());
             Ok(to_line(object))
         };
-        let path = path_of(resource, &api_version);
+        let path = path_of(resource, &api_version, endpoint.plural);
         if let Scope::Named { name, .. } = resource.scope {
             return match self
                 .kubectl
@@ -199,7 +215,7 @@ impl<'a> Api<'a> {
                     percent_encoded(&token)
                 )) {
                     Err(error)
-                        if Refusal::of(&error) == Refusal::Expired && restarts < MAX_RESTARTS =>
+                        if error.cause == ReadFailure::CutShort && restarts < MAX_RESTARTS =>
                     {
                         (pages, token, restarts) = (Vec::new(), String::new(), restarts + 1);
                         continue;
@@ -207,7 +223,7 @@ impl<'a> Api<'a> {
                     reply => reply?,
                 };
                 let head: PageHead = serde_json::from_slice(&reply).map_err(|_| not_a_list())?;
-                if head.kind.strip_suffix("List") != Some(resource.kind)
+                if head.kind.strip_suffix("List") != Some(endpoint.kind)
                     || !token.is_empty() && head.metadata.r#continue == token
                 {
                     return Err(not_a_list());
@@ -227,7 +243,7 @@ impl<'a> Api<'a> {
     }
 }
 
-fn path_of(resource: &Resource, api_version: &str) -> String {
+fn path_of(resource: &Resource, api_version: &str, plural: &str) -> String {
     let root = if resource.group().is_empty() {
         "api"
     } else {
@@ -239,17 +255,14 @@ fn path_of(resource: &Resource, api_version: &str) -> String {
         | Scope::OtherNamespaces(_)
         | Scope::UsuallyNamed(_)
         | Scope::Own { namespace: None } => {
-            format!("/{root}/{api_version}/{}", resource.plural)
+            format!("/{root}/{api_version}/{plural}")
         }
         Scope::Namespace(namespace)
         | Scope::Named { namespace, .. }
         | Scope::Own {
             namespace: Some(namespace),
         } => {
-            format!(
-                "/{root}/{api_version}/namespaces/{namespace}/{}",
-                resource.plural
-            )
+            format!("/{root}/{api_version}/namespaces/{namespace}/{plural}")
         }
     }
 }

@@ -43,11 +43,10 @@ pub struct CollectArgs {
 pub struct Grouping {
     /// Group Nodes by this label, where no system that we know has groups
     #[arg(long = "group-label", value_name = "KEY", value_parser = parse_label_key, help_heading = None)]
-    pub label: Option<&'static str>,
+    pub label: Option<String>,
 }
 
-/// It joins lists of fields that live as long as the program.
-fn parse_label_key(text: &str) -> Result<&'static str, &'static str> {
+fn parse_label_key(text: &str) -> Result<String, &'static str> {
     if text.is_empty()
         || !text
             .chars()
@@ -55,7 +54,7 @@ fn parse_label_key(text: &str) -> Result<&'static str, &'static str> {
     {
         return Err("expected a label's key alone, such as example.com/pool");
     }
-    Ok(text.to_owned().leak())
+    Ok(text.to_owned())
 }
 
 /// One cluster, and the groups that matter in it. With none, all do.

@@ -12,6 +12,7 @@ use super::children;
 use crate::apis::collection::{ClientError, Host};
 use crate::console;
 use crate::failure::redact;
+use crate::model::ReadFailure;
 use crate::text::cut;
 
 const TIMEOUT: Duration = Duration::from_secs(180);
@@ -51,7 +52,10 @@ fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientE
     let program = command.get_program().to_string_lossy().into_owned();
     let credentials = credentials_of(command);
     let failed = |error: io::Error| match error.kind() {
-        ErrorKind::NotFound => ClientError::new(format!("{program} is not on PATH; install it")),
+        ErrorKind::NotFound => ClientError::caused_by(
+            ReadFailure::BadSettings,
+            format!("{program} is not on PATH; install it"),
+        ),
         _ => ClientError::new(format!("cannot run {program}: {error}")),
     };
     // A client that is written in Go spends a good part of its short life collecting garbage.
@@ -68,16 +72,17 @@ fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientE
 
     let Some(status) = child.wait_timeout(limit).map_err(failed)? else {
         child.kill().and_then(|()| child.wait()).map_err(failed)?;
-        return Err(ClientError::new(format!(
-            "{program} gave no answer in {} seconds",
-            limit.as_secs()
-        )));
+        return Err(ClientError::caused_by(
+            ReadFailure::Unreachable,
+            format!("{program} gave no answer in {} seconds", limit.as_secs()),
+        ));
     };
     let deadline = Instant::now() + LAST_OUTPUT;
     let time_left = || deadline.saturating_duration_since(Instant::now());
     if !status.success() {
         let last_line = std::iter::from_fn(|| lines.recv_timeout(time_left()).ok()).last();
         return Err(ClientError {
+            cause: ReadFailure::Other,
             summary: format!("{program} failed"),
             detail: last_line.unwrap_or_default(),
         });

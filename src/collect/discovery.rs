@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 
-use super::kubectl::{Kubectl, Refusal, is_own_not_found};
+use super::kubectl::{Kubectl, is_own_not_found};
 use crate::apis::collection::ClientError;
+use crate::model::ReadFailure;
 use crate::model::Resource;
 
 pub struct Discovery {
@@ -64,7 +65,7 @@ impl Discovery {
                 storage_version: storage_version(&object),
             },
             Err(error) if is_own_not_found(&error, &name) => Definition::Absent,
-            Err(error) if Refusal::of(&error) == Refusal::Forbidden => Definition::Forbidden,
+            Err(error) if error.cause == ReadFailure::Forbidden => Definition::Forbidden,
             Err(_) => Definition::Unknown,
         };
         if let Ok(mut definitions) = self.definitions.lock() {

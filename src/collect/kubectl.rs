@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::client::{self, ThisMachine};
 use crate::apis::collection::{ClientError, Destination, Host};
+use crate::model::ReadFailure;
 
 const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
 
@@ -26,9 +27,10 @@ impl Kubectl {
     pub fn new(user_flags: &[OsString]) -> Result<Self, ClientError> {
         let words = client_words();
         let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
-            return Err(ClientError::new(format!(
-                "{VARIABLE}: expected a command, such as `d8 k`"
-            )));
+            return Err(ClientError::caused_by(
+                ReadFailure::BadSettings,
+                format!("{VARIABLE}: expected a command, such as `d8 k`"),
+            ));
         };
         let flags = arguments
             .iter()
@@ -86,7 +88,9 @@ impl Kubectl {
         }
         match api_groups(self) {
             // A newer kubectl adds the server's path itself, so that ours doubles it.
-            Err(error) if matches!(Refusal::of(&error), Refusal::NotFound | Refusal::Forbidden) => {
+            Err(error)
+                if matches!(error.cause, ReadFailure::NotServed | ReadFailure::Forbidden) =>
+            {
                 self.prefix.clear();
                 plain
             }
@@ -101,7 +105,13 @@ impl Kubectl {
             .cloned()
             .chain(arguments.iter().map(OsString::from))
             .collect();
-        client::run(&self.program, &all)
+        client::run(&self.program, &all).map_err(|error| match error.cause {
+            ReadFailure::Other => ClientError {
+                cause: cause_of(&error.detail),
+                ..error
+            },
+            _ => error,
+        })
     }
 
     pub fn get(&self, path: &str) -> Result<Vec<u8>, ClientError> {
@@ -149,35 +159,46 @@ fn path_of(server: &str) -> &str {
         .map_or("", |start| host_and_path[start..].trim_end_matches('/'))
 }
 
-/// What kubectl's last line says of a failed request.
-#[derive(Debug, PartialEq)]
-pub enum Refusal {
-    Forbidden,
-    /// From the API server or from anything on the way to it.
-    NotFound,
-    /// The list's `continue` token is too old.
-    Expired,
-    OtherReply,
-    NoReply,
-}
-
-impl Refusal {
-    pub fn of(error: &ClientError) -> Self {
-        let Some((_, reply)) = error.detail.split_once("Error from server") else {
-            return Self::NoReply;
+/// kubectl has one exit code for every failure, so the cause has to be read from its last line. This is the only
+/// place that does so. It looks only at the start of the line, because the rest may quote a host's name.
+fn cause_of(last_line: &str) -> ReadFailure {
+    const SETTINGS_ERRORS: [&str; 10] = [
+        "error: context ",
+        "error: cluster ",
+        "error: auth info ",
+        "error: stat ",
+        "error: error loading config",
+        "error: unknown flag",
+        "error: unknown shorthand flag",
+        "Error in configuration",
+        // The last entry of a list of errors in the kubeconfig.
+        "* ",
+        // kubectl ends with this line after a wrong flag.
+        "See '",
+    ];
+    if let Some((_, reply)) = last_line.split_once("Error from server") {
+        return match reply.split(':').next().unwrap_or_default().trim() {
+            "(Forbidden)" => ReadFailure::Forbidden,
+            "(NotFound)" => ReadFailure::NotServed,
+            "(Expired)" | "(Gone)" => ReadFailure::CutShort,
+            _ => ReadFailure::ServerError,
         };
-        match reply.split(':').next().unwrap_or_default().trim() {
-            "(Forbidden)" => Self::Forbidden,
-            "(NotFound)" => Self::NotFound,
-            "(Expired)" | "(Gone)" => Self::Expired,
-            _ => Self::OtherReply,
-        }
     }
+    let is_about_settings = SETTINGS_ERRORS
+        .iter()
+        .any(|start| last_line.starts_with(start));
+    if is_about_settings
+        && !last_line.starts_with("error: context deadline")
+        && !last_line.starts_with("error: context canceled")
+    {
+        return ReadFailure::BadSettings;
+    }
+    ReadFailure::Unreachable
 }
 
 /// Only the API server names the object that it did not find.
 pub fn is_own_not_found(error: &ClientError, name: &str) -> bool {
-    Refusal::of(error) == Refusal::NotFound
+    error.cause == ReadFailure::NotServed
         && error.detail.ends_with(&format!(" \"{name}\" not found"))
 }
 
@@ -194,6 +215,38 @@ mod tests {
             ("", ""),
         ] {
             assert_eq!(path_of(server), path);
+        }
+    }
+
+    #[test]
+    fn the_cause_does_not_depend_on_words_that_kubectl_quotes() {
+        use ReadFailure::{BadSettings, Forbidden, Unreachable};
+        for (last_line, expected) in [
+            (r#"error: context "prod" does not exist"#, BadSettings),
+            (
+                "error: stat /nowhere: no such file or directory",
+                BadSettings,
+            ),
+            ("See 'kubectl get --help' for usage.", BadSettings),
+            (
+                "Unable to connect to the server: dial tcp: lookup context.example.com: i/o timeout",
+                Unreachable,
+            ),
+            (
+                "The connection to the server my-context:6443 was refused - did you specify the right host or port?",
+                Unreachable,
+            ),
+            (
+                "Unable to connect to the server: context deadline exceeded",
+                Unreachable,
+            ),
+            ("error: context deadline exceeded", Unreachable),
+            (
+                r#"Error from server (Forbidden): User "context" cannot list resource "nodes""#,
+                Forbidden,
+            ),
+        ] {
+            assert_eq!(cause_of(last_line), expected, "{last_line}");
         }
     }
 
@@ -217,6 +270,7 @@ mod tests {
             assert_eq!(
                 is_own_not_found(
                     &ClientError {
+                        cause: cause_of(detail),
                         summary: String::new(),
                         detail: detail.into()
                     },

@@ -91,15 +91,9 @@ pub fn gather_members(
                 .filter(|&&kind| Some(kind) != source.group_kind),
         );
     }
-    let of_node_sources: Vec<&'static Kind> = SOURCES
-        .iter()
-        .filter(|source| source.group_kind.is_none())
-        .flat_map(|source| source.cluster_kinds)
-        .copied()
-        .collect();
+    kinds.extend(kinds_without_group_kind());
     let mut queries: Vec<_> = kinds
         .iter()
-        .chain(&of_node_sources)
         .map(|&kind| {
             (
                 kind,
@@ -122,22 +116,25 @@ pub fn gather_members(
         }
     });
     collection.destination = api.kubectl.destination.clone();
+}
 
-    // A Node whose owner is not in the snapshot is taken for an orphan, so the owners are listed again after it.
-    if collection
-        .lists
-        .get(&NODE)
+/// A Node whose owner is not in the snapshot is taken for an orphan, so the owners are listed again after the Nodes.
+pub fn gather_node_owners(api: &Api, collection: &mut Collection) {
+    for kind in kinds_without_group_kind()
         .into_iter()
-        .flatten()
-        .any(|node| node.contains("\"ownerReferences\":[{"))
+        .filter(|kind| !kind.is_evidence())
     {
-        for kind in of_node_sources
-            .into_iter()
-            .filter(|kind| !kind.is_evidence())
-        {
-            collection.lists.remove(kind);
-            collection.unknown.remove(kind);
-            collection.add_lines(kind, api.list(kind, &ListQuery::default()));
-        }
+        collection.lists.remove(kind);
+        collection.unknown.remove(kind);
+        collection.add_lines(kind, api.list(kind, &ListQuery::default()));
     }
+}
+
+/// Returns the kinds of the systems that have no object for a group. Any cluster may have those.
+fn kinds_without_group_kind() -> Vec<&'static Kind> {
+    let systems = SOURCES.iter().filter(|source| source.group_kind.is_none());
+    systems
+        .flat_map(|source| source.cluster_kinds)
+        .copied()
+        .collect()
 }

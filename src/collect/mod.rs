@@ -17,7 +17,6 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-pub use crate::apis::collection::FORBIDDEN;
 pub use args::{CollectArgs, Grouping, Target};
 pub use children::stop_all as stop_clients;
 pub use client::ThisMachine;
@@ -27,7 +26,7 @@ use crate::apis::collection::{ClientError, Collection, Destination};
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
-use crate::model::{Record, Snapshot};
+use crate::model::{Gap, Node, ReadFailure, Record, Snapshot};
 use crate::sources::{kops, magnum, vsphere};
 use crate::time::{self, Time};
 use api::Api;
@@ -36,19 +35,10 @@ use selection::Selection;
 
 /// Whether trying again cannot help: a client is missing, or the kubeconfig has no such context.
 pub fn is_fault_of_settings(error: &anyhow::Error) -> bool {
-    let Some(ClientError { summary, detail }) = error.downcast_ref() else {
-        return error.root_cause().is::<std::io::Error>();
-    };
-    let is_about_kubeconfig = [
-        "context",
-        "no such file",
-        "error loading config",
-        "unknown flag",
-    ]
-    .iter()
-    .any(|words| detail.contains(words));
-    summary.contains("is not on PATH")
-        || is_about_kubeconfig && !detail.contains("deadline") && !detail.contains("canceled")
+    match error.downcast_ref::<ClientError>() {
+        Some(error) => error.cause == ReadFailure::BadSettings,
+        None => error.root_cause().is::<std::io::Error>(),
+    }
 }
 
 pub fn destination(args: &CollectArgs, context: Option<&str>) -> Result<Destination> {
@@ -109,6 +99,9 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
         kubernetes::gather_members(api, &mut collection, &present, &selection);
         // A snapshot that we cannot read ourselves is still printed, for the reader to say what is wrong with it.
         if let Ok(snapshot) = to_snapshot(&collection, catalog) {
+            if snapshot.all::<Node>().any(|node| !node.owners.is_empty()) {
+                kubernetes::gather_node_owners(api, &mut collection);
+            }
             evidence::gather(api, &mut collection, &snapshot);
         }
     }
@@ -185,7 +178,7 @@ const CLIENT_OUTPUT: &str = "the client's output";
 pub fn load_into(collection: &Collection, catalog: &Catalog, loader: &mut Loader) -> Result<()> {
     warn_of_unknown_kinds(collection);
     for (&kind, error) in &collection.unknown {
-        loader.add(Record::Unknown(kind, error.summary.clone()));
+        loader.add(Record::Unknown(kind, Gap::new(error.cause, &error.summary)));
     }
     if collection.lists.is_empty() && collection.documents.is_empty() {
         return Ok(());
@@ -194,7 +187,7 @@ pub fn load_into(collection: &Collection, catalog: &Catalog, loader: &mut Loader
         return loader.read(CLIENT_OUTPUT, to_json(collection, None).as_bytes());
     };
     for &kind in collection.lists.keys() {
-        loader.add(Record::Unknown(kind, format!("{error:#}")));
+        loader.add(Record::Unknown(kind, format!("{error:#}").into()));
     }
     Ok(())
 }

@@ -27,7 +27,12 @@ fn input_incomplete(group: &Group) -> Option<Finding> {
         Code::InputIncomplete,
         "the input lacks something, so part of the status is unknown",
     )
-    .details(group.missing_inputs.iter().map(|missing| &missing.reason))
+    .details(
+        group
+            .missing_inputs
+            .iter()
+            .map(|missing| &missing.gap.reason),
+    )
     .if_any()
 }
 
@@ -92,12 +97,7 @@ fn machines_without_node(group: &Group) -> Option<Finding> {
     }
     let mut details = Vec::new();
     for instance in &group.instances {
-        if instance.node.is_none()
-            && !matches!(
-                instance.state,
-                MachineState::Deleting | MachineState::Unknown
-            )
-        {
+        if instance.node.is_none() && !matches!(instance.state, MachineState::Deleting) {
             details.push(format!("{}: {}", instance.name, instance.state));
         }
     }

@@ -36,7 +36,7 @@ pub enum Test {
 /// Any number of lists, merged.
 #[derive(Default)]
 pub struct Fields {
-    keys: BTreeMap<&'static str, Keep>,
+    keys: BTreeMap<String, Keep>,
     prefixes: Vec<&'static str>,
     each_key: Option<Box<Fields>>,
     /// An object is kept if it passes any of these, or if there are none.
@@ -59,28 +59,30 @@ impl Fields {
     pub fn add(&mut self, list: &[Field]) {
         for field in list {
             match *field {
-                Field::Values(keys) => self.keys.extend(keys.iter().map(|&key| (key, Keep::Whole))),
+                Field::Values(keys) => self
+                    .keys
+                    .extend(keys.iter().map(|&key| (key.into(), Keep::Whole))),
                 Field::Prefixed(prefix) if self.prefixes.contains(&prefix) => {}
                 Field::Prefixed(prefix) => self.prefixes.push(prefix),
                 Field::Part(key, inner) => self.add_part(key, None, inner),
                 Field::Matching(key, test, inner) => self.add_part(key, Some(test), inner),
                 Field::EachKey(inner) => self.each_key.get_or_insert_default().add(inner),
                 Field::TextWithout { key, forbidden } => {
-                    _ = self.keys.insert(key, Keep::TextWithout(forbidden))
+                    _ = self.keys.insert(key.into(), Keep::TextWithout(forbidden))
                 }
             }
         }
     }
 
     /// For a key that is known only at run time.
-    pub fn add_path(&mut self, path: &[&'static str]) {
-        match path {
+    pub fn add_path(&mut self, path: &[&str]) {
+        match *path {
             [] => {}
-            [key] => _ = self.keys.insert(key, Keep::Whole),
-            [key, rest @ ..] => {
+            [key] => _ = self.keys.insert(key.into(), Keep::Whole),
+            [key, ref rest @ ..] => {
                 if let Keep::Part(part) = self
                     .keys
-                    .entry(key)
+                    .entry(key.into())
                     .or_insert_with(|| Keep::Part(Self::default()))
                 {
                     part.add_path(rest);
@@ -94,7 +96,7 @@ impl Fields {
             tests: test.into_iter().collect(),
             ..Fields::default()
         };
-        let Keep::Part(part) = self.keys.entry(key).or_insert(Keep::Part(new)) else {
+        let Keep::Part(part) = self.keys.entry(key.into()).or_insert(Keep::Part(new)) else {
             return;
         };
         match test {

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::cut_short::CutShort;
 use super::limits::{Capped, Exceeded, MAX_KEPT, MAX_UNPACKED_BYTES, MAX_ZIP_BYTES};
 use super::text;
 use super::walk::Reading;
-use crate::model::{Extent, Kind, ListPage, Record};
+use crate::model::{Extent, Gap, Kind, ListPage, ReadFailure, Record};
 use crate::text::counted;
 
 const DAMAGED: &str = "the archive is damaged or cut short";
@@ -145,9 +146,7 @@ impl<'a> Members<'a> {
                     .filter(|kind| kinds.contains(kind) || kind.is_evidence()),
             ),
             Err(error) if known.is_none() => {
-                if !kinds.is_empty()
-                    || extension.is_some() && format!("{error:#}").contains("cut short")
-                {
+                if !kinds.is_empty() || extension.is_some() && error.is::<CutShort>() {
                     self.error.get_or_insert(error.context(path.to_owned()));
                 }
                 kinds.clear();
@@ -162,7 +161,10 @@ impl<'a> Members<'a> {
                     )));
                     records.push(Record::Unknown(
                         kind,
-                        format!("{name} in the archive is cut short or unreadable"),
+                        Gap::new(
+                            ReadFailure::CutShort,
+                            format!("{name} in the archive is cut short or unreadable"),
+                        ),
                     ));
                 }
             }

@@ -14,7 +14,7 @@ pub struct Catalog {
     /// The members of an archive that hold one kind each, by their base name.
     pub archive_members: Vec<ArchiveMember>,
     /// For the snapshot. Its Nodes keep this label too.
-    pub group_label: Option<&'static str>,
+    pub group_label: Option<String>,
     /// The kinds on which the files must agree. Of any other, the later object simply wins.
     pub comparisons: Vec<Comparison>,
 }

@@ -10,6 +10,7 @@ use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
+use crate::model::Gap;
 use crate::model::{Cluster, Extent, Kind, ListPage, Record, Scope};
 use crate::text::{cut, non_empty};
 use crate::time::Stamp;
@@ -219,7 +220,7 @@ impl Head {
                 for (binding, reason) in reasons {
                     if let Some(entry) = catalog.by_binding(&binding) {
                         self.collect_records
-                            .push(Record::Unknown(entry.kind, reason));
+                            .push(Record::Unknown(entry.kind, Gap::from_stored(reason)));
                     }
                 }
             }
@@ -329,11 +330,7 @@ impl Head {
     }
 
     /// What a wrapper itself has to say, once all its keys are known.
-    pub fn into_records(
-        mut self,
-        catalog: &Catalog,
-        dialect: Dialect,
-    ) -> Result<Vec<Record>, String> {
+    pub fn into_records(mut self, catalog: &Catalog) -> Result<Vec<Record>, String> {
         if let Some(key) = &self.key_without_objects {
             return Err(format!("{key}: expected an array of objects"));
         }
@@ -355,13 +352,24 @@ impl Head {
                 ..ListPage::vouched(kind)
             }));
         }
-        records.extend(self.pages(catalog, dialect)?.into_iter().map(Record::Page));
+        records.extend(self.pages(catalog).into_iter().map(Record::Page));
         Ok(records)
     }
 
-    fn pages(&self, catalog: &Catalog, dialect: Dialect) -> Result<Vec<ListPage>, String> {
+    /// YAML has no closing bracket. But kubectl writes a list's kind last, so a list without one was cut short.
+    pub fn is_list_without_kind(&self, catalog: &Catalog) -> bool {
+        self.items.is_some()
+            && matches!(
+                self.item_type(catalog),
+                ItemType::NotYetKnown {
+                    api_version: Some(_)
+                }
+            )
+    }
+
+    fn pages(&self, catalog: &Catalog) -> Vec<ListPage> {
         let Some(items) = self.items else {
-            return Ok(Vec::new());
+            return Vec::new();
         };
         let remaining = self.remaining_items as usize;
         let page = |kind, extent| ListPage {
@@ -372,15 +380,9 @@ impl Head {
             remaining,
         };
         match self.item_type(catalog) {
-            ItemType::Foreign => Ok(Vec::new()),
-            // YAML has no closing bracket, but kubectl writes a list's kind last.
-            ItemType::NotYetKnown {
-                api_version: Some(_),
-            } if dialect == Dialect::Yaml => {
-                Err("the input is cut short: the list ends before its `kind: List`".into())
-            }
+            ItemType::Foreign => Vec::new(),
             ItemType::Mixed | ItemType::NotYetKnown { .. } => {
-                Ok(vec![page(self.last_item, Extent::Mixed)])
+                vec![page(self.last_item, Extent::Mixed)]
             }
             ItemType::Ours(entries) => {
                 let mut pages = Vec::new();
@@ -399,7 +401,7 @@ impl Head {
                         pages.push(page(Some(entry.kind), Extent::Typed));
                     }
                 }
-                Ok(pages)
+                pages
             }
         }
     }

@@ -3,10 +3,12 @@
 mod archive;
 mod catalog;
 mod contradictions;
+mod cut_short;
 mod head;
 mod limits;
 mod namesakes;
 mod sniff;
+mod tally;
 mod text;
 mod tokens;
 mod walk;
@@ -30,6 +32,7 @@ use crate::model::{Record, Snapshot};
 use contradictions::Contradictions;
 use limits::{Capped, Exceeded, MAX_EVIDENCE, MAX_KEPT, MAX_UNPACKED_BYTES};
 use namesakes::Namesakes;
+use tally::Tally;
 use text::{Bytes, read_start};
 use walk::{Reading, Totals};
 
@@ -38,6 +41,7 @@ pub struct Loader<'a> {
     catalog: &'a Catalog,
     snapshot: Snapshot,
     totals: Totals,
+    tally: Tally,
     namesakes: Namesakes,
     contradictions: Contradictions,
     evidence: usize,
@@ -49,6 +53,7 @@ impl<'a> Loader<'a> {
             catalog,
             snapshot: Snapshot::default(),
             totals: Totals::default(),
+            tally: Tally::default(),
             namesakes: Namesakes::default(),
             contradictions: Contradictions::new(&catalog.comparisons),
             evidence: 0,
@@ -78,7 +83,8 @@ impl<'a> Loader<'a> {
                     ));
                 }
             }
-            if self.snapshot.size() <= MAX_KEPT {
+            if self.tally.weight_of(&self.snapshot) <= MAX_KEPT {
+                self.tally.note(&record);
                 self.namesakes.note(file, &record);
                 self.contradictions.note(file, &record);
                 self.snapshot.add(record);
@@ -92,7 +98,7 @@ impl<'a> Loader<'a> {
         };
         read(reading).with_context(|| file.to_owned())?;
         ensure!(
-            self.snapshot.size() <= MAX_KEPT,
+            self.tally.weight_of(&self.snapshot) <= MAX_KEPT,
             "{file}: {}",
             Exceeded::Kept
         );
@@ -128,7 +134,7 @@ impl<'a> Loader<'a> {
             );
         }
         self.snapshot.check()?;
-        self.snapshot.group_label = self.catalog.group_label;
+        self.snapshot.group_label = self.catalog.group_label.clone();
         self.snapshot.contradictions = self.contradictions.into_messages();
         Ok(self.snapshot)
     }

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
+use super::cut_short::CutShort;
 use super::sniff;
 use super::walk::{Reading, Walker};
 use super::window::{self, Window};
@@ -86,7 +87,7 @@ pub fn read_start(bytes: &mut Bytes) -> Result<Vec<u8>> {
     match bytes.take(LENGTH as u64).read_to_end(&mut start) {
         Ok(_) => Ok(start),
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            bail!("the input is cut short")
+            bail!(CutShort::Stream)
         }
         Err(error) => Err(error.into()),
     }

@@ -9,6 +9,7 @@ use anyhow::{Error, Result, anyhow, bail};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::cut_short::CutShort;
 use super::limits::{Exceeded, MAX_OBJECT_BYTES};
 use crate::decode::{Dialect, problem_of};
 
@@ -98,7 +99,7 @@ impl<'r> Window<'r> {
                 Ok(length) => self.filled += length,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                    bail!("the input is cut short")
+                    bail!(CutShort::Stream)
                 }
                 Err(error) => return Err(error.into()),
             }
@@ -228,11 +229,12 @@ impl<'r> Window<'r> {
         Error::new(limit).context(self.describe_place(0))
     }
 
+    pub fn cut_short_here(&self, problem: CutShort) -> Error {
+        Error::new(problem).context(self.describe_place(0))
+    }
+
     fn cut_short(&self) -> Error {
-        self.error_at(
-            self.rest().len(),
-            "the input is cut short: it ends inside a document",
-        )
+        Error::new(CutShort::InsideDocument).context(self.describe_place(self.rest().len()))
     }
 }
 

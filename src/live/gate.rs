@@ -3,7 +3,9 @@
 use chrono::TimeDelta;
 
 use crate::failure::{Class, Failure, Operation};
-use crate::model::{Code, ConditionStatus, ConditionType, Finding, Group, Severity, StatusField};
+use crate::model::{
+    Code, ConditionStatus, ConditionType, Finding, Gap, Group, Severity, StatusField,
+};
 use crate::status::Report;
 use crate::time::{Time, is_overdue};
 
@@ -31,7 +33,7 @@ pub enum Verdict {
         of: i64,
         reason: String,
     },
-    Unknown(String),
+    Unknown(Gap),
     /// No later look will tell either.
     Unknowable(String),
 }
@@ -55,7 +57,7 @@ pub fn judge(
         .iter()
         .find(|missing| missing.fields.iter().any(|field| needs.contains(field)))
     {
-        return Verdict::Unknown(missing.reason.clone());
+        return Verdict::Unknown(missing.gap.clone());
     }
     let nodes = i64::from(group.node_count());
     if goal >= Goal::UpToDate && status.up_to_date.is_none() {

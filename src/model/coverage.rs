@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::gap::Gap;
 use super::kind::{Kind, Scope};
 
 /// The end of a list, or of one page of it.
@@ -55,7 +56,7 @@ pub enum Presence<'a> {
     /// The input does not mention the kind: there may be none, or nobody asked.
     LeftOut,
     /// Somebody asked and got no answer.
-    Unknown(&'a str),
+    Unknown(&'a Gap),
 }
 
 /// The pages of one kind.
@@ -81,7 +82,7 @@ pub struct Coverage {
     pub assume_complete: bool,
     /// The kinds of which it has an object.
     seen: BTreeSet<&'static Kind>,
-    unknown: BTreeMap<&'static Kind, String>,
+    unknown: BTreeMap<&'static Kind, Gap>,
     lists: BTreeMap<Option<&'static Kind>, List>,
     /// The kinds of which some objects stood in a list, and not alone.
     in_list: BTreeSet<&'static Kind>,
@@ -97,8 +98,8 @@ impl Coverage {
         self.in_list.insert(kind);
     }
 
-    pub fn mark_unknown(&mut self, kind: &'static Kind, reason: String) {
-        self.unknown.insert(kind, reason);
+    pub fn mark_unknown(&mut self, kind: &'static Kind, gap: Gap) {
+        self.unknown.insert(kind, gap);
     }
 
     /// Most groups need only some of a hook's kinds, so for them a kind that is off has no objects.
@@ -140,7 +141,7 @@ impl Coverage {
             return Presence::Listed;
         }
         match self.unknown.get(kind) {
-            Some(reason) => Presence::Unknown(reason),
+            Some(gap) => Presence::Unknown(gap),
             None if is_seen || self.assume_complete => Presence::Listed,
             None => Presence::LeftOut,
         }
@@ -187,21 +188,23 @@ impl Coverage {
 
     /// Why `kind` cannot be relied on, if so. A kind that is merely left out is taken to have no objects,
     /// unless `sign` shows that it has some.
-    pub fn missing_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<String> {
+    pub fn missing_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
         let (plural, command) = (kind.plural, kind.command());
         match (self.presence(kind), sign) {
-            (Presence::Unknown(reason), _) => {
-                Some(format!("{plural} unknown: {reason}; run `{command}`"))
-            }
-            (Presence::LeftOut, Some(sign)) => Some(format!(
-                "the input has no {plural}, but {sign}; add the output of `{command}`"
+            (Presence::Unknown(gap), _) => Some(Gap::new(
+                gap.cause,
+                format!("{plural} unknown: {gap}; run `{command}`"),
             )),
+            (Presence::LeftOut, Some(sign)) => Some(
+                format!("the input has no {plural}, but {sign}; add the output of `{command}`")
+                    .into(),
+            ),
             (Presence::LeftOut, None) | (Presence::Listed, _) => None,
         }
     }
 
     /// For a group that has no object of this kind, although `sign` says that it should.
-    pub fn partial_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<String> {
+    pub fn partial_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
         let sign = sign?;
         if !self.is_listed(kind) || self.vouches_for(kind) {
             return None;
@@ -209,7 +212,6 @@ impl Coverage {
         Some(format!(
             "none of the input's {} is its own, but {sign}; add the output of `{}`, or --assume-complete if this is all of it",
             kind.plural,
-            kind.command()
-        ))
+            kind.command()).into())
     }
 }

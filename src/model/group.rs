@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::finding::Finding;
+use super::gap::Gap;
 use super::node::Node;
 use super::status::{Handshake, Status, StatusField, StatusMap};
 use crate::failure::Failure;
@@ -243,14 +244,12 @@ pub enum MachineState {
     Running,
     Stopped,
     Deleting,
-    /// A filter has dropped what would tell.
-    Unknown,
 }
 
 /// Something that the input lacks, and what that leaves unknown.
 pub struct MissingInput {
     pub fields: &'static [StatusField],
-    pub reason: String,
+    pub gap: Gap,
 }
 
 /// A fault in the input that may hide whole groups, so that no group can report it.
@@ -258,7 +257,7 @@ pub struct MissingInput {
 pub struct InputError {
     /// Whose groups it may hide.
     pub sources: Vec<&'static str>,
-    pub message: String,
+    pub gap: Gap,
 }
 
 impl<'a> Group<'a> {
@@ -353,8 +352,13 @@ impl<'a> Group<'a> {
         fields: &'static [StatusField],
         reason: impl Into<Option<String>>,
     ) {
-        if let Some(reason) = reason.into() {
-            self.missing_inputs.push(MissingInput { fields, reason });
+        self.mark_gap(fields, reason.into().map(Gap::from));
+    }
+
+    /// Like `mark_unknown`, but keeps the cause of a read that failed.
+    pub fn mark_gap(&mut self, fields: &'static [StatusField], gap: Option<Gap>) {
+        if let Some(gap) = gap {
+            self.missing_inputs.push(MissingInput { fields, gap });
         }
     }
 

@@ -5,6 +5,7 @@ mod evidence;
 mod finding;
 #[cfg(test)]
 pub mod fixtures;
+mod gap;
 mod group;
 mod kind;
 mod node;
@@ -14,6 +15,7 @@ mod status;
 pub use coverage::{Coverage, Extent, ListPage, Presence};
 pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
 pub use finding::{Code, Finding, Severity};
+pub use gap::{Gap, ReadFailure};
 pub use group::{
     Advice, CountedNodes, DeletionStage, Group, InputError, Machine, MachineState, Member,
     Placement, ReachedBy, Reason, Requirement, Size, StatusObject, Storage, Update, count,

@@ -7,6 +7,7 @@ use std::ops::Bound;
 use anyhow::{Result, bail};
 
 use super::coverage::{Coverage, Extent, ListPage};
+use super::gap::Gap;
 use super::kind::{Kind, Object, Value};
 use crate::time::Time;
 
@@ -27,7 +28,7 @@ pub enum Record {
     /// A bare `[]`, which does not say what it is a list of.
     EmptyList,
     /// Somebody asked for this kind, and got no answer for this reason.
-    Unknown(&'static Kind, String),
+    Unknown(&'static Kind, Gap),
     /// A hook does not watch this kind, because of this variable.
     SwitchedOff(&'static Kind, &'static str),
     CollectedAt(Time),
@@ -116,23 +117,11 @@ struct Table {
     object_type: Option<TypeId>,
     objects: BTreeMap<String, Box<dyn Value>>,
     broken: BTreeMap<String, Broken>,
-    /// Of the objects whose weight is above 1.
-    extra_weights: BTreeMap<String, usize>,
-    extra_weight: usize,
 }
 
 impl Table {
-    fn weight(&self) -> usize {
-        self.objects.len() + self.broken.len() + self.extra_weight
-    }
-
-    fn forget_extras(&mut self, key: &str) {
-        self.broken.remove(key);
-        self.extra_weight -= self.extra_weights.remove(key).unwrap_or(0);
-    }
-
     fn remove(&mut self, key: &str) {
-        self.forget_extras(key);
+        self.broken.remove(key);
         self.objects.remove(key);
     }
 }
@@ -140,7 +129,6 @@ impl Table {
 #[derive(Debug, Default)]
 pub struct Snapshot {
     tables: BTreeMap<&'static Kind, Table>,
-    size: usize,
     pub coverage: Coverage,
     pub empty_lists: usize,
     pub collected_at: Option<Time>,
@@ -148,7 +136,7 @@ pub struct Snapshot {
     pub clusters: Vec<Cluster>,
     pub selected_groups: BTreeSet<String>,
     /// The Node label that the user has named to group by.
-    pub group_label: Option<&'static str>,
+    pub group_label: Option<String>,
     pub from_archive: bool,
     pub bindings: BTreeSet<String>,
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
@@ -167,10 +155,10 @@ impl Snapshot {
             Record::Page(page) => self.coverage.add_page(page),
             Record::ListStart => {}
             Record::InList(kind) => self.coverage.mark_in_list(kind),
-            Record::Remove(kind, key) => self.change_table(kind, |table| table.remove(&key)),
-            Record::Forget(kind) => self.change_table(kind, |table| *table = Table::default()),
+            Record::Remove(kind, key) => self.table_mut(kind).remove(&key),
+            Record::Forget(kind) => _ = self.tables.remove(kind),
             Record::EmptyList => self.empty_lists += 1,
-            Record::Unknown(kind, reason) => self.coverage.mark_unknown(kind, reason),
+            Record::Unknown(kind, gap) => self.coverage.mark_unknown(kind, gap),
             Record::SwitchedOff(kind, variable) => self.coverage.mark_switched_off(kind, variable),
             Record::CollectedAt(time) => self.collected_at = self.collected_at.max(Some(time)),
             Record::Binding(name) => _ = self.bindings.insert(name),
@@ -204,11 +192,8 @@ impl Snapshot {
         Ok(())
     }
 
-    fn change_table(&mut self, kind: &'static Kind, change: impl FnOnce(&mut Table)) {
-        let table = self.tables.entry(kind).or_default();
-        self.size -= table.weight();
-        change(table);
-        self.size += table.weight();
+    fn table_mut(&mut self, kind: &'static Kind) -> &mut Table {
+        self.tables.entry(kind).or_default()
     }
 
     fn add_object(&mut self, kind: &'static Kind, object: Object) {
@@ -216,35 +201,29 @@ impl Snapshot {
         if object.is_from_whole_list {
             self.coverage.add_page(ListPage::last(kind, Extent::Typed));
         }
-        self.change_table(kind, |table| {
-            table.forget_extras(&object.key);
-            if object.weight > 1 {
-                table
-                    .extra_weights
-                    .insert(object.key.clone(), object.weight - 1);
-                table.extra_weight += object.weight - 1;
-            }
-            table.object_type = Some(object.value_type());
-            object.insert_into(&mut table.objects);
-        });
+        let table = self.table_mut(kind);
+        table.broken.remove(&object.key);
+        table.object_type = Some(object.value_type());
+        object.insert_into(&mut table.objects);
     }
 
     fn add_broken(&mut self, broken: Broken) {
         self.coverage.mark_seen(broken.kind);
-        self.change_table(broken.kind, |table| {
-            // Nameless objects share a key, and all of them fail the run. The first one's message is shown.
-            if broken.name.is_empty() {
-                table.broken.entry(String::new()).or_insert(broken);
-            } else {
-                table.remove(&broken.name);
-                table.broken.insert(broken.name.clone(), broken);
-            }
-        });
+        let table = self.table_mut(broken.kind);
+        // Objects without a name share one key. Any of them fails the run, and we show the first one's message.
+        if broken.name.is_empty() {
+            table.broken.entry(String::new()).or_insert(broken);
+        } else {
+            table.remove(&broken.name);
+            table.broken.insert(broken.name.clone(), broken);
+        }
     }
 
-    /// How many objects are held, each counted by its weight.
-    pub fn size(&self) -> usize {
-        self.size
+    pub fn object_count(&self) -> usize {
+        self.tables
+            .values()
+            .map(|table| table.objects.len() + table.broken.len())
+            .sum()
     }
 
     fn tables_of<T: Any>(&self) -> impl Iterator<Item = &Table> {

@@ -176,5 +176,5 @@ fn not_found(candidates: &[&Candidate], target: &DeleteTarget) -> Refusal {
 /// Why a group whose input is incomplete gets no plan.
 pub fn incomplete(group: &Group) -> Option<String> {
     let missing = group.missing_inputs.first()?;
-    Some(format!("the input is incomplete: {}", missing.reason))
+    Some(format!("the input is incomplete: {}", missing.gap.reason))
 }

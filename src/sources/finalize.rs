@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::source::Source;
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
-use crate::model::{Broken, Code, Finding, Group, Snapshot, StatusField, StatusMap, Storage};
+use crate::model::{Broken, Code, Finding, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
 use crate::time::{self, Time};
 
 pub struct Finalizer<'a> {
@@ -69,7 +69,7 @@ impl<'a> Finalizer<'a> {
             Some(nodes @ 1..) => Some(format!("the stored status has nodes: {nodes}")),
             _ => None,
         };
-        group.mark_unknown(
+        group.mark_gap(
             without_nodes,
             self.snapshot
                 .coverage
@@ -86,7 +86,7 @@ impl<'a> Finalizer<'a> {
             && !has_broken_node
             && group.knows(StatusField::Nodes)
         {
-            group.mark_unknown(
+            group.mark_gap(
                 without_nodes,
                 self.snapshot
                     .coverage
@@ -141,13 +141,13 @@ impl<'a> Finalizer<'a> {
         &self,
         found: impl IntoIterator<Item = &'g Group<'g>>,
     ) -> Vec<Group<'a>> {
-        let mut reasons: BTreeMap<&str, String> = BTreeMap::new();
+        let mut reasons: BTreeMap<&str, Gap> = BTreeMap::new();
         for (&name, objects) in &self.broken {
             if let Some(own) = objects
                 .iter()
                 .find(|object| Some(object.kind) == self.source.group_kind && object.name == name)
             {
-                reasons.insert(name, own.message.clone());
+                reasons.insert(name, own.message.clone().into());
             }
         }
         if !(self.source.lists_every_group)(self.snapshot) {
@@ -156,8 +156,11 @@ impl<'a> Finalizer<'a> {
                 .snapshot
                 .coverage
                 .missing_reason(kind, Some("it has a stored status"));
-            let reason =
-                reason.unwrap_or_else(|| "it has a stored status, but is not in the input".into());
+            let reason = reason.unwrap_or_else(|| {
+                "it has a stored status, but is not in the input"
+                    .to_owned()
+                    .into()
+            });
             for map in status_maps_without_group(self.snapshot, self.source, found) {
                 reasons.entry(&map.group).or_insert_with(|| reason.clone());
             }
@@ -166,7 +169,7 @@ impl<'a> Finalizer<'a> {
         for (name, reason) in reasons {
             let mut group = Group::new(name, self.source.name);
             self.attach_status_map(&mut group);
-            group.mark_unknown(StatusField::ALL, reason);
+            group.mark_gap(StatusField::ALL, Some(reason));
             groups.push(group);
         }
         groups

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::source::Source;
-use crate::apis::collection::FORBIDDEN;
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, NODE, POD};
-use crate::model::{Code, Extent, Finding, Group, InputError, Presence, Snapshot, StatusField};
+use crate::model::{
+    Code, Extent, Finding, Gap, Group, InputError, Presence, Snapshot, StatusField,
+};
 use crate::status::Report;
 
 pub fn input_findings(
@@ -18,7 +19,7 @@ pub fn input_findings(
         Code::InputIncomplete,
         "the input lacks something, so groups may be missing",
     )
-    .details(errors.iter().map(|error| &error.message));
+    .details(errors.iter().map(|error| &error.gap.reason));
     let assumed = assumptions(snapshot, reports);
     let no_such_group = Finding::info(
         Code::NoSuchGroup,
@@ -119,7 +120,11 @@ pub fn not_examined(snapshot: &Snapshot, sources: &[&Source], reports: &[Report]
         .iter()
         .filter(|source| is_off_limits(source, sources, snapshot))
     {
-        kinds.push(format!("{} groups ({FORBIDDEN})", source.name));
+        kinds.push(format!(
+            "{} groups ({})",
+            source.name,
+            Gap::FORBIDDEN_REASON
+        ));
     }
     let of_sources = sources
         .iter()
@@ -147,22 +152,25 @@ pub fn input_errors(sources: &[&Source], snapshot: &Snapshot) -> Vec<InputError>
             if let Some(reason) = snapshot.coverage.missing_reason(kind, None) {
                 messages.push(reason);
             } else if snapshot.coverage.lacks_page(kind) {
-                messages.push(format!(
-                    "a page of the {} is missing; run `{}`",
-                    kind.plural,
-                    kind.command()
-                ));
+                messages.push(
+                    format!(
+                        "a page of the {} is missing; run `{}`",
+                        kind.plural,
+                        kind.command()
+                    )
+                    .into(),
+                );
             }
         }
         if is_off_limits(source, sources, snapshot) {
-            messages.retain(|message| !message.contains(FORBIDDEN));
+            messages.retain(|message| !message.is_forbidden());
         }
         for message in messages {
-            match errors.iter_mut().find(|error| error.message == message) {
+            match errors.iter_mut().find(|error| error.gap == message) {
                 Some(shared) => shared.sources.push(source.name),
                 None => errors.push(InputError {
                     sources: vec![source.name],
-                    message,
+                    gap: message,
                 }),
             }
         }
@@ -173,10 +181,10 @@ pub fn input_errors(sources: &[&Source], snapshot: &Snapshot) -> Vec<InputError>
 /// Whoever runs us for their own groups need not be allowed to list a read-only source's as well.
 fn is_off_limits(source: &Source, sources: &[&Source], snapshot: &Snapshot) -> bool {
     let coverage = &snapshot.coverage;
-    let is_forbidden = source
-        .cluster_kinds
-        .iter()
-        .any(|kind| !kind.is_evidence() && coverage.presence(kind) == Presence::Unknown(FORBIDDEN));
+    let is_forbidden = source.cluster_kinds.iter().any(|kind| {
+        !kind.is_evidence()
+            && matches!(coverage.presence(kind), Presence::Unknown(gap) if gap.is_forbidden())
+    });
     let has_groups = |other: &&Source| {
         other
             .group_kind

@@ -64,7 +64,7 @@ pub fn with_hook() -> Vec<&'static Source> {
 }
 
 /// Every kind that the status of these sources' groups depends on.
-pub fn catalog(sources: &[&Source], group_label: Option<&'static str>) -> Catalog {
+pub fn catalog(sources: &[&Source], group_label: Option<&str>) -> Catalog {
     let mut catalog = Catalog::default();
     for kind in [&NODE, &EVENT, &STATUS_MAP] {
         catalog.entry_mut(kind);
@@ -74,7 +74,7 @@ pub fn catalog(sources: &[&Source], group_label: Option<&'static str>) -> Catalo
             .entry_mut(&NODE)
             .fields
             .add_path(&["metadata", "labels", key]);
-        catalog.group_label = Some(key);
+        catalog.group_label = Some(key.into());
     }
     for source in sources {
         let nodes = catalog.entry_mut(&NODE);
@@ -105,7 +105,7 @@ pub fn catalog(sources: &[&Source], group_label: Option<&'static str>) -> Catalo
 }
 
 /// The kinds of every source, and what only `explain` reads.
-pub fn catalog_with_evidence(group_label: Option<&'static str>) -> Catalog {
+pub fn catalog_with_evidence(group_label: Option<&str>) -> Catalog {
     let mut catalog = catalog(SOURCES, group_label);
     for &kind in EVIDENCE
         .iter()

@@ -250,7 +250,7 @@ fn named_groups<'a, 'g>(
         let names = some_names(named.iter().map(|resolved| resolved.group().name.as_str()));
         return Err(format!("{name:?} is ambiguous: {names}"));
     }
-    for InputError { sources, message } in super::input_errors(&super::with_hook(), snapshot) {
+    for InputError { sources, gap } in super::input_errors(&super::with_hook(), snapshot) {
         let matters = match request.group {
             Some(_) => named
                 .iter()
@@ -258,7 +258,7 @@ fn named_groups<'a, 'g>(
             None => sources.iter().any(|source| has_planner(source)),
         };
         if matters {
-            return Err(format!("the input is incomplete: {message}"));
+            return Err(format!("the input is incomplete: {gap}"));
         }
     }
     if named.is_empty() && (request.group.is_some() || snapshot.only::<ManagedNode>().is_none()) {
@@ -277,7 +277,7 @@ fn no_such_group(snapshot: &Snapshot, name: &str) -> String {
         return format!("{name} has the role master, and a control plane is never scaled");
     }
     match super::input_errors(&super::with_hook(), snapshot).first() {
-        Some(error) => format!("the input has no group {name:?}; {}", error.message),
+        Some(error) => format!("the input has no group {name:?}; {}", error.gap.reason),
         None => format!("the input has no group {name:?}"),
     }
 }

@@ -3,7 +3,7 @@
 use crate::apis::collection::{Collection, Host, ListQuery};
 use crate::fields::Field;
 use crate::input::{ArchiveMember, Comparison};
-use crate::model::{Finding, Group, Kind, Snapshot, StatusField};
+use crate::model::{Finding, Gap, Group, Kind, Snapshot, StatusField};
 use crate::status::Report;
 use crate::status::metrics::Sample;
 use crate::time::Time;
@@ -38,7 +38,7 @@ pub struct Source {
     /// Whether a group that is not in this snapshot is certainly gone.
     pub lists_every_group: fn(&Snapshot) -> bool,
     /// Faults in the input that may hide some of its groups.
-    pub input_errors: fn(&Snapshot) -> Vec<String>,
+    pub input_errors: fn(&Snapshot) -> Vec<Gap>,
     /// The objects that name one of its groups.
     pub references: fn(&Snapshot) -> Vec<Reference<'_>>,
     /// Its own findings about one group. Only `explain` pays for them.

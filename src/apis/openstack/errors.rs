@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::decode::{DecodeError, Json, Raw};
-use crate::model::{Decoded, Kind, Object, Origin, Shape, Snapshot};
+use crate::model::{Decoded, Gap, Kind, Object, Origin, Shape, Snapshot};
 
 pub const LIST_NODE_GROUPS: &str = "openstack coe nodegroup list CLUSTER -f json";
 pub const LIST_RESOURCES: &str = "openstack stack resource list -n 2 STACK -f json";
@@ -55,7 +55,7 @@ pub fn has_any(snapshot: &Snapshot) -> bool {
     snapshot.only::<ErrorReply>().is_some()
 }
 
-pub fn messages(snapshot: &Snapshot, services: &[Service]) -> Vec<String> {
+pub fn messages(snapshot: &Snapshot, services: &[Service]) -> Vec<Gap> {
     let mut messages = Vec::new();
     for ErrorReply { service, code } in snapshot
         .all::<ErrorReply>()
@@ -71,7 +71,7 @@ pub fn messages(snapshot: &Snapshot, services: &[Service]) -> Vec<String> {
         } else {
             format!(" (HTTP {code})")
         };
-        messages.push(format!("the input has an error reply of {service}{code} in place of a document; run `{first}` or `{second}` again"));
+        messages.push(format!("the input has an error reply of {service}{code} in place of a document; run `{first}` or `{second}` again").into());
     }
     messages
 }

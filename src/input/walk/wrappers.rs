@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::{Place, Reading, Walker};
 use crate::decode::{Dialect, Json, Raw};
 use crate::input::catalog::Entry;
+use crate::input::cut_short::CutShort;
 use crate::input::head::{BindingEntry, Head, ItemType};
 use crate::input::tokens::take;
 use crate::input::window::Window;
@@ -142,9 +143,7 @@ impl Walker<'_> {
             "snapshot"
                 if self.window.dialect == Dialect::Yaml && self.window.next_token()? == b'n' =>
             {
-                return Err(self
-                    .window
-                    .error("the input is cut short: `snapshot` has no value"));
+                return Err(self.window.cut_short_here(CutShort::BeforeSnapshot));
             }
             "snapshot" | "documents" => self.value(place)?,
             "object" | "filterResult" | "filterresult" => {
@@ -225,8 +224,11 @@ impl Walker<'_> {
                 }
             }
         }
+        if self.window.dialect == Dialect::Yaml && head.is_list_without_kind(catalog) {
+            return Err(self.window.cut_short_here(CutShort::BeforeListKind));
+        }
         let records = head
-            .into_records(catalog, self.window.dialect)
+            .into_records(catalog)
             .map_err(|problem| self.window.error(&problem))?;
         self.emit_all(records);
         Ok(())

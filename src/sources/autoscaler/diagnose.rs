@@ -8,7 +8,7 @@ use super::status::{Backoff, GroupStatus, Health};
 use super::status_map::{STATUS_CONFIG_MAP, StatusConfigMap};
 use crate::apis::kubernetes::describe_command;
 use crate::failure::{Class, classify};
-use crate::model::{ClusterEvent, Code, Finding, Group, Severity, Snapshot};
+use crate::model::{ClusterEvent, Code, Finding, Gap, Group, Severity, Snapshot};
 use crate::status::Report;
 use crate::text::counted;
 use crate::time::{self, Time, is_overdue, lasting};
@@ -309,13 +309,13 @@ fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
     has_label_groups.then(|| Finding::info(Code::EmptyGroupsUnseen, message).remedy(remedy))
 }
 
-pub fn input_errors(snapshot: &Snapshot) -> Vec<String> {
+pub fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {
     let mut errors = Vec::new();
     for map in snapshot
         .all::<StatusConfigMap>()
         .filter(|map| map.status.groups.is_none())
     {
-        errors.push(match &map.problem {
+        errors.push(Gap::from(match &map.problem {
             Some(problem) => format!(
                 "the status in ConfigMap {} cannot be read: {problem}",
                 map.name
@@ -324,7 +324,7 @@ pub fn input_errors(snapshot: &Snapshot) -> Vec<String> {
                 "ConfigMap {} lists no node groups; cluster-autoscaler may be starting",
                 map.name
             ),
-        });
+        }));
     }
     errors
 }

@@ -231,7 +231,7 @@ impl<'a> Builder<'a> {
                     let reason = coverage
                         .missing_reason(kind, sign)
                         .or(coverage.partial_reason(kind, sign));
-                    group.mark_unknown(kind.unknown_without, reason);
+                    group.mark_gap(kind.unknown_without, reason);
                 }
             }
             Some(owner) if owner.pool.is_none() && owned.machines.is_empty() => {
@@ -243,7 +243,7 @@ impl<'a> Builder<'a> {
                 let counted = has("status.replicas", owner.counts.machines);
                 let wanted = counted.clone().or(has("spec.replicas", owner.desired));
                 let reason = coverage.missing_reason(&MACHINE, wanted.as_deref());
-                group.mark_unknown(
+                group.mark_gap(
                     MACHINE.unknown_without,
                     reason.or(coverage.partial_reason(&MACHINE, counted.as_deref())),
                 );

@@ -12,7 +12,7 @@ mod size;
 mod stand_in;
 
 use super::source::{NodeUse, Source};
-use crate::model::Snapshot;
+use crate::model::{Gap, Snapshot};
 use cluster::{CLUSTER, HEALTH_CHECK};
 use group::NAME;
 use machine::MACHINE;
@@ -40,15 +40,15 @@ pub static SOURCE: Source = Source {
 };
 
 /// An owner that is missing or broken may have no Machine to show for it.
-fn input_errors(snapshot: &Snapshot) -> Vec<String> {
+fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {
     let owners = [&SET, &POOL, &CONTROL_PLANE];
-    let mut errors: Vec<String> = owners
+    let mut errors: Vec<Gap> = owners
         .iter()
         .filter_map(|kind| snapshot.coverage.missing_reason(kind, None))
         .collect();
     let broken = snapshot
         .broken()
         .filter(|broken| broken.owners.iter().any(|owner| owner.source == NAME));
-    errors.extend(broken.take(10).map(|broken| broken.message.clone()));
+    errors.extend(broken.take(10).map(|broken| broken.message.clone().into()));
     errors
 }

@@ -81,10 +81,7 @@ fn nodes_without_machine(group: &Group, now: Time) -> Option<Finding> {
     // A Machine that shows neither a Node nor a provider ID could be any Node's.
     let could_be_anyones = group.instances.iter().any(|instance| {
         instance.node.is_none()
-            && matches!(
-                instance.state,
-                MachineState::Running | MachineState::Unknown
-            )
+            && (instance.state == MachineState::Running || instance.since.is_none())
     });
     if !group.knows(StatusField::Instances) || !group.lists_all_instances || could_be_anyones {
         return None;

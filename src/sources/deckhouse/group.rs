@@ -153,7 +153,7 @@ fn build<'a>(
         let had_failure =
             error.is_some_and(|error| error.is_true() && error.text() != spec.stored.error.trim());
         let sign = had_failure.then_some("the stored status has an Error");
-        group.mark_unknown(
+        group.mark_gap(
             &[StatusField::Failures],
             snapshot.coverage.missing_reason(&capi::MACHINE, sign),
         );
@@ -228,7 +228,7 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
                 .coverage
                 .missing_reason(&ZONE_SECRET, sign.as_deref())
             {
-                return group.mark_unknown(SIZES, reason);
+                return group.mark_gap(SIZES, Some(reason));
             }
             "as the group names none and the input has no zone Secret"
         }
@@ -339,7 +339,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
         } else {
             kind.unknown_without
         };
-        group.mark_unknown(fields, snapshot.coverage.missing_reason(kind, sign));
+        group.mark_gap(fields, snapshot.coverage.missing_reason(kind, sign));
     }
     if group.is_known_empty {
         return;
@@ -350,7 +350,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
     ] {
         for kind in kinds {
             if kind.unknown_without.iter().all(|&field| group.knows(field)) {
-                group.mark_unknown(
+                group.mark_gap(
                     kind.unknown_without,
                     snapshot.coverage.partial_reason(kind, sign.as_deref()),
                 );

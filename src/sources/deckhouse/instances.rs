@@ -55,9 +55,6 @@ pub fn add<'a>(
         let state = match machine.deleting_since {
             Some(_) => MachineState::Deleting,
             None if member.is_some() || machine.is_running => MachineState::Running,
-            None if snapshot.has_filtered_objects && machine.lacks_required_field() => {
-                MachineState::Unknown
-            }
             None => MachineState::Creating,
         };
         let has_ready_node =

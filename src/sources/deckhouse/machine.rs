@@ -98,11 +98,6 @@ impl GroupMachine {
         Object::new(self.name.clone(), self).weighing(weight)
     }
 
-    /// Then a filter has dropped it, and with it what ties the Machine to its Node.
-    pub fn lacks_required_field(&self) -> bool {
-        self.created.is_none() || self.api == Api::ClusterApi && self.infrastructure.is_none()
-    }
-
     /// A MachineSet is named `<deployment>-<hash>`.
     pub fn deployment_name(&self) -> &str {
         self.machine_set

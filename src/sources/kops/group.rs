@@ -331,7 +331,7 @@ impl<'a> Builder<'a> {
             ));
         }
         if let Some(reason) = coverage.missing_reason(&SERVER, None) {
-            return Some(reason);
+            return Some(reason.to_string());
         }
         if coverage.lacks_page(&SERVER) {
             return rerun("a page of the Nova servers is missing".into());

@@ -22,7 +22,7 @@ pub fn groups(snapshot: &Snapshot, _now: Time) -> Vec<Group<'_>> {
     }
     let mut groups: BTreeMap<&str, Group> = BTreeMap::new();
     for node in snapshot.all::<Node>() {
-        let membership = membership(node, snapshot.group_label);
+        let membership = membership(node, snapshot.group_label.as_deref());
         let group = groups
             .entry(membership.group)
             .or_insert_with(|| new_group(membership.group, membership.label));
@@ -42,7 +42,7 @@ pub fn groups(snapshot: &Snapshot, _now: Time) -> Vec<Group<'_>> {
     groups.into_values().collect()
 }
 
-fn new_group<'a>(name: &'a str, label: Option<&'static str>) -> Group<'a> {
+fn new_group<'a>(name: &'a str, label: Option<&'a str>) -> Group<'a> {
     let mut group = Group::new(name, NAME);
     group.role = label.unwrap_or_default();
     group.storage = Storage::Elsewhere(Box::default());

@@ -33,10 +33,10 @@ pub const DECKHOUSE_LABEL: &str = "node.deckhouse.io/group";
 pub struct Membership<'a> {
     pub group: &'a str,
     /// The label that has the group's name as its value.
-    pub label: Option<&'static str>,
+    pub label: Option<&'a str>,
 }
 
-pub fn membership<'a>(node: &'a Node, users_label: Option<&'static str>) -> Membership<'a> {
+pub fn membership<'a>(node: &'a Node, users_label: Option<&'a str>) -> Membership<'a> {
     for key in users_label
         .into_iter()
         .chain(PLATFORM_LABELS.iter().copied())

@@ -6,7 +6,7 @@ mod keys;
 use super::source::{NodeUse, Source};
 use crate::apis::cluster_api::node_owner;
 use crate::fields::Field::{Part, Values};
-use crate::model::{Node, Snapshot};
+use crate::model::{Gap, Node, Snapshot};
 
 pub static SOURCE: Source = Source {
     nodes: NodeUse::new(
@@ -31,12 +31,11 @@ pub static SOURCE: Source = Source {
     ..Source::new(group::NAME, group::groups)
 };
 
-fn input_errors(snapshot: &Snapshot) -> Vec<String> {
-    match snapshot.group_label {
+fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {
+    match &snapshot.group_label {
         Some(key) if !snapshot.all::<Node>().any(|node| node.labels.has(key)) => {
             vec![format!(
-                "no Node has the label {key:?}; `collect` keeps it only if it is given --group-label too"
-            )]
+                "no Node has the label {key:?}; `collect` keeps it only if it is given --group-label too").into()]
         }
         _ => Vec::new(),
     }

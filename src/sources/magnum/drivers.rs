@@ -114,7 +114,7 @@ impl<'a> LabelledNodes<'a> {
             .node_count
             .filter(|&count| count > 0)
             .map(|count| format!("it has node_count: {count}"));
-        group.mark_unknown(
+        group.mark_gap(
             &[StatusField::Nodes],
             snapshot.coverage.missing_reason(&NODE, sign.as_deref()),
         );

@@ -229,11 +229,11 @@ fn mark_missing_inputs(
 ) {
     let coverage = &snapshot.coverage;
     for file in [&CONFIG_FILE, &STATE_FILE] {
-        if let Presence::Unknown(reason) = coverage.presence(file) {
-            group.mark_unknown(StatusField::ALL, reason.to_owned());
+        if let Presence::Unknown(gap) = coverage.presence(file) {
+            group.mark_gap(StatusField::ALL, Some(gap.clone()));
         }
     }
-    group.mark_unknown(
+    group.mark_gap(
         &[StatusField::Failures],
         coverage.missing_reason(&MANAGED_NODE, stored_failures(snapshot, &group.name)),
     );
@@ -250,7 +250,7 @@ fn mark_missing_inputs(
         );
     }
     if !members.former.is_empty() {
-        group.mark_unknown(
+        group.mark_gap(
             StatusField::ALL,
             coverage.missing_reason(&NODE, Some("the state file has members")),
         );
