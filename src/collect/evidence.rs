@@ -4,7 +4,8 @@ use super::api::Api;
 use crate::apis::collection::{Collection, ListQuery};
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::console;
-use crate::model::{Kind, MachineState, Pod, Snapshot};
+use crate::model::UpdatePhase;
+use crate::model::{Kind, Pod, Snapshot};
 use crate::sources::{self, SOURCES};
 use crate::time::Time;
 
@@ -55,21 +56,19 @@ fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
     let mut names = Vec::new();
     // Which nodes drain does not depend on the time.
     for group in sources::groups(SOURCES, snapshot, Time::UNIX_EPOCH) {
-        names.extend(group.node_names(|member| {
-            let node = member.node;
+        for member in &group.members {
+            let Some(node) = member.local_node() else {
+                continue;
+            };
             let is_cordoned_on_purpose =
-                node.cordoned && (member.update.is_active || node.held_by.is_some());
-            !node.is_stand_in()
-                && (member.update.is_draining || node.is_leaving() || is_cordoned_on_purpose)
-        }));
-        let deleting = group
-            .instances
-            .iter()
-            .filter(|instance| instance.state == MachineState::Deleting);
-        let nodes = deleting
-            .filter_map(|instance| instance.node)
-            .filter(|node| !node.is_stand_in());
-        names.extend(nodes.map(|node| node.name.as_str()));
+                node.cordoned && (member.update.is_active() || node.held_by.is_some());
+            if member.update.phase == UpdatePhase::Draining
+                || member.is_leaving()
+                || is_cordoned_on_purpose
+            {
+                names.push(node.name.as_str());
+            }
+        }
     }
     names.sort_unstable();
     names.dedup();

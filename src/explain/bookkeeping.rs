@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use super::group_view::{UP_TO_DATE, update_stage};
 use crate::model::{Code, Count, Finding, Group, MachineState, Status, StatusField};
+use crate::model::{Node, Readiness};
 use crate::status::{Report, differences, merge_patch};
 use crate::text::counted;
 
@@ -52,9 +53,13 @@ fn readiness_unknown(group: &Group) -> Option<Finding> {
     if group.ready_count().is_some() {
         return None;
     }
-    let unknown = group.nodes().filter(|node| !node.is_readiness_known());
+    let unknown = group
+        .members
+        .iter()
+        .filter_map(|member| member.node)
+        .filter(|node| node.readiness() == Readiness::Unknown);
     let details = unknown.map(|node| {
-        format!("{}: {}", node.name, node.not_ready_reason)
+        format!("{}: {}", node.name(), node.readiness_reason())
             .trim_end_matches([':', ' '])
             .to_owned()
     });
@@ -75,14 +80,13 @@ fn nodes_behind(group: &Group) -> Option<Finding> {
     }
     let mut behind = Vec::new();
     for member in group
-        .members
-        .iter()
-        .filter(|member| !member.node.is_reclaimed())
+        .members_with_nodes()
+        .filter(|member| !member.local_node().is_some_and(Node::is_reclaimed))
     {
         if let Some(stage) = update_stage(member)
             && stage != UP_TO_DATE
         {
-            behind.push(format!("{}: {stage}", member.node.name));
+            behind.push(format!("{}: {stage}", member.name()));
         }
     }
     let message = format!("{} behind or updating", counted(behind.len(), "node"));
@@ -92,12 +96,13 @@ fn nodes_behind(group: &Group) -> Option<Finding> {
 }
 
 fn machines_without_node(group: &Group) -> Option<Finding> {
-    if !group.knows(StatusField::Nodes) || !group.expects_nodes || group.counted_nodes.is_some() {
+    if !group.knows(StatusField::Nodes) || !group.expects_nodes() || group.counted_nodes().is_some()
+    {
         return None;
     }
     let mut details = Vec::new();
-    for instance in &group.instances {
-        if instance.node.is_none() && !matches!(instance.state, MachineState::Deleting) {
+    for instance in group.machines() {
+        if instance.member.node.is_none() && !matches!(instance.state, MachineState::Deleting) {
             details.push(format!("{}: {}", instance.name, instance.state));
         }
     }

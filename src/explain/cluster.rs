@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::group_view::GroupView;
-use crate::model::{Code, Finding, Node, StatusField};
+use crate::model::{Code, Finding, Member, StatusField};
 use crate::status::{Report, is_in_grace};
 use crate::text::{counted, some_names};
 use crate::time::{Time, lasting};
@@ -13,7 +13,7 @@ const MIN_NODES_DOWN: usize = 3;
 #[derive(Default)]
 struct Zone<'a> {
     nodes: usize,
-    down: Vec<&'a Node>,
+    down: Vec<&'a Member<'a>>,
     groups: Vec<&'a str>,
 }
 
@@ -25,21 +25,16 @@ pub fn zones_down<'a>(reports: &'a [Report], now: Time) -> Vec<(Finding, Vec<&'a
         .filter(|report| report.group.knows(StatusField::Nodes))
     {
         for member in group
-            .members
-            .iter()
-            .filter(|member| !is_in_grace(member.node, now))
+            .members_with_nodes()
+            .filter(|member| !is_in_grace(member, now))
         {
-            let Some(name) = member.node.zone() else {
+            let Some(name) = member.node_zone() else {
                 continue;
             };
             let zone = zones.entry(name).or_default();
             zone.nodes += 1;
-            if !member.node.ready
-                && !member.update.is_active
-                && !member.node.is_leaving()
-                && !group.is_deleting(member.node)
-            {
-                zone.down.push(member.node);
+            if member.is_not_ready() && !member.update.is_active() && !member.is_leaving() {
+                zone.down.push(member);
                 zone.groups.push(&group.name);
             }
         }
@@ -54,7 +49,11 @@ pub fn zones_down<'a>(reports: &'a [Report], now: Time) -> Vec<(Finding, Vec<&'a
         .filter(|(_, zone)| zone.down.len() >= MIN_NODES_DOWN && is_mostly_down(zone))
     {
         zone.groups.dedup();
-        let since = zone.down.iter().filter_map(|node| node.ready_changed).max();
+        let since = zone
+            .down
+            .iter()
+            .filter_map(|member| member.readiness_changed())
+            .max();
         let message = format!(
             "zone {name} is down: {} of its {} NotReady{}",
             zone.down.len(),

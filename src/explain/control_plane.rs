@@ -1,7 +1,7 @@
 //! A control plane that is down. Its group has no minimum, or keeps it, so no other rule calls this an error.
 
 use super::readiness::{is_updating_or_leaving, why_unusable};
-use crate::model::{Code, Finding, Group, Node, StatusField};
+use crate::model::{Code, Finding, Group, Member, Node, StatusField};
 use crate::status::is_in_grace;
 use crate::text::some_names;
 use crate::time::Time;
@@ -10,24 +10,23 @@ pub fn finding(group: &Group, now: Time) -> Option<Finding> {
     if !group.knows(StatusField::Nodes) {
         return None;
     }
-    let mut down: Vec<&Node> = Vec::new();
+    let mut down: Vec<&Member> = Vec::new();
     for member in group
-        .members
-        .iter()
-        .filter(|member| member.node.is_control_plane())
+        .members_with_nodes()
+        .filter(|member| member.local_node().is_some_and(Node::is_control_plane))
     {
-        if !member.node.ready
-            && !is_in_grace(member.node, now)
-            && !is_updating_or_leaving(group, member, now)
+        if member.is_not_ready()
+            && !is_in_grace(member, now)
+            && !is_updating_or_leaving(member, now)
         {
-            down.push(member.node);
+            down.push(member);
         }
     }
     let command = down.first()?.describe_command();
-    let names = some_names(down.iter().map(|node| node.name.as_str()));
+    let names = some_names(down.iter().map(|node| node.name()));
     let finding = Finding::error(Code::ControlPlaneUnhealthy, format!("a control plane is down: {names}"))
         .details(down.iter().map(|node| why_unusable(node, now)))
-        .since(down.iter().filter_map(|node| node.ready_changed).min())
+        .since(down.iter().filter_map(|node| node.readiness_changed()).min())
         .remedy("Repair it first. Until it is Ready, restart no other control plane: etcd needs a majority of them.");
     Some(finding.command(command))
 }

@@ -6,11 +6,13 @@ use crate::text::shell_word;
 /// `cordoned` are the members that are neither updating nor leaving. A person's drain comes first: it is the one
 /// cordon that certainly stays.
 pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
-    let of_people = cordoned
-        .iter()
-        .filter(|member| member.node.held_by.is_none());
+    let of_people = cordoned.iter().filter(|member| {
+        member
+            .local_node()
+            .is_some_and(|node| node.held_by.is_none())
+    });
     if let Some(member) = of_people.min_by_key(|member| !member.update.is_drained_by_person) {
-        let name = &member.node.name;
+        let name = member.name();
         let remedy = if member.update.is_drained_by_person {
             format!(
                 "Somebody drained {name}, and nothing will uncordon it. Do so if their work on it is over."
@@ -24,7 +26,7 @@ pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
             .remedy(remedy)
             .change(format!("kubectl uncordon {}", shell_word(name)));
     }
-    match cordoned.iter().find_map(|member| Some((member.node, member.node.held_by?))) {
+    match cordoned.iter().find_map(|member| Some((member.local_node()?, member.local_node()?.held_by?))) {
         Some((node, controller)) => finding
             .remedy(format!("{} is cordoned by {controller}. Leave the cordon; if it lasts, read that controller's log.", node.name))
             .command(node.describe_command()),

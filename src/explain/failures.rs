@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 
 use crate::failure::{Class, Failure, PLACEHOLDER, classify, unwrapped};
-use crate::model::{Code, ConditionType, Finding, Group, Machine, Severity, StatusField};
+use crate::model::MachineListing;
+use crate::model::{Code, ConditionType, Finding, Group, MachineRow, Severity, StatusField};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
@@ -44,18 +45,18 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
             .or_default()
             .push(failure);
     }
-    let failing = group
-        .instances
-        .iter()
-        .filter(|instance| instance.error.is_some());
-    let failing: HashMap<&str, &Machine> = failing
-        .map(|instance| (&*instance.name, instance))
+    let failing = group.machines().filter(|instance| instance.error.is_some());
+    let failing: HashMap<&str, MachineRow> = failing
+        .map(|instance| (&*instance.machine.name, instance))
         .collect();
 
     let mut failure_groups = Vec::new();
     for ((class, pattern), failures) in alike {
         let mut current = failures.len();
-        if group.failures_outlive_machines {
+        if matches!(
+            group.machine_listing,
+            MachineListing::WithFailureList | MachineListing::WithFrozenFailureList
+        ) {
             current = failures
                 .iter()
                 .filter(|failure| failing.contains_key(&*failure.name))
@@ -85,7 +86,7 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
             pattern,
             command: failures
                 .last()
-                .and_then(|newest| failing.get(&*newest.name)?.command.as_ref()),
+                .and_then(|newest| failing.get(&*newest.name)?.machine.command.as_ref()),
         });
     }
     failure_groups.sort_by_key(|alike| (!alike.is_informative(), Reverse(alike.last_time)));

@@ -1,6 +1,6 @@
 //! Desired, machines, nodes, ready, up to date: where along that line a zone falls short.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -62,27 +62,19 @@ fn count_by_zone<'a>(Report { group, .. }: &'a Report) -> BTreeMap<Option<&'a st
     for &(zone, desired) in &group.desired_by_zone {
         zones.entry(zone).or_default().desired += i64::from(desired);
     }
-    // Some clouds label a Node with another spelling of the zone than the one its machine was ordered in.
-    let mut ordered_in: HashMap<&str, &str> = HashMap::new();
-    for instance in &group.instances {
-        zones
-            .entry(instance.zone.or(lone_zone))
-            .or_default()
-            .machines += 1;
-        if let (Some(node), Some(zone)) = (instance.node, instance.zone) {
-            ordered_in.insert(&node.name, zone);
-        }
-    }
     for member in &group.members {
-        let zone = ordered_in
-            .get(member.node.name.as_str())
-            .copied()
-            .or(member.node.zone())
-            .or(lone_zone);
-        let counts = zones.entry(zone).or_default();
-        counts.nodes += 1;
-        counts.ready += i64::from(member.node.ready);
-        counts.up_to_date += i64::from(member.up_to_date == Some(true));
+        let ordered_in = member.machine.as_ref().and_then(|machine| machine.zone);
+        if member.machine.is_some() {
+            zones.entry(ordered_in.or(lone_zone)).or_default().machines += 1;
+        }
+        if member.node.is_some() {
+            // Some clouds label a Node with another spelling of the zone than the one its machine was ordered in.
+            let zone = ordered_in.or(member.node_zone()).or(lone_zone);
+            let counts = zones.entry(zone).or_default();
+            counts.nodes += 1;
+            counts.ready += i64::from(member.is_ready());
+            counts.up_to_date += i64::from(member.up_to_date == Some(true));
+        }
     }
     zones
 }

@@ -8,9 +8,10 @@ use super::funnel::Funnel;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
 use crate::model::{
-    Code, ConditionType, Count, Finding, Machine, MachineState, Member, ReachedBy, Severity,
+    Code, ConditionType, Count, Finding, MachineRow, MachineState, Member, ReachedBy, Severity,
     Status, StatusField, Storage,
 };
+use crate::model::{MemberNode, Readiness};
 use crate::status::{Report, is_usable};
 use crate::time::Time;
 
@@ -200,24 +201,23 @@ impl<'a> GroupView<'a> {
             scales: group.size.is_some()
                 || group.stored().desired.is_some() && group.is_read_only()
                 || matches!(group.storage, Storage::ConfigMap(_)),
-            shows_machines: group.shows_machines,
+            shows_machines: group.shows_machines(),
             lists_machines: group
                 .size
                 .is_some_and(|size| size.reached_by == ReachedBy::Machines),
         };
-        if group.shows_machines && (group.knows(StatusField::Failures) || !failures.is_empty()) {
+        if group.shows_machines() && (group.knows(StatusField::Failures) || !failures.is_empty()) {
             view.failures = Some(failures);
         }
-        if group.shows_machines
-            && (group.knows(StatusField::Instances) || !group.instances.is_empty())
+        if group.shows_machines()
+            && (group.knows(StatusField::Instances) || !(group.machine_count() == 0))
         {
-            view.instances = Some(group.instances.iter().map(MachineView::new).collect());
+            view.instances = Some(group.machines().map(MachineView::new).collect());
         }
-        if group.knows(StatusField::Nodes) && group.counted_nodes.is_none() {
+        if group.knows(StatusField::Nodes) && group.counted_nodes().is_none() {
             view.nodes = Some(
                 group
-                    .members
-                    .iter()
+                    .members_with_nodes()
                     .map(|member| NodeView::new(member, now))
                     .collect(),
             );
@@ -306,7 +306,8 @@ impl<'a> GroupView<'a> {
 }
 
 impl<'a> MachineView<'a> {
-    fn new(instance: &'a Machine) -> Self {
+    fn new(instance: MachineRow<'a>) -> Self {
+        let (member, instance) = (instance.member, instance.machine);
         let error = instance.error.as_deref().map(|failure| {
             let class = failure.class();
             ErrorView {
@@ -319,12 +320,12 @@ impl<'a> MachineView<'a> {
             id: &instance.id,
             name: &instance.name,
             state: instance.state,
-            node: instance.node.map(|node| node.name.as_str()),
+            node: member.node.map(MemberNode::name),
             error,
             server_id: instance.server_id,
             index: instance.index,
             zone: instance.zone,
-            up_to_date: instance.up_to_date,
+            up_to_date: member.up_to_date,
             details: &instance.details,
         }
     }
@@ -339,16 +340,16 @@ impl<'a> MachineView<'a> {
 }
 
 impl<'a> NodeView<'a> {
-    fn new(member: &Member<'a>, now: Time) -> Self {
-        let node = member.node;
+    fn new(member: &'a Member<'a>, now: Time) -> Self {
+        let ready = member.readiness().and_then(Readiness::as_bool);
         Self {
-            name: &node.name,
-            ready: node.is_readiness_known().then_some(node.ready),
-            cordoned: (!node.is_stand_in()).then_some(node.cordoned),
-            usable: node.is_readiness_known().then(|| is_usable(node, now)),
-            zone: node.zone(),
+            name: member.name(),
+            ready,
+            cordoned: member.local_node().map(|node| node.cordoned),
+            usable: ready.map(|_| is_usable(member, now)),
+            zone: member.node_zone(),
             stage: update_stage(member),
-            uid: &node.uid,
+            uid: member.local_node().map_or("", |node| &node.uid),
         }
     }
 }

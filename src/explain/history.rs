@@ -34,18 +34,19 @@ pub fn of_group(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<HistoryEnt
             )
         }));
     }
-    for node in group.nodes() {
+    for member in group.members_with_nodes() {
+        let readiness = if member.is_ready() {
+            "Ready"
+        } else {
+            "NotReady"
+        };
         entries.push((
-            node.ready_changed,
-            format!(
-                "{} became {}",
-                node.name,
-                if node.ready { "Ready" } else { "NotReady" }
-            ),
+            member.readiness_changed(),
+            format!("{} became {readiness}", member.name()),
         ));
-        if node.is_stand_in() {
+        let Some(node) = member.local_node() else {
             continue;
-        }
+        };
         let warnings = events_about(snapshot, "Node", &node.name)
             .into_iter()
             .filter(|event| event.is_warning);

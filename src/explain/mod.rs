@@ -168,7 +168,12 @@ pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation
 
 fn select<'a>(reports: &'a [Report<'a>], names: &[String]) -> Result<Vec<&'a Report<'a>>> {
     let is_meant = |report: &Report, name: &str| {
-        let has_node = || report.group.nodes().any(|node| node.name == name);
+        let has_node = || {
+            report
+                .group
+                .members_with_nodes()
+                .any(|member| member.name() == name)
+        };
         report.group.is_called(name)
             || has_node() && !reports.iter().any(|other| other.group.is_called(name))
     };

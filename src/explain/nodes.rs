@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 
 use crate::model::{Code, Finding, Group, Node, Severity, StatusField};
-use crate::status::is_usable;
+use crate::model::{Member, MemberNode};
+use crate::status::is_unusable;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 
@@ -29,11 +30,13 @@ pub fn findings(group: &Group, now: Time) -> Vec<Finding> {
 }
 
 /// Each with the time at which it began.
-fn problems(node: &Node, now: Time) -> Vec<(String, Option<Time>)> {
-    let is_starting = node.created.is_some_and(|created| now - created <= STARTUP);
+fn problems(node: MemberNode, now: Time) -> Vec<(String, Option<Time>)> {
+    let is_starting = node
+        .created()
+        .is_some_and(|created| now - created <= STARTUP);
     let mut problems = Vec::new();
     for problem in node
-        .problems
+        .problems()
         .iter()
         .filter(|problem| !is_starting || problem.condition != "NetworkUnavailable")
     {
@@ -47,7 +50,9 @@ fn problems(node: &Node, now: Time) -> Vec<(String, Option<Time>)> {
             problem.since,
         ));
     }
-    if is_overdue(node.created, STARTUP, now) {
+    if let MemberNode::Local(node) = node
+        && is_overdue(node.created, STARTUP, now)
+    {
         for taint in node
             .taints
             .iter()
@@ -62,19 +67,22 @@ fn problems(node: &Node, now: Time) -> Vec<(String, Option<Time>)> {
 fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
     let (mut sick, mut details, mut times, mut has_sound_node) =
         (Vec::new(), Vec::new(), Vec::new(), false);
-    for node in group.nodes() {
-        let problems = if node.ready && !node.is_leaving() {
-            problems(node, now)
-        } else {
-            Vec::new()
+    for member in group.members_with_nodes() {
+        let problems = match member.node {
+            Some(node)
+                if member.is_ready() && !member.local_node().is_some_and(Node::is_leaving) =>
+            {
+                problems(node, now)
+            }
+            _ => Vec::new(),
         };
         if problems.is_empty() {
-            has_sound_node |= is_usable(node, now);
+            has_sound_node |= !is_unusable(member, now);
             continue;
         }
-        sick.push(node);
+        sick.push(member);
         for (problem, since) in problems {
-            details.push(format!("{}: {problem}", node.name));
+            details.push(format!("{}: {problem}", member.name()));
             times.extend(since);
         }
     }
@@ -87,7 +95,7 @@ fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
     let message = format!(
         "{} of {} Ready, but unfit for pods",
         sick.len(),
-        counted(group.members.len(), "node")
+        counted(group.node_count() as usize, "node")
     );
     let finding = Finding::new(severity, Code::NodesUnhealthy, message)
         .details(details)
@@ -96,8 +104,8 @@ fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
 }
 
 fn spot_reclaim(group: &Group) -> Option<Finding> {
-    let reclaimed = group.node_names(|member| member.node.is_reclaimed());
-    let severity = if reclaimed.len() * 2 >= group.members.len() {
+    let reclaimed = group.node_names(|member| member.local_node().is_some_and(Node::is_reclaimed));
+    let severity = if reclaimed.len() * 2 >= (group.node_count() as usize) {
         Severity::Warning
     } else {
         Severity::Info
@@ -105,7 +113,7 @@ fn spot_reclaim(group: &Group) -> Option<Finding> {
     let message = format!(
         "the cloud is taking back {} of {}",
         reclaimed.len(),
-        counted(group.members.len(), "node")
+        counted(group.node_count() as usize, "node")
     );
     Finding::new(severity, Code::SpotReclaim, message)
         .details(reclaimed)
@@ -115,14 +123,19 @@ fn spot_reclaim(group: &Group) -> Option<Finding> {
 
 fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
     let (mut details, mut times) = (Vec::new(), Vec::new());
-    for node in group.nodes() {
+    for node in group
+        .members
+        .iter()
+        .filter(|member| !member.is_machine_deleting())
+        .filter_map(Member::local_node)
+    {
         let Some(since) = node
             .to_be_deleted_since()
             .filter(|&since| now - since > AUTOSCALER_TAINT_TIMEOUT)
         else {
             continue;
         };
-        if !group.is_deleting(node) {
+        {
             details.push(format!(
                 "{}: tainted{}",
                 node.name,
@@ -141,10 +154,12 @@ fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
 fn version_skew(group: &Group) -> Option<Finding> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for node in group
-        .nodes()
-        .filter(|node| !node.kubelet_version.is_empty())
+        .members
+        .iter()
+        .filter_map(|member| member.node)
+        .filter(|node| !node.kubelet_version().is_empty())
     {
-        *counts.entry(&node.kubelet_version).or_default() += 1;
+        *counts.entry(node.kubelet_version()).or_default() += 1;
     }
     if counts.len() < 2 {
         return None;

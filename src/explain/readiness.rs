@@ -4,11 +4,10 @@ use chrono::TimeDelta;
 
 use super::cordons;
 use super::funnel::Funnel;
-use super::scaling::CREATION_TIMEOUT;
 use crate::model::{
-    Code, ConditionType, Finding, Group, Machine, MachineState, Member, Node, Severity, StatusField,
+    Code, ConditionType, Finding, Group, MachineRow, MachineState, Member, Severity, StatusField,
 };
-use crate::status::{Report, is_in_grace, is_usable, usable_nodes};
+use crate::status::{Report, is_in_grace, is_unusable, usable_nodes};
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 
@@ -22,9 +21,8 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
         return Vec::new();
     }
     let unusable: Vec<&Member> = group
-        .members
-        .iter()
-        .filter(|member| !is_usable(member.node, now))
+        .members_with_nodes()
+        .filter(|member| is_unusable(member, now))
         .collect();
     let mut findings = Vec::new();
     if status.holds(&ConditionType::Ready) == Some(false) {
@@ -40,7 +38,7 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
     );
     findings.extend(
         in_grace
-            .details(group.node_names(|member| is_in_grace(member.node, now)))
+            .details(group.node_names(|member| is_in_grace(member, now)))
             .if_any(),
     );
     findings.extend(empty_zones(group, zones, now));
@@ -50,29 +48,23 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
 fn is_updating(member: &Member, now: Time) -> bool {
     // A node whose restart is not approved yet has no reason to be NotReady.
     let may_be_restarting = !member.update.awaits_disruption
-        && !is_overdue(member.node.ready_changed, RESTART_TIMEOUT, now);
-    member.update.is_active && (member.node.ready || may_be_restarting)
+        && !is_overdue(member.readiness_changed(), RESTART_TIMEOUT, now);
+    member.update.is_active() && (member.is_ready() || may_be_restarting)
 }
 
-fn is_new(instance: &Machine, now: Time) -> bool {
-    let is_young = instance
-        .since
-        .is_some_and(|since| now - since < CREATION_TIMEOUT);
+fn is_new(instance: MachineRow, limit: TimeDelta, now: Time) -> bool {
+    let is_young = instance.since.is_some_and(|since| now - since < limit);
     instance.state == MachineState::Creating && instance.error.is_none() && is_young
 }
 
 /// Whether its controller has taken the node out of service on purpose.
-pub fn is_updating_or_leaving(group: &Group, member: &Member, now: Time) -> bool {
-    is_updating(member, now) || member.node.is_leaving() || group.is_deleting(member.node)
+pub fn is_updating_or_leaving(member: &Member, now: Time) -> bool {
+    is_updating(member, now) || member.is_leaving()
 }
 
-fn left_cordoned<'a, 'm>(
-    group: &Group,
-    unusable: &[&'a Member<'m>],
-    now: Time,
-) -> Vec<&'a Member<'m>> {
+fn left_cordoned<'a, 'm>(unusable: &[&'a Member<'m>], now: Time) -> Vec<&'a Member<'m>> {
     let mut cordoned = unusable.to_vec();
-    cordoned.retain(|member| member.node.cordoned && !is_updating_or_leaving(group, member, now));
+    cordoned.retain(|member| member.is_cordoned() && !is_updating_or_leaving(member, now));
     cordoned
 }
 
@@ -80,18 +72,21 @@ fn left_cordoned<'a, 'm>(
 fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let down = unusable
         .iter()
-        .filter(|member| !member.node.ready && !is_updating_or_leaving(group, member, now));
-    let down: Vec<&Node> = down.map(|member| member.node).collect();
-    let lasting: Vec<&Node> = down
+        .filter(|member| member.is_not_ready() && !is_updating_or_leaving(member, now));
+    let down: Vec<&Member> = down.copied().collect();
+    let lasting: Vec<&Member> = down
         .iter()
         .copied()
-        .filter(|node| is_overdue(node.ready_changed, DOWN_TIMEOUT, now))
+        .filter(|node| is_overdue(node.readiness_changed(), DOWN_TIMEOUT, now))
         .collect();
-    let cordoned = left_cordoned(group, unusable, now);
-    let is_mostly_cordoned = cordoned.len() * 2 >= group.members.len();
-    let severity = if lasting.len() * 2 >= group.members.len() {
+    let cordoned = left_cordoned(unusable, now);
+    let is_mostly_cordoned = cordoned.len() * 2 >= (group.node_count() as usize);
+    let severity = if lasting.len() * 2 >= (group.node_count() as usize) {
         Severity::Error
-    } else if !lasting.is_empty() || down.len() * 2 >= group.members.len() || is_mostly_cordoned {
+    } else if !lasting.is_empty()
+        || down.len() * 2 >= (group.node_count() as usize)
+        || is_mostly_cordoned
+    {
         Severity::Warning
     } else {
         Severity::Info
@@ -99,11 +94,15 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let message = format!(
         "{} of {} cannot take pods",
         unusable.len(),
-        counted(group.members.len(), "node")
+        counted(group.node_count() as usize, "node")
     );
     let finding = Finding::new(severity, Code::NodesUnusable, message)
-        .details(unusable.iter().map(|member| why_unusable(member.node, now)))
-        .since(down.iter().filter_map(|node| node.ready_changed).min());
+        .details(unusable.iter().map(|member| why_unusable(member, now)))
+        .since(
+            down.iter()
+                .filter_map(|node| node.readiness_changed())
+                .min(),
+        );
     match lasting.first().or(down.first()) {
         Some(node) => finding
             .remedy("Check the node's kubelet and its network.")
@@ -120,7 +119,7 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
 }
 
 fn counted_nodes_unusable(group: &Group, now: Time) -> Option<Finding> {
-    let total = group.counted_nodes?.total;
+    let total = group.counted_nodes()?.total;
     let unusable = total.saturating_sub(*usable_nodes(group, now).end());
     let message = format!(
         "its controller counts {unusable} of {} as not Ready",
@@ -139,7 +138,7 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     if missing > 0 {
         details.push(format!("{} missing", counted(missing, "node")));
     }
-    details.extend(unusable.iter().map(|member| why_unusable(member.node, now)));
+    details.extend(unusable.iter().map(|member| why_unusable(member, now)));
     let message = format!(
         "Not Ready: {usable} usable of {required} required: {}",
         group.required.basis
@@ -148,30 +147,29 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
 
     if let Some(down) = unusable
         .iter()
-        .find(|member| !member.node.ready && !is_updating_or_leaving(group, member, now))
+        .find(|member| member.is_not_ready() && !is_updating_or_leaving(member, now))
     {
-        let command = down.node.describe_command();
+        let command = down.describe_command();
         return finding
-            .since(down.node.ready_changed)
+            .since(down.readiness_changed())
             .remedy("Check the node's kubelet and its network.")
             .command(command);
     }
-    if missing == 0 && group.counted_nodes.is_some() {
+    if missing == 0 && group.counted_nodes().is_some() {
         return finding
             .remedy("Its controller does not say which are NotReady. Look at the group's Nodes.");
     }
     if missing == 0 {
-        return cordons::advise(finding, &left_cordoned(group, unusable, now));
+        return cordons::advise(finding, &left_cordoned(unusable, now));
     }
     if !group.failures.is_empty() {
         return finding.remedy("Clear the machine failure; the missing nodes will follow.");
     }
     let mut pending = group
-        .instances
-        .iter()
+        .machines()
         .filter(|instance| instance.state == MachineState::Creating);
     if let Some((instance, reason)) =
-        pending.find_map(|instance| Some((instance, instance.reasons.first()?)))
+        pending.find_map(|instance| Some((instance, instance.machine.reasons.first()?)))
     {
         let mut finding = finding
             .since(instance.since)
@@ -185,9 +183,8 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         return finding;
     }
     if group
-        .instances
-        .iter()
-        .filter(|instance| is_new(instance, now))
+        .machines()
+        .filter(|&instance| is_new(instance, group.time_limits.creation, now))
         .count()
         >= missing
     {
@@ -199,36 +196,35 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     finding.remedy("Add the missing nodes. Lowering the count that the group asks for may remove nodes that work.")
 }
 
-pub fn why_unusable(node: &Node, now: Time) -> String {
-    let mut reasons = Vec::new();
-    if !node.ready {
-        reasons.push(format!("NotReady{}", lasting(node.ready_changed, now)));
+pub fn why_unusable(member: &Member, now: Time) -> String {
+    let mut states = Vec::new();
+    if member.is_not_ready() {
+        states.push(format!(
+            "NotReady{}",
+            lasting(member.readiness_changed(), now)
+        ));
     }
-    if node.cordoned {
-        reasons.push("cordoned".into());
+    if member.is_cordoned() {
+        states.push("cordoned".into());
     }
-    if node.not_ready_reason.is_empty() {
-        return format!("{}: {}", node.name, reasons.join(", "));
+    let mut line = format!("{}: {}", member.name(), states.join(", "));
+    if let Some(node) = member.node
+        && !node.readiness_reason().is_empty()
+    {
+        line += &format!(": {}", node.readiness_reason());
     }
-    format!(
-        "{}: {}: {}",
-        node.name,
-        reasons.join(", "),
-        node.not_ready_reason
-    )
+    line
 }
 
 /// Whether ordinary work accounts for the zone having no Ready node.
 fn is_being_filled(group: &Group, zone: &str, now: Time) -> bool {
-    let has_new_machine = group
-        .instances
-        .iter()
-        .any(|instance| instance.zone == Some(zone) && is_new(instance, now));
+    let has_new_machine = group.machines().any(|instance| {
+        instance.zone == Some(zone) && is_new(instance, group.time_limits.creation, now)
+    });
     let is_coming_back = |member: &Member| {
-        member.node.zone() == Some(zone)
-            && (is_in_grace(member.node, now) || is_updating(member, now))
+        member.node_zone() == Some(zone) && (is_in_grace(member, now) || is_updating(member, now))
     };
-    group.failures.is_empty() && (has_new_machine || group.members.iter().any(is_coming_back))
+    group.failures.is_empty() && (has_new_machine || group.members_with_nodes().any(is_coming_back))
 }
 
 fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
@@ -251,7 +247,7 @@ fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
         };
         // A node that shows no zone could be in any, except in one that is known to have no machine.
         if let Some(without_zone) = without_zone
-            && (group.instances.is_empty()
+            && (group.machine_count() == 0
                 || without_zone.machines != Some(0)
                 || funnel.machines != Some(0))
         {
@@ -278,6 +274,7 @@ fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Node;
     use crate::model::fixtures::{self, NOW};
     use crate::status::report;
 
@@ -293,7 +290,7 @@ mod tests {
                 node.labels = [(Node::ZONE_LABEL, zone)].into_iter().collect();
             }
             let mut group = fixtures::group(&nodes);
-            group.members[1].update.is_active = true;
+            group.members[1].update.phase = crate::model::UpdatePhase::Active;
             (group.size, group.desired_by_zone) = (
                 Some(fixtures::size(2)),
                 vec![(Some("a"), 1), (Some("b"), 1)],

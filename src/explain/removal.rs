@@ -3,9 +3,10 @@
 use super::events::events_about;
 use super::scaling::{describe, in_state};
 use crate::model::{
-    Code, DeletionStage, DisruptionBudget, Finding, Group, Machine, MachineState, Member, Node,
+    Code, DeletionStage, DisruptionBudget, Finding, Group, MachineRow, MachineState, Member, Node,
     Pod, Snapshot, StatusField,
 };
+use crate::model::{MemberNode, UpdatePhase};
 use crate::text::{counted, shell_word};
 use crate::time::{Time, is_overdue, lasting};
 
@@ -14,22 +15,21 @@ pub fn findings(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
     if group.knows(StatusField::Nodes) && group.undrained_deletion.is_none() {
         findings.extend(
             group
-                .members
-                .iter()
+                .members_with_nodes()
                 .filter_map(|member| blocked_drain(snapshot, group, member, now)),
         );
     }
     findings
 }
 
-fn list_pods(node: &Node) -> String {
-    if node.is_stand_in() {
-        return node.describe_command();
-    }
-    format!(
+fn list_pods(member: &Member) -> Option<String> {
+    let Some(node) = member.local_node() else {
+        return member.describe_command();
+    };
+    Some(format!(
         "kubectl get pods -A --field-selector {}",
         shell_word(&format!("spec.nodeName={}", node.name))
-    )
+    ))
 }
 
 fn blocked_drain(
@@ -38,18 +38,13 @@ fn blocked_drain(
     member: &Member,
     now: Time,
 ) -> Option<Finding> {
-    let node = member.node;
-    // The input's Pods and Events are not those of a stand-in's cluster.
-    if node.is_stand_in() {
-        return None;
-    }
+    let node = member.local_node()?;
     // Karpenter taints a Node, and does not cordon it.
-    let is_draining = member.update.is_draining
-        || node.is_leaving()
-        || group.is_deleting(node)
+    let is_draining = member.update.phase == UpdatePhase::Draining
+        || member.is_leaving()
         || node.cordoned && node.held_by.is_some();
     if !(is_draining
-        || node.cordoned && (member.update.is_active || member.update.is_drained_by_person))
+        || node.cordoned && (member.update.is_active() || member.update.is_drained_by_person))
     {
         return None;
     }
@@ -58,8 +53,9 @@ fn blocked_drain(
         .find(|event| {
             ["DrainFailed", "ScaleDownFailed", "FailedDraining"].contains(&event.reason.as_str())
         });
-    let deleting_since = group
-        .instance_of(node)
+    let deleting_since = member
+        .machine
+        .as_ref()
         .filter(|instance| instance.state == MachineState::Deleting)
         .and_then(|instance| instance.since);
     let since = deleting_since
@@ -100,7 +96,7 @@ fn blocked_drain(
         }
     }
     // A budget is at zero for a moment in every drain, while an evicted pod starts elsewhere.
-    let is_brief = since.is_some_and(|since| now - since < group.drain_timeout / 2);
+    let is_brief = since.is_some_and(|since| now - since < group.time_limits.deletion / 2);
     if event.is_none() && (!is_draining || first_budget.is_none() && first_opted_out.is_none()) {
         return None;
     }
@@ -136,7 +132,7 @@ fn blocked_drain(
             .command(format!("kubectl describe pod -n {} {}", shell_word(&pod.namespace), shell_word(&pod.name))),
         (None, None) => finding
             .remedy("Find the pod that will not leave; a PodDisruptionBudget is the usual reason.")
-            .command(list_pods(node)),
+            .command(list_pods(member)),
     })
 }
 
@@ -144,7 +140,7 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
     let deleting = in_state(group, MachineState::Deleting);
     let mut details: Vec<String> = deleting
         .iter()
-        .flat_map(|instance| describe(snapshot, instance, "deleting", now))
+        .flat_map(|&instance| describe(snapshot, instance, "deleting", now))
         .collect();
     let mut overdue_node = None;
     if group.knows(StatusField::Nodes) {
@@ -156,21 +152,27 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
                 details.push(format!("{}: has the taint {taint}", node.name));
             }
         }
-        for node in group.nodes().filter(|node| node.deleting_since.is_some()) {
+        for member in &group.members {
+            let Some(node) = member
+                .local_node()
+                .filter(|node| node.deleting_since.is_some())
+            else {
+                continue;
+            };
             details.push(format!(
                 "{}: its Node is terminating{}",
                 node.name,
                 lasting(node.deleting_since, now)
             ));
-            if is_overdue(node.deleting_since, group.drain_timeout, now) {
-                overdue_node.get_or_insert(node);
+            if is_overdue(node.deleting_since, group.time_limits.deletion, now) {
+                overdue_node.get_or_insert((member, node));
             }
         }
     }
-    let limit = counted(group.drain_timeout.num_minutes() as usize, "minute");
-    if let Some(instance) = deleting
+    let limit = counted(group.time_limits.deletion.num_minutes() as usize, "minute");
+    if let Some(&instance) = deleting
         .iter()
-        .find(|instance| is_overdue(instance.since, group.drain_timeout, now))
+        .find(|instance| is_overdue(instance.since, group.time_limits.deletion, now))
     {
         return Some(
             stuck_machine(group, instance, &limit)
@@ -178,7 +180,7 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
                 .since(instance.since),
         );
     }
-    if let Some(node) = overdue_node {
+    if let Some((member, node)) = overdue_node {
         let finding = Finding::warning(
             Code::DeletionStuck,
             format!("a Node has been terminating for over {limit}"),
@@ -188,7 +190,7 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
                 .details(details)
                 .since(node.deleting_since)
                 .remedy("Its controller drains it first. Find the pod that will not leave, or read that controller's log. Forcing the deletion skips the drain.")
-                .command(list_pods(node)),
+                .command(list_pods(member)),
         );
     }
     Finding::info(Code::Deleting, "machines are on their way out")
@@ -196,7 +198,7 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         .if_any()
 }
 
-fn stuck_machine(group: &Group, instance: &Machine, limit: &str) -> Finding {
+fn stuck_machine(group: &Group, instance: MachineRow, limit: &str) -> Finding {
     let stuck = |waits_for: &str| {
         Finding::warning(
             Code::DeletionStuck,
@@ -214,8 +216,7 @@ fn stuck_machine(group: &Group, instance: &Machine, limit: &str) -> Finding {
         }
         Some(DeletionStage::Volumes) => stuck(", and waits for volumes to detach")
             .remedy("Read the CSI driver's log. Detaching by force can corrupt a volume.")
-            .command(match instance.node {
-                Some(node) if node.is_stand_in() => node.describe_command(),
+            .command(match instance.member.node { Some(MemberNode::Remote(node)) => node.describe_command.clone(),
                 _ => "kubectl get volumeattachments".to_owned(),
             }),
         Some(DeletionStage::Provider) => {
@@ -225,7 +226,7 @@ fn stuck_machine(group: &Group, instance: &Machine, limit: &str) -> Finding {
         Some(DeletionStage::Drain) | None => {
             Finding::warning(Code::DeletionStuck, format!("a deletion has outlasted the {limit} that a drain may take"))
                 .remedy("Look for a pod that will not leave; a PodDisruptionBudget is the usual reason. Forcing the deletion skips the drain.")
-                .command(instance.node.map(list_pods))
+                .command(list_pods(instance.member))
         }
     }
 }

@@ -2,18 +2,15 @@
 
 use std::collections::HashSet;
 
-use chrono::TimeDelta;
-
 use super::events::events_about;
 use super::pods;
 use crate::failure::{classify, unwrapped};
-use crate::model::{Code, ConditionType, Finding, Group, Machine, MachineState, Snapshot};
+use crate::model::Member;
+use crate::model::{Code, ConditionType, Finding, Group, MachineRow, MachineState, Snapshot};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
 
-/// Deckhouse's timeout, which serves as a fair measure for the other sources too.
-pub const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
 const MAX_QUOTES: usize = 3;
 
 pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
@@ -24,10 +21,9 @@ pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding>
 }
 
 /// Oldest first.
-pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<&'a Machine<'a>> {
+pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<MachineRow<'a>> {
     let mut instances: Vec<_> = group
-        .instances
-        .iter()
+        .machines()
         .filter(|instance| instance.state == state)
         .collect();
     instances.sort_by_key(|instance| (instance.since.is_none(), instance.since));
@@ -35,7 +31,7 @@ pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<&'a Machine<'a
 }
 
 /// What the machine, the objects beside it and their Events say, each once.
-fn quotes(snapshot: &Snapshot, instance: &Machine) -> Vec<String> {
+fn quotes(snapshot: &Snapshot, instance: MachineRow) -> Vec<String> {
     let mut quotes: Vec<String> = instance
         .error
         .iter()
@@ -61,7 +57,7 @@ fn quotes(snapshot: &Snapshot, instance: &Machine) -> Vec<String> {
     quotes
 }
 
-pub fn describe(snapshot: &Snapshot, instance: &Machine, doing: &str, now: Time) -> Vec<String> {
+pub fn describe(snapshot: &Snapshot, instance: MachineRow, doing: &str, now: Time) -> Vec<String> {
     let mut quotes = quotes(snapshot, instance).into_iter();
     let mut first = format!("{}: {doing}{}", instance.name, lasting(instance.since, now));
     if let Some(quote) = quotes.next() {
@@ -117,7 +113,7 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
     if group.size.is_some() {
         let is_scaling = status.holds(&ConditionType::Scaling) != Some(false);
         not_created = if is_scaling {
-            let present = if group.shows_machines {
+            let present = if group.shows_machines() {
                 status.instances?
             } else {
                 status.nodes?
@@ -136,21 +132,21 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
         .iter()
         .map(|failure| failure.name.as_str())
         .collect();
-    let has_own_finding = |instance: &Machine| match instance.error {
+    let has_own_finding = |instance: MachineRow| match instance.error {
         Some(_) => listed.contains(&*instance.name),
         None => instance.reasons.iter().any(|reason| reason.is_failure),
     };
-    let (failed, unexplained): (Vec<&Machine>, Vec<&Machine>) = pending
+    let (failed, unexplained): (Vec<MachineRow>, Vec<MachineRow>) = pending
         .iter()
-        .partition(|instance| has_own_finding(instance));
+        .partition(|&&instance| has_own_finding(instance));
 
     let mut details: Vec<String> = unexplained
         .iter()
-        .flat_map(|instance| describe(snapshot, instance, "pending", now))
+        .flat_map(|&instance| describe(snapshot, instance, "pending", now))
         .collect();
     let class = unexplained
         .iter()
-        .flat_map(|instance| quotes(snapshot, instance))
+        .flat_map(|&instance| quotes(snapshot, instance))
         .map(|quote| classify(&quote))
         .find(|class| class.names_a_cause());
     details.extend(
@@ -159,7 +155,7 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
             .map(|instance| format!("{}: pending{}", instance.name, lasting(instance.since, now))),
     );
     if not_created > 0 {
-        let state = if group.shows_machines {
+        let state = if group.shows_machines() {
             "not created"
         } else {
             "without a Node"
@@ -174,8 +170,8 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
     if let Some(since) = since {
         message += &format!("; the oldest has waited {}", time::age(since, now));
     }
-    let is_stuck = |instance: &&Machine| {
-        instance.error.is_some() || is_overdue(instance.since, CREATION_TIMEOUT, now)
+    let is_stuck = |instance: &MachineRow| {
+        instance.error.is_some() || is_overdue(instance.since, group.time_limits.creation, now)
     };
     if class.is_some() || unexplained.iter().any(is_stuck) {
         details.extend(nodes_with_other_provider_id(group));
@@ -198,7 +194,7 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
         );
     }
     if let Some(since) = scaling_in_vain_since(group, now).filter(|_| failed.is_empty()) {
-        let what = if !group.shows_machines {
+        let what = if !group.shows_machines() {
             "no node has joined"
         } else if pending.is_empty() {
             "no machine is being made"
@@ -228,17 +224,18 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
 fn scaling_in_vain_since(group: &Group, now: Time) -> Option<Time> {
     let since = group.stored().true_since(&ConditionType::Scaling)?;
     let last_progress = group
-        .nodes()
-        .filter_map(|node| node.created)
+        .members
+        .iter()
+        .filter_map(Member::node_created)
         .max()
         .unwrap_or(since)
         .max(since);
-    (now - last_progress > CREATION_TIMEOUT).then_some(since)
+    (now - last_progress > group.time_limits.creation).then_some(since)
 }
 
 /// A Machine finds its Node by the provider ID, so a Node that has none, or another, is never found.
 fn nodes_with_other_provider_id(group: &Group) -> Option<String> {
-    let mut names = group.node_names(|member| group.instance_of(member.node).is_none());
+    let mut names = group.node_names(|member| member.machine.is_none());
     names.truncate(1000);
     (!names.is_empty()).then(|| {
         format!(
@@ -266,7 +263,7 @@ fn at_max(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> 
 mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW, minutes_ago};
-    use crate::model::{ReachedBy, Size};
+    use crate::model::{Machine, ReachedBy, Size};
     use crate::status::report;
 
     #[test]
@@ -281,11 +278,15 @@ mod tests {
                 reached_by: ReachedBy::Machines,
                 ..fixtures::size(1)
             });
-            group.instances.push(Machine {
-                state,
-                since: minutes_ago(minutes),
-                ..Machine::default()
-            });
+            group.members.push(Member::of_machine(
+                Machine {
+                    state,
+                    since: minutes_ago(minutes),
+                    ..Machine::default()
+                },
+                None,
+                None,
+            ));
             let codes: Vec<Code> = findings(&Snapshot::default(), &report(group, NOW), NOW)
                 .iter()
                 .map(|finding| finding.code)

@@ -6,6 +6,7 @@ use crate::failure::{Class, Failure, Operation};
 use crate::model::{
     Code, ConditionStatus, ConditionType, Finding, Gap, Group, Severity, StatusField,
 };
+use crate::model::{RolloutProgress, SpecProgress};
 use crate::status::Report;
 use crate::time::{Time, is_overdue};
 
@@ -69,7 +70,7 @@ pub fn judge(
         );
     }
     let usable = ready_and_schedulable(group);
-    let wanted = if group.expects_nodes {
+    let wanted = if group.expects_nodes() {
         status
             .desired
             .unwrap_or(nodes.max(group.required.nodes.into()))
@@ -99,7 +100,7 @@ pub fn judge(
                 reason: format!("{done} of {nodes} nodes are up to date"),
             };
         }
-        if group.has_outdated_machines || group.is_rolling_out {
+        if group.rollout != RolloutProgress::None {
             return not_yet("its controller has yet to replace some machines");
         }
         if status
@@ -133,16 +134,16 @@ fn why_counts_mislead(
     findings: &[Finding],
     now: Time,
 ) -> Option<&'static str> {
-    if group.is_being_deleted {
+    if group.spec == SpecProgress::BeingDeleted {
         return Some("it is being deleted");
     }
-    if group.has_unobserved_spec {
+    if group.spec == SpecProgress::NotObserved {
         return Some(UNOBSERVED);
     }
     if !group.stored().error.trim().is_empty() {
         return Some("its controller has rejected the spec");
     }
-    let is_empty = group.expects_nodes && group.node_count() == 0;
+    let is_empty = group.expects_nodes() && group.node_count() == 0;
     // After a failed scale-up, cluster-autoscaler lowers its target to the nodes that there are.
     let shows_backoff = |finding: &Finding| match finding.code {
         Code::ScaleUpBlocked => {
@@ -163,20 +164,19 @@ fn why_counts_mislead(
     {
         return Some("a scale-up has failed");
     }
-    let is_scaled_to_zero = group.may_be_empty && (desired == Some(0) || group.size.is_none());
+    let is_scaled_to_zero =
+        !group.required.forbids_empty && (desired == Some(0) || group.size.is_none());
     (is_empty && !is_scaled_to_zero).then_some("it has no node, and is not scaled to zero")
 }
 
 /// A node whose machine is being deleted is cordoned, even where we cannot see that.
 fn ready_and_schedulable(group: &Group) -> i64 {
-    if let Some(counted) = group.counted_nodes {
+    if let Some(counted) = group.counted_nodes() {
         return counted.ready.unwrap_or(0).into();
     }
-    let ready = group
-        .nodes()
-        .filter(|node| node.ready && node.is_readiness_known());
+    let ready = group.members.iter().filter(|member| member.is_ready());
     ready
-        .filter(|node| !node.cordoned && !node.is_leaving() && !group.is_deleting(node))
+        .filter(|member| !member.is_cordoned() && !member.is_leaving())
         .count() as i64
 }
 
@@ -239,11 +239,19 @@ mod tests {
                 false,
             ),
             (&[], |_| {}, true),
-            (&[], |group| group.may_be_empty = false, false),
+            (&[], |group| group.required.forbids_empty = true, false),
             (&[], backoff, false),
             (&["ready"], backoff, false),
-            (&["ready"], |group| group.is_being_deleted = true, false),
-            (&["ready"], |group| group.has_unobserved_spec = true, false),
+            (
+                &["ready"],
+                |group| group.spec = SpecProgress::BeingDeleted,
+                false,
+            ),
+            (
+                &["ready"],
+                |group| group.spec = SpecProgress::NotObserved,
+                false,
+            ),
             (&["tainted"], |_| {}, false),
         ];
         for (number, (nodes, change, is_ready)) in situations.into_iter().enumerate() {

@@ -41,14 +41,16 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
 /// A Running machine `m0`, `m1` and so on for each node.
 pub fn group(nodes: &[Node]) -> Group<'_> {
     let mut group = Group::new("pool", "test");
-    let instances = nodes.iter().enumerate().map(|(number, node)| Machine {
-        name: format!("m{number}").into(),
-        state: MachineState::Running,
-        node: Some(node),
-        up_to_date: Some(true),
-        ..Machine::default()
-    });
-    group.set_instances(instances.collect());
+    for (number, node) in nodes.iter().enumerate() {
+        let machine = Machine {
+            name: format!("m{number}").into(),
+            state: MachineState::Running,
+            ..Machine::default()
+        };
+        group
+            .members
+            .push(Member::of_machine(machine, Some(node), Some(true)));
+    }
     group
 }
 

@@ -1,15 +1,12 @@
 //! A node group as every source describes it to the shared rules.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::collections::HashMap;
 
 use chrono::TimeDelta;
-use serde::Serialize;
-use serde_json::Value;
 
 use super::finding::Finding;
 use super::gap::Gap;
+use super::member::{MachineRow, Member, Readiness};
 use super::node::Node;
 use super::status::{Handshake, Status, StatusField, StatusMap};
 use crate::failure::Failure;
@@ -17,67 +14,123 @@ use crate::time::Time;
 
 pub struct Group<'a> {
     pub name: String,
-    /// Other names that `-g` takes. The first is the one by which its objects refer to it.
+    /// Other names that `-g` accepts. The group's objects refer to it by the first one.
     pub aliases: Vec<Cow<'a, str>>,
-    /// For a group that lives in a namespace, where its name alone may not be unique.
+    /// Set for a group that lives in a namespace, where its name alone may not be unique.
     pub placement: Option<Placement<'a>>,
     pub source: &'static str,
     /// The node type or the role, in the source's own words.
     pub role: &'a str,
-    /// Where the group as a whole is between creation and deletion, if its source keeps that.
+    /// Where the whole group is between creation and deletion, if its source records that.
     pub lifecycle: Option<&'static str>,
     pub storage: Storage<'a>,
-    /// None for a group whose machines nothing creates or removes.
+    /// None for a group whose machines no controller creates or removes.
     pub size: Option<Size>,
     pub required: Requirement,
     pub members: Vec<Member<'a>>,
-    /// For a group whose controller counts its Nodes and does not say which is which. It has no members then.
-    pub counted_nodes: Option<CountedNodes>,
-    pub instances: Vec<Machine<'a>>,
-    /// False for a group that is seen only through its Nodes. Its machines and their failures are left out.
-    pub shows_machines: bool,
-    /// Oldest first, once the group is built.
+    pub node_listing: NodeListing,
+    pub machine_listing: MachineListing,
+    /// The pipeline sorts these, oldest first.
     pub failures: Vec<Failure>,
-    /// Its controller has stopped and dropped its list of failures, so the stored Error stands.
-    pub is_frozen: bool,
-    /// Its controller wants no machines and has none, so it is no surprise that it has no Nodes.
-    pub is_known_empty: bool,
-    /// Its controller is replacing machines, whether or not they have Nodes.
-    pub is_rolling_out: bool,
-    /// Its controller has yet to act on its spec, so whatever is called up to date may not be.
-    pub has_unobserved_spec: bool,
-    /// Its controller counts machines that it has yet to replace, whatever their Nodes say.
-    pub has_outdated_machines: bool,
-    pub is_being_deleted: bool,
-    /// False if its spec asks for nodes, or does not say, so that having none is no choice.
-    pub may_be_empty: bool,
-    /// Any of these keeps the group's status from being written.
+    pub spec: SpecProgress,
+    pub rollout: RolloutProgress,
+    /// A group that has any missing input is skipped: its status is not written.
     pub missing_inputs: Vec<MissingInput>,
     /// What to tell the user if a member's `up_to_date` is unknown.
     pub up_to_date_hint: Option<String>,
 
-    // Only `explain` reads the rest.
-    /// What only the source can notice.
+    // The status does not depend on the fields below. Only findings do.
+    /// What the source noticed while it built the group. The pipeline moves these into the assessment.
     pub findings: Vec<Finding>,
-    /// What cluster-autoscaler calls the group or its parts, where that is none of its names.
+    /// The ids by which cluster-autoscaler knows the group or its parts, if they differ from the group's names.
     pub autoscaler_ids: Vec<String>,
-    /// The zones that the group should fill, where it names them.
+    /// The zones that the group's spec lists.
     pub zones: &'a [String],
-    /// How many machines it should have in each zone, where it says. None is whatever shows no zone.
+    /// How many machines the spec wants in each zone. The zone None counts the machines whose zone is unknown.
     pub desired_by_zone: Vec<(Option<&'a str>, u32)>,
-    /// False for machines that never join the cluster, such as bastions.
-    pub expects_nodes: bool,
-    /// Whether failures are listed apart from the machines, and so may outlive them.
-    pub failures_outlive_machines: bool,
-    /// For a provider that deletes a machine without draining its Node: what to do if that hangs.
+    pub time_limits: TimeLimits,
+    /// Set if the provider deletes a machine without draining its Node. It says what to do if that hangs.
     pub undrained_deletion: Option<Advice>,
-    pub drain_timeout: TimeDelta,
-    /// The labels that all its Nodes get, by which a Pod may select it.
+    /// The labels that all the group's Nodes get. A Pod may select the group by them.
     pub node_labels: Vec<(Cow<'a, str>, &'a str)>,
-    /// Whether a Node that is no instance's has no machine at all.
-    pub lists_all_instances: bool,
-    /// The position in `instances` of each Node's, by the Node's name. Filled in when it is first needed.
-    instance_by_node: OnceCell<HashMap<String, usize>>,
+}
+
+/// How the input shows a group's Nodes.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum NodeListing {
+    /// The members have the Nodes. If there is none, the input may simply have left them out.
+    #[default]
+    Listed,
+    /// The members have the Nodes. If there is none, other objects confirm that, as when the group is scaled to zero.
+    Confirmed,
+    /// The group's controller counts its Nodes but does not name them, so no member has a Node.
+    Counted(CountedNodes),
+    /// The group's machines never join the cluster. Bastions are an example.
+    NeverJoin,
+}
+
+/// How the input shows a group's machines and their failures.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum MachineListing {
+    /// Each machine reports its own failure, so a failure ends when its machine is gone.
+    #[default]
+    WithOwnFailures,
+    /// The controller keeps a list of failures apart from the machines. An entry may outlive its machine.
+    WithFailureList,
+    /// The controller has stopped and emptied its list of failures, so the stored `Error` condition still holds.
+    WithFrozenFailureList,
+    /// The group is seen only through its Nodes.
+    Hidden,
+}
+
+/// Whether the group's controller has acted on the group's spec.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum SpecProgress {
+    #[default]
+    Observed,
+    /// The controller has not seen the latest spec, so a node that counts as up to date may not be.
+    NotObserved,
+    BeingDeleted,
+}
+
+/// What the group's controller reports about replacing machines, whatever their Nodes report.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum RolloutProgress {
+    #[default]
+    None,
+    /// The controller counts outdated machines. That alone does not make the `Updating` condition True.
+    MachinesOutdated,
+    /// The controller is replacing machines, so the `Updating` condition is True.
+    Replacing,
+}
+
+/// How long the group's controller may take before we report that it is stuck.
+#[derive(Clone, Copy, Debug)]
+pub struct TimeLimits {
+    /// From a machine's creation until its Node registers.
+    pub creation: TimeDelta,
+    /// From the start of a drain until the machine is gone.
+    pub deletion: TimeDelta,
+}
+
+impl TimeLimits {
+    /// These are Deckhouse's limits. They are a fair measure for a source that states none of its own.
+    pub const DEFAULT: Self = Self {
+        creation: TimeDelta::minutes(20),
+        deletion: TimeDelta::minutes(10),
+    };
+}
+
+impl SpecProgress {
+    pub fn new(is_being_deleted: bool, has_unobserved_spec: bool) -> Self {
+        if is_being_deleted {
+            Self::BeingDeleted
+        } else if has_unobserved_spec {
+            Self::NotObserved
+        } else {
+            Self::Observed
+        }
+    }
 }
 
 /// Where a group's status is kept.
@@ -150,6 +203,8 @@ pub enum ReachedBy {
 pub struct Requirement {
     pub nodes: u32,
     pub basis: String,
+    /// Whether the spec asks for nodes, or does not say. If so, a group without nodes is not scaled to zero on purpose.
+    pub forbids_empty: bool,
 }
 
 impl Requirement {
@@ -157,93 +212,9 @@ impl Requirement {
         Self {
             nodes,
             basis: basis.into(),
+            forbids_empty: false,
         }
     }
-}
-
-/// A Node of the group.
-#[derive(Clone, Copy)]
-pub struct Member<'a> {
-    pub node: &'a Node,
-    pub up_to_date: Option<bool>,
-    pub update: Update,
-}
-
-/// Where a node is in an update that its controller makes in place.
-#[derive(Clone, Copy, Default)]
-pub struct Update {
-    pub is_under_way: bool,
-    /// Its turn has come, so it may be cordoned or restarting.
-    pub is_active: bool,
-    pub is_draining: bool,
-    /// A person asked for its drain, which is over. Nothing will uncordon it.
-    pub is_drained_by_person: bool,
-    pub awaits_disruption: bool,
-    /// In the controller's own words.
-    pub stage: Option<&'static str>,
-}
-
-impl<'a> Member<'a> {
-    pub fn new(node: &'a Node, up_to_date: Option<bool>) -> Self {
-        Self {
-            node,
-            up_to_date,
-            update: Update::default(),
-        }
-    }
-}
-
-/// A machine of the group: a Machine object, a minion, a server or a VM.
-#[derive(Clone, Default)]
-pub struct Machine<'a> {
-    pub id: Cow<'a, str>,
-    /// What its failures are filed under.
-    pub name: Cow<'a, str>,
-    pub server_id: Option<&'a str>,
-    pub index: Option<u32>,
-    pub state: MachineState,
-    /// When it began to be created or deleted.
-    pub since: Option<Time>,
-    pub error: Option<Box<Failure>>,
-    pub node: Option<&'a Node>,
-    pub up_to_date: Option<bool>,
-    pub zone: Option<&'a str>,
-    /// What `explain -o json` shows of it beside the fields that all instances have.
-    pub details: Vec<(&'static str, Value)>,
-    /// What it, or an object beside it, says about why it waits.
-    pub reasons: Vec<&'a Reason>,
-    /// The kind and name of each object whose Events are about it.
-    pub objects: Vec<(&'a str, &'a str)>,
-    /// That of those objects, where several namespaces may have objects of one name.
-    pub namespace: Option<&'a str>,
-    pub deletion_stage: Option<DeletionStage>,
-    /// What shows its provider's own words.
-    pub command: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct Reason {
-    pub text: String,
-    /// False for an ordinary wait.
-    pub is_failure: bool,
-    pub since: Option<Time>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub enum DeletionStage {
-    Hook,
-    Drain,
-    Volumes,
-    Provider,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::Display)]
-pub enum MachineState {
-    #[default]
-    Creating,
-    Running,
-    Stopped,
-    Deleting,
 }
 
 /// Something that the input lacks, and what that leaves unknown.
@@ -273,31 +244,20 @@ impl<'a> Group<'a> {
             size: None,
             required: Requirement::default(),
             members: Vec::new(),
-            counted_nodes: None,
-            instances: Vec::new(),
-            shows_machines: true,
+            node_listing: NodeListing::default(),
+            machine_listing: MachineListing::default(),
             failures: Vec::new(),
-            is_frozen: false,
-            is_known_empty: false,
-            is_rolling_out: false,
-            has_unobserved_spec: false,
-            has_outdated_machines: false,
-            is_being_deleted: false,
-            may_be_empty: true,
+            spec: SpecProgress::default(),
+            rollout: RolloutProgress::default(),
             missing_inputs: Vec::new(),
             up_to_date_hint: None,
             findings: Vec::new(),
             autoscaler_ids: Vec::new(),
             zones: &[],
             desired_by_zone: Vec::new(),
-            expects_nodes: true,
-            failures_outlive_machines: false,
+            time_limits: TimeLimits::DEFAULT,
             undrained_deletion: None,
-            // Deckhouse's default, which serves as a fair measure for the other sources too.
-            drain_timeout: TimeDelta::minutes(10),
             node_labels: Vec::new(),
-            lists_all_instances: false,
-            instance_by_node: OnceCell::new(),
         }
     }
 
@@ -333,7 +293,7 @@ impl<'a> Group<'a> {
 
     /// Whether nothing shows its size or its machines.
     pub fn is_only_nodes(&self) -> bool {
-        self.size.is_none() && !self.shows_machines
+        self.size.is_none() && !self.shows_machines()
     }
 
     pub fn stored(&self) -> &Status {
@@ -373,57 +333,75 @@ impl<'a> Group<'a> {
         !self.missing_inputs.is_empty()
     }
 
+    pub fn shows_machines(&self) -> bool {
+        self.machine_listing != MachineListing::Hidden
+    }
+
+    pub fn expects_nodes(&self) -> bool {
+        !matches!(self.node_listing, NodeListing::NeverJoin)
+    }
+
+    pub fn counted_nodes(&self) -> Option<CountedNodes> {
+        match self.node_listing {
+            NodeListing::Counted(counted) => Some(counted),
+            NodeListing::Listed | NodeListing::Confirmed | NodeListing::NeverJoin => None,
+        }
+    }
+
+    /// Returns the members that have a Node, in this cluster or in another.
+    pub fn members_with_nodes(&self) -> impl Iterator<Item = &Member<'a>> + Clone {
+        self.members.iter().filter(|member| member.node.is_some())
+    }
+
+    /// Returns the Node objects that the group has in the input.
     pub fn nodes(&self) -> impl Iterator<Item = &'a Node> + Clone {
-        self.members.iter().map(|member| member.node)
+        self.members.iter().filter_map(Member::local_node)
+    }
+
+    pub fn machines(&self) -> impl Iterator<Item = MachineRow<'_>> + Clone {
+        self.members.iter().filter_map(Member::as_machine_row)
     }
 
     pub fn node_count(&self) -> u32 {
-        self.counted_nodes
-            .map_or(count(self.members.len()), |counted| counted.total)
+        match self.counted_nodes() {
+            Some(counted) => counted.total,
+            None => count(self.members_with_nodes().count()),
+        }
     }
 
-    /// None if that is unknown for any node.
+    pub fn machine_count(&self) -> u32 {
+        count(self.machines().count())
+    }
+
+    /// Returns None if the readiness of any Node is unknown.
     pub fn ready_count(&self) -> Option<u32> {
-        if let Some(counted) = self.counted_nodes {
+        if let Some(counted) = self.counted_nodes() {
             return counted.ready;
         }
-        let is_known = self.nodes().all(Node::is_readiness_known);
-        is_known.then(|| count(self.nodes().filter(|node| node.ready).count()))
+        let mut ready = 0;
+        for member in &self.members {
+            match member.readiness() {
+                Some(Readiness::Ready) => ready += 1,
+                Some(Readiness::Unknown) => return None,
+                Some(Readiness::NotReady) | None => {}
+            }
+        }
+        Some(count(ready))
     }
 
-    pub fn node_names(&self, wanted: impl Fn(&Member) -> bool) -> Vec<&'a str> {
-        self.members
-            .iter()
-            .filter(|member| wanted(member))
-            .map(|member| member.node.name.as_str())
+    pub fn node_names(&self, is_wanted: impl Fn(&Member) -> bool) -> Vec<&str> {
+        self.members_with_nodes()
+            .filter(|member| is_wanted(member))
+            .map(Member::name)
             .collect()
     }
 
-    pub fn instance_of(&self, node: &Node) -> Option<&Machine<'a>> {
-        let positions = self.instance_by_node.get_or_init(|| {
-            self.instances
-                .iter()
-                .enumerate()
-                .filter_map(|(position, instance)| Some((instance.node?.name.clone(), position)))
-                .collect()
-        });
-        self.instances.get(*positions.get(&node.name)?)
-    }
-
-    pub fn is_deleting(&self, node: &Node) -> bool {
-        self.instance_of(node)
-            .is_some_and(|instance| instance.state == MachineState::Deleting)
-    }
-
-    /// For a source whose Nodes and failures are those of its instances.
-    pub fn set_instances(&mut self, instances: Vec<Machine<'a>>) {
-        for instance in &instances {
-            if let Some(node) = instance.node {
-                self.members.push(Member::new(node, instance.up_to_date));
-            }
-            self.failures.extend(instance.error.as_deref().cloned());
+    /// Sets the members of a group whose failures are those of its machines.
+    pub fn set_members(&mut self, members: Vec<Member<'a>>) {
+        for row in members.iter().filter_map(Member::as_machine_row) {
+            self.failures.extend(row.error.as_deref().cloned());
         }
-        self.instances = instances;
+        self.members = members;
     }
 }
 

@@ -8,6 +8,8 @@ pub mod fixtures;
 mod gap;
 mod group;
 mod kind;
+mod machine;
+mod member;
 mod node;
 mod snapshot;
 mod status;
@@ -17,14 +19,16 @@ pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unsche
 pub use finding::{Code, Finding, Severity};
 pub use gap::{Gap, ReadFailure};
 pub use group::{
-    Advice, CountedNodes, DeletionStage, Group, InputError, Machine, MachineState, Member,
-    Placement, ReachedBy, Reason, Requirement, Size, StatusObject, Storage, Update, count,
+    Advice, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement, ReachedBy,
+    Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits, count,
     saturate,
 };
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
-pub use node::{Address, Node, Owner, Problem, StandIn, Tags, Taint};
+pub use machine::{DeletionStage, Machine, MachineState, Reason};
+pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
+pub use node::{Address, Node, Owner, Problem, Tags, Taint};
 pub use snapshot::{Access, Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{
     Condition, ConditionStatus, ConditionType, Count, FailureEntry, Handshake, LastOperation,

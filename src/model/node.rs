@@ -30,16 +30,6 @@ pub struct Node {
     pub disk_mb: Option<u32>,
     /// Its IP addresses.
     pub addresses: Vec<Address>,
-    pub stand_in: Option<Box<StandIn>>,
-}
-
-/// Marks a Node of another cluster, of which we know only what its machine says. Its cordon and taints are unknown.
-#[derive(Debug)]
-pub struct StandIn {
-    /// If not, the Node counts as Ready, so that no rule raises an alarm about it.
-    pub is_readiness_known: bool,
-    /// Describes its machine.
-    pub command: String,
 }
 
 /// Labels or annotations. There are only a few, so a list is smaller and faster than a map.
@@ -102,22 +92,8 @@ impl Node {
             .or_else(|| self.labels.non_empty(Self::OLD_ZONE_LABEL))
     }
 
-    pub fn is_stand_in(&self) -> bool {
-        self.stand_in.is_some()
-    }
-
-    pub fn is_readiness_known(&self) -> bool {
-        self.stand_in
-            .as_ref()
-            .is_none_or(|stand_in| stand_in.is_readiness_known)
-    }
-
-    /// The cluster at hand may have another Node of a stand-in's name.
     pub fn describe_command(&self) -> String {
-        match &self.stand_in {
-            Some(stand_in) => stand_in.command.clone(),
-            None => format!("kubectl describe node {}", shell_word(&self.name)),
-        }
+        format!("kubectl describe node {}", shell_word(&self.name))
     }
 
     pub fn is_control_plane(&self) -> bool {

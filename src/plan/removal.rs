@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::model::Machine;
+use crate::model::MachineRow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -55,7 +55,7 @@ impl Removal {
         }
     }
 
-    pub fn of(instance: &Machine, reason: Reason) -> Self {
+    pub fn of(instance: MachineRow, reason: Reason) -> Self {
         Self {
             id: instance.id.to_string(),
             name: instance.name.to_string(),

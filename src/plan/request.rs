@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::{Planned, Reason};
-use crate::model::{Group, Machine};
+use crate::model::{Group, MachineRow};
 use crate::text::counted;
 
 pub struct PlanRequest {
@@ -80,14 +80,14 @@ pub struct Task<'a> {
     /// The maximum of `--nodes`.
     pub stated_max: Option<i64>,
     /// The machines of `--delete`, in the caller's order, each once.
-    pub targets: Vec<&'a Machine<'a>>,
+    pub targets: Vec<MachineRow<'a>>,
     /// The group's own limits, narrowed by `--nodes`.
     pub min: i64,
     pub max: i64,
 }
 
 impl<'a> Task<'a> {
-    pub fn new(request: &'a PlanRequest, group: &Group, targets: Vec<&'a Machine<'a>>) -> Self {
+    pub fn new(request: &'a PlanRequest, group: &Group, targets: Vec<MachineRow<'a>>) -> Self {
         let mut min = group.size.and_then(|size| size.min).unwrap_or(0);
         let mut max = group
             .size

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::working::{FitnessRules, WorkingMachines};
 use super::{CheckKind, Plan, Planned, Reason, Removal, Step, Task};
-use crate::model::{Group, Machine, Node};
+use crate::model::{Group, MachineRow, Node};
 use crate::text::some_names;
 
 /// Gives the plan back, with any warning that it deserves, or the reason to refuse it.
@@ -114,16 +114,15 @@ fn minimum_is_kept(
     group: &Group,
     fitness_rules: FitnessRules,
 ) -> Planned<Option<String>> {
-    let instances: HashMap<(&str, &str), &Machine> = group
-        .instances
-        .iter()
-        .map(|instance| ((&*instance.id, &*instance.name), instance))
+    let instances: HashMap<(&str, &str), MachineRow> = group
+        .machines()
+        .map(|instance| ((&*instance.machine.id, &*instance.machine.name), instance))
         .collect();
     let minimum = fitness_rules.minimum;
     let mut working = WorkingMachines::of(group, fitness_rules);
     let mut warning = None;
     for removal in plan.removes.iter().filter(|removal| !removal.is_deferred) {
-        let Some(instance) = instances.get(&(removal.id.as_str(), removal.name.as_str())) else {
+        let Some(&instance) = instances.get(&(removal.id.as_str(), removal.name.as_str())) else {
             continue;
         };
         if !working.can_spare(instance) {
@@ -239,15 +238,16 @@ mod tests {
     ) -> Result<Vec<String>, String> {
         let nodes = fixtures::nodes(machines);
         let mut group = fixtures::group(&nodes);
-        for (instance, words) in group.instances.iter_mut().zip(machines) {
+        for (member, words) in group.members.iter_mut().zip(machines) {
             match *words {
-                "stopped" => instance.state = MachineState::Stopped,
-                "no node" => instance.node = None,
+                "stopped" => member.machine.as_mut().unwrap().state = MachineState::Stopped,
+                "no node" => member.node = None,
                 _ => {}
             }
         }
         let mut plan = Plan::new("pool", "test", 2, &[]);
-        plan.removes.push(Removal::of(&group.instances[0], reason));
+        plan.removes
+            .push(Removal::of(group.machines().next().unwrap(), reason));
         let checks = checks
             .iter()
             .map(|&kind| Check::new(kind, "", String::new()).about("m0"));
@@ -348,7 +348,7 @@ mod tests {
         ] {
             let nodes = fixtures::nodes(machines);
             let mut plan = Plan::new("pool", "test", 0, &[]);
-            for instance in &fixtures::group(&nodes).instances[..removed] {
+            for instance in fixtures::group(&nodes).machines().take(removed) {
                 plan.removes.push(Removal::of(instance, Reason::Named));
             }
             let verdict = etcd_keeps_its_quorum(&[plan], nodes.iter());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Change, PlanRequest, Refusal, Task};
-use crate::model::{Group, Machine};
+use crate::model::{Group, MachineRow};
 use crate::text::some_names;
 
 /// A group, with what its source says about planning it.
@@ -90,14 +90,17 @@ fn key_of(id: &str) -> String {
 fn find_targets<'a>(
     candidates: &[&Candidate<'a>],
     targets: &[DeleteTarget],
-) -> Result<BTreeMap<usize, Vec<&'a Machine<'a>>>, Refusal> {
-    let mut found: BTreeMap<usize, Vec<&Machine>> = BTreeMap::new();
+) -> Result<BTreeMap<usize, Vec<MachineRow<'a>>>, Refusal> {
+    let mut found: BTreeMap<usize, Vec<MachineRow>> = BTreeMap::new();
     if targets.is_empty() {
         return Ok(found);
     }
     let mut places: HashMap<String, BTreeSet<(usize, usize)>> = HashMap::new();
     for (group, candidate) in candidates.iter().enumerate() {
-        for (position, instance) in candidate.group.instances.iter().enumerate() {
+        for (position, member) in candidate.group.members.iter().enumerate() {
+            let Some(instance) = member.as_machine_row() else {
+                continue;
+            };
             let mut ids = vec![instance.id.to_string()];
             ids.extend(instance.server_id.map(String::from));
             ids.extend(instance.node.map(|node| node.name.clone()));
@@ -133,7 +136,7 @@ fn find_targets<'a>(
             found
                 .entry(group)
                 .or_default()
-                .push(&candidates[group].group.instances[position]);
+                .extend(candidates[group].group.members[position].as_machine_row());
         }
     }
     Ok(found)

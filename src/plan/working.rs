@@ -1,7 +1,7 @@
 //! Which of a group's machines work. Only those keep its minimum, and they are the last to go.
 
 use super::Task;
-use crate::model::{Group, Kind, Machine, MachineState, Snapshot};
+use crate::model::{Group, Kind, MachineRow, MachineState, Snapshot};
 
 /// What the input shows about a group's machines.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl FitnessRules {
         }
     }
 
-    pub fn fitness(self, instance: &Machine) -> Fitness {
+    pub fn fitness(self, instance: MachineRow) -> Fitness {
         let provider_is_content =
             instance.state == MachineState::Running && instance.error.is_none();
         match instance.node {
@@ -60,9 +60,8 @@ pub struct WorkingMachines {
 impl WorkingMachines {
     pub fn of(group: &Group, fitness_rules: FitnessRules) -> Self {
         let left = group
-            .instances
-            .iter()
-            .filter(|instance| fitness_rules.fitness(instance) == Fitness::Working)
+            .machines()
+            .filter(|&instance| fitness_rules.fitness(instance) == Fitness::Working)
             .count();
         Self {
             fitness_rules,
@@ -70,12 +69,12 @@ impl WorkingMachines {
         }
     }
 
-    pub fn fitness(&self, instance: &Machine) -> Fitness {
+    pub fn fitness(&self, instance: MachineRow) -> Fitness {
         self.fitness_rules.fitness(instance)
     }
 
     /// Whether the minimum is as well kept without this machine.
-    pub fn can_spare(&self, instance: &Machine) -> bool {
+    pub fn can_spare(&self, instance: MachineRow) -> bool {
         match self.fitness(instance) {
             Fitness::Leaving | Fitness::Broken => true,
             Fitness::Doubtful => self.left >= self.fitness_rules.minimum,
@@ -83,7 +82,7 @@ impl WorkingMachines {
         }
     }
 
-    pub fn remove(&mut self, instance: &Machine) {
+    pub fn remove(&mut self, instance: MachineRow) {
         if self.fitness(instance) == Fitness::Working {
             self.left = self.left.saturating_sub(1);
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::source::Source;
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
+use crate::model::NodeListing;
 use crate::model::{Broken, Code, Finding, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
 use crate::time::{self, Time};
 
@@ -81,8 +82,8 @@ impl<'a> Finalizer<'a> {
             .into_iter()
             .flatten()
             .any(|broken| *broken.kind == NODE);
-        if group.members.is_empty()
-            && !group.is_known_empty
+        if group.node_count() == 0
+            && matches!(group.node_listing, NodeListing::Listed)
             && !has_broken_node
             && group.knows(StatusField::Nodes)
         {
@@ -102,11 +103,14 @@ impl<'a> Finalizer<'a> {
         group
             .failures
             .sort_by_key(|failure| !is_in_future(failure.time));
-        let nodes = group.nodes().map(|node| ("Node", &node.name, node.created));
+        let nodes = group
+            .members
+            .iter()
+            .map(|member| ("Node", member.name(), member.node_created()));
         let failures = group
             .failures
             .iter()
-            .map(|failure| ("the failure of", &failure.name, failure.time));
+            .map(|failure| ("the failure of", failure.name.as_str(), failure.time));
         let mut details = Vec::new();
         for (what, name, time) in nodes
             .chain(failures)

@@ -44,7 +44,7 @@ pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
         .filter(|group| group.knows(StatusField::Nodes) && !group.is_read_only())
         .collect();
     if coverage.presence(&NODE) == Presence::LeftOut
-        && counted.iter().any(|group| group.expects_nodes)
+        && counted.iter().any(|group| group.expects_nodes())
     {
         return vec![note(format!(
             "the input has no Nodes, so none are counted; add the output of `{}`, or --assume-complete if the cluster has none",
@@ -60,9 +60,9 @@ pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
         if let Some(stored) = group
             .stored()
             .nodes
-            .filter(|&stored| stored > group.members.len() as i64)
+            .filter(|&stored| stored > group.node_count().into())
         {
-            let (name, nodes) = (&group.name, group.members.len());
+            let (name, nodes) = (&group.name, group.node_count());
             let message = format!(
                 "{name} falls from {stored} nodes to {nodes}; the input may be filtered, or one page of a list; \
                  if it has every Node, add --assume-complete"

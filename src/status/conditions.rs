@@ -9,11 +9,12 @@ use crate::model::{
     Condition, ConditionType, Group, MachineState, Node, ReachedBy, Size, Status, StatusField,
     Summary, count,
 };
+use crate::model::{MachineListing, Member, RolloutProgress};
 use crate::text::{counted, cut, some_names};
 use crate::time::{self, Time};
 
 /// How long a new node counts as usable before it is Ready.
-const GRACE: TimeDelta = TimeDelta::minutes(5);
+pub const GRACE: TimeDelta = TimeDelta::minutes(5);
 /// Kubernetes's own bound on a condition's message. Without one, a huge text could make the patch fail.
 const MAX_MESSAGE_BYTES: usize = 32_768;
 
@@ -111,29 +112,40 @@ fn with_transition_time(condition: Condition, stored: &Status, now: Time) -> Con
     }
 }
 
-pub fn is_in_grace(node: &Node, now: Time) -> bool {
-    !node.ready
-        && !node.cordoned
-        && node
-            .created
+/// Returns true for a new Node that is not Ready yet, but still counts as usable.
+pub fn is_in_grace(member: &Member, now: Time) -> bool {
+    member.is_not_ready()
+        && !member.is_cordoned()
+        && member
+            .node_created()
             .is_some_and(|created| now - created < GRACE && !time::is_in_future(created, now))
 }
 
-pub fn is_usable(node: &Node, now: Time) -> bool {
-    (node.ready && !node.cordoned) || is_in_grace(node, now)
+/// Returns true if the member's Node is known to be Ready and schedulable, or is in its grace period.
+pub fn is_usable(member: &Member, now: Time) -> bool {
+    (member.is_ready() && !member.is_cordoned()) || is_in_grace(member, now)
 }
 
-/// The range is one number, unless some node's readiness is unknown.
+/// Returns true if the member's Node is known not to be usable. A Node of unknown readiness is neither.
+pub fn is_unusable(member: &Member, now: Time) -> bool {
+    (member.is_ready() || member.is_not_ready()) && !is_usable(member, now)
+}
+
+/// Returns the fewest and the most nodes that may be usable. The two differ only if some Node's readiness is unknown.
 pub fn usable_nodes(group: &Group, now: Time) -> RangeInclusive<u32> {
-    if let Some(counted) = group.counted_nodes {
+    if let Some(counted) = group.counted_nodes() {
         let usable = counted
             .ready
             .map(|ready| ready.saturating_add(counted.in_transition));
         return usable.unwrap_or(0)..=usable.unwrap_or(counted.total);
     }
-    let usable = group.nodes().filter(|node| is_usable(node, now));
-    let surely_usable = usable.clone().filter(|node| node.is_readiness_known());
-    count(surely_usable.count())..=count(usable.count())
+    let surely = group
+        .members_with_nodes()
+        .filter(|member| is_usable(member, now));
+    let possibly = group
+        .members_with_nodes()
+        .filter(|member| !is_unusable(member, now));
+    count(surely.count())..=count(possibly.count())
 }
 
 fn ready(group: &Group, now: Time) -> Evaluation {
@@ -148,13 +160,12 @@ fn ready(group: &Group, now: Time) -> Evaluation {
     if usable >= required {
         return Evaluation::UNKNOWN;
     }
-    let not_ready =
-        group.node_names(|member| !member.node.cordoned && !is_usable(member.node, now));
+    let not_ready = group.node_names(|member| !member.is_cordoned() && is_unusable(member, now));
     let mut clauses = vec![format!("{usable} of {required} required nodes are usable")];
     clauses.extend(naming("not ready", not_ready));
     clauses.extend(naming(
         "cordoned",
-        group.node_names(|member| member.node.cordoned),
+        group.node_names(|member| member.is_cordoned()),
     ));
     Evaluation {
         holds: Some(false),
@@ -163,8 +174,8 @@ fn ready(group: &Group, now: Time) -> Evaluation {
 }
 
 fn updating(group: &Group) -> Evaluation {
-    let names = group.node_names(|member| member.update.is_under_way);
-    if names.is_empty() && group.is_rolling_out {
+    let names = group.node_names(|member| member.update.is_under_way());
+    if names.is_empty() && group.rollout == RolloutProgress::Replacing {
         return Evaluation::of_clauses(&["its machines are being replaced".into()]);
     }
     if names.is_empty() && group.is_read_only() && super::up_to_date(group).is_none() {
@@ -187,7 +198,8 @@ fn error(group: &Group, cause: Option<&Failure>) -> Evaluation {
     let message = super::error_text(group, cause, "|");
     if let Some(stored) = group.stored().condition(&ConditionType::Error) {
         // MCM empties its list of failures when it freezes, and the placeholder says less than what is stored.
-        let was_emptied = message.is_empty() && group.is_frozen;
+        let was_emptied =
+            message.is_empty() && group.machine_listing == MachineListing::WithFrozenFailureList;
         let knows_less = message == PLACEHOLDER && stored.is_true() && !stored.text().is_empty();
         if was_emptied || knows_less {
             return Evaluation {
@@ -217,7 +229,7 @@ fn scaling(group: &Group, size: Size) -> Evaluation {
     else {
         return Evaluation::UNKNOWN;
     };
-    let (nodes, instances) = (group.node_count(), count(group.instances.len()));
+    let (nodes, instances) = (group.node_count(), group.machine_count());
     let mut clauses = Vec::new();
     if reached_by == ReachedBy::Nodes && desired > nodes {
         clauses.push(format!("{nodes} of {desired} desired nodes have joined"));
@@ -225,13 +237,13 @@ fn scaling(group: &Group, size: Size) -> Evaluation {
     if reached_by == ReachedBy::Machines && desired > instances {
         clauses.push(format!("{instances} of {desired} desired machines exist"));
     }
-    if !group.shows_machines && desired < nodes {
+    if !group.shows_machines() && desired < nodes {
         clauses.push(format!(
             "{} for {desired} desired",
             counted(nodes as usize, "node")
         ));
     }
-    if group.shows_machines && desired < instances {
+    if group.shows_machines() && desired < instances {
         clauses.push(format!(
             "{} for {desired} desired",
             counted(instances as usize, "machine")
@@ -242,17 +254,15 @@ fn scaling(group: &Group, size: Size) -> Evaluation {
             ("creating", MachineState::Creating),
             ("deleting", MachineState::Deleting),
         ] {
-            let in_state = group
-                .instances
-                .iter()
-                .filter(|instance| instance.state == state);
+            let in_state = group.machines().filter(|instance| instance.state == state);
             clauses.extend(naming(
                 what,
-                in_state.map(|instance| &*instance.name).collect(),
+                in_state.map(|row| &*row.machine.name).collect(),
             ));
         }
     }
-    let to_be_deleted = group.node_names(|member| member.node.is_to_be_deleted());
+    let to_be_deleted =
+        group.node_names(|member| member.local_node().is_some_and(Node::is_to_be_deleted));
     clauses.extend(naming("the autoscaler is removing", to_be_deleted));
     Evaluation::of_clauses(&clauses)
 }
@@ -396,7 +406,9 @@ mod tests {
         ] {
             let mut group = fixtures::group(&[]);
             group.storage = crate::model::Storage::ConfigMap(Some(&stored));
-            group.is_frozen = is_frozen;
+            if is_frozen {
+                group.machine_listing = MachineListing::WithFrozenFailureList;
+            }
             let failure = failure.map(|text| Failure::new("m", Operation::Create, text, None));
             assert_eq!(
                 error(&group, failure.as_ref()).message.as_deref(),

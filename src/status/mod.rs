@@ -8,11 +8,11 @@ pub mod operations;
 pub mod other_writer;
 mod patch;
 
-pub use conditions::{is_in_grace, is_usable, usable_nodes};
+pub use conditions::{is_in_grace, is_unusable, is_usable, usable_nodes};
 pub use patch::{differences, merge_patch};
 
 use crate::failure::Failure;
-use crate::model::{FailureEntry, Group, LastOperation, Status, StatusField, Storage, count};
+use crate::model::{FailureEntry, Group, LastOperation, Status, StatusField, Storage};
 use crate::text::cut;
 use crate::time::{self, Time};
 
@@ -39,8 +39,8 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
         status.up_to_date = up_to_date(&group);
     }
     if let Some(size) = group.size {
-        if group.shows_machines && group.knows(StatusField::Instances) {
-            status.instances = Some(count(group.instances.len()).into());
+        if group.shows_machines() && group.knows(StatusField::Instances) {
+            status.instances = Some(group.machine_count().into());
         }
         if group.knows(StatusField::Desired) {
             status.desired = size.desired.map(i64::from);
@@ -49,7 +49,7 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
             status.min = size.min.map(i64::from);
             status.max = size.max.map(i64::from);
         }
-        if group.shows_machines && group.knows(StatusField::Failures) {
+        if group.shows_machines() && group.knows(StatusField::Failures) {
             let newest = &group.failures[group.failures.len().saturating_sub(MAX_FAILURES)..];
             status.last_machine_failures = Some(newest.iter().map(failure_entry).collect());
         }
@@ -62,11 +62,11 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
 
 /// None if that is unknown for any node.
 fn up_to_date(group: &Group) -> Option<i64> {
-    if !group.knows(StatusField::UpToDate) || group.counted_nodes.is_some() {
+    if !group.knows(StatusField::UpToDate) || group.counted_nodes().is_some() {
         return None;
     }
     let mut up_to_date = 0;
-    for member in &group.members {
+    for member in group.members_with_nodes() {
         if member.up_to_date? {
             up_to_date += 1;
         }

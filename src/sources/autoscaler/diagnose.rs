@@ -181,7 +181,11 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
 
 /// The status shows no backoff while another scale-up is under way. A node that has joined since ends the matter.
 pub fn failed_lately(group: &Group, event: &ClusterEvent, now: Time) -> Option<Finding> {
-    if group.nodes().any(|node| node.created > event.last_time) {
+    if group
+        .members
+        .iter()
+        .any(|member| member.node_created() > event.last_time)
+    {
         return None;
     }
     Some(failed_scale_up(event, now))

@@ -7,6 +7,8 @@ use super::events::{self, FailedScaleUps};
 use super::join::Index;
 use super::status::GroupStatus;
 use super::status_map::StatusConfigMap;
+use crate::model::MachineListing;
+use crate::model::NodeListing;
 use crate::model::{
     CountedNodes, Group, ReachedBy, Requirement, Size, Snapshot, Status, StatusField, Storage,
     saturate,
@@ -71,14 +73,14 @@ fn own_group(Part { status, is_stale }: Part<'_>) -> Group<'_> {
     let mut group = Group::new(name, NAME);
     group.aliases.push(status.id.as_str().into());
     group.autoscaler_ids.push(status.id.clone());
-    group.shows_machines = false;
+    group.machine_listing = MachineListing::Hidden;
     let health = &status.health;
     group.storage = Storage::Elsewhere(Box::new(Status {
         nodes: Some(health.registered.into()),
         ready: Some(health.ready.into()),
         ..Status::default()
     }));
-    group.counted_nodes = Some(CountedNodes {
+    group.node_listing = NodeListing::Counted(CountedNodes {
         total: health.registered,
         ready: Some(health.ready),
         in_transition: health

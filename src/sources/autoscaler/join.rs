@@ -173,7 +173,7 @@ mod tests {
         let mut groups = Vec::new();
         for (name, node) in &nodes {
             let mut group = Group::new(*name, "test");
-            group.members.push(Member::new(node, None));
+            group.members.push(Member::of_node(node, None));
             groups.push(group);
         }
         let index = Index::new(groups.iter());

@@ -6,11 +6,11 @@ use super::cluster::{Cluster, HealthCheck};
 use super::machine::CapiMachine;
 use super::owned::OwnedObjects;
 use super::owner::Owner;
+use super::remote_node::{TIME_LIMITS, is_recent};
 use super::size::Limits;
-use super::stand_in::{CREATION_TIMEOUT, is_recent};
 use crate::apis::cluster_api::wire::API_GROUP;
 use crate::apis::kubernetes::describe_command;
-use crate::model::{Code, Finding, Group, MachineState, Reason, Snapshot, count};
+use crate::model::{Code, Finding, Group, MachineState, Reason, Snapshot};
 use crate::status::Report;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
@@ -127,7 +127,7 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
 fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
     const REMEDY: &str =
         "Read a new machine's cloud-init log, and check its route to the API server.";
-    let without_node = count(group.instances.len()).saturating_sub(group.node_count()) as usize;
+    let without_node = group.machine_count().saturating_sub(group.node_count()) as usize;
     let (since, what) = match &owner.pool {
         Some(pool) if without_node > 0 => (
             pool.waiting_since,
@@ -136,8 +136,7 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
         Some(_) => return None,
         None => {
             let mut creating = group
-                .instances
-                .iter()
+                .machines()
                 .filter(|instance| instance.state == MachineState::Creating)
                 .peekable();
             creating.peek()?;
@@ -156,7 +155,7 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
         Code::ScaleUpStuck,
         format!("it has been unavailable{}, and {what}", lasting(since, now)),
     );
-    is_overdue(since, CREATION_TIMEOUT, now).then(|| {
+    is_overdue(since, TIME_LIMITS.creation, now).then(|| {
         finding
             .since(since)
             .remedy(REMEDY)
@@ -248,10 +247,10 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
         behind.len(),
         counted(owned.machines.len(), "machine")
     );
-    let stuck = group.instances.iter().find(|instance| {
+    let stuck = group.machines().find(|instance| {
         let is_late = instance.state == MachineState::Creating
-            && is_overdue(instance.since, CREATION_TIMEOUT, now);
-        instance.up_to_date == Some(true) && (instance.error.is_some() || is_late)
+            && is_overdue(instance.since, TIME_LIMITS.creation, now);
+        instance.member.up_to_date == Some(true) && (instance.error.is_some() || is_late)
     });
     let finding = if is_paused {
         Finding::warning(

@@ -10,19 +10,21 @@ use super::diagnose::{self, Refusals};
 use super::machine::{CapiMachine, MACHINE};
 use super::owned::{self, OwnedObjects};
 use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
+use super::remote_node::TIME_LIMITS;
 use super::required;
 use super::size::Limits;
 use crate::apis::kubernetes::describe_command;
+use crate::model::Member;
+use crate::model::NodeListing;
+use crate::model::SpecProgress;
 use crate::model::{
     Broken, CountedNodes, Group, Machine, MachineState, Node, Placement, ReachedBy, Size, Snapshot,
     Status, StatusField, Storage, count,
 };
+use crate::model::{MemberNode, RolloutProgress, UpdatePhase};
 use crate::time::Time;
 
 pub const NAME: &str = "cluster-api";
-
-/// After this long, Cluster API itself calls a deletion stale.
-const DELETION_TIMEOUT: TimeDelta = TimeDelta::minutes(15);
 
 struct Builder<'a> {
     snapshot: &'a Snapshot,
@@ -82,25 +84,26 @@ impl<'a> Builder<'a> {
 
     fn build(&self, id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
         let mut group = named_group(id, owned);
-        group.set_instances(
+        group.set_members(
             owned
                 .machines
                 .iter()
-                .map(|machine| self.instance(machine, owned))
+                .map(|machine| self.member(machine, owned))
                 .collect(),
         );
-        for member in &mut group.members {
-            member.update.is_under_way = member.up_to_date == Some(false);
-        }
-        group.is_rolling_out = group
-            .instances
+        if group
+            .members
             .iter()
-            .any(|instance| instance.up_to_date == Some(false));
+            .any(|member| member.update.is_under_way())
+        {
+            group.rollout = RolloutProgress::Replacing;
+        }
+        group.time_limits = TIME_LIMITS;
         let drain_timeouts = owned
             .machines
             .iter()
             .filter_map(|machine| machine.drain_timeout);
-        group.drain_timeout = drain_timeouts.fold(DELETION_TIMEOUT, TimeDelta::max);
+        group.time_limits.deletion = drain_timeouts.fold(TIME_LIMITS.deletion, TimeDelta::max);
         group.up_to_date_hint = Some(match id.kind {
             OwnerKind::MachineDeployment if owned.sets.is_empty() => SET.how_to_add(),
             _ => format!("the controller of a {} does not say", id.kind.name()),
@@ -115,7 +118,23 @@ impl<'a> Builder<'a> {
         group
     }
 
-    fn instance(&self, machine: &'a CapiMachine, owned: &OwnedObjects) -> Machine<'a> {
+    fn member(&self, object: &'a CapiMachine, owned: &OwnedObjects) -> Member<'a> {
+        let local_node = self.nodes_by_provider_id.get(&*object.provider_id).copied();
+        let mut member = Member::of_machine(
+            Self::machine(object),
+            local_node,
+            owned.is_up_to_date(object),
+        );
+        if member.node.is_none() {
+            member.node = object.remote_node.as_ref().map(MemberNode::Remote);
+        }
+        if member.up_to_date == Some(false) {
+            member.update.phase = UpdatePhase::Pending;
+        }
+        member
+    }
+
+    fn machine(machine: &'a CapiMachine) -> Machine<'a> {
         let state = match machine.deleting_since {
             Some(_) => MachineState::Deleting,
             None if machine.has_joined => MachineState::Running,
@@ -133,12 +152,6 @@ impl<'a> Builder<'a> {
             state,
             since: machine.deleting_since.or(machine.created),
             error: machine.failure.clone(),
-            node: self
-                .nodes_by_provider_id
-                .get(&*machine.provider_id)
-                .copied()
-                .or(machine.stand_in.as_ref()),
-            up_to_date: owned.is_up_to_date(machine),
             zone: machine.zone.as_deref(),
             namespace: Some(namespace),
             deletion_stage: machine.deletion_stage,
@@ -169,11 +182,12 @@ impl<'a> Builder<'a> {
 
     fn add_owner(&self, group: &mut Group<'a>, owner: &'a Owner) {
         group.zones = &owner.zones;
-        group.is_rolling_out |= owner.is_rolling_out;
-        group.has_unobserved_spec = owner.has_unobserved_spec;
-        group.is_being_deleted = owner.is_being_deleted;
+        if owner.is_rolling_out {
+            group.rollout = RolloutProgress::Replacing;
+        }
+        group.spec = SpecProgress::new(owner.is_being_deleted, owner.has_unobserved_spec);
         // The controller counts a node that it cannot see as not ready.
-        let is_ready_sound = group.nodes().all(Node::is_readiness_known) && owner.pool.is_none();
+        let is_ready_sound = group.ready_count().is_some() && owner.pool.is_none();
         group.storage = Storage::Elsewhere(Box::new(Status {
             instances: owner.counts.machines.map(i64::from),
             ready: owner.counts.ready.filter(|_| is_ready_sound).map(i64::from),
@@ -185,7 +199,7 @@ impl<'a> Builder<'a> {
             ..Status::default()
         }));
         if let Some(pool) = &owner.pool {
-            if group.instances.is_empty() {
+            if group.members.is_empty() {
                 self.add_pool_instances(group, owner, pool);
             }
             group.failures.extend(pool.failure.clone());
@@ -196,22 +210,26 @@ impl<'a> Builder<'a> {
         let node_of = |id: &String| self.nodes_by_provider_id.get(id.as_str()).copied();
         let has_all_nodes =
             count(pool.provider_ids.iter().filter_map(node_of).count()) >= pool.nodes.total;
-        let mut instances = Vec::new();
+        let mut members = Vec::new();
         for id in &pool.provider_ids {
-            instances.push(Machine {
+            let machine = Machine {
                 id: id.into(),
                 name: id.into(),
                 state: MachineState::Running,
-                node: if has_all_nodes { node_of(id) } else { None },
                 ..Machine::default()
-            });
+            };
+            members.push(Member::of_machine(
+                machine,
+                node_of(id).filter(|_| has_all_nodes),
+                None,
+            ));
         }
-        group.set_instances(instances);
+        group.set_members(members);
         if !has_all_nodes {
             // A pool has no condition that says so, and keeps its last count.
             let cluster = Cluster::named(self.snapshot, &owner.id.namespace, &owner.cluster);
             let is_reachable = cluster.is_none_or(|cluster| cluster.failed_probe.is_none());
-            group.counted_nodes = Some(CountedNodes {
+            group.node_listing = NodeListing::Counted(CountedNodes {
                 ready: pool.nodes.ready.filter(|_| is_reachable),
                 ..pool.nodes
             });

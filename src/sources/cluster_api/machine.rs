@@ -4,14 +4,14 @@ use chrono::TimeDelta;
 
 use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, SKIP_NAMESPACE, resource};
 use super::owner::{OwnerId, OwnerKind};
-use super::stand_in::{self, NodeState};
+use super::remote_node::{self, NodeState};
 use crate::apis::cluster_api::progress::Progress;
 use crate::apis::cluster_api::wire::{API_GROUP, InfrastructureRef, Labels, MachineSpec, Wire};
 use crate::apis::kubernetes::meta::TYPE;
 use crate::decode::Json;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, DeletionStage, Kind, Node, Object, Reason, StatusField};
+use crate::model::{Decoded, DeletionStage, Kind, Object, Reason, RemoteNode, StatusField};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 use crate::time::Time;
@@ -76,7 +76,7 @@ pub struct CapiMachine {
     pub created: Option<Time>,
     pub deleting_since: Option<Time>,
     pub has_joined: bool,
-    pub stand_in: Option<Node>,
+    pub remote_node: Option<RemoteNode>,
     /// Why its controller cannot see the workload cluster.
     pub lost_connection: Option<Reason>,
     pub failure: Option<Box<Failure>>,
@@ -111,7 +111,7 @@ fn decode(json: &Json) -> Decoded {
     {
         failure.operation = Operation::default();
     }
-    let stand_in = match stand_in::node_of(&wire, &name, zone.as_deref())? {
+    let remote_node = match remote_node::node_of(&wire, &name, zone.as_deref())? {
         NodeState::Present(node) => Some(*node),
         NodeState::Gone(why) if failure.is_none() && deleting_since.is_none() => {
             let gone = Failure::new(&name, Operation::default(), why.text, why.since);
@@ -142,7 +142,7 @@ fn decode(json: &Json) -> Decoded {
         created: wire.metadata.creation_timestamp.time(),
         deleting_since,
         has_joined: !wire.status.node_ref.name.is_empty(),
-        stand_in,
+        remote_node,
         lost_connection: lost_connection
             .map(|condition| condition.quote())
             .transpose()?,

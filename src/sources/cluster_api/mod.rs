@@ -7,9 +7,9 @@ mod group;
 mod machine;
 mod owned;
 mod owner;
+mod remote_node;
 mod required;
 mod size;
-mod stand_in;
 
 use super::source::{NodeUse, Source};
 use crate::model::{Gap, Snapshot};

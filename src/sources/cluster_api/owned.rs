@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::machine::CapiMachine;
 use super::owner::{Owner, OwnerId, OwnerKind};
-use super::stand_in::is_recent;
+use super::remote_node::is_recent;
 use crate::model::{Reason, Snapshot};
 use crate::time::Time;
 

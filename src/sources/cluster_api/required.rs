@@ -2,7 +2,7 @@
 
 use super::owned::OwnedObjects;
 use super::owner::{Owner, OwnerId};
-use super::stand_in::{CREATION_TIMEOUT, is_recent};
+use super::remote_node::{TIME_LIMITS, is_recent};
 use crate::model::{Group, MachineState, Requirement, count};
 use crate::time::{Time, is_overdue};
 
@@ -10,7 +10,7 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
     // A group that replaces its machines in a loop always has young ones.
     let may_be_starting = !is_overdue(
         owned.owner.and_then(|owner| owner.unavailable_since),
-        CREATION_TIMEOUT,
+        TIME_LIMITS.creation,
         now,
     );
     let desired = owned.owner.and_then(|owner| owner.desired);
@@ -30,8 +30,10 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
         let is_late_pool = owned
             .owner
             .is_some_and(|owner| owner.pool.is_some() && !is_pool_starting(owner, now));
-        let should_have_node = is_late_pool && !group.instances.is_empty()
-            || group.nodes().any(|node| !group.is_deleting(node));
+        let should_have_node = is_late_pool && group.machine_count() > 0
+            || group
+                .members_with_nodes()
+                .any(|member| !member.is_machine_deleting());
         return Requirement::new(
             should_have_node.into(),
             "one node of a group whose size is unknown",
@@ -80,8 +82,7 @@ fn starting(group: &Group, owner: &Owner, owned: &OwnedObjects, now: Time) -> u3
             .saturating_sub(group.node_count());
     }
     let creating = group
-        .instances
-        .iter()
+        .machines()
         .filter(|instance| instance.state == MachineState::Creating);
     count(
         creating

@@ -1,7 +1,5 @@
 //! The findings that only Deckhouse has.
 
-use std::collections::HashSet;
-
 use chrono::TimeDelta;
 
 use super::evidence::FailedStep;
@@ -9,6 +7,7 @@ use super::machine::{Api, MachineDeployment, NAMESPACE};
 use super::node_group::{NodeGroup, NodeType};
 use super::rollout;
 use super::update::Marks;
+use super::{capi, mcm};
 use crate::explain::events::events_about;
 use crate::model::{Code, Finding, Group, MachineState, Member, Snapshot, StatusField};
 use crate::status::Report;
@@ -28,16 +27,15 @@ pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding>
     let mut findings = rollout::findings(snapshot, report, spec, now);
     findings.extend(failing_steps(snapshot, group, now));
     if spec.node_type == NodeType::CloudEphemeral {
-        findings.extend(nodes_without_machine(group, now));
+        findings.extend(nodes_without_machine(snapshot, group, now));
     }
     findings
 }
 
 fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
     let failing: Vec<_> = group
-        .members
-        .iter()
-        .filter_map(|member| Some((member.node, failed_step(snapshot, member)?)))
+        .members_with_nodes()
+        .filter_map(|member| Some((member.local_node()?, failed_step(snapshot, member)?)))
         .collect();
     let (first, _) = failing.first()?;
     let since = failing.iter().filter_map(|(_, step)| step.since).min();
@@ -54,17 +52,18 @@ fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Findin
 }
 
 fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
-    if let Some(step) = snapshot.get::<FailedStep>(&member.node.name) {
+    let node = member.local_node()?;
+    if let Some(step) = snapshot.get::<FailedStep>(&node.name) {
         return Some(FailedStep {
             message: step.message.clone(),
             since: step.since,
         });
     }
     // An Event outlives its cause by an hour.
-    if member.up_to_date != Some(false) && !Marks::of(member.node).approved && member.node.ready {
+    if member.up_to_date != Some(false) && !Marks::of(node).approved && node.ready {
         return None;
     }
-    let events = events_about(snapshot, "Node", &member.node.name);
+    let events = events_about(snapshot, "Node", &node.name);
     let since_last_success = events
         .iter()
         .take_while(|event| !event.message.starts_with("finish steps update"));
@@ -77,24 +76,24 @@ fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
     })
 }
 
-fn nodes_without_machine(group: &Group, now: Time) -> Option<Finding> {
+fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
     // A Machine that shows neither a Node nor a provider ID could be any Node's.
-    let could_be_anyones = group.instances.iter().any(|instance| {
-        instance.node.is_none()
-            && (instance.state == MachineState::Running || instance.since.is_none())
-    });
-    if !group.knows(StatusField::Instances) || !group.lists_all_instances || could_be_anyones {
+    let could_be_anyones = group
+        .machines()
+        .any(|instance| instance.node.is_none() && instance.state == MachineState::Running);
+    let has_all_machines = group.machine_count() > 0
+        || [&mcm::MACHINE, &capi::MACHINE]
+            .iter()
+            .all(|kind| snapshot.coverage.vouches_for(kind));
+    if !group.knows(StatusField::Instances) || !has_all_machines || could_be_anyones {
         return None;
     }
-    let joined: HashSet<&str> = group
-        .instances
-        .iter()
-        .filter_map(|instance| Some(instance.node?.name.as_str()))
-        .collect();
     let mut details = Vec::new();
     for node in group
-        .nodes()
-        .filter(|node| !joined.contains(node.name.as_str()) && !node.is_leaving())
+        .members
+        .iter()
+        .filter(|member| member.machine.is_none() && !member.is_leaving())
+        .filter_map(Member::local_node)
     {
         // When a machine has just gone, its Node has just stopped being Ready.
         if node

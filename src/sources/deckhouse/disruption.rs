@@ -3,7 +3,7 @@
 use super::node_group::{GROUP_LABEL, Rollout};
 use super::update::{Approval, Marks};
 use super::windows;
-use crate::model::{Code, Finding, Group, Node};
+use crate::model::{Code, Finding, Group, Member, Node};
 use crate::status::is_usable;
 use crate::text::shell_word;
 use crate::time::Time;
@@ -32,9 +32,12 @@ impl Cost {
         // A master that is NotReady may still run etcd.
         if !runs_etcd(node) {
             let has_other = group
-                .nodes()
+                .members
+                .iter()
+                .filter(|member| is_usable(member, now))
+                .filter_map(Member::local_node)
                 .filter(is_other)
-                .any(|other| is_usable(other, now) && stays_up(other));
+                .any(stays_up);
             return if has_other || !node.ready || node.cordoned && Marks::of(node).drained {
                 Self::None
             } else {

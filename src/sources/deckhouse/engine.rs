@@ -58,5 +58,5 @@ fn sign_of_machines(group: &Group) -> Option<&'static str> {
     {
         return Some("the stored status has failures");
     }
-    (!group.members.is_empty()).then_some("it has Nodes")
+    (group.node_count() > 0).then_some("it has Nodes")
 }

@@ -10,10 +10,13 @@ use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
 use super::{capi, diagnose, engine, instances, mcm, synced};
 use crate::apis::kubernetes::nodes_by_label;
+use crate::model::NodeListing;
+use crate::model::SpecProgress;
 use crate::model::{
     Code, ConditionType, Finding, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot,
     StatusField, StatusObject, Storage, count, saturate,
 };
+use crate::model::{MachineListing, RolloutProgress};
 use crate::text::counted;
 use crate::time::Time;
 
@@ -84,27 +87,23 @@ fn build<'a>(
         handshake: synced::handshake(spec, now),
         last_other_write: spec.last_stock_write,
     });
-    group.is_being_deleted = spec.is_being_deleted;
-    group.has_unobserved_spec = synced::may_be_unobserved(spec)
-        || owned
-            .deployments
-            .iter()
-            .any(|deployment| deployment.has_unobserved_spec);
-    group.has_outdated_machines = owned
-        .deployments
-        .iter()
-        .any(|deployment| deployment.has_outdated_machines);
-    group.may_be_empty = match spec.node_type {
-        NodeType::CloudEphemeral => spec.min_per_zone == 0,
-        _ => spec.static_instances == Some(0),
+    let deployments = || owned.deployments.iter();
+    let has_unobserved_spec = synced::may_be_unobserved(spec)
+        || deployments().any(|deployment| deployment.has_unobserved_spec);
+    group.spec = SpecProgress::new(spec.is_being_deleted, has_unobserved_spec);
+    if deployments().any(|deployment| deployment.has_outdated_machines) {
+        group.rollout = RolloutProgress::MachinesOutdated;
+    }
+    group.machine_listing = if deployments().any(|deployment| deployment.is_frozen) {
+        MachineListing::WithFrozenFailureList
+    } else {
+        MachineListing::WithFailureList
     };
-    group.failures_outlive_machines = true;
-    group.is_frozen = owned
-        .deployments
-        .iter()
-        .any(|deployment| deployment.is_frozen);
     if let Some(seconds) = spec.drain_timeout_seconds {
-        group.drain_timeout = group.drain_timeout.max(TimeDelta::seconds(seconds.into()));
+        group.time_limits.deletion = group
+            .time_limits
+            .deletion
+            .max(TimeDelta::seconds(seconds.into()));
     }
     group.node_labels = spec
         .node_labels
@@ -115,16 +114,14 @@ fn build<'a>(
         (GROUP_LABEL.into(), spec.name.as_str()),
         (format!("node-role.kubernetes.io/{}", spec.name).into(), ""),
     ]);
-    group.lists_all_instances = !owned.machines.is_empty()
-        || [&mcm::MACHINE, &capi::MACHINE]
-            .iter()
-            .all(|kind| snapshot.coverage.vouches_for(kind));
     let is_scaled_to_zero = !owned.deployments.is_empty()
         && owned
             .deployments
             .iter()
             .all(|deployment| deployment.replicas == 0);
-    group.is_known_empty = is_scaled_to_zero && owned.machines.is_empty() && owned.nodes.is_empty();
+    if is_scaled_to_zero && owned.machines.is_empty() && owned.nodes.is_empty() {
+        group.node_listing = NodeListing::Confirmed;
+    }
     add_members(&mut group, snapshot, spec, &owned.nodes);
     let zones = instances::add(snapshot, &mut group, &owned.deployments, &owned.machines);
     match spec.node_type {
@@ -139,6 +136,10 @@ fn build<'a>(
             group.required = Requirement::new(0, "this type has no minimum")
         }
     }
+    group.required.forbids_empty = match spec.node_type {
+        NodeType::CloudEphemeral => spec.min_per_zone > 0,
+        _ => spec.static_instances != Some(0),
+    };
     let has_machine_objects = !owned.deployments.is_empty() || !owned.machines.is_empty();
     engine::mark_switched_off(&mut group, &snapshot.coverage, spec, has_machine_objects);
     for deployment in &owned.deployments {
@@ -194,9 +195,8 @@ fn add_members<'a>(
             update.stage = Some("UpdateFailedNoConfigChecksum");
         }
         group.members.push(Member {
-            node,
-            up_to_date: wanted.map(|wanted| checksum == Some(wanted)),
             update,
+            ..Member::of_node(node, wanted.map(|wanted| checksum == Some(wanted)))
         });
     }
 }
@@ -341,7 +341,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
         };
         group.mark_gap(fields, snapshot.coverage.missing_reason(kind, sign));
     }
-    if group.is_known_empty {
+    if let NodeListing::Confirmed = group.node_listing {
         return;
     }
     for (kinds, sign) in [

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::evidence::Reasons;
 use super::machine::{GroupMachine, MachineDeployment};
 use crate::failure::Failure;
-use crate::model::{Group, Machine, MachineState, Member, Snapshot};
+use crate::model::{Group, Machine, MachineState, Member, Node, Snapshot};
 
 /// Returns the zone of each MachineDeployment that shows one.
 pub fn add<'a>(
@@ -14,7 +14,7 @@ pub fn add<'a>(
     deployments: &[&'a MachineDeployment],
     machines: &[&'a GroupMachine],
 ) -> HashMap<&'a str, &'a str> {
-    let members = MemberIndex::new(&group.members);
+    let nodes = NodeIndex::new(group);
     let mut zones: HashMap<&str, &str> = HashMap::new();
     let mut listed_failures: Vec<Failure> = Vec::new();
     for deployment in deployments {
@@ -35,7 +35,7 @@ pub fn add<'a>(
             .iter()
             .filter(|machine| machine.deployment_name() == deployment.name);
         let seen: HashSet<&str> = own
-            .filter_map(|machine| members.of(machine)?.node.zone())
+            .filter_map(|machine| nodes.find(machine)?.1.zone())
             .collect();
         if seen.len() == 1 {
             zones.extend(
@@ -51,14 +51,13 @@ pub fn add<'a>(
         .collect();
 
     for machine in machines {
-        let member = members.of(machine);
+        let (position, node) = nodes.find(machine).unzip();
         let state = match machine.deleting_since {
             Some(_) => MachineState::Deleting,
-            None if member.is_some() || machine.is_running => MachineState::Running,
+            None if node.is_some() || machine.is_running => MachineState::Running,
             None => MachineState::Creating,
         };
-        let has_ready_node =
-            state == MachineState::Running && member.is_some_and(|member| member.node.ready);
+        let has_ready_node = state == MachineState::Running && node.is_some_and(|node| node.ready);
         let mut error = machine.failure.as_deref();
         if error.is_none() && !has_ready_node {
             error = machine.last_failed_operation.as_deref();
@@ -69,7 +68,7 @@ pub fn add<'a>(
         let zone = zones
             .get(machine.deployment_name())
             .copied()
-            .or(member.and_then(|member| member.node.zone()));
+            .or(node.and_then(Node::zone));
         if let Some(failure) = machine.failure.as_deref() {
             group.failures.push(Failure {
                 zone: zone.map(String::from),
@@ -82,8 +81,7 @@ pub fn add<'a>(
             state,
             since: machine.deleting_since.or(machine.created),
             error: error.cloned().map(Box::new),
-            node: member.map(|member| member.node),
-            up_to_date: member.and_then(|member| member.up_to_date),
+
             zone,
             deletion_stage: machine.deletion_stage,
             ..Machine::default()
@@ -91,8 +89,15 @@ pub fn add<'a>(
         if state != MachineState::Running {
             add_reasons(snapshot, machine, &mut instance);
         }
-        group.instances.push(instance);
+        // If two Machines claim one Node, the Node still counts once.
+        match position.map(|position| &mut group.members[position]) {
+            Some(member) if member.machine.is_none() => member.machine = Some(Box::new(instance)),
+            _ => group.members.push(Member::of_machine(instance, None, None)),
+        }
     }
+    group
+        .members
+        .sort_by(|one, other| one.name().cmp(other.name()));
     group.failures.append(&mut listed_failures);
     zones
 }
@@ -112,30 +117,32 @@ fn add_reasons<'a>(snapshot: &'a Snapshot, machine: &'a GroupMachine, instance: 
     instance.reasons.extend(&machine.reasons);
 }
 
-struct MemberIndex<'a> {
-    by_name: HashMap<&'a str, Member<'a>>,
-    by_provider_id: HashMap<&'a str, Member<'a>>,
+/// Finds a Machine's Node, and that Node's position among the group's members.
+struct NodeIndex<'a> {
+    by_name: HashMap<&'a str, (usize, &'a Node)>,
+    by_provider_id: HashMap<&'a str, (usize, &'a Node)>,
 }
 
-impl<'a> MemberIndex<'a> {
-    fn new(members: &[Member<'a>]) -> Self {
-        Self {
-            by_name: members
-                .iter()
-                .map(|&member| (member.node.name.as_str(), member))
-                .collect(),
-            by_provider_id: members
-                .iter()
-                .map(|&member| (member.node.provider_id.as_str(), member))
-                .collect(),
+impl<'a> NodeIndex<'a> {
+    fn new(group: &Group<'a>) -> Self {
+        let mut index = Self {
+            by_name: HashMap::new(),
+            by_provider_id: HashMap::new(),
+        };
+        for (position, node) in group.nodes().enumerate() {
+            index.by_name.insert(&node.name, (position, node));
+            index
+                .by_provider_id
+                .insert(&node.provider_id, (position, node));
         }
+        index
     }
 
-    fn of(&self, machine: &GroupMachine) -> Option<Member<'a>> {
+    fn find(&self, machine: &GroupMachine) -> Option<(usize, &'a Node)> {
         let named = self.by_name.get(machine.node_name.as_str()).copied();
-        // Static nodes may all share the provider ID `static://`, so a name that agrees with it comes first.
+        // Static nodes may all share the provider ID `static://`, so a Node that matches by name and ID comes first.
         if machine.provider_id.is_empty()
-            || named.is_some_and(|member| member.node.provider_id == machine.provider_id)
+            || named.is_some_and(|(_, node)| node.provider_id == machine.provider_id)
         {
             return named;
         }

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::disruption::{self, Cost};
 use super::node_group::NodeGroup;
 use super::update::Marks;
-use crate::model::{Code, ConditionType, Finding, Node, Snapshot};
+use crate::model::{Code, ConditionType, Finding, Member, Node, Snapshot};
 use crate::status::{Report, is_in_grace};
 use crate::text::{counted, shell_word, some_names};
 use crate::time::{self, Time};
@@ -23,7 +23,10 @@ struct Progress<'a> {
 
 pub fn findings(snapshot: &Snapshot, report: &Report, spec: &NodeGroup, now: Time) -> Vec<Finding> {
     let mut progress = Progress {
-        slots: slots(&spec.rollout.max_concurrent, report.group.members.len()),
+        slots: slots(
+            &spec.rollout.max_concurrent,
+            report.group.node_count() as usize,
+        ),
         ..Progress::default()
     };
     for node in report.group.nodes() {
@@ -112,10 +115,15 @@ fn held_approval(
         counted(progress.waiting.len(), "node")
     );
     let waiting = [format!("waiting: {}", names(&progress.waiting))];
-    let is_in_the_way = |node: &&Node| {
-        !node.ready && !is_in_grace(node, now) && !node.is_leaving() && !Marks::of(node).approved
-    };
-    let sick: Vec<&Node> = group.nodes().filter(is_in_the_way).collect();
+    let is_in_the_way = |node: &&Node| !node.is_leaving() && !Marks::of(node).approved;
+    let not_ready = group
+        .members
+        .iter()
+        .filter(|member| member.is_not_ready() && !is_in_grace(member, now));
+    let sick: Vec<&Node> = not_ready
+        .filter_map(Member::local_node)
+        .filter(is_in_the_way)
+        .collect();
     if let Some(first) = sick.first() {
         let finding = blocked(format!(
             "{queue} until every node is Ready; not Ready: {}",
@@ -191,9 +199,11 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
     let last_approval = stored
         .condition(&ConditionType::WaitingForDisruptiveApproval)
         .and_then(|condition| condition.since());
-    let finished = group.members.len() - progress.approved.len() - progress.waiting.len();
+    let finished = (group.node_count() as usize) - progress.approved.len() - progress.waiting.len();
     let rounds = i32::try_from(finished / progress.slots + 1).unwrap_or(i32::MAX);
-    let allowed = NODE_TIMEOUT.max(group.drain_timeout).checked_mul(rounds);
+    let allowed = NODE_TIMEOUT
+        .max(group.time_limits.deletion)
+        .checked_mul(rounds);
     let age = time::age(started, now);
     if allowed.is_some_and(|allowed| now - last_approval.unwrap_or(started).max(started) > allowed)
     {

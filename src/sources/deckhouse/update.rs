@@ -1,7 +1,7 @@
 //! The annotations by which bashible, the agent on each node, and Deckhouse agree on an update.
 
 use crate::fields::Field::{self, Part, Prefixed};
-use crate::model::{Group, Node, Update};
+use crate::model::{Group, Node, Update, UpdatePhase};
 
 pub const PREFIX: &str = "update.node.deckhouse.io";
 pub const CHECKSUM_ANNOTATION: &str = "node.deckhouse.io/configuration-checksum";
@@ -73,14 +73,20 @@ impl Marks {
     }
 
     pub fn update(self, approval: Approval) -> Update {
+        let has_its_turn =
+            self.approved || self.disruption_approved || self.drained && !self.drained_for_user;
+        let phase = if self.draining {
+            UpdatePhase::Draining
+        } else if has_its_turn {
+            UpdatePhase::Active
+        } else if self.any {
+            UpdatePhase::Pending
+        } else {
+            UpdatePhase::None
+        };
         Update {
-            is_under_way: self.any,
-            is_active: self.approved
-                || self.disruption_approved
-                || self.draining
-                || self.drained && !self.drained_for_user,
+            phase,
             is_drained_by_person: self.drained_for_user,
-            is_draining: self.draining,
             awaits_disruption: self.awaits_disruption(),
             stage: self.stage(approval),
         }
@@ -118,6 +124,10 @@ pub fn mark_members(group: &mut Group) {
         .iter_mut()
         .filter(|member| member.update.stage.is_none())
     {
-        member.update = Marks::of(member.node).update(Approval::Automatic);
+        member.update = member
+            .local_node()
+            .map(Marks::of)
+            .unwrap_or_default()
+            .update(Approval::Automatic);
     }
 }

@@ -8,6 +8,8 @@ use super::specs::{CLUSTER, Cluster, InstanceGroup, Role};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, orphan_nodes, provider_id};
 use crate::failure::{Class, Failure, Operation};
+use crate::model::Member;
+use crate::model::NodeListing;
 use crate::model::{
     Advice, Code, Finding, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size,
     Snapshot, StatusField, count,
@@ -132,20 +134,23 @@ impl<'a> Builder<'a> {
                 .unwrap_or_default(),
             names,
         };
-        let mut instances: Vec<_> = self
+        let mut members: Vec<_> = self
             .servers_of(&built)
             .into_iter()
-            .map(|server| self.instance(&built, server))
+            .map(|server| self.member(&built, server))
             .collect();
-        instances
-            .sort_by_cached_key(|server| (server.index.is_none(), server.index, server.id.clone()));
+        members.sort_by_cached_key(|member| {
+            member
+                .as_machine_row()
+                .map(|server| (server.index.is_none(), server.index, server.id.to_string()))
+        });
         let nodes = self
             .labelled_nodes
             .get(spec.name.as_str())
             .map_or(&[][..], Vec::as_slice);
         let missing = self
             .why_servers_are_unknown(&built)
-            .or_else(|| why_servers_are_another_projects(nodes, &instances));
+            .or_else(|| why_servers_are_another_projects(nodes, &members));
 
         let outdated_spec = self.why_spec_is_outdated(&built);
 
@@ -158,7 +163,7 @@ impl<'a> Builder<'a> {
             ],
             outdated_spec,
         );
-        let requested = count(instances.len());
+        let requested = count(members.len());
         group.size = Some(Size {
             desired: Some(requested.clamp(spec.min, spec.max)),
             requested,
@@ -169,8 +174,10 @@ impl<'a> Builder<'a> {
         });
         group.role = &spec.role;
         group.node_labels.push((GROUP_LABEL.into(), &spec.name));
-        group.expects_nodes = spec.role() != Role::Bastion;
-        group.required = if group.expects_nodes {
+        if spec.role() == Role::Bastion {
+            group.node_listing = NodeListing::NeverJoin;
+        }
+        group.required = if group.expects_nodes() {
             Requirement::new(spec.min, "minSize")
         } else {
             Requirement::new(0, "bastions have no Nodes")
@@ -187,8 +194,10 @@ impl<'a> Builder<'a> {
             group.mark_unknown(ALL_BUT_LIMITS, reason);
             return built;
         }
-        group.is_known_empty = instances.is_empty();
-        group.set_instances(instances);
+        if members.is_empty() && group.expects_nodes() {
+            group.node_listing = NodeListing::Confirmed;
+        }
+        group.set_members(members);
         let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
         let orphans = nodes
             .iter()
@@ -225,7 +234,7 @@ impl<'a> Builder<'a> {
         servers
     }
 
-    fn instance(&self, built: &KopsGroup<'a>, server: &'a Server) -> Machine<'a> {
+    fn member(&self, built: &KopsGroup<'a>, server: &'a Server) -> Member<'a> {
         let node = self.nodes.get(&server.id);
         let state = match server.status.as_str() {
             _ if server.task_state == "deleting" => MachineState::Deleting,
@@ -247,7 +256,7 @@ impl<'a> Builder<'a> {
             Some(metadata) if is_sound => is_up_to_date(built, metadata),
             _ => Some(false),
         };
-        Machine {
+        let machine = Machine {
             id: provider_id(&server.id).into(),
             name: server.name.as_str().into(),
             server_id: Some(&server.id),
@@ -259,11 +268,10 @@ impl<'a> Builder<'a> {
                 None
             },
             error: error.map(Box::new),
-            node,
-            up_to_date,
             zone,
             ..Machine::default()
-        }
+        };
+        Member::of_machine(machine, node, up_to_date)
     }
 
     /// kOps stamps a server with the generations that it was made from, and those only rise.
@@ -395,8 +403,7 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
     }
     let own: HashSet<_> = built
         .group
-        .instances
-        .iter()
+        .machines()
         .filter_map(|server| server.server_id)
         .collect();
     let foreign: Vec<_> = server_group
@@ -418,12 +425,9 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
 }
 
 /// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.
-fn why_servers_are_another_projects(nodes: &[&Node], instances: &[Machine]) -> Option<String> {
+fn why_servers_are_another_projects(nodes: &[&Node], members: &[Member]) -> Option<String> {
     let ready = nodes.iter().find(|node| node.ready)?;
-    if instances
-        .iter()
-        .any(|instance| instance.node.is_some_and(|node| node.ready))
-    {
+    if members.iter().any(Member::is_ready) {
         return None;
     }
     Some(format!(

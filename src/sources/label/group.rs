@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::keys::{DECKHOUSE_LABEL, membership};
 use crate::apis::kubernetes::NODE;
+use crate::model::MachineListing;
 use crate::model::{
     Code, Finding, Group, Member, Node, Requirement, Snapshot, StatusField, Storage,
 };
@@ -26,7 +27,7 @@ pub fn groups(snapshot: &Snapshot, _now: Time) -> Vec<Group<'_>> {
         let group = groups
             .entry(membership.group)
             .or_insert_with(|| new_group(membership.group, membership.label));
-        group.members.push(Member::new(node, None));
+        group.members.push(Member::of_node(node, None));
         if !node.is_leaving() && group.required.nodes == 0 {
             group.required = Requirement::new(1, "one node of a group that has any");
         }
@@ -46,7 +47,7 @@ fn new_group<'a>(name: &'a str, label: Option<&'a str>) -> Group<'a> {
     let mut group = Group::new(name, NAME);
     group.role = label.unwrap_or_default();
     group.storage = Storage::Elsewhere(Box::default());
-    group.shows_machines = false;
+    group.machine_listing = MachineListing::Hidden;
     group
         .node_labels
         .extend(label.map(|key| (key.into(), name)));
@@ -55,9 +56,9 @@ fn new_group<'a>(name: &'a str, label: Option<&'a str>) -> Group<'a> {
 
 /// Nothing says which zones the group should fill, so only one that has nodes can be found wanting.
 pub fn zones_down(group: &Group, now: Time) -> Vec<Finding> {
-    let mut zones: BTreeMap<&str, Vec<&Node>> = BTreeMap::new();
-    for node in group.nodes().filter(|node| !node.is_leaving()) {
-        if let Some(zone) = node.zone() {
+    let mut zones: BTreeMap<&str, Vec<&Member>> = BTreeMap::new();
+    for node in group.members.iter().filter(|node| !node.is_leaving()) {
+        if let Some(zone) = node.node_zone() {
             zones.entry(zone).or_default().push(node);
         }
     }
@@ -68,14 +69,18 @@ pub fn zones_down(group: &Group, now: Time) -> Vec<Finding> {
     for (zone, nodes) in zones {
         if nodes
             .iter()
-            .all(|node| !node.ready && !is_in_grace(node, now))
+            .all(|node| node.is_not_ready() && !is_in_grace(node, now))
         {
             let message = format!(
                 "zone {zone} has no Ready node, of {}",
                 counted(nodes.len(), "node")
             );
-            let finding = Finding::warning(Code::EmptyZone, message)
-                .since(nodes.iter().filter_map(|node| node.ready_changed).max());
+            let finding = Finding::warning(Code::EmptyZone, message).since(
+                nodes
+                    .iter()
+                    .filter_map(|node| node.readiness_changed())
+                    .max(),
+            );
             findings.push(finding.remedy(
                 "The group may not survive the loss of another zone. Check this zone's machines.",
             ));

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use chrono::TimeDelta;
-
 use super::documents::{Cluster, NodeGroup};
 use super::minion::has_version;
 use crate::apis::kubernetes::{NODE, nodes_by_label};
 use crate::apis::openstack::is_uuid;
 use crate::failure::{Failure, Operation};
+use crate::model::MachineListing;
+use crate::model::Member;
+use crate::model::NodeListing;
 use crate::model::{
     Code, Finding, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot,
     StatusField,
@@ -28,8 +29,6 @@ pub const CLUSTER_ANNOTATION: &str = "cluster.x-k8s.io/cluster-name";
 pub const OWNER_ANNOTATION: &str = "cluster.x-k8s.io/owner-name";
 
 const DEFAULT_WORKERS: &str = "default-worker";
-
-const JOIN_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Driver {
@@ -97,11 +96,13 @@ impl<'a> LabelledNodes<'a> {
             .into_iter()
             .flatten()
             .filter(|node| !node.is_control_plane());
-        group.set_instances(workers.map(|node| instance_of(node, spec)).collect());
-        group.shows_machines = false;
+        group.set_members(workers.map(|node| member_of(node, spec)).collect());
+        group.machine_listing = MachineListing::Hidden;
         group.up_to_date_hint =
             Some("the group has no label kube_tag to compare its kubelets with".into());
-        group.is_known_empty = spec.node_count == Some(0);
+        if spec.node_count == Some(0) {
+            group.node_listing = NodeListing::Confirmed;
+        }
         group.node_labels = vec![(CLUSTER_API_LABEL.into(), &spec.name)];
         let helm_value = group.nodes().find_map(|node| node.labels.get(HELM_LABEL));
         group
@@ -221,7 +222,9 @@ pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
         .chain(spec.updated)
         .max();
     let is_waiting = missing > 0 && spec.status.ends_with("_IN_PROGRESS") && spec.updated.is_some();
-    if is_waiting && group.knows(StatusField::Nodes) && is_overdue(last_progress, JOIN_TIMEOUT, now)
+    if is_waiting
+        && group.knows(StatusField::Nodes)
+        && is_overdue(last_progress, group.time_limits.creation, now)
     {
         let message = format!(
             "{} still to come, and none has joined{}",
@@ -237,18 +240,21 @@ pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
     }
 }
 
-fn instance_of<'a>(node: &'a Node, spec: &NodeGroup) -> Machine<'a> {
+fn member_of<'a>(node: &'a Node, spec: &NodeGroup) -> Member<'a> {
     let wanted = &spec.labels.kube_tag;
     let is_comparable = !wanted.is_empty() && !node.kubelet_version.is_empty();
-    Machine {
+    let machine = Machine {
         id: node.provider_id.as_str().into(),
         name: node.name.as_str().into(),
         server_id: node.provider_uuid("openstack"),
         state: MachineState::Running,
-        node: Some(node),
-        up_to_date: is_comparable.then(|| has_version(node, wanted)),
         ..Machine::default()
-    }
+    };
+    Member::of_machine(
+        machine,
+        Some(node),
+        is_comparable.then(|| has_version(node, wanted)),
+    )
 }
 
 /// Lower case, with each run of other signs made one hyphen.

@@ -12,9 +12,11 @@ use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, errors, orphan_nodes};
+use crate::model::NodeListing;
+use crate::model::SpecProgress;
 use crate::model::{
-    Advice, Code, Finding, Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement,
-    Size, Snapshot, StatusField,
+    Advice, Code, Finding, Group, Machine, MachineRow, MachineState, Node, Presence, ReachedBy,
+    Requirement, Size, Snapshot, StatusField,
 };
 use crate::text::shell_word;
 use crate::time::Time;
@@ -44,7 +46,7 @@ pub struct MagnumGroup<'a> {
 }
 
 impl MagnumGroup<'_> {
-    pub(super) fn minion(&self, instance: &Machine) -> Option<&MinionFacts> {
+    pub(super) fn minion(&self, instance: MachineRow) -> Option<&MinionFacts> {
         self.minions.get(&instance.index?)
     }
 }
@@ -76,7 +78,9 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
             .map(|cluster| &cluster.status)
             .into_iter()
             .chain([&spec.status]);
-        group.is_being_deleted = statuses.any(|status| status.starts_with("DELETE_"));
+        if statuses.any(|status| status.starts_with("DELETE_")) {
+            group.spec = SpecProgress::BeingDeleted;
+        }
         let autoscaled_limits = drivers::autoscaled_limits(driver, spec, cluster);
         let mut failed_checks = Vec::new();
         if driver == Driver::Heat {
@@ -257,21 +261,26 @@ impl<'a> Builder<'a> {
 
     fn add_minions(&self, group: &mut Group<'a>, spec: &'a NodeGroup, minions: &[Minion<'a, '_>]) {
         let deletions = self.snapshot.only::<RecentDeletions>();
-        let mut instances: Vec<_> = minions
+        let mut members: Vec<_> = minions
             .iter()
-            .filter_map(|minion| minion.instance(&self.nodes))
+            .filter_map(|minion| minion.member(&self.nodes))
             .collect();
-        for instance in &mut instances {
-            let asked = id_keys(spec, instance)
+        for member in &mut members {
+            let Some(machine) = &mut member.machine else {
+                continue;
+            };
+            let asked = id_keys(spec, machine)
                 .filter_map(|key| deletions?.0.get(&key))
                 .max();
             if let Some(&asked) = asked.filter(|&&asked| self.now - asked <= DELETION_MEMORY) {
-                (instance.state, instance.since, instance.up_to_date) =
+                (machine.state, machine.since, member.up_to_date) =
                     (MachineState::Deleting, Some(asked), Some(false));
             }
         }
-        group.is_known_empty = spec.node_count == Some(0) && instances.is_empty();
-        group.set_instances(instances);
+        if spec.node_count == Some(0) && members.is_empty() {
+            group.node_listing = NodeListing::Confirmed;
+        }
+        group.set_members(members);
 
         let joined: HashSet<&str> = group.nodes().map(|node| node.name.as_str()).collect();
         let labelled = self.labelled.get(spec.name.as_str()).into_iter().flatten();

@@ -4,6 +4,7 @@ use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, Resources, S
 use super::stacks::MinionsStack;
 use crate::apis::openstack::{NodesByServer, is_uuid, provider_id};
 use crate::failure::{Failure, Operation};
+use crate::model::Member;
 use crate::model::Node;
 use crate::model::{Machine, MachineState};
 
@@ -41,7 +42,7 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 
     /// None for a minion that is gone.
-    pub fn instance(&self, nodes: &NodesByServer<'a>) -> Option<Machine<'a>> {
+    pub fn member(&self, nodes: &NodesByServer<'a>) -> Option<Member<'a>> {
         let server_id = self.server_id();
         let node = server_id
             .and_then(|id| nodes.get(id))
@@ -64,8 +65,8 @@ impl<'a, 'b> Minion<'a, 'b> {
         let name = format!("minion-{}", self.index);
         let error = (progress == "FAILED").then(|| self.failure(&name, &id));
         let is_current = node.is_some_and(|node| has_version(node, &self.group.labels.kube_tag));
-        Some(Machine {
-            up_to_date: Some(state == MachineState::Running && error.is_none() && is_current),
+        let up_to_date = state == MachineState::Running && error.is_none() && is_current;
+        let machine = Machine {
             id: id.into(),
             name: name.into(),
             server_id,
@@ -73,10 +74,10 @@ impl<'a, 'b> Minion<'a, 'b> {
             state,
             since: self.resource.time,
             error: error.map(Box::new),
-            node,
             zone: node.and_then(|node| node.zone()),
             ..Machine::default()
-        })
+        };
+        Some(Member::of_machine(machine, node, Some(up_to_date)))
     }
 
     pub fn facts(&self) -> MinionFacts {

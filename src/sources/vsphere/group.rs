@@ -11,6 +11,9 @@ use super::managed::{MANAGED_NODE, ManagedNode, SizeLimits};
 use super::marks;
 use super::members::{Lookup, VmMember, VmMembers};
 use crate::apis::kubernetes::NODE;
+use crate::model::Member;
+use crate::model::NodeListing;
+use crate::model::SpecProgress;
 use crate::model::{
     Code, Finding, Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement, Size,
     Snapshot, StatusField, StatusMap, count,
@@ -167,10 +170,11 @@ fn build<'a>(
             .map(|_| saved.map_or(Lifecycle::NotCreated, SavedGroup::lifecycle)),
     };
     // Nodes that name the group and are not its members show that the list has this group's Nodes.
-    built.group.is_known_empty =
-        !nodes.is_empty() || built.lifecycle.is_some() && built.members.former.is_empty();
+    if !nodes.is_empty() || built.lifecycle.is_some() && built.members.former.is_empty() {
+        built.group.node_listing = NodeListing::Confirmed;
+    }
     add_size(&mut built, config, spec);
-    built.group.set_instances(instances(&built));
+    built.group.set_members(rows(&built));
     built.group.failures.extend(
         built
             .requests
@@ -178,10 +182,9 @@ fn build<'a>(
             .filter_map(|request| request.failure()),
     );
     built.group.lifecycle = built.lifecycle.map(Into::into);
-    built.group.is_being_deleted = matches!(
-        built.lifecycle,
-        Some(Lifecycle::Deleting | Lifecycle::Deleted)
-    );
+    if let Some(Lifecycle::Deleting | Lifecycle::Deleted) = built.lifecycle {
+        built.group.spec = SpecProgress::BeingDeleted;
+    }
     built.group.up_to_date_hint =
         Some("the input does not show what size a node should be; add the autoscaler's config file and the ManagedNodes".into());
     mark_missing_inputs(&mut built, snapshot);
@@ -266,8 +269,8 @@ fn stored_failures(snapshot: &Snapshot, name: &str) -> Option<&'static str> {
         .and(Some("the stored status has failures"))
 }
 
-fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Machine<'a>> {
-    let mut instances = Vec::new();
+fn rows<'a>(built: &VsphereGroup<'a>) -> Vec<Member<'a>> {
+    let mut rows = Vec::new();
     for member in &built.members.current {
         let node = member.node;
         let state = match node.deleting_since {
@@ -280,7 +283,7 @@ fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Machine<'a>> {
             }
             None => MachineState::Running,
         };
-        instances.push(Machine {
+        let machine = Machine {
             id: member.vm_uuid().map_or(node.name.as_str().into(), |uuid| {
                 format!("vsphere://{uuid}").into()
             }),
@@ -289,24 +292,29 @@ fn instances<'a>(built: &VsphereGroup<'a>) -> Vec<Machine<'a>> {
             index: Some(member.index),
             state,
             since: node.deleting_since,
-            node: Some(node),
-            up_to_date: is_up_to_date(member, built.machine),
+
             zone: node.zone(),
             details: details(member),
             ..Machine::default()
-        });
+        };
+        rows.push(Member::of_machine(
+            machine,
+            Some(node),
+            is_up_to_date(member, built.machine),
+        ));
     }
     for &index in &built.members.pending {
         let id = pending_id(&built.group.name, index);
-        instances.push(Machine {
+        let machine = Machine {
             name: id.clone().into(),
             id: id.into(),
             index: Some(index),
             ..Machine::default()
-        });
+        };
+        rows.push(Member::of_machine(machine, None, None));
     }
-    instances.sort_by_key(|instance| instance.index);
-    instances
+    rows.sort_by_key(|row| row.machine.as_ref().and_then(|machine| machine.index));
+    rows
 }
 
 fn details(member: &VmMember) -> Vec<(&'static str, Value)> {

@@ -44,7 +44,7 @@ impl Planner<'_> {
                 Microversion::SOFT_POLICIES
             ));
         }
-        if !kops.group.instances.is_empty() {
+        if kops.group.machine_count() > 0 {
             plan.warnings.push(format!(
                 "the servers that exist will stay outside server group {name}: Nova cannot add them"
             ));

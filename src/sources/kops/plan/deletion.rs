@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Planner;
 use crate::apis::openstack;
-use crate::model::Machine;
+use crate::model::MachineRow;
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{assign_lines, call, command};
 use crate::plan::working::WorkingMachines;
@@ -21,7 +21,7 @@ impl<'a> Planner<'a> {
         &self,
         plan: &mut Plan,
         kops: &'a KopsGroup<'a>,
-        servers: &[&'a Machine<'a>],
+        servers: &[MachineRow<'a>],
         surplus: usize,
     ) -> Planned<()> {
         if let Some(unnamed) = servers.iter().find(|server| server.index.is_none()) {
@@ -69,8 +69,8 @@ impl<'a> Planner<'a> {
     }
 
     /// Only kOps can create the servers that these deletions wait for, so a script leaves them to do.
-    fn defer(&self, plan: &mut Plan, servers: &[&Machine], minimum: usize) -> Planned<()> {
-        for server in servers {
+    fn defer(&self, plan: &mut Plan, servers: &[MachineRow], minimum: usize) -> Planned<()> {
+        for &server in servers {
             plan.removes.push(Removal {
                 is_deferred: true,
                 ..self.removal(server)
@@ -93,7 +93,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn removal(&self, server: &Machine) -> Removal {
+    fn removal(&self, server: MachineRow) -> Removal {
         let document = server
             .server_id
             .and_then(|id| self.snapshot.get::<Server>(id));
@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
         removal
     }
 
-    fn deletion(&self, server: &Machine, when: &str) -> Planned<Step> {
+    fn deletion(&self, server: MachineRow, when: &str) -> Planned<Step> {
         let version = self.version.to_string();
         let id = plain_name(server.server_id.unwrap_or_default())?;
         let request = openstack::request(
@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `minimum` is how many of the servers that stay must work.
-    fn departure(&self, kops: &KopsGroup, server: &Machine<'a>, minimum: usize) -> Departure<'a> {
+    fn departure(&self, kops: &KopsGroup, server: MachineRow<'a>, minimum: usize) -> Departure<'a> {
         let (name, id) = (&server.name, server.server_id.unwrap_or_default());
         // A server's id is never reused.
         let description = format!("Nova still has server {name}");
@@ -155,7 +155,7 @@ impl<'a> Planner<'a> {
         Departure {
             removal: self.removal(server),
             member_id: id.into(),
-            host: kops.group.expects_nodes.then_some(host),
+            host: kops.group.expects_nodes().then_some(host),
             checks,
             preparation: Vec::new(),
             is_gone: call("server_is_gone", [id]),

@@ -14,7 +14,7 @@ use super::group::{KopsGroup, NAME};
 use super::nova::{self, SERVER_GROUP, Server, ServerGroup};
 use super::specs::Role;
 use crate::apis::openstack::NodesByServer;
-use crate::model::{Machine, MachineState};
+use crate::model::{MachineRow, MachineState};
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
 use crate::plan::select::Candidate;
@@ -117,10 +117,9 @@ impl<'a> Planner<'a> {
                 kops.spec.name
             ));
         }
-        let servers: Vec<&Machine> = kops
+        let servers: Vec<MachineRow> = kops
             .group
-            .instances
-            .iter()
+            .machines()
             .filter(|instance| instance.state != MachineState::Deleting)
             .collect();
         if self.cluster.replace(kops.cluster_name) != Some(kops.cluster_name) {
@@ -152,7 +151,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `servers` is sorted by index.
-    fn check_consistency(&self, kops: &KopsGroup, servers: &[&Machine]) -> Planned<()> {
+    fn check_consistency(&self, kops: &KopsGroup, servers: &[MachineRow]) -> Planned<()> {
         for [one, next] in servers.array_windows() {
             if let Some(index) = one.index.filter(|_| one.index == next.index) {
                 return Err(format!(
@@ -166,7 +165,7 @@ impl<'a> Planner<'a> {
             .snapshot
             .all::<Node>()
             .find(|node| node.ready && node.provider_uuid("openstack").is_some());
-        let has_joining_server = !servers.is_empty() && kops.group.expects_nodes;
+        let has_joining_server = !servers.is_empty() && kops.group.expects_nodes();
         match foreign {
             Some(node) if self.cluster_witnesses.is_empty() && has_joining_server => Err(format!(
                 "the input contradicts itself: it has Ready Nodes, such as {}, but none of them runs on one of its \
@@ -181,7 +180,7 @@ impl<'a> Planner<'a> {
         &self,
         plan: &mut Plan,
         kops: &'a KopsGroup<'a>,
-        servers: &[&'a Machine<'a>],
+        servers: &[MachineRow<'a>],
         prune: bool,
     ) -> Planned<()> {
         let (min, max) = (kops.spec.min, kops.spec.max);
@@ -224,8 +223,7 @@ impl<'a> Planner<'a> {
         // The lowest indices are the last to go.
         let mut servers: Vec<&str> = kops
             .group
-            .instances
-            .iter()
+            .machines()
             .filter_map(|server| server.server_id)
             .collect();
         servers.truncate(MAX_WITNESSES);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{resize, same_size};
 use crate::apis::openstack::is_uuid;
-use crate::model::{Machine, Node};
+use crate::model::{MachineRow, Node};
 use crate::plan::cluster::{self, Witnesses, id_of};
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::call;
@@ -63,7 +63,7 @@ pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned
     .remove(plan, departures, vec![resize])
 }
 
-fn departure<'a>(instance: &Machine, node: &'a Node) -> Departure<'a> {
+fn departure<'a>(instance: MachineRow, node: &'a Node) -> Departure<'a> {
     Departure {
         removal: Removal::of(instance, Reason::Named),
         member_id: id_of(node).into(),
@@ -105,7 +105,7 @@ fn check_removal(magnum: &MagnumGroup, task: &Task, size: i64) -> Planned<()> {
 /// The mark on a Machine counts only within its MachineSet, and after the Machines that are already leaving.
 fn sign_of_replacement(magnum: &MagnumGroup, task: &Task, size: i64) -> Option<String> {
     let group = &magnum.group;
-    let nodes = group.members.len();
+    let nodes = group.node_count() as usize;
     if nodes as i64 != size {
         return Some(format!("it has {nodes} Nodes but a node_count of {size}"));
     }

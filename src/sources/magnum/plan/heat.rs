@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{resize, same_size};
 use crate::apis::kubernetes::NODE;
-use crate::model::{Machine, MachineState, Node, Snapshot};
+use crate::model::{MachineRow, MachineState, Node, Snapshot};
 use crate::plan::cluster::{self, Witnesses};
 use crate::plan::procedure::{Departure, Host, Procedure};
 use crate::plan::shell::{call, command};
@@ -22,7 +22,7 @@ pub fn add_resize(
     task: &Task,
 ) -> Planned<()> {
     let (size, wanted) = (plan.size.from, plan.size.to);
-    let mut minions: Vec<&Machine> = magnum.group.instances.iter().collect();
+    let mut minions: Vec<MachineRow> = magnum.group.machines().collect();
     minions.retain(|minion| minion.state != MachineState::Deleting);
     check_stack(magnum, minions.len(), plan)?;
     let (leaving, reason) = match &task.targets[..] {
@@ -37,7 +37,7 @@ pub fn add_resize(
         .preceded_by(&format!("{}\nlist_minions", find_stack(magnum)?));
     let members = minions
         .iter()
-        .map(|minion| (member_id(magnum, minion), &*minion.name));
+        .map(|&minion| (member_id(magnum, minion), &*minion.machine.name));
     cluster::require_members(plan, same_minions.clone(), members);
     let witnesses = cluster_witnesses(snapshot, magnum);
     let procedure = Procedure {
@@ -46,11 +46,11 @@ pub fn add_resize(
     };
     let departures = leaving
         .iter()
-        .map(|minion| departure(magnum, minion, reason, &witnesses));
+        .map(|&minion| departure(magnum, minion, reason, &witnesses));
     let references: Vec<String> = task
         .targets
         .iter()
-        .map(|minion| reference(magnum, minion))
+        .map(|&minion| reference(magnum, minion))
         .collect();
     let resize = resize(magnum, plan, &references)?;
     procedure.remove(plan, departures.collect(), vec![resize])
@@ -87,16 +87,16 @@ fn check_stack(magnum: &MagnumGroup, minions: usize, plan: &Plan) -> Planned<()>
 fn highest<'a, 'b>(
     snapshot: &Snapshot,
     magnum: &MagnumGroup,
-    minions: &'a [&'a Machine<'b>],
+    minions: &'a [MachineRow<'b>],
     size: i64,
     wanted: i64,
-) -> Planned<&'a [&'a Machine<'b>]> {
+) -> Planned<&'a [MachineRow<'b>]> {
     let highest = minions.get(wanted as usize..).unwrap_or_default();
     let knows_nodes = snapshot.coverage.is_listed(&NODE);
     let mut running = Vec::new();
     for minion in highest {
         let may_be_built = magnum
-            .minion(minion)
+            .minion(*minion)
             .is_some_and(|facts| facts.may_be_built);
         let may_have_joined = minion.server_id.is_some() && !knows_nodes;
         if minion.state != MachineState::Creating || may_be_built || may_have_joined {
@@ -119,7 +119,7 @@ fn highest<'a, 'b>(
 
 /// The free indices below the highest minion. One that Heat has yet to list may take such an index, and push
 /// another minion out.
-fn open_gaps(magnum: &MagnumGroup, minions: &[&Machine]) -> i64 {
+fn open_gaps(magnum: &MagnumGroup, minions: &[MachineRow]) -> i64 {
     let end = minions
         .last()
         .and_then(|last| last.index)
@@ -131,7 +131,7 @@ fn open_gaps(magnum: &MagnumGroup, minions: &[&Machine]) -> i64 {
 
 /// Heat matches an entry against minions' names and then, exactly, against `refs_map`. One that matches
 /// nothing costs the highest minion instead, so the UUID is sent only where Heat is sure to know it.
-fn reference(magnum: &MagnumGroup, instance: &Machine) -> String {
+fn reference(magnum: &MagnumGroup, instance: MachineRow) -> String {
     let index = instance.index.unwrap_or_default().to_string();
     let Some(server) = instance.server_id else {
         return index;
@@ -171,16 +171,16 @@ fn nothing_replaced(magnum: &MagnumGroup) -> Planned<Check> {
 }
 
 /// A minion that Heat has replaced keeps its index, but has another stack.
-fn member_id<'a>(magnum: &'a MagnumGroup, minion: &'a Machine) -> &'a str {
+fn member_id<'a>(magnum: &'a MagnumGroup, minion: MachineRow<'a>) -> &'a str {
     let stack = magnum.minion(minion).map(|facts| facts.stack_id.as_str());
     stack
         .filter(|stack| !stack.is_empty())
-        .unwrap_or(&minion.name)
+        .unwrap_or(&minion.machine.name)
 }
 
 fn departure<'a>(
     magnum: &MagnumGroup,
-    minion: &Machine<'a>,
+    minion: MachineRow<'a>,
     reason: Reason,
     witnesses: &Witnesses,
 ) -> Departure<'a> {
@@ -206,7 +206,7 @@ fn departure<'a>(
     }
 }
 
-fn same_minion(magnum: &MagnumGroup, minion: &Machine, reason: Reason) -> Check {
+fn same_minion(magnum: &MagnumGroup, minion: MachineRow, reason: Reason) -> Check {
     let index = minion.index.unwrap_or_default().to_string();
     let stack = magnum.minion(minion).map_or("", |facts| &facts.stack_id);
     let mut commands = call("expect_minion", [&index, stack]);
@@ -225,7 +225,7 @@ fn same_minion(magnum: &MagnumGroup, minion: &Machine, reason: Reason) -> Check 
 
 fn not_running(
     magnum: &MagnumGroup,
-    minion: &Machine,
+    minion: MachineRow,
     reason: Reason,
     witnesses: &Witnesses,
 ) -> Check {
@@ -250,16 +250,15 @@ fn not_running(
 
 /// Only a Node of the group's own servers shows that a cluster is this group's. A group that has never had
 /// one must do with any Node of the snapshot.
-fn cluster_witnesses<'a>(snapshot: &'a Snapshot, magnum: &MagnumGroup<'a>) -> Witnesses<'a> {
-    let minions = &magnum.group.instances;
+fn cluster_witnesses<'a>(snapshot: &'a Snapshot, magnum: &'a MagnumGroup<'a>) -> Witnesses<'a> {
+    let minions = magnum.group.machines();
     let running = minions
-        .iter()
+        .clone()
         .filter(|minion| minion.state == MachineState::Running);
     let own = Witnesses::new(magnum.group.nodes())
         .or_servers(running.filter_map(|minion| minion.server_id));
     if !own.ids().is_empty() {
         return own;
     }
-    Witnesses::new(snapshot.all::<Node>())
-        .or_servers(minions.iter().filter_map(|minion| minion.server_id))
+    Witnesses::new(snapshot.all::<Node>()).or_servers(minions.filter_map(|minion| minion.server_id))
 }

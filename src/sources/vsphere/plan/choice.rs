@@ -1,7 +1,7 @@
 //! Which members a shrink or a deletion takes.
 
 use super::Draft;
-use crate::model::Machine;
+use crate::model::MachineRow;
 use crate::plan::{Planned, Reason};
 use crate::sources::vsphere::files::NodeType;
 use crate::sources::vsphere::members::VmMember;
@@ -27,7 +27,7 @@ impl Draft<'_, '_> {
             ranked.push((member, self.instance_of(member)?));
         }
         // A machine that does not work must not cost one that does.
-        ranked.sort_by_key(|(_, instance)| self.working.fitness(instance));
+        ranked.sort_by_key(|&(_, instance)| self.working.fitness(instance));
         let mut leaving = Vec::new();
         for (member, instance) in ranked {
             if (leaving.len() as i64) < surplus && self.working.can_spare(instance) {
@@ -59,7 +59,7 @@ impl Draft<'_, '_> {
         self.resize(wanted, Reason::Shrink)
     }
 
-    pub(super) fn delete_named(&mut self, instance: &Machine) -> Planned<()> {
+    pub(super) fn delete_named(&mut self, instance: MachineRow) -> Planned<()> {
         let index = instance.index.unwrap_or_default();
         let Some(member) = self.vsphere.members.member(index) else {
             self.cancel_pending(index);

@@ -25,7 +25,7 @@ use super::managed::SizeLimits;
 use super::marks::vm_uuid_of;
 use super::members::VmMember;
 use crate::apis::kubernetes::NODE;
-use crate::model::Machine;
+use crate::model::MachineRow;
 use crate::model::{Node, Snapshot};
 use crate::plan::cluster::{self, MAX_WITNESSES, Witnesses};
 use crate::plan::shell::{assign_lines, call};
@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
             Change::Reconcile => draft.reconcile(task)?,
             Change::DeleteGroup => draft.delete_group()?,
             Change::Delete(_) => {
-                for instance in &task.targets {
+                for &instance in &task.targets {
                     draft.delete_named(instance)?;
                 }
             }
@@ -183,11 +183,16 @@ impl<'a> Draft<'a, '_> {
         Ok(())
     }
 
-    fn instance_of(&self, member: &VmMember) -> Planned<&'a Machine<'a>> {
-        let instances = &self.vsphere.group.instances;
-        match instances.binary_search_by_key(&Some(member.index), |instance| instance.index) {
-            Ok(position) => Ok(&instances[position]),
-            Err(_) => Err(format!(
+    fn instance_of(&self, member: &VmMember) -> Planned<MachineRow<'a>> {
+        let rows = &self.vsphere.group.members;
+        let position =
+            rows.binary_search_by_key(&Some(member.index), |row| row.machine.as_ref()?.index);
+        match position
+            .ok()
+            .and_then(|position| rows[position].as_machine_row())
+        {
+            Some(row) => Ok(row),
+            None => Err(format!(
                 "{} is not among the group's machines",
                 member.node.name
             )),

@@ -7,28 +7,24 @@ use crate::apis::kubernetes::describe_command;
 use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::quotable;
-use crate::model::{Node, Problem, Reason, StandIn};
+use crate::model::{Problem, Readiness, Reason, RemoteNode, TimeLimits};
 use crate::time::Time;
 
-/// How long a Machine may take to get a Ready Node.
-pub const CREATION_TIMEOUT: TimeDelta = TimeDelta::minutes(20);
+/// Cluster API itself calls a deletion stale after 15 minutes.
+pub const TIME_LIMITS: TimeLimits = TimeLimits {
+    deletion: TimeDelta::minutes(15),
+    ..TimeLimits::DEFAULT
+};
 
 pub fn is_recent(since: Option<Time>, now: Time) -> bool {
-    since.is_some_and(|since| now - since < CREATION_TIMEOUT)
+    since.is_some_and(|since| now - since < TIME_LIMITS.creation)
 }
 
 pub enum NodeState {
     NotYet,
-    Present(Box<Node>),
+    Present(Box<RemoteNode>),
     /// The Machine keeps its `nodeRef` all the same.
     Gone(Reason),
-}
-
-enum Readiness {
-    Ready,
-    NotReady,
-    Gone,
-    Unknown,
 }
 
 pub fn node_of(
@@ -41,32 +37,32 @@ pub fn node_of(
     }
     let is_new = !machine.new_conditions().is_empty();
     let condition = machine.condition(if is_new { "NodeReady" } else { "NodeHealthy" });
+    if let Some(condition) = condition
+        && !condition.is_true()
+        && matches!(&*condition.reason, "NodeDeleted" | "NodeNotFound")
+    {
+        return Ok(NodeState::Gone(condition.quote()?));
+    }
     let readiness = condition.map_or(Readiness::Unknown, readiness_by);
-    let mut node = Node {
+    let mut node = RemoteNode {
         name: machine.status.node_ref.name.clone(),
-        labels: zone
-            .map(|zone| (Node::ZONE_LABEL, zone))
-            .into_iter()
-            .collect(),
-        provider_id: machine.spec.provider_id.clone(),
-        ready: true,
+        zone: zone.map(String::from),
+        created: None,
+        readiness,
+        readiness_changed: None,
+        readiness_reason: String::new(),
+        problems: Vec::new(),
         kubelet_version: machine.status.node_info.kubelet_version.clone(),
-        stand_in: Some(Box::new(StandIn {
-            is_readiness_known: !matches!(readiness, Readiness::Unknown),
-            command: describe_command(
-                &format!("machine.{API_GROUP}"),
-                &machine.metadata.namespace,
-                name,
-            ),
-        })),
-        ..Node::default()
+        describe_command: describe_command(
+            &format!("machine.{API_GROUP}"),
+            &machine.metadata.namespace,
+            name,
+        ),
     };
     match (readiness, condition) {
-        (Readiness::Gone, Some(condition)) => return Ok(NodeState::Gone(condition.quote()?)),
         (Readiness::NotReady, Some(condition)) => {
-            node.ready = false;
-            node.ready_changed = condition.changed()?;
-            node.not_ready_reason =
+            node.readiness_changed = condition.changed()?;
+            node.readiness_reason =
                 quotable(condition.explanation().trim_start_matches("* Node.Ready: "));
             // A young Machine's kubelet that says so itself has just registered, and waits for its network.
             let is_said_by_kubelet =
@@ -75,21 +71,21 @@ pub fn node_of(
                 .metadata
                 .creation_timestamp
                 .time()
-                .zip(node.ready_changed);
+                .zip(node.readiness_changed);
             if is_said_by_kubelet
-                && times.is_some_and(|(created, changed)| changed - created < CREATION_TIMEOUT)
+                && times.is_some_and(|(created, changed)| changed - created < TIME_LIMITS.creation)
             {
-                node.created = node.ready_changed;
+                node.created = node.readiness_changed;
             }
         }
         (Readiness::Ready, Some(condition)) => {
-            node.ready_changed = if is_new { condition.changed()? } else { None };
+            node.readiness_changed = if is_new { condition.changed()? } else { None };
             node.problems = machine
                 .condition("NodeHealthy")
                 .map_or(Ok(Vec::new()), pressures)?;
         }
         (Readiness::Unknown, Some(condition)) => {
-            node.not_ready_reason = quotable(condition.explanation())
+            node.readiness_reason = quotable(condition.explanation())
         }
         (_, None) => {}
     }
@@ -105,7 +101,6 @@ fn readiness_by(condition: &Condition) -> Readiness {
             Readiness::NotReady
         }
         "NodeConditionsFailed" => Readiness::Ready,
-        "NodeDeleted" | "NodeNotFound" => Readiness::Gone,
         _ => Readiness::Unknown,
     }
 }

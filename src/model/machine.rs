@@ -1,0 +1,61 @@
+//! What a Node runs on: a Machine object, a Magnum minion, a Nova server or a VM.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::failure::Failure;
+use crate::time::Time;
+
+#[derive(Default)]
+pub struct Machine<'a> {
+    pub id: Cow<'a, str>,
+    /// The name that the machine's failures carry.
+    pub name: Cow<'a, str>,
+    pub server_id: Option<&'a str>,
+    pub index: Option<u32>,
+    pub state: MachineState,
+    /// When the machine's creation or deletion began.
+    pub since: Option<Time>,
+    pub error: Option<Box<Failure>>,
+    pub zone: Option<&'a str>,
+    /// Fields that only this source's machines have. `explain -o json` prints them beside the common fields.
+    pub details: Vec<(&'static str, Value)>,
+    /// What the machine, or an object that belongs to it, reports about why it is waiting.
+    pub reasons: Vec<&'a Reason>,
+    /// The kind and name of each object whose Events are about this machine.
+    pub objects: Vec<(&'a str, &'a str)>,
+    /// Namespace of `objects`, used to match their Events. None matches any namespace.
+    pub namespace: Option<&'a str>,
+    pub deletion_stage: Option<DeletionStage>,
+    /// A command that shows what the provider reports about the machine.
+    pub command: Option<String>,
+}
+
+/// A controller's explanation of a condition that is not True.
+#[derive(Debug)]
+pub struct Reason {
+    pub text: String,
+    /// False if the controller is only waiting for something, as it does in every normal start.
+    pub is_failure: bool,
+    pub since: Option<Time>,
+}
+
+/// What a machine's deletion is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum DeletionStage {
+    Hook,
+    Drain,
+    Volumes,
+    Provider,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::Display)]
+pub enum MachineState {
+    #[default]
+    Creating,
+    Running,
+    Stopped,
+    Deleting,
+}
