@@ -13,6 +13,7 @@ mod cli;
 mod collect;
 mod console;
 mod decode;
+mod enrichers;
 mod explain;
 mod failure;
 mod fields;
@@ -21,7 +22,9 @@ mod input;
 mod live;
 mod model;
 mod output;
+mod pipeline;
 mod plan;
+mod platforms;
 mod sources;
 mod status;
 mod text;
@@ -32,5 +35,5 @@ pub use cli::run;
 #[cfg(fuzzing)]
 pub use {
     input::{Loader, transcript},
-    sources::catalog_with_evidence,
+    pipeline::catalog::with_evidence as catalog_with_evidence,
 };

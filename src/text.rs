@@ -20,6 +20,14 @@ pub fn some_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
+/// Joins alternatives, as in `a, b or c`.
+pub fn either(words: &[&str]) -> String {
+    match words {
+        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
 /// `1 node`, `2 nodes`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

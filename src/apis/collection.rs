@@ -35,6 +35,15 @@ pub struct ListQuery {
     pub kind: Option<String>,
 }
 
+impl ListQuery {
+    pub fn by_field(selector: &str) -> Self {
+        Self {
+            field_selector: selector.into(),
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ClientError {
     pub cause: ReadFailure,

@@ -9,10 +9,8 @@ use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
 use crate::collect::{CollectArgs, Grouping};
 use crate::hook::{self, Mode, Operator};
 use crate::output::jsonpath::JsonPathQuery;
+use crate::pipeline::plan::Planners;
 use crate::plan::StaticSpec;
-use crate::sources::kops::plan::Microversion;
-use crate::sources::magnum::plan::Discovery;
-use crate::sources::vsphere::{MachineSize, SizeLimits};
 use crate::time::{self, Time};
 
 const EXAMPLES: &str = "\
@@ -191,12 +189,6 @@ pub struct PlanArgs {
     /// Plan only the named groups, within these limits too; repeat for more
     #[arg(long, value_name = "MIN:MAX:NAME")]
     pub nodes: Vec<StaticSpec>,
-    /// Plan only the Magnum groups with these roles: magnum:role=R1[,R2]
-    #[arg(long = "node-group-auto-discovery", value_name = "SPEC")]
-    pub discovery: Vec<Discovery>,
-    /// Nova's microversion [default: 2.64 if the input is in its spelling, else 2.47]
-    #[arg(long, value_name = "VERSION")]
-    pub compute_api_version: Option<Microversion>,
     /// Have the script log in to OpenStack with this cloud-config file
     #[arg(long, value_name = "FILE")]
     pub cloud_config: Option<PathBuf>,
@@ -204,7 +196,7 @@ pub struct PlanArgs {
     #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_plan_format)]
     pub output: PlanFormat,
     #[command(flatten)]
-    pub managed_node: ManagedNodeArgs,
+    pub planners: Planners,
 }
 
 #[derive(Args)]
@@ -214,46 +206,6 @@ pub struct LoginArgs {
     /// Passed to openstack
     #[arg(last = true)]
     pub arguments: Vec<OsString>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "The vSphere autoscaler's own flags, if you set them there")]
-pub struct ManagedNodeArgs {
-    /// The least number of CPUs of a ManagedNode
-    #[arg(long, value_name = "N", default_value_t = SizeLimits::DEFAULT.min.vcpus)]
-    min_managednode_cpus: u32,
-    /// The largest number of CPUs of a ManagedNode
-    #[arg(long, value_name = "N", default_value_t = SizeLimits::DEFAULT.max.vcpus)]
-    max_managednode_cpus: u32,
-    /// The least memory of a ManagedNode
-    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.min.memsize)]
-    min_managednode_memory: u32,
-    /// The largest memory of a ManagedNode
-    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.max.memsize)]
-    max_managednode_memory: u32,
-    /// The least disk of a ManagedNode
-    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.min.disksize)]
-    min_managednode_disksize: u32,
-    /// The largest disk of a ManagedNode
-    #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.max.disksize)]
-    max_managednode_disksize: u32,
-}
-
-impl ManagedNodeArgs {
-    pub fn limits(&self) -> SizeLimits {
-        SizeLimits {
-            min: MachineSize {
-                vcpus: self.min_managednode_cpus,
-                memsize: self.min_managednode_memory,
-                disksize: self.min_managednode_disksize,
-            },
-            max: MachineSize {
-                vcpus: self.max_managednode_cpus,
-                memsize: self.max_managednode_memory,
-                disksize: self.max_managednode_disksize,
-            },
-        }
-    }
 }
 
 #[derive(Clone)]

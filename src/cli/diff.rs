@@ -7,16 +7,17 @@ use super::live_args::{DiffArgs, ReportFormat};
 use super::load::recorded_time;
 use super::look;
 use super::outcome::Outcome;
+use crate::console;
 use crate::input::Loader;
 use crate::live::changes::Timeline;
 use crate::model::Snapshot;
 use crate::output::{changes, markdown, pretty};
+use crate::pipeline::catalog;
 use crate::text::printable;
 use crate::time;
-use crate::{console, sources};
 
 pub fn run(args: &DiffArgs) -> Result<Outcome> {
-    let catalog = sources::catalog_with_evidence(args.grouping.label.as_deref());
+    let catalog = catalog::with_evidence(args.grouping.label.as_deref());
     let read = |path| -> Result<Snapshot> {
         let mut loader = Loader::new(&catalog);
         loader.read_file(path)?;

@@ -12,18 +12,19 @@ use super::load::{load, time_of};
 use super::look::{self, Look};
 use super::outcome::Outcome;
 use crate::collect::{self, Target};
+use crate::console;
 use crate::explain::{ClusterExplanation, explain};
 use crate::input::Catalog;
 use crate::model::{Severity, Snapshot};
 use crate::output::{markdown, pretty, terminal};
-use crate::{console, sources};
+use crate::pipeline::{self, catalog};
 
 /// A cluster's name, and its snapshot or why there is none.
 type Named = (String, Result<Snapshot>);
 
 /// `prefers_live` is for the kubectl plugin, which reads stdin only if told to.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
-    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label.as_deref());
+    let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
     let asks_for_live = args.live || args.all_contexts || args.cluster.names_a_cluster();
     ensure!(
         !asks_for_live || args.input.files.is_empty(),
@@ -150,7 +151,7 @@ fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
     let (now, time_source) = time_of(&args.input, snapshot);
     let reports = look::reports(snapshot, now)?;
     let mut explanation = explain(
-        sources::subject(snapshot, &reports, now, time_source),
+        pipeline::subject(snapshot, &reports, now, time_source),
         &args.groups,
     )?;
     explanation.address_commands(snapshot, &args.cluster.access());

@@ -8,6 +8,7 @@ use crate::collect::{self, CollectArgs, Target};
 use crate::explain::{Explanation, TimeSource, explain};
 use crate::input::{self, Catalog, Loader};
 use crate::model::Snapshot;
+use crate::pipeline;
 use crate::sources;
 use crate::status::Report;
 use crate::time::Time;
@@ -47,9 +48,9 @@ impl Look {
 }
 
 pub fn reports(snapshot: &Snapshot, now: Time) -> Result<Vec<Report<'_>>> {
-    let groups = sources::groups(sources::SOURCES, snapshot, now);
+    let groups = pipeline::groups(sources::SOURCES, snapshot, now);
     input::check_group_count(groups.len())?;
-    Ok(sources::diagnosed_reports(snapshot, groups, now))
+    Ok(pipeline::diagnosed_reports(snapshot, groups, now))
 }
 
 /// For a command that follows groups over time, to which a group that is not there yet is no error.
@@ -70,7 +71,7 @@ pub fn explain_present<'a>(
         reports
     };
     explain(
-        sources::subject(snapshot, reports, now, TimeSource::Collected),
+        pipeline::subject(snapshot, reports, now, TimeSource::Collected),
         &present,
     )
 }

@@ -22,6 +22,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::collect::{self, CollectArgs};
+use crate::pipeline::catalog;
 use crate::{console, sources};
 use args::{Cli, Command};
 use load::clock;
@@ -87,7 +88,7 @@ fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     let now = clock();
     let collection = collect::gather(
         args,
-        &sources::catalog_with_evidence(args.grouping.label.as_deref()),
+        &catalog::with_evidence(args.grouping.label.as_deref()),
         args.one_target(&[])?,
     );
     console::progress("");
@@ -95,7 +96,9 @@ fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     collect::warn_of_unknown_kinds(&collection);
     console::print(&collect::to_json(&collection, Some(now)))?;
     Ok(Outcome::clean_if(collection.unknown.iter().all(
-        |(kind, error)| kind.is_evidence() || error.is_forbidden() && sources::is_read_only(kind),
+        |(kind, error)| {
+            kind.is_evidence() || error.is_forbidden() && sources::is_of_read_only_source(kind)
+        },
     )))
 }
 

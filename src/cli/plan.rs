@@ -11,9 +11,10 @@ use super::args::{LoginArgs, PlanArgs, PlanFormat};
 use super::load::{load, time_of};
 use super::outcome::Outcome;
 use crate::collect::LoggedIn;
+use crate::console;
 use crate::output::{pretty, shell};
+use crate::pipeline::plan;
 use crate::plan::{Change, PlanRequest};
-use crate::{console, sources};
 
 pub fn run(args: PlanArgs) -> Result<Outcome> {
     let login = args
@@ -21,7 +22,7 @@ pub fn run(args: PlanArgs) -> Result<Outcome> {
         .as_deref()
         .map(login_command)
         .transpose()?;
-    let snapshot = &load(&args.input, &sources::plan::catalog())?;
+    let snapshot = &load(&args.input, &plan::catalog(&args.planners))?;
     snapshot.check_one_cluster()?;
     let (now, _) = time_of(&args.input, snapshot);
     let change = match (args.size, args.by) {
@@ -36,14 +37,13 @@ pub fn run(args: PlanArgs) -> Result<Outcome> {
         change,
         prune: args.prune,
         specs: args.nodes,
-        has_discovery: !args.discovery.is_empty(),
+        has_discovery: args
+            .planners
+            .0
+            .iter()
+            .any(|(_, planner)| planner.selects_groups()),
     };
-    let options = sources::plan::Options {
-        discovery: args.discovery,
-        compute_api_version: args.compute_api_version,
-        managed_node_limits: args.managed_node.limits(),
-    };
-    let result = sources::plan::plan(snapshot, &request, &options, now);
+    let result = plan::plan(snapshot, &request, &args.planners, now);
     for refusal in &result.refusals {
         console::warn(&format!("refused: {refusal}"));
     }

@@ -18,6 +18,7 @@ use crate::hook::{self, Hook, Mode};
 use crate::model::{OWN_NAME, Snapshot};
 use crate::output::metrics::{self, MetricOperation};
 use crate::output::{lines, pretty};
+use crate::pipeline::{self, catalog};
 use crate::sources::{self, Source};
 use crate::status::metrics::{Sample, last_run, samples};
 use crate::status::operations::{self, Settings, Write};
@@ -97,7 +98,10 @@ fn run_cli(args: &StatusArgs) -> Result<Outcome> {
     };
     let snapshot = &load(
         &args.input,
-        &sources::catalog(&own_sources, args.grouping.label.as_deref()),
+        &match args.output {
+            StatusFormat::Prometheus => catalog::with_evidence(args.grouping.label.as_deref()),
+            _ => catalog::for_status(&own_sources, args.grouping.label.as_deref()),
+        },
     )?;
     snapshot.check_one_cluster()?;
     let effects = compute(snapshot, args, &own_sources, None)?;
@@ -114,7 +118,7 @@ fn run_cli(args: &StatusArgs) -> Result<Outcome> {
 
 fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     let hook = Hook::from_env(&args.hook, namespace(args))?;
-    let catalog = sources::catalog(&sources::with_hook(), None);
+    let catalog = catalog::for_status(&sources::with_hook(), None);
     let snapshot = &finish(hook.read(&catalog, context)?)?;
     let effects = compute(snapshot, args, &[hook.source], Some(hook.source))?;
     hook::write_outputs(
@@ -132,18 +136,18 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
 fn compute(
     snapshot: &Snapshot,
     args: &StatusArgs,
-    own_sources: &[&'static Source],
-    hook: Option<&'static Source>,
+    own_sources: &[&'static dyn Source],
+    hook: Option<&'static dyn Source>,
 ) -> Result<Effects> {
     let (now, _) = time_of(&args.input, snapshot);
-    let groups = sources::groups(own_sources, snapshot, now);
+    let groups = pipeline::groups(own_sources, snapshot, now);
     input::check_group_count(groups.len())?;
     let mut retired = Vec::new();
     let mut all_samples = Vec::new();
     for source in own_sources {
-        retired.extend(sources::retired_status_maps(snapshot, source, &groups));
+        retired.extend(pipeline::retired_status_maps(snapshot, *source, &groups));
     }
-    let mut reports: Vec<Report> = sources::diagnosed_reports(snapshot, groups, now);
+    let mut reports: Vec<Report> = pipeline::diagnosed_reports(snapshot, groups, now);
     // By hand, the patches are a preview of what a takeover would change.
     let is_writing = args.mode == Mode::Write && !snapshot.bindings.is_empty();
     let other_writer = |report: &Report| other_writer::recent(report, now).filter(|_| is_writing);
@@ -152,10 +156,11 @@ fn compute(
         all_samples.extend(
             own_sources
                 .iter()
-                .flat_map(|source| (source.samples)(snapshot)),
+                .filter_map(|source| source.hook())
+                .flat_map(|hook| (hook.samples)(snapshot)),
         );
     }
-    let of_cluster = sources::cluster_findings(own_sources, snapshot, &reports, now);
+    let of_cluster = pipeline::cluster_findings(own_sources, snapshot, &reports, now);
     for (report, findings) in reports.iter().zip(explain::findings_by_report(
         snapshot,
         &reports,
@@ -171,13 +176,13 @@ fn compute(
             ));
         }
     }
-    all_samples.extend(hook.map(|source| last_run(source.name, now)));
+    all_samples.extend(hook.map(|source| last_run(source.name(), now)));
 
-    let input_errors = sources::input_errors(own_sources, snapshot);
+    let input_errors = pipeline::input_errors(own_sources, snapshot);
     for error in &input_errors {
         console::warn(&error.gap.reason);
     }
-    for assumption in sources::assumptions(snapshot, &reports) {
+    for assumption in pipeline::assumptions(snapshot, &reports) {
         console::warn(&assumption.message);
     }
     if reports.is_empty() && hook.is_none() {
@@ -197,7 +202,7 @@ fn compute(
         retired.clear();
     }
     reports.retain(|report| {
-        sources::by_name(report.group.source).is_some_and(|source| source.hook.is_some())
+        sources::by_name(report.group.source).is_some_and(|source| source.hook().is_some())
             && other_writer(report).is_none()
     });
     let settings = Settings {

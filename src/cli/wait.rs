@@ -19,6 +19,7 @@ use crate::input::Catalog;
 use crate::live::gate::{self, Verdict};
 use crate::model::{Gap, Severity};
 use crate::output::{markdown, pretty, terminal};
+use crate::pipeline::{self, catalog};
 use crate::status::Report;
 use crate::time;
 use crate::{console, sources};
@@ -52,7 +53,7 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     let start = Instant::now();
     let mut waiter = Waiter {
         args: &args,
-        catalog: sources::catalog_with_evidence(args.cluster.grouping.label.as_deref()),
+        catalog: catalog::with_evidence(args.cluster.grouping.label.as_deref()),
         passes: 0,
         has_known: false,
         progress: String::new(),
@@ -92,7 +93,7 @@ fn keep_looking(args: Arc<WaitArgs>) -> Receiver<Result<Look>> {
                 return;
             }
         };
-        let catalog = sources::catalog_with_evidence(args.cluster.grouping.label.as_deref());
+        let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
         loop {
             let start = Instant::now();
             if sender.send(cluster.look(&catalog)).is_err() {
@@ -108,7 +109,7 @@ impl Waiter<'_> {
     fn judge(&mut self, look: &Look) -> Result<Option<Ending>> {
         let snapshot = look.snapshot(&self.catalog)?;
         let reports = look::reports(&snapshot, look.time)?;
-        let hidden = sources::input_errors(sources::SOURCES, &snapshot)
+        let hidden = pipeline::input_errors(sources::SOURCES, &snapshot)
             .into_iter()
             .next();
         let explanation = look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;

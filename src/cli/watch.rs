@@ -13,10 +13,11 @@ use super::live_args::{WatchArgs, WatchFormat};
 use super::look::{self, Look};
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
+use crate::console;
 use crate::input::Catalog;
 use crate::live::changes::{Change, Timeline};
 use crate::output::{changes, lines, terminal};
-use crate::{console, sources};
+use crate::pipeline::catalog;
 
 const CHANGES_SHOWN: usize = 6;
 
@@ -34,7 +35,7 @@ pub fn run(args: &WatchArgs) -> Result<Outcome> {
         fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
     }
     console::hide_progress();
-    let catalog = sources::catalog_with_evidence(args.cluster.grouping.label.as_deref());
+    let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
     let mut watcher = Watcher {
         args,
         catalog,

@@ -167,13 +167,14 @@ impl<'a> Api<'a> {
         let api_version = resource.api_version(endpoint.version);
         let not_a_list =
             || ClientError::new(format!("the reply is not the JSON of the {}", kind.plural));
-        let fields = &self
+        let interests = &self
             .catalog
             .by_binding(kind.binding)
             .ok_or_else(not_a_list)?
-            .fields;
+            .interests;
         let line_of = |text: &[u8]| {
-            let mut object = fields
+            let mut object = interests
+                .fields
                 .prune_text(text)
                 .ok()
                 .filter(Value::is_object)
@@ -200,7 +201,7 @@ impl<'a> Api<'a> {
             let mut lines = Vec::new();
             for item in page.items.unwrap_or_default() {
                 let line = line_of(item.get().as_bytes())?;
-                if !is_foreign_event(kind, &line) {
+                if !is_foreign_event(kind, interests, &line) {
                     lines.push(line);
                 }
             }

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use crate::pipeline::SourceOptions;
+use crate::sources::Collector;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "The live cluster")]
 pub struct CollectArgs {
@@ -14,29 +17,21 @@ pub struct CollectArgs {
     /// The kubeconfig to use
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
-    /// Also gather this Magnum cluster's node groups
-    #[arg(long, value_name = "NAME_OR_UUID", group = "openstack")]
-    pub magnum_cluster: Option<String>,
-    /// Also gather this kOps cluster's instance groups and servers
-    #[arg(long, value_name = "NAME", group = "openstack")]
-    pub kops_cluster: Option<String>,
-    /// Log in to OpenStack with this cloud-config file, instead of the OS_* variables
-    #[arg(long, value_name = "FILE", requires = "openstack")]
-    pub cloud_config: Option<PathBuf>,
-    /// Take the Cluster and InstanceGroups from this JSON or YAML file, instead of running kops
-    #[arg(long, value_name = "FILE", requires = "kops_cluster")]
-    pub kops_spec: Option<PathBuf>,
-    /// Add the vSphere autoscaler's config or state file, less its secrets; repeat for both
-    #[arg(long = "vsphere-file", value_name = "FILE")]
-    pub vsphere_files: Vec<PathBuf>,
-    /// Also ask govc for the power state and addresses of the vSphere groups' VMs
-    #[arg(long)]
-    pub vcenter: bool,
     #[command(flatten)]
     pub grouping: Grouping,
     /// Passed to kubectl
     #[arg(last = true, value_name = "KUBECTL_FLAGS")]
     pub kubectl_flags: Vec<OsString>,
+    /// Log in to OpenStack with this cloud-config file, instead of the OS_* variables
+    #[arg(
+        long,
+        value_name = "FILE",
+        requires = "openstack",
+        help_heading = "OpenStack"
+    )]
+    pub cloud_config: Option<PathBuf>,
+    #[command(flatten)]
+    collectors: SourceOptions<dyn Collector>,
 }
 
 #[derive(clap::Args)]
@@ -65,14 +60,14 @@ pub struct Target<'a> {
 }
 
 impl CollectArgs {
-    pub fn uses_openstack(&self) -> bool {
-        self.magnum_cluster.is_some() || self.kops_cluster.is_some()
+    /// Returns the collectors whose options the user has given.
+    pub fn collectors(&self) -> Vec<&dyn Collector> {
+        let all = self.collectors.0.iter().map(|(_, collector)| &**collector);
+        all.filter(|collector| collector.is_requested()).collect()
     }
 
     pub fn names_a_cluster(&self) -> bool {
-        let has_other_source =
-            self.uses_openstack() || self.vcenter || !self.vsphere_files.is_empty();
-        !self.contexts.is_empty() || self.kubeconfig.is_some() || has_other_source
+        !self.contexts.is_empty() || self.kubeconfig.is_some() || !self.collectors().is_empty()
     }
 
     pub fn one_target<'a>(&'a self, groups: &'a [String]) -> Result<Target<'a>> {

@@ -12,18 +12,20 @@ use crate::apis::collection::{ClientError, Collection, ListQuery};
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::console;
 use crate::model::Kind;
+use crate::pipeline::catalog;
 use crate::sources::{SOURCES, Source};
 
 /// Lists the kinds whose objects are groups, and returns the sources that the cluster may have.
-pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Source> {
+pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static dyn Source> {
     console::progress("Collecting node groups…");
     let (mut present, mut unused) = (Vec::new(), Vec::new());
     thread::scope(|scope| {
         let mut lists = Vec::new();
         for &source in SOURCES {
             if let Some(kind) = source
+                .inputs()
                 .group_kind
-                .filter(|kind| source.cluster_kinds.contains(kind))
+                .filter(|kind| source.inputs().cluster_kinds.contains(kind))
             {
                 let groups = scope.spawn(move || api.list_if_served(kind, &ListQuery::default()));
                 let lacks_root = scope.spawn(move || lacks_root_objects(api, source));
@@ -36,34 +38,35 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static Sou
                 .unwrap_or_else(|_| Err(ClientError::new("the listing broke off")));
             let is_present = match &outcome {
                 Ok(objects) => objects.is_some(),
-                Err(error) => source.hook.is_some() || !error.is_forbidden(),
+                Err(error) => source.hook().is_some() || !error.is_forbidden(),
             };
             if is_present {
                 present.push(source);
             }
             let groups = outcome.map(Option::unwrap_or_default);
             if groups.as_ref().is_ok_and(Vec::is_empty) && lacks_root.join().unwrap_or(false) {
-                unused.push(source.name);
+                unused.push(source.name());
             }
             collection.add_lines(kind, groups);
         }
     });
     // Every Deckhouse serves Cluster API's kinds, and each kind that we ask for costs a start of kubectl.
-    if present.iter().any(|source| has_groups(collection, source)) {
-        present.retain(|source| !unused.contains(&source.name));
+    if present.iter().any(|&source| has_groups(collection, source)) {
+        present.retain(|source| !unused.contains(&source.name()));
     }
     present
 }
 
-fn has_groups(collection: &Collection, source: &Source) -> bool {
+fn has_groups(collection: &Collection, source: &dyn Source) -> bool {
     source
+        .inputs()
         .group_kind
         .and_then(|kind| collection.lists.get(kind))
         .is_some_and(|groups| !groups.is_empty())
 }
 
-fn lacks_root_objects(api: &Api, source: &Source) -> bool {
-    let Some(kind) = source.root_kind else {
+fn lacks_root_objects(api: &Api, source: &dyn Source) -> bool {
+    let Some(kind) = source.inputs().shortcuts.root_kind else {
         return false;
     };
     api.list(kind, &ListQuery::default())
@@ -78,17 +81,18 @@ pub fn gather_status_maps(api: &Api, collection: &mut Collection) {
 pub fn gather_members(
     api: &Api,
     collection: &mut Collection,
-    present: &[&Source],
+    present: &[&dyn Source],
     selection: &Selection,
 ) {
     console::progress("Collecting Nodes and Machines…");
     let mut kinds = vec![&NODE];
-    for source in present.iter().filter(|source| selection.includes(source)) {
+    for source in present.iter().filter(|&&source| selection.includes(source)) {
         kinds.extend(
             source
+                .inputs()
                 .cluster_kinds
                 .iter()
-                .filter(|&&kind| Some(kind) != source.group_kind),
+                .filter(|&&kind| Some(kind) != source.inputs().group_kind),
         );
     }
     kinds.extend(kinds_without_group_kind());
@@ -132,9 +136,9 @@ pub fn gather_node_owners(api: &Api, collection: &mut Collection) {
 
 /// Returns the kinds of the systems that have no object for a group. Any cluster may have those.
 fn kinds_without_group_kind() -> Vec<&'static Kind> {
-    let systems = SOURCES.iter().filter(|source| source.group_kind.is_none());
+    let systems = catalog::all_inputs().filter(|inputs| inputs.group_kind.is_none());
     systems
-        .flat_map(|source| source.cluster_kinds)
+        .flat_map(|inputs| inputs.cluster_kinds)
         .copied()
         .collect()
 }

@@ -23,11 +23,11 @@ pub use client::ThisMachine;
 pub use login::{CLOUD_CONFIG_VARIABLE, LoggedIn};
 
 use crate::apis::collection::{ClientError, Collection, Destination};
-use crate::apis::kubernetes::{NODE, STATUS_MAP};
+use crate::apis::kubernetes::NODE;
 use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
 use crate::model::{Gap, Node, ReadFailure, Record, Snapshot};
-use crate::sources::{kops, magnum, vsphere};
+use crate::pipeline;
 use crate::time::{self, Time};
 use api::Api;
 use kubectl::Kubectl;
@@ -63,15 +63,19 @@ pub fn all_contexts(args: &CollectArgs) -> Result<Vec<String>> {
 pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<Collection> {
     let host = LoggedIn::new(args.cloud_config.as_deref())?;
     let mut collection = Collection::default();
-    for path in &args.vsphere_files {
-        vsphere::collect::add_file(&ThisMachine, &mut collection, path)?;
+    let collectors = args.collectors();
+    for collector in &collectors {
+        collector.read_files(&host, &mut collection)?;
     }
     let api = match Kubectl::new(&args.all_kubectl_flags(target.context))
         .and_then(|kubectl| Api::connect(kubectl, catalog))
     {
         Ok(api) => Some(api),
-        // OpenStack still has much to tell about a cluster whose API server is down.
-        Err(error) if args.uses_openstack() => {
+        Err(error)
+            if collectors
+                .iter()
+                .any(|collector| collector.is_useful_without_cluster()) =>
+        {
             collection.mark_unknown(&NODE, error);
             None
         }
@@ -83,31 +87,29 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
         present = kubernetes::gather_groups(api, &mut collection);
         let has_own_status = present
             .iter()
-            .any(|source| source.hook.is_some() && !source.watches(&STATUS_MAP));
-        if args.uses_openstack() || !args.vsphere_files.is_empty() || !has_own_status {
+            .any(|source| source.hook().is_some() && !pipeline::stores_status_maps(*source));
+        if !collectors.is_empty() || !has_own_status {
             kubernetes::gather_status_maps(api, &mut collection);
         }
     }
-    if let Some(cluster) = &args.magnum_cluster {
-        magnum::collect::gather(&host, &mut collection, cluster);
-    }
-    if let Some(cluster) = &args.kops_cluster {
-        kops::collect::gather(&host, &mut collection, cluster, args.kops_spec.as_deref());
+    for collector in &collectors {
+        collector.gather_groups(&host, &mut collection);
     }
     if let Some(api) = &api {
         let selection = Selection::new(&mut collection, &present, target.groups);
         kubernetes::gather_members(api, &mut collection, &present, &selection);
-        // A snapshot that we cannot read ourselves is still printed, for the reader to say what is wrong with it.
-        if let Ok(snapshot) = to_snapshot(&collection, catalog) {
+    }
+    // A snapshot that we cannot read ourselves is still printed, so that the reader can say what is wrong with it.
+    if let Ok(snapshot) = to_snapshot(&collection, catalog) {
+        if let Some(api) = &api {
             if snapshot.all::<Node>().any(|node| !node.owners.is_empty()) {
                 kubernetes::gather_node_owners(api, &mut collection);
             }
             evidence::gather(api, &mut collection, &snapshot);
         }
-    }
-    if args.vcenter {
-        let snapshot = to_snapshot(&collection, catalog)?;
-        vsphere::collect::gather_vms(&ThisMachine, &mut collection, &snapshot);
+        for collector in &collectors {
+            collector.gather_details(&host, &mut collection, &snapshot);
+        }
     }
     if collection.lists.is_empty() {
         let first = collection

@@ -14,12 +14,12 @@ pub struct Selection {
 
 impl Selection {
     /// Narrows only if one source has all the groups. The snapshot then says so, since it vouches for no others.
-    pub fn new(collection: &mut Collection, present: &[&Source], groups: &[String]) -> Self {
-        for source in present
-            .iter()
-            .filter(|source| !groups.is_empty() && !source.group_labels.is_empty())
-        {
+    pub fn new(collection: &mut Collection, present: &[&dyn Source], groups: &[String]) -> Self {
+        for source in present.iter().filter(|source| {
+            !groups.is_empty() && !source.inputs().shortcuts.group_labels.is_empty()
+        }) {
             let Some(lines) = source
+                .inputs()
                 .group_kind
                 .and_then(|kind| collection.lists.get_mut(kind))
             else {
@@ -35,7 +35,7 @@ impl Selection {
                 lines.retain(|line| name_of(line).is_some_and(|name| groups.contains(&name)));
                 collection.selected_groups = groups.to_vec();
                 return Self {
-                    labels: source.group_labels,
+                    labels: source.inputs().shortcuts.group_labels,
                     names: groups.join(","),
                 };
             }
@@ -44,8 +44,8 @@ impl Selection {
     }
 
     /// Whether the source can have any of the groups.
-    pub fn includes(&self, source: &Source) -> bool {
-        self.names.is_empty() || !source.group_labels.is_empty()
+    pub fn includes(&self, source: &dyn Source) -> bool {
+        self.names.is_empty() || !source.inputs().shortcuts.group_labels.is_empty()
     }
 
     /// Empty for all.

@@ -9,7 +9,7 @@ pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
     let of_people = cordoned.iter().filter(|member| {
         member
             .local_node()
-            .is_some_and(|node| node.held_by.is_none())
+            .is_some_and(|node| node.cordon_owner().is_none())
     });
     if let Some(member) = of_people.min_by_key(|member| !member.update.is_drained_by_person) {
         let name = member.name();
@@ -26,7 +26,7 @@ pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
             .remedy(remedy)
             .change(format!("kubectl uncordon {}", shell_word(name)));
     }
-    match cordoned.iter().find_map(|member| Some((member.local_node()?, member.local_node()?.held_by?))) {
+    match cordoned.iter().find_map(|member| Some((member.local_node()?, member.local_node()?.cordon_owner()?))) {
         Some((node, controller)) => finding
             .remedy(format!("{} is cordoned by {controller}. Leave the cordon; if it lasts, read that controller's log.", node.name))
             .command(node.describe_command()),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use chrono::TimeDelta;
 
 use super::events::events_about;
+use crate::model::EventMeaning;
 use crate::model::{
     ClusterEvent, Code, Finding, Group, LabelRequirement, Pod, Snapshot, Unschedulable,
 };
@@ -39,7 +40,9 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
     let event = waiting.iter().find_map(|(pod, _)| {
         events_about(snapshot, "Pod", &pod.name)
             .into_iter()
-            .find(|event| event.namespace == pod.namespace)
+            .find(|event| {
+                event.meaning == EventMeaning::ScaleUpRefused && event.namespace == pod.namespace
+            })
     });
     let (obstacle, remedy) = obstacle(report, event.map_or("", |event| &event.message))?;
 
@@ -69,7 +72,10 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
 /// cluster-autoscaler's newest refusal for each pod that still waits, with the pod's terms if the input has them.
 fn refusals(snapshot: &Snapshot, now: Time) -> Vec<(&ClusterEvent, &[Vec<LabelRequirement>])> {
     let mut newest: BTreeMap<(&str, &str), &ClusterEvent> = BTreeMap::new();
-    for event in snapshot.with_prefix::<ClusterEvent>("Pod/") {
+    for event in snapshot
+        .with_prefix::<ClusterEvent>("Pod/")
+        .filter(|event| event.meaning == EventMeaning::ScaleUpRefused)
+    {
         let known = newest
             .entry((&event.namespace, &event.name))
             .or_insert(event);

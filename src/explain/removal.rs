@@ -3,9 +3,10 @@
 use super::events::events_about;
 use super::scaling::{describe, in_state};
 use crate::model::{
-    Code, DeletionStage, DisruptionBudget, Finding, Group, MachineRow, MachineState, Member, Node,
-    Pod, Snapshot, StatusField,
+    Code, DeletionStage, DisruptionBudget, Finding, Group, MachineRow, MachineState, Member, Pod,
+    Snapshot, StatusField,
 };
+use crate::model::{EventMeaning, MarkMeaning, Sign};
 use crate::model::{MemberNode, UpdatePhase};
 use crate::text::{counted, shell_word};
 use crate::time::{Time, is_overdue, lasting};
@@ -42,7 +43,7 @@ fn blocked_drain(
     // Karpenter taints a Node, and does not cordon it.
     let is_draining = member.update.phase == UpdatePhase::Draining
         || member.is_leaving()
-        || node.cordoned && node.held_by.is_some();
+        || node.cordoned && node.cordon_owner().is_some();
     if !(is_draining
         || node.cordoned && (member.update.is_active() || member.update.is_drained_by_person))
     {
@@ -50,9 +51,7 @@ fn blocked_drain(
     }
     let event = events_about(snapshot, "Node", &node.name)
         .into_iter()
-        .find(|event| {
-            ["DrainFailed", "ScaleDownFailed", "FailedDraining"].contains(&event.reason.as_str())
-        });
+        .find(|event| event.meaning == EventMeaning::DrainFailed);
     let deleting_since = member
         .machine
         .as_ref()
@@ -79,7 +78,7 @@ fn blocked_drain(
             first_budget.get_or_insert(budget);
         } else if pod.opts_out_of_disruption
             && !pod.is_terminating
-            && (node.is_disrupted_by_karpenter() || node.deleting_since.is_some())
+            && (node.has_mark(MarkMeaning::Disruption) || node.deleting_since.is_some())
         {
             details.push(format!(
                 "pod {}/{} has the annotation {}",
@@ -144,12 +143,13 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         .collect();
     let mut overdue_node = None;
     if group.knows(StatusField::Nodes) {
-        for taint in Node::KARPENTER_TAINTS
-            .into_iter()
-            .chain([Node::TO_BE_DELETED_TAINT])
-        {
-            for node in group.nodes().filter(|node| node.has_taint(taint)) {
-                details.push(format!("{}: has the taint {taint}", node.name));
+        for node in group.nodes() {
+            for mark in &node.marks {
+                if let (MarkMeaning::Removal | MarkMeaning::Disruption, Sign::Taint(taint)) =
+                    (mark.meaning, &mark.sign)
+                {
+                    details.push(format!("{}: has the taint {taint}", node.name));
+                }
             }
         }
         for member in &group.members {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Hook, METRICS_BINDING, Mode, Operator, Watch};
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::{MANAGED_BY_LABEL, OWN_NAME, Scope, StatusMap};
-use crate::sources;
+use crate::pipeline::{self, catalog};
 
 /// With every binding in one group, even the first run has all its snapshots.
 const GROUP: &str = "status";
@@ -56,8 +56,8 @@ impl Hook {
         binding["allowFailure"] = json!(true);
         binding["keepFullObjectsInMemory"] = json!(false);
         binding["waitForSynchronization"] = json!(false);
-        binding["jqFilter"] = json!(sources::hook_fields(self.source, watch.kind).jq_filter());
-        if !self.spec.runs_on_events {
+        binding["jqFilter"] = json!(catalog::hook_fields(self.source, watch.kind).jq_filter());
+        if self.spec.calls_openstack {
             binding["executeHookOnEvent"] = json!([]);
         }
         binding
@@ -83,11 +83,11 @@ impl Hook {
             Scope::Own { namespace } => {
                 let mut labels = json!({MANAGED_BY_LABEL: OWN_NAME});
                 if *watch.kind == STATUS_MAP {
-                    labels[StatusMap::SOURCE_LABEL] = json!(self.source.name);
+                    labels[StatusMap::SOURCE_LABEL] = json!(self.source.name());
                 }
                 // An Event stands beside the object that it is about.
                 let namespace = match namespace {
-                    Some(namespace) if !self.source.watches(&STATUS_MAP) => namespace,
+                    Some(namespace) if !pipeline::stores_status_maps(self.source) => namespace,
                     _ => &self.namespace,
                 };
                 json!({"namespace": within(namespace), "labelSelector": {"matchLabels": labels}})

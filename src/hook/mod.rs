@@ -11,7 +11,7 @@ use crate::apis::collection::{Collection, Host};
 use crate::collect::{self, CLOUD_CONFIG_VARIABLE, LoggedIn, ThisMachine};
 use crate::input::{Catalog, Loader};
 use crate::model::{Kind, ListPage, Record, Resource, Snapshot};
-use crate::sources::{self, Binding, HookSpec, Source, Switch};
+use crate::sources::{self, Binding, HookSpec, Source};
 
 pub const SOURCES_VARIABLE: &str = "NODEGROUP_STATUS_SOURCES";
 
@@ -42,7 +42,7 @@ pub fn is_metrics_run(snapshot: &Snapshot) -> bool {
 }
 
 pub struct Hook {
-    pub source: &'static Source,
+    pub source: &'static dyn Source,
     pub spec: &'static HookSpec,
     pub is_enabled: bool,
     namespace: String,
@@ -63,14 +63,14 @@ struct Watch {
 pub fn names() -> Vec<&'static str> {
     sources::with_hook()
         .iter()
-        .map(|source| source.name)
+        .map(|source| source.name())
         .collect()
 }
 
 impl Hook {
     pub fn from_env(name: &str, namespace: String) -> Result<Self> {
         let source = sources::by_name(name).context("no such hook")?;
-        let spec = source.hook.as_ref().context("no such hook")?;
+        let spec = source.hook().context("no such hook")?;
         let enabled = ThisMachine
             .variable(SOURCES_VARIABLE)
             .unwrap_or_else(|| "deckhouse".into());
@@ -99,7 +99,7 @@ impl Hook {
         let schedule = ThisMachine
             .variable("NODEGROUP_STATUS_SCHEDULE")
             .unwrap_or_else(|| "* * * * *".into());
-        let default = if spec.runs_on_events {
+        let default = if !spec.calls_openstack {
             "*/15 * * * * *"
         } else {
             &schedule
@@ -133,7 +133,7 @@ impl Hook {
         for &Binding { kind, switch } in self.spec.bindings {
             let is_watched = self.watches.iter().any(|watch| watch.kind == kind);
             loader.add(match switch {
-                Some(switch) if !is_watched => Record::SwitchedOff(kind, switch.variable),
+                Some(switch) if !is_watched => Record::SwitchedOff(kind, switch),
                 _ => Record::Page(ListPage::vouched(kind)),
             });
         }
@@ -150,10 +150,7 @@ impl Hook {
 }
 
 /// None if it is off.
-fn switched_version(
-    Switch { variable }: Switch,
-    versions: &[&'static str],
-) -> Result<Option<&'static str>> {
+fn switched_version(variable: &str, versions: &[&'static str]) -> Result<Option<&'static str>> {
     match ThisMachine.variable(variable).as_deref() {
         None | Some("on" | "true") => Ok(versions.first().copied()),
         Some("off" | "false") => Ok(None),

@@ -4,8 +4,8 @@ use super::contradictions::Comparison;
 use crate::decode::{Dialect, Json};
 use crate::fields::Fields;
 use crate::model::{
-    Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Kind, Object, Origin, Record, Resource,
-    Scope,
+    Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Interests, Kind, Object, Origin, Record,
+    Resource, Scope,
 };
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl ArchiveMember {
 /// A kind, with what all the sources that read it say about it.
 pub struct Entry {
     pub kind: &'static Kind,
-    pub fields: Fields,
+    pub interests: Interests,
     /// Where an object names its group, and of which source that is.
     pub group_paths: Vec<(&'static str, &'static [&'static str])>,
 }
@@ -55,7 +55,10 @@ impl Catalog {
             .unwrap_or_else(|| {
                 self.entries.push(Entry {
                     kind,
-                    fields: Fields::of(kind.fields),
+                    interests: Interests {
+                        fields: Fields::of(kind.fields),
+                        ..Interests::default()
+                    },
                     group_paths: Vec::new(),
                 });
                 self.entries.len() - 1
@@ -164,7 +167,7 @@ impl<'a> Reader<'a> {
     fn decode_as(&self, entry: &Entry, json: &Json) -> Decoded {
         match self.shape.map_or(entry.kind.decoder, Decoder::Plain) {
             Decoder::Plain(decode) => decode(json),
-            Decoder::WithFields(decode) => decode(json, &entry.fields),
+            Decoder::WithInterests(decode) => decode(json, &entry.interests),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::interests::EventMeaning;
 use super::node::Tags;
 use crate::time::{self, Time};
 
@@ -13,6 +14,7 @@ pub struct ClusterEvent {
     pub namespace: String,
     pub name: String,
     pub reason: String,
+    pub meaning: EventMeaning,
     pub message: String,
     pub is_warning: bool,
     pub first_time: Option<Time>,

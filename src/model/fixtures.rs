@@ -7,6 +7,12 @@ use crate::time::Time;
 
 pub const NOW: Time = Time::from_timestamp_nanos(1_800_000_000_000_000_000);
 
+static AUTOSCALER_TAINT: NodeMark = NodeMark::new(
+    Sign::Taint(Node::TO_BE_DELETED_TAINT),
+    MarkMeaning::Removal,
+    "cluster-autoscaler",
+);
+
 pub fn minutes_ago(minutes: i64) -> Option<Time> {
     Some(NOW - TimeDelta::minutes(minutes))
 }
@@ -25,6 +31,7 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
             ..Node::default()
         };
         if words.contains("tainted") {
+            node.marks.push(&AUTOSCALER_TAINT);
             node.taints.push(Taint {
                 key: Node::TO_BE_DELETED_TAINT.into(),
                 ..Taint::default()

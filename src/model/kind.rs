@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt::{self, Debug};
 
+use super::interests::Interests;
 use super::status::{MANAGED_BY_LABEL, OWN_NAME, StatusField};
 use crate::decode::{DecodeError, Json};
-use crate::fields::{Field, Fields};
+use crate::fields::Field;
 
 pub struct Kind {
     /// Its key in a snapshot map, and the name of its binding in a hook. No two kinds share one.
@@ -97,8 +98,8 @@ pub type Decode = fn(&Json) -> Decoded;
 #[derive(Clone, Copy)]
 pub enum Decoder {
     Plain(Decode),
-    /// For a kind to whose fields the sources add, such as the labels of a Node.
-    WithFields(fn(&Json, &Fields) -> Decoded),
+    /// For a kind of which each source wants something different, such as the labels of a Node.
+    WithInterests(fn(&Json, &Interests) -> Decoded),
 }
 
 /// What an object that cannot be decoded costs.

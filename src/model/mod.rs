@@ -7,6 +7,7 @@ mod finding;
 pub mod fixtures;
 mod gap;
 mod group;
+mod interests;
 mod kind;
 mod machine;
 mod member;
@@ -23,6 +24,7 @@ pub use group::{
     Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits, count,
     saturate,
 };
+pub use interests::{EventKind, EventMeaning, Interests, MarkMeaning, NodeMark, Sign};
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };

@@ -1,5 +1,6 @@
 //! What we keep of a Node.
 
+use super::interests::{MarkMeaning, NodeMark};
 use crate::text::shell_word;
 use crate::time::Time;
 
@@ -15,8 +16,8 @@ pub struct Node {
     pub owners: Vec<Owner>,
     pub provider_id: String,
     pub cordoned: bool,
-    /// The controller that is draining, restarting or removing it, if one has left its mark.
-    pub held_by: Option<&'static str>,
+    /// The marks that controllers have left on the Node to take it out of service.
+    pub marks: Vec<&'static NodeMark>,
     pub taints: Vec<Taint>,
     pub ready: bool,
     pub ready_changed: Option<Time>,
@@ -74,18 +75,6 @@ impl Node {
     /// cluster-autoscaler's mark on a node that it is about to remove.
     pub const TO_BE_DELETED_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
 
-    /// Karpenter's mark on a node that it removes, since 1.0 and before.
-    pub const KARPENTER_TAINTS: [&str; 2] = ["karpenter.sh/disrupted", "karpenter.sh/disruption"];
-
-    /// What the termination handlers put on a spot or preemptible machine.
-    pub const RECLAIM_LABEL: &str = "node.deckhouse.io/termination-in-progress";
-    const RECLAIM_TAINTS: [&str; 4] = [
-        "aws-node-termination-handler/spot-itn",
-        "aws-node-termination-handler/rebalance-recommendation",
-        "cloud.google.com/impending-node-termination",
-        "aws-node-termination-handler/asg-lifecycle-termination",
-    ];
-
     pub fn zone(&self) -> Option<&str> {
         self.labels
             .non_empty(Self::ZONE_LABEL)
@@ -124,22 +113,29 @@ impl Node {
             .added
     }
 
-    pub fn is_reclaimed(&self) -> bool {
-        self.labels
-            .get(Self::RECLAIM_LABEL)
-            .is_some_and(|value| value != "false")
-            || Self::RECLAIM_TAINTS.iter().any(|key| self.has_taint(key))
+    pub fn has_mark(&self, meaning: MarkMeaning) -> bool {
+        self.marks.iter().any(|mark| mark.meaning == meaning)
     }
 
-    pub fn is_disrupted_by_karpenter(&self) -> bool {
-        Self::KARPENTER_TAINTS.iter().any(|key| self.has_taint(key))
+    /// Returns the controller that a cordon on this Node belongs to, if one has left its mark.
+    pub fn cordon_owner(&self) -> Option<&'static str> {
+        let mark = self
+            .marks
+            .iter()
+            .find(|mark| mark.meaning == MarkMeaning::OwnsCordon)?;
+        Some(mark.controller)
+    }
+
+    pub fn is_reclaimed(&self) -> bool {
+        self.has_mark(MarkMeaning::Reclaim)
     }
 
     pub fn is_leaving(&self) -> bool {
         self.deleting_since.is_some()
-            || self.is_to_be_deleted()
-            || self.is_disrupted_by_karpenter()
-            || self.is_reclaimed()
+            || self
+                .marks
+                .iter()
+                .any(|mark| mark.meaning != MarkMeaning::OwnsCordon)
     }
 
     /// The last segment of a provider ID of this scheme, whether it has a region, three slashes or two.

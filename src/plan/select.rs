@@ -17,6 +17,18 @@ pub struct Candidate<'a> {
     pub id_prefix: Option<String>,
 }
 
+impl<'a> Candidate<'a> {
+    /// Describes a group about which its source has nothing to add.
+    pub fn of(group: &'a Group<'a>) -> Self {
+        Self {
+            group,
+            exclusion: None,
+            is_discovered: false,
+            id_prefix: None,
+        }
+    }
+}
+
 /// A name that was given to `--delete`, and what else the input says that it stands for.
 pub struct DeleteTarget<'a> {
     pub name: &'a str,

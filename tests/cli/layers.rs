@@ -7,8 +7,27 @@ use crate::support::in_repository;
 
 /// Lowest first. A module may import only those before it.
 const LAYERS: &[&str] = &[
-    "text", "time", "decode", "fields", "failure", "model", "input", "status", "explain", "live",
-    "plan", "apis", "sources", "output", "console", "collect", "hook", "cli",
+    "text",
+    "time",
+    "decode",
+    "fields",
+    "failure",
+    "model",
+    "input",
+    "status",
+    "explain",
+    "live",
+    "plan",
+    "apis",
+    "sources",
+    "platforms",
+    "enrichers",
+    "pipeline",
+    "output",
+    "console",
+    "collect",
+    "hook",
+    "cli",
 ];
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {

@@ -7,27 +7,23 @@ use crate::decode::{Dialect, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Values};
 use crate::model::{ClusterEvent, Decoded, Kind, Object, Resource, Scope};
+use crate::model::{Decoder, Interests};
+use crate::model::{IfBroken, Origin};
 use crate::time::Stamp;
 
-const AUTOSCALER_REASONS: [&str; 5] = [
-    "FailedToScaleUpGroup",
-    "ScaleUpFailed",
-    "ScaleUpTimedOut",
-    "ClusterUnhealthy",
-    "MaxNodesTotalReached",
-];
 const REFERENCE: &[Field] = &[Values(&["apiVersion", "kind", "name", "namespace"])];
-/// Tenants have kinds of similar names, such as KubeVirt's VirtualMachineInstance. An empty group is the core API's.
-const MACHINE_API_GROUPS: [&str; 6] = [
-    "",
-    "deckhouse.io",
-    "machine.sapcloud.io",
-    "cluster.x-k8s.io",
-    "infrastructure.cluster.x-k8s.io",
-    "controlplane.cluster.x-k8s.io",
-];
 
 pub static CLUSTER_EVENT: Kind = Kind {
+    binding: "cluster_events",
+    noun: "Event",
+    plural: "Events",
+    origin: Origin::Kubernetes(Resource::new(
+        &["", "events.k8s.io"],
+        &["v1"],
+        "Event",
+        "events",
+        Scope::AllNamespaces,
+    )),
     fields: &[
         TYPE,
         NAME,
@@ -45,18 +41,9 @@ pub static CLUSTER_EVENT: Kind = Kind {
         Part("regarding", REFERENCE),
         Part("series", &[Values(&["lastObservedTime"])]),
     ],
-    ..Kind::evidence(
-        "cluster_events",
-        "Events",
-        Resource::new(
-            &["", "events.k8s.io"],
-            &["v1"],
-            "Event",
-            "events",
-            Scope::AllNamespaces,
-        ),
-        decode,
-    )
+    decoder: Decoder::WithInterests(decode),
+    if_broken: IfBroken::Warn,
+    unknown_without: &[],
 };
 
 /// The aliases are the names in `events.k8s.io`.
@@ -95,15 +82,15 @@ struct Series {
 }
 
 /// Whether `object` is an Event about something that we do not read. Its message may hold a tenant's secrets.
-pub fn is_foreign_event(kind: &Kind, object: &str) -> bool {
+pub fn is_foreign_event(kind: &Kind, interests: &Interests, object: &str) -> bool {
     *kind == CLUSTER_EVENT
         && matches!(
-            decode(&Json::new(object.as_bytes(), Dialect::Json)),
+            decode(&Json::new(object.as_bytes(), Dialect::Json), interests),
             Ok(None)
         )
 }
 
-fn decode(json: &Json) -> Decoded {
+fn decode(json: &Json, interests: &Interests) -> Decoded {
     let mut wire: Wire = json.parse()?;
     let Reference {
         api_version,
@@ -112,17 +99,15 @@ fn decode(json: &Json) -> Decoded {
         namespace,
     } = wire.involved_object;
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
-    let is_machine_kind = matches!(
-        kind.as_str(),
-        "Node" | "NodeGroup" | "Instance" | "StaticInstance"
-    ) || kind.contains("Machine") && !kind.starts_with("VirtualMachine");
-    let is_about_machine = is_machine_kind && MACHINE_API_GROUPS.contains(&group);
-    // cluster-autoscaler writes these about a Pod, or about its own status ConfigMap.
-    let is_about_scale_up = wire.reason == "NotTriggerScaleUp"
-        || kind == "ConfigMap" && AUTOSCALER_REASONS.contains(&wire.reason.as_str());
-    if !is_about_machine && !is_about_scale_up {
+    let group = Some(group).filter(|_| !api_version.is_empty());
+    let matching = interests
+        .events
+        .iter()
+        .filter(|known| known.matches(group, &kind, &wire.reason));
+    // An entry that names the reason says more than one that takes every Event about the kind.
+    let Some(known) = matching.min_by_key(|known| known.reasons.is_empty()) else {
         return Ok(None);
-    }
+    };
     let key = format!(
         "{}{namespace}/{}",
         ClusterEvent::key_prefix(&kind, &name),
@@ -133,6 +118,7 @@ fn decode(json: &Json) -> Decoded {
         namespace,
         name,
         reason: wire.reason,
+        meaning: known.meaning,
         message: quotable(&wire.message),
         is_warning: wire.r#type != "Normal",
         first_time,

@@ -1,6 +1,5 @@
 //! The kinds that every source shares, and the parts that Kubernetes objects have in common.
 
-mod cordons;
 mod events;
 pub mod meta;
 mod node;
@@ -9,7 +8,6 @@ mod quantity;
 mod stored;
 pub mod tags;
 
-pub use cordons::CORDON_FIELDS;
 pub use events::{CLUSTER_EVENT, is_foreign_event};
 pub use node::{NODE, NODE_COMPARISON, nodes_by_label};
 pub use pods::{BUDGET, POD};

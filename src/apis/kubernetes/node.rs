@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
-use super::cordons;
 use super::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE};
 use super::quantity;
 use super::tags::RawTags;
 use crate::decode::{Json, Raw, Str};
 use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, TextWithout, Values};
-use crate::fields::{Fields, Test};
+use crate::fields::Test;
 use crate::input::{Comparison, Facts};
 use crate::model::{
     Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Problem, Resource,
     Scope, Snapshot, StatusField, Taint,
 };
+use crate::model::{Interests, Sign};
 use crate::time::{Stamp, Time};
 
 /// Older vSphere autoscalers use their service secret as the scheme of a provider ID that has this in it.
@@ -45,7 +45,7 @@ pub static NODE: Kind = Kind {
                 Part(
                     "labels",
                     &[
-                        Values(&[Node::ZONE_LABEL, Node::RECLAIM_LABEL]),
+                        Values(&[Node::ZONE_LABEL]),
                         Values(&Node::CONTROL_PLANE_KEYS),
                     ],
                 ),
@@ -78,7 +78,7 @@ pub static NODE: Kind = Kind {
             ],
         ),
     ],
-    decoder: Decoder::WithFields(decode),
+    decoder: Decoder::WithInterests(decode),
     // Each source adds the paths at which a Node names one of its groups.
     if_broken: IfBroken::SkipGroupAt(&[]),
     unknown_without: &[StatusField::Nodes],
@@ -179,7 +179,8 @@ struct NodeInfo {
     kubelet_version: String,
 }
 
-fn decode(json: &Json, fields: &Fields) -> Decoded {
+fn decode(json: &Json, interests: &Interests) -> Decoded {
+    let fields = &interests.fields;
     let Wire {
         mut metadata,
         mut spec,
@@ -267,8 +268,27 @@ fn decode(json: &Json, fields: &Fields) -> Decoded {
             is_internal: address.r#type == "InternalIP",
         });
     }
-    node.held_by = cordons::controller_of(&node, &status.conditions);
+    for &mark in &interests.node_marks {
+        if has_sign(&node, &status.conditions, &mark.sign) {
+            node.marks.push(mark);
+        }
+    }
     Ok(Some(Object::new(node.name.clone(), node)))
+}
+
+fn has_sign(node: &Node, conditions: &[Condition], sign: &Sign) -> bool {
+    match *sign {
+        Sign::Taint(key) => node.has_taint(key),
+        Sign::TaintPrefix(prefix) => node
+            .taints
+            .iter()
+            .any(|taint| taint.key.starts_with(prefix)),
+        Sign::TrueCondition(name) => conditions
+            .iter()
+            .any(|condition| condition.r#type == name && condition.is_true()),
+        Sign::Label(key, test) => node.labels.get(key).is_some_and(test),
+        Sign::Annotation(key, test) => node.annotations.get(key).is_some_and(test),
+    }
 }
 
 /// The kubelet's conditions and node-problem-detector's. Others, such as `EtcdIsVoter`, are good when True.

@@ -11,14 +11,20 @@ mod remote_node;
 mod required;
 mod size;
 
-use super::source::{NodeUse, Source};
+use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
+use super::source::Source;
+use crate::apis::cluster_api::wire::API_GROUP;
+use crate::model::{EventKind, Finding, Group, MarkMeaning, NodeMark, Sign};
 use crate::model::{Gap, Snapshot};
+use crate::status::Report;
+use crate::time::Time;
 use cluster::{CLUSTER, HEALTH_CHECK};
 use group::NAME;
 use machine::MACHINE;
 use owner::{CONTROL_PLANE, DEPLOYMENT, POOL, SET};
 
-pub static SOURCE: Source = Source {
+static INPUTS: Inputs = Inputs {
+    group_kind: Some(&DEPLOYMENT),
     cluster_kinds: &[
         &DEPLOYMENT,
         &SET,
@@ -28,27 +34,55 @@ pub static SOURCE: Source = Source {
         &CLUSTER,
         &HEALTH_CHECK,
     ],
-    nodes: NodeUse {
-        unknown_without: &[],
-        ..NodeUse::new(&[], &[])
+    nodes: NodeInputs {
+        marks: &[NodeMark::new(
+            Sign::Taint("node.cluster.x-k8s.io/outdated-revision"),
+            MarkMeaning::OwnsCordon,
+            "Cluster API",
+        )],
+        ..NodeInputs::NONE
     },
-    group_kind: Some(&DEPLOYMENT),
-    root_kind: Some(&CLUSTER),
-    input_errors,
-    diagnose_cluster: diagnose::unreachable_clusters,
-    ..Source::new(NAME, group::groups)
+    evidence: Evidence::events(&[
+        EventKind::about(API_GROUP, "Machine"),
+        EventKind::about("infrastructure.cluster.x-k8s.io", "*Machine"),
+    ]),
+    shortcuts: Shortcuts {
+        root_kind: Some(&CLUSTER),
+        ..Shortcuts::NONE
+    },
+    ..Inputs::NONE
 };
 
-/// An owner that is missing or broken may have no Machine to show for it.
-fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {
-    let owners = [&SET, &POOL, &CONTROL_PLANE];
-    let mut errors: Vec<Gap> = owners
-        .iter()
-        .filter_map(|kind| snapshot.coverage.missing_reason(kind, None))
-        .collect();
-    let broken = snapshot
-        .broken()
-        .filter(|broken| broken.owners.iter().any(|owner| owner.source == NAME));
-    errors.extend(broken.take(10).map(|broken| broken.message.clone().into()));
-    errors
+pub struct ClusterApi;
+
+impl Source for ClusterApi {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn inputs(&self) -> &'static Inputs {
+        &INPUTS
+    }
+
+    fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {
+        group::groups(snapshot, now)
+    }
+
+    fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
+        diagnose::unreachable_clusters(snapshot, reports, now)
+    }
+
+    /// An owner that is missing or broken may have no Machine that shows it.
+    fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap> {
+        let owners = [&SET, &POOL, &CONTROL_PLANE];
+        let mut errors: Vec<Gap> = owners
+            .iter()
+            .filter_map(|kind| snapshot.coverage.missing_reason(kind, None))
+            .collect();
+        let broken = snapshot
+            .broken()
+            .filter(|broken| broken.owners.iter().any(|owner| owner.source == NAME));
+        errors.extend(broken.take(10).map(|broken| broken.message.clone().into()));
+        errors
+    }
 }

@@ -149,8 +149,8 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
              Repair or add masters first."
         )));
     }
-    if node.is_leaving() || node.cordoned && node.held_by.is_some() {
-        let controller = node.held_by.unwrap_or("its controller");
+    if node.is_leaving() || node.cordoned && node.cordon_owner().is_some() {
+        let controller = node.cordon_owner().unwrap_or("its controller");
         return Some(finding.remedy(format!(
             "Leave it alone: it is being drained or removed by {controller}."
         )));

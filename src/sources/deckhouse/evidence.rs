@@ -8,11 +8,13 @@ use super::machine::{GroupMachine, NAMESPACE};
 use super::update::Marks;
 use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
+use crate::apis::mcm;
 use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{Decoded, Kind, Node, Object, Reason, Resource, Scope, Snapshot};
+use crate::model::{EventKind, EventMeaning};
 use crate::time::Time;
 
 const NOT_TRUE: Field = Matching(
@@ -20,6 +22,14 @@ const NOT_TRUE: Field = Matching(
     Test::OneOf("status", &["False", "Unknown"]),
     &[Values(CONDITION_KEYS)],
 );
+
+pub static EVENTS: &[EventKind] = &[
+    EventKind::about("deckhouse.io", "NodeGroup"),
+    EventKind::about("deckhouse.io", "Instance"),
+    EventKind::about("deckhouse.io", "StaticInstance"),
+    EventKind::about(mcm::API_GROUP, "Machine"),
+    EventKind::about("", "Node").with_reasons(&["DrainFailed"], EventMeaning::DrainFailed),
+];
 
 pub static INFRASTRUCTURE_MACHINE: Kind = Kind {
     noun: "infrastructure machine",

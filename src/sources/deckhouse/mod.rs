@@ -14,30 +14,32 @@ mod node_group;
 mod rollout;
 mod secrets;
 mod synced;
-pub mod update;
+mod update;
 mod windows;
 
 use std::collections::BTreeMap;
 
-use super::source::{Binding, HookSpec, NodeUse, Reference, Source, Switch};
+use super::hook_spec::{Binding, HookSpec};
+use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
+use super::source::{Reference, Source};
 use crate::apis::kubernetes::{EVENT, NODE};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
+use crate::model::{Finding, Group, MarkMeaning, NodeMark, Sign, Update};
 use crate::model::{Node, Snapshot};
+use crate::status::Report;
 use crate::status::metrics::{Gauge, Sample};
+use crate::time::Time;
 use group::{NAME, OWNER_KIND_ANNOTATION};
 use machine::{Api, GroupMachine, MachineDeployment};
 use node_group::{GROUP_LABEL, NODE_GROUP};
 use secrets::{CHECKSUM_SECRET, ZONE_SECRET};
 
-const MCM_SWITCH: Switch = Switch {
-    variable: "NODEGROUP_STATUS_MCM",
-};
-const CAPI_SWITCH: Switch = Switch {
-    variable: "NODEGROUP_STATUS_CAPI",
-};
+const MCM_SWITCH: &str = "NODEGROUP_STATUS_MCM";
+const CAPI_SWITCH: &str = "NODEGROUP_STATUS_CAPI";
 
-pub static SOURCE: Source = Source {
+static INPUTS: Inputs = Inputs {
+    group_kind: Some(&NODE_GROUP),
     cluster_kinds: &[
         &NODE_GROUP,
         &mcm::DEPLOYMENT,
@@ -48,23 +50,62 @@ pub static SOURCE: Source = Source {
         &CHECKSUM_SECRET,
         &EVENT,
     ],
-    evidence_kinds: &[
-        &evidence::INFRASTRUCTURE_MACHINE,
-        &evidence::INSTANCE,
-        &evidence::STATIC_INSTANCE,
-    ],
-    evidence_queries: evidence::queries,
-    evidence_fields: &[
-        (
-            &NODE,
+    other_kinds: &[],
+    nodes: NodeInputs {
+        fields_for_every_hook: update::NODE_FIELDS,
+        marks: &[NodeMark::new(
+            Sign::Label("node.deckhouse.io/termination-in-progress", |value| {
+                value != "false"
+            }),
+            MarkMeaning::Reclaim,
+            "Deckhouse",
+        )],
+        ..NodeInputs::required(
             &[Part(
                 "metadata",
-                &[Part("labels", &[Values(&[disruption::ARBITER_LABEL])])],
+                &[
+                    Part("labels", &[Values(&[GROUP_LABEL])]),
+                    Part(
+                        "annotations",
+                        &[
+                            Values(&[update::CHECKSUM_ANNOTATION, OWNER_KIND_ANNOTATION]),
+                            Prefixed(update::PREFIX),
+                        ],
+                    ),
+                ],
             )],
-        ),
-        (&mcm::DEPLOYMENT, machine::ROLLOUT_FIELDS),
-        (&capi::DEPLOYMENT, machine::ROLLOUT_FIELDS),
-    ],
+            &[&["metadata", "labels", GROUP_LABEL]],
+        )
+    },
+    evidence: Evidence {
+        events: evidence::EVENTS,
+        kinds: &[
+            &evidence::INFRASTRUCTURE_MACHINE,
+            &evidence::INSTANCE,
+            &evidence::STATIC_INSTANCE,
+        ],
+        queries: evidence::queries,
+        fields: &[
+            (
+                &NODE,
+                &[Part(
+                    "metadata",
+                    &[Part("labels", &[Values(&[disruption::ARBITER_LABEL])])],
+                )],
+            ),
+            (&mcm::DEPLOYMENT, machine::ROLLOUT_FIELDS),
+            (&capi::DEPLOYMENT, machine::ROLLOUT_FIELDS),
+        ],
+    },
+    shortcuts: Shortcuts {
+        root_kind: None,
+        group_labels: &[
+            (&NODE, GROUP_LABEL),
+            (&mcm::DEPLOYMENT, machine::DEPLOYMENT_GROUP_LABEL),
+            (&capi::DEPLOYMENT, machine::DEPLOYMENT_GROUP_LABEL),
+            (&capi::MACHINE, machine::DEPLOYMENT_GROUP_LABEL),
+        ],
+    },
     archive_members: &[
         ArchiveMember {
             marks_debug_archive: true,
@@ -78,79 +119,91 @@ pub static SOURCE: Source = Source {
         ArchiveMember::new("cloud-machine-deployment.txt", &mcm::DEPLOYMENT),
         ArchiveMember::new("static-machine-deployment.txt", &capi::DEPLOYMENT),
     ],
-    nodes: NodeUse::new(
-        &[Part(
-            "metadata",
-            &[
-                Part("labels", &[Values(&[GROUP_LABEL])]),
-                Part(
-                    "annotations",
-                    &[
-                        Values(&[update::CHECKSUM_ANNOTATION, OWNER_KIND_ANNOTATION]),
-                        Prefixed(update::PREFIX),
-                    ],
-                ),
-            ],
-        )],
-        &[&["metadata", "labels", GROUP_LABEL]],
-    ),
-    group_kind: Some(&NODE_GROUP),
-    group_labels: &[
-        (&NODE, GROUP_LABEL),
-        (&mcm::DEPLOYMENT, "node-group"),
-        (&capi::DEPLOYMENT, "node-group"),
-        (&capi::MACHINE, "node-group"),
-    ],
-    references,
-    diagnose: diagnose::findings,
-    samples,
-    hook: Some(HookSpec {
-        bindings: &[
-            Binding::always(&NODE_GROUP),
-            Binding::always(&NODE),
-            Binding::switched(&mcm::DEPLOYMENT, MCM_SWITCH),
-            Binding::switched(&mcm::MACHINE, MCM_SWITCH),
-            Binding::switched(&capi::DEPLOYMENT, CAPI_SWITCH),
-            Binding::switched(&capi::MACHINE, CAPI_SWITCH),
-            Binding::always(&ZONE_SECRET),
-            Binding::always(&CHECKSUM_SECRET),
-            Binding::always(&EVENT),
-        ],
-        queue: "/modules/node-manager/update_ngs_statuses",
-        metric_group: "nodegroup-status",
-        node_label: Some(GROUP_LABEL),
-        runs_on_events: true,
-        calls_openstack: false,
-        collect: |_, _| Ok(()),
-    }),
-    ..Source::new(NAME, group::groups)
 };
 
-fn references(snapshot: &Snapshot) -> Vec<Reference<'_>> {
-    let mut references = Vec::new();
-    let mut add = |kind, name, group| {
-        if let Some(group) = group {
-            references.push(Reference { kind, name, group });
+static HOOK: HookSpec = HookSpec {
+    bindings: &[
+        Binding::always(&NODE_GROUP),
+        Binding::always(&NODE),
+        Binding::switched(&mcm::DEPLOYMENT, MCM_SWITCH),
+        Binding::switched(&mcm::MACHINE, MCM_SWITCH),
+        Binding::switched(&capi::DEPLOYMENT, CAPI_SWITCH),
+        Binding::switched(&capi::MACHINE, CAPI_SWITCH),
+        Binding::always(&ZONE_SECRET),
+        Binding::always(&CHECKSUM_SECRET),
+        Binding::always(&EVENT),
+    ],
+    queue: "/modules/node-manager/update_ngs_statuses",
+    metric_group: "nodegroup-status",
+    node_label: Some(GROUP_LABEL),
+
+    calls_openstack: false,
+    collect: |_, _| Ok(()),
+    lists_every_group: |_| false,
+    samples,
+};
+
+pub struct Deckhouse;
+
+impl Source for Deckhouse {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn inputs(&self) -> &'static Inputs {
+        &INPUTS
+    }
+
+    fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {
+        group::groups(snapshot, now)
+    }
+
+    fn diagnose_group(&self, snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
+        diagnose::findings(snapshot, report, now)
+    }
+
+    fn references<'a>(&self, snapshot: &'a Snapshot) -> Vec<Reference<'a>> {
+        let mut references = Vec::new();
+        let mut add = |kind, name, group| {
+            if let Some(group) = group {
+                references.push(Reference { kind, name, group });
+            }
+        };
+        for node in snapshot.all::<Node>() {
+            add(
+                "Node",
+                node.name.as_str(),
+                node.labels.non_empty(GROUP_LABEL),
+            );
         }
-    };
-    for node in snapshot.all::<Node>() {
-        add(
-            "Node",
-            node.name.as_str(),
-            node.labels.non_empty(GROUP_LABEL),
-        );
+        for deployment in machine::deployments(snapshot) {
+            add(
+                "MachineDeployment",
+                &deployment.name,
+                deployment.group.as_deref(),
+            );
+        }
+        for GroupMachine { name, group, .. } in machine::machines(snapshot) {
+            add("Machine", name, group.as_deref());
+        }
+        references
     }
-    for deployment in machine::deployments(snapshot) {
-        add(
-            "MachineDeployment",
-            &deployment.name,
-            deployment.group.as_deref(),
-        );
+
+    fn update_recorded_on(&self, node: &Node) -> Option<Update> {
+        let marks = update::Marks::of(node);
+        marks.any.then(|| marks.update(update::Approval::Automatic))
     }
-    for GroupMachine { name, group, .. } in machine::machines(snapshot) {
-        add("Machine", name, group.as_deref());
+
+    fn how_to_scale(&self) -> Option<&'static str> {
+        Some(
+            "Deckhouse scales its own groups; \
+            change the NodeGroup's spec.cloudInstances.minPerZone and maxPerZone, or spec.staticInstances.count",
+        )
     }
-    references
+
+    fn hook(&self) -> Option<&'static HookSpec> {
+        Some(&HOOK)
+    }
 }
 
 fn samples(snapshot: &Snapshot) -> Vec<Sample> {

@@ -1,7 +1,7 @@
 //! The annotations by which bashible, the agent on each node, and Deckhouse agree on an update.
 
 use crate::fields::Field::{self, Part, Prefixed};
-use crate::model::{Group, Node, Update, UpdatePhase};
+use crate::model::{Node, Update, UpdatePhase};
 
 pub const PREFIX: &str = "update.node.deckhouse.io";
 pub const CHECKSUM_ANNOTATION: &str = "node.deckhouse.io/configuration-checksum";
@@ -114,20 +114,5 @@ impl Marks {
         } else {
             return None;
         })
-    }
-}
-
-/// Deckhouse may also update the nodes that another system creates. Members that have a stage keep it.
-pub fn mark_members(group: &mut Group) {
-    for member in group
-        .members
-        .iter_mut()
-        .filter(|member| member.update.stage.is_none())
-    {
-        member.update = member
-            .local_node()
-            .map(Marks::of)
-            .unwrap_or_default()
-            .update(Approval::Automatic);
     }
 }

@@ -1,6 +1,6 @@
 //! Gathers kOps's objects and Nova's servers with the `kops` and `openstack` clients.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -10,8 +10,43 @@ use crate::apis::collection::{ClientError, Collection, Host};
 use crate::apis::openstack::client::{MAX_REASONS, OpenStack, text};
 use crate::fields::Fields;
 use crate::input;
+use crate::sources::collector::Collector;
 
-pub fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str, spec: Option<&Path>) {
+#[derive(clap::Args)]
+#[command(next_help_heading = "kOps")]
+pub struct KopsCollector {
+    /// Also collect the instance groups and servers of this kOps cluster, with `kops` and `openstack`
+    #[arg(long, value_name = "NAME", group = "openstack")]
+    kops_cluster: Option<String>,
+    /// Read the Cluster and its InstanceGroups from this JSON or YAML file, instead of running `kops`
+    #[arg(long, value_name = "FILE", requires = "kops_cluster")]
+    kops_spec: Option<PathBuf>,
+}
+
+impl Collector for KopsCollector {
+    fn is_requested(&self) -> bool {
+        self.kops_cluster.is_some()
+    }
+
+    fn is_useful_without_cluster(&self) -> bool {
+        true
+    }
+
+    fn gather_groups(&self, host: &dyn Host, collection: &mut Collection) {
+        if let Some(cluster) = &self.kops_cluster {
+            gather(host, collection, cluster, self.kops_spec.as_deref());
+        }
+    }
+}
+
+pub fn for_hook(host: &dyn Host, collection: &mut Collection) -> anyhow::Result<()> {
+    let cluster = host.required_variable("NODEGROUP_STATUS_KOPS_CLUSTER")?;
+    let spec = host.variable("NODEGROUP_STATUS_KOPS_SPEC");
+    gather(host, collection, &cluster, spec.as_deref().map(Path::new));
+    Ok(())
+}
+
+fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str, spec: Option<&Path>) {
     match objects_of(host, cluster, spec) {
         Ok(objects) => {
             let of_kind =

@@ -1,28 +1,31 @@
 //! kOps instance groups on OpenStack, whose machines are Nova servers in a server group.
 
-pub mod collect;
+mod collect;
 mod group;
 mod names;
 mod nova;
-pub mod plan;
+mod plan;
+mod planner;
 mod specs;
 
-pub use group::{KopsGroup, resolve};
-
-use std::path::PathBuf;
-
-use super::source::{Binding, HookSpec, NodeUse, Source};
+use super::collector::Collector;
+use super::flags::Flags;
+use super::hook_spec::{Binding, HookSpec};
+use super::inputs::{Inputs, NodeInputs};
+use super::planner::Planner;
+use super::source::Source;
 use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
 use crate::apis::openstack::errors::{self, ERROR_REPLY, Service};
 use crate::fields::Field::{Part, Values};
-use crate::input::Comparison;
+use crate::model::{Gap, MarkMeaning, NodeMark, Sign};
 use crate::model::{Group, Snapshot};
 use crate::time::Time;
 use group::{GROUP_LABEL, NAME, NEEDS_UPDATE_ANNOTATION};
-use nova::{SERVER, SERVER_GROUP, Server};
-use specs::{CLUSTER, Cluster, INSTANCE_GROUP, InstanceGroup};
+use nova::{SERVER, SERVER_GROUP};
+use specs::{CLUSTER, INSTANCE_GROUP};
 
-pub static SOURCE: Source = Source {
+static INPUTS: Inputs = Inputs {
+    group_kind: Some(&INSTANCE_GROUP),
     other_kinds: &[
         &CLUSTER,
         &INSTANCE_GROUP,
@@ -30,58 +33,72 @@ pub static SOURCE: Source = Source {
         &SERVER_GROUP,
         &ERROR_REPLY,
     ],
-    nodes: NodeUse::new(
-        &[Part(
-            "metadata",
-            &[
-                Part("labels", &[Values(&[GROUP_LABEL])]),
-                Part("annotations", &[Values(&[NEEDS_UPDATE_ANNOTATION])]),
-            ],
+    nodes: NodeInputs {
+        marks: &[NodeMark::new(
+            Sign::Taint("kops.k8s.io/scheduled-for-update"),
+            MarkMeaning::OwnsCordon,
+            "a rolling update of kOps",
         )],
-        &[&["metadata", "labels", GROUP_LABEL]],
-    ),
-    group_kind: Some(&INSTANCE_GROUP),
-    comparisons: &[
-        Comparison::whole::<Cluster>(&CLUSTER),
-        Comparison::whole::<InstanceGroup>(&INSTANCE_GROUP),
-        Comparison::new(&SERVER, |object| {
-            Some(vec![("status", object.value::<Server>()?.status.clone())])
-        }),
+        ..NodeInputs::required(
+            &[Part(
+                "metadata",
+                &[
+                    Part("labels", &[Values(&[GROUP_LABEL])]),
+                    Part("annotations", &[Values(&[NEEDS_UPDATE_ANNOTATION])]),
+                ],
+            )],
+            &[&["metadata", "labels", GROUP_LABEL]],
+        )
+    },
+    ..Inputs::NONE
+};
+
+static HOOK: HookSpec = HookSpec {
+    bindings: &[
+        Binding::always(&NODE),
+        Binding::always(&EVENT),
+        Binding::always(&STATUS_MAP),
     ],
+    queue: "nodegroup-status-kops",
+    metric_group: "nodegroup-status-kops",
+    node_label: None,
+    calls_openstack: true,
+    collect: collect::for_hook,
     lists_every_group: |snapshot| {
         snapshot.coverage.has_whole_list(&INSTANCE_GROUP) && !errors::has_any(snapshot)
     },
-    input_errors: |snapshot| errors::messages(snapshot, &[Service::Keystone, Service::Nova]),
-    hook: Some(HookSpec {
-        bindings: &[
-            Binding::always(&NODE),
-            Binding::always(&EVENT),
-            Binding::always(&STATUS_MAP),
-        ],
-        queue: "nodegroup-status-kops",
-        metric_group: "nodegroup-status-kops",
-        node_label: None,
-        runs_on_events: false,
-        calls_openstack: true,
-        collect: |host, collection| {
-            let spec = host
-                .variable("NODEGROUP_STATUS_KOPS_SPEC")
-                .map(PathBuf::from);
-            collect::gather(
-                host,
-                collection,
-                &host.required_variable("NODEGROUP_STATUS_KOPS_CLUSTER")?,
-                spec.as_deref(),
-            );
-            Ok(())
-        },
-    }),
-    ..Source::new(NAME, groups)
+    samples: |_| Vec::new(),
 };
 
-fn groups(snapshot: &Snapshot, _now: Time) -> Vec<Group<'_>> {
-    resolve(snapshot)
-        .into_iter()
-        .map(|kops| kops.group)
-        .collect()
+pub struct Kops;
+
+impl Source for Kops {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn inputs(&self) -> &'static Inputs {
+        &INPUTS
+    }
+
+    fn discover<'a>(&self, snapshot: &'a Snapshot, _now: Time) -> Vec<Group<'a>> {
+        let groups = group::resolve(snapshot);
+        groups.into_iter().map(|kops| kops.group).collect()
+    }
+
+    fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap> {
+        errors::messages(snapshot, &[Service::Keystone, Service::Nova])
+    }
+
+    fn hook(&self) -> Option<&'static HookSpec> {
+        Some(&HOOK)
+    }
+
+    fn collector(&self) -> Option<Flags<dyn Collector>> {
+        Some(Flags::of_collector::<collect::KopsCollector>())
+    }
+
+    fn planner(&self) -> Option<Flags<dyn Planner>> {
+        Some(Flags::of_planner::<planner::KopsPlanner>())
+    }
 }

@@ -7,8 +7,39 @@ use super::documents::{CHECK_FAILED, MINIONS, index_of};
 use crate::apis::collection::{ClientError, Collection, Host};
 use crate::apis::openstack::client::{MAX_REASONS, OpenStack, text};
 use crate::apis::openstack::is_uuid;
+use crate::sources::collector::Collector;
 
-pub fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str) {
+#[derive(clap::Args)]
+#[command(next_help_heading = "Magnum")]
+pub struct MagnumCollector {
+    /// Also collect the node groups of this Magnum cluster, with `openstack`
+    #[arg(long, value_name = "NAME_OR_UUID", group = "openstack")]
+    magnum_cluster: Option<String>,
+}
+
+impl Collector for MagnumCollector {
+    fn is_requested(&self) -> bool {
+        self.magnum_cluster.is_some()
+    }
+
+    fn is_useful_without_cluster(&self) -> bool {
+        true
+    }
+
+    fn gather_groups(&self, host: &dyn Host, collection: &mut Collection) {
+        if let Some(cluster) = &self.magnum_cluster {
+            gather(host, collection, cluster);
+        }
+    }
+}
+
+pub fn for_hook(host: &dyn Host, collection: &mut Collection) -> anyhow::Result<()> {
+    let cluster = host.required_variable("NODEGROUP_STATUS_MAGNUM_CLUSTER")?;
+    gather(host, collection, &cluster);
+    Ok(())
+}
+
+fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str) {
     let client = OpenStack(host);
     let (cluster, rows) = match list_node_groups(client, cluster) {
         Ok(listing) => listing,

@@ -155,7 +155,7 @@ fn id_keys(group: &NodeGroup, instance: &Machine) -> impl Iterator<Item = String
 }
 
 /// cluster-autoscaler stands in for an unregistered minion with a Node that the API server never saw.
-pub fn is_stand_in(node: &Node) -> bool {
+pub fn is_placeholder_node(node: &Node) -> bool {
     let parts = node
         .provider_id
         .strip_prefix("fake:///")
@@ -203,7 +203,7 @@ impl<'a> Builder<'a> {
     fn new(snapshot: &'a Snapshot, documents: &Documents, now: Time) -> Self {
         let mut labelled = nodes_by_label(snapshot, GROUP_LABEL);
         for nodes in labelled.values_mut() {
-            nodes.retain(|node| !node.is_control_plane() && !is_stand_in(node));
+            nodes.retain(|node| !node.is_control_plane() && !is_placeholder_node(node));
         }
         let known: HashSet<String> = documents.server_ids().into_iter().map(id_key).collect();
         let workers = snapshot

@@ -1,7 +1,7 @@
 //! Gathers the autoscaler's two files, and asks govc about the VMs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -15,12 +15,44 @@ use crate::fields::Fields;
 use crate::input;
 use crate::model::{Node, Snapshot};
 use crate::plan::plain_name;
+use crate::sources::collector::Collector;
 
 /// govc prints every property of a VM, some 60 KB.
 const VMS_PER_CALL: usize = 100;
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "vSphere")]
+pub struct VsphereCollector {
+    /// Add the autoscaler's config file or state file, without its secrets; repeat the option to add both
+    #[arg(long = "vsphere-file", value_name = "FILE")]
+    vsphere_files: Vec<PathBuf>,
+    /// Also ask `govc` for the power state and the addresses of the groups' VMs
+    #[arg(long)]
+    vcenter: bool,
+}
+
+impl Collector for VsphereCollector {
+    fn is_requested(&self) -> bool {
+        self.vcenter || !self.vsphere_files.is_empty()
+    }
+
+    fn read_files(&self, host: &dyn Host, collection: &mut Collection) -> Result<()> {
+        for path in &self.vsphere_files {
+            add_file(host, collection, path)?;
+        }
+        Ok(())
+    }
+
+    fn gather_details(&self, host: &dyn Host, collection: &mut Collection, snapshot: &Snapshot) {
+        if self.vcenter {
+            host.show_progress("Running govc vm.info…");
+            collection.add_outcome(&VM, vms(host, snapshot));
+        }
+    }
+}
+
 /// Adds the config or the state file, less its secrets.
-pub fn add_file(host: &dyn Host, collection: &mut Collection, path: &Path) -> Result<()> {
+fn add_file(host: &dyn Host, collection: &mut Collection, path: &Path) -> Result<()> {
     let documents = pruned_file(host, path).with_context(|| path.display().to_string())?;
     collection.documents.extend(documents);
     Ok(())
@@ -64,12 +96,6 @@ pub fn files_for_hook(host: &dyn Host, collection: &mut Collection) -> Result<()
         }
     }
     Ok(())
-}
-
-/// `snapshot` is what has been collected so far.
-pub fn gather_vms(host: &dyn Host, collection: &mut Collection, snapshot: &Snapshot) {
-    host.show_progress("Running govc vm.info…");
-    collection.add_outcome(&VM, vms(host, snapshot));
 }
 
 fn vms(host: &dyn Host, snapshot: &Snapshot) -> Result<Vec<Value>, ClientError> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{Microversion, Planner};
+use super::{Microversion, Run};
 use crate::apis::openstack;
 use crate::plan::shell::call;
 use crate::plan::{Plan, Planned, Script, Step, plain_name};
@@ -14,7 +14,7 @@ use crate::sources::kops::nova::{self, SERVER_GROUP};
 use crate::sources::kops::specs::Role;
 use crate::text::shell_word;
 
-impl Planner<'_> {
+impl Run<'_> {
     pub(super) fn add_server_group(&mut self, plan: &mut Plan, kops: &KopsGroup) -> Planned<()> {
         let (name, policy) = (&kops.names.server_group, &kops.spec.policy);
         match kops.server_groups.len() {

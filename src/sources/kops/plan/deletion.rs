@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Planner;
+use super::Run;
 use crate::apis::openstack;
 use crate::model::MachineRow;
 use crate::plan::procedure::{Departure, Host, Procedure};
@@ -15,7 +15,7 @@ use crate::sources::kops::group::KopsGroup;
 use crate::sources::kops::nova::Server;
 use crate::sources::kops::specs::Role;
 
-impl<'a> Planner<'a> {
+impl<'a> Run<'a> {
     /// `servers` is sorted by index. `surplus` counts servers that are yet to be created.
     pub(super) fn trim(
         &self,

@@ -72,7 +72,7 @@ fn cluster_witnesses<'a>(snapshot: &'a Snapshot, cluster: &str) -> Witnesses<'a>
 }
 
 /// Plans the groups of one run.
-pub struct Planner<'a> {
+pub struct Run<'a> {
     snapshot: &'a Snapshot,
     version: Microversion,
     /// The kOps cluster that the witnesses are of.
@@ -82,7 +82,7 @@ pub struct Planner<'a> {
     new_server_groups: BTreeSet<String>,
 }
 
-impl<'a> Planner<'a> {
+impl<'a> Run<'a> {
     pub fn new(snapshot: &'a Snapshot, version: Option<Microversion>) -> Self {
         let has_new_spelling = snapshot
             .all::<ServerGroup>()

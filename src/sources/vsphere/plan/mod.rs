@@ -48,7 +48,7 @@ const HELPERS: &[&str] = &[
 ];
 
 /// Plans the groups of one run, which share the cluster's limits and addresses.
-pub struct Planner<'a> {
+pub struct Run<'a> {
     snapshot: &'a Snapshot,
     size_limits: SizeLimits,
     cluster_witnesses: Witnesses<'a>,
@@ -58,7 +58,7 @@ pub struct Planner<'a> {
 
 /// One group's plan, while it is being made.
 struct Draft<'a, 'p> {
-    run: &'p mut Planner<'a>,
+    run: &'p mut Run<'a>,
     snapshot: &'a Snapshot,
     config: Option<&'a Config>,
     vsphere: &'a VsphereGroup<'a>,
@@ -70,7 +70,7 @@ struct Draft<'a, 'p> {
     plan: Plan,
 }
 
-impl<'a> Planner<'a> {
+impl<'a> Run<'a> {
     pub fn new(snapshot: &'a Snapshot, size_limits: SizeLimits) -> Self {
         Self {
             snapshot,

@@ -2,7 +2,36 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{ClusterEvent, Snapshot};
+use crate::apis::collection::ListQuery;
+use crate::apis::kubernetes::CLUSTER_EVENT;
+use crate::model::{ClusterEvent, EventKind, EventMeaning, Kind, Pod, Snapshot};
+
+pub static EVENTS: &[EventKind] = &[
+    // cluster-autoscaler writes these Events about its own status ConfigMap.
+    EventKind::about("", "ConfigMap").with_reasons(
+        &[
+            "FailedToScaleUpGroup",
+            "ScaleUpFailed",
+            "ScaleUpTimedOut",
+            "ClusterUnhealthy",
+            "MaxNodesTotalReached",
+        ],
+        EventMeaning::Other,
+    ),
+    EventKind::about("", "Pod").with_reasons(&["NotTriggerScaleUp"], EventMeaning::ScaleUpRefused),
+    EventKind::about("", "Node").with_reasons(&["ScaleDownFailed"], EventMeaning::DrainFailed),
+];
+
+/// `collect` lists only Warning Events by default, and `NotTriggerScaleUp` is a Normal one.
+pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
+    if snapshot.only::<Pod>().is_none() {
+        return Vec::new();
+    }
+    vec![(
+        &CLUSTER_EVENT,
+        ListQuery::by_field("reason=NotTriggerScaleUp"),
+    )]
+}
 
 /// The newest for each of the autoscaler's ids.
 pub type FailedScaleUps<'a> = BTreeMap<&'a str, &'a ClusterEvent>;

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
-use super::source::Source;
-use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, NODE, POD};
+use super::{catalog, unclaimed};
+use crate::apis::kubernetes::{CLUSTER_EVENT, NODE, POD};
+use crate::enrichers::ENRICHERS;
 use crate::model::{
     Code, Extent, Finding, Gap, Group, InputError, Presence, Snapshot, StatusField,
 };
+use crate::sources::Source;
 use crate::status::Report;
 
 pub fn input_findings(
     snapshot: &Snapshot,
-    sources: &[&Source],
+    sources: &[&dyn Source],
     errors: &[InputError],
     reports: &[Report],
 ) -> Vec<Finding> {
@@ -78,17 +80,14 @@ pub fn assumptions(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
 
 fn objects_without_group(
     snapshot: &Snapshot,
-    sources: &[&Source],
+    sources: &[&dyn Source],
     reports: &[Report],
 ) -> Vec<String> {
     // Groups that are known by a label have taken in every Node.
-    let has_last_resort = |source: &&Source| {
-        source.is_last_resort
-            && reports
-                .iter()
-                .any(|report| report.group.source == source.name)
-    };
-    if !snapshot.selected_groups.is_empty() || sources.iter().any(has_last_resort) {
+    let has_last_resort = reports
+        .iter()
+        .any(|report| report.group.source == unclaimed::NAME);
+    if !snapshot.selected_groups.is_empty() || has_last_resort {
         return Vec::new();
     }
     let mut known: HashSet<(&str, &str)> = HashSet::new();
@@ -98,8 +97,9 @@ fn objects_without_group(
     }
     let mut references = Vec::new();
     for source in sources {
-        let own = (source.references)(snapshot).into_iter();
-        references.extend(own.filter(|reference| !known.contains(&(source.name, reference.group))));
+        let own = source.references(snapshot).into_iter();
+        references
+            .extend(own.filter(|reference| !known.contains(&(source.name(), reference.group))));
     }
     references.sort_by_key(|reference| reference.kind != NODE.noun);
     references
@@ -109,7 +109,11 @@ fn objects_without_group(
 }
 
 /// The evidence that the input does not have, each with any reason.
-pub fn not_examined(snapshot: &Snapshot, sources: &[&Source], reports: &[Report]) -> Vec<String> {
+pub fn not_examined(
+    snapshot: &Snapshot,
+    sources: &[&dyn Source],
+    reports: &[Report],
+) -> Vec<String> {
     let mut kinds = Vec::new();
     if snapshot.coverage.presence(&NODE) == Presence::LeftOut
         && reports.iter().any(|report| !report.group.is_read_only())
@@ -118,19 +122,18 @@ pub fn not_examined(snapshot: &Snapshot, sources: &[&Source], reports: &[Report]
     }
     for source in sources
         .iter()
-        .filter(|source| is_off_limits(source, sources, snapshot))
+        .filter(|&&source| is_off_limits(source, sources, snapshot))
     {
         kinds.push(format!(
             "{} groups ({})",
-            source.name,
+            source.name(),
             Gap::FORBIDDEN_REASON
         ));
     }
-    let of_sources = sources
-        .iter()
-        .flat_map(|source| source.evidence_kinds.iter().chain(source.cluster_kinds));
+    let of_sources = catalog::all_inputs()
+        .flat_map(|inputs| inputs.evidence.kinds.iter().chain(inputs.cluster_kinds));
     let of_sources = of_sources.filter(|kind| kind.is_evidence());
-    for &kind in [&CLUSTER_EVENT, &POD, &BUDGET].iter().chain(of_sources) {
+    for &kind in catalog::SHARED_EVIDENCE.iter().chain(of_sources) {
         let coverage = &snapshot.coverage;
         match coverage.presence(kind) {
             Presence::Unknown(reason) => kinds.push(format!("{} ({reason})", kind.plural)),
@@ -144,11 +147,11 @@ pub fn not_examined(snapshot: &Snapshot, sources: &[&Source], reports: &[Report]
 }
 
 /// Faults in the input that may hide whole groups, so that no group can report them.
-pub fn input_errors(sources: &[&Source], snapshot: &Snapshot) -> Vec<InputError> {
+pub fn input_errors(sources: &[&dyn Source], snapshot: &Snapshot) -> Vec<InputError> {
     let mut errors: Vec<InputError> = Vec::new();
     for source in sources {
-        let mut messages = (source.input_errors)(snapshot);
-        if let Some(kind) = source.group_kind {
+        let mut messages = source.input_errors(snapshot);
+        if let Some(kind) = source.inputs().group_kind {
             if let Some(reason) = snapshot.coverage.missing_reason(kind, None) {
                 messages.push(reason);
             } else if snapshot.coverage.lacks_page(kind) {
@@ -162,47 +165,71 @@ pub fn input_errors(sources: &[&Source], snapshot: &Snapshot) -> Vec<InputError>
                 );
             }
         }
-        if is_off_limits(source, sources, snapshot) {
+        if is_off_limits(*source, sources, snapshot) {
             messages.retain(|message| !message.is_forbidden());
         }
         for message in messages {
             match errors.iter_mut().find(|error| error.gap == message) {
-                Some(shared) => shared.sources.push(source.name),
+                Some(shared) => shared.sources.push(source.name()),
                 None => errors.push(InputError {
-                    sources: vec![source.name],
+                    sources: vec![source.name()],
                     gap: message,
                 }),
             }
         }
     }
+    if let Some(key) = &snapshot.group_label
+        && !snapshot
+            .all::<crate::model::Node>()
+            .any(|node| node.labels.has(key))
+    {
+        errors.push(InputError { sources: vec![unclaimed::NAME], gap: format!("no Node has the label {key:?}; `collect` keeps it only if it is given --group-label too").into() });
+    }
+    for enricher in ENRICHERS {
+        errors.extend(
+            enricher
+                .input_errors(snapshot)
+                .into_iter()
+                .map(|gap| InputError {
+                    sources: vec![enricher.name()],
+                    gap,
+                }),
+        );
+    }
     errors
 }
 
 /// Whoever runs us for their own groups need not be allowed to list a read-only source's as well.
-fn is_off_limits(source: &Source, sources: &[&Source], snapshot: &Snapshot) -> bool {
+fn is_off_limits(source: &dyn Source, sources: &[&dyn Source], snapshot: &Snapshot) -> bool {
     let coverage = &snapshot.coverage;
-    let is_forbidden = source.cluster_kinds.iter().any(|kind| {
+    let is_forbidden = source.inputs().cluster_kinds.iter().any(|kind| {
         !kind.is_evidence()
             && matches!(coverage.presence(kind), Presence::Unknown(gap) if gap.is_forbidden())
     });
-    let has_groups = |other: &&Source| {
+    let has_groups = |other: &&dyn Source| {
         other
+            .inputs()
             .group_kind
             .is_some_and(|kind| coverage.has_objects(kind))
     };
-    source.hook.is_none() && is_forbidden && sources.iter().any(has_groups)
+    source.hook().is_none() && is_forbidden && sources.iter().any(has_groups)
 }
 
 /// The sources of which the input says nothing, so that having no group of theirs proves nothing.
-pub fn unseen_sources(snapshot: &Snapshot, sources: &[&Source]) -> Vec<&'static str> {
-    let is_seen = |source: &&&Source| {
+pub fn unseen_sources(snapshot: &Snapshot, sources: &[&dyn Source]) -> Vec<&'static str> {
+    let is_seen = |source: &&&dyn Source| {
         snapshot
             .coverage
-            .is_listed(source.group_kind.unwrap_or(&NODE))
+            .is_listed(source.inputs().group_kind.unwrap_or(&NODE))
     };
     sources
         .iter()
         .filter(|source| !is_seen(source))
-        .map(|source| source.name)
+        .map(|source| source.name())
+        .chain(
+            [unclaimed::NAME, "autoscaler"]
+                .into_iter()
+                .filter(|_| !snapshot.coverage.is_listed(&NODE)),
+        )
         .collect()
 }

@@ -2,28 +2,28 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::source::Source;
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::NodeListing;
 use crate::model::{Broken, Code, Finding, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
+use crate::sources::Source;
 use crate::time::{self, Time};
 
 pub struct Finalizer<'a> {
     snapshot: &'a Snapshot,
-    source: &'static Source,
+    source: &'static dyn Source,
     now: Time,
     /// By the name of their group.
     broken: BTreeMap<&'a str, Vec<&'a Broken>>,
 }
 
 impl<'a> Finalizer<'a> {
-    pub fn new(snapshot: &'a Snapshot, source: &'static Source, now: Time) -> Self {
+    pub fn new(snapshot: &'a Snapshot, source: &'static dyn Source, now: Time) -> Self {
         let mut broken: BTreeMap<&str, Vec<&Broken>> = BTreeMap::new();
         for object in snapshot.broken() {
             for owner in object
                 .owners
                 .iter()
-                .filter(|owner| owner.source == source.name)
+                .filter(|owner| owner.source == source.name())
             {
                 broken.entry(&owner.name).or_default().push(object);
             }
@@ -49,12 +49,12 @@ impl<'a> Finalizer<'a> {
                 ),
             );
         }
-        if !self.source.nodes.unknown_without.is_empty() {
+        if !self.source.inputs().nodes.unknown_without.is_empty() {
             self.mark_missing_nodes(group);
         }
         for broken in self.broken.get(group.label()).into_iter().flatten() {
             let fields = if *broken.kind == NODE {
-                self.source.nodes.unknown_without
+                self.source.inputs().nodes.unknown_without
             } else {
                 broken.kind.unknown_without
             };
@@ -65,7 +65,7 @@ impl<'a> Finalizer<'a> {
     }
 
     fn mark_missing_nodes(&self, group: &mut Group) {
-        let without_nodes = self.source.nodes.unknown_without;
+        let without_nodes = self.source.inputs().nodes.unknown_without;
         let sign = match group.stored().nodes {
             Some(nodes @ 1..) => Some(format!("the stored status has nodes: {nodes}")),
             _ => None,
@@ -132,7 +132,7 @@ impl<'a> Finalizer<'a> {
 
     fn attach_status_map(&self, group: &mut Group<'a>) {
         if let Storage::ConfigMap(map) = &mut group.storage
-            && self.source.watches(&STATUS_MAP)
+            && stores_status_maps(self.source)
         {
             *map = self
                 .snapshot
@@ -147,15 +147,14 @@ impl<'a> Finalizer<'a> {
     ) -> Vec<Group<'a>> {
         let mut reasons: BTreeMap<&str, Gap> = BTreeMap::new();
         for (&name, objects) in &self.broken {
-            if let Some(own) = objects
-                .iter()
-                .find(|object| Some(object.kind) == self.source.group_kind && object.name == name)
-            {
+            if let Some(own) = objects.iter().find(|object| {
+                Some(object.kind) == self.source.inputs().group_kind && object.name == name
+            }) {
                 reasons.insert(name, own.message.clone().into());
             }
         }
-        if !(self.source.lists_every_group)(self.snapshot) {
-            let kind = self.source.group_kind.unwrap_or(&NODE);
+        if !lists_every_group(self.source, self.snapshot) {
+            let kind = self.source.inputs().group_kind.unwrap_or(&NODE);
             let reason = self
                 .snapshot
                 .coverage
@@ -171,7 +170,7 @@ impl<'a> Finalizer<'a> {
         }
         let mut groups = Vec::new();
         for (name, reason) in reasons {
-            let mut group = Group::new(name, self.source.name);
+            let mut group = Group::new(name, self.source.name());
             self.attach_status_map(&mut group);
             group.mark_gap(StatusField::ALL, Some(reason));
             groups.push(group);
@@ -180,21 +179,45 @@ impl<'a> Finalizer<'a> {
     }
 }
 
-pub fn status_maps_without_group<'a, 'g>(
+pub fn stores_status_maps(source: &dyn Source) -> bool {
+    source.hook().is_some_and(|hook| hook.watches(&STATUS_MAP))
+}
+
+fn lists_every_group(source: &dyn Source, snapshot: &Snapshot) -> bool {
+    source
+        .hook()
+        .is_some_and(|hook| (hook.lists_every_group)(snapshot))
+}
+
+/// Returns the status ConfigMaps of this source's groups that are certainly gone.
+pub fn retired_status_maps<'a, 'g>(
     snapshot: &'a Snapshot,
-    source: &Source,
+    source: &dyn Source,
     groups: impl IntoIterator<Item = &'g Group<'g>>,
 ) -> Vec<&'a StatusMap> {
-    if !source.watches(&STATUS_MAP) {
+    if !lists_every_group(source, snapshot) || !snapshot.selected_groups.is_empty() {
+        return Vec::new();
+    }
+    let mut maps = status_maps_without_group(snapshot, source, groups);
+    maps.retain(|map| map.format <= StatusMap::FORMAT);
+    maps
+}
+
+fn status_maps_without_group<'a, 'g>(
+    snapshot: &'a Snapshot,
+    source: &dyn Source,
+    groups: impl IntoIterator<Item = &'g Group<'g>>,
+) -> Vec<&'a StatusMap> {
+    if !stores_status_maps(source) {
         return Vec::new();
     }
     let own = groups
         .into_iter()
-        .filter(|group| group.source == source.name);
+        .filter(|group| group.source == source.name());
     let names: HashSet<&str> = own.map(|group| group.name.as_str()).collect();
     snapshot
         .all::<StatusMap>()
-        .filter(|map| map.source == source.name && !names.contains(&*map.group))
+        .filter(|map| map.source == source.name() && !names.contains(&*map.group))
         .collect()
 }
 

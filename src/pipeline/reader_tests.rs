@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::input::{self, Catalog, Loader};
 use crate::model::Node;
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| super::catalog_with_evidence(None));
+static CATALOG: LazyLock<Catalog> = LazyLock::new(|| super::catalog::with_evidence(None));
 
 fn transcript(json: &[u8], size: usize) -> Result<String, String> {
     input::transcript(&CATALOG, json, size)

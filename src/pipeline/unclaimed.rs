@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::keys::{DECKHOUSE_LABEL, membership};
 use crate::apis::kubernetes::NODE;
 use crate::model::MachineListing;
 use crate::model::{
     Code, Finding, Group, Member, Node, Requirement, Snapshot, StatusField, Storage,
 };
+use crate::platforms::labels::{DECKHOUSE_LABEL, membership};
 use crate::status::is_in_grace;
 use crate::text::counted;
 use crate::time::Time;

@@ -1,0 +1,65 @@
+//! What cluster-autoscaler says of the groups that it scales. It joins the groups of every other source.
+
+mod diagnose;
+mod events;
+mod group;
+mod join;
+mod status;
+mod status_map;
+mod text;
+mod yaml;
+
+use super::enricher::Enricher;
+use crate::apis::cluster_api::node_owner::ANNOTATIONS as OWNER_ANNOTATIONS;
+use crate::fields::Field::{Part, Values};
+use crate::model::{Finding, Gap, Group, MarkMeaning, Node, NodeMark, Sign, Snapshot};
+use crate::sources::{Evidence, Inputs, NodeInputs};
+use crate::status::Report;
+use crate::time::Time;
+use status_map::STATUS_CONFIG_MAP;
+
+static INPUTS: Inputs = Inputs {
+    cluster_kinds: &[&STATUS_CONFIG_MAP],
+    nodes: NodeInputs {
+        fields: &[Part(
+            "metadata",
+            &[Part("annotations", &[Values(&OWNER_ANNOTATIONS)])],
+        )],
+        marks: &[NodeMark::new(
+            Sign::Taint(Node::TO_BE_DELETED_TAINT),
+            MarkMeaning::Removal,
+            "cluster-autoscaler",
+        )],
+        ..NodeInputs::NONE
+    },
+    evidence: Evidence {
+        events: events::EVENTS,
+        queries: events::queries,
+        ..Evidence::NONE
+    },
+    ..Inputs::NONE
+};
+
+pub struct Autoscaler;
+
+impl Enricher for Autoscaler {
+    fn name(&self) -> &'static str {
+        group::NAME
+    }
+
+    fn inputs(&self) -> &'static Inputs {
+        &INPUTS
+    }
+
+    fn enrich<'a>(&self, snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time) {
+        group::extend(snapshot, groups, now);
+    }
+
+    fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
+        diagnose::of_cluster(snapshot, reports, now)
+    }
+
+    fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap> {
+        diagnose::input_errors(snapshot)
+    }
+}

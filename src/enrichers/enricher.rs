@@ -1,0 +1,21 @@
+//! The interface of an enricher.
+
+use crate::model::{Finding, Gap, Group, Snapshot};
+use crate::sources::Inputs;
+use crate::status::Report;
+use crate::time::Time;
+
+pub trait Enricher: Sync {
+    fn name(&self) -> &'static str;
+
+    fn inputs(&self) -> &'static Inputs;
+
+    /// Adds what the system knows to the groups. It may add a read-only group that nothing else shows.
+    fn enrich<'a>(&self, snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time);
+
+    /// Returns the system's findings about several groups or none.
+    fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding>;
+
+    /// Returns the faults in the input that may hide a group which only this system shows.
+    fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap>;
+}

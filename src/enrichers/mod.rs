@@ -1,0 +1,8 @@
+//! Systems that know something about node groups, but own none. They run after every Node has its group.
+
+mod autoscaler;
+mod enricher;
+
+pub use enricher::Enricher;
+
+pub static ENRICHERS: &[&dyn Enricher] = &[&autoscaler::Autoscaler];

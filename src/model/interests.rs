@@ -1,0 +1,119 @@
+//! What the sources ask of the kinds that they all share: which Events to keep, and which marks to notice on a Node.
+
+use crate::fields::Fields;
+
+/// What all the sources together want from one kind.
+#[derive(Default)]
+pub struct Interests {
+    pub fields: Fields,
+    pub events: Vec<&'static EventKind>,
+    pub node_marks: Vec<&'static NodeMark>,
+}
+
+/// Events that a source reads. All other Events are dropped, because their messages may hold a tenant's secrets.
+pub struct EventKind {
+    /// The API group of the object that the Event is about. The core group is empty.
+    pub api_group: &'static str,
+    /// The kind of that object. A leading `*` matches any kind whose name ends with the rest.
+    pub kind: &'static str,
+    /// An empty list matches every reason.
+    pub reasons: &'static [&'static str],
+    pub meaning: EventMeaning,
+}
+
+/// What the general rules may conclude from an Event.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventMeaning {
+    /// A controller could not drain the Node that the Event is about.
+    DrainFailed,
+    /// An autoscaler will add no node for the Pod that the Event is about.
+    ScaleUpRefused,
+    /// The rules only quote the Event.
+    Other,
+}
+
+impl EventKind {
+    /// Describes every Event about objects of this kind.
+    pub const fn about(api_group: &'static str, kind: &'static str) -> Self {
+        Self {
+            api_group,
+            kind,
+            reasons: &[],
+            meaning: EventMeaning::Other,
+        }
+    }
+
+    pub const fn with_reasons(
+        self,
+        reasons: &'static [&'static str],
+        meaning: EventMeaning,
+    ) -> Self {
+        Self {
+            reasons,
+            meaning,
+            ..self
+        }
+    }
+
+    /// `api_group` is None if the Event does not state its object's `apiVersion`, which the kubelet omits.
+    pub fn matches(&self, api_group: Option<&str>, kind: &str, reason: &str) -> bool {
+        let has_kind = match self.kind.strip_prefix('*') {
+            Some(ending) => kind.ends_with(ending),
+            None => kind == self.kind,
+        };
+        has_kind
+            && api_group.is_none_or(|group| group == self.api_group)
+            && (self.reasons.is_empty() || self.reasons.contains(&reason))
+    }
+}
+
+/// A sign that a controller leaves on a Node while it takes that Node out of service.
+#[derive(Debug)]
+pub struct NodeMark {
+    pub sign: Sign,
+    pub meaning: MarkMeaning,
+    /// The controller's name, as it reads in a sentence such as "the node is cordoned by kured".
+    pub controller: &'static str,
+}
+
+#[derive(Debug)]
+pub enum Sign {
+    Taint(&'static str),
+    TaintPrefix(&'static str),
+    TrueCondition(&'static str),
+    /// A label's key, and a test of its value.
+    Label(&'static str, fn(&str) -> bool),
+    /// An annotation's key, and a test of its value.
+    Annotation(&'static str, fn(&str) -> bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MarkMeaning {
+    /// If the Node is cordoned, the cordon is the controller's, and a person should not lift it.
+    OwnsCordon,
+    /// The controller is removing the Node.
+    Removal,
+    /// The controller is removing the Node, but waits for every Pod that has opted out of disruption.
+    Disruption,
+    /// The cloud is taking a spot or preemptible machine back.
+    Reclaim,
+}
+
+impl NodeMark {
+    pub const fn new(sign: Sign, meaning: MarkMeaning, controller: &'static str) -> Self {
+        Self {
+            sign,
+            meaning,
+            controller,
+        }
+    }
+
+    /// Adds the label or annotation that this mark needs. Every Node keeps its taints and True conditions anyway.
+    pub fn add_field_to(&self, fields: &mut Fields) {
+        match self.sign {
+            Sign::Label(key, _) => fields.add_path(&["metadata", "labels", key]),
+            Sign::Annotation(key, _) => fields.add_path(&["metadata", "annotations", key]),
+            Sign::Taint(_) | Sign::TaintPrefix(_) | Sign::TrueCondition(_) => {}
+        }
+    }
+}

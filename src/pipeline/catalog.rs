@@ -1,0 +1,126 @@
+//! Builds the table of kinds that the reader needs, from what the sources and the enrichers declare.
+
+use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
+use crate::enrichers::ENRICHERS;
+use crate::fields::Fields;
+use crate::input::Catalog;
+use crate::model::{EventKind, IfBroken, Kind, MarkMeaning, NodeMark};
+use crate::platforms;
+use crate::sources::{Inputs, SOURCES, Source};
+
+/// The kinds of evidence that the general rules read.
+pub static SHARED_EVIDENCE: [&Kind; 3] = [&CLUSTER_EVENT, &POD, &BUDGET];
+
+static NODE_EVENTS: EventKind = EventKind::about("", "Node");
+
+/// Returns what every source, every enricher and the platforms without a source read.
+pub fn all_inputs() -> impl Iterator<Item = &'static Inputs> {
+    let of_sources = SOURCES.iter().map(|source| source.inputs());
+    let of_enrichers = ENRICHERS.iter().map(|enricher| enricher.inputs());
+    of_sources.chain(of_enrichers).chain([&platforms::INPUTS])
+}
+
+/// Returns the kinds that the status of these sources' groups depends on.
+pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog {
+    let mut catalog = Catalog::default();
+    for kind in [&NODE, &EVENT, &STATUS_MAP] {
+        catalog.entry_mut(kind);
+    }
+    let nodes = &mut catalog.entry_mut(&NODE).interests;
+    nodes.node_marks.extend(all_marks());
+    add_fields_for_every_hook(&mut nodes.fields);
+    if let Some(key) = group_label {
+        nodes.fields.add_path(&["metadata", "labels", key]);
+        catalog.group_label = Some(key.into());
+    }
+    for source in sources {
+        add_inputs(&mut catalog, source.name(), source.inputs());
+    }
+    catalog
+}
+
+/// Returns every kind that any command reads.
+pub fn with_evidence(group_label: Option<&str>) -> Catalog {
+    let mut catalog = for_status(SOURCES, group_label);
+    catalog
+        .entry_mut(&NODE)
+        .interests
+        .fields
+        .add(platforms::INPUTS.nodes.fields);
+    for enricher in ENRICHERS {
+        add_inputs(&mut catalog, enricher.name(), enricher.inputs());
+    }
+    for kind in SHARED_EVIDENCE {
+        catalog.entry_mut(kind);
+    }
+    catalog
+        .entry_mut(&CLUSTER_EVENT)
+        .interests
+        .events
+        .push(&NODE_EVENTS);
+    for mark in all_marks() {
+        mark.add_field_to(&mut catalog.entry_mut(&NODE).interests.fields);
+    }
+    for inputs in all_inputs() {
+        catalog
+            .entry_mut(&CLUSTER_EVENT)
+            .interests
+            .events
+            .extend(inputs.evidence.events);
+        for kind in inputs.evidence.kinds {
+            catalog.entry_mut(kind);
+        }
+        for (kind, fields) in inputs.evidence.fields {
+            catalog.entry_mut(kind).interests.fields.add(fields);
+        }
+        let members = inputs.archive_members.iter();
+        catalog
+            .archive_members
+            .extend(members.filter(|member| member.kind.is_evidence()));
+    }
+    catalog
+}
+
+/// Returns what one source's hook needs of a kind. The operator keeps all of it in memory.
+pub fn hook_fields(source: &dyn Source, kind: &'static Kind) -> Fields {
+    let mut fields = Fields::of(kind.fields);
+    if *kind == NODE {
+        fields.add(source.inputs().nodes.fields);
+        add_fields_for_every_hook(&mut fields);
+    }
+    fields
+}
+
+fn all_marks() -> impl Iterator<Item = &'static NodeMark> {
+    all_inputs().flat_map(|inputs| inputs.nodes.marks)
+}
+
+fn add_fields_for_every_hook(node_fields: &mut Fields) {
+    for inputs in all_inputs() {
+        node_fields.add(inputs.nodes.fields_for_every_hook);
+    }
+    // The owner of a cordon changes only the advice. Whether a Node is leaving also changes the metrics.
+    for mark in all_marks().filter(|mark| mark.meaning != MarkMeaning::OwnsCordon) {
+        mark.add_field_to(node_fields);
+    }
+}
+
+fn add_inputs(catalog: &mut Catalog, source: &'static str, inputs: &'static Inputs) {
+    let nodes = catalog.entry_mut(&NODE);
+    nodes.interests.fields.add(inputs.nodes.fields);
+    for &path in inputs.nodes.group_paths {
+        nodes.group_paths.push((source, path));
+    }
+    for &kind in inputs.cluster_kinds.iter().chain(inputs.other_kinds) {
+        let entry = catalog.entry_mut(kind);
+        if let IfBroken::SkipGroupAt(paths) = kind.if_broken {
+            entry
+                .group_paths
+                .extend(paths.iter().map(|&path| (source, path)));
+        }
+    }
+    let members = inputs.archive_members.iter();
+    catalog
+        .archive_members
+        .extend(members.filter(|member| !member.kind.is_evidence()));
+}

@@ -1,0 +1,72 @@
+//! The first stages of the pipeline: the sources find their groups, the unclaimed Nodes get groups of their own, and
+//! the enrichers add what they know.
+
+use super::finalize::{self, Finalizer};
+use super::{input_findings, unclaimed};
+use crate::enrichers::ENRICHERS;
+use crate::model::{Group, Snapshot, Storage};
+use crate::sources::{SOURCES, Source};
+use crate::time::Time;
+
+/// Returns the groups, sorted by name.
+pub fn groups<'a>(
+    sources: &[&'static dyn Source],
+    snapshot: &'a Snapshot,
+    now: Time,
+) -> Vec<Group<'a>> {
+    let mut groups = Vec::new();
+    for &source in sources {
+        let finalizer = Finalizer::new(snapshot, source, now);
+        let mut own = source.discover(snapshot, now);
+        for group in &mut own {
+            finalizer.finalize(group);
+        }
+        own.extend(finalizer.unaccounted_groups(&own));
+        groups.append(&mut own);
+    }
+    if groups.is_empty()
+        && sources.len() == SOURCES.len()
+        && input_findings::input_errors(sources, snapshot)
+            .iter()
+            .all(|error| {
+                error
+                    .sources
+                    .iter()
+                    .all(|name| crate::sources::by_name(name).is_none())
+            })
+    {
+        groups = unclaimed::groups(snapshot, now);
+    }
+    for group in &mut groups {
+        add_recorded_updates(group);
+    }
+    for enricher in ENRICHERS {
+        enricher.enrich(snapshot, &mut groups, now);
+    }
+    finalize::lengthen_shared_names(&mut groups);
+    if !snapshot.selected_groups.is_empty() {
+        // The lists were made for the selected groups alone. Any other group would lack most of its objects.
+        groups.retain(|group| {
+            snapshot.selected_groups.contains(&group.name)
+                && matches!(group.storage, Storage::Object(_))
+        });
+    }
+    groups.sort_by(|one, other| one.name.cmp(&other.name));
+    groups
+}
+
+/// One system may update the nodes that another creates. A member whose own source has named its stage keeps it.
+fn add_recorded_updates(group: &mut Group) {
+    for member in &mut group.members {
+        if member.update.stage.is_none() {
+            member.update = member
+                .local_node()
+                .and_then(|node| {
+                    SOURCES
+                        .iter()
+                        .find_map(|source| source.update_recorded_on(node))
+                })
+                .unwrap_or_default();
+        }
+    }
+}

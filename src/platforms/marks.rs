@@ -1,0 +1,35 @@
+//! The marks that controllers without a source leave on a Node while they drain, restart or remove it.
+
+use crate::model::MarkMeaning::{Disruption, OwnsCordon, Reclaim};
+use crate::model::NodeMark;
+use crate::model::Sign::{Annotation, Label, Taint, TaintPrefix, TrueCondition};
+
+const MCM: &str = "machine-controller-manager";
+const OPENSHIFT: &str = "OpenShift's machine-config operator";
+const AWS_HANDLER: &str = "aws-node-termination-handler";
+
+#[rustfmt::skip]
+pub static MARKS: &[NodeMark] = &[
+    NodeMark::new(TrueCondition("Terminating"), OwnsCordon, MCM),
+    NodeMark::new(TaintPrefix("deployment.machine.sapcloud.io/"), OwnsCordon, MCM),
+
+    NodeMark::new(Annotation("machineconfiguration.openshift.io/state", |state| state != "Done"), OwnsCordon, OPENSHIFT),
+    NodeMark::new(Annotation("machineconfiguration.openshift.io/desiredDrain", |request| request.starts_with("drain-")), OwnsCordon, OPENSHIFT),
+    NodeMark::new(TaintPrefix("UpdateInProgress"), OwnsCordon, OPENSHIFT),
+
+    NodeMark::new(Annotation("weave.works/kured-reboot-in-progress", |_| true), OwnsCordon, "kured"),
+    NodeMark::new(TaintPrefix("weave.works/kured"), OwnsCordon, "kured"),
+    NodeMark::new(Annotation("flatcar-linux-update.v1.flatcar-linux.net/agent-made-unschedulable", |value| value == "true"), OwnsCordon, "Flatcar's update operator"),
+    NodeMark::new(Label("kubernetes.azure.com/upgrade-status", |status| status == "Quarantined"), OwnsCordon, "an AKS upgrade that could not drain it"),
+    NodeMark::new(TaintPrefix("medik8s.io/"), OwnsCordon, "medik8s"),
+
+    // Karpenter renamed its taint in release 1.0.
+    NodeMark::new(Taint("karpenter.sh/disrupted"), Disruption, "Karpenter"),
+    NodeMark::new(Taint("karpenter.sh/disruption"), Disruption, "Karpenter"),
+
+    NodeMark::new(TaintPrefix("aws-node-termination-handler/"), OwnsCordon, AWS_HANDLER),
+    NodeMark::new(Taint("aws-node-termination-handler/spot-itn"), Reclaim, AWS_HANDLER),
+    NodeMark::new(Taint("aws-node-termination-handler/rebalance-recommendation"), Reclaim, AWS_HANDLER),
+    NodeMark::new(Taint("aws-node-termination-handler/asg-lifecycle-termination"), Reclaim, AWS_HANDLER),
+    NodeMark::new(Taint("cloud.google.com/impending-node-termination"), Reclaim, "GKE"),
+];

@@ -1,0 +1,110 @@
+//! What a source or an enricher reads. The reader, `collect` and the hooks' filters are all built from these lists.
+
+use crate::apis::collection::ListQuery;
+use crate::fields::Field;
+use crate::input::ArchiveMember;
+use crate::model::{EventKind, Kind, NodeMark, Snapshot, StatusField};
+
+pub struct Inputs {
+    /// The kind whose objects are the groups themselves, if there is one.
+    pub group_kind: Option<&'static Kind>,
+    /// The kinds that the API server serves. If it does not serve `group_kind`, `collect` skips all of them.
+    pub cluster_kinds: &'static [&'static Kind],
+    /// The kinds that come from other clients and from files.
+    pub other_kinds: &'static [&'static Kind],
+    pub nodes: NodeInputs,
+    pub evidence: Evidence,
+    pub shortcuts: Shortcuts,
+    /// The files in this system's debug archive that hold one kind each.
+    pub archive_members: &'static [ArchiveMember],
+}
+
+pub struct NodeInputs {
+    /// A Node keeps only the labels and annotations that some source lists here.
+    pub fields: &'static [Field],
+    /// The fields that this system may set on a Node of any source's group. Every hook keeps them.
+    pub fields_for_every_hook: &'static [Field],
+    /// Where a Node names its group. With these paths, a Node that cannot be decoded makes only that group unknown.
+    pub group_paths: &'static [&'static [&'static str]],
+    /// What is unknown about a group if the input has no Nodes. It is empty for a source that does not need them.
+    pub unknown_without: &'static [StatusField],
+    pub marks: &'static [NodeMark],
+}
+
+/// What findings depend on, but no status does. A hook reads none of it.
+pub struct Evidence {
+    pub events: &'static [EventKind],
+    /// Kinds that `collect` lists only when `queries` asks for them.
+    pub kinds: &'static [&'static Kind],
+    /// Chooses what to list, given the groups, machines and Nodes that are already collected.
+    pub queries: fn(&Snapshot) -> Vec<(&'static Kind, ListQuery)>,
+    /// More fields of the kinds that a hook also watches. A change in these fields does not run the hook.
+    pub fields: &'static [(&'static Kind, &'static [Field])],
+}
+
+/// Facts that let `collect` make fewer or smaller requests.
+pub struct Shortcuts {
+    /// The kind that all the source's objects belong to. If there is no object of this kind or of `group_kind`, and
+    /// another source has groups, `collect` skips the source's other kinds.
+    pub root_kind: Option<&'static Kind>,
+    /// The label by which the objects of a kind name their group. With `-g`, `collect` lists only those objects.
+    pub group_labels: &'static [(&'static Kind, &'static str)],
+}
+
+impl Inputs {
+    pub const NONE: Self = Self {
+        group_kind: None,
+        cluster_kinds: &[],
+        other_kinds: &[],
+        nodes: NodeInputs::NONE,
+        evidence: Evidence::NONE,
+        shortcuts: Shortcuts::NONE,
+        archive_members: &[],
+    };
+}
+
+impl NodeInputs {
+    pub const NONE: Self = Self {
+        fields: &[],
+        fields_for_every_hook: &[],
+        group_paths: &[],
+        unknown_without: &[],
+        marks: &[],
+    };
+
+    /// Describes a source whose groups cannot be counted without their Nodes.
+    pub const fn required(
+        fields: &'static [Field],
+        group_paths: &'static [&'static [&'static str]],
+    ) -> Self {
+        Self {
+            fields,
+            group_paths,
+            unknown_without: &[StatusField::Nodes],
+            ..Self::NONE
+        }
+    }
+}
+
+impl Evidence {
+    pub const NONE: Self = Self {
+        events: &[],
+        kinds: &[],
+        queries: |_| Vec::new(),
+        fields: &[],
+    };
+
+    pub const fn events(events: &'static [EventKind]) -> Self {
+        Self {
+            events,
+            ..Self::NONE
+        }
+    }
+}
+
+impl Shortcuts {
+    pub const NONE: Self = Self {
+        root_kind: None,
+        group_labels: &[],
+    };
+}
