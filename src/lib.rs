@@ -25,6 +25,7 @@ mod output;
 mod pipeline;
 mod plan;
 mod platforms;
+mod rules;
 mod sources;
 mod status;
 mod text;

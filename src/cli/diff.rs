@@ -5,13 +5,15 @@ use serde_json::json;
 
 use super::live_args::{DiffArgs, ReportFormat};
 use super::load::recorded_time;
-use super::look;
 use super::outcome::Outcome;
 use crate::console;
+use crate::explain::{Explanation, Selection, TimeSource};
 use crate::input::Loader;
 use crate::live::changes::Timeline;
+use crate::model::Access;
 use crate::model::Snapshot;
 use crate::output::{changes, markdown, pretty};
+use crate::pipeline;
 use crate::pipeline::catalog;
 use crate::text::printable;
 use crate::time;
@@ -48,10 +50,16 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
     for (number, (time, path)) in files.into_iter().enumerate() {
         let now = time.unwrap_or(undated);
         let snapshot = read(path)?;
-        let reports = look::reports(&snapshot, now)?;
-        let explanation = look::explain_present(&snapshot, &reports, &args.groups, now)?;
+        let assessment = pipeline::assess(&snapshot, now)?;
+        let selection = Selection::by_present_names(&assessment, &args.groups);
+        let explanation = Explanation::new(
+            &assessment,
+            &selection,
+            TimeSource::Collected,
+            &Access::default(),
+        );
         has_group |= !explanation.groups.is_empty();
-        let new = timeline.advance(&explanation, now);
+        let new = timeline.advance(&assessment, &explanation);
         if number > 0 {
             changes.extend(new);
         }

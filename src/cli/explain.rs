@@ -9,14 +9,15 @@ use serde::Serialize;
 
 use super::args::{ExplainArgs, ExplainFormat, FailOn, InputArgs};
 use super::load::{load, time_of};
-use super::look::{self, Look};
+use super::look::Look;
 use super::outcome::Outcome;
 use crate::collect::{self, Target};
 use crate::console;
-use crate::explain::{ClusterExplanation, explain};
+use crate::explain::{ClusterExplanation, Explanation, Selection, TimeSource};
 use crate::input::Catalog;
 use crate::model::{Severity, Snapshot};
 use crate::output::{markdown, pretty, terminal};
+use crate::pipeline::Assessment;
 use crate::pipeline::{self, catalog};
 
 /// A cluster's name, and its snapshot or why there is none.
@@ -149,12 +150,10 @@ fn lowest_shown(args: &ExplainArgs) -> Severity {
 
 fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
     let (now, time_source) = time_of(&args.input, snapshot);
-    let reports = look::reports(snapshot, now)?;
-    let mut explanation = explain(
-        pipeline::subject(snapshot, &reports, now, time_source),
-        &args.groups,
-    )?;
-    explanation.address_commands(snapshot, &args.cluster.access());
+    let assessment = pipeline::assess(snapshot, now)?;
+    let selection = Selection::by_names(&assessment, &args.groups)?;
+    let explanation =
+        Explanation::new(&assessment, &selection, time_source, &args.cluster.access());
     let draw = if args.groups.is_empty() {
         terminal::overview
     } else {
@@ -172,33 +171,27 @@ fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
 }
 
 fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
-    let mut assessed = Vec::new();
+    let mut assessed: Vec<Result<(Assessment, TimeSource)>> = Vec::new();
     for (_, snapshot) in snapshots {
         assessed.push(match snapshot {
             Ok(snapshot) => {
                 let (now, time_source) = time_of(&args.input, snapshot);
-                look::reports(snapshot, now)
-                    .map(|reports| (snapshot, reports, now, time_source))
-                    .map_err(|error| format!("{error:#}"))
+                pipeline::assess(snapshot, now).map(|assessment| (assessment, time_source))
             }
-            Err(error) => Err(format!("{error:#}")),
+            Err(error) => Err(anyhow!("{error:#}")),
         });
     }
     let mut clusters = Vec::new();
     for ((name, _), assessed) in snapshots.iter().zip(&assessed) {
-        let explanation = assessed.as_ref().map_err(String::clone).and_then(
-            |(snapshot, reports, now, time_source)| {
-                let mut explanation = look::explain_present(snapshot, reports, &args.groups, *now)
-                    .map_err(|error| format!("{error:#}"))?;
-                explanation.time_source = *time_source;
-                explanation.address_commands(snapshot, &args.cluster.access());
-                Ok(explanation)
-            },
-        );
+        let explanation = assessed.as_ref().ok().map(|(assessment, time_source)| {
+            let selection = Selection::by_present_names(assessment, &args.groups);
+            Explanation::new(assessment, &selection, *time_source, &args.cluster.access())
+        });
+        let error = assessed.as_ref().err().map(|error| format!("{error:#}"));
         clusters.push(ClusterExplanation {
             name: name.clone(),
-            error: explanation.as_ref().err().cloned(),
-            explanation: explanation.ok(),
+            error,
+            explanation,
         });
     }
     let document = BTreeMap::from([("clusters", &clusters)]);

@@ -2,6 +2,7 @@
 
 mod args;
 mod diff;
+mod effects;
 mod explain;
 mod live_args;
 mod load;

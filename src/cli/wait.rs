@@ -10,19 +10,20 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::live_args::{ReportFormat, WaitArgs};
-use super::look::{self, Look};
+use super::look::Look;
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
 use crate::collect;
+use crate::console;
 use crate::explain::Explanation;
+use crate::explain::{Selection, TimeSource};
 use crate::input::Catalog;
 use crate::live::gate::{self, Verdict};
+use crate::model::Finding;
 use crate::model::{Gap, Severity};
 use crate::output::{markdown, pretty, terminal};
 use crate::pipeline::{self, catalog};
-use crate::status::Report;
 use crate::time;
-use crate::{console, sources};
 
 /// A controller that has not yet acted on a change can make one look pass.
 const LOOKS_IN_A_ROW: usize = 2;
@@ -108,26 +109,22 @@ fn keep_looking(args: Arc<WaitArgs>) -> Receiver<Result<Look>> {
 impl Waiter<'_> {
     fn judge(&mut self, look: &Look) -> Result<Option<Ending>> {
         let snapshot = look.snapshot(&self.catalog)?;
-        let reports = look::reports(&snapshot, look.time)?;
-        let hidden = pipeline::input_errors(sources::SOURCES, &snapshot)
-            .into_iter()
-            .next();
-        let explanation = look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
-        let (mut reasons, mut bar, mut knows_all) = (Vec::new(), None, true);
+        let assessment = pipeline::assess(&snapshot, look.time)?;
+        let (mut reasons, mut bar, mut knows_all, mut is_hopeless) =
+            (Vec::new(), None, true, false);
         for name in &self.args.groups {
-            let own: Vec<&Report> = reports
-                .iter()
-                .filter(|report| report.group.is_called(name))
-                .collect();
-            let verdict = match (&own[..], &hidden) {
-                ([report], _) => {
-                    let view = explanation
-                        .groups
+            let verdict = match (
+                &assessment.groups_called(name)[..],
+                assessment.input_errors.first(),
+            ) {
+                (&[position], _) => {
+                    let findings: Vec<&Finding> = assessment.findings_of(position).collect();
+                    is_hopeless |= findings
                         .iter()
-                        .find(|view| view.name == report.group.name);
+                        .any(|finding| gate::outlasts_waiting(finding));
                     gate::judge(
-                        report,
-                        view.map_or(&[], |view| &view.findings),
+                        &assessment.reports[position],
+                        &findings,
                         self.args.goal,
                         look.time,
                     )
@@ -174,11 +171,6 @@ impl Waiter<'_> {
         }
         self.passes = 0;
         self.show_progress(reasons.join("; "), bar);
-        let is_hopeless = explanation
-            .groups
-            .iter()
-            .flat_map(|group| &group.findings)
-            .any(gate::outlasts_waiting);
         Ok((self.args.fail_fast && is_hopeless).then_some(Ending::Failed))
     }
 
@@ -205,10 +197,14 @@ impl Waiter<'_> {
             return self.print(ending, None);
         };
         let snapshot = look.snapshot(&self.catalog)?;
-        let reports = look::reports(&snapshot, look.time)?;
-        let mut explanation =
-            look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
-        explanation.address_commands(&snapshot, &self.args.cluster.access());
+        let assessment = pipeline::assess(&snapshot, look.time)?;
+        let selection = Selection::by_present_names(&assessment, &self.args.groups);
+        let explanation = Explanation::new(
+            &assessment,
+            &selection,
+            TimeSource::Collected,
+            &self.args.cluster.access(),
+        );
         self.print(ending, Some(&explanation))
     }
 

@@ -10,13 +10,15 @@ use std::{fs, thread};
 use anyhow::{Context, Result};
 
 use super::live_args::{WatchArgs, WatchFormat};
-use super::look::{self, Look};
+use super::look::Look;
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
 use crate::console;
+use crate::explain::{Explanation, Selection, TimeSource};
 use crate::input::Catalog;
 use crate::live::changes::{Change, Timeline};
 use crate::output::{changes, lines, terminal};
+use crate::pipeline;
 use crate::pipeline::catalog;
 
 const CHANGES_SHOWN: usize = 6;
@@ -66,11 +68,15 @@ pub fn run(args: &WatchArgs) -> Result<Outcome> {
 impl Watcher<'_> {
     fn show(&mut self, look: &Look) -> Result<()> {
         let snapshot = look.snapshot(&self.catalog)?;
-        let reports = look::reports(&snapshot, look.time)?;
-        let mut explanation =
-            look::explain_present(&snapshot, &reports, &self.args.groups, look.time)?;
-        explanation.address_commands(&snapshot, &self.args.cluster.access());
-        let changes: Vec<Change> = self.timeline.advance(&explanation, look.time);
+        let assessment = pipeline::assess(&snapshot, look.time)?;
+        let selection = Selection::by_present_names(&assessment, &self.args.groups);
+        let explanation = Explanation::new(
+            &assessment,
+            &selection,
+            TimeSource::Collected,
+            &self.args.cluster.access(),
+        );
+        let changes: Vec<Change> = self.timeline.advance(&assessment, &explanation);
         let is_first = std::mem::take(&mut self.is_first);
         if is_first && explanation.groups.is_empty() {
             console::warn("no such node group yet; watching for it");

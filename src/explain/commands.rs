@@ -1,7 +1,7 @@
 //! Makes a suggested command reach the cluster that was looked at, wherever it is pasted. If nothing can, a command
 //! that changes the cluster is not shown.
 
-use crate::model::{Access, Cluster, Finding};
+use crate::model::{Access, Cluster, Command, Effect, Program};
 use crate::text::shell_word;
 
 /// A snapshot may come from anybody, so any other client must be the user's own too.
@@ -29,12 +29,21 @@ const COMMON_CLUSTER_SUFFIXES: &[&str] = &["@kubernetes", "@cluster.local", "@lo
 pub struct Kubectl {
     /// What stands in place of the word `kubectl`.
     command: String,
-    names_the_cluster: bool,
+    may_suggest_changes: bool,
     /// A command that fails in any other cluster, where the path and the context are the same on every master.
     guard: Option<String>,
 }
 
 impl Kubectl {
+    /// For an input that does not say which cluster it is from, such as a plain dump.
+    pub fn plain() -> Self {
+        Self {
+            command: "kubectl".into(),
+            may_suggest_changes: true,
+            guard: None,
+        }
+    }
+
     pub fn of(cluster: &Cluster, own: &Access) -> Self {
         let of_old_snapshot = Access {
             client: vec!["kubectl".into()],
@@ -104,7 +113,7 @@ impl Kubectl {
             });
         Self {
             command,
-            names_the_cluster: (is_named || guard.is_some())
+            may_suggest_changes: (is_named || guard.is_some())
                 && is_client_trusted
                 && are_flags_trusted
                 && !access.is_partial,
@@ -112,32 +121,22 @@ impl Kubectl {
         }
     }
 
-    pub fn address(&self, finding: &mut Finding) {
-        let kubectl = &self.command;
-        if let Some(remedy) = &mut finding.remedy {
-            *remedy = remedy.replace("`kubectl ", &format!("`{kubectl} "));
+    /// Returns None for a command that changes something, and that might reach another cluster.
+    pub fn to_shell(&self, command: &Command) -> Option<String> {
+        match (command.program, command.effect) {
+            (Program::Openstack, _) => Some(command.to_string()),
+            (Program::Kubectl, Effect::Reads) => Some(command.to_shell(&self.command)),
+            (Program::Kubectl, Effect::Changes) if self.may_suggest_changes => {
+                let guard = self.guard.as_deref().unwrap_or_default();
+                Some(format!("{guard}{}", command.to_shell(&self.command)))
+            }
+            (Program::Kubectl, Effect::Changes) => None,
         }
-        let Some(arguments) = finding
-            .command
-            .as_ref()
-            .and_then(|command| command.strip_prefix("kubectl "))
-        else {
-            return;
-        };
-        if finding.is_command_a_change && !self.names_the_cluster {
-            finding.command = None;
-            *finding.remedy.get_or_insert_default() += " No command is shown, because it might reach another cluster; run explain with --kubeconfig to get one.";
-            return;
-        }
-        let guard = self
-            .guard
-            .as_deref()
-            .filter(|_| finding.is_command_a_change)
-            .unwrap_or_default();
-        finding.command = Some(format!(
-            "{guard}{kubectl} {}",
-            arguments.replace(" && kubectl ", &format!(" && {kubectl} "))
-        ));
+    }
+
+    pub fn in_text<'t>(&self, text: &'t str) -> std::borrow::Cow<'t, str> {
+        text.replace("`kubectl ", &format!("`{} ", self.command))
+            .into()
     }
 }
 
@@ -153,7 +152,6 @@ mod tests {
     use serde_json::{from_value, json};
 
     use super::*;
-    use crate::model::Code;
 
     #[test]
     fn with_the_default_kubeconfig_and_a_common_context_a_change_first_asks_which_cluster_this_is()
@@ -161,16 +159,17 @@ mod tests {
         let access = json!({"client": ["d8", "k"]});
         let cluster =
             from_value(json!({"context": "default", "uid": "u-1", "access": access})).unwrap();
-        let mut finding = Finding::error(Code::NotReady, "").change("kubectl uncordon a".into());
-        Kubectl::of(&cluster, &Access::default()).address(&mut finding);
+        let command = Command::kubectl_change(&["uncordon", "a"]);
         assert_eq!(
-            finding.command.unwrap(),
+            Kubectl::of(&cluster, &Access::default())
+                .to_shell(&command)
+                .unwrap(),
             "d8 k --context=default get namespace kube-system -o yaml | grep -qF -e u-1 && d8 k --context=default uncordon a"
         );
     }
 
     #[test]
-    fn a_change_is_shown_only_with_all_that_names_the_cluster() {
+    fn a_change_is_shown_only_with_all_that_may_suggest_changes() {
         const COMMON: &str = "kubernetes-admin@kubernetes";
         let default_file = json!({"client": ["kubectl"]});
         let wrapper = json!({"client": ["ssh", "a b", "kubectl"], "kubeconfigs": ["/k"]});
@@ -232,11 +231,9 @@ mod tests {
                 .clone()
                 .filter(|_| is_own)
                 .unwrap_or_default();
-            let mut finding =
-                Finding::error(Code::NotReady, "").change("kubectl a && kubectl b".into());
-            Kubectl::of(&cluster, &own).address(&mut finding);
+            let command = Command::kubectl_change(&["a"]).then(&["b"]);
             assert_eq!(
-                finding.command,
+                Kubectl::of(&cluster, &own).to_shell(&command),
                 expected.map(|kubectl| format!("{kubectl} a && {kubectl} b")),
                 "{access}"
             );

@@ -3,29 +3,19 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::failures::FailureGroup;
-use super::funnel::Funnel;
+use super::finding_view::FindingView;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
 use crate::model::{
-    Code, ConditionType, Count, Finding, MachineRow, MachineState, Member, ReachedBy, Severity,
-    Status, StatusField, Storage,
+    Code, ConditionType, Count, MachineRow, MachineState, Member, ReachedBy, Severity, Status,
+    StatusField, Storage,
 };
 use crate::model::{MemberNode, Readiness};
+use crate::pipeline::Health;
+use crate::rules::failures::{self, FailureGroup};
+use crate::rules::funnel::{self, Funnel};
 use crate::status::{Report, is_usable};
 use crate::time::Time;
-
-pub const UP_TO_DATE: &str = "UpToDate";
-
-/// Worst first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Health {
-    Error,
-    Warning,
-    Unknown,
-    Healthy,
-}
 
 #[derive(Serialize)]
 pub struct GroupView<'a> {
@@ -45,7 +35,7 @@ pub struct GroupView<'a> {
     pub status: &'a Status,
     #[serde(serialize_with = "redacted")]
     pub stored: &'a Status,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<FindingView<'a>>,
     /// Each of these lists is None where the input does not tell.
     pub failures: Option<Vec<FailureGroup<'a>>>,
     pub instances: Option<Vec<MachineView<'a>>>,
@@ -54,12 +44,12 @@ pub struct GroupView<'a> {
     /// Only for a group that is asked for by name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
-    /// The same from one look to the next, whichever other groups come and go.
+    /// The name that does not depend on which other groups there are.
     #[serde(skip)]
     pub long_name: &'a str,
     /// The findings about the whole cluster that concern it.
     #[serde(skip)]
-    pub shared_findings: Vec<Finding>,
+    pub shared_findings: Vec<FindingView<'a>>,
     /// Whether the group has a size that something works towards.
     #[serde(skip)]
     scales: bool,
@@ -135,43 +125,11 @@ pub struct NodeView<'a> {
     pub uid: &'a str,
 }
 
-/// None if that depends on a checksum or a generation that the input lacks.
-pub fn update_stage(member: &Member) -> Option<&'static str> {
-    if member.update.stage.is_some() {
-        return member.update.stage;
-    }
-    Some(if member.up_to_date? {
-        UP_TO_DATE
-    } else {
-        "ToBeUpdated"
-    })
-}
-
-fn health(Report { group, status }: &Report, findings: &[Finding]) -> Health {
-    let about_group = findings
-        .iter()
-        .filter(|finding| finding.code != Code::InputIncomplete);
-    match about_group.map(|finding| finding.severity).min() {
-        Some(Severity::Error) => Health::Error,
-        Some(Severity::Warning) => Health::Warning,
-        Some(Severity::Info) | None
-            if group.is_skipped() || status.holds(&ConditionType::Ready).is_none() =>
-        {
-            Health::Unknown
-        }
-        Some(Severity::Info) | None => Health::Healthy,
-    }
-}
-
 impl<'a> GroupView<'a> {
-    pub fn new(
-        report: &'a Report,
-        findings: Vec<Finding>,
-        failures: Vec<FailureGroup<'a>>,
-        zones: Vec<Funnel<'a>>,
-        now: Time,
-    ) -> Self {
+    /// The caller adds the findings and the history.
+    pub(super) fn new(report: &'a Report, health: Health, now: Time) -> Self {
         let group = &report.group;
+        let failures = failures::group_alike(group);
         let mut view = Self {
             name: &group.name,
             namespace: group
@@ -186,15 +144,15 @@ impl<'a> GroupView<'a> {
             source: group.source,
             r#type: group.role,
             lifecycle: group.lifecycle,
-            health: health(report, &findings),
+            health,
             skipped: group.is_skipped(),
             status: &report.status,
             stored: group.stored(),
-            findings,
+            findings: Vec::new(),
             failures: None,
             instances: None,
             nodes: None,
-            zones,
+            zones: funnel::by_zone(report),
             history: Vec::new(),
             long_name: group.long_name(),
             shared_findings: Vec::new(),
@@ -223,23 +181,6 @@ impl<'a> GroupView<'a> {
             );
         }
         view
-    }
-
-    pub fn add_shared_finding(&mut self, finding: &Finding) {
-        match finding.severity {
-            Severity::Error => self.health = Health::Error,
-            Severity::Warning => self.health = self.health.min(Health::Warning),
-            Severity::Info => {}
-        }
-        // Its list of groups may be long, so that is not copied.
-        let own = Finding::new(finding.severity, finding.code, &finding.message)
-            .details(&finding.details)
-            .command(finding.command.clone());
-        let own = Finding {
-            remedy: finding.remedy.clone(),
-            ..own
-        };
-        self.shared_findings.push(own);
     }
 
     /// Whether the count means anything for this kind of group.
@@ -272,12 +213,17 @@ impl<'a> GroupView<'a> {
             .filter(|finding| finding.severity != Severity::Info)
         {
             words.push(match (finding.code, class.or(finding.class)) {
-                (Code::MachineFailure, Some(class)) if class.names_a_cause() => class.to_string(),
+                (Code::MachineFailure | Code::SharedFailure, Some(class))
+                    if class.names_a_cause() =>
+                {
+                    class.to_string()
+                }
                 (Code::InputIncomplete, _) => "Incomplete".into(),
                 (code, _) => code.name().into(),
             });
         }
-        words.dedup();
+        let mut seen = std::collections::HashSet::new();
+        words.retain(|word| seen.insert(word.clone()));
         if words.is_empty() && self.health == Health::Unknown {
             words.push("Unknown".into());
         }
@@ -348,7 +294,7 @@ impl<'a> NodeView<'a> {
             cordoned: member.local_node().map(|node| node.cordoned),
             usable: ready.map(|_| is_usable(member, now)),
             zone: member.node_zone(),
-            stage: update_stage(member),
+            stage: member.update_stage(),
             uid: member.local_node().map_or("", |node| &node.uid),
         }
     }

@@ -3,8 +3,8 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use super::events::events_about;
 use crate::model::{Group, Snapshot, Storage};
+use crate::rules::events::events_about;
 use crate::time::{self, Time};
 
 const RECENT: TimeDelta = TimeDelta::hours(24);

@@ -1,34 +1,27 @@
-//! Why a group is unwell, as data. It shows the status that the hook would write, and has no rules of
-//! its own for what is Ready or in error.
+//! An assessment as `explain` presents it. This module selects and arranges, and has no rule of its own.
+//! `-o json` prints these structs, and the terminal and Markdown views draw them.
 
-mod bookkeeping;
-mod cluster;
 mod commands;
-mod control_plane;
-mod cordons;
-pub mod events;
-mod failures;
-mod funnel;
+mod finding_view;
 mod group_view;
 mod history;
-mod nodes;
-mod pods;
-mod readiness;
-mod removal;
-mod scaling;
+mod selection;
 
-use anyhow::{Result, bail};
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-pub use funnel::Funnel;
-pub use group_view::{GroupView, Health, MachineView};
+pub use finding_view::FindingView;
+pub use group_view::{GroupView, MachineView};
+pub use selection::Selection;
 
-use crate::failure::redact_in_place;
-use crate::model::{Access, Code, Finding, Severity, Snapshot};
-use crate::status::Report;
-use crate::text::{some_names, suggestion};
-use crate::time::{self, Time};
+use crate::failure::Cause;
+use crate::model::{Access, Code, Concern, Gap, Severity};
+use crate::pipeline::Assessment;
+use crate::time;
+use commands::Kubectl;
 
+/// Where the time of an explanation comes from.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TimeSource {
@@ -43,50 +36,99 @@ pub enum TimeSource {
 pub struct Explanation<'a> {
     pub time: String,
     pub time_source: TimeSource,
-    /// By name.
+    /// Sorted by name.
     pub groups: Vec<GroupView<'a>>,
-    /// What concerns no one group.
-    pub findings: Vec<Finding>,
-    /// The kinds of evidence that the input lacks.
+    /// The findings that are not one group's own.
+    pub findings: Vec<FindingView<'a>>,
+    /// The evidence that the input lacks.
     pub not_examined: Vec<String>,
-    /// Those of whose groups the input says nothing.
-    #[serde(skip)]
-    pub unseen_sources: Vec<&'static str>,
 }
 
-impl Explanation<'_> {
-    /// Unknown is not healthy: a check that could not look must not pass.
-    pub fn passes_check(&self, fail_on: Severity) -> bool {
-        if self.groups.is_empty()
-            || self
-                .findings
-                .iter()
-                .any(|finding| finding.code == Code::InputIncomplete)
+/// One of several clusters.
+#[derive(Serialize)]
+pub struct ClusterExplanation<'a> {
+    pub name: String,
+    /// Why the cluster has no explanation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(flatten)]
+    pub explanation: Option<Explanation<'a>>,
+}
+
+impl<'a> Explanation<'a> {
+    /// `own_access` is how this process would reach a cluster. Suggested commands trust that client and its flags.
+    pub fn new(
+        assessment: &'a Assessment<'a>,
+        selection: &Selection,
+        time_source: TimeSource,
+        own_access: &Access,
+    ) -> Self {
+        let kubectl = match assessment.snapshot.clusters.first() {
+            Some(cluster) => Kubectl::of(cluster, own_access),
+            None => Kubectl::plain(),
+        };
+        let mut findings = Vec::new();
+        let mut shared_causes: BTreeSet<&Cause> = BTreeSet::new();
+        for finding in assessment
+            .cluster_findings()
+            .filter(|finding| selection.has_finding(finding))
         {
-            return false;
+            let mut view = FindingView::new(finding, &kubectl);
+            let positions = finding.concerns.groups().iter();
+            view.groups = positions
+                .map(|&position| assessment.reports[position].group.name.as_str())
+                .collect();
+            findings.push(view);
+            shared_causes.extend(&finding.cause);
         }
-        let mut findings = self
-            .groups
-            .iter()
-            .flat_map(|group| &group.findings)
-            .chain(&self.findings);
-        findings.all(|finding| finding.severity > fail_on)
-            && self.groups.iter().all(GroupView::can_tell_errors)
+
+        let mut groups = Vec::new();
+        for (position, report) in assessment.reports.iter().enumerate() {
+            if !selection.has_group(position) {
+                continue;
+            }
+            let mut group = GroupView::new(report, assessment.health_of(position), assessment.now);
+            for finding in assessment.findings_of(position) {
+                let mut view = FindingView::new(finding, &kubectl);
+                if let Concern::Group(_) = finding.concerns {
+                    view.is_reported_above = finding
+                        .cause
+                        .as_ref()
+                        .is_some_and(|cause| shared_causes.contains(cause));
+                    group.findings.push(view);
+                } else {
+                    group.shared_findings.push(view);
+                }
+            }
+            if let Selection::Named(_) = selection {
+                group.history =
+                    history::of_group(assessment.snapshot, &report.group, assessment.now);
+            }
+            groups.push(group);
+        }
+        Self {
+            time: time::format(assessment.now),
+            time_source,
+            groups,
+            findings,
+            not_examined: not_examined(assessment),
+        }
     }
 
-    /// Makes each kubectl command that it suggests reach the snapshot's cluster. `own` is how this process would.
-    pub fn address_commands(&mut self, snapshot: &Snapshot, own: &Access) {
-        let Some(cluster) = snapshot.clusters.first() else {
-            return;
-        };
-        let kubectl = commands::Kubectl::of(cluster, own);
-        let of_groups = self
-            .groups
-            .iter_mut()
-            .flat_map(|group| group.findings.iter_mut().chain(&mut group.shared_findings));
-        for finding in of_groups.chain(&mut self.findings) {
-            kubectl.address(finding);
+    /// Unknown is not healthy: a check that could not read what it needs must not pass.
+    pub fn passes_check(&self, fail_on: Severity) -> bool {
+        let may_lack_groups = self
+            .findings
+            .iter()
+            .any(|finding| finding.code == Code::InputIncomplete);
+        if self.groups.is_empty() || may_lack_groups {
+            return false;
         }
+        let of_groups = self.groups.iter().flat_map(|group| &group.findings);
+        of_groups
+            .chain(&self.findings)
+            .all(|finding| finding.severity > fail_on)
+            && self.groups.iter().all(GroupView::can_tell_errors)
     }
 
     pub fn note_on_evidence(&self) -> Option<String> {
@@ -95,173 +137,16 @@ impl Explanation<'_> {
     }
 }
 
-/// One of several clusters.
-#[derive(Serialize)]
-pub struct ClusterExplanation<'a> {
-    pub name: String,
-    /// Why there is no explanation.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    #[serde(flatten)]
-    pub explanation: Option<Explanation<'a>>,
-}
-
-/// What there is to explain.
-pub struct Subject<'a> {
-    pub snapshot: &'a Snapshot,
-    pub reports: &'a [Report<'a>],
-    /// About the input as a whole.
-    pub findings: Vec<Finding>,
-    pub not_examined: Vec<String>,
-    pub unseen_sources: Vec<&'static str>,
-    pub now: Time,
-    pub time_source: TimeSource,
-}
-
-/// `names` are those of groups or of their Nodes. With none, every group.
-pub fn explain<'a>(subject: Subject<'a>, names: &[String]) -> Result<Explanation<'a>> {
-    let Subject {
-        snapshot,
-        reports,
-        findings: of_input,
-        not_examined,
-        unseen_sources,
-        now,
-        time_source,
-    } = subject;
-    let mut groups = Vec::new();
-    for report in select(reports, names)? {
-        let mut group = explain_group(snapshot, report, now);
-        if !names.is_empty() {
-            group.history = history::of_group(snapshot, &report.group, now);
-        }
-        groups.push(group);
+fn not_examined(assessment: &Assessment) -> Vec<String> {
+    let mut entries = Vec::new();
+    for source in &assessment.unexamined.forbidden_sources {
+        entries.push(format!("{source} groups ({})", Gap::FORBIDDEN_REASON));
     }
-    let mut findings = Vec::new();
-    if names.is_empty() {
-        findings.extend(
-            cluster::zones_down(reports, now)
-                .into_iter()
-                .map(|(finding, _)| finding),
-        );
-        findings.extend(cluster::shared_failures(&mut groups));
-        findings.extend(pods::of_no_group(snapshot, reports, now));
+    for (kind, gap) in &assessment.unexamined.kinds {
+        entries.push(match gap {
+            Some(gap) => format!("{} ({gap})", kind.plural),
+            None => kind.plural.into(),
+        });
     }
-    for finding in of_input {
-        let concerns_one = cluster::share(&finding, &mut groups);
-        if names.is_empty()
-            || concerns_one
-            || finding.groups.is_empty() && finding.code != Code::NoSuchGroup
-        {
-            findings.push(finding);
-        }
-    }
-    Ok(Explanation {
-        time: time::format(now),
-        time_source,
-        groups,
-        findings,
-        not_examined,
-        unseen_sources,
-    })
-}
-
-fn select<'a>(reports: &'a [Report<'a>], names: &[String]) -> Result<Vec<&'a Report<'a>>> {
-    let is_meant = |report: &Report, name: &str| {
-        let has_node = || {
-            report
-                .group
-                .members_with_nodes()
-                .any(|member| member.name() == name)
-        };
-        report.group.is_called(name)
-            || has_node() && !reports.iter().any(|other| other.group.is_called(name))
-    };
-    for name in names {
-        if !reports.iter().any(|report| is_meant(report, name)) {
-            let all = || reports.iter().map(|report| report.group.name.as_str());
-            let known = if reports.is_empty() {
-                "none".into()
-            } else {
-                some_names(all())
-            };
-            bail!(
-                "the input has no group {name:?}; it has {known}{}",
-                suggestion(name, all())
-            );
-        }
-    }
-    Ok(reports
-        .iter()
-        .filter(|report| names.is_empty() || names.iter().any(|name| is_meant(report, name)))
-        .collect())
-}
-
-fn explain_group<'a>(snapshot: &Snapshot, report: &'a Report, now: Time) -> GroupView<'a> {
-    let failure_groups = failures::group_alike(&report.group);
-    let zones = funnel::by_zone(report);
-    let mut findings = findings_of(snapshot, report, &failure_groups, &zones, now);
-    findings.extend(bookkeeping::findings(report));
-    for finding in &mut findings {
-        for text in finding.details.iter_mut().chain([&mut finding.message]) {
-            redact_in_place(text);
-        }
-    }
-    findings.sort_by_key(|finding| (finding.severity, finding.code));
-    GroupView::new(report, findings, failure_groups, zones, now)
-}
-
-/// For the metrics: each report's findings, with those about the cluster that concern it. Reports are by name.
-pub fn findings_by_report(
-    snapshot: &Snapshot,
-    reports: &[Report],
-    of_cluster: &[Finding],
-    now: Time,
-) -> Vec<Vec<Finding>> {
-    let zones_down = cluster::zones_down(reports, now);
-    let mut all = Vec::new();
-    for report in reports {
-        let mut findings = findings_of(
-            snapshot,
-            report,
-            &failures::group_alike(&report.group),
-            &funnel::by_zone(report),
-            now,
-        );
-        let own_zones = zones_down
-            .iter()
-            .filter(|(_, groups)| groups.contains(&report.group.name.as_str()));
-        findings.extend(own_zones.map(|(finding, _)| finding.clone()));
-        all.push(findings);
-    }
-    for finding in of_cluster {
-        for name in &finding.groups {
-            if let Ok(position) = reports.binary_search_by(|report| report.group.name.cmp(name)) {
-                all[position].push(Finding::new(
-                    finding.severity,
-                    finding.code,
-                    &finding.message,
-                ));
-            }
-        }
-    }
-    all
-}
-
-fn findings_of(
-    snapshot: &Snapshot,
-    report: &Report,
-    failure_groups: &[failures::FailureGroup],
-    zones: &[Funnel],
-    now: Time,
-) -> Vec<Finding> {
-    let mut findings = failures::findings(report, failure_groups, now);
-    findings.extend(readiness::findings(report, zones, now));
-    findings.extend(control_plane::finding(&report.group, now));
-    findings.extend(nodes::findings(&report.group, now));
-    findings.extend(scaling::findings(snapshot, report, now));
-    findings.extend(removal::findings(snapshot, &report.group, now));
-    findings.extend(pods::finding(snapshot, report, now));
-    findings.extend(report.group.findings.iter().cloned());
-    findings
+    entries
 }

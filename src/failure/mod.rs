@@ -1,5 +1,6 @@
 //! A machine's failure, and what kind of failure it is.
 
+mod cause;
 mod class;
 mod matcher;
 mod redact;
@@ -8,6 +9,7 @@ mod rules;
 mod tests;
 mod words;
 
+pub use cause::Cause;
 pub use class::Class;
 pub use matcher::classify;
 pub use redact::{MASK, redact, redact_in_place, redact_messages};
@@ -98,17 +100,8 @@ impl Failure {
             .unwrap_or_else(|| classify(&self.description))
     }
 
-    /// The text without what differs between two machines that failed for one reason.
-    pub fn without_ids(&self) -> String {
-        let is_id = |word: &str| {
-            word.contains(|c: char| c.is_ascii_digit())
-                || word.trim_matches(|c: char| !c.is_alphanumeric()) == self.name
-        };
-        let words = self
-            .description
-            .split_whitespace()
-            .map(|word| if is_id(word) { "*" } else { word });
-        words.collect::<Vec<_>>().join(" ")
+    pub fn cause(&self) -> Cause {
+        Cause::new(self.class(), &self.description, &self.name)
     }
 }
 

@@ -7,6 +7,7 @@ use strum::VariantArray;
 
 use crate::explain::{Explanation, GroupView};
 use crate::model::{Code, Count, Severity};
+use crate::pipeline::Assessment;
 use crate::time::{self, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -65,7 +66,8 @@ pub struct Timeline {
 
 impl Timeline {
     /// Takes a look in, and returns how it differs from the last one.
-    pub fn advance(&mut self, look: &Explanation, now: Time) -> Vec<Change> {
+    pub fn advance(&mut self, assessment: &Assessment, look: &Explanation) -> Vec<Change> {
+        let now = assessment.now;
         let mut changes = Vec::new();
         let mut earlier = std::mem::take(&mut self.groups);
         for group in &look.groups {
@@ -75,7 +77,7 @@ impl Timeline {
                 if before.is_hidden {
                     changes.push(group_change(name, Some(UNKNOWN), Some(&group.state()), now));
                 }
-                carry_over(&before.facts, &mut facts, group, look);
+                carry_over(&before.facts, &mut facts, group, assessment);
                 changes.extend(differences(name, &before.facts, &facts, now));
             } else {
                 changes.push(group_change(name, None, Some(&group.state()), now));
@@ -92,13 +94,10 @@ impl Timeline {
                 },
             );
         }
-        let is_incomplete = look
-            .findings
-            .iter()
-            .any(|finding| finding.code == Code::InputIncomplete);
+
         for (name, state) in earlier {
             // A group that the look could not see has not gone.
-            if !is_incomplete && !look.unseen_sources.contains(&state.source) {
+            if assessment.shows_groups_of(state.source) {
                 changes.push(group_change(&name, Some("present"), None, now));
                 continue;
             }
@@ -193,7 +192,7 @@ fn facts_of(group: &GroupView, now: Time) -> Facts {
         let note = finding
             .details
             .first()
-            .map_or(finding.message.clone(), |detail| {
+            .map_or(finding.message.to_string(), |detail| {
                 format!("{}: {detail}", finding.message)
             });
         add(Part::Finding, &name, finding.severity.to_string(), note);
@@ -202,11 +201,8 @@ fn facts_of(group: &GroupView, now: Time) -> Facts {
 }
 
 /// What a look cannot tell stays as it was, and a finding keeps its start.
-fn carry_over(before: &Facts, facts: &mut Facts, group: &GroupView, look: &Explanation) {
-    let lacks_pods = look
-        .not_examined
-        .iter()
-        .any(|kind| kind.starts_with("Pods"));
+fn carry_over(before: &Facts, facts: &mut Facts, group: &GroupView, assessment: &Assessment) {
+    let lacks_pods = assessment.unexamined.has(&crate::apis::kubernetes::POD);
     for (key, fact) in before {
         let is_unknown = match key.0 {
             Part::Node => group.nodes.is_none(),

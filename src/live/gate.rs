@@ -42,7 +42,7 @@ pub enum Verdict {
 /// `findings` are all that `explain` has for the group.
 pub fn judge(
     Report { group, status }: &Report,
-    findings: &[Finding],
+    findings: &[&Finding],
     goal: Goal,
     now: Time,
 ) -> Verdict {
@@ -131,7 +131,7 @@ const UNOBSERVED: &str = "its controller has not observed the spec";
 fn why_counts_mislead(
     group: &Group,
     desired: Option<i64>,
-    findings: &[Finding],
+    findings: &[&Finding],
     now: Time,
 ) -> Option<&'static str> {
     if group.spec == SpecProgress::BeingDeleted {
@@ -145,16 +145,11 @@ fn why_counts_mislead(
     }
     let is_empty = group.expects_nodes() && group.node_count() == 0;
     // After a failed scale-up, cluster-autoscaler lowers its target to the nodes that there are.
-    let shows_backoff = |finding: &Finding| match finding.code {
-        Code::ScaleUpBlocked => {
-            finding.severity == Severity::Error || finding.severity == Severity::Warning && is_empty
-        }
-        // Deckhouse turns the autoscaler's status off, so there only the Events of Pods tell.
-        Code::PodsPending => finding
-            .details
-            .iter()
-            .any(|detail| detail.contains("in backoff")),
-        _ => false,
+    let shows_backoff = |finding: &&Finding| {
+        let is_blocked = finding.code == Code::ScaleUpBlocked
+            && (finding.severity == Severity::Error
+                || finding.severity == Severity::Warning && is_empty);
+        finding.shows_backoff || is_blocked
     };
     let has_failed_lately = |failure: &Failure| {
         failure.operation == Operation::Create && !is_overdue(failure.time, MAX_BACKOFF, now)
@@ -232,9 +227,10 @@ mod tests {
             (
                 &["ready"],
                 |group| {
-                    group
-                        .findings
-                        .push(Finding::warning(Code::PodsPending, "").details(["1 in backoff"]))
+                    group.findings.push(Finding {
+                        shows_backoff: true,
+                        ..Finding::warning(Code::PodsPending, "")
+                    })
                 },
                 false,
             ),
@@ -261,7 +257,12 @@ mod tests {
             change(&mut group);
             let report = report(group, NOW);
             assert_eq!(
-                judge(&report, &report.group.findings, Goal::Ready, NOW) == Verdict::Holds,
+                judge(
+                    &report,
+                    &Vec::from_iter(&report.group.findings),
+                    Goal::Ready,
+                    NOW
+                ) == Verdict::Holds,
                 is_ready,
                 "{number}"
             );

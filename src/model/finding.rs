@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use crate::failure::Class;
+use super::command::Command;
+use crate::failure::{Cause, Class};
 use crate::text::some_names;
-use crate::time::{self, Time};
+use crate::time::Time;
 
 #[derive(
     Clone,
@@ -53,6 +54,7 @@ pub enum Code {
     DeletionStuck,
     PodsPending,
     LeftBehind,
+    ZoneNotListed,
     AffinityExhausted,
     ServerGroupProblem,
     DuplicateIndex,
@@ -81,6 +83,8 @@ pub enum Code {
     ReadinessUnknown,
     EmptyGroupsUnseen,
     StatusStale,
+    SpecNotObserved,
+    NodesMayBeMissing,
     NoSuchGroup,
 }
 
@@ -91,56 +95,64 @@ impl Code {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,
+    pub concerns: Concern,
     pub message: String,
-    /// The nodes, machines or texts behind the message, one to a line.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The nodes, machines or quotations behind the message, one to a line.
     pub details: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub remedy: Option<String>,
-    /// A shell command that clears the problem or shows more of it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    #[serde(skip)]
-    pub is_command_a_change: bool,
-    /// When it began, or at the latest.
-    #[serde(
-        skip_serializing_if = "Option::is_none",
-        serialize_with = "time::serialize"
-    )]
+    /// A command that clears the problem, or shows more about it.
+    pub command: Option<Command>,
+    /// The problem began at this time, or earlier.
     pub since: Option<Time>,
-    /// For a finding about no one group: the groups whose health it decides.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub groups: Vec<String>,
-    /// That of a machine's failure.
-    #[serde(skip)]
+    /// The class of the failure that the finding reports, even if that failure is over.
     pub class: Option<Class>,
-    /// The same for the findings of different groups that have one cause.
-    #[serde(skip)]
-    pub cause: Option<String>,
-    /// Whether a finding about the whole cluster says the same.
-    #[serde(skip)]
-    pub is_told_above: bool,
+    /// Set while a failure lasts. Findings that have equal causes report the same failure.
+    pub cause: Option<Cause>,
+    /// Whether an autoscaler has stopped growing the group after a failure.
+    pub shows_backoff: bool,
+}
+
+/// Which groups a finding is about. A group is named by its position in the assessment.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Concern {
+    Group(usize),
+    /// The finding is about something outside the groups, such as a zone, and counts towards each group's health.
+    Groups(Vec<usize>),
+    /// The finding may affect any group, but we cannot say which.
+    AnyGroup,
+    /// The finding is about objects that belong to no group.
+    NoGroup,
+}
+
+impl Concern {
+    pub fn groups(&self) -> &[usize] {
+        match self {
+            Self::Group(position) => std::slice::from_ref(position),
+            Self::Groups(positions) => positions,
+            Self::AnyGroup | Self::NoGroup => &[],
+        }
+    }
 }
 
 impl Finding {
+    /// The pipeline fills in `concerns` for a finding that comes from the check of one group.
     pub fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
             severity,
+            concerns: Concern::AnyGroup,
             message: message.into(),
-            details: vec![],
+            details: Vec::new(),
             remedy: None,
             command: None,
-            is_command_a_change: false,
             since: None,
-            groups: Vec::new(),
             class: None,
             cause: None,
-            is_told_above: false,
+            shows_backoff: false,
         }
     }
 
@@ -170,18 +182,9 @@ impl Finding {
         }
     }
 
-    pub fn command(self, command: impl Into<Option<String>>) -> Self {
+    pub fn command(self, command: impl Into<Option<Command>>) -> Self {
         Self {
             command: command.into(),
-            ..self
-        }
-    }
-
-    /// Like `command`, for one that changes the cluster.
-    pub fn change(self, command: String) -> Self {
-        Self {
-            command: Some(command),
-            is_command_a_change: true,
             ..self
         }
     }
@@ -190,16 +193,29 @@ impl Finding {
         Self { since, ..self }
     }
 
-    /// Also names them in the details.
-    pub fn concerning<'a>(mut self, groups: impl IntoIterator<Item = &'a str>) -> Self {
-        self.groups = groups.into_iter().map(String::from).collect();
-        if !self.groups.is_empty() {
-            self.details.push(format!(
-                "groups: {}",
-                some_names(self.groups.iter().map(String::as_str))
-            ));
+    /// Takes the position and the name of each group, and lists the names in the details.
+    pub fn concerning<'a>(mut self, groups: impl IntoIterator<Item = (usize, &'a str)>) -> Self {
+        let (positions, names): (Vec<usize>, Vec<&str>) = groups.into_iter().unzip();
+        if !positions.is_empty() {
+            self.concerns = Concern::Groups(positions);
+            self.details.push(format!("groups: {}", some_names(names)));
         }
         self
+    }
+
+    pub fn concerning_no_group(self) -> Self {
+        Self {
+            concerns: Concern::NoGroup,
+            ..self
+        }
+    }
+
+    pub fn caused_by(self, cause: Cause) -> Self {
+        Self {
+            class: Some(cause.class),
+            cause: Some(cause),
+            ..self
+        }
     }
 
     /// For a finding that exists to list things.

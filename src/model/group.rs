@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use chrono::TimeDelta;
 
+use super::command::Command;
 use super::finding::Finding;
 use super::gap::Gap;
 use super::member::{MachineRow, Member, Readiness};
@@ -173,7 +174,7 @@ pub struct StatusObject<'a> {
 
 pub struct Advice {
     pub remedy: &'static str,
-    pub command: Option<String>,
+    pub command: Option<Command>,
 }
 
 #[derive(Clone, Copy)]
@@ -215,6 +216,13 @@ impl Requirement {
             forbids_empty: false,
         }
     }
+}
+
+/// An object that names a group.
+pub struct Reference<'a> {
+    pub kind: &'static str,
+    pub name: &'a str,
+    pub group: &'a str,
 }
 
 /// Something that the input lacks, and what that leaves unknown.

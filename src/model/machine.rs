@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::command::Command;
 use crate::failure::Failure;
 use crate::time::Time;
 
@@ -30,7 +31,7 @@ pub struct Machine<'a> {
     pub namespace: Option<&'a str>,
     pub deletion_stage: Option<DeletionStage>,
     /// A command that shows what the provider reports about the machine.
-    pub command: Option<String>,
+    pub command: Option<Command>,
 }
 
 /// A controller's explanation of a condition that is not True.

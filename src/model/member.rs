@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use super::command::Command;
 use super::machine::{Machine, MachineState};
 use super::node::{Node, Problem};
 use crate::time::Time;
@@ -37,7 +38,7 @@ pub struct RemoteNode {
     pub problems: Vec<Problem>,
     pub kubelet_version: String,
     /// Describes the Node's machine, which is the nearest object in the cluster at hand.
-    pub describe_command: String,
+    pub describe_command: Command,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,6 +101,8 @@ impl Readiness {
 }
 
 impl Update {
+    pub const FINISHED: &str = "UpToDate";
+
     pub fn is_under_way(self) -> bool {
         self.phase != UpdatePhase::None
     }
@@ -198,7 +201,19 @@ impl<'a> Member<'a> {
         self.is_machine_deleting() || self.local_node().is_some_and(Node::is_leaving)
     }
 
-    pub fn describe_command(&self) -> Option<String> {
+    /// Returns the step of the update that the member is at. None means that the input does not show it.
+    pub fn update_stage(&self) -> Option<&'static str> {
+        let of_configuration = |is_up_to_date| {
+            if is_up_to_date {
+                Update::FINISHED
+            } else {
+                "ToBeUpdated"
+            }
+        };
+        self.update.stage.or(self.up_to_date.map(of_configuration))
+    }
+
+    pub fn describe_command(&self) -> Option<Command> {
         Some(match self.node? {
             MemberNode::Local(node) => node.describe_command(),
             MemberNode::Remote(node) => node.describe_command.clone(),

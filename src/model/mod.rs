@@ -1,5 +1,6 @@
 //! The values that the layers hand to each other. Nothing here belongs to one source.
 
+mod command;
 mod coverage;
 mod evidence;
 mod finding;
@@ -15,14 +16,15 @@ mod node;
 mod snapshot;
 mod status;
 
+pub use command::{Command, Effect, Program};
 pub use coverage::{Coverage, Extent, ListPage, Presence};
 pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
-pub use finding::{Code, Finding, Severity};
+pub use finding::{Code, Concern, Finding, Severity};
 pub use gap::{Gap, ReadFailure};
 pub use group::{
     Advice, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement, ReachedBy,
-    Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits, count,
-    saturate,
+    Reference, Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits,
+    count, saturate,
 };
 pub use interests::{EventKind, EventMeaning, Interests, MarkMeaning, NodeMark, Sign};
 pub use kind::{

@@ -1,7 +1,7 @@
 //! What we keep of a Node.
 
+use super::command::Command;
 use super::interests::{MarkMeaning, NodeMark};
-use crate::text::shell_word;
 use crate::time::Time;
 
 #[derive(Debug, Default)]
@@ -81,8 +81,8 @@ impl Node {
             .or_else(|| self.labels.non_empty(Self::OLD_ZONE_LABEL))
     }
 
-    pub fn describe_command(&self) -> String {
-        format!("kubectl describe node {}", shell_word(&self.name))
+    pub fn describe_command(&self) -> Command {
+        Command::describe("node", "", &self.name)
     }
 
     pub fn is_control_plane(&self) -> bool {

@@ -1,7 +1,9 @@
 //! An explanation for a ticket. Whatever comes from the cluster is escaped or fenced, so that it stays text.
 
-use crate::explain::{ClusterExplanation, Explanation, GroupView, Health};
-use crate::model::{Count, Finding, Severity};
+use crate::explain::FindingView;
+use crate::explain::{ClusterExplanation, Explanation, GroupView};
+use crate::model::{Count, Severity};
+use crate::pipeline::Health;
 use crate::text::printable;
 
 pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
@@ -62,8 +64,8 @@ pub fn clusters(clusters: &[ClusterExplanation], lowest: Severity) -> String {
     page
 }
 
-fn section(page: &mut String, title: &str, findings: &[Finding], lowest: Severity) {
-    let shown: Vec<&Finding> = findings
+fn section(page: &mut String, title: &str, findings: &[FindingView], lowest: Severity) {
+    let shown: Vec<&FindingView> = findings
         .iter()
         .filter(|finding| finding.severity <= lowest)
         .collect();
@@ -100,10 +102,10 @@ pub fn escaped(text: &str) -> String {
     escaped
 }
 
-fn fenced(language: &str, lines: &[String]) -> String {
+fn fenced(language: &str, lines: &[impl AsRef<str>]) -> String {
     let text = lines
         .iter()
-        .map(|line| printable(&line.replace(['\n', '\t'], " ")).into_owned())
+        .map(|line| printable(&line.as_ref().replace(['\n', '\t'], " ")).into_owned())
         .collect::<Vec<_>>()
         .join("\n");
     let longest_run = text
@@ -122,9 +124,6 @@ mod tests {
     #[test]
     fn text_from_the_cluster_stays_text() {
         assert_eq!(escaped("a|<b>\n[c](d)"), r"a\|\<b\>\\n\[c\](d)");
-        assert_eq!(
-            fenced("text", &["```\n# a".into()]),
-            "\n````text\n``` # a\n````\n"
-        );
+        assert_eq!(fenced("text", &["```\n# a"]), "\n````text\n``` # a\n````\n");
     }
 }

@@ -2,7 +2,7 @@
 //! the enrichers add what they know.
 
 use super::finalize::{self, Finalizer};
-use super::{input_findings, unclaimed};
+use super::{input_errors, unclaimed};
 use crate::enrichers::ENRICHERS;
 use crate::model::{Group, Snapshot, Storage};
 use crate::sources::{SOURCES, Source};
@@ -24,19 +24,8 @@ pub fn groups<'a>(
         own.extend(finalizer.unaccounted_groups(&own));
         groups.append(&mut own);
     }
-    if groups.is_empty()
-        && sources.len() == SOURCES.len()
-        && input_findings::input_errors(sources, snapshot)
-            .iter()
-            .all(|error| {
-                error
-                    .sources
-                    .iter()
-                    .all(|name| crate::sources::by_name(name).is_none())
-            })
-    {
-        groups = unclaimed::groups(snapshot, now);
-    }
+    let source_errors = input_errors::of_sources(sources, snapshot);
+    groups.extend(unclaimed::groups(snapshot, &groups, &source_errors));
     for group in &mut groups {
         add_recorded_updates(group);
     }
@@ -58,15 +47,17 @@ pub fn groups<'a>(
 /// One system may update the nodes that another creates. A member whose own source has named its stage keeps it.
 fn add_recorded_updates(group: &mut Group) {
     for member in &mut group.members {
-        if member.update.stage.is_none() {
-            member.update = member
-                .local_node()
-                .and_then(|node| {
-                    SOURCES
-                        .iter()
-                        .find_map(|source| source.update_recorded_on(node))
-                })
-                .unwrap_or_default();
+        let Some(node) = member
+            .local_node()
+            .filter(|_| member.update.stage.is_none())
+        else {
+            continue;
+        };
+        if let Some(update) = SOURCES
+            .iter()
+            .find_map(|source| source.update_recorded_on(node))
+        {
+            member.update = update;
         }
     }
 }

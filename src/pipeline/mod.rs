@@ -1,81 +1,62 @@
-//! Turns a snapshot into groups, their status and their findings.
+//! The one way from a snapshot to what we know about it. Every command reads the result, and only selects from it.
+//!
+//! ```text
+//! snapshot ─ discover ─▶ groups ─ group the unclaimed Nodes ─ enrich ─ status ─ diagnose ─▶ Assessment
+//! ```
 
+mod assessment;
 pub mod catalog;
+mod diagnose;
 mod discover;
 mod finalize;
-mod input_findings;
+mod input_errors;
 mod options;
 pub mod plan;
 #[cfg(test)]
 mod reader_tests;
 mod unclaimed;
+mod unexamined;
 
+use anyhow::Result;
+
+pub use assessment::{Assessment, Health};
+pub use diagnose::Depth;
 pub use discover::groups;
 pub use finalize::{retired_status_maps, stores_status_maps};
-pub use input_findings::{assumptions, input_errors};
 pub use options::SourceOptions;
 
-use crate::enrichers::ENRICHERS;
-use crate::explain::{Subject, TimeSource};
-use crate::model::{Finding, Group, Snapshot};
-use crate::sources::{self, SOURCES, Source};
-use crate::status::{Report, report};
+use crate::input::check_group_count;
+use crate::model::Snapshot;
+use crate::sources::{SOURCES, Source};
+use crate::status::{self, Report};
 use crate::time::Time;
 
-pub fn diagnosed_reports<'a>(
-    snapshot: &Snapshot,
-    groups: Vec<Group<'a>>,
-    now: Time,
-) -> Vec<Report<'a>> {
-    let mut reports: Vec<Report> = groups.into_iter().map(|group| report(group, now)).collect();
-    for report in &mut reports {
-        let findings = match sources::by_name(report.group.source) {
-            Some(source) => source.diagnose_group(snapshot, report, now),
-            None => unclaimed::zones_down(&report.group, now),
-        };
-        report.group.findings.extend(findings);
-    }
-    reports
+/// Assesses the groups of every source, with all their findings.
+pub fn assess(snapshot: &Snapshot, now: Time) -> Result<Assessment<'_>> {
+    assess_sources(snapshot, SOURCES, Depth::WithNotes, now)
 }
 
-pub fn cluster_findings(
-    sources: &[&dyn Source],
-    snapshot: &Snapshot,
-    reports: &[Report],
-    now: Time,
-) -> Vec<Finding> {
-    let of_sources = sources
-        .iter()
-        .flat_map(|source| source.diagnose_cluster(snapshot, reports, now));
-    of_sources
-        .chain(
-            ENRICHERS
-                .iter()
-                .flat_map(|enricher| enricher.diagnose_cluster(snapshot, reports, now)),
-        )
-        .collect()
-}
-
-pub fn subject<'a>(
+/// Assesses the groups of some sources. A hook needs this, because its snapshot has only one source's objects.
+pub fn assess_sources<'a>(
     snapshot: &'a Snapshot,
-    reports: &'a [Report<'a>],
+    sources: &[&'static dyn Source],
+    depth: Depth,
     now: Time,
-    time_source: TimeSource,
-) -> Subject<'a> {
-    let mut findings = cluster_findings(SOURCES, snapshot, reports, now);
-    findings.extend(input_findings::input_findings(
+) -> Result<Assessment<'a>> {
+    let groups = discover::groups(sources, snapshot, now);
+    check_group_count(groups.len())?;
+    let mut reports: Vec<Report> = groups
+        .into_iter()
+        .map(|group| status::report(group, now))
+        .collect();
+    let input_errors = input_errors::all(sources, snapshot);
+    let findings = diagnose::findings(snapshot, sources, &mut reports, &input_errors, depth, now);
+    Ok(Assessment::new(
         snapshot,
-        SOURCES,
-        &input_errors(SOURCES, snapshot),
-        reports,
-    ));
-    Subject {
-        snapshot,
+        sources,
         reports,
         findings,
-        not_examined: input_findings::not_examined(snapshot, SOURCES, reports),
-        unseen_sources: input_findings::unseen_sources(snapshot, SOURCES),
+        input_errors,
         now,
-        time_source,
-    }
+    ))
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::finalize::Finalizer;
 use super::options::SourceOptions;
-use super::{catalog, discover, input_findings};
+use super::{catalog, discover, input_errors};
 use crate::apis::kubernetes::NODE_COMPARISON;
 use crate::input::Catalog;
 use crate::model::{Group, Node, Snapshot};
@@ -233,7 +233,7 @@ impl<'p> Planning<'_, 'p> {
             let names = some_names(plannable.iter().map(|entry| entry.group().name.as_str()));
             return Err(format!("{name:?} is ambiguous: {names}"));
         }
-        for error in input_findings::input_errors(&sources::with_hook(), self.snapshot) {
+        for error in input_errors::of_sources(&sources::with_hook(), self.snapshot) {
             let may_hide_a_named_group = match request.group {
                 Some(_) => plannable
                     .iter()
@@ -275,7 +275,7 @@ impl<'p> Planning<'_, 'p> {
                 return reason;
             }
         }
-        match input_findings::input_errors(&sources::with_hook(), self.snapshot).first() {
+        match input_errors::of_sources(&sources::with_hook(), self.snapshot).first() {
             Some(error) => format!("the input has no group {name:?}; {}", error.gap),
             None => format!("the input has no group {name:?}"),
         }

@@ -1,90 +1,144 @@
-//! From Nodes to groups.
+//! Puts every Node that no source has claimed into a group, by its labels. These groups are read-only.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::apis::kubernetes::NODE;
-use crate::model::MachineListing;
 use crate::model::{
-    Code, Finding, Group, Member, Node, Requirement, Snapshot, StatusField, Storage,
+    Gap, Group, InputError, MachineListing, Member, Node, Requirement, Snapshot, StatusField,
+    Storage,
 };
-use crate::platforms::labels::{DECKHOUSE_LABEL, membership};
-use crate::status::is_in_grace;
-use crate::text::counted;
-use crate::time::Time;
+use crate::platforms::labels::{self, Membership};
+use crate::sources::{SOURCES, Source};
 
+/// What these groups have in place of a source's name.
 pub const NAME: &str = "label";
 
-pub fn groups(snapshot: &Snapshot, _now: Time) -> Vec<Group<'_>> {
-    if snapshot
-        .all::<Node>()
-        .any(|node| node.labels.has(DECKHOUSE_LABEL))
-    {
-        return Vec::new();
-    }
+/// What is unknown about Nodes that may belong to a group which the input hides.
+const OWNER_FIELDS: &[StatusField] = &[
+    StatusField::Desired,
+    StatusField::Instances,
+    StatusField::Failures,
+];
+
+/// `claimed` is the groups of the sources, and `source_errors` is what may have hidden others.
+pub fn groups<'a>(
+    snapshot: &'a Snapshot,
+    claimed: &[Group],
+    source_errors: &[InputError],
+) -> Vec<Group<'a>> {
+    let claimed_nodes: HashSet<&str> = claimed
+        .iter()
+        .flat_map(Group::nodes)
+        .map(|node| node.name.as_str())
+        .collect();
     let mut groups: BTreeMap<&str, Group> = BTreeMap::new();
     for node in snapshot.all::<Node>() {
-        let membership = membership(node, snapshot.group_label.as_deref());
+        if claimed_nodes.contains(node.name.as_str()) {
+            continue;
+        }
+        let (membership, source) = membership_of(node, snapshot.group_label.as_deref());
         let group = groups
             .entry(membership.group)
-            .or_insert_with(|| new_group(membership.group, membership.label));
+            .or_insert_with(|| new_group(&membership));
         group.members.push(Member::of_node(node, None));
         if !node.is_leaving() && group.required.nodes == 0 {
             group.required = Requirement::new(1, "one node of a group that has any");
         }
+        if let Some(source) = source
+            && !group.is_skipped()
+        {
+            group.mark_gap(OWNER_FIELDS, missing_group_objects(source, snapshot));
+        }
     }
-    // Its label may be the very thing that is broken.
+    if groups.is_empty() {
+        return Vec::new();
+    }
+
+    let taken_names = names_of(claimed);
+    // The label that would put a broken Node into one of these groups may be the very thing that is broken.
     let broken_node = snapshot.broken().find(|broken| *broken.kind == NODE);
     for group in groups.values_mut() {
-        group.mark_unknown(
-            &[StatusField::Nodes],
-            broken_node.map(|broken| broken.message.clone()),
-        );
+        if taken_names.contains(group.name.as_str()) {
+            group.name = format!("{NAME}/{}", group.name);
+        }
+        if let Some(error) = source_errors.first()
+            && !group.is_skipped()
+        {
+            let reason = "these Nodes may belong to a group that could not be read";
+            group.mark_gap(OWNER_FIELDS, Some(Gap::new(error.gap.cause, reason)));
+        }
+        if claimed.is_empty() {
+            group.mark_unknown(
+                &[StatusField::Nodes],
+                broken_node.map(|broken| broken.message.clone()),
+            );
+        }
     }
     groups.into_values().collect()
 }
 
-fn new_group<'a>(name: &'a str, label: Option<&'a str>) -> Group<'a> {
-    let mut group = Group::new(name, NAME);
-    group.role = label.unwrap_or_default();
+pub fn input_error(snapshot: &Snapshot) -> Option<Gap> {
+    let key = snapshot.group_label.as_ref()?;
+    if snapshot.all::<Node>().any(|node| node.labels.has(key)) {
+        return None;
+    }
+    Some(format!("no Node has the label {key:?}; `collect` keeps it only if it is given --group-label too").into())
+}
+
+/// Returns the Node's group. If the Node names a group of a source, it also returns that source.
+fn membership_of<'a>(
+    node: &'a Node,
+    users_label: Option<&'a str>,
+) -> (Membership<'a>, Option<&'static dyn Source>) {
+    if let Some(membership) = users_label.and_then(|key| Membership::by_label(node, key)) {
+        return (membership, None);
+    }
+    for &source in SOURCES {
+        for path in source.inputs().nodes.group_paths {
+            let membership = match **path {
+                ["metadata", "labels", key] => Membership::by_label(node, key),
+                ["metadata", "annotations", key] => node
+                    .annotations
+                    .non_empty(key)
+                    .map(|group| Membership { group, label: None }),
+                _ => None,
+            };
+            if let Some(membership) = membership {
+                return (membership, Some(source));
+            }
+        }
+    }
+    (labels::membership(node), None)
+}
+
+/// A source whose groups are objects in the same cluster cannot be judged from its Nodes alone.
+fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap> {
+    let inputs = source.inputs();
+    let kind = inputs
+        .group_kind
+        .filter(|kind| inputs.cluster_kinds.contains(kind))?;
+    snapshot
+        .coverage
+        .missing_reason(kind, Some("these Nodes name one"))
+}
+
+fn new_group<'a>(membership: &Membership<'a>) -> Group<'a> {
+    let mut group = Group::new(membership.group, NAME);
     group.storage = Storage::Elsewhere(Box::default());
     group.machine_listing = MachineListing::Hidden;
-    group
-        .node_labels
-        .extend(label.map(|key| (key.into(), name)));
+    if let Some(key) = membership.label {
+        group.role = key;
+        group.node_labels.push((key.into(), membership.group));
+    }
     group
 }
 
-/// Nothing says which zones the group should fill, so only one that has nodes can be found wanting.
-pub fn zones_down(group: &Group, now: Time) -> Vec<Finding> {
-    let mut zones: BTreeMap<&str, Vec<&Member>> = BTreeMap::new();
-    for node in group.members.iter().filter(|node| !node.is_leaving()) {
-        if let Some(zone) = node.node_zone() {
-            zones.entry(zone).or_default().push(node);
-        }
+/// Returns every name that `-g` accepts for one of the groups.
+fn names_of<'g>(groups: &'g [Group]) -> HashSet<&'g str> {
+    let mut names = HashSet::new();
+    for group in groups {
+        names.insert(group.name.as_str());
+        names.extend(group.aliases.iter().map(|alias| &**alias));
     }
-    if zones.len() < 2 || !group.knows(StatusField::Nodes) {
-        return Vec::new();
-    }
-    let mut findings = Vec::new();
-    for (zone, nodes) in zones {
-        if nodes
-            .iter()
-            .all(|node| node.is_not_ready() && !is_in_grace(node, now))
-        {
-            let message = format!(
-                "zone {zone} has no Ready node, of {}",
-                counted(nodes.len(), "node")
-            );
-            let finding = Finding::warning(Code::EmptyZone, message).since(
-                nodes
-                    .iter()
-                    .filter_map(|node| node.readiness_changed())
-                    .max(),
-            );
-            findings.push(finding.remedy(
-                "The group may not survive the loss of another zone. Check this zone's machines.",
-            ));
-        }
-    }
-    findings
+    names
 }

@@ -27,26 +27,27 @@ pub const PLATFORM_LABELS: &[&str] = &[
     "nodepool",
 ];
 
-/// Such Nodes have NodeGroups, so an input without those is incomplete.
-pub const DECKHOUSE_LABEL: &str = "node.deckhouse.io/group";
-
 pub struct Membership<'a> {
     pub group: &'a str,
     /// The label that has the group's name as its value.
     pub label: Option<&'a str>,
 }
 
-pub fn membership<'a>(node: &'a Node, users_label: Option<&'a str>) -> Membership<'a> {
-    for key in users_label
-        .into_iter()
-        .chain(PLATFORM_LABELS.iter().copied())
+impl<'a> Membership<'a> {
+    pub fn by_label(node: &'a Node, key: &'a str) -> Option<Self> {
+        Some(Self {
+            group: node.labels.non_empty(key)?,
+            label: Some(key),
+        })
+    }
+}
+
+pub fn membership(node: &Node) -> Membership<'_> {
+    if let Some(membership) = PLATFORM_LABELS
+        .iter()
+        .find_map(|key| Membership::by_label(node, key))
     {
-        if let Some(group) = node.labels.non_empty(key) {
-            return Membership {
-                group,
-                label: Some(key),
-            };
-        }
+        return membership;
     }
     let group = match NodeOwner::of(node) {
         Some(owner) => owner.deployment().unwrap_or(owner.name),

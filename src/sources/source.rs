@@ -5,7 +5,7 @@ use super::flags::Flags;
 use super::hook_spec::HookSpec;
 use super::inputs::Inputs;
 use super::planner::Planner;
-use crate::model::{Finding, Gap, Group, Node, Snapshot, Update};
+use crate::model::{Finding, Gap, Group, Node, Reference, Snapshot, Update};
 use crate::status::Report;
 use crate::time::Time;
 
@@ -67,11 +67,4 @@ pub trait Source: Sync {
     fn how_to_scale(&self) -> Option<&'static str> {
         None
     }
-}
-
-/// An object that names a group.
-pub struct Reference<'a> {
-    pub kind: &'static str,
-    pub name: &'a str,
-    pub group: &'a str,
 }

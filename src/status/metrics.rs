@@ -37,6 +37,10 @@ const FINDING: Gauge = Gauge {
     name: "d8_node_group_status_finding",
     help: "1 for each error or warning that the group has.",
 };
+const CLUSTER_FINDING: Gauge = Gauge {
+    name: "d8_node_group_status_cluster_finding",
+    help: "1 for each error or warning that belongs to no group.",
+};
 const STORED_DIFFERS: Gauge = Gauge {
     name: "d8_node_group_status_stored_differs",
     help: "1 where a stored count or condition is not the computed one.",
@@ -125,7 +129,41 @@ fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
     fields
 }
 
-pub fn samples(report: &Report, findings: &[Finding]) -> Vec<Sample> {
+/// Returns each severity and code once.
+fn errors_and_warnings<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+) -> BTreeSet<(Severity, &'static str)> {
+    let serious = findings.filter(|finding| finding.severity != Severity::Info);
+    serious
+        .map(|finding| (finding.severity, finding.code.name()))
+        .collect()
+}
+
+/// Returns a sample for each finding that counts towards no group's health. `hook` keeps two hooks' series apart.
+pub fn cluster_samples<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    hook: Option<&str>,
+) -> Vec<Sample> {
+    let mut samples = Vec::new();
+    for (severity, code) in
+        errors_and_warnings(findings.filter(|finding| finding.concerns.groups().is_empty()))
+    {
+        let labels = Vec::from_iter(hook.map(|source| ("source", source.into())));
+        let sample = Sample {
+            gauge: CLUSTER_FINDING,
+            value: 1,
+            labels,
+        };
+        samples.push(
+            sample
+                .with_label("code", code)
+                .with_label("severity", severity),
+        );
+    }
+    samples
+}
+
+pub fn samples<'a>(report: &Report, findings: impl Iterator<Item = &'a Finding>) -> Vec<Sample> {
     let Report { group, status } = report;
     let mut samples = Vec::new();
     for &count in Count::VARIANTS {
@@ -154,19 +192,15 @@ pub fn samples(report: &Report, findings: &[Finding]) -> Vec<Sample> {
         for (class, failures) in failures_by_class {
             samples.push(Sample::of_group(report, FAILURES, failures).with_label("class", class));
         }
-        let serious = findings
-            .iter()
-            .filter(|finding| finding.severity != Severity::Info);
-        for (severity, code) in serious
-            .map(|finding| (finding.severity, finding.code))
-            .collect::<BTreeSet<_>>()
-        {
-            samples.push(
-                Sample::of_group(report, FINDING, 1)
-                    .with_label("code", code.name())
-                    .with_label("severity", severity),
-            );
-        }
+    }
+    for (severity, code) in errors_and_warnings(findings) {
+        samples.push(
+            Sample::of_group(report, FINDING, 1)
+                .with_label("code", code)
+                .with_label("severity", severity),
+        );
+    }
+    if !group.is_skipped() {
         for field in stored_differences(report) {
             samples.push(Sample::of_group(report, STORED_DIFFERS, 1).with_label("field", field));
         }

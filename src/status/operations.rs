@@ -47,7 +47,7 @@ pub enum Write {
 }
 
 /// A write for each status that has changed, and a deletion for each ConfigMap whose group is gone.
-pub fn patches(reports: &[Report], retired: &[&StatusMap], settings: &Settings) -> Vec<Write> {
+pub fn patches(reports: &[&Report], retired: &[&StatusMap], settings: &Settings) -> Vec<Write> {
     let mut patches = Vec::new();
     for report in reports.iter().filter(|report| !report.group.is_skipped()) {
         patches.extend(write(report, settings));
@@ -64,7 +64,7 @@ pub fn patches(reports: &[Report], retired: &[&StatusMap], settings: &Settings) 
 }
 
 /// The Events that the snapshot does not have yet.
-pub fn events(snapshot: &Snapshot, reports: &[Report], settings: &Settings) -> Vec<Write> {
+pub fn events(snapshot: &Snapshot, reports: &[&Report], settings: &Settings) -> Vec<Write> {
     let mut events = Vec::new();
     for report in reports.iter().filter(|report| !report.group.is_skipped()) {
         let Some(event) = event(&report.group, settings.namespace, settings.now) else {

@@ -6,8 +6,8 @@ use super::events;
 use super::join::Index;
 use super::status::{Backoff, GroupStatus, Health};
 use super::status_map::{STATUS_CONFIG_MAP, StatusConfigMap};
-use crate::apis::kubernetes::describe_command;
-use crate::failure::{Class, classify};
+use crate::failure::{Cause, Class, classify};
+use crate::model::Command;
 use crate::model::{ClusterEvent, Code, Finding, Gap, Group, Severity, Snapshot};
 use crate::status::Report;
 use crate::text::counted;
@@ -74,7 +74,7 @@ pub fn unseen_nodes(group: &Group, ready: u32, unready: u32) -> Option<Finding> 
     let finding = if unready > 0 {
         Finding::warning(Code::NodesUnusable, message)
     } else {
-        Finding::info(Code::StatusStale, message)
+        Finding::info(Code::NodesMayBeMissing, message)
     };
     Some(finding.remedy("Check that the input has every Node."))
 }
@@ -111,11 +111,18 @@ fn class_of_event(event: &ClusterEvent) -> Class {
         .message
         .split_once(" due to ")
         .and_then(|(_, rest)| rest.split(';').next()?.rsplit('.').next());
-    let cause = event
+
+    first_cause([
+        classify(cloud_message(event)),
+        class_of_code(code.unwrap_or_default()),
+    ])
+}
+
+fn cloud_message(event: &ClusterEvent) -> &str {
+    event
         .message
         .split_once(": ")
-        .map_or("", |(_, cause)| cause);
-    first_cause([classify(cause), class_of_code(code.unwrap_or_default())])
+        .map_or("", |(_, message)| message)
 }
 
 fn first_cause(classes: impl IntoIterator<Item = Class>) -> Class {
@@ -171,8 +178,14 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
         "cluster-autoscaler has backed off{} after a failed scale-up",
         lasting(*since, now)
     );
+    // The text format of the status has no message, so there the Event shows which failure this is.
+    let text = match event {
+        Some(event) if message.is_empty() => cloud_message(event),
+        _ => message,
+    };
     Finding {
-        cause: class.names_a_cause().then(|| format!("{class} backoff")),
+        cause: class.names_a_cause().then(|| Cause::new(class, text, id)),
+        shows_backoff: true,
         ..blocked(Severity::Error, class, &what)
             .details(details)
             .since(*since)
@@ -259,16 +272,16 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
         positions.dedup();
         let groups = positions
             .iter()
-            .map(|&position| reports[position].group.name.as_str());
+            .map(|&position| (position, reports[position].group.name.as_str()));
         for finding in [all_stopped(&map.status.health, now), stale(map, now)]
             .into_iter()
             .flatten()
         {
-            findings.push(finding.concerning(groups.clone()).command(describe_command(
-                "configmap",
-                &map.namespace,
-                &map.name,
-            )));
+            findings.push(
+                finding
+                    .concerning(groups.clone())
+                    .command(Command::describe("configmap", &map.namespace, &map.name)),
+            );
         }
     }
     findings
@@ -309,7 +322,8 @@ fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
         "If cluster-autoscaler runs here, add the output of `{}`.",
         STATUS_CONFIG_MAP.command()
     );
-    let has_label_groups = reports.iter().any(|report| report.group.is_only_nodes());
+    let has_label_groups =
+        !reports.is_empty() && reports.iter().all(|report| report.group.is_only_nodes());
     has_label_groups.then(|| Finding::info(Code::EmptyGroupsUnseen, message).remedy(remedy))
 }
 

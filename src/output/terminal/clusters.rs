@@ -3,8 +3,9 @@
 use super::overview::{findings, row};
 use super::page::{BOLD, DIM, GREEN, Length, PLAIN, Page, RED, cell, shorten};
 use super::titles;
-use crate::explain::{ClusterExplanation, Health};
+use crate::explain::ClusterExplanation;
 use crate::model::Severity;
+use crate::pipeline::Health;
 use crate::text::{counted, shell_word};
 
 const MAX_ROWS: usize = 20;

@@ -4,8 +4,11 @@ use std::collections::HashSet;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
 use super::{STORED_NOTE, as_of, count_cell, heading, titles};
-use crate::explain::{Explanation, Funnel, GroupView, Health, MachineView};
-use crate::model::{Condition, ConditionType, Count, Finding, Severity};
+use crate::explain::FindingView;
+use crate::explain::{Explanation, GroupView, MachineView};
+use crate::model::{Condition, ConditionType, Count, Severity};
+use crate::pipeline::Health;
+use crate::rules::funnel::Funnel;
 
 const STAGES: [(&str, Count); 5] = [
     ("desired", Count::Desired),
@@ -19,7 +22,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
     let mut page = Page::new(width);
     for group in &explanation.groups {
         heading(&mut page, group, "");
-        let (notes, problems): (Vec<&Finding>, Vec<&Finding>) = group
+        let (notes, problems): (Vec<&FindingView>, Vec<&FindingView>) = group
             .findings
             .iter()
             .partition(|finding| finding.severity == Severity::Info);
@@ -48,7 +51,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         machines(&mut page, group);
         page.blank_line();
     }
-    let of_no_group: Vec<&Finding> = explanation
+    let of_no_group: Vec<&FindingView> = explanation
         .findings
         .iter()
         .filter(|finding| finding.groups.is_empty())
@@ -64,7 +67,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
     page.into_text()
 }
 
-fn findings<'a>(page: &mut Page, findings: impl IntoIterator<Item = &'a Finding>) {
+fn findings<'a>(page: &mut Page, findings: impl IntoIterator<Item = &'a FindingView<'a>>) {
     for finding in findings {
         page.finding(finding, Length::Full);
     }

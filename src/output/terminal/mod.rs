@@ -12,7 +12,8 @@ pub use group::{bar, in_full};
 pub use overview::overview;
 pub use page::shorten;
 
-use crate::explain::{Explanation, GroupView, Health, TimeSource};
+use crate::explain::{Explanation, GroupView, TimeSource};
+use crate::pipeline::Health;
 use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 
 /// For a pipe or a file.

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten, shorten_middle};
 use super::{DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles};
-use crate::explain::{Explanation, GroupView, Health};
-use crate::model::{Code, Count, Finding, Severity};
+use crate::explain::FindingView;
+use crate::explain::{Explanation, GroupView};
+use crate::model::{Code, Count, Severity};
+use crate::pipeline::Health;
 use crate::text::{counted, shell_word};
 
 /// These keep the first finding on the first screen, however large the cluster.
@@ -31,10 +33,10 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     let mut page = Page::new(width);
     page.paragraph(BOLD, &headline(&groups));
     page.paragraph(DIM, &as_of(explanation));
-    let is_cause = |finding: &&Finding| {
+    let is_cause = |finding: &&FindingView| {
         finding.severity != Severity::Info && finding.code != Code::InputIncomplete
     };
-    let (mut causes, notes): (Vec<&Finding>, Vec<&Finding>) =
+    let (mut causes, notes): (Vec<&FindingView>, Vec<&FindingView>) =
         explanation.findings.iter().partition(is_cause);
     causes.sort_by_key(|finding| finding.severity);
     if !causes.is_empty() {
@@ -186,11 +188,11 @@ pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
 
 /// `prefix` goes before the group's name.
 pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
-    let is_why_unknown = |finding: &Finding| {
+    let is_why_unknown = |finding: &FindingView| {
         group.health == Health::Unknown && finding.code == Code::ReadinessUnknown
     };
     let serious = group.findings.iter().filter(|finding| {
-        finding.severity != Severity::Info && !finding.is_told_above || is_why_unknown(finding)
+        finding.severity != Severity::Info && !finding.is_reported_above || is_why_unknown(finding)
     });
     if serious.clone().next().is_none() {
         return;
@@ -198,7 +200,7 @@ pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     page.blank_line();
     heading(page, group, prefix);
     // Many kinds of failure must not crowd out the other findings.
-    let (failures, others): (Vec<&Finding>, Vec<&Finding>) =
+    let (failures, others): (Vec<&FindingView>, Vec<&FindingView>) =
         serious.partition(|finding| finding.code == Code::MachineFailure);
     let mut left_out = failures.len() + others.len();
     for finding in failures

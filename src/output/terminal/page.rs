@@ -4,7 +4,8 @@ use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
-use crate::model::{Finding, Severity};
+use crate::explain::FindingView;
+use crate::model::Severity;
 use crate::text::{cut, printable};
 
 pub const PLAIN: Style = Style::new();
@@ -104,7 +105,7 @@ impl Page {
         }
     }
 
-    pub fn finding(&mut self, finding: &Finding, length: Length) {
+    pub fn finding(&mut self, finding: &FindingView, length: Length) {
         const BRIEF_DETAILS: usize = 3;
         let (label, style) = match finding.severity {
             Severity::Error => (cell("  error", RED), BOLD),

@@ -9,7 +9,7 @@ use super::owner::Owner;
 use super::remote_node::{TIME_LIMITS, is_recent};
 use super::size::Limits;
 use crate::apis::cluster_api::wire::API_GROUP;
-use crate::apis::kubernetes::describe_command;
+use crate::model::Command;
 use crate::model::{Code, Finding, Group, MachineState, Reason, Snapshot};
 use crate::status::Report;
 use crate::text::counted;
@@ -53,8 +53,8 @@ pub fn findings(
     findings
 }
 
-fn describe_cluster(namespace: &str, name: &str) -> String {
-    describe_command(&format!("cluster.{API_GROUP}"), namespace, name)
+fn describe_cluster(namespace: &str, name: &str) -> Command {
+    Command::describe(&format!("cluster.{API_GROUP}"), namespace, name)
 }
 
 fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Finding> {
@@ -206,7 +206,7 @@ fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Find
                 "MachineHealthCheck {} has stopped replacing unhealthy machines",
                 check.name
             );
-            let command = describe_command(
+            let command = Command::describe(
                 &format!("machinehealthcheck.{API_GROUP}"),
                 &check.namespace,
                 &check.name,
@@ -277,7 +277,7 @@ fn notes(owner: &Owner) -> Vec<Finding> {
     let mut notes = Vec::new();
     if owner.has_unobserved_spec {
         let note = Finding::info(
-            Code::StatusStale,
+            Code::SpecNotObserved,
             "its controller has not observed the latest spec",
         );
         notes.push(note.remedy(
@@ -324,13 +324,13 @@ pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) 
             reasons.insert((namespace, name), reason);
         }
     }
-    let mut groups: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
-    for Report { group, .. } in reports {
+    let mut groups: HashMap<(&str, &str), Vec<(usize, &str)>> = HashMap::new();
+    for (position, Report { group, .. }) in reports.iter().enumerate() {
         if let Some(placement) = &group.placement {
             groups
                 .entry((placement.namespace, placement.cluster))
                 .or_default()
-                .push(&group.name);
+                .push((position, &group.name));
         }
     }
     let mut findings = Vec::new();

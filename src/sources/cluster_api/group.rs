@@ -13,7 +13,7 @@ use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
 use super::remote_node::TIME_LIMITS;
 use super::required;
 use super::size::Limits;
-use crate::apis::kubernetes::describe_command;
+use crate::model::Command;
 use crate::model::Member;
 use crate::model::NodeListing;
 use crate::model::SpecProgress;
@@ -171,7 +171,7 @@ impl<'a> Builder<'a> {
             .filter(|reference| !reference.kind.is_empty())
         {
             instance.objects.push((&reference.kind, &reference.name));
-            instance.command = Some(describe_command(
+            instance.command = Some(Command::describe(
                 &reference.resource(),
                 namespace,
                 &reference.name,

@@ -5,11 +5,11 @@ use super::fields::{
 };
 use super::size::{self, Limits};
 use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
-use crate::apis::kubernetes::describe_command;
 use crate::apis::kubernetes::meta::{Condition, TYPE};
 use crate::decode::{DecodeError, Json};
 use crate::failure::{Failure, Operation};
 use crate::fields::Field::{self, Part, Values};
+use crate::model::Command;
 use crate::model::{CountedNodes, Decoded, Kind, Object, Reason, StatusField, count};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
@@ -173,9 +173,9 @@ impl OwnerId {
         format!("{}/{namespace}/{name}", kind.name())
     }
 
-    pub fn describe_command(&self) -> Option<String> {
+    pub fn describe_command(&self) -> Option<Command> {
         let resource = self.kind.kind()?.resource()?;
-        Some(describe_command(
+        Some(Command::describe(
             &format!("{}.{}", resource.kind.to_lowercase(), resource.group()),
             &self.namespace,
             &self.name,

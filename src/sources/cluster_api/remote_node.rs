@@ -3,10 +3,10 @@
 use chrono::TimeDelta;
 
 use crate::apis::cluster_api::wire::{API_GROUP, MachineSpec, Wire};
-use crate::apis::kubernetes::describe_command;
 use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::quotable;
+use crate::model::Command;
 use crate::model::{Problem, Readiness, Reason, RemoteNode, TimeLimits};
 use crate::time::Time;
 
@@ -53,7 +53,7 @@ pub fn node_of(
         readiness_reason: String::new(),
         problems: Vec::new(),
         kubelet_version: machine.status.node_info.kubelet_version.clone(),
-        describe_command: describe_command(
+        describe_command: Command::describe(
             &format!("machine.{API_GROUP}"),
             &machine.metadata.namespace,
             name,

@@ -8,10 +8,11 @@ use super::node_group::{NodeGroup, NodeType};
 use super::rollout;
 use super::update::Marks;
 use super::{capi, mcm};
-use crate::explain::events::events_about;
+use crate::model::Command;
 use crate::model::{Code, Finding, Group, MachineState, Member, Snapshot, StatusField};
+use crate::rules::events::events_about;
 use crate::status::Report;
-use crate::text::{counted, shell_word};
+use crate::text::counted;
 use crate::time::{Time, lasting};
 
 const MACHINE_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
@@ -48,7 +49,7 @@ fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Findin
         .details(failing.iter().map(|(node, step)| format!("{}: {}", node.name, step.message)))
         .since(since)
         .remedy("bashible retries it, and the rollout waits. Its whole log is on the node: journalctl -u bashible.");
-    Some(finding.command(format!("kubectl describe node {}", shell_word(&first.name))))
+    Some(finding.command(first.describe_command()))
 }
 
 fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
@@ -105,7 +106,7 @@ fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Optio
         }
     }
     Finding::warning(
-        Code::LeftBehind,
+        Code::OrphanNode,
         "Nodes have no Machine, so nothing updates, replaces or removes them",
     )
     .details(details)
@@ -121,12 +122,7 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
     } else {
         "cluster.x-k8s.io"
     };
-    let describe = || {
-        format!(
-            "kubectl describe machinedeployments.{api} -n {NAMESPACE} {}",
-            shell_word(name)
-        )
-    };
+    let describe = || Command::describe(&format!("machinedeployments.{api}"), NAMESPACE, name);
     let mut findings = Vec::new();
     if let Some(reason) = &deployment.freeze_reason {
         let finding = Finding::warning(
@@ -164,7 +160,7 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
             format!("MachineDeployment {name} is in zone {zone}, which the group no longer lists");
         let remedy = "Its replicas still count as desired. List the zone again if it should stay. Removing the MachineDeployment deletes all its machines at once.";
         findings.push(
-            Finding::warning(Code::LeftBehind, message)
+            Finding::warning(Code::ZoneNotListed, message)
                 .remedy(remedy)
                 .command(describe()),
         );

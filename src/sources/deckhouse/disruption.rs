@@ -3,9 +3,9 @@
 use super::node_group::{GROUP_LABEL, Rollout};
 use super::update::{Approval, Marks};
 use super::windows;
+use crate::model::Command;
 use crate::model::{Code, Finding, Group, Member, Node};
 use crate::status::is_usable;
-use crate::text::shell_word;
 use crate::time::Time;
 
 pub const ARBITER_LABEL: &str = "node.deckhouse.io/etcd-arbiter";
@@ -137,7 +137,7 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
         (
             blocked(message),
             remedy.into(),
-            format!("kubectl uncordon {}", shell_word(name)),
+            Command::kubectl_change(&["uncordon", name]),
         )
     } else {
         return None;
@@ -155,20 +155,30 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
             "Leave it alone: it is being drained or removed by {controller}."
         )));
     }
-    Some(finding.remedy(remedy + cost.warning()).change(command))
+    Some(finding.remedy(remedy + cost.warning()).command(command))
 }
 
 /// What to know about the approval, and its command. The annotation means "this node has been drained", and
 /// bashible restarts the node on seeing it.
-fn approval(node: &Node, rollout: &Rollout) -> (&'static str, String) {
-    let (marks, name) = (Marks::of(node), shell_word(&node.name));
-    let approve =
-        format!("kubectl annotate node {name} update.node.deckhouse.io/disruption-approved=");
+fn approval(node: &Node, rollout: &Rollout) -> (&'static str, Command) {
+    let (marks, name) = (Marks::of(node), node.name.as_str());
+    let approve = [
+        "annotate",
+        "node",
+        name,
+        "update.node.deckhouse.io/disruption-approved=",
+    ];
     if rollout.drains && !is_control_plane(node) && !(marks.drained && node.cordoned) {
         let notes = " The drain deletes its pods' emptyDir data. When its update has finished, uncordon it.";
         return (
             notes,
-            format!("kubectl drain {name} --ignore-daemonsets --delete-emptydir-data && {approve}"),
+            Command::kubectl_change(&[
+                "drain",
+                name,
+                "--ignore-daemonsets",
+                "--delete-emptydir-data",
+            ])
+            .then(&approve),
         );
     }
     // Deckhouse uncordons only what it has drained itself.
@@ -179,7 +189,7 @@ fn approval(node: &Node, rollout: &Rollout) -> (&'static str, String) {
         } else {
             ""
         },
-        approve,
+        Command::kubectl_change(&approve),
     )
 }
 
@@ -295,8 +305,8 @@ mod tests {
                 drains,
                 windows: Vec::new(),
             };
-            let command =
-                blocker(&built, &rollout, Cost::None, NOW).and_then(|finding| finding.command);
+            let command = blocker(&built, &rollout, Cost::None, NOW)
+                .and_then(|finding| Some(finding.command?.to_string()));
             assert_eq!(
                 command.as_deref(),
                 expected,

@@ -21,10 +21,11 @@ use std::collections::BTreeMap;
 
 use super::hook_spec::{Binding, HookSpec};
 use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
-use super::source::{Reference, Source};
+use super::source::Source;
 use crate::apis::kubernetes::{EVENT, NODE};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
+use crate::model::Reference;
 use crate::model::{Finding, Group, MarkMeaning, NodeMark, Sign, Update};
 use crate::model::{Node, Snapshot};
 use crate::status::Report;

@@ -7,7 +7,7 @@ use super::node_group::NodeGroup;
 use super::update::Marks;
 use crate::model::{Code, ConditionType, Finding, Member, Node, Snapshot};
 use crate::status::{Report, is_in_grace};
-use crate::text::{counted, shell_word, some_names};
+use crate::text::{counted, some_names};
 use crate::time::{self, Time};
 
 /// For one node: the 10 minutes of a drain, and the 20 after which Deckhouse's own alert fires.
@@ -134,7 +134,7 @@ fn held_approval(
             finding
                 .since(first.ready_changed)
                 .remedy("Repair that node.")
-                .command(format!("kubectl describe node {}", shell_word(&first.name))),
+                .command(first.describe_command()),
         );
     }
     let (desired, ready) = status.desired.zip(status.ready)?;

@@ -4,7 +4,8 @@
 use super::documents::{CHECK_FAILED, Documents, MINIONS, NodeGroup, Resource};
 use super::stacks::MinionsStack;
 use crate::model::{Code, Finding, Snapshot};
-use crate::text::{counted, shell_word};
+use crate::model::{Command, Effect, Program};
+use crate::text::counted;
 
 pub struct FailedCheck {
     resource: String,
@@ -20,17 +21,22 @@ impl FailedCheck {
         format!("resource {} of stack {}", self.resource, self.stack)
     }
 
-    pub fn reset_command(&self) -> String {
+    pub fn reset_command(&self) -> Command {
         let stack = if self.stack.is_empty() {
             "STACK"
         } else {
             &self.stack
         };
-        format!(
-            "openstack stack resource mark unhealthy --reset {} {}",
-            shell_word(stack),
-            shell_word(&self.resource)
-        )
+        let arguments = [
+            "stack",
+            "resource",
+            "mark",
+            "unhealthy",
+            "--reset",
+            stack,
+            &self.resource,
+        ];
+        Command::new(Program::Openstack, Effect::Changes, &arguments)
     }
 }
 

@@ -18,6 +18,7 @@ use crate::model::{
     Advice, Code, Finding, Group, Machine, MachineRow, MachineState, Node, Presence, ReachedBy,
     Requirement, Size, Snapshot, StatusField,
 };
+use crate::model::{Command, Effect, Program};
 use crate::text::shell_word;
 use crate::time::Time;
 
@@ -232,9 +233,10 @@ impl<'a> Builder<'a> {
         group.undrained_deletion = Some(Advice {
             remedy: "Heat does not drain a node, so no pod holds this up. Read why its stack is not deleted.",
             command: (!spec.stack_id.is_empty()).then(|| {
-                format!(
-                    "openstack stack failures list --long {}",
-                    shell_word(&spec.stack_id)
+                Command::new(
+                    Program::Openstack,
+                    Effect::Reads,
+                    &["stack", "failures", "list", "--long", &spec.stack_id],
                 )
             }),
         });

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use crate::failure::{Class, Failure, PLACEHOLDER, classify, unwrapped};
+use crate::failure::{Cause, Class, Failure, PLACEHOLDER, classify, unwrapped};
 use crate::model::MachineListing;
-use crate::model::{Code, ConditionType, Finding, Group, MachineRow, Severity, StatusField};
+use crate::model::{
+    Code, Command, ConditionType, Finding, Group, MachineRow, Severity, StatusField,
+};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
@@ -31,19 +33,16 @@ pub struct FailureGroup<'a> {
     machines: Vec<&'a str>,
     remedy: &'static str,
     #[serde(skip)]
-    pattern: String,
+    cause: Cause,
     #[serde(skip)]
-    command: Option<&'a String>,
+    command: Option<&'a Command>,
 }
 
 /// Those that say something come first, newest first.
 pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
     let mut alike: BTreeMap<_, Vec<&Failure>> = BTreeMap::new();
     for failure in &group.failures {
-        alike
-            .entry((failure.class(), failure.without_ids()))
-            .or_default()
-            .push(failure);
+        alike.entry(failure.cause()).or_default().push(failure);
     }
     let failing = group.machines().filter(|instance| instance.error.is_some());
     let failing: HashMap<&str, MachineRow> = failing
@@ -51,7 +50,8 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
         .collect();
 
     let mut failure_groups = Vec::new();
-    for ((class, pattern), failures) in alike {
+    for (cause, failures) in alike {
+        let class = cause.class;
         let mut current = failures.len();
         if matches!(
             group.machine_listing,
@@ -82,8 +82,8 @@ pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
                 .iter()
                 .map(|failure| failure.name.as_str())
                 .collect(),
-            remedy: class.remedy_for(&pattern),
-            pattern,
+            remedy: class.remedy_for(&cause.pattern),
+            cause,
             command: failures
                 .last()
                 .and_then(|newest| failing.get(&*newest.name)?.machine.command.as_ref()),
@@ -119,9 +119,7 @@ impl FailureGroup<'_> {
             return finding.remedy("No machine fails so now. MCM drops the entry when it next looks at the MachineDeployment.");
         }
         Finding {
-            cause: self
-                .is_informative()
-                .then(|| format!("{} {}", self.class, self.pattern)),
+            cause: self.is_informative().then(|| self.cause.clone()),
             ..finding.remedy(self.remedy).command(self.command.cloned())
         }
     }

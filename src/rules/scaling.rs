@@ -1,10 +1,10 @@
 //! Where is the scale-up stuck?
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::events::events_about;
 use super::pods;
-use crate::failure::{classify, unwrapped};
+use crate::failure::{Cause, classify, unwrapped};
 use crate::model::Member;
 use crate::model::{Code, ConditionType, Finding, Group, MachineRow, MachineState, Snapshot};
 use crate::status::Report;
@@ -71,7 +71,8 @@ pub fn describe(snapshot: &Snapshot, instance: MachineRow, doing: &str, now: Tim
 
 /// Failures that only the provider's own object tells of, so that the status has none.
 fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
+    let mut findings = Vec::new();
+    let mut causes = BTreeSet::new();
     for instance in in_state(group, MachineState::Creating)
         .into_iter()
         .filter(|instance| instance.error.is_none())
@@ -87,20 +88,16 @@ fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
             instance.name,
             lasting(since, now)
         );
-        let cause = format!("{class} provider");
-        if !findings
-            .iter()
-            .any(|finding| finding.cause.as_ref() == Some(&cause))
-        {
+        let cause = Cause::new(class, &reason.text, &instance.name);
+        if causes.insert(cause.clone()) {
             let finding = Finding::error(Code::MachineFailure, message)
                 .details([&reason.text])
-                .since(since)
-                .remedy(class.remedy_for(&reason.text));
-            findings.push(Finding {
-                class: Some(class),
-                cause: Some(cause),
-                ..finding
-            });
+                .since(since);
+            findings.push(
+                finding
+                    .caused_by(cause)
+                    .remedy(class.remedy_for(&reason.text)),
+            );
         }
     }
     findings

@@ -2,13 +2,14 @@
 
 use super::events::events_about;
 use super::scaling::{describe, in_state};
+use crate::model::Command;
 use crate::model::{
     Code, DeletionStage, DisruptionBudget, Finding, Group, MachineRow, MachineState, Member, Pod,
     Snapshot, StatusField,
 };
 use crate::model::{EventMeaning, MarkMeaning, Sign};
 use crate::model::{MemberNode, UpdatePhase};
-use crate::text::{counted, shell_word};
+use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 
 pub fn findings(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
@@ -23,14 +24,17 @@ pub fn findings(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
     findings
 }
 
-fn list_pods(member: &Member) -> Option<String> {
+fn list_pods(member: &Member) -> Option<Command> {
     let Some(node) = member.local_node() else {
         return member.describe_command();
     };
-    Some(format!(
-        "kubectl get pods -A --field-selector {}",
-        shell_word(&format!("spec.nodeName={}", node.name))
-    ))
+    Some(Command::kubectl(&[
+        "get",
+        "pods",
+        "-A",
+        "--field-selector",
+        &format!("spec.nodeName={}", node.name),
+    ]))
 }
 
 fn blocked_drain(
@@ -121,14 +125,10 @@ fn blocked_drain(
             .remedy(
                 "Give the workload another healthy replica, or have its owner relax the budget.",
             )
-            .command(format!(
-                "kubectl describe pdb -n {} {}",
-                shell_word(&budget.namespace),
-                shell_word(&budget.name)
-            )),
+            .command(Command::describe("pdb", &budget.namespace, &budget.name)),
         (None, Some(pod)) => finding
             .remedy("Karpenter waits until that pod ends. Ask its owner before you remove the annotation.")
-            .command(format!("kubectl describe pod -n {} {}", shell_word(&pod.namespace), shell_word(&pod.name))),
+            .command(Command::describe("pod", &pod.namespace, &pod.name)),
         (None, None) => finding
             .remedy("Find the pod that will not leave; a PodDisruptionBudget is the usual reason.")
             .command(list_pods(member)),
@@ -217,7 +217,7 @@ fn stuck_machine(group: &Group, instance: MachineRow, limit: &str) -> Finding {
         Some(DeletionStage::Volumes) => stuck(", and waits for volumes to detach")
             .remedy("Read the CSI driver's log. Detaching by force can corrupt a volume.")
             .command(match instance.member.node { Some(MemberNode::Remote(node)) => node.describe_command.clone(),
-                _ => "kubectl get volumeattachments".to_owned(),
+                _ => Command::kubectl(&["get", "volumeattachments"]),
             }),
         Some(DeletionStage::Provider) => {
             let remedy = "The drain is over. Look the machine up in the cloud, and read its provider's log.";

@@ -1,5 +1,7 @@
 //! Why is it not Ready, and is one zone empty?
 
+use std::collections::BTreeMap;
+
 use chrono::TimeDelta;
 
 use super::cordons;
@@ -42,6 +44,9 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
             .if_any(),
     );
     findings.extend(empty_zones(group, zones, now));
+    if group.is_read_only() && !group.shows_machines() {
+        findings.extend(zones_without_ready_node(group, now));
+    }
     findings
 }
 
@@ -271,6 +276,41 @@ fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
     findings
 }
 
+/// Nothing says which zones the group should fill, so only one that has nodes can be found wanting.
+fn zones_without_ready_node(group: &Group, now: Time) -> Vec<Finding> {
+    let mut zones: BTreeMap<&str, Vec<&Member>> = BTreeMap::new();
+    for node in group.members.iter().filter(|node| !node.is_leaving()) {
+        if let Some(zone) = node.node_zone() {
+            zones.entry(zone).or_default().push(node);
+        }
+    }
+    if zones.len() < 2 || !group.knows(StatusField::Nodes) {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for (zone, nodes) in zones {
+        if nodes
+            .iter()
+            .all(|node| node.is_not_ready() && !is_in_grace(node, now))
+        {
+            let message = format!(
+                "zone {zone} has no Ready node, of {}",
+                counted(nodes.len(), "node")
+            );
+            let finding = Finding::warning(Code::EmptyZone, message).since(
+                nodes
+                    .iter()
+                    .filter_map(|node| node.readiness_changed())
+                    .max(),
+            );
+            findings.push(finding.remedy(
+                "The group may not survive the loss of another zone. Check this zone's machines.",
+            ));
+        }
+    }
+    findings
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -296,7 +336,7 @@ mod tests {
                 vec![(Some("a"), 1), (Some("b"), 1)],
             );
             let report = report(group, NOW);
-            let found = findings(&report, &crate::explain::funnel::by_zone(&report), NOW);
+            let found = findings(&report, &crate::rules::funnel::by_zone(&report), NOW);
             assert_eq!(
                 Vec::from_iter(found.iter().map(|finding| finding.severity)),
                 expected
@@ -359,10 +399,22 @@ mod tests {
             let mut group = fixtures::group(&built);
             group.required.nodes = required;
             let found = findings(&report(group, NOW), &[], NOW);
-            let first = found
-                .first()
-                .map(|finding| (finding.code, finding.severity, finding.command.as_deref()));
-            assert_eq!(first, expected, "{nodes:?}");
+            let first = found.first().map(|finding| {
+                (
+                    finding.code,
+                    finding.severity,
+                    finding.command.as_ref().map(ToString::to_string),
+                )
+            });
+            assert_eq!(
+                first,
+                expected.map(|(code, severity, command)| (
+                    code,
+                    severity,
+                    command.map(String::from)
+                )),
+                "{nodes:?}"
+            );
         }
     }
 }

@@ -61,12 +61,16 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
         counted(waiting.len(), "pod"),
         lasting(oldest.since, now)
     );
-    Some(
-        Finding::warning(Code::PodsPending, message)
-            .details(details)
-            .since(oldest.since)
-            .remedy(remedy),
-    )
+    let finding = Finding::warning(Code::PodsPending, message)
+        .details(details)
+        .since(oldest.since)
+        .remedy(remedy);
+    // Deckhouse turns the autoscaler's status ConfigMap off, so there only this Event shows a backoff.
+    let shows_backoff = event.is_some_and(|event| event.message.contains("in backoff"));
+    Some(Finding {
+        shows_backoff,
+        ..finding
+    })
 }
 
 /// cluster-autoscaler's newest refusal for each pod that still waits, with the pod's terms if the input has them.
@@ -155,6 +159,7 @@ pub fn of_no_group(snapshot: &Snapshot, reports: &[Report], now: Time) -> Option
             format!("pods: {}", some_names(names.iter().map(String::as_str))),
             newest.dated_quote(now),
         ])
+        .concerning_no_group()
         .since(refused.iter().filter_map(|event| event.first_time).min());
     Some(finding.remedy("Each number in the message counts node groups. Lift the limit, or change what the pods ask for."))
 }

@@ -3,16 +3,16 @@
 use serde_json::json;
 use strum::VariantArray;
 
-use super::group_view::{UP_TO_DATE, update_stage};
+use crate::model::Update;
 use crate::model::{Code, Count, Finding, Group, MachineState, Status, StatusField};
 use crate::model::{Node, Readiness};
 use crate::status::{Report, differences, merge_patch};
 use crate::text::counted;
 
-pub fn findings(report: &Report) -> Vec<Finding> {
+/// Runs the rules whose findings are never more than notes. A hook skips them.
+pub fn notes(report: &Report) -> Vec<Finding> {
     let group = &report.group;
     let findings = [
-        input_incomplete(group),
         up_to_date_unknown(report),
         readiness_unknown(group),
         nodes_behind(group),
@@ -23,7 +23,7 @@ pub fn findings(report: &Report) -> Vec<Finding> {
     findings.into_iter().flatten().collect()
 }
 
-fn input_incomplete(group: &Group) -> Option<Finding> {
+pub fn input_incomplete(group: &Group) -> Option<Finding> {
     Finding::warning(
         Code::InputIncomplete,
         "the input lacks something, so part of the status is unknown",
@@ -83,8 +83,8 @@ fn nodes_behind(group: &Group) -> Option<Finding> {
         .members_with_nodes()
         .filter(|member| !member.local_node().is_some_and(Node::is_reclaimed))
     {
-        if let Some(stage) = update_stage(member)
-            && stage != UP_TO_DATE
+        if let Some(stage) = member.update_stage()
+            && stage != Update::FINISHED
         {
             behind.push(format!("{}: {stage}", member.name()));
         }

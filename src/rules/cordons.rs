@@ -1,7 +1,6 @@
 //! What to do about a cordon, which depends on whose it is.
 
-use crate::model::{Finding, Member};
-use crate::text::shell_word;
+use crate::model::{Command, Finding, Member};
 
 /// `cordoned` are the members that are neither updating nor leaving. A person's drain comes first: it is the one
 /// cordon that certainly stays.
@@ -24,7 +23,7 @@ pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
         };
         return finding
             .remedy(remedy)
-            .change(format!("kubectl uncordon {}", shell_word(name)));
+            .command(Command::kubectl_change(&["uncordon", name]));
     }
     match cordoned.iter().find_map(|member| Some((member.local_node()?, member.local_node()?.cordon_owner()?))) {
         Some((node, controller)) => finding

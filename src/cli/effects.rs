@@ -1,0 +1,193 @@
+//! Selects from an assessment what the default command prints and a hook writes: patches, Events and metrics.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::outcome::Outcome;
+use crate::console;
+use crate::hook::{self, Mode};
+use crate::model::{Code, OWN_NAME};
+use crate::output::lines;
+use crate::output::metrics::{self, MetricOperation};
+use crate::pipeline::{self, Assessment};
+use crate::sources::{self, Source};
+use crate::status::metrics::{Sample, cluster_samples, last_run, samples};
+use crate::status::operations::{self, Settings, Write};
+use crate::status::{Report, other_writer};
+
+pub struct Effects {
+    patches: Vec<Write>,
+    events: Vec<Write>,
+    pub samples: Vec<Sample>,
+    pub outcome: Outcome,
+}
+
+/// Whose groups the effects are for.
+#[derive(Clone, Copy)]
+pub enum Audience {
+    /// An operator carries the output out, so it has only the groups whose status we write.
+    WrittenGroups,
+    /// A hook speaks only for its own source.
+    Hook(&'static dyn Source),
+    /// Prometheus text has the read-only groups too.
+    AllGroups,
+}
+
+/// What `-o json` prints.
+#[derive(Serialize)]
+pub struct Document<'a> {
+    patches: &'a [Write],
+    events: &'a [Write],
+    metrics: Vec<MetricOperation<'a>>,
+}
+
+impl Audience {
+    pub fn sources(self) -> Vec<&'static dyn Source> {
+        match self {
+            Self::WrittenGroups => sources::with_hook(),
+            Self::Hook(source) => vec![source],
+            Self::AllGroups => sources::SOURCES.to_vec(),
+        }
+    }
+
+    fn has(self, report: &Report) -> bool {
+        matches!(self, Self::AllGroups) || is_written(report)
+    }
+}
+
+impl Effects {
+    /// Also prints a warning for everything that the input lacks.
+    pub fn of(
+        assessment: &Assessment,
+        audience: Audience,
+        mode: Mode,
+        settings: &Settings,
+    ) -> Self {
+        let snapshot = assessment.snapshot;
+        // Without a binding context, a person is previewing what a takeover would change, so nothing is held back.
+        let is_writing = mode == Mode::Write && !snapshot.bindings.is_empty();
+        let other_writer =
+            |report: &Report| other_writer::recent(report, assessment.now).filter(|_| is_writing);
+
+        let mut all_samples = Vec::new();
+        // The stock writer exports these metrics too, and a second series would break the joins in its alerts.
+        if mode == Mode::Write
+            && !assessment
+                .reports
+                .iter()
+                .any(|report| other_writer(report).is_some())
+        {
+            for hook in audience.sources().iter().filter_map(|source| source.hook()) {
+                all_samples.extend((hook.samples)(snapshot));
+            }
+        }
+        let (mut shown, mut written) = (Vec::new(), Vec::new());
+        for (position, report) in assessment.reports.iter().enumerate() {
+            if !audience.has(report) {
+                continue;
+            }
+            shown.push(report);
+            all_samples.extend(samples(report, assessment.findings_of(position)));
+            if let Some(manager) = other_writer(report) {
+                all_samples.push(other_writer::sample(report, manager));
+                console::warn(&format!(
+                    "{} is not written: {manager} has written its status in the last 5 minutes",
+                    report.group.name
+                ));
+            } else if is_written(report) {
+                written.push(report);
+            }
+        }
+        let hook_name = match audience {
+            Audience::Hook(source) => Some(source.name()),
+            Audience::WrittenGroups | Audience::AllGroups => None,
+        };
+        all_samples.extend(cluster_samples(assessment.cluster_findings(), hook_name));
+        all_samples.extend(hook_name.map(|name| last_run(name, assessment.now)));
+        warn_about_input(assessment, audience, &shown);
+
+        let is_clean = assessment.input_errors.is_empty()
+            && !shown.iter().any(|report| report.group.is_skipped());
+        let mut effects = Self {
+            patches: Vec::new(),
+            events: Vec::new(),
+            samples: all_samples,
+            outcome: Outcome::clean_if(is_clean),
+        };
+        let is_for_metrics_only =
+            mode == Mode::Observe || hook_name.is_some() && hook::is_metrics_run(snapshot);
+        if !is_for_metrics_only {
+            let mut retired = Vec::new();
+            for source in audience.sources() {
+                retired.extend(pipeline::retired_status_maps(
+                    snapshot,
+                    source,
+                    shown.iter().map(|report| &report.group),
+                ));
+            }
+            effects.patches = operations::patches(&written, &retired, settings);
+            effects.events = operations::events(snapshot, &written, settings);
+        }
+        effects
+    }
+
+    pub fn operations(&self) -> Result<String> {
+        lines(self.patches.iter().chain(&self.events))
+    }
+
+    pub fn document(&self) -> Document<'_> {
+        Document {
+            patches: &self.patches,
+            events: &self.events,
+            metrics: metrics::operations(&self.samples, OWN_NAME),
+        }
+    }
+}
+
+fn is_written(report: &Report) -> bool {
+    sources::by_name(report.group.source).is_some_and(|source| source.hook().is_some())
+}
+
+fn warn_about_input(assessment: &Assessment, audience: Audience, shown: &[&Report]) {
+    for error in &assessment.input_errors {
+        console::warn(&error.gap.reason);
+    }
+    for finding in assessment.cluster_findings() {
+        if finding.code == Code::NodesMayBeMissing {
+            console::warn(&finding.message);
+        }
+    }
+    if shown.is_empty() && !matches!(audience, Audience::Hook(_)) {
+        console::warn("the input has no node groups");
+        if let Audience::WrittenGroups = audience {
+            console::warn(
+                "Cluster API's groups, and those known by a Node label, show only in `explain` and `-o prometheus`",
+            );
+        }
+    }
+    warn_of_missing_inputs(shown);
+}
+
+fn warn_of_missing_inputs(reports: &[&Report]) {
+    const REASONS_SHOWN: usize = 5;
+    let mut hints = BTreeSet::new();
+    for Report { group, status } in reports {
+        for missing in group.missing_inputs.iter().take(REASONS_SHOWN) {
+            console::warn(&format!("skipped {}: {}", group.name, missing.gap.reason));
+        }
+        if let Some(more @ 1..) = group.missing_inputs.len().checked_sub(REASONS_SHOWN) {
+            console::warn(&format!(
+                "skipped {}: {more} more reasons; `explain -g` has them all",
+                group.name
+            ));
+        }
+        if status.up_to_date.is_none() && !group.is_skipped() && !group.is_read_only() {
+            hints.extend(&group.up_to_date_hint);
+        }
+    }
+    for hint in hints {
+        console::warn(&format!("upToDate is unknown and left out: {hint}"));
+    }
+}

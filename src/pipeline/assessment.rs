@@ -1,0 +1,108 @@
+//! The pipeline's result: every group with its status, and every finding with the groups that it concerns.
+
+use serde::Serialize;
+
+use super::unexamined::Unexamined;
+use crate::apis::kubernetes::NODE;
+use crate::model::{Code, Concern, ConditionType, Finding, InputError, Severity, Snapshot};
+use crate::sources::{self, Source};
+use crate::status::Report;
+use crate::time::Time;
+
+pub struct Assessment<'a> {
+    pub snapshot: &'a Snapshot,
+    pub now: Time,
+    /// Sorted by name. A group's position here is how a finding refers to it.
+    pub reports: Vec<Report<'a>>,
+    pub input_errors: Vec<InputError>,
+    pub unexamined: Unexamined,
+    /// The findings about several groups or none come first. Each group's own follow, worst first.
+    findings: Vec<Finding>,
+    /// For each group, the positions in `findings` of all that concern it.
+    findings_by_group: Vec<Vec<usize>>,
+}
+
+/// The variants are ordered from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Error,
+    Warning,
+    Unknown,
+    Healthy,
+}
+
+impl<'a> Assessment<'a> {
+    pub(super) fn new(
+        snapshot: &'a Snapshot,
+        sources: &[&dyn Source],
+        reports: Vec<Report<'a>>,
+        findings: Vec<Finding>,
+        input_errors: Vec<InputError>,
+        now: Time,
+    ) -> Self {
+        let mut findings_by_group = vec![Vec::new(); reports.len()];
+        for (position, finding) in findings.iter().enumerate() {
+            for &group in finding.concerns.groups() {
+                findings_by_group[group].push(position);
+            }
+        }
+        Self {
+            snapshot,
+            now,
+            unexamined: Unexamined::of(snapshot, sources, &reports),
+            reports,
+            input_errors,
+            findings,
+            findings_by_group,
+        }
+    }
+
+    /// Returns every finding that concerns the group, including those that it shares with other groups.
+    pub fn findings_of(&self, group: usize) -> impl Iterator<Item = &Finding> + Clone {
+        self.findings_by_group[group]
+            .iter()
+            .map(|&position| &self.findings[position])
+    }
+
+    /// Returns the findings that are not one group's own.
+    pub fn cluster_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .take_while(|finding| !matches!(finding.concerns, Concern::Group(_)))
+    }
+
+    pub fn health_of(&self, group: usize) -> Health {
+        let Report { group: own, status } = &self.reports[group];
+        // Missing input says nothing about the group itself, so it makes the group unknown and not unhealthy.
+        let findings = self
+            .findings_of(group)
+            .filter(|finding| finding.code != Code::InputIncomplete);
+        match findings.map(|finding| finding.severity).min() {
+            Some(Severity::Error) => Health::Error,
+            Some(Severity::Warning) => Health::Warning,
+            _ if own.is_skipped() || status.holds(&ConditionType::Ready).is_none() => {
+                Health::Unknown
+            }
+            Some(Severity::Info) | None => Health::Healthy,
+        }
+    }
+
+    /// Returns true if the input would show this source's groups, so that a group which it lacks is really gone.
+    pub fn shows_groups_of(&self, source: &str) -> bool {
+        let group_kind = sources::by_name(source).and_then(|source| source.inputs().group_kind);
+        self.input_errors.is_empty()
+            && self
+                .snapshot
+                .coverage
+                .is_listed(group_kind.unwrap_or(&NODE))
+    }
+
+    /// Returns the positions of the groups that go by this name.
+    pub fn groups_called(&self, name: &str) -> Vec<usize> {
+        let positions = 0..self.reports.len();
+        positions
+            .filter(|&position| self.reports[position].group.is_called(name))
+            .collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! The last stage of the pipeline. It runs every rule once, and is the only place where findings are put together.
+
+use std::collections::HashSet;
+
+use crate::apis::kubernetes::NODE;
+use crate::enrichers::ENRICHERS;
+use crate::model::{Concern, Finding, InputError, Reference, Snapshot};
+use crate::rules;
+use crate::sources::{self, Source};
+use crate::status::Report;
+use crate::time::Time;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Skip the rules that can only give a note. The metrics have no notes, and a hook runs on every change.
+    ErrorsAndWarnings,
+    WithNotes,
+}
+
+pub fn findings(
+    snapshot: &Snapshot,
+    sources: &[&dyn Source],
+    reports: &mut [Report],
+    input_errors: &[InputError],
+    depth: Depth,
+    now: Time,
+) -> Vec<Finding> {
+    let mut of_groups = Vec::new();
+    for (position, report) in reports.iter_mut().enumerate() {
+        for finding in of_group(snapshot, report, depth, now) {
+            of_groups.push(Finding {
+                concerns: Concern::Group(position),
+                ..finding
+            });
+        }
+    }
+
+    let mut of_cluster = rules::check_cluster(snapshot, reports, &of_groups, now);
+    for source in sources {
+        of_cluster.extend(source.diagnose_cluster(snapshot, reports, now));
+    }
+    for enricher in ENRICHERS {
+        of_cluster.extend(enricher.diagnose_cluster(snapshot, reports, now));
+    }
+    of_cluster.extend(rules::input::groups_may_be_missing(input_errors));
+    of_cluster.extend(rules::input::nodes_may_be_missing(snapshot, reports));
+    if depth == Depth::WithNotes {
+        of_cluster.extend(rules::input::no_such_group(dangling_references(
+            snapshot, sources, reports,
+        )));
+    }
+    of_groups.splice(..0, of_cluster);
+    of_groups
+}
+
+fn of_group(snapshot: &Snapshot, report: &mut Report, depth: Depth, now: Time) -> Vec<Finding> {
+    let mut findings = rules::check_group(snapshot, report, now);
+    findings.extend(std::mem::take(&mut report.group.findings));
+    if let Some(source) = sources::by_name(report.group.source) {
+        findings.extend(source.diagnose_group(snapshot, report, now));
+    }
+    if depth == Depth::WithNotes {
+        findings.extend(rules::notes_on_group(report));
+    }
+    findings.sort_by_key(|finding| (finding.severity, finding.code));
+    findings
+}
+
+/// Returns the objects that name a group which is not in the input.
+fn dangling_references<'a>(
+    snapshot: &'a Snapshot,
+    sources: &[&dyn Source],
+    reports: &[Report],
+) -> Vec<Reference<'a>> {
+    if !snapshot.selected_groups.is_empty() {
+        return Vec::new();
+    }
+    let mut references = Vec::new();
+    for source in sources {
+        let mut known: HashSet<&str> = HashSet::new();
+        for Report { group, .. } in reports
+            .iter()
+            .filter(|report| report.group.source == source.name())
+        {
+            known.insert(&group.name);
+            known.extend(group.aliases.iter().map(|alias| &**alias));
+        }
+        for reference in source.references(snapshot) {
+            // Where a source has no group at all, its label on a Node is just one more platform's label.
+            let is_platform_label = known.is_empty() && reference.kind == NODE.noun;
+            if !is_platform_label && !known.contains(reference.group) {
+                references.push(reference);
+            }
+        }
+    }
+    references
+}

@@ -1,0 +1,54 @@
+//! What the input does not show. Without it, the absence of a finding or of a group proves nothing.
+
+use super::catalog;
+use super::input_errors::is_off_limits;
+use crate::apis::kubernetes::{CLUSTER_EVENT, NODE, POD};
+use crate::model::{Gap, Kind, Presence, Snapshot};
+use crate::sources::Source;
+use crate::status::Report;
+
+#[derive(Default)]
+pub struct Unexamined {
+    /// The kinds that findings need and the input lacks, each with the reason if a read failed.
+    pub kinds: Vec<(&'static Kind, Option<Gap>)>,
+    /// The sources whose groups the user may not list.
+    pub forbidden_sources: Vec<&'static str>,
+}
+
+impl Unexamined {
+    pub fn of(snapshot: &Snapshot, sources: &[&dyn Source], reports: &[Report]) -> Self {
+        let coverage = &snapshot.coverage;
+        let mut unexamined = Self::default();
+        if coverage.presence(&NODE) == Presence::LeftOut
+            && reports.iter().any(|report| !report.group.is_read_only())
+        {
+            unexamined.kinds.push((&NODE, None));
+        }
+        let declared = catalog::all_inputs()
+            .flat_map(|inputs| inputs.evidence.kinds.iter().chain(inputs.cluster_kinds));
+        for &kind in catalog::SHARED_EVIDENCE
+            .iter()
+            .chain(declared.filter(|kind| kind.is_evidence()))
+        {
+            // `collect` always lists Events and Pods. It lists the other kinds only when something needs them.
+            let is_always_collected = *kind == CLUSTER_EVENT || *kind == POD;
+            match coverage.presence(kind) {
+                Presence::Unknown(gap) => unexamined.kinds.push((kind, Some(gap.clone()))),
+                _ if is_always_collected && !coverage.mentions(kind) => {
+                    unexamined.kinds.push((kind, None))
+                }
+                Presence::Listed | Presence::LeftOut => {}
+            }
+        }
+        for &source in sources {
+            if is_off_limits(source, sources, snapshot) {
+                unexamined.forbidden_sources.push(source.name());
+            }
+        }
+        unexamined
+    }
+
+    pub fn has(&self, kind: &Kind) -> bool {
+        self.kinds.iter().any(|(own, _)| *own == kind)
+    }
+}
