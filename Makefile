@@ -26,8 +26,9 @@ help: ## This list
 test: ## Unit, golden and property tests
 	cargo test --locked
 
-golden: ## Rewrites every expected.txt in testdata; read the diff before you commit it
+golden: ## Rewrites the transcripts in testdata, and docs/findings.md; read the diff before you commit it
 	SNAPSHOTS=overwrite cargo test --locked --test golden
+	cargo run --quiet --locked -- rules -o markdown > docs/findings.md
 
 lint: ## rustfmt and clippy; needs only Rust
 	cargo fmt --check

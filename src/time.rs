@@ -6,7 +6,11 @@ use chrono::{DateTime, Datelike, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde::{Serialize, Serializer};
 
+use crate::text::counted;
+
 pub type Time = DateTime<Utc>;
+
+pub const MAX_CLOCK_DRIFT: TimeDelta = TimeDelta::minutes(5);
 
 pub const EXPECTED: &str = "expected a time such as 2026-12-25T09:05:38Z";
 
@@ -55,7 +59,7 @@ impl<'de> Deserialize<'de> for Stamp {
 
 /// Whether a time is further ahead than clocks drift.
 pub fn is_in_future(time: Time, now: Time) -> bool {
-    time - now > TimeDelta::minutes(5)
+    time - now > MAX_CLOCK_DRIFT
 }
 
 pub fn is_overdue(since: Option<Time>, limit: TimeDelta, now: Time) -> bool {
@@ -85,6 +89,11 @@ pub fn age(since: Time, now: Time) -> String {
         7200..172_800 => format!("{hours}h{}m", minutes % 60),
         _ => format!("{}d", hours / 24),
     }
+}
+
+/// Spells a time limit out, as in `20 minutes`.
+pub fn in_minutes(limit: TimeDelta) -> String {
+    counted(limit.num_minutes().unsigned_abs() as usize, "minute")
 }
 
 /// ` for 12m`, if the start is known.

@@ -71,7 +71,7 @@ fn run(folder: &Path, line: &str) -> String {
             .iter()
             .map(|word| word.split_once('=').unwrap()),
     );
-    if !line.contains("--now") {
+    if !line.contains("--now") && words[program + 1] != "rules" {
         command.args(["--now", NOW]);
     }
     let output = command.output().unwrap();

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
+use super::rules::RulesArgs;
 use crate::collect::{CollectArgs, Grouping};
 use crate::hook::{self, Mode, Operator};
 use crate::output::jsonpath::JsonPathQuery;
@@ -67,6 +68,8 @@ pub enum Command {
     Wait(WaitArgs),
     /// Show what changed between snapshots
     Diff(DiffArgs),
+    /// List the findings that explain can report, or explain one of them
+    Rules(RulesArgs),
     /// Run openstack with the login of a cloud-config file, for a plan's script
     #[command(hide = true)]
     Login(LoginArgs),

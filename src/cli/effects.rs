@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::outcome::Outcome;
 use crate::console;
 use crate::hook::{self, Mode};
-use crate::model::{Code, OWN_NAME};
+use crate::model::OWN_NAME;
 use crate::output::lines;
 use crate::output::metrics::{self, MetricOperation};
 use crate::pipeline::{self, Assessment};
+use crate::rules;
 use crate::sources::{self, Source};
 use crate::status::metrics::{Sample, cluster_samples, last_run, samples};
 use crate::status::operations::{self, Settings, Write};
@@ -155,7 +156,7 @@ fn warn_about_input(assessment: &Assessment, audience: Audience, shown: &[&Repor
         console::warn(&error.gap.reason);
     }
     for finding in assessment.cluster_findings() {
-        if finding.code == Code::NodesMayBeMissing {
+        if *finding.rule == rules::NODES_MAY_BE_MISSING {
             console::warn(&finding.message);
         }
     }

@@ -10,6 +10,7 @@ mod look;
 mod outcome;
 mod pin;
 mod plan;
+mod rules;
 mod status;
 mod wait;
 mod watch;
@@ -53,6 +54,7 @@ pub fn run() -> ExitCode {
         Some(Command::Watch(args)) => watch::run(&args),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Diff(args)) => diff::run(&args),
+        Some(Command::Rules(args)) => rules::run(&args),
         Some(Command::Man) => run_man(),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Login(args)) => plan::run_logged_in(&args),

@@ -119,9 +119,7 @@ impl Waiter<'_> {
             ) {
                 (&[position], _) => {
                     let findings: Vec<&Finding> = assessment.findings_of(position).collect();
-                    is_hopeless |= findings
-                        .iter()
-                        .any(|finding| gate::outlasts_waiting(finding));
+                    is_hopeless |= findings.iter().any(|finding| finding.outlasts_waiting());
                     gate::judge(
                         &assessment.reports[position],
                         &findings,

@@ -33,7 +33,7 @@ use api::Api;
 use kubectl::Kubectl;
 use selection::Selection;
 
-/// Whether trying again cannot help: a client is missing, or the kubeconfig has no such context.
+/// Returns true if a retry cannot help, as when a client is not installed or the kubeconfig lacks the context.
 pub fn is_fault_of_settings(error: &anyhow::Error) -> bool {
     match error.downcast_ref::<ClientError>() {
         Some(error) => error.cause == ReadFailure::BadSettings,
@@ -101,6 +101,16 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
     }
     // A snapshot that we cannot read ourselves is still printed, so that the reader can say what is wrong with it.
     if let Ok(snapshot) = to_snapshot(&collection, catalog) {
+        if !snapshot.selected_groups.is_empty() && selection::needs_whole_cluster(&snapshot) {
+            return gather(
+                args,
+                catalog,
+                Target {
+                    groups: &[],
+                    ..target
+                },
+            );
+        }
         if let Some(api) = &api {
             if snapshot.all::<Node>().any(|node| !node.owners.is_empty()) {
                 kubernetes::gather_node_owners(api, &mut collection);
@@ -133,7 +143,7 @@ pub fn warn_of_unknown_kinds(collection: &Collection) {
     }
 }
 
-/// One object to a line: compact, and still fit for grep and diff.
+/// Prints one object on each line, which is compact and still works with grep and diff.
 pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
     let unknown: BTreeMap<_, _> = collection
         .unknown
@@ -176,7 +186,8 @@ pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
 
 const CLIENT_OUTPUT: &str = "the client's output";
 
-/// For a hook, which must still exit 0 and report its groups as skipped if the client printed nonsense.
+/// Adds the collection to a hook's snapshot. If a client printed something unreadable, its kinds become unknown, so
+/// that the hook still exits 0 and reports its groups as skipped.
 pub fn load_into(collection: &Collection, catalog: &Catalog, loader: &mut Loader) -> Result<()> {
     warn_of_unknown_kinds(collection);
     for (&kind, error) in &collection.unknown {

@@ -1,6 +1,6 @@
 //! The interface of an enricher.
 
-use crate::model::{Finding, Gap, Group, Snapshot};
+use crate::model::{Finding, Gap, Group, Rule, Snapshot};
 use crate::sources::Inputs;
 use crate::status::Report;
 use crate::time::Time;
@@ -9,6 +9,9 @@ pub trait Enricher: Sync {
     fn name(&self) -> &'static str;
 
     fn inputs(&self) -> &'static Inputs;
+
+    /// Returns the rules that only this system reports.
+    fn rules(&self) -> Vec<&'static Rule>;
 
     /// Adds what the system knows to the groups. It may add a read-only group that nothing else shows.
     fn enrich<'a>(&self, snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time);

@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::commands::Kubectl;
 use crate::failure::{Class, redact};
-use crate::model::{Code, Finding, Severity};
+use crate::model::{Finding, Rule, Severity};
 use crate::time::{self, Time};
 
 #[derive(Serialize)]
 pub struct FindingView<'a> {
-    pub code: Code,
+    #[serde(rename = "code", serialize_with = "serialize_code")]
+    pub rule: &'static Rule,
     pub severity: Severity,
     pub message: Cow<'a, str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -49,7 +50,7 @@ impl<'a> FindingView<'a> {
             *remedy.get_or_insert_default().to_mut() += " No command is shown, because it might reach another cluster; run explain with --kubeconfig to get one.";
         }
         Self {
-            code: finding.code,
+            rule: finding.rule,
             severity: finding.severity,
             message: redact(&finding.message),
             details: finding
@@ -65,4 +66,8 @@ impl<'a> FindingView<'a> {
             is_reported_above: false,
         }
     }
+}
+
+fn serialize_code<S: Serializer>(rule: &Rule, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(rule.code)
 }

@@ -6,12 +6,14 @@ use serde_json::Value;
 use super::finding_view::FindingView;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
+use crate::model::Rule;
 use crate::model::{
-    Code, ConditionType, Count, MachineRow, MachineState, Member, ReachedBy, Severity, Status,
+    ConditionType, Count, MachineRow, MachineState, Member, ReachedBy, Severity, Status,
     StatusField, Storage,
 };
 use crate::model::{MemberNode, Readiness};
 use crate::pipeline::Health;
+use crate::rules;
 use crate::rules::failures::{self, FailureGroup};
 use crate::rules::funnel::{self, Funnel};
 use crate::status::{Report, is_usable};
@@ -197,57 +199,54 @@ impl<'a> GroupView<'a> {
             && self.status.holds(&ConditionType::Error).is_some()
     }
 
-    /// The codes of what is wrong, with a failure's class standing for it, or else what is under way.
+    /// Returns the codes of what is wrong, with a failure's class in place of its code. For a group that has no error
+    /// or warning, it returns what is under way.
     pub fn state(&self) -> String {
-        let class = self
+        let mut words: Vec<String> = Vec::new();
+        for finding in self.shared_findings.iter().chain(&self.findings) {
+            let word = self.word_for(finding);
+            if finding.severity != Severity::Info && !words.contains(&word) {
+                words.push(word);
+            }
+        }
+        if !words.is_empty() {
+            return words.join(", ");
+        }
+        if self.health == Health::Unknown {
+            return "Unknown".into();
+        }
+        let has = |rule: &Rule| self.findings.iter().any(|finding| finding.rule == rule);
+        let is_starting = self.status.ready == Some(0)
+            && (has(&rules::NODES_IN_GRACE) || has(&rules::SCALING_UP));
+        let mut words = vec![if is_starting { "Starting" } else { "Healthy" }];
+        for rule in [
+            &rules::SPOT_RECLAIM,
+            &rules::NODES_UNUSABLE,
+            &rules::SCALING_UP,
+            &rules::DELETING,
+            &rules::ROLLOUT_IN_PROGRESS,
+        ] {
+            if has(rule) {
+                words.push(rule.code);
+            }
+        }
+        words.join(", ")
+    }
+
+    fn word_for(&self, finding: &FindingView) -> String {
+        let is_failure =
+            *finding.rule == rules::MACHINE_FAILURE || *finding.rule == rules::SHARED_FAILURE;
+        let newest_class = self
             .failures
             .iter()
             .flatten()
             .next()
             .map(|newest| newest.class);
-        let mut words: Vec<String> = Vec::new();
-        for finding in self
-            .shared_findings
-            .iter()
-            .chain(&self.findings)
-            .filter(|finding| finding.severity != Severity::Info)
-        {
-            words.push(match (finding.code, class.or(finding.class)) {
-                (Code::MachineFailure | Code::SharedFailure, Some(class))
-                    if class.names_a_cause() =>
-                {
-                    class.to_string()
-                }
-                (Code::InputIncomplete, _) => "Incomplete".into(),
-                (code, _) => code.name().into(),
-            });
+        match newest_class.or(finding.class) {
+            Some(class) if is_failure && class.names_a_cause() => class.to_string(),
+            _ if *finding.rule == rules::INPUT_INCOMPLETE => "Incomplete".into(),
+            _ => finding.rule.code.into(),
         }
-        let mut seen = std::collections::HashSet::new();
-        words.retain(|word| seen.insert(word.clone()));
-        if words.is_empty() && self.health == Health::Unknown {
-            words.push("Unknown".into());
-        }
-        if words.is_empty() {
-            let is_starting = self.status.ready == Some(0)
-                && self
-                    .findings
-                    .iter()
-                    .any(|finding| matches!(finding.code, Code::NodesInGrace | Code::ScalingUp));
-            words.push(if is_starting { "Starting" } else { "Healthy" }.into());
-            for finding in &self.findings {
-                if matches!(
-                    finding.code,
-                    Code::NodesUnusable
-                        | Code::ScalingUp
-                        | Code::Deleting
-                        | Code::RolloutInProgress
-                        | Code::SpotReclaim
-                ) {
-                    words.push(finding.code.name().into());
-                }
-            }
-        }
-        words.join(", ")
     }
 }
 

@@ -5,6 +5,7 @@ mod commands;
 mod finding_view;
 mod group_view;
 mod history;
+mod rule_view;
 mod selection;
 
 use std::collections::BTreeSet;
@@ -13,11 +14,13 @@ use serde::Serialize;
 
 pub use finding_view::FindingView;
 pub use group_view::{GroupView, MachineView};
+pub use rule_view::RuleView;
 pub use selection::Selection;
 
 use crate::failure::Cause;
-use crate::model::{Access, Code, Concern, Gap, Severity};
+use crate::model::{Access, Concern, Gap, Severity};
 use crate::pipeline::Assessment;
+use crate::rules;
 use crate::time;
 use commands::Kubectl;
 
@@ -120,7 +123,7 @@ impl<'a> Explanation<'a> {
         let may_lack_groups = self
             .findings
             .iter()
-            .any(|finding| finding.code == Code::InputIncomplete);
+            .any(|finding| *finding.rule == rules::INPUT_INCOMPLETE);
         if self.groups.is_empty() || may_lack_groups {
             return false;
         }

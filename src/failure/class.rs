@@ -2,7 +2,18 @@
 
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::VariantArray,
+)]
 pub enum Class {
     Quota,
     Capacity,
@@ -25,6 +36,11 @@ pub enum Class {
 impl Class {
     pub fn names_a_cause(self) -> bool {
         !matches!(self, Self::Unknown | Self::Placeholder)
+    }
+
+    /// Returns true if no retry can succeed until somebody changes something.
+    pub fn needs_a_person(self) -> bool {
+        matches!(self, Self::Quota | Self::Auth | Self::Image | Self::Config)
     }
 
     /// cluster-autoscaler's two classes.

@@ -1,26 +1,13 @@
-//! What differs between looks at a cluster. Ages and heartbeats are no part of a look's state.
+//! What has changed from one snapshot of a cluster to the next.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use strum::VariantArray;
 
-use crate::explain::{Explanation, GroupView};
-use crate::model::{Code, Count, Severity};
+use super::facts::{self, Facts, Part, UNKNOWN};
+use crate::explain::Explanation;
 use crate::pipeline::Assessment;
 use crate::time::{self, Time};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Part {
-    Group,
-    Finding,
-    Condition,
-    Count,
-    Machine,
-    Node,
-}
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,55 +16,60 @@ pub struct Change {
     pub group: String,
     pub part: Part,
     pub name: String,
-    /// None for something that has come, and for something that has gone.
+    /// `from` is None for something that has appeared, and `to` is None for something that is gone.
     pub from: Option<String>,
     pub to: Option<String>,
-    /// In a sentence.
+    /// The change in words.
     pub text: String,
-    /// For a finding that has ended: from the first look that had it to this one.
+    /// For a finding that has ended: the time from the first snapshot that had it to this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lasted_seconds: Option<i64>,
 }
 
-#[derive(Clone)]
-struct Fact {
-    value: String,
-    /// A finding's own words, which have ages in them, or a Node's uid.
-    note: String,
-    first_seen: Time,
-}
-
-const UNKNOWN: &str = "unknown";
-
-type Facts = BTreeMap<(Part, String), Fact>;
+/// The findings that belong to no group are listed under this name, which no group can have.
+const CLUSTER: &str = "(cluster)";
 
 struct GroupState {
     source: &'static str,
     facts: Facts,
-    /// The last look could not see it.
+    /// Whether the last snapshot could not show the group.
     is_hidden: bool,
 }
 
-/// The state of every group as of the last look.
+/// The state of every group as of the last snapshot.
 #[derive(Default)]
 pub struct Timeline {
     groups: BTreeMap<String, GroupState>,
+    cluster_findings: Facts,
 }
 
 impl Timeline {
-    /// Takes a look in, and returns how it differs from the last one.
-    pub fn advance(&mut self, assessment: &Assessment, look: &Explanation) -> Vec<Change> {
+    /// Records a snapshot, and returns how it differs from the last one. `explanation` has the selected groups.
+    pub fn advance(&mut self, assessment: &Assessment, explanation: &Explanation) -> Vec<Change> {
         let now = assessment.now;
-        let mut changes = Vec::new();
+        let of_no_group = explanation
+            .findings
+            .iter()
+            .filter(|finding| finding.groups.is_empty());
+        let mut cluster_findings = facts::of_findings(of_no_group, assessment);
+        facts::carry_over(
+            &self.cluster_findings,
+            &mut cluster_findings,
+            None,
+            assessment,
+        );
+        let mut changes = differences(CLUSTER, &self.cluster_findings, &cluster_findings, now);
+        self.cluster_findings = cluster_findings;
+
         let mut earlier = std::mem::take(&mut self.groups);
-        for group in &look.groups {
+        for group in &explanation.groups {
             let name = group.long_name;
-            let mut facts = facts_of(group, now);
+            let mut facts = facts::of_group(group, assessment);
             if let Some(before) = earlier.remove(name) {
                 if before.is_hidden {
                     changes.push(group_change(name, Some(UNKNOWN), Some(&group.state()), now));
                 }
-                carry_over(&before.facts, &mut facts, group, assessment);
+                facts::carry_over(&before.facts, &mut facts, Some(group), assessment);
                 changes.extend(differences(name, &before.facts, &facts, now));
             } else {
                 changes.push(group_change(name, None, Some(&group.state()), now));
@@ -96,7 +88,7 @@ impl Timeline {
         }
 
         for (name, state) in earlier {
-            // A group that the look could not see has not gone.
+            // A group that the snapshot could not show is not gone.
             if assessment.shows_groups_of(state.source) {
                 changes.push(group_change(&name, Some("present"), None, now));
                 continue;
@@ -115,106 +107,21 @@ impl Timeline {
         changes
     }
 
-    /// Each finding that has not ended, as its group, its name and when it was first seen.
+    /// Returns the group, the name and the first time of each finding that has not ended.
     pub fn open_findings(&self) -> Vec<(&str, &str, Time)> {
         let mut open = Vec::new();
-        for (group, GroupState { facts, .. }) in &self.groups {
+        let of_groups = self
+            .groups
+            .iter()
+            .map(|(name, state)| (name.as_str(), &state.facts));
+        for (group, facts) in [(CLUSTER, &self.cluster_findings)]
+            .into_iter()
+            .chain(of_groups)
+        {
             let findings = facts.iter().filter(|((part, _), _)| *part == Part::Finding);
-            open.extend(
-                findings.map(|((_, name), fact)| (group.as_str(), name.as_str(), fact.first_seen)),
-            );
+            open.extend(findings.map(|((_, name), fact)| (group, name.as_str(), fact.first_seen)));
         }
         open
-    }
-}
-
-fn facts_of(group: &GroupView, now: Time) -> Facts {
-    let mut facts = Facts::new();
-    let mut add = |part, name: &str, value: String, note: String| {
-        facts.entry((part, name.to_owned())).or_insert(Fact {
-            value,
-            note,
-            first_seen: now,
-        });
-    };
-    for &count in Count::VARIANTS {
-        add(
-            Part::Count,
-            count.into(),
-            group
-                .status
-                .count(count)
-                .map_or("unknown".into(), |value| value.to_string()),
-            String::new(),
-        );
-    }
-    for condition in group.status.conditions.iter().flatten() {
-        let status = condition
-            .status
-            .as_ref()
-            .map_or("unknown".into(), ToString::to_string);
-        add(
-            Part::Condition,
-            &condition.r#type.to_string(),
-            status,
-            String::new(),
-        );
-    }
-    for node in group.nodes.iter().flatten() {
-        let mut state = match node.ready {
-            Some(true) => "Ready",
-            Some(false) => "NotReady",
-            None => "unknown",
-        }
-        .to_owned();
-        if node.cordoned == Some(true) {
-            state += ", cordoned";
-        }
-        add(Part::Node, node.name, state, node.uid.into());
-    }
-    for instance in group.instances.iter().flatten() {
-        add(
-            Part::Machine,
-            instance.name,
-            instance.state.to_string(),
-            String::new(),
-        );
-    }
-    for finding in group
-        .findings
-        .iter()
-        .chain(&group.shared_findings)
-        .filter(|finding| finding.severity != Severity::Info)
-    {
-        let name = finding.class.map_or(finding.code.name().into(), |class| {
-            format!("{} ({class})", finding.code.name())
-        });
-        let note = finding
-            .details
-            .first()
-            .map_or(finding.message.to_string(), |detail| {
-                format!("{}: {detail}", finding.message)
-            });
-        add(Part::Finding, &name, finding.severity.to_string(), note);
-    }
-    facts
-}
-
-/// What a look cannot tell stays as it was, and a finding keeps its start.
-fn carry_over(before: &Facts, facts: &mut Facts, group: &GroupView, assessment: &Assessment) {
-    let lacks_pods = assessment.unexamined.has(&crate::apis::kubernetes::POD);
-    for (key, fact) in before {
-        let is_unknown = match key.0 {
-            Part::Node => group.nodes.is_none(),
-            Part::Machine => group.instances.is_none(),
-            Part::Finding => group.skipped || lacks_pods && key.1 == Code::PodsPending.name(),
-            Part::Group | Part::Condition | Part::Count => false,
-        };
-        match facts.get_mut(key) {
-            Some(current) => current.first_seen = fact.first_seen,
-            None if is_unknown => _ = facts.insert(key.clone(), fact.clone()),
-            None => {}
-        }
     }
 }
 

@@ -1,17 +1,12 @@
 //! Whether a group has reached what `wait` waits for.
 
-use chrono::TimeDelta;
-
-use crate::failure::{Class, Failure, Operation};
-use crate::model::{
-    Code, ConditionStatus, ConditionType, Finding, Gap, Group, Severity, StatusField,
-};
+use crate::failure::{Failure, Operation};
+use crate::model::{ConditionStatus, ConditionType, Finding, Gap, Group, Severity, StatusField};
 use crate::model::{RolloutProgress, SpecProgress};
+use crate::rules;
+use crate::rules::MAX_BACKOFF;
 use crate::status::Report;
 use crate::time::{Time, is_overdue};
-
-/// The longest that cluster-autoscaler waits after a failure, by default.
-const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
 
 /// Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum, strum::Display)]
@@ -146,7 +141,7 @@ fn why_counts_mislead(
     let is_empty = group.expects_nodes() && group.node_count() == 0;
     // After a failed scale-up, cluster-autoscaler lowers its target to the nodes that there are.
     let shows_backoff = |finding: &&Finding| {
-        let is_blocked = finding.code == Code::ScaleUpBlocked
+        let is_blocked = *finding.rule == rules::SCALE_UP_BLOCKED
             && (finding.severity == Severity::Error
                 || finding.severity == Severity::Warning && is_empty);
         finding.shows_backoff || is_blocked
@@ -175,16 +170,6 @@ fn ready_and_schedulable(group: &Group) -> i64 {
         .count() as i64
 }
 
-/// Whether only a person can clear it.
-pub fn outlasts_waiting(finding: &Finding) -> bool {
-    let is_lasting_class = matches!(
-        finding.class,
-        Some(Class::Quota | Class::Auth | Class::Image | Class::Config)
-    );
-    // A failure that is left over has no cause any more.
-    finding.code == Code::GroupError || is_lasting_class && finding.cause.is_some()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -193,11 +178,7 @@ mod tests {
 
     #[test]
     fn counts_that_match_do_not_pass_every_group() {
-        let backoff = |group: &mut Group| {
-            group
-                .findings
-                .push(Finding::error(Code::ScaleUpBlocked, ""))
-        };
+        let backoff = |group: &mut Group| group.findings.push(rules::SCALE_UP_BLOCKED.error(""));
         type Change = fn(&mut Group);
         let situations: [(&[&str], Change, bool); 10] = [
             (
@@ -229,7 +210,7 @@ mod tests {
                 |group| {
                     group.findings.push(Finding {
                         shows_backoff: true,
-                        ..Finding::warning(Code::PodsPending, "")
+                        ..rules::PODS_PENDING.warning("")
                     })
                 },
                 false,

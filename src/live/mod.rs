@@ -1,4 +1,5 @@
-//! The rules for looking more than once: what has changed, and whether a group has got where it should.
+//! The rules for commands that read a cluster more than once: what has changed, and whether a group has reached a goal.
 
 pub mod changes;
+mod facts;
 pub mod gate;

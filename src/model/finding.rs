@@ -1,103 +1,14 @@
-//! One thing that `explain` has to say. The codes are stable, and docs/explain.md lists them.
-
-use serde::Serialize;
+//! One thing that a rule has found.
 
 use super::command::Command;
+use super::rule::{Rule, Severity, Waiting};
 use crate::failure::{Cause, Class};
 use crate::text::some_names;
 use crate::time::Time;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    strum::Display,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-    Info,
-}
-
-/// In the order in which findings of one severity are shown: causes before their symptoms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
-pub enum Code {
-    ClusterUnreachable,
-    ZoneDown,
-    AutoscalerUnhealthy,
-    SharedFailure,
-    ControlPlaneUnhealthy,
-    GroupError,
-    MachineFailure,
-    ScaleUpBlocked,
-    ErrorHeld,
-    NodesUnhealthy,
-    NotReady,
-    Frozen,
-    Paused,
-    AutoscalerStale,
-    RemediationBlocked,
-    UpdateFailing,
-    DrainBlocked,
-    SpotReclaim,
-    ScaleUpStuck,
-    EmptyZone,
-    RolloutBlocked,
-    DeletionStuck,
-    PodsPending,
-    LeftBehind,
-    ZoneNotListed,
-    AffinityExhausted,
-    ServerGroupProblem,
-    DuplicateIndex,
-    OrphanNode,
-    InputIncomplete,
-    StackFailed,
-    StackCheckFailed,
-    NodesUnusable,
-    NodesInGrace,
-    ScalingUp,
-    AtMax,
-    Deleting,
-    RolloutInProgress,
-    NodesBehind,
-    VersionSkew,
-    MachineWithoutNode,
-    DesiredRaised,
-    ZoneCount,
-    ForeignServers,
-    FormerMember,
-    GroupNotCreated,
-    MembershipUnknown,
-    FutureTime,
-    LimitsUnknown,
-    UpToDateUnknown,
-    ReadinessUnknown,
-    EmptyGroupsUnseen,
-    StatusStale,
-    SpecNotObserved,
-    NodesMayBeMissing,
-    NoSuchGroup,
-}
-
-impl Code {
-    /// As in `-o json`.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Finding {
-    pub code: Code,
+    pub rule: &'static Rule,
     pub severity: Severity,
     pub concerns: Concern,
     pub message: String,
@@ -138,11 +49,23 @@ impl Concern {
     }
 }
 
-impl Finding {
+impl Rule {
+    pub fn error(&'static self, message: impl Into<String>) -> Finding {
+        self.finding(Severity::Error, message)
+    }
+
+    pub fn warning(&'static self, message: impl Into<String>) -> Finding {
+        self.finding(Severity::Warning, message)
+    }
+
+    pub fn info(&'static self, message: impl Into<String>) -> Finding {
+        self.finding(Severity::Info, message)
+    }
+
     /// The pipeline fills in `concerns` for a finding that comes from the check of one group.
-    pub fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
-        Self {
-            code,
+    pub fn finding(&'static self, severity: Severity, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self,
             severity,
             concerns: Concern::AnyGroup,
             message: message.into(),
@@ -155,17 +78,19 @@ impl Finding {
             shows_backoff: false,
         }
     }
+}
 
-    pub fn error(code: Code, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, code, message)
-    }
-
-    pub fn warning(code: Code, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, code, message)
-    }
-
-    pub fn info(code: Code, message: impl Into<String>) -> Self {
-        Self::new(Severity::Info, code, message)
+impl Finding {
+    /// Returns true if only a person can clear the error, so that `wait --fail-fast` may give up.
+    pub fn outlasts_waiting(&self) -> bool {
+        match self.rule.waiting {
+            Waiting::Clears | Waiting::MayClear => false,
+            Waiting::DependsOnClass => self
+                .cause
+                .as_ref()
+                .is_some_and(|cause| cause.class.needs_a_person()),
+            Waiting::DoesNotClear => self.severity == Severity::Error,
+        }
     }
 
     pub fn details(self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -218,7 +143,7 @@ impl Finding {
         }
     }
 
-    /// For a finding that exists to list things.
+    /// Returns None for a finding that exists to list things, and has nothing to list.
     pub fn if_any(self) -> Option<Self> {
         (!self.details.is_empty()).then_some(self)
     }

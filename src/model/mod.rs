@@ -13,13 +13,14 @@ mod kind;
 mod machine;
 mod member;
 mod node;
+mod rule;
 mod snapshot;
 mod status;
 
 pub use command::{Command, Effect, Program};
 pub use coverage::{Coverage, Extent, ListPage, Presence};
 pub use evidence::{ClusterEvent, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
-pub use finding::{Code, Concern, Finding, Severity};
+pub use finding::{Concern, Finding};
 pub use gap::{Gap, ReadFailure};
 pub use group::{
     Advice, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement, ReachedBy,
@@ -33,6 +34,7 @@ pub use kind::{
 pub use machine::{DeletionStage, Machine, MachineState, Reason};
 pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
 pub use node::{Address, Node, Owner, Problem, Tags, Taint};
+pub use rule::{Rank, Rule, Severity, Waiting};
 pub use snapshot::{Access, Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{
     Condition, ConditionStatus, ConditionType, Count, FailureEntry, Handshake, LastOperation,

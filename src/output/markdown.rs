@@ -76,7 +76,7 @@ fn section(page: &mut String, title: &str, findings: &[FindingView], lowest: Sev
         *page += &format!(
             "\n**{} {}:** {}\n",
             finding.severity,
-            finding.code.name(),
+            finding.rule.code,
             escaped(&finding.message)
         );
         if !finding.details.is_empty() {

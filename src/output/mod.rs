@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod jsonpath;
+pub mod manual;
 pub mod markdown;
 pub mod metrics;
 pub mod shell;

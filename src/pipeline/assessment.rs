@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::unexamined::Unexamined;
 use crate::apis::kubernetes::NODE;
-use crate::model::{Code, Concern, ConditionType, Finding, InputError, Severity, Snapshot};
+use crate::model::{Concern, ConditionType, Finding, InputError, Severity, Snapshot};
+use crate::rules;
 use crate::sources::{self, Source};
 use crate::status::Report;
 use crate::time::Time;
@@ -77,7 +78,7 @@ impl<'a> Assessment<'a> {
         // Missing input says nothing about the group itself, so it makes the group unknown and not unhealthy.
         let findings = self
             .findings_of(group)
-            .filter(|finding| finding.code != Code::InputIncomplete);
+            .filter(|finding| *finding.rule != rules::INPUT_INCOMPLETE);
         match findings.map(|finding| finding.severity).min() {
             Some(Severity::Error) => Health::Error,
             Some(Severity::Warning) => Health::Warning,

@@ -60,9 +60,9 @@ fn of_group(snapshot: &Snapshot, report: &mut Report, depth: Depth, now: Time) -
         findings.extend(source.diagnose_group(snapshot, report, now));
     }
     if depth == Depth::WithNotes {
-        findings.extend(rules::notes_on_group(report));
+        findings.extend(rules::notes_on_group(report, now));
     }
-    findings.sort_by_key(|finding| (finding.severity, finding.code));
+    findings.sort_by_key(|finding| (finding.severity, finding.rule.rank));
     findings
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::NodeListing;
-use crate::model::{Broken, Code, Finding, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
+use crate::model::{Broken, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
 use crate::sources::Source;
 use crate::time::{self, Time};
 
@@ -61,7 +61,7 @@ impl<'a> Finalizer<'a> {
             group.mark_unknown(fields, broken.message.clone());
         }
         group.failures.sort();
-        self.distrust_future_times(group);
+        self.sort_future_failures_first(group);
     }
 
     fn mark_missing_nodes(&self, group: &mut Group) {
@@ -97,37 +97,12 @@ impl<'a> Finalizer<'a> {
     }
 
     /// A failure from tomorrow must not hide today's.
-    fn distrust_future_times(&self, group: &mut Group) {
+    fn sort_future_failures_first(&self, group: &mut Group) {
         let is_in_future =
             |time: Option<Time>| time.is_some_and(|time| time::is_in_future(time, self.now));
         group
             .failures
             .sort_by_key(|failure| !is_in_future(failure.time));
-        let nodes = group
-            .members
-            .iter()
-            .map(|member| ("Node", member.name(), member.node_created()));
-        let failures = group
-            .failures
-            .iter()
-            .map(|failure| ("the failure of", failure.name.as_str(), failure.time));
-        let mut details = Vec::new();
-        for (what, name, time) in nodes
-            .chain(failures)
-            .filter(|&(_, _, time)| is_in_future(time))
-        {
-            details.extend(time.map(|time| format!("{what} {name}: {}", time::format(time))));
-        }
-        let finding = Finding::info(
-            Code::FutureTime,
-            "some times are in the future, so they give no grace and count as oldest",
-        );
-        group.findings.extend(
-            finding
-                .details(details)
-                .remedy("Check --now, and the clocks of the control plane.")
-                .if_any(),
-        );
     }
 
     fn attach_status_map(&self, group: &mut Group<'a>) {

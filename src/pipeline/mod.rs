@@ -25,8 +25,10 @@ pub use discover::groups;
 pub use finalize::{retired_status_maps, stores_status_maps};
 pub use options::SourceOptions;
 
+use crate::enrichers::ENRICHERS;
 use crate::input::check_group_count;
-use crate::model::Snapshot;
+use crate::model::{Rule, Snapshot};
+use crate::rules;
 use crate::sources::{SOURCES, Source};
 use crate::status::{self, Report};
 use crate::time::Time;
@@ -59,4 +61,13 @@ pub fn assess_sources<'a>(
         input_errors,
         now,
     ))
+}
+
+/// Returns every rule that the pipeline can report, sorted by code.
+pub fn all_rules() -> Vec<&'static Rule> {
+    let mut all = rules::GENERAL.to_vec();
+    all.extend(SOURCES.iter().flat_map(|source| source.rules()));
+    all.extend(ENRICHERS.iter().flat_map(|enricher| enricher.rules()));
+    all.sort_by_key(|rule| rule.code);
+    all
 }

@@ -3,16 +3,103 @@
 use serde_json::json;
 use strum::VariantArray;
 
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
 use crate::model::Update;
-use crate::model::{Code, Count, Finding, Group, MachineState, Status, StatusField};
+use crate::model::Waiting;
+use crate::model::{Count, Finding, Group, MachineState, Status, StatusField};
 use crate::model::{Node, Readiness};
 use crate::status::{Report, differences, merge_patch};
 use crate::text::counted;
+use crate::time::{self, Time};
+
+pub static NODES_BEHIND: Rule = Rule {
+    code: "NodesBehind",
+    rank: Rank::Progress,
+    meaning: "Some nodes are outdated or are being updated. Each is listed with its stage.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "If the list does not shrink, look for a `RolloutBlocked` finding.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static MACHINE_WITHOUT_NODE: Rule = Rule {
+    code: "MachineWithoutNode",
+    rank: Rank::Note,
+    meaning: "Some of the group's machines have no Node.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Check that the machines have booted, and that their provider IDs match their Nodes'.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static DESIRED_RAISED: Rule = Rule {
+    code: "DesiredRaised",
+    rank: Rank::Note,
+    meaning: "The group's controller asks for fewer machines than the group's minimum, so `desired` shows the \
+        minimum.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Check the replicas of the group's MachineDeployments, or run `nodegroup-status plan`.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static FUTURE_TIME: Rule = Rule {
+    code: "FutureTime",
+    rank: Rank::Note,
+    meaning: "A Node or a failure has a time in the future. Such a Node gets no grace period, and such a \
+        failure counts as the oldest.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Check `--now`, and the clocks of the control plane.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[(time::MAX_CLOCK_DRIFT, "by which clocks may differ")],
+};
+
+pub static UP_TO_DATE_UNKNOWN: Rule = Rule {
+    code: "UpToDateUnknown",
+    rank: Rank::Note,
+    meaning: "The input lacks the checksum, generation or size that shows which nodes are up to date.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Add what the finding names to the input.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
+
+pub static READINESS_UNKNOWN: Rule = Rule {
+    code: "ReadinessUnknown",
+    rank: Rank::Note,
+    meaning: "The group's Nodes are in another cluster, and its controller does not report whether all of them \
+        are Ready.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Add the workload cluster's Nodes to the input.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static STATUS_STALE: Rule = Rule {
+    code: "StatusStale",
+    rank: Rank::Note,
+    meaning: "The group's stored status differs from the status that we compute.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "The program that writes the status may not have caught up yet, or may count differently. The \
+        computed values are the ones shown.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
 
 /// Runs the rules whose findings are never more than notes. A hook skips them.
-pub fn notes(report: &Report) -> Vec<Finding> {
+pub fn notes(report: &Report, now: Time) -> Vec<Finding> {
     let group = &report.group;
     let findings = [
+        future_times(group, now),
         up_to_date_unknown(report),
         readiness_unknown(group),
         nodes_behind(group),
@@ -24,29 +111,47 @@ pub fn notes(report: &Report) -> Vec<Finding> {
 }
 
 pub fn input_incomplete(group: &Group) -> Option<Finding> {
-    Finding::warning(
-        Code::InputIncomplete,
-        "the input lacks something, so part of the status is unknown",
-    )
-    .details(
-        group
-            .missing_inputs
-            .iter()
-            .map(|missing| &missing.gap.reason),
-    )
-    .if_any()
+    super::INPUT_INCOMPLETE
+        .warning("the input lacks something, so part of the status is unknown")
+        .details(
+            group
+                .missing_inputs
+                .iter()
+                .map(|missing| &missing.gap.reason),
+        )
+        .if_any()
+}
+
+fn future_times(group: &Group, now: Time) -> Option<Finding> {
+    let nodes = group
+        .members
+        .iter()
+        .map(|member| ("Node", member.name(), member.node_created()));
+    let failures = group
+        .failures
+        .iter()
+        .map(|failure| ("the failure of", failure.name.as_str(), failure.time));
+    let mut details = Vec::new();
+    for (what, name, time) in nodes.chain(failures) {
+        if let Some(time) = time.filter(|&time| time::is_in_future(time, now)) {
+            details.push(format!("{what} {name}: {}", time::format(time)));
+        }
+    }
+    FUTURE_TIME
+        .info("some times are in the future, so they give no grace and count as oldest")
+        .details(details)
+        .remedy("Check --now, and the clocks of the control plane.")
+        .if_any()
 }
 
 fn up_to_date_unknown(Report { group, status }: &Report) -> Option<Finding> {
     if status.up_to_date.is_some() || status.nodes.is_none() {
         return None;
     }
-    Finding::info(
-        Code::UpToDateUnknown,
-        "which nodes are up to date is unknown",
-    )
-    .details(&group.up_to_date_hint)
-    .if_any()
+    UP_TO_DATE_UNKNOWN
+        .info("which nodes are up to date is unknown")
+        .details(&group.up_to_date_hint)
+        .if_any()
 }
 
 fn readiness_unknown(group: &Group) -> Option<Finding> {
@@ -63,10 +168,8 @@ fn readiness_unknown(group: &Group) -> Option<Finding> {
             .trim_end_matches([':', ' '])
             .to_owned()
     });
-    let finding = Finding::info(
-        Code::ReadinessUnknown,
-        "its controller does not tell whether every node is Ready",
-    );
+    let finding =
+        READINESS_UNKNOWN.info("its controller does not tell whether every node is Ready");
     Some(
         finding
             .details(details)
@@ -90,9 +193,7 @@ fn nodes_behind(group: &Group) -> Option<Finding> {
         }
     }
     let message = format!("{} behind or updating", counted(behind.len(), "node"));
-    Finding::info(Code::NodesBehind, message)
-        .details(behind)
-        .if_any()
+    NODES_BEHIND.info(message).details(behind).if_any()
 }
 
 fn machines_without_node(group: &Group) -> Option<Finding> {
@@ -106,7 +207,8 @@ fn machines_without_node(group: &Group) -> Option<Finding> {
             details.push(format!("{}: {}", instance.name, instance.state));
         }
     }
-    Finding::info(Code::MachineWithoutNode, "machines that have no Node")
+    MACHINE_WITHOUT_NODE
+        .info("machines that have no Node")
         .details(details)
         .if_any()
 }
@@ -116,14 +218,13 @@ fn desired_raised(Report { group, status }: &Report) -> Option<Finding> {
     if i64::from(requested) >= desired {
         return None;
     }
-    Some(Finding::info(
-        Code::DesiredRaised,
-        format!("desired is raised from {requested} to the min of {desired}"),
-    ))
+    Some(DESIRED_RAISED.info(format!(
+        "desired is raised from {requested} to the min of {desired}"
+    )))
 }
 
 fn status_stale(report: &Report) -> Option<Finding> {
-    Finding::info(Code::StatusStale, "the stored status differs from the computed one")
+    STATUS_STALE.info("the stored status differs from the computed one")
         .details(stale_fields(report))
         .remedy("Whatever writes it may be a moment behind, or may count another way. The computed values are the ones shown.")
         .if_any()

@@ -3,12 +3,46 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::failure::Cause;
-use crate::model::{Code, Finding, Member, StatusField};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::Waiting;
+use crate::model::{Finding, Member, StatusField};
 use crate::status::{Report, is_in_grace};
 use crate::text::counted;
 use crate::time::{Time, lasting};
 
 const MIN_NODES_DOWN: usize = 3;
+
+pub static ZONE_DOWN: Rule = Rule {
+    code: "ZoneDown",
+    rank: Rank::Outage,
+    meaning: "Most nodes of one zone are not Ready, counting all groups together, while another zone is up.",
+    severities: &[(
+        Severity::Error,
+        "At least three nodes, and at least three quarters of the zone's nodes, are NotReady. Nodes \
+            that are new, updating or being removed do not count as down.",
+    )],
+    remedy: "Check the cloud's status page and the zone's network before you touch any node.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static SHARED_FAILURE: Rule = Rule {
+    code: "SharedFailure",
+    rank: Rank::Outage,
+    meaning: "Several groups fail with the same error, so the cause is probably outside all of them.",
+    severities: &[(
+        Severity::Error,
+        "Two or more groups have a failure of one class whose texts are equal, apart from names and \
+            numbers.",
+    )],
+    remedy: "Fix the error once for the whole cluster. Its failure class says how.",
+    needs: &[],
+    waiting: Waiting::DependsOnClass,
+    time_limits: &[],
+};
 
 #[derive(Default)]
 struct Zone<'a> {
@@ -59,7 +93,8 @@ pub fn zones_down(reports: &[Report], now: Time) -> Vec<Finding> {
             counted(zone.nodes, "node"),
             lasting(since, now)
         );
-        let finding = Finding::error(Code::ZoneDown, message)
+        let finding = ZONE_DOWN
+            .error(message)
             .concerning(with_names(reports, zone.groups))
             .since(since);
         findings.push(finding.remedy(
@@ -93,7 +128,8 @@ pub fn shared_failures(reports: &[Report], of_groups: &[Finding]) -> Vec<Finding
             cause.class.meaning(),
             counted(positions.len(), "group")
         );
-        let mut finding = Finding::error(Code::SharedFailure, message)
+        let mut finding = SHARED_FAILURE
+            .error(message)
             .caused_by(cause.clone())
             .details(first.details.first())
             .concerning(with_names(reports, positions))

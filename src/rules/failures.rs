@@ -7,12 +7,62 @@ use serde::Serialize;
 
 use crate::failure::{Cause, Class, Failure, PLACEHOLDER, classify, unwrapped};
 use crate::model::MachineListing;
-use crate::model::{
-    Code, Command, ConditionType, Finding, Group, MachineRow, Severity, StatusField,
-};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Waiting;
+use crate::model::{Command, ConditionType, Finding, Group, MachineRow, Severity, StatusField};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
+
+pub static GROUP_ERROR: Rule = Rule {
+    code: "GroupError",
+    rank: Rank::Failure,
+    meaning: "Deckhouse has rejected the NodeGroup's spec, and has put the reason in `status.error`.",
+    severities: &[(Severity::Error, "Always.")],
+    remedy: "Correct the setting that the message names in the NodeGroup. The change may replace the group's \
+        working machines too.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
+
+pub static MACHINE_FAILURE: Rule = Rule {
+    code: "MachineFailure",
+    rank: Rank::Failure,
+    meaning: "The cloud or the machine controller could not create, update or delete a machine.",
+    severities: &[
+        (
+            Severity::Error,
+            "A machine, or the provider's object for it, reports a failure. An entry that \
+            machine-controller-manager still lists counts too.",
+        ),
+        (
+            Severity::Info,
+            "The failure has no text, or it is machine-controller-manager's placeholder while another \
+            failure names the cause.",
+        ),
+    ],
+    remedy: "Read the quoted error. Its failure class says what to check.",
+    needs: &[],
+    waiting: Waiting::DependsOnClass,
+    time_limits: &[],
+};
+
+pub static ERROR_HELD: Rule = Rule {
+    code: "ErrorHeld",
+    rank: Rank::Failure,
+    meaning: "The group's stored `Error` condition is True, but no failure in the input accounts for it.",
+    severities: &[(
+        Severity::Error,
+        "machine-controller-manager is frozen or reports only its placeholder, or the input lacks the \
+            objects that would confirm the error.",
+    )],
+    remedy: "Read the quoted error. Its failure class says what to check.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
 
 /// The failures that have one class and, ids aside, one text.
 #[derive(Serialize)]
@@ -108,7 +158,8 @@ impl FailureGroup<'_> {
             "machines: {}",
             some_names(self.machines.iter().copied())
         ));
-        let finding = Finding::new(severity, Code::MachineFailure, self.headline(now))
+        let finding = MACHINE_FAILURE
+            .finding(severity, self.headline(now))
             .details(details)
             .since(self.first_time);
         let finding = Finding {
@@ -163,10 +214,7 @@ pub fn findings(report: &Report, failure_groups: &[FailureGroup], now: Time) -> 
     let mut findings = Vec::new();
     let spec_error = report.group.stored().error.trim();
     if !spec_error.is_empty() {
-        let finding = Finding::error(
-            Code::GroupError,
-            "Config: Deckhouse has found a fault in the NodeGroup",
-        );
+        let finding = GROUP_ERROR.error("Config: Deckhouse has found a fault in the NodeGroup");
         findings.push(finding.details([spec_error]).remedy(Class::Config.remedy()));
     }
     let has_cause = failure_groups.iter().any(FailureGroup::is_informative);
@@ -202,7 +250,7 @@ fn held_error(Report { group, status }: &Report) -> Option<Finding> {
         return None;
     }
     let class = classify(error.text());
-    let finding = Finding::error(Code::ErrorHeld, format!("{class}: the stored Error {why}"));
+    let finding = ERROR_HELD.error(format!("{class}: the stored Error {why}"));
     Some(
         finding
             .details([unwrapped(error.text())])

@@ -4,15 +4,96 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 
-use crate::model::{Code, Finding, Group, Node, Severity, StatusField};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Waiting;
+use crate::model::{Finding, Group, Node, Severity, StatusField};
 use crate::model::{Member, MemberNode};
 use crate::status::is_unusable;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
 
 /// How long a new node may take to get its network and its cloud's labels.
-const STARTUP: TimeDelta = TimeDelta::minutes(10);
+const STARTUP_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
 const AUTOSCALER_TAINT_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
+
+pub static NODES_UNHEALTHY: Rule = Rule {
+    code: "NodesUnhealthy",
+    rank: Rank::Failure,
+    meaning: "Nodes are Ready, but have a problem that keeps pods from running on them.",
+    severities: &[
+        (
+            Severity::Error,
+            "No usable node of the group is free of problems.",
+        ),
+        (
+            Severity::Warning,
+            "A node has memory, disk or PID pressure, no network, a node-problem-detector condition, or \
+            an `uninitialized` taint after the time limit.",
+        ),
+    ],
+    remedy: "Fix what the condition names. Do not remove a taint by hand: the controller that set it removes \
+        it when the node is initialized.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[(
+        STARTUP_TIMEOUT,
+        "for a new node to get its network and to lose its `uninitialized` taints",
+    )],
+};
+
+pub static SPOT_RECLAIM: Rule = Rule {
+    code: "SpotReclaim",
+    rank: Rank::Obstacle,
+    meaning: "The cloud is reclaiming spot or preemptible nodes.",
+    severities: &[
+        (
+            Severity::Warning,
+            "At least half of the group's nodes are being reclaimed.",
+        ),
+        (Severity::Info, "Fewer than half are being reclaimed."),
+    ],
+    remedy: "The nodes are replaced if the cloud has capacity. To lose fewer at once, use more instance types \
+        or zones.",
+    needs: &[],
+    waiting: Waiting::Clears,
+    time_limits: &[],
+};
+
+pub static LEFT_BEHIND: Rule = Rule {
+    code: "LeftBehind",
+    rank: Rank::Inconsistency,
+    meaning: "cluster-autoscaler has tainted a node for removal, but has not removed it. The node accepts no \
+        pods.",
+    severities: &[(Severity::Warning, "The taint is older than the time limit.")],
+    remedy: "Read the log of cluster-autoscaler. It removes its own taints when it restarts.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[(
+        AUTOSCALER_TAINT_TIMEOUT,
+        "from the taint until the machine is being deleted",
+    )],
+};
+
+pub static VERSION_SKEW: Rule = Rule {
+    code: "VersionSkew",
+    rank: Rank::Progress,
+    meaning: "The group's nodes run different versions of the kubelet.",
+    severities: &[
+        (
+            Severity::Warning,
+            "The oldest and the newest are two or more minor versions apart.",
+        ),
+        (
+            Severity::Info,
+            "They are less far apart, as in any upgrade.",
+        ),
+    ],
+    remedy: "Update the oldest nodes, one at a time, before you next upgrade the control plane.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
 
 pub fn findings(group: &Group, now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
@@ -33,7 +114,7 @@ pub fn findings(group: &Group, now: Time) -> Vec<Finding> {
 fn problems(node: MemberNode, now: Time) -> Vec<(String, Option<Time>)> {
     let is_starting = node
         .created()
-        .is_some_and(|created| now - created <= STARTUP);
+        .is_some_and(|created| now - created <= STARTUP_TIMEOUT);
     let mut problems = Vec::new();
     for problem in node
         .problems()
@@ -51,7 +132,7 @@ fn problems(node: MemberNode, now: Time) -> Vec<(String, Option<Time>)> {
         ));
     }
     if let MemberNode::Local(node) = node
-        && is_overdue(node.created, STARTUP, now)
+        && is_overdue(node.created, STARTUP_TIMEOUT, now)
     {
         for taint in node
             .taints
@@ -97,7 +178,8 @@ fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
         sick.len(),
         counted(group.node_count() as usize, "node")
     );
-    let finding = Finding::new(severity, Code::NodesUnhealthy, message)
+    let finding = NODES_UNHEALTHY
+        .finding(severity, message)
         .details(details)
         .since(times.into_iter().min());
     Some(finding.remedy("Repair what the condition names. Leave a taint to the controller that it is named after, which lifts it when the node is fit.").command(command))
@@ -115,7 +197,7 @@ fn spot_reclaim(group: &Group) -> Option<Finding> {
         reclaimed.len(),
         counted(group.node_count() as usize, "node")
     );
-    Finding::new(severity, Code::SpotReclaim, message)
+    SPOT_RECLAIM.finding(severity, message)
         .details(reclaimed)
         .remedy("They are replaced if the cloud has room. Spread the load over more instance types or zones.")
         .if_any()
@@ -144,7 +226,7 @@ fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
             times.push(since);
         }
     }
-    Finding::warning(Code::LeftBehind, format!("nodes have the taint {}, but nothing removes them", Node::TO_BE_DELETED_TAINT))
+    LEFT_BEHIND.warning(format!("nodes have the taint {}, but nothing removes them", Node::TO_BE_DELETED_TAINT))
         .details(details)
         .since(times.into_iter().min())
         .remedy("They take no pods. Read cluster-autoscaler's log; it lifts its own taints when it restarts.")
@@ -178,14 +260,12 @@ fn version_skew(group: &Group) -> Option<Finding> {
         .map(|(version, &nodes)| format!("{version}: {}", counted(nodes, "node")));
     if spread < 2 {
         return Some(
-            Finding::info(Code::VersionSkew, "its kubelets have different versions")
+            VERSION_SKEW
+                .info("its kubelets have different versions")
                 .details(details),
         );
     }
-    let finding = Finding::warning(
-        Code::VersionSkew,
-        format!("its kubelets are {spread} minor versions apart"),
-    );
+    let finding = VERSION_SKEW.warning(format!("its kubelets are {spread} minor versions apart"));
     Some(finding.details(details).remedy(
         "Update the oldest nodes, one at a time, before the next upgrade of the control plane.",
     ))

@@ -5,16 +5,46 @@ use std::collections::{BTreeMap, HashMap};
 use chrono::TimeDelta;
 
 use super::events::events_about;
+use crate::apis::kubernetes::CLUSTER_EVENT;
+use crate::apis::kubernetes::POD;
 use crate::model::EventMeaning;
-use crate::model::{
-    ClusterEvent, Code, Finding, Group, LabelRequirement, Pod, Snapshot, Unschedulable,
-};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::Waiting;
+use crate::model::{ClusterEvent, Finding, Group, LabelRequirement, Pod, Snapshot, Unschedulable};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{Time, is_overdue, lasting};
 
 /// cluster-autoscaler repeats a refusal every few minutes for as long as the pod waits.
 const REFUSAL_LIFETIME: TimeDelta = TimeDelta::minutes(15);
+const UNSEEN_SCALER_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
+
+pub static PODS_PENDING: Rule = Rule {
+    code: "PodsPending",
+    rank: Rank::Delay,
+    meaning: "Pods cannot be scheduled, and no node is being added for them.",
+    severities: &[(
+        Severity::Warning,
+        "The pods select a group by one of its labels, and that group is at its maximum, is failing, \
+            is in backoff or does not scale. Or they select no group, and cluster-autoscaler has refused \
+            to add a node.",
+    )],
+    remedy: "Raise the limit that the message names, or lower what the pods request.",
+    needs: &[&POD, &CLUSTER_EVENT],
+    waiting: Waiting::MayClear,
+    time_limits: &[
+        (
+            UNSEEN_SCALER_TIMEOUT,
+            "for which pods may wait for a group that is known only by its Nodes",
+        ),
+        (
+            REFUSAL_LIFETIME,
+            "for which an Event of cluster-autoscaler counts if the input has no Pods",
+        ),
+    ],
+};
 
 pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
     let mut waiting: Vec<(&Pod, &Unschedulable)> = Vec::new();
@@ -34,7 +64,7 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
     waiting.sort_by_key(|(_, refusal)| refusal.since);
     let (_, oldest) = waiting.first()?;
     // Something that we do not see, such as Karpenter, may be adding a node.
-    if report.group.is_only_nodes() && !is_overdue(oldest.since, TimeDelta::minutes(5), now) {
+    if report.group.is_only_nodes() && !is_overdue(oldest.since, UNSEEN_SCALER_TIMEOUT, now) {
         return None;
     }
     let event = waiting.iter().find_map(|(pod, _)| {
@@ -61,7 +91,8 @@ pub fn finding(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Findin
         counted(waiting.len(), "pod"),
         lasting(oldest.since, now)
     );
-    let finding = Finding::warning(Code::PodsPending, message)
+    let finding = PODS_PENDING
+        .warning(message)
         .details(details)
         .since(oldest.since)
         .remedy(remedy);
@@ -154,7 +185,8 @@ pub fn of_no_group(snapshot: &Snapshot, reports: &[Report], now: Time) -> Option
         "cluster-autoscaler adds no node for {}",
         counted(refused.len(), "pod")
     );
-    let finding = Finding::warning(Code::PodsPending, message)
+    let finding = PODS_PENDING
+        .warning(message)
         .details([
             format!("pods: {}", some_names(names.iter().map(String::as_str))),
             newest.dated_quote(now),

@@ -6,9 +6,13 @@ use chrono::TimeDelta;
 
 use super::cordons;
 use super::funnel::Funnel;
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Waiting;
 use crate::model::{
-    Code, ConditionType, Finding, Group, MachineRow, MachineState, Member, Severity, StatusField,
+    ConditionType, Finding, Group, MachineRow, MachineState, Member, Severity, StatusField,
 };
+use crate::status::GRACE;
 use crate::status::{Report, is_in_grace, is_unusable, usable_nodes};
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
@@ -17,6 +21,82 @@ use crate::time::{Time, is_overdue, lasting};
 const DOWN_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
 /// After this long, an update no longer accounts for a NotReady node.
 const RESTART_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
+
+pub static NOT_READY: Rule = Rule {
+    code: "NotReady",
+    rank: Rank::Shortage,
+    meaning: "The group has fewer Ready and schedulable nodes than it requires, so its `Ready` condition is \
+        False.",
+    severities: &[(Severity::Error, "Always.")],
+    remedy: "Repair or uncordon the nodes that are listed, or add the missing ones.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static NODES_UNUSABLE: Rule = Rule {
+    code: "NodesUnusable",
+    rank: Rank::Shortage,
+    meaning: "Some nodes are NotReady or cordoned, although the group still has the number that it requires.",
+    severities: &[
+        (
+            Severity::Error,
+            "At least half of the group's nodes are down.",
+        ),
+        (
+            Severity::Warning,
+            "One node is down, or at least half are NotReady, or at least half are cordoned outside an \
+            update.",
+        ),
+        (
+            Severity::Info,
+            "The nodes are updating or being removed, or only a few are cordoned or have just become \
+            NotReady.",
+        ),
+    ],
+    remedy: "Check the kubelet and the network of each NotReady node.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[
+        (
+            DOWN_TIMEOUT,
+            "before a NotReady node counts as down, which is when Kubernetes evicts its pods",
+        ),
+        (
+            RESTART_TIMEOUT,
+            "for which an update accounts for a NotReady node",
+        ),
+    ],
+};
+
+pub static NODES_IN_GRACE: Rule = Rule {
+    code: "NodesInGrace",
+    rank: Rank::Progress,
+    meaning: "New nodes are not Ready yet, but count as usable during their grace period.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Wait for the nodes to become Ready.",
+    needs: &[],
+    waiting: Waiting::Clears,
+    time_limits: &[(GRACE, "from a Node's creation until it must be Ready")],
+};
+
+pub static EMPTY_ZONE: Rule = Rule {
+    code: "EmptyZone",
+    rank: Rank::Delay,
+    meaning: "The group should have nodes in a zone, but it has no Ready node there.",
+    severities: &[
+        (Severity::Warning, "No normal work accounts for it."),
+        (
+            Severity::Info,
+            "The zone's node is being created or updated.",
+        ),
+    ],
+    remedy: "Check the group's machines in this zone. Until they are back, the group may not survive the loss \
+        of another zone.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
 
 pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
@@ -34,10 +114,8 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
     } else {
         findings.extend(counted_nodes_unusable(group, now));
     }
-    let in_grace = Finding::info(
-        Code::NodesInGrace,
-        "some nodes count as usable only by the 5-minute grace for new ones",
-    );
+    let in_grace =
+        NODES_IN_GRACE.info("some nodes count as usable only by the 5-minute grace for new ones");
     findings.extend(
         in_grace
             .details(group.node_names(|member| is_in_grace(member, now)))
@@ -101,7 +179,8 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         unusable.len(),
         counted(group.node_count() as usize, "node")
     );
-    let finding = Finding::new(severity, Code::NodesUnusable, message)
+    let finding = NODES_UNUSABLE
+        .finding(severity, message)
         .details(unusable.iter().map(|member| why_unusable(member, now)))
         .since(
             down.iter()
@@ -131,7 +210,9 @@ fn counted_nodes_unusable(group: &Group, now: Time) -> Option<Finding> {
         counted(total as usize, "node")
     );
     (unusable > 0).then(|| {
-        Finding::warning(Code::NodesUnusable, message).remedy("Look at the group's Nodes.")
+        NODES_UNUSABLE
+            .warning(message)
+            .remedy("Look at the group's Nodes.")
     })
 }
 
@@ -148,7 +229,7 @@ fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         "Not Ready: {usable} usable of {required} required: {}",
         group.required.basis
     );
-    let finding = Finding::error(Code::NotReady, message).details(details);
+    let finding = NOT_READY.error(message).details(details);
 
     if let Some(down) = unusable
         .iter()
@@ -265,10 +346,10 @@ fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
         };
         let message = format!("zone {zone} {what}, of {desired} desired");
         if is_being_filled(group, zone, now) {
-            findings.push(Finding::info(Code::EmptyZone, message));
+            findings.push(EMPTY_ZONE.info(message));
             continue;
         }
-        let finding = Finding::warning(Code::EmptyZone, message);
+        let finding = EMPTY_ZONE.warning(message);
         findings.push(finding.remedy(
             "The group may not survive the loss of another zone. Check this zone's machines.",
         ));
@@ -297,7 +378,7 @@ fn zones_without_ready_node(group: &Group, now: Time) -> Vec<Finding> {
                 "zone {zone} has no Ready node, of {}",
                 counted(nodes.len(), "node")
             );
-            let finding = Finding::warning(Code::EmptyZone, message).since(
+            let finding = EMPTY_ZONE.warning(message).since(
                 nodes
                     .iter()
                     .filter_map(|node| node.readiness_changed())
@@ -349,50 +430,46 @@ mod tests {
         use Severity::{Error, Info, Warning};
         for (nodes, required, expected) in [
             (&["ready", "ready"][..], 2, None),
-            (&["ready", "new"], 2, Some((Code::NodesInGrace, Info, None))),
+            (&["ready", "new"], 2, Some(("NodesInGrace", Info, None))),
             (
                 &["ready", "down"],
                 2,
-                Some((Code::NotReady, Error, Some("kubectl describe node n1"))),
+                Some(("NotReady", Error, Some("kubectl describe node n1"))),
             ),
             (
                 &["ready", "cordoned"],
                 2,
-                Some((Code::NotReady, Error, Some("kubectl uncordon n1"))),
+                Some(("NotReady", Error, Some("kubectl uncordon n1"))),
             ),
             (
                 &["ready", "cordoned tainted"],
                 2,
-                Some((Code::NotReady, Error, None)),
+                Some(("NotReady", Error, None)),
             ),
             (
                 &["ready", "down"],
                 0,
-                Some((Code::NodesUnusable, Error, Some("kubectl describe node n1"))),
+                Some(("NodesUnusable", Error, Some("kubectl describe node n1"))),
             ),
             (
                 &["ready", "down", "ready"],
                 0,
-                Some((
-                    Code::NodesUnusable,
-                    Warning,
-                    Some("kubectl describe node n1"),
-                )),
+                Some(("NodesUnusable", Warning, Some("kubectl describe node n1"))),
             ),
             (
                 &["ready", "cordoned"],
                 0,
-                Some((Code::NodesUnusable, Warning, Some("kubectl uncordon n1"))),
+                Some(("NodesUnusable", Warning, Some("kubectl uncordon n1"))),
             ),
             (
                 &["ready", "ready", "cordoned"],
                 0,
-                Some((Code::NodesUnusable, Info, None)),
+                Some(("NodesUnusable", Info, None)),
             ),
             (
                 &["ready", "down tainted"],
                 0,
-                Some((Code::NodesUnusable, Info, None)),
+                Some(("NodesUnusable", Info, None)),
             ),
         ] {
             let built = fixtures::nodes(nodes);
@@ -401,7 +478,7 @@ mod tests {
             let found = findings(&report(group, NOW), &[], NOW);
             let first = found.first().map(|finding| {
                 (
-                    finding.code,
+                    finding.rule.code,
                     finding.severity,
                     finding.command.as_ref().map(ToString::to_string),
                 )

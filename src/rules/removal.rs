@@ -2,15 +2,77 @@
 
 use super::events::events_about;
 use super::scaling::{describe, in_state};
+use crate::apis::kubernetes::BUDGET;
+use crate::apis::kubernetes::CLUSTER_EVENT;
+use crate::apis::kubernetes::POD;
 use crate::model::Command;
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::TimeLimits;
+use crate::model::Waiting;
 use crate::model::{
-    Code, DeletionStage, DisruptionBudget, Finding, Group, MachineRow, MachineState, Member, Pod,
+    DeletionStage, DisruptionBudget, Finding, Group, MachineRow, MachineState, Member, Pod,
     Snapshot, StatusField,
 };
 use crate::model::{EventMeaning, MarkMeaning, Sign};
 use crate::model::{MemberNode, UpdatePhase};
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
+
+pub static DRAIN_BLOCKED: Rule = Rule {
+    code: "DrainBlocked",
+    rank: Rank::Obstacle,
+    meaning: "A pod cannot be evicted from a node that is being drained.",
+    severities: &[
+        (
+            Severity::Warning,
+            "An Event reports that the drain failed, or a PodDisruptionBudget or the annotation \
+            `karpenter.sh/do-not-disrupt` has blocked it for half of the time limit.",
+        ),
+        (
+            Severity::Info,
+            "The drain has been blocked for less than that. A budget is used up for a moment in every \
+            drain.",
+        ),
+    ],
+    remedy: "Find the pod that is not evicted. A PodDisruptionBudget is the usual reason.",
+    needs: &[&CLUSTER_EVENT, &POD, &BUDGET],
+    waiting: Waiting::MayClear,
+    time_limits: &[(
+        TimeLimits::DEFAULT.deletion,
+        "for a drain and the deletion after it, unless the source or the group's spec allows longer",
+    )],
+};
+
+pub static DELETING: Rule = Rule {
+    code: "Deleting",
+    rank: Rank::Progress,
+    meaning: "Machines or Nodes of the group are being removed.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Wait for the removal to finish.",
+    needs: &[],
+    waiting: Waiting::Clears,
+    time_limits: &[],
+};
+
+pub static DELETION_STUCK: Rule = Rule {
+    code: "DeletionStuck",
+    rank: Rank::Delay,
+    meaning: "A machine or a Node has been deleting for too long.",
+    severities: &[(
+        Severity::Warning,
+        "The deletion has taken longer than the time limit.",
+    )],
+    remedy: "Look for a pod that is not evicted. A PodDisruptionBudget is the usual reason. Forcing the \
+        deletion skips the drain.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[(
+        TimeLimits::DEFAULT.deletion,
+        "for a drain and the deletion after it, unless the source or the group's spec allows longer",
+    )],
+};
 
 pub fn findings(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
     let mut findings = Vec::from_iter(leaving(snapshot, group, now));
@@ -106,18 +168,14 @@ fn blocked_drain(
     details.extend(event.map(|event| event.quote()));
     let name = &node.name;
     let finding = if event.is_none() && (is_brief || since.is_none()) {
-        Finding::info(
-            Code::DrainBlocked,
-            format!("the drain of {name} waits for a pod that may not be evicted yet"),
-        )
+        DRAIN_BLOCKED.info(format!(
+            "the drain of {name} waits for a pod that may not be evicted yet"
+        ))
     } else {
-        Finding::warning(
-            Code::DrainBlocked,
-            format!(
-                "the drain of {name} has been blocked{}",
-                lasting(since, now)
-            ),
-        )
+        DRAIN_BLOCKED.warning(format!(
+            "the drain of {name} has been blocked{}",
+            lasting(since, now)
+        ))
     };
     let finding = finding.details(details).since(since);
     Some(match (first_budget, first_opted_out) {
@@ -181,10 +239,8 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         );
     }
     if let Some((member, node)) = overdue_node {
-        let finding = Finding::warning(
-            Code::DeletionStuck,
-            format!("a Node has been terminating for over {limit}"),
-        );
+        let finding =
+            DELETION_STUCK.warning(format!("a Node has been terminating for over {limit}"));
         return Some(
             finding
                 .details(details)
@@ -193,17 +249,15 @@ fn leaving(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
                 .command(list_pods(member)),
         );
     }
-    Finding::info(Code::Deleting, "machines are on their way out")
+    DELETING
+        .info("machines are on their way out")
         .details(details)
         .if_any()
 }
 
 fn stuck_machine(group: &Group, instance: MachineRow, limit: &str) -> Finding {
     let stuck = |waits_for: &str| {
-        Finding::warning(
-            Code::DeletionStuck,
-            format!("a deletion has taken over {limit}{waits_for}"),
-        )
+        DELETION_STUCK.warning(format!("a deletion has taken over {limit}{waits_for}"))
     };
     if let Some(advice) = &group.undrained_deletion {
         return stuck("")
@@ -224,7 +278,7 @@ fn stuck_machine(group: &Group, instance: MachineRow, limit: &str) -> Finding {
             stuck(", and waits for the cloud").remedy(remedy).command(instance.command.clone())
         }
         Some(DeletionStage::Drain) | None => {
-            Finding::warning(Code::DeletionStuck, format!("a deletion has outlasted the {limit} that a drain may take"))
+            DELETION_STUCK.warning(format!("a deletion has outlasted the {limit} that a drain may take"))
                 .remedy("Look for a pod that will not leave; a PodDisruptionBudget is the usual reason. Forcing the deletion skips the drain.")
                 .command(list_pods(instance.member))
         }

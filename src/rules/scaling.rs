@@ -4,14 +4,66 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::events::events_about;
 use super::pods;
+use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::failure::{Cause, classify, unwrapped};
 use crate::model::Member;
-use crate::model::{Code, ConditionType, Finding, Group, MachineRow, MachineState, Snapshot};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::TimeLimits;
+use crate::model::Waiting;
+use crate::model::{ConditionType, Finding, Group, MachineRow, MachineState, Snapshot};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
 
 const MAX_QUOTES: usize = 3;
+
+pub static SCALING_UP: Rule = Rule {
+    code: "ScalingUp",
+    rank: Rank::Progress,
+    meaning: "The group is growing: some machines have no Node yet, or do not exist yet.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "Wait for the machines to join.",
+    needs: &[],
+    waiting: Waiting::Clears,
+    time_limits: &[],
+};
+
+pub static SCALE_UP_STUCK: Rule = Rule {
+    code: "ScaleUpStuck",
+    rank: Rank::Delay,
+    meaning: "The group should be growing, but its new machines do not become nodes.",
+    severities: &[(
+        Severity::Warning,
+        "A machine has had no Node for longer than the time limit, or it reports a known cause, or \
+            the group has been scaling for that long without a new node.",
+    )],
+    remedy: "Read the cloud-init log of a new machine, and the log of the machine controller.",
+    needs: &[&CLUSTER_EVENT],
+    waiting: Waiting::MayClear,
+    time_limits: &[(
+        TimeLimits::DEFAULT.creation,
+        "from a machine's creation until its Node registers",
+    )],
+};
+
+pub static AT_MAX: Rule = Rule {
+    code: "AtMax",
+    rank: Rank::Progress,
+    meaning: "The group, or the whole cluster, has reached its maximum size and cannot grow.",
+    severities: &[
+        (
+            Severity::Warning,
+            "cluster-autoscaler has refused to add a node because of a maximum.",
+        ),
+        (Severity::Info, "No pod is known to be waiting for a node."),
+    ],
+    remedy: "Raise the group's maximum if the pending pods should run on this group.",
+    needs: &[&CLUSTER_EVENT],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
 
 pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
     let mut findings = provider_failures(&report.group, now);
@@ -90,7 +142,8 @@ fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
         );
         let cause = Cause::new(class, &reason.text, &instance.name);
         if causes.insert(cause.clone()) {
-            let finding = Finding::error(Code::MachineFailure, message)
+            let finding = super::MACHINE_FAILURE
+                .error(message)
                 .details([&reason.text])
                 .since(since);
             findings.push(
@@ -179,7 +232,8 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
             }
         };
         return Some(
-            Finding::warning(Code::ScaleUpStuck, message)
+            SCALE_UP_STUCK
+                .warning(message)
                 .details(details)
                 .since(since)
                 .remedy(remedy)
@@ -204,17 +258,14 @@ fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) ->
         );
         let remedy = "Check that the machine controller runs, and read its log.";
         return Some(
-            Finding::warning(Code::ScaleUpStuck, message)
+            SCALE_UP_STUCK
+                .warning(message)
                 .details(details)
                 .since(Some(since))
                 .remedy(remedy),
         );
     }
-    Some(
-        Finding::info(Code::ScalingUp, message)
-            .details(details)
-            .since(since),
-    )
+    Some(SCALING_UP.info(message).details(details).since(since))
 }
 
 /// A long scale-up is sound for as long as nodes keep joining.
@@ -249,10 +300,11 @@ fn at_max(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> 
     }
     let message = format!("the group is at its max of {max}, so it cannot grow");
     Some(match pods::refusal_for_max_size(snapshot, group, now) {
-        Some(refusal) => Finding::warning(Code::AtMax, message)
+        Some(refusal) => AT_MAX
+            .warning(message)
             .details([refusal.dated_quote(now)])
             .remedy("Raise the group's maximum if those pods belong on it."),
-        None => Finding::info(Code::AtMax, message),
+        None => AT_MAX.info(message),
     })
 }
 
@@ -267,8 +319,8 @@ mod tests {
     fn work_in_progress_becomes_a_warning_at_its_limit() {
         for (state, minutes, expected) in [
             (MachineState::Running, 90, vec![]),
-            (MachineState::Creating, 20, vec![Code::ScalingUp]),
-            (MachineState::Creating, 21, vec![Code::ScaleUpStuck]),
+            (MachineState::Creating, 20, vec!["ScalingUp"]),
+            (MachineState::Creating, 21, vec!["ScaleUpStuck"]),
         ] {
             let mut group = fixtures::group(&[]);
             group.size = Some(Size {
@@ -284,9 +336,9 @@ mod tests {
                 None,
                 None,
             ));
-            let codes: Vec<Code> = findings(&Snapshot::default(), &report(group, NOW), NOW)
+            let codes: Vec<&str> = findings(&Snapshot::default(), &report(group, NOW), NOW)
                 .iter()
-                .map(|finding| finding.code)
+                .map(|finding| finding.rule.code)
                 .collect();
             assert_eq!(codes, expected, "{state} for {minutes} minutes");
         }

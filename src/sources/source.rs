@@ -5,7 +5,7 @@ use super::flags::Flags;
 use super::hook_spec::HookSpec;
 use super::inputs::Inputs;
 use super::planner::Planner;
-use crate::model::{Finding, Gap, Group, Node, Reference, Snapshot, Update};
+use crate::model::{Finding, Gap, Group, Node, Reference, Rule, Snapshot, Update};
 use crate::status::Report;
 use crate::time::Time;
 
@@ -18,6 +18,11 @@ pub trait Source: Sync {
 
     /// Builds the source's groups. A Node that is a member of one of them is claimed by this source.
     fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>>;
+
+    /// Returns the rules that only this source reports.
+    fn rules(&self) -> Vec<&'static Rule> {
+        Vec::new()
+    }
 
     /// Returns the source's own findings about one of its groups.
     fn diagnose_group(&self, _snapshot: &Snapshot, _report: &Report, _now: Time) -> Vec<Finding> {

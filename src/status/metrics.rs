@@ -135,7 +135,7 @@ fn errors_and_warnings<'a>(
 ) -> BTreeSet<(Severity, &'static str)> {
     let serious = findings.filter(|finding| finding.severity != Severity::Info);
     serious
-        .map(|finding| (finding.severity, finding.code.name()))
+        .map(|finding| (finding.severity, finding.rule.code))
         .collect()
 }
 

@@ -8,7 +8,7 @@ pub mod operations;
 pub mod other_writer;
 mod patch;
 
-pub use conditions::{is_in_grace, is_unusable, is_usable, usable_nodes};
+pub use conditions::{GRACE, is_in_grace, is_unusable, is_usable, usable_nodes};
 pub use patch::{differences, merge_patch};
 
 use crate::failure::Failure;

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::model::{Code, Finding, Node, Snapshot};
+use crate::model::{Node, Snapshot};
 use crate::plan::Request;
 
 pub fn is_uuid(text: &str) -> bool {
@@ -35,17 +35,6 @@ pub fn request(
         headers,
         body,
     }
-}
-
-/// `machine` is what the source calls one.
-pub fn orphan_nodes(names: Vec<&str>, machine: &str) -> Option<Finding> {
-    Finding::warning(
-        Code::OrphanNode,
-        format!("Nodes carry this group's label, but are no {machine}'s"),
-    )
-    .details(names)
-    .remedy("Check that kubectl and openstack reach the same cluster. Delete no Node while it is Ready or its server exists.")
-    .if_any()
 }
 
 pub struct NodesByServer<'a>(HashMap<String, &'a Node>);

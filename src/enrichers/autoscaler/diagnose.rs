@@ -5,22 +5,82 @@ use chrono::TimeDelta;
 use super::events;
 use super::join::Index;
 use super::status::{Backoff, GroupStatus, Health};
+use super::status_map;
 use super::status_map::{STATUS_CONFIG_MAP, StatusConfigMap};
+use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::failure::{Cause, Class, classify};
 use crate::model::Command;
-use crate::model::{ClusterEvent, Code, Finding, Gap, Group, Severity, Snapshot};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Waiting;
+use crate::model::{ClusterEvent, Finding, Gap, Group, Severity, Snapshot};
+use crate::rules;
+use crate::rules::MAX_BACKOFF;
 use crate::status::Report;
 use crate::text::counted;
 use crate::time::{self, Time, is_overdue, lasting};
 
-/// The longest that it waits after a failure, by default.
-const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
 /// It repeats an Event about the cluster every few minutes for as long as it holds.
 const EVENT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 /// After a network fault, nodes that are NotReady still run their pods.
 const FIND_COMMON_CAUSE: &str = "Find the common cause of the NotReady nodes, before you remove any. It starts again by itself.";
 const READ_LOG: &str =
     "Read cluster-autoscaler's log, and the group's activity in the cloud's console.";
+
+pub static AUTOSCALER_UNHEALTHY: Rule = Rule {
+    code: "AutoscalerUnhealthy",
+    rank: Rank::Outage,
+    meaning: "cluster-autoscaler has stopped scaling a group, or the whole cluster, because too many nodes are \
+        not Ready.",
+    severities: &[
+        (
+            Severity::Error,
+            "The status ConfigMap calls the group or the cluster unhealthy.",
+        ),
+        (
+            Severity::Warning,
+            "The input has no status ConfigMap, and only an Event reports it.",
+        ),
+    ],
+    remedy: "Find out why the nodes are NotReady or never joined, before you remove any. Scaling resumes by \
+        itself.",
+    needs: &[&STATUS_CONFIG_MAP, &CLUSTER_EVENT],
+    waiting: Waiting::MayClear,
+    time_limits: &[(
+        EVENT_LIFETIME,
+        "for which an Event about the whole cluster counts",
+    )],
+};
+
+pub static AUTOSCALER_STALE: Rule = Rule {
+    code: "AutoscalerStale",
+    rank: Rank::Obstacle,
+    meaning: "cluster-autoscaler has stopped updating its status ConfigMap, which it normally does every 10 \
+        seconds.",
+    severities: &[(
+        Severity::Warning,
+        "The status is older than the time limit.",
+    )],
+    remedy: "Check that cluster-autoscaler is running. If this is a dump that was saved earlier, give its \
+        time with `--now`.",
+    needs: &[&STATUS_CONFIG_MAP],
+    waiting: Waiting::MayClear,
+    time_limits: &[(status_map::LIFETIME, "since the last update")],
+};
+
+pub static EMPTY_GROUPS_UNSEEN: Rule = Rule {
+    code: "EmptyGroupsUnseen",
+    rank: Rank::Note,
+    meaning: "Groups are known only by the labels of their Nodes, so a group that has no Nodes cannot be seen.",
+    severities: &[(
+        Severity::Info,
+        "No source has a group, and the input lacks cluster-autoscaler's status.",
+    )],
+    remedy: "If cluster-autoscaler runs in this cluster, add its status ConfigMap to the input.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
 
 pub fn of_group(
     group: &Group,
@@ -40,7 +100,8 @@ pub fn of_group(
             "cluster-autoscaler has called it unhealthy{}, and will not grow it",
             lasting(health.since, now)
         );
-        let finding = Finding::error(Code::AutoscalerUnhealthy, message)
+        let finding = AUTOSCALER_UNHEALTHY
+            .error(message)
             .details([format!("{id}: {}", counts(health))]);
         findings.push(
             finding
@@ -54,7 +115,8 @@ pub fn of_group(
             counted(health.long_unregistered as usize, "machine")
         );
         findings.push(
-            Finding::warning(Code::ScaleUpStuck, message)
+            rules::SCALE_UP_STUCK
+                .warning(message)
                 .details([format!("in {id}")])
                 .remedy(Class::JoinTimeout.remedy()),
         );
@@ -72,9 +134,9 @@ pub fn unseen_nodes(group: &Group, ready: u32, unready: u32) -> Option<Finding> 
         "cluster-autoscaler counts {ready} Ready and {unready} NotReady nodes, but the input has {seen}"
     );
     let finding = if unready > 0 {
-        Finding::warning(Code::NodesUnusable, message)
+        rules::NODES_UNUSABLE.warning(message)
     } else {
-        Finding::info(Code::NodesMayBeMissing, message)
+        rules::NODES_MAY_BE_MISSING.info(message)
     };
     Some(finding.remedy("Check that the input has every Node."))
 }
@@ -134,13 +196,12 @@ fn first_cause(classes: impl IntoIterator<Item = Class>) -> Class {
 
 fn blocked(severity: Severity, class: Class, what: &str) -> Finding {
     if !class.names_a_cause() {
-        return Finding::new(severity, Code::ScaleUpBlocked, what).remedy(READ_LOG);
+        return rules::SCALE_UP_BLOCKED
+            .finding(severity, what)
+            .remedy(READ_LOG);
     }
-    let finding = Finding::new(
-        severity,
-        Code::ScaleUpBlocked,
-        format!("{class}: {}. {what}", class.meaning()),
-    );
+    let finding =
+        rules::SCALE_UP_BLOCKED.finding(severity, format!("{class}: {}. {what}", class.meaning()));
     Finding {
         class: Some(class),
         ..finding.remedy(class.remedy())
@@ -227,10 +288,8 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
             .filter(|event| !is_overdue(event.last_time, EVENT_LIFETIME, now))
     };
     if let Some(event) = recent("MaxNodesTotalReached") {
-        let finding = Finding::warning(
-            Code::AtMax,
-            "the cluster has as many nodes as cluster-autoscaler allows",
-        );
+        let finding =
+            rules::AT_MAX.warning("the cluster has as many nodes as cluster-autoscaler allows");
         findings.push(
             finding
                 .details([event.dated_quote(now)])
@@ -241,10 +300,8 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
     if snapshot.only::<StatusConfigMap>().is_none() {
         findings.extend(empty_groups_unseen(reports));
         if let Some(event) = recent("ClusterUnhealthy") {
-            let finding = Finding::warning(
-                Code::AutoscalerUnhealthy,
-                "cluster-autoscaler has called the cluster unhealthy",
-            );
+            let finding =
+                AUTOSCALER_UNHEALTHY.warning("cluster-autoscaler has called the cluster unhealthy");
             findings.push(
                 finding
                     .details([event.dated_quote(now)])
@@ -292,7 +349,8 @@ fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
         "cluster-autoscaler has called the cluster unhealthy{}, and scales nothing",
         lasting(health.since, now)
     );
-    let finding = Finding::error(Code::AutoscalerUnhealthy, message)
+    let finding = AUTOSCALER_UNHEALTHY
+        .error(message)
         .details([counts(health)])
         .since(health.since);
     health
@@ -302,13 +360,10 @@ fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
 
 fn stale(map: &StatusConfigMap, now: Time) -> Option<Finding> {
     let written = map.status.time.filter(|_| map.is_stale(now))?;
-    let finding = Finding::warning(
-        Code::AutoscalerStale,
-        format!(
-            "cluster-autoscaler's status is {} old",
-            time::age(written, now)
-        ),
-    );
+    let finding = AUTOSCALER_STALE.warning(format!(
+        "cluster-autoscaler's status is {} old",
+        time::age(written, now)
+    ));
     Some(
         finding.since(Some(written)).remedy(
             "Check that it runs. For a dump that was saved earlier, give its time with --now.",
@@ -324,7 +379,7 @@ fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
     );
     let has_label_groups =
         !reports.is_empty() && reports.iter().all(|report| report.group.is_only_nodes());
-    has_label_groups.then(|| Finding::info(Code::EmptyGroupsUnseen, message).remedy(remedy))
+    has_label_groups.then(|| EMPTY_GROUPS_UNSEEN.info(message).remedy(remedy))
 }
 
 pub fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {

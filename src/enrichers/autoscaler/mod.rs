@@ -12,6 +12,7 @@ mod yaml;
 use super::enricher::Enricher;
 use crate::apis::cluster_api::node_owner::ANNOTATIONS as OWNER_ANNOTATIONS;
 use crate::fields::Field::{Part, Values};
+use crate::model::Rule;
 use crate::model::{Finding, Gap, Group, MarkMeaning, Node, NodeMark, Sign, Snapshot};
 use crate::sources::{Evidence, Inputs, NodeInputs};
 use crate::status::Report;
@@ -49,6 +50,14 @@ impl Enricher for Autoscaler {
 
     fn inputs(&self) -> &'static Inputs {
         &INPUTS
+    }
+
+    fn rules(&self) -> Vec<&'static Rule> {
+        vec![
+            &diagnose::AUTOSCALER_UNHEALTHY,
+            &diagnose::AUTOSCALER_STALE,
+            &diagnose::EMPTY_GROUPS_UNSEEN,
+        ]
     }
 
     fn enrich<'a>(&self, snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time) {

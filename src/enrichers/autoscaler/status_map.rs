@@ -13,7 +13,7 @@ use crate::time::{Time, is_overdue};
 
 const DEFAULT_NAME: &str = "cluster-autoscaler-status";
 /// It is rewritten every 10 seconds.
-const LIFETIME: TimeDelta = TimeDelta::minutes(5);
+pub const LIFETIME: TimeDelta = TimeDelta::minutes(5);
 
 pub static STATUS_CONFIG_MAP: Kind = Kind {
     fields: &[

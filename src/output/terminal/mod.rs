@@ -4,6 +4,7 @@ mod clusters;
 mod group;
 mod overview;
 mod page;
+mod rules;
 
 use anstyle::Style;
 
@@ -11,6 +12,7 @@ pub use clusters::clusters;
 pub use group::{bar, in_full};
 pub use overview::overview;
 pub use page::shorten;
+pub use rules::{class, rule, rule_list};
 
 use crate::explain::{Explanation, GroupView, TimeSource};
 use crate::pipeline::Health;

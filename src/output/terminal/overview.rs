@@ -7,8 +7,9 @@ use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten, sh
 use super::{DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles};
 use crate::explain::FindingView;
 use crate::explain::{Explanation, GroupView};
-use crate::model::{Code, Count, Severity};
+use crate::model::{Count, Severity};
 use crate::pipeline::Health;
+use crate::rules;
 use crate::text::{counted, shell_word};
 
 /// These keep the first finding on the first screen, however large the cluster.
@@ -34,7 +35,7 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     page.paragraph(BOLD, &headline(&groups));
     page.paragraph(DIM, &as_of(explanation));
     let is_cause = |finding: &&FindingView| {
-        finding.severity != Severity::Info && finding.code != Code::InputIncomplete
+        finding.severity != Severity::Info && *finding.rule != rules::INPUT_INCOMPLETE
     };
     let (mut causes, notes): (Vec<&FindingView>, Vec<&FindingView>) =
         explanation.findings.iter().partition(is_cause);
@@ -189,7 +190,7 @@ pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
 /// `prefix` goes before the group's name.
 pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     let is_why_unknown = |finding: &FindingView| {
-        group.health == Health::Unknown && finding.code == Code::ReadinessUnknown
+        group.health == Health::Unknown && *finding.rule == rules::READINESS_UNKNOWN
     };
     let serious = group.findings.iter().filter(|finding| {
         finding.severity != Severity::Info && !finding.is_reported_above || is_why_unknown(finding)
@@ -201,7 +202,7 @@ pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     heading(page, group, prefix);
     // Many kinds of failure must not crowd out the other findings.
     let (failures, others): (Vec<&FindingView>, Vec<&FindingView>) =
-        serious.partition(|finding| finding.code == Code::MachineFailure);
+        serious.partition(|finding| *finding.rule == rules::MACHINE_FAILURE);
     let mut left_out = failures.len() + others.len();
     for finding in failures
         .into_iter()

@@ -68,9 +68,10 @@ impl Page {
     }
 
     /// Wraps `text` to the right of `margin`, with `label` in the margin of its first line.
-    fn labelled(&mut self, label: &Cell, margin: usize, style: Style, text: &str) {
+    pub fn labelled(&mut self, label: &Cell, margin: usize, style: Style, text: &str) {
         let text = printable(text);
-        let options = Options::new(self.width - margin).word_splitter(WordSplitter::NoHyphenation);
+        let options = Options::new(self.width.saturating_sub(margin).max(1))
+            .word_splitter(WordSplitter::NoHyphenation);
         let label_style = label.style;
         for (number, line) in textwrap::wrap(&text, options).iter().enumerate() {
             let label = if number == 0 { &label.text } else { "" };

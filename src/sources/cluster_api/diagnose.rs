@@ -10,10 +10,52 @@ use super::remote_node::{TIME_LIMITS, is_recent};
 use super::size::Limits;
 use crate::apis::cluster_api::wire::API_GROUP;
 use crate::model::Command;
-use crate::model::{Code, Finding, Group, MachineState, Reason, Snapshot};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::Waiting;
+use crate::model::{Finding, Group, MachineState, Reason, Snapshot};
+use crate::rules;
 use crate::status::Report;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
+
+pub static CLUSTER_UNREACHABLE: Rule = Rule {
+    code: "ClusterUnreachable",
+    rank: Rank::Outage,
+    meaning: "Cluster API cannot reach a workload cluster, so the state of that cluster's nodes is unknown.",
+    severities: &[(
+        Severity::Error,
+        "The connection fails, and at least one Machine of the cluster has had a Node.",
+    )],
+    remedy: "Check that cluster's API server, its load balancer and its kubeconfig Secret. The nodes \
+        themselves may be healthy.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static REMEDIATION_BLOCKED: Rule = Rule {
+    code: "RemediationBlocked",
+    rank: Rank::Obstacle,
+    meaning: "A MachineHealthCheck, or the owner of a Machine, has stopped replacing unhealthy machines.",
+    severities: &[(Severity::Warning, "Always.")],
+    remedy: "Fix what the quoted message names. Deleting the Machine by hand would skip that safeguard.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static SPEC_NOT_OBSERVED: Rule = Rule {
+    code: "SpecNotObserved",
+    rank: Rank::Note,
+    meaning: "The group's controller has not yet observed the latest change to the spec.",
+    severities: &[(Severity::Info, "Always.")],
+    remedy: "The counts come from the Machines. If this lasts, check that the controller is running.",
+    needs: &[],
+    waiting: Waiting::Clears,
+    time_limits: &[],
+};
 
 /// The health checks that have stopped repairing, by the namespace and name of each Machine that they watch.
 pub struct Refusals<'a>(HashMap<(&'a str, &'a str), &'a HealthCheck>);
@@ -65,10 +107,8 @@ fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Fi
     let placement = group.placement.as_ref()?;
     let cluster = Cluster::named(snapshot, placement.namespace, placement.cluster);
     if cluster.is_some_and(|cluster| cluster.is_paused) {
-        let finding = Finding::warning(
-            Code::Paused,
-            format!("Cluster {} is paused, {FROZEN}", placement.cluster),
-        );
+        let finding =
+            rules::PAUSED.warning(format!("Cluster {} is paused, {FROZEN}", placement.cluster));
         return Some(
             finding
                 .remedy(REMEDY)
@@ -77,13 +117,13 @@ fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Fi
     }
     let owner = owned.owner?;
     let finding = if owner.is_paused {
-        Finding::warning(Code::Paused, format!("it is paused, {FROZEN}")).remedy(REMEDY)
+        rules::PAUSED
+            .warning(format!("it is paused, {FROZEN}"))
+            .remedy(REMEDY)
     } else if owner.is_rollout_paused {
-        Finding::warning(
-            Code::Paused,
-            "its rollouts are paused by spec.paused; it still scales",
-        )
-        .remedy("Find out who paused it before you resume it.")
+        rules::PAUSED
+            .warning("its rollouts are paused by spec.paused; it still scales")
+            .remedy("Find out who paused it before you resume it.")
     } else {
         return None;
     };
@@ -95,26 +135,21 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
         "Restore the object that the message names, or wait for the check that it names to pass.";
     if let Some((object, reason)) = owned.blocked_scale_up() {
         let finding = if owned.is_waiting_its_turn(now) {
-            Finding::info(
-                Code::ScaleUpBlocked,
-                "its controller waits before it creates the next machine",
-            )
+            rules::SCALE_UP_BLOCKED.info("its controller waits before it creates the next machine")
         } else {
             let message = format!(
                 "its controller has been unable to create machines{}",
                 lasting(reason.since, now)
             );
-            Finding::error(Code::ScaleUpBlocked, message)
+            rules::SCALE_UP_BLOCKED
+                .error(message)
                 .remedy(REMEDY)
                 .command(object.id.describe_command())
         };
         return Some(finding.details([&reason.text]).since(reason.since));
     }
     let reason = owner.would_block_scale_up.as_ref()?;
-    let finding = Finding::warning(
-        Code::ScaleUpBlocked,
-        "it could not create a machine if it needed one",
-    );
+    let finding = rules::SCALE_UP_BLOCKED.warning("it could not create a machine if it needed one");
     Some(
         finding
             .details([&reason.text])
@@ -151,10 +186,10 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
             )
         }
     };
-    let finding = Finding::warning(
-        Code::ScaleUpStuck,
-        format!("it has been unavailable{}, and {what}", lasting(since, now)),
-    );
+    let finding = rules::SCALE_UP_STUCK.warning(format!(
+        "it has been unavailable{}, and {what}",
+        lasting(since, now)
+    ));
     is_overdue(since, TIME_LIMITS.creation, now).then(|| {
         finding
             .since(since)
@@ -181,9 +216,7 @@ fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Op
         .filter(|reason| !is_ordinary(reason))
         .collect();
     let since = reasons.iter().filter_map(|reason| reason.since).min();
-    Finding::error(
-        Code::ControlPlaneUnhealthy,
-        format!(
+    rules::CONTROL_PLANE_UNHEALTHY.error(format!(
             "etcd or a static pod has been unhealthy{}",
             lasting(since, now)
         ),
@@ -211,7 +244,8 @@ fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Find
                 &check.namespace,
                 &check.name,
             );
-            let finding = Finding::warning(Code::RemediationBlocked, message)
+            let finding = REMEDIATION_BLOCKED
+                .warning(message)
                 .details([&reason.text])
                 .since(reason.since);
             return Some(finding.remedy("Too many are unhealthy at once. Find their common cause before you raise its limit.").command(command));
@@ -226,13 +260,11 @@ fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Find
                 .map(|reason| format!("{}: {}", machine.name, reason.text)),
         );
     }
-    Finding::warning(
-        Code::RemediationBlocked,
-        "its controller will not replace an unhealthy machine",
-    )
-    .details(details)
-    .remedy("Clear what the message names. Deleting the Machine by hand skips that safeguard.")
-    .if_any()
+    REMEDIATION_BLOCKED
+        .warning("its controller will not replace an unhealthy machine")
+        .details(details)
+        .remedy("Clear what the message names. Deleting the Machine by hand skips that safeguard.")
+        .if_any()
 }
 
 fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> Option<Finding> {
@@ -253,14 +285,9 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
         instance.member.up_to_date == Some(true) && (instance.error.is_some() || is_late)
     });
     let finding = if is_paused {
-        Finding::warning(
-            Code::RolloutBlocked,
-            format!("{progress}, and the group is paused"),
-        )
+        rules::ROLLOUT_BLOCKED.warning(format!("{progress}, and the group is paused"))
     } else if let Some(stuck) = stuck {
-        Finding::warning(
-            Code::RolloutBlocked,
-            format!(
+        rules::ROLLOUT_BLOCKED.warning(format!(
                 "{progress}, and the new machine {} does not come up",
                 stuck.name
             ),
@@ -268,7 +295,7 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
         .since(stuck.since)
         .remedy("Clear that machine's failure. Going back to the old template replaces the new machines again.")
     } else {
-        Finding::info(Code::RolloutInProgress, progress)
+        rules::ROLLOUT_IN_PROGRESS.info(progress)
     };
     Some(finding.details(what_differs))
 }
@@ -276,19 +303,14 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
 fn notes(owner: &Owner) -> Vec<Finding> {
     let mut notes = Vec::new();
     if owner.has_unobserved_spec {
-        let note = Finding::info(
-            Code::SpecNotObserved,
-            "its controller has not observed the latest spec",
-        );
+        let note = SPEC_NOT_OBSERVED.info("its controller has not observed the latest spec");
         notes.push(note.remedy(
             "The counts are from the Machines. If this lasts, check that the controller runs.",
         ));
     }
     if owner.limits == Limits::Unusable {
-        let note = Finding::info(
-            Code::LimitsUnknown,
-            "cluster-autoscaler cannot use its min-size and max-size annotations",
-        );
+        let note = rules::LIMITS_UNKNOWN
+            .info("cluster-autoscaler cannot use its min-size and max-size annotations");
         notes.push(
             note.remedy("Both must be numbers, and the max at least 1 and no lower than the min."),
         );
@@ -339,7 +361,7 @@ pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) 
             "Cluster API has not reached cluster {name}{}, so it cannot tell how its nodes are",
             lasting(reason.since, now)
         );
-        let finding = Finding::error(Code::ClusterUnreachable, message)
+        let finding = CLUSTER_UNREACHABLE.error(message)
             .details([&reason.text])
             .concerning(groups.remove(&(namespace, name)).unwrap_or_default())
             .since(reason.since)

@@ -14,6 +14,7 @@ mod size;
 use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
 use super::source::Source;
 use crate::apis::cluster_api::wire::API_GROUP;
+use crate::model::Rule;
 use crate::model::{EventKind, Finding, Group, MarkMeaning, NodeMark, Sign};
 use crate::model::{Gap, Snapshot};
 use crate::status::Report;
@@ -62,6 +63,14 @@ impl Source for ClusterApi {
 
     fn inputs(&self) -> &'static Inputs {
         &INPUTS
+    }
+
+    fn rules(&self) -> Vec<&'static Rule> {
+        vec![
+            &diagnose::CLUSTER_UNREACHABLE,
+            &diagnose::REMEDIATION_BLOCKED,
+            &diagnose::SPEC_NOT_OBSERVED,
+        ]
     }
 
     fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {

@@ -1,21 +1,89 @@
 //! The findings that only Deckhouse has.
 
-use chrono::TimeDelta;
-
 use super::evidence::FailedStep;
+use super::evidence::INSTANCE;
 use super::machine::{Api, MachineDeployment, NAMESPACE};
 use super::node_group::{NodeGroup, NodeType};
 use super::rollout;
 use super::update::Marks;
 use super::{capi, mcm};
+use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::Command;
-use crate::model::{Code, Finding, Group, MachineState, Member, Snapshot, StatusField};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::Waiting;
+use crate::model::{Finding, Group, MachineState, Member, Snapshot, StatusField};
+use crate::rules;
+use crate::rules::ORPHAN_TIMEOUT;
 use crate::rules::events::events_about;
 use crate::status::Report;
 use crate::text::counted;
 use crate::time::{Time, lasting};
 
-const MACHINE_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
+pub static FROZEN: Rule = Rule {
+    code: "Frozen",
+    rank: Rank::Obstacle,
+    meaning: "machine-controller-manager has frozen a MachineDeployment, and does not scale it.",
+    severities: &[(
+        Severity::Warning,
+        "The MachineDeployment has the condition `Frozen` or the label `freeze=True`.",
+    )],
+    remedy: "The controller unfreezes it when the surplus machines are gone and the API server answers. Check \
+        both.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static UPDATE_FAILING: Rule = Rule {
+    code: "UpdateFailing",
+    rank: Rank::Obstacle,
+    meaning: "A step of bashible, Deckhouse's agent on each node, keeps failing.",
+    severities: &[(
+        Severity::Warning,
+        "The node's Instance or its Events report the failure.",
+    )],
+    remedy: "bashible retries the step, and the rollout waits. Read its log on the node with `journalctl -u \
+        bashible`.",
+    needs: &[&CLUSTER_EVENT, &INSTANCE],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static ZONE_NOT_LISTED: Rule = Rule {
+    code: "ZoneNotListed",
+    rank: Rank::Inconsistency,
+    meaning: "A MachineDeployment is in a zone that its NodeGroup no longer lists. Its replicas still count as \
+        desired.",
+    severities: &[(Severity::Warning, "Always.")],
+    remedy: "If its machines should stay, list the zone again. Deleting the MachineDeployment deletes all its \
+        machines at once.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
+
+pub static ZONE_COUNT: Rule = Rule {
+    code: "ZoneCount",
+    rank: Rank::Note,
+    meaning: "A NodeGroup's minimum and maximum are per zone. This finding says how many zones they were \
+        multiplied by.",
+    severities: &[
+        (
+            Severity::Warning,
+            "The group has no zone, so it gets no machines.",
+        ),
+        (
+            Severity::Info,
+            "The group has at least one zone, or wants no machines.",
+        ),
+    ],
+    remedy: "Check Deckhouse's cloud provider module, or set `spec.cloudInstances.zones` in the NodeGroup.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
 
 pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
     let group = &report.group;
@@ -45,7 +113,7 @@ fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Findin
         counted(failing.len(), "node"),
         lasting(since, now)
     );
-    let finding = Finding::warning(Code::UpdateFailing, message)
+    let finding = UPDATE_FAILING.warning(message)
         .details(failing.iter().map(|(node, step)| format!("{}: {}", node.name, step.message)))
         .since(since)
         .remedy("bashible retries it, and the rollout waits. Its whole log is on the node: journalctl -u bashible.");
@@ -100,14 +168,12 @@ fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Optio
         if node
             .created
             .max(node.ready_changed)
-            .is_some_and(|since| now - since > MACHINE_TIMEOUT)
+            .is_some_and(|since| now - since > ORPHAN_TIMEOUT)
         {
             details.push(node.name.clone());
         }
     }
-    Finding::warning(
-        Code::OrphanNode,
-        "Nodes have no Machine, so nothing updates, replaces or removes them",
+    rules::ORPHAN_NODE.warning("Nodes have no Machine, so nothing updates, replaces or removes them",
     )
     .details(details)
     .remedy("Look for their VMs in the cloud. They may be running pods, so drain one at a time before you delete any.")
@@ -125,10 +191,9 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
     let describe = || Command::describe(&format!("machinedeployments.{api}"), NAMESPACE, name);
     let mut findings = Vec::new();
     if let Some(reason) = &deployment.freeze_reason {
-        let finding = Finding::warning(
-            Code::Frozen,
-            format!("MachineDeployment {name} is frozen, so MCM does not scale it"),
-        );
+        let finding = FROZEN.warning(format!(
+            "MachineDeployment {name} is frozen, so MCM does not scale it"
+        ));
         let finding = if reason.is_empty() {
             finding
         } else {
@@ -141,10 +206,9 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
         );
     }
     if deployment.is_paused {
-        let finding = Finding::warning(
-            Code::Paused,
-            format!("MachineDeployment {name} is paused, so its machines are not rolled out"),
-        );
+        let finding = rules::PAUSED.warning(format!(
+            "MachineDeployment {name} is paused, so its machines are not rolled out"
+        ));
         findings.push(
             finding
                 .remedy("Deckhouse pauses none itself. Find out who did before you resume it.")
@@ -160,10 +224,20 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
             format!("MachineDeployment {name} is in zone {zone}, which the group no longer lists");
         let remedy = "Its replicas still count as desired. List the zone again if it should stay. Removing the MachineDeployment deletes all its machines at once.";
         findings.push(
-            Finding::warning(Code::ZoneNotListed, message)
+            ZONE_NOT_LISTED
+                .warning(message)
                 .remedy(remedy)
                 .command(describe()),
         );
     }
     findings
+}
+
+/// `origin` says where the list of zones comes from.
+pub fn zone_count(zones: usize, origin: &str, spec: &NodeGroup) -> Finding {
+    let message = format!("min and max count {}, {origin}", counted(zones, "zone"));
+    if zones == 0 && spec.max_per_zone.max(spec.min_per_zone) > 0 {
+        return ZONE_COUNT.warning(message).remedy("With no zone it gets no machines. Check the cloud provider's module, or set spec.cloudInstances.zones.");
+    }
+    ZONE_COUNT.info(message)
 }

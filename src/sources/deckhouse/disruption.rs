@@ -4,7 +4,8 @@ use super::node_group::{GROUP_LABEL, Rollout};
 use super::update::{Approval, Marks};
 use super::windows;
 use crate::model::Command;
-use crate::model::{Code, Finding, Group, Member, Node};
+use crate::model::{Finding, Group, Member, Node};
+use crate::rules;
 use crate::status::is_usable;
 use crate::time::Time;
 
@@ -97,7 +98,7 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
     if !wants_disruption || marks.disruption_approved || marks.draining_for_update {
         return None;
     }
-    let blocked = |message: String| Finding::warning(Code::RolloutBlocked, message);
+    let blocked = |message: String| rules::ROLLOUT_BLOCKED.warning(message);
     let (finding, remedy, command) = if rollout.approval == Approval::Manual {
         let message =
             format!("{name} waits for a person to approve its disruption (approvalMode is Manual)");

@@ -13,11 +13,10 @@ use crate::apis::kubernetes::nodes_by_label;
 use crate::model::NodeListing;
 use crate::model::SpecProgress;
 use crate::model::{
-    Code, ConditionType, Finding, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot,
-    StatusField, StatusObject, Storage, count, saturate,
+    ConditionType, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot, StatusField,
+    StatusObject, Storage, count, saturate,
 };
 use crate::model::{MachineListing, RolloutProgress};
-use crate::text::counted;
 use crate::time::Time;
 
 pub const NAME: &str = "deckhouse";
@@ -233,18 +232,9 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
             "as the group names none and the input has no zone Secret"
         }
     };
-    let message = format!(
-        "min and max count {}, {origin}",
-        counted(group.zones.len(), "zone")
-    );
-    if group.zones.is_empty() && spec.max_per_zone.max(spec.min_per_zone) > 0 {
-        let remedy = "With no zone it gets no machines. Check the cloud provider's module, or set spec.cloudInstances.zones.";
-        group
-            .findings
-            .push(Finding::warning(Code::ZoneCount, message).remedy(remedy));
-    } else {
-        group.findings.push(Finding::info(Code::ZoneCount, message));
-    }
+    group
+        .findings
+        .push(diagnose::zone_count(group.zones.len(), origin, spec));
 }
 
 fn add_size(group: &mut Group, spec: &NodeGroup, deployments: &[&MachineDeployment]) {

@@ -26,6 +26,7 @@ use crate::apis::kubernetes::{EVENT, NODE};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
 use crate::model::Reference;
+use crate::model::Rule;
 use crate::model::{Finding, Group, MarkMeaning, NodeMark, Sign, Update};
 use crate::model::{Node, Snapshot};
 use crate::status::Report;
@@ -153,6 +154,15 @@ impl Source for Deckhouse {
 
     fn inputs(&self) -> &'static Inputs {
         &INPUTS
+    }
+
+    fn rules(&self) -> Vec<&'static Rule> {
+        vec![
+            &diagnose::FROZEN,
+            &diagnose::UPDATE_FAILING,
+            &diagnose::ZONE_NOT_LISTED,
+            &diagnose::ZONE_COUNT,
+        ]
     }
 
     fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {

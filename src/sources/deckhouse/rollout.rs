@@ -1,17 +1,14 @@
 //! Is the rollout moving, and if not, what holds it? This follows Deckhouse's update approver.
 
-use chrono::TimeDelta;
-
 use super::disruption::{self, Cost};
 use super::node_group::NodeGroup;
 use super::update::Marks;
-use crate::model::{Code, ConditionType, Finding, Member, Node, Snapshot};
+use crate::model::{ConditionType, Finding, Member, Node, Snapshot};
+use crate::rules;
+use crate::rules::NODE_UPDATE_TIMEOUT;
 use crate::status::{Report, is_in_grace};
 use crate::text::{counted, some_names};
 use crate::time::{self, Time};
-
-/// For one node: the 10 minutes of a drain, and the 20 after which Deckhouse's own alert fires.
-const NODE_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
 
 /// A rollout's nodes, by where they are in it.
 #[derive(Default)]
@@ -63,7 +60,7 @@ pub fn findings(snapshot: &Snapshot, report: &Report, spec: &NodeGroup, now: Tim
 }
 
 fn blocked(message: String) -> Finding {
-    Finding::warning(Code::RolloutBlocked, message)
+    rules::ROLLOUT_BLOCKED.warning(message)
 }
 
 fn names(nodes: &[&Node]) -> String {
@@ -141,7 +138,7 @@ fn held_approval(
     let is_slow = group
         .stored()
         .true_since(&ConditionType::Scaling)
-        .is_some_and(|since| now - since > NODE_TIMEOUT);
+        .is_some_and(|since| now - since > NODE_UPDATE_TIMEOUT);
     if desired <= ready || group.failures.is_empty() && !is_slow {
         return None;
     }
@@ -179,7 +176,7 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
         .filter(|node| !node.ready)
         .filter_map(|node| node.ready_changed)
         .min();
-    if let Some(since) = down_since.filter(|&since| now - since > NODE_TIMEOUT) {
+    if let Some(since) = down_since.filter(|&since| now - since > NODE_UPDATE_TIMEOUT) {
         return stuck(
             format!(
                 "a node that is updating has been NotReady for {}: {counts}",
@@ -192,7 +189,7 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
     let Some(started) = stored.true_since(&ConditionType::Updating) else {
         let message =
             format!("a rollout is in progress, and the input does not tell for how long: {counts}");
-        return Finding::info(Code::RolloutInProgress, message).details(details);
+        return rules::ROLLOUT_IN_PROGRESS.info(message).details(details);
     };
     // No object says when one node began. So the rollout gets a node's time for each round that it has done,
     // counted from the last approval of a disruption.
@@ -201,7 +198,7 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
         .and_then(|condition| condition.since());
     let finished = (group.node_count() as usize) - progress.approved.len() - progress.waiting.len();
     let rounds = i32::try_from(finished / progress.slots + 1).unwrap_or(i32::MAX);
-    let allowed = NODE_TIMEOUT
+    let allowed = NODE_UPDATE_TIMEOUT
         .max(group.time_limits.deletion)
         .checked_mul(rounds);
     let age = time::age(started, now);
@@ -214,12 +211,12 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
             Some(started),
         );
     }
-    Finding::info(
-        Code::RolloutInProgress,
-        format!("a rollout has been in progress for {age}: {counts}"),
-    )
-    .details(details)
-    .since(Some(started))
+    rules::ROLLOUT_IN_PROGRESS
+        .info(format!(
+            "a rollout has been in progress for {age}: {counts}"
+        ))
+        .details(details)
+        .since(Some(started))
 }
 
 /// A percentage is rounded down, but one node may always update.

@@ -6,15 +6,15 @@ use super::names::{self, Names};
 use super::nova::{self, SERVER, Server, ServerGroup, ServerMetadata};
 use super::specs::{CLUSTER, Cluster, InstanceGroup, Role};
 use crate::apis::kubernetes::nodes_by_label;
-use crate::apis::openstack::{NodesByServer, orphan_nodes, provider_id};
-use crate::failure::{Class, Failure, Operation};
+use crate::apis::openstack::{NodesByServer, provider_id};
+use crate::failure::{Failure, Operation};
 use crate::model::Member;
 use crate::model::NodeListing;
 use crate::model::{
-    Advice, Code, Finding, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size,
-    Snapshot, StatusField, count,
+    Advice, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot,
+    StatusField, count,
 };
-use crate::text::{counted, shell_word};
+use crate::text::shell_word;
 
 pub const NAME: &str = "kops";
 pub const GROUP_LABEL: &str = "kops.k8s.io/instancegroup";
@@ -35,6 +35,8 @@ pub struct KopsGroup<'a> {
     pub names: Names,
     /// Those with the group's name; there should be one.
     pub server_groups: Vec<&'a ServerGroup>,
+    /// The names of the Nodes that have the group's label, but run on none of its servers.
+    pub orphan_nodes: Vec<&'a str>,
 }
 
 pub fn resolve(snapshot: &Snapshot) -> Vec<KopsGroup<'_>> {
@@ -133,6 +135,7 @@ impl<'a> Builder<'a> {
                 .cloned()
                 .unwrap_or_default(),
             names,
+            orphan_nodes: Vec::new(),
         };
         let mut members: Vec<_> = self
             .servers_of(&built)
@@ -204,8 +207,8 @@ impl<'a> Builder<'a> {
             .map(|node| node.name.as_str())
             .filter(|name| !joined.contains(name))
             .collect();
-        built.group.findings = server_group_findings(&built);
-        built.group.findings.extend(orphan_nodes(orphans, "server"));
+
+        built.orphan_nodes = orphans;
         built
     }
 
@@ -358,70 +361,6 @@ impl<'a> Builder<'a> {
             server.id
         ))
     }
-}
-
-fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
-    let name = &built.names.server_group;
-    let server_group = match built.server_groups[..] {
-        [] => return Vec::new(),
-        [server_group] => server_group,
-        ref several => {
-            let finding = Finding::warning(
-                Code::ServerGroupProblem,
-                format!("{} server groups are called {name}", several.len()),
-            );
-            return vec![
-                finding
-                    .details(several.iter().map(|group| &group.id))
-                    .remedy("List the members of each. Only one that has none is safe to delete."),
-            ];
-        }
-    };
-    let (actual, wanted) = (server_group.policy(), &built.spec.policy);
-    let mut findings = Vec::new();
-    if actual != wanted {
-        let message = format!(
-            "server group {name} has the policy {actual}, not {wanted}; Nova cannot change it"
-        );
-        findings.push(
-            Finding::warning(Code::ServerGroupProblem, message)
-                .remedy("The servers work as they are. To change the policy, add a new instance group before you shrink this one."),
-        );
-    }
-    if matches!(actual, "anti-affinity" | "affinity")
-        && built
-            .group
-            .failures
-            .iter()
-            .any(|failure| failure.class() == Class::Capacity)
-    {
-        let message = format!(
-            "server group {name} has the policy {actual}, which may rule out every host left"
-        );
-        let remedy = format!("Add hosts, or add an instance group whose policy is soft-{actual}.");
-        findings.push(Finding::warning(Code::AffinityExhausted, message).remedy(remedy));
-    }
-    let own: HashSet<_> = built
-        .group
-        .machines()
-        .filter_map(|server| server.server_id)
-        .collect();
-    let foreign: Vec<_> = server_group
-        .members
-        .iter()
-        .flatten()
-        .filter(|id| !own.contains(id.as_str()))
-        .collect();
-    let message = format!(
-        "server group {name} has {} that this group does not count",
-        counted(foreign.len(), "member")
-    );
-    findings.extend(
-        Finding::info(Code::ForeignServers, message)
-            .details(foreign)
-            .if_any(),
-    );
-    findings
 }
 
 /// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.

@@ -1,6 +1,7 @@
 //! kOps instance groups on OpenStack, whose machines are Nova servers in a server group.
 
 mod collect;
+mod diagnose;
 mod group;
 mod names;
 mod nova;
@@ -17,6 +18,7 @@ use super::source::Source;
 use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
 use crate::apis::openstack::errors::{self, ERROR_REPLY, Service};
 use crate::fields::Field::{Part, Values};
+use crate::model::Rule;
 use crate::model::{Gap, MarkMeaning, NodeMark, Sign};
 use crate::model::{Group, Snapshot};
 use crate::time::Time;
@@ -81,9 +83,21 @@ impl Source for Kops {
         &INPUTS
     }
 
+    fn rules(&self) -> Vec<&'static Rule> {
+        vec![
+            &diagnose::AFFINITY_EXHAUSTED,
+            &diagnose::SERVER_GROUP_PROBLEM,
+            &diagnose::FOREIGN_SERVERS,
+        ]
+    }
+
     fn discover<'a>(&self, snapshot: &'a Snapshot, _now: Time) -> Vec<Group<'a>> {
-        let groups = group::resolve(snapshot);
-        groups.into_iter().map(|kops| kops.group).collect()
+        let mut groups = Vec::new();
+        for mut kops in group::resolve(snapshot) {
+            kops.group.findings = diagnose::findings(&kops);
+            groups.push(kops.group);
+        }
+        groups
     }
 
     fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap> {

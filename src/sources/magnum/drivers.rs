@@ -11,11 +11,8 @@ use crate::model::MachineListing;
 use crate::model::Member;
 use crate::model::NodeListing;
 use crate::model::{
-    Code, Finding, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot,
-    StatusField,
+    Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot, StatusField,
 };
-use crate::text::counted;
-use crate::time::{Time, is_overdue, lasting};
 
 /// From magnum-cluster-api, with the group's name as it is.
 pub const CLUSTER_API_LABEL: &str = "node.cluster.x-k8s.io/nodegroup";
@@ -198,7 +195,7 @@ pub fn check_cluster(group: &mut Group, cluster: Option<&Cluster>) {
 }
 
 /// Magnum's own status is all that tells of the machines.
-pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
+pub fn add_failure(group: &mut Group, spec: &NodeGroup) {
     if spec.status.ends_with("_FAILED") && !spec.status_reason.is_empty() {
         let operation = if spec.status.starts_with("DELETE") {
             Operation::Delete
@@ -211,32 +208,6 @@ pub fn add_progress(group: &mut Group, spec: &NodeGroup, now: Time) {
             &spec.status_reason,
             spec.updated,
         ));
-    }
-    let missing = group
-        .size
-        .map_or(0, |size| size.requested)
-        .saturating_sub(group.node_count()) as usize;
-    let last_progress = group
-        .nodes()
-        .filter_map(|node| node.created)
-        .chain(spec.updated)
-        .max();
-    let is_waiting = missing > 0 && spec.status.ends_with("_IN_PROGRESS") && spec.updated.is_some();
-    if is_waiting
-        && group.knows(StatusField::Nodes)
-        && is_overdue(last_progress, group.time_limits.creation, now)
-    {
-        let message = format!(
-            "{} still to come, and none has joined{}",
-            counted(missing, "node"),
-            lasting(last_progress, now)
-        );
-        let remedy = "Check the project's quotas and its servers. Only the cloud's operator sees the Machines' own errors.";
-        group.findings.push(
-            Finding::warning(Code::ScaleUpStuck, message)
-                .since(last_progress)
-                .remedy(remedy),
-        );
     }
 }
 

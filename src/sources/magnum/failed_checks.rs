@@ -3,9 +3,25 @@
 
 use super::documents::{CHECK_FAILED, Documents, MINIONS, NodeGroup, Resource};
 use super::stacks::MinionsStack;
-use crate::model::{Code, Finding, Snapshot};
+use crate::model::Rank;
+use crate::model::Rule;
+use crate::model::Severity;
+use crate::model::Waiting;
 use crate::model::{Command, Effect, Program};
+use crate::model::{Finding, Snapshot};
 use crate::text::counted;
+
+pub static STACK_CHECK_FAILED: Rule = Rule {
+    code: "StackCheckFailed",
+    rank: Rank::Inconsistency,
+    meaning: "A Heat resource is marked `CHECK_FAILED`. The next resize or update replaces it without a drain, \
+        even if it is a master.",
+    severities: &[(Severity::Warning, "Always.")],
+    remedy: "Reset each resource that should stay, before you or the autoscaler resize the group.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
 
 pub struct FailedCheck {
     resource: String,
@@ -110,7 +126,8 @@ pub fn finding(failed_checks: &[FailedCheck]) -> Option<Finding> {
         "the next resize or update makes Heat replace {} marked {CHECK_FAILED}, without a drain",
         counted(failed_checks.len(), "resource")
     );
-    let finding = Finding::warning(Code::StackCheckFailed, message)
+    let finding = STACK_CHECK_FAILED
+        .warning(message)
         .details(failed_checks.iter().map(FailedCheck::describe))
         .remedy(
             "Reset each resource that should stay, before you or the autoscaler resize the group.",

@@ -5,20 +5,22 @@ use std::collections::{HashMap, HashSet};
 use chrono::TimeDelta;
 
 use super::decode::RESOURCE;
+use super::diagnose;
 use super::documents::{Cluster, Documents, NodeGroup, RecentDeletions, RefsMap, id_key, index_of};
 use super::drivers::{self, Driver, LabelledNodes};
 use super::failed_checks::{self, FailedCheck};
 use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
 use crate::apis::kubernetes::nodes_by_label;
-use crate::apis::openstack::{NodesByServer, errors, orphan_nodes};
+use crate::apis::openstack::{NodesByServer, errors};
 use crate::model::NodeListing;
 use crate::model::SpecProgress;
 use crate::model::{
-    Advice, Code, Finding, Group, Machine, MachineRow, MachineState, Node, Presence, ReachedBy,
-    Requirement, Size, Snapshot, StatusField,
+    Advice, Group, Machine, MachineRow, MachineState, Node, Presence, ReachedBy, Requirement, Size,
+    Snapshot, StatusField,
 };
 use crate::model::{Command, Effect, Program};
+use crate::rules::orphan_nodes;
 use crate::text::shell_word;
 use crate::time::Time;
 
@@ -96,15 +98,12 @@ pub fn resolve(snapshot: &Snapshot, now: Time) -> Vec<MagnumGroup<'_>> {
             if let Some(limits) = autoscaled_limits.filter(|_| driver != Driver::ClusterApi) {
                 drivers::disregard_node_count(&mut group, limits);
             }
-            drivers::add_progress(&mut group, spec, now);
+            drivers::add_failure(&mut group, spec);
+            group
+                .findings
+                .extend(diagnose::nodes_do_not_join(&group, spec, now));
         }
-        if spec.status.ends_with("_FAILED") && group.failures.is_empty() {
-            let finding =
-                Finding::warning(Code::StackFailed, format!("Magnum reports {}", spec.status));
-            group.findings.push(
-                finding.details(Some(&spec.status_reason).filter(|reason| !reason.is_empty())),
-            );
-        }
+        group.findings.extend(diagnose::stack_failed(&group, spec));
         let mut nodes_with_label = builder.labelled.get(&*spec.name).into_iter().flatten();
         groups.push(MagnumGroup {
             has_only_foreign_nodes: group.nodes().next().is_none()
@@ -306,7 +305,7 @@ impl<'a> Builder<'a> {
             );
             return;
         }
-        group.findings.extend(orphan_nodes(orphans, "minion"));
+        group.findings.extend(orphan_nodes(&orphans, "minion"));
     }
 
     fn missing_stack(&self, spec: &NodeGroup) -> String {

@@ -2,6 +2,7 @@
 
 mod collect;
 mod decode;
+mod diagnose;
 mod documents;
 mod drivers;
 mod failed_checks;
@@ -22,6 +23,7 @@ use crate::apis::openstack::errors::{self, ERROR_REPLY, Service};
 use crate::fields::Field::{Part, Values};
 use crate::model::Gap;
 use crate::model::Reference;
+use crate::model::Rule;
 use crate::model::{Group, Node, Snapshot};
 use crate::time::Time;
 use decode::{CLUSTER, NODE_GROUP, RECENT_DELETIONS, RESOURCE, STACK, STACK_OUTPUT};
@@ -84,6 +86,10 @@ impl Source for Magnum {
 
     fn inputs(&self) -> &'static Inputs {
         &INPUTS
+    }
+
+    fn rules(&self) -> Vec<&'static Rule> {
+        vec![&diagnose::STACK_FAILED, &failed_checks::STACK_CHECK_FAILED]
     }
 
     fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {

@@ -15,8 +15,8 @@ use crate::model::Member;
 use crate::model::NodeListing;
 use crate::model::SpecProgress;
 use crate::model::{
-    Code, Finding, Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement, Size,
-    Snapshot, StatusField, StatusMap, count,
+    Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement, Size, Snapshot,
+    StatusField, StatusMap, count,
 };
 use crate::plan::StaticSpec;
 use crate::text::some_names;
@@ -188,7 +188,6 @@ fn build<'a>(
     built.group.up_to_date_hint =
         Some("the input does not show what size a node should be; add the autoscaler's config file and the ManagedNodes".into());
     mark_missing_inputs(&mut built, snapshot);
-    built.group.findings = findings(&built);
     built
 }
 
@@ -360,48 +359,4 @@ fn is_up_to_date(member: &VmMember, machine: Option<MachineSize>) -> Option<bool
         ),
         saved => Some(saved.map(|saved| saved.cpu).or(member.node.cpus)? == wanted.vcpus),
     }
-}
-
-fn findings(built: &VsphereGroup) -> Vec<Finding> {
-    let VsphereGroup { group, members, .. } = built;
-    let mut findings = Vec::new();
-    let duplicates = Finding::warning(
-        Code::DuplicateIndex,
-        "nodes share an index, and so perhaps an address",
-    )
-    .details(&members.duplicates)
-    .remedy("`nodegroup-status plan` gives the later of each pair a free index.");
-    findings.extend(duplicates.if_any());
-    if group.knows(StatusField::Nodes) {
-        let former = Finding::info(
-            Code::FormerMember,
-            "the state file has members whose Nodes are gone",
-        )
-        .details(members.former.iter().map(|former| former.name))
-        .remedy("Look at each VM first: it may be running, with a kubelet that cannot register. `nodegroup-status plan --prune` shows how to destroy them.");
-        findings.extend(former.if_any());
-    }
-    if group.size.is_none_or(|size| size.max.is_none()) {
-        findings.push(
-            Finding::info(
-                Code::LimitsUnknown,
-                "min and max are unknown, and every member is required",
-            )
-            .remedy("Add the autoscaler's config file or its state file to the input."),
-        );
-    }
-    if let Some(message) = built.membership_notice() {
-        findings
-            .push(Finding::info(Code::MembershipUnknown, message).remedy(HOW_TO_TELL_MEMBERSHIP));
-    }
-    if let Some(lifecycle) = built
-        .lifecycle
-        .filter(|&lifecycle| lifecycle != Lifecycle::Created)
-    {
-        findings.push(Finding::info(
-            Code::GroupNotCreated,
-            format!("the group is {lifecycle} in the state file, so it does not grow"),
-        ));
-    }
-    findings
 }

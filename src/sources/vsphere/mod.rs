@@ -1,6 +1,7 @@
 //! The node groups of kubernetes-vmware-autoscaler, which live in Node annotations and two files.
 
 mod collect;
+mod diagnose;
 mod files;
 mod group;
 mod managed;
@@ -18,6 +19,7 @@ use super::planner::Planner;
 use super::source::Source;
 use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
 use crate::model::Reference;
+use crate::model::Rule;
 use crate::model::{Group, Node, Snapshot, StatusField};
 use crate::time::Time;
 use files::{CONFIG_FILE, STATE_FILE, State};
@@ -69,9 +71,22 @@ impl Source for Vsphere {
         &INPUTS
     }
 
+    fn rules(&self) -> Vec<&'static Rule> {
+        vec![
+            &diagnose::DUPLICATE_INDEX,
+            &diagnose::FORMER_MEMBER,
+            &diagnose::GROUP_NOT_CREATED,
+            &diagnose::MEMBERSHIP_UNKNOWN,
+        ]
+    }
+
     fn discover<'a>(&self, snapshot: &'a Snapshot, _now: Time) -> Vec<Group<'a>> {
-        let groups = group::resolve(snapshot, &[]);
-        groups.into_iter().map(|vsphere| vsphere.group).collect()
+        let mut groups = Vec::new();
+        for mut vsphere in group::resolve(snapshot, &[]) {
+            vsphere.group.findings = diagnose::findings(&vsphere);
+            groups.push(vsphere.group);
+        }
+        groups
     }
 
     fn references<'a>(&self, snapshot: &'a Snapshot) -> Vec<Reference<'a>> {

@@ -10,6 +10,7 @@ use serde_json::json;
 
 pub use microversion::Microversion;
 
+use super::diagnose;
 use super::group::{KopsGroup, NAME};
 use super::nova::{self, SERVER_GROUP, Server, ServerGroup};
 use super::specs::Role;
@@ -135,10 +136,9 @@ impl<'a> Run<'a> {
                 .push("it is a control plane, so only its server group is planned".into());
         }
         plan.warnings.extend(
-            kops.group
-                .findings
-                .iter()
-                .map(|finding| finding.message.clone()),
+            diagnose::findings(kops)
+                .into_iter()
+                .map(|finding| finding.message),
         );
         if plan.steps.iter().any(|step| step.has_commands()) {
             plan.checks.push(self.same_project(kops, None));
