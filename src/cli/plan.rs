@@ -1,4 +1,4 @@
-//! `plan`, and `login`, through which its scripts run `openstack`.
+//! The `plan` command, and the `login` command, which a plan's script uses to run `openstack` with a cloud-config file.
 
 use std::env;
 use std::ffi::OsString;
@@ -55,7 +55,8 @@ pub fn run(args: PlanArgs) -> Result<Outcome> {
     Ok(Outcome::clean_if(result.refusals.is_empty()))
 }
 
-/// The script holds the file's path, and none of its values.
+/// Returns the command that a script runs in place of `openstack`. It contains the file's path, but none of the file's
+/// values.
 fn login_command(cloud_config: &Path) -> Result<Vec<String>> {
     LoggedIn::new(Some(cloud_config))?;
     let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -81,8 +82,8 @@ pub fn run_logged_in(args: &LoginArgs) -> Result<Outcome> {
     Ok(Outcome::clean_if(status.success()))
 }
 
-/// In `plan -o shell | sh` only the shell's exit code is seen, so every error must become a script that fails.
-/// This reads the raw arguments, since the error may be that they cannot be parsed.
+/// In `plan -o shell | sh`, the caller sees only the shell's exit code, so every error must become a script that fails.
+/// This function reads the raw arguments, because the error may be that they cannot be parsed.
 pub fn print_failing_script(arguments: &[OsString], error: &str) {
     let words: Vec<_> = arguments
         .iter()

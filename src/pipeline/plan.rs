@@ -16,7 +16,7 @@ use crate::time::Time;
 
 pub type Planners = SourceOptions<dyn Planner>;
 
-/// One group, and who can plan it.
+/// One group, and the planner that can plan it.
 struct Entry<'a> {
     candidate: Candidate<'a>,
     /// The position of the group's planner, and the group's position among that planner's groups.
@@ -28,7 +28,7 @@ struct Planning<'a, 'p> {
     request: &'a PlanRequest,
     planners: &'a Planners,
     prepared: &'p [Box<dyn PreparedGroups<'a> + 'a>],
-    /// Every group of every source, by name.
+    /// Every group of every source, sorted by name.
     entries: Vec<Entry<'p>>,
 }
 
@@ -115,7 +115,8 @@ impl<'p> Planning<'_, 'p> {
         } = *self;
         if let Some(contradiction) = snapshot.contradictions.first() {
             return Err(format!(
-                "the input contradicts itself: {contradiction}. Give only the current one"
+                "the input contradicts itself: {contradiction}. Remove the outdated one from \
+                 the input"
             )
             .into());
         }
@@ -231,7 +232,9 @@ impl<'p> Planning<'_, 'p> {
             && plannable.len() > 1
         {
             let names = some_names(plannable.iter().map(|entry| entry.group().name.as_str()));
-            return Err(format!("{name:?} is ambiguous: {names}"));
+            return Err(format!(
+                "{name:?} is ambiguous: it matches the groups {names}"
+            ));
         }
         for error in input_errors::of_sources(&sources::with_hook(), self.snapshot) {
             let may_hide_a_named_group = match request.group {

@@ -1,4 +1,4 @@
-//! The checks that ask the cluster. `cluster.sh` holds their shell functions.
+//! The checks that query the Kubernetes API. Their shell functions are in `cluster.sh`.
 
 use serde_json::json;
 
@@ -9,20 +9,21 @@ use crate::text::counted;
 
 pub const HELPERS: &str = include_str!("cluster.sh");
 
-/// One match proves the place. A few more allow for machines that have gone since the snapshot.
+/// One witness is enough to identify a cluster, a project or a vCenter. We keep a few more, in case some machines have
+/// been deleted since the snapshot.
 pub const MAX_WITNESSES: usize = 5;
 
-/// The Nodes by which a script knows the snapshot's cluster.
+/// A few Nodes from the snapshot. A script that finds one of them knows that kubectl reaches the snapshot's cluster.
 pub struct Witnesses<'a> {
     nodes: Vec<&'a Node>,
-    /// The UUIDs of servers that should have Nodes. They serve if the snapshot has none of those Nodes.
+    /// The UUIDs of servers that should have Nodes. They are used instead if `nodes` is empty.
     servers: Vec<&'a str>,
 }
 
 impl<'a> Witnesses<'a> {
     pub fn new(nodes: impl Iterator<Item = &'a Node>) -> Self {
         let mut nodes: Vec<&Node> = nodes.collect();
-        // Control planes and old nodes are the least likely to go.
+        // Control plane nodes and old nodes are the least likely to be deleted.
         nodes.sort_by_key(|node| (node.uid.is_empty(), !node.is_control_plane(), node.created));
         nodes.truncate(MAX_WITNESSES);
         Self {
@@ -46,7 +47,8 @@ impl<'a> Witnesses<'a> {
         self.nodes.iter().any(|node| !node.uid.is_empty())
     }
 
-    /// Their uids. Names repeat between clusters, so they serve only for Nodes that were written by hand.
+    /// Returns the Nodes' uids, or the servers' UUIDs if there are no Nodes. Two clusters can have the same Node names,
+    /// so names are used only if no Node has a uid, as in an input that was written by hand.
     pub fn ids(&self) -> Vec<&'a str> {
         if self.nodes.is_empty() {
             return self.servers.iter().copied().take(MAX_WITNESSES).collect();
@@ -60,7 +62,8 @@ impl<'a> Witnesses<'a> {
         ids
     }
 
-    /// Lists the Nodes afresh, for the checks after it. `own` is a Node that outlives the earlier steps.
+    /// Returns the `same-cluster` check, which also lists the Nodes again for the checks that follow it. `own` is an
+    /// extra witness: a Node that the earlier steps do not remove.
     pub fn check(&self, own: Option<&'a Node>) -> Check {
         if self.nodes.is_empty() {
             return self.check_without_nodes();
@@ -109,7 +112,7 @@ pub fn id_of(node: &Node) -> &str {
 }
 
 pub fn same_node(node: &Node) -> Check {
-    let description = format!("Node {} is still the snapshot's", node.name);
+    let description = format!("Node {} is the same Node as in the snapshot", node.name);
     Check::new(
         CheckKind::SameMachine,
         description,
@@ -121,7 +124,7 @@ pub fn same_node(node: &Node) -> Check {
 
 /// `id` is a Node's name or its machine's UUID.
 pub fn not_control_plane(machine: &str, id: &str) -> Check {
-    let description = format!("{machine} is no control plane");
+    let description = format!("{machine} is not a control plane node");
     Check::new(
         CheckKind::NotControlPlane,
         description,
@@ -133,7 +136,7 @@ pub fn not_control_plane(machine: &str, id: &str) -> Check {
 pub fn control_plane_majority(machine: &str, node: &str) -> Check {
     Check::new(
         CheckKind::ControlPlaneMajority,
-        format!("a majority of the control planes is Ready without {machine}"),
+        format!("a majority of the control plane nodes is Ready without {machine}"),
         call("expect_majority_without", [node]),
     )
     .about(machine)
@@ -143,12 +146,14 @@ pub fn control_plane_majority(machine: &str, node: &str) -> Check {
 pub fn same_members(listing: &str) -> Check {
     Check::new(
         CheckKind::SameGroup,
-        "the group has the snapshot's members, less those that earlier steps removed",
+        "the group has the same members as in the snapshot, except those that earlier steps \
+         removed",
         format!(r#"expect_members "$({listing})""#),
     )
 }
 
-/// Makes `check`, which is from `same_members`, a condition of the whole plan. Each member is an id and a name.
+/// Requires `check`, which comes from `same_members`, to pass before the plan's first step. Each item of `members` is
+/// an id and a name.
 pub fn require_members<'a>(
     plan: &mut Plan,
     check: Check,
@@ -161,7 +166,7 @@ pub fn require_members<'a>(
     }
     plan.variables.push(assign_lines("members", lines));
     let description = format!(
-        "the group still has the snapshot's {}",
+        "the group still has the {} that it had in the snapshot",
         counted(ids.len(), "member")
     );
     plan.checks.push(
@@ -174,8 +179,10 @@ pub fn require_members<'a>(
 }
 
 pub fn working_minimum(machine: &str, minimum: usize, command: String) -> Check {
-    let description =
-        format!("{machine} does not work, or at least {minimum} of the machines that stay do");
+    let description = format!(
+        "at least {minimum} of the remaining machines must be working, unless {machine} is not \
+         working itself"
+    );
     Check::new(CheckKind::WorkingMinimum, description, command)
         .about(machine)
         .with(json!({"minimum": minimum}))

@@ -1,5 +1,5 @@
-# shellcheck shell=sh disable=SC2154 # The functions before these, and the steps, set the other variables.
-# Sets $nodes to a line for each Node, with these columns between bars:
+# shellcheck shell=sh disable=SC2154 # Earlier parts of the script, and its steps, set the other variables.
+# try_to_list_nodes sets $nodes to one line for each Node. The columns are separated by "|":
 # 1 name, 2 uid, 3 server UUID, 4 instance-id, 5 Ready, 6 leaving, 7 scale-down-disabled, 8 control plane,
 # 9 addresses, 10 and 11 the kubelet's system UUID in both of the byte orders that firmware uses,
 # 12 cordoned, 13 the vSphere autoscaler's group, 14 labels.
@@ -39,8 +39,8 @@ node_is_ready() {
     node_column "$1" 5 | grep -qx True
 }
 
-# node_of_machine ID... prints the name of the Node that has one of these as its name or its UUID.
-# A kubelet may register under its full host name, NAME.domain.
+# node_of_machine ID... prints the name of the Node whose name or UUID is one of the IDs.
+# It also matches NAME.domain, because a kubelet may register under its full host name.
 node_of_machine() {
     for id; do
         node_column "$id" 1
@@ -55,18 +55,19 @@ has_any_node() {
     return 1
 }
 
-# expect_cluster ID... A Node that is missing means something only in a list that has one of these.
+# expect_cluster ID... stops unless the cluster has one of these Nodes. Without this check, a Node could seem to be gone
+# only because kubectl reaches another cluster.
 expect_cluster() {
     list_nodes
     has_any_node "$@" ||
-        stop "kubectl shows none of the snapshot's Nodes, so this may be another cluster; check the context"
+        stop "kubectl shows none of the snapshot's Nodes, so this may be another cluster; check kubectl's context"
 }
 
 # expect_node NAME UID
 expect_node() {
     uid=$(node_column "$1" 2)
-    [ -n "$uid" ] || stop "Node $1 is gone"
-    [ -z "$2" ] || [ "$uid" = "$2" ] || stop "Node $1 has the uid $uid, not $2: it is another Node"
+    [ -n "$uid" ] || stop "Node $1 no longer exists"
+    [ -z "$2" ] || [ "$uid" = "$2" ] || stop "Node $1 has been replaced since the snapshot: its uid is $uid, not $2"
 }
 
 # expect_no_node MACHINE ID...
@@ -74,22 +75,23 @@ expect_no_node() {
     machine=$1
     shift
     found=$(node_of_machine "$@")
-    [ -z "$found" ] || stop "$machine has a Node now, $found, so it is running"
+    [ -z "$found" ] || stop "$machine has a Node now ($found), so it is running"
 }
 
 # expect_worker ID
 expect_worker() {
     if node_column "$1" 8 | grep -qx yes; then
-        stop "Node $(node_column "$1" 1) is a control plane"
+        stop "Node $(node_column "$1" 1) is a control plane node"
     fi
 }
 
-# expect_majority_without NODE. etcd goes on counting a member whose machine is gone.
+# expect_majority_without NODE. NODE counts towards the total, because etcd still counts a member whose machine has been
+# deleted.
 expect_majority_without() {
     printf '%s\n' "$nodes" | node=$1 awk -F '|' '
         $8 == "yes" && $1 != ENVIRON["node"] { others++; if ($5 == "True" && $6 == "") ready++ }
         END { exit !(ready * 2 > others + 1) }' ||
-        stop "without $1, no majority of the control planes would be Ready, and etcd would lose its quorum"
+        stop "without $1, no majority of the control plane nodes would be Ready, and etcd would lose its quorum"
 }
 
 # node_stays ID succeeds if the Node is Ready, and nothing else has begun to remove it.
@@ -97,22 +99,23 @@ node_stays() {
     node_column "$1" 5,6 | grep -qx 'True|'
 }
 
-# working_among IDS prints those of the lines IDS that have a Ready Node which is neither leaving nor cordoned.
+# working_among IDS prints each ID whose Node is Ready, is not cordoned and is not being removed.
+# IDS has one ID on each line.
 working_among() {
     printf '%s\n' "$nodes" "$1" | awk -F '|' '
         NF > 1 && $5 == "True" && $6 == "" && $12 != "true" { working[$1]; working[$3] }
         NF == 1 && ($0 in working || tolower($0) in working)'
 }
 
-# expect_minimum MACHINE MINIMUM WORKING. WORKING has a line for each machine that stays and works.
+# expect_minimum MACHINE MINIMUM WORKING. WORKING has one line for each working machine that the plan keeps.
 expect_minimum() {
     working=$(printf '%s\n' "$3" | awk 'NF { count++ } END { print count + 0 }')
     [ "$working" -ge "$2" ] ||
-        stop "without $1 the group would have $working working machines, and the plan counts on $2"
+        stop "without $1 the group would have $working working machines, but the plan requires $2"
 }
 
-# expect_members LIVE. LIVE and $members have a line "ID NAME" for each member. The ID is its name if the
-# snapshot shows no uid.
+# expect_members LIVE stops if the current members (LIVE) differ from the snapshot's ($members). Both have a line
+# "ID NAME" for each member. If the snapshot has no uid for a member, its name is used as the ID.
 expect_members() {
     change=$(printf '%s\n' "$removed_members" '|' "$members" '|' "$1" | awk '
         $0 == "|" { part++; next }
@@ -122,7 +125,7 @@ expect_members() {
         part == 1 { expected[$1] = $2; names[$2]; next }
         $1 in expected { delete expected[$1]; next }
         $2 in expected { delete expected[$2]; next }
-        { print $2 ($2 in names ? " is another machine now" : " has joined it") }
+        { print $2 ($2 in names ? " has been replaced" : " has joined it") }
         END { for (id in expected) print expected[id] " has left it" }' | sed -n 1p)
     [ -z "$change" ] || stop "the group has changed since the snapshot: $change"
 }

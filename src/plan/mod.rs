@@ -1,4 +1,4 @@
-//! The steps that scale a group, as data. A plan is whole or refused, and nothing here carries one out.
+//! The steps that scale a group, as data. A plan is either complete or refused. This module never runs a plan.
 
 pub mod cluster;
 pub mod procedure;
@@ -18,7 +18,7 @@ pub use removal::{Reason, Removal};
 pub use request::{Change, PlanRequest, StaticSpec, Task};
 pub use step::{Check, CheckKind, Guard, Request, Script, Step, plain_name};
 
-/// A size past this is a slip of the keyboard, and its steps would not fit in memory.
+/// The most machines that a plan may create. A larger number is probably a typo, and its steps would not fit in memory.
 pub const MAX_NEW_MACHINES: i64 = 10_000;
 
 /// A plan, or the reason to refuse one.
@@ -36,9 +36,9 @@ pub struct Plan {
     pub group: String,
     pub source: &'static str,
     pub size: Sizes,
-    /// Every machine that will go.
+    /// Every machine that the plan removes.
     pub removes: Vec<Removal>,
-    /// What must hold before the first step of any plan of the run.
+    /// The checks that must pass before the first step of any plan in the same run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
     pub steps: Vec<Step>,

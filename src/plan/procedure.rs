@@ -1,5 +1,5 @@
-//! The one way to remove a machine, for every source: drain its Node if that is Ready, wait until its volumes are
-//! detached, delete it, and confirm that it is gone. `procedure.sh` holds the shell functions.
+//! Every source removes a machine in the same way: drain its Node if the Node is Ready, wait until the volumes are
+//! detached, delete the machine, and confirm that it is gone. The shell functions are in `procedure.sh`.
 
 use serde_json::json;
 
@@ -10,16 +10,16 @@ use crate::model::Node;
 
 pub const HELPERS: &str = include_str!("procedure.sh");
 
-/// What only its source knows about a machine that goes.
+/// The source-specific details of a machine that is to be removed.
 pub struct Departure<'a> {
     pub removal: Removal,
-    /// Its id among the group's members.
+    /// The id that the machine has in the script's list of members.
     pub member_id: String,
-    /// None for a machine that cannot have a Node. Its `checks` must then confirm that it has none.
+    /// The host is None for a machine that cannot have a Node. `checks` must then confirm that it has none.
     pub host: Option<Host<'a>>,
-    /// These must hold before the drain, and again before the deletion.
+    /// The checks that must pass before the drain, and again before the deletion.
     pub checks: Vec<Check>,
-    /// What its source does before the drain.
+    /// The source's own steps before the drain.
     pub preparation: Vec<Step>,
     /// A shell command that succeeds once the machine is gone.
     pub is_gone: String,
@@ -27,11 +27,12 @@ pub struct Departure<'a> {
 
 /// How a script finds the Node of a machine.
 pub struct Host<'a> {
-    /// The snapshot's Node. The machine may have got one since.
+    /// The machine's Node in the snapshot. Even if this is None, a Node may have registered since.
     pub node: Option<&'a Node>,
     /// The Node's name, or the UUID of its server.
     pub id: &'a str,
-    /// A shell command that fails if the provider has stopped the machine. Its Node stays Ready for a while then.
+    /// A shell command that fails if the provider has stopped the machine. The Node's status is not enough, because the
+    /// Node of a stopped machine stays Ready for a while.
     pub is_running: Option<String>,
 }
 
@@ -42,7 +43,8 @@ pub struct Procedure<'a> {
 }
 
 impl<'a> Procedure<'a> {
-    /// Adds the steps that remove these machines, if any. `deletion` is the provider's part, for all of them at once.
+    /// Adds the steps that remove `departures`, which may be empty. `deletion` is the provider's steps, which delete
+    /// all of these machines at once.
     pub fn remove(
         &self,
         plan: &mut Plan,
@@ -120,7 +122,8 @@ fn append(plan: &mut Plan, checks: Vec<Check>, mut steps: Vec<Step>) {
 }
 
 impl Host<'_> {
-    /// No pod of a dead node ever stops, and none of its volumes is released, so a script waits for neither.
+    /// Returns the guard that skips a step if the node is dead. A dead node never stops its pods or releases its
+    /// volumes, so a script must not wait for either.
     pub fn while_alive(&self) -> Guard {
         Guard {
             name: "node-ready",
@@ -181,7 +184,7 @@ fn confirmation(departure: &Departure) -> Step {
     )
 }
 
-/// This comes last, so that a run which stops halfway leaves a member that the next plan can see.
+/// The Node is deleted last, so that a script that stops halfway leaves a member that the next plan can see.
 fn delete_node(node: &Node) -> Planned<Step> {
     let name = plain_name(&node.name)?;
     let request = Request {

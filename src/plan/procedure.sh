@@ -1,17 +1,17 @@
-# shellcheck shell=sh disable=SC2154,SC2034 # These functions share variables with those before them.
+# shellcheck shell=sh disable=SC2154,SC2034 # This file shares variables with earlier parts of the script.
 skips_drain() {
     [ "${SKIP_DRAIN:-}" = 1 ]
 }
 
-# expect_cluster_to_drain SERVER... is for a snapshot that has none of the group's Nodes.
+# expect_cluster_to_drain SERVER... replaces expect_cluster if the snapshot has none of the group's Nodes.
 expect_cluster_to_drain() {
     if try_to_list_nodes && has_any_node "$@"; then return 0; fi
     nodes=
     skips_drain ||
-        stop "kubectl shows no Node of the group's servers, so it cannot drain them; check the context, or set SKIP_DRAIN=1"
+        stop "kubectl shows no Node of the group's servers, so the script cannot drain them; check kubectl's context, or set SKIP_DRAIN=1"
 }
 
-# ready_node_of ID prints the name of the machine's Ready Node. A renamed host may have left another behind.
+# ready_node_of ID prints the name of the machine's Ready Node. A host that was renamed may also have an old Node.
 ready_node_of() {
     node_column "$1" 1,5 | sed -n 's/|True$//p' | sed -n 1p
 }
@@ -21,7 +21,7 @@ cordoned_nodes=
 drained_nodes=
 report_cordoned_nodes() {
     for node in $cordoned_nodes; do
-        printf 'Node %s is left cordoned. To put it back to work, uncordon it.\n' "$node" >&2
+        printf 'Node %s is left cordoned. Uncordon it if it should run pods again.\n' "$node" >&2
     done
 }
 trap report_cordoned_nodes EXIT
@@ -32,7 +32,7 @@ drain() {
     node=$(ready_node_of "$1")
     [ "$(node_column "$node" 12)" = true ] || cordoned_nodes="$cordoned_nodes $node"
     kubectl drain "$node" --ignore-daemonsets --delete-emptydir-data --timeout="${wait_seconds}s" ||
-        stop "Node $node could not be drained, so its machine stays"
+        stop "Node $node could not be drained, so its machine was not deleted"
     drained_nodes="$drained_nodes $node"
 }
 
@@ -44,18 +44,19 @@ has_no_volumes() {
 await_volumes() {
     node=$(ready_node_of "$1")
     await has_no_volumes "$node" ||
-        stop "Node $node still has volumes attached after $wait_seconds seconds, so its machine stays: $volumes"
+        stop "Node $node still has volumes attached after $wait_seconds seconds, so its machine was not deleted: $volumes"
 }
 
-# expect_drained ID. A dead Node may have come back while others were drained, or somebody may have uncordoned one.
+# expect_drained ID. A dead Node may have become Ready while other Nodes were being drained, or somebody may have
+# uncordoned a drained Node.
 expect_drained() {
     node=$(ready_node_of "$1")
     [ -n "$node" ] || return 0
     case "$(node_column "$node" 12) $drained_nodes " in
     true*" $node "*) ;;
-    *) skips_drain || stop "Node $node has come back or been uncordoned, so it may have pods" ;;
+    *) skips_drain || stop "Node $node has become Ready again or has been uncordoned, so it may be running pods" ;;
     esac
-    has_no_volumes "$node" || stop "Node $node has volumes attached, so its machine stays: $volumes"
+    has_no_volumes "$node" || stop "Node $node has volumes attached, so its machine was not deleted: $volumes"
 }
 
 # confirm_gone MACHINE MEMBER_ID COMMAND... COMMAND succeeds once the machine is gone.
@@ -66,7 +67,7 @@ confirm_gone() {
     await "$@" || stop "the deletion of $deleted_machine was accepted, but has not finished in $wait_seconds seconds"
 }
 
-# delete_node NAME UID. The uid keeps this from deleting a Node that has taken the name since.
+# delete_node NAME UID. The uid is compared so that a new Node with the same name is not deleted.
 delete_node() {
     list_nodes
     if [ -z "$2" ] || [ "$(node_column "$1" 2)" = "$2" ]; then
@@ -74,7 +75,7 @@ delete_node() {
     fi
 }
 
-# delete_nodes_of SERVER is for a Node that the snapshot does not have.
+# delete_nodes_of SERVER deletes the server's Nodes. It is used if the snapshot has no Node for the server.
 delete_nodes_of() {
     for node_uid in $(node_column "$1" 2); do
         delete_node "$(node_column "$node_uid" 1)" "$node_uid"

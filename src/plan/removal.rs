@@ -9,21 +9,21 @@ use crate::model::MachineRow;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
-    /// `--delete`.
+    /// The user named the machine with `--delete`.
     Named,
-    /// `--delete-group`.
+    /// The user gave `--delete-group`.
     GroupDeleted,
-    /// A smaller `--size`.
+    /// The user gave a smaller `--size`.
     Shrink,
     /// The group is above its maximum.
     AboveMaximum,
     /// The object that asked for the machine was deleted.
     OwnerDeleted,
-    /// It had a Node once, and has none now.
+    /// The machine had a Node once, and has none now.
     NodeGone,
-    /// It has not finished creating, and the target is lowered.
+    /// The machine is still being created, and the target size is lowered.
     NotRunning,
-    /// It has no machine yet.
+    /// The node was requested, but has no machine yet.
     Pending,
 }
 
@@ -34,10 +34,11 @@ pub struct Removal {
     pub index: Option<u32>,
     pub node: Option<String>,
     pub reason: Reason,
-    /// It waits for replacements that only the upstream tool can create, so a script leaves it to do.
+    /// Whether the removal must wait for replacements that only the upstream tool can create. A script prints such a
+    /// removal as LEFT TO DO.
     #[serde(skip)]
     pub is_deferred: bool,
-    /// What its source knows beyond its Node's labels.
+    /// Whether this is a control plane machine, according to its Node's labels or to its source.
     #[serde(skip)]
     pub is_control_plane: bool,
 }
@@ -55,15 +56,15 @@ impl Removal {
         }
     }
 
-    pub fn of(instance: MachineRow, reason: Reason) -> Self {
+    pub fn of(machine: MachineRow, reason: Reason) -> Self {
         Self {
-            id: instance.id.to_string(),
-            name: instance.name.to_string(),
-            index: instance.index,
-            node: instance.node.map(|node| node.name.clone()),
+            id: machine.id.to_string(),
+            name: machine.name.to_string(),
+            index: machine.index,
+            node: machine.node.map(|node| node.name.clone()),
             reason,
             is_deferred: false,
-            is_control_plane: instance.node.is_some_and(|node| node.is_control_plane()),
+            is_control_plane: machine.node.is_some_and(|node| node.is_control_plane()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What the user asked for, and one group's share of it.
+//! What the user asked for, and the part of that request that applies to one group.
 
 use std::str::FromStr;
 
@@ -9,7 +9,7 @@ use crate::text::counted;
 pub struct PlanRequest {
     pub group: Option<String>,
     pub change: Change,
-    /// Whether to remove what is above the maximum, and what has lost its Node or its owner.
+    /// Whether to remove machines that are above the maximum, or that have lost their Node or their owner.
     pub prune: bool,
     pub specs: Vec<StaticSpec>,
     /// Whether `--node-group-auto-discovery` was given.
@@ -17,7 +17,7 @@ pub struct PlanRequest {
 }
 
 impl PlanRequest {
-    /// Whether no option chooses among the groups.
+    /// Returns true if neither `--nodes` nor `--node-group-auto-discovery` was given.
     pub fn is_for_any_group(&self) -> bool {
         self.specs.is_empty() && !self.has_discovery
     }
@@ -28,7 +28,7 @@ impl PlanRequest {
 }
 
 pub enum Change {
-    /// Whatever brings the group up to its minimum, and with `--prune` down to its maximum.
+    /// No size was given. The group is brought up to its minimum and, with `--prune`, down to its maximum.
     Reconcile,
     Size(u32),
     By(i32),
@@ -73,13 +73,13 @@ impl FromStr for StaticSpec {
     }
 }
 
-/// One group's share of a request, with what the user named already found.
+/// The part of a request that applies to one group. The names that the user gave are already resolved to machines.
 pub struct Task<'a> {
     pub change: &'a Change,
     pub prune: bool,
     /// The maximum of `--nodes`.
     pub stated_max: Option<i64>,
-    /// The machines of `--delete`, in the caller's order, each once.
+    /// The machines that `--delete` names, in the user's order and without duplicates.
     pub targets: Vec<MachineRow<'a>>,
     /// The group's own limits, narrowed by `--nodes`.
     pub min: i64,
@@ -107,7 +107,7 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// Whether the command asks for a removal of this sort, from a group of `size`.
+    /// Returns true if the command allows a removal for this reason. `size` is the group's current size.
     pub fn asks_for(&self, reason: Reason, size: i64) -> bool {
         let asks_for_smaller_size = match *self.change {
             Change::Size(wanted) => i64::from(wanted) < size,
@@ -127,7 +127,7 @@ impl<'a> Task<'a> {
         }
     }
 
-    /// The warning for a group that stays above its maximum, because nobody asked for a removal.
+    /// Returns a warning if the group stays above its maximum because `--prune` was not given.
     pub fn unpruned_surplus(&self, size: i64) -> Option<String> {
         let is_left = size > self.max && !self.prune && matches!(self.change, Change::Reconcile);
         is_left.then(|| format!(
@@ -136,12 +136,14 @@ impl<'a> Task<'a> {
         ))
     }
 
-    /// The size asked for. The messages about sizes are cluster-autoscaler's own.
+    /// Returns the size that the user asked for. The messages about an increase or a decrease are copied from
+    /// cluster-autoscaler.
     pub fn wanted_size(&self, size: i64) -> Planned<i64> {
         let (min, max) = (self.min, self.max);
         if min > max {
             return Err(format!(
-                "no size fits its limits: the minimum is {min} and the maximum {max}"
+                "the group's minimum of {min} is above its maximum of {max}; check the group's \
+                 limits and --nodes"
             ));
         }
         let wanted = match *self.change {

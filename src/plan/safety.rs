@@ -1,4 +1,4 @@
-//! What a plan may destroy. Every source's plan passes through `check`, and docs/plan.md has the rules in prose.
+//! The rules for what a plan may destroy. Every source's plan passes through `check`. docs/plan.md explains the rules.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,12 +7,15 @@ use super::{CheckKind, Plan, Planned, Reason, Removal, Step, Task};
 use crate::model::{Group, MachineRow, Node};
 use crate::text::some_names;
 
-/// Gives the plan back, with any warning that it deserves, or the reason to refuse it.
+/// Returns the plan, with a warning added if it needs one, or the reason to refuse it.
 pub fn check(mut plan: Plan, group: &Group, task: &Task, fitness_rules: FitnessRules) -> Planned {
     if fitness_rules.is_filtered && !plan.removes.is_empty() {
-        return Err("no removal is planned from a hook's `filterResult` entries, which may lack what protects \
-            a machine; use `nodegroup-status collect`"
-            .into());
+        return Err(
+            "cannot plan a removal from a hook's `filterResult` entries, because the filter \
+             may have dropped fields that protect a machine; use the output of \
+             `nodegroup-status collect`"
+                .into(),
+        );
     }
     nothing_goes_unasked(&plan, task)?;
     no_unnamed_control_plane(&plan)?;
@@ -27,7 +30,7 @@ fn nothing_goes_unasked(plan: &Plan, task: &Task) -> Planned<()> {
     for removal in &plan.removes {
         if !task.asks_for(removal.reason, plan.size.from) {
             return Err(format!(
-                "it would remove {}, which the command does not ask for",
+                "the plan would remove {}, but the command does not ask for that",
                 removal.name
             ));
         }
@@ -35,7 +38,7 @@ fn nothing_goes_unasked(plan: &Plan, task: &Task) -> Planned<()> {
     Ok(())
 }
 
-/// For all the plans of a run together, since one etcd spans their groups. `nodes` are the whole cluster's.
+/// Checks all the plans of a run together, because their groups share one etcd. `nodes` is every Node of the cluster.
 pub fn etcd_keeps_its_quorum<'a>(
     plans: &[Plan],
     nodes: impl Iterator<Item = &'a Node>,
@@ -49,7 +52,8 @@ pub fn etcd_keeps_its_quorum<'a>(
         [removal] => removal,
         _ => {
             return Err(format!(
-                "it would remove {} control planes ({}); remove one, then its etcd member, and plan again",
+                "the plan would remove {} control plane nodes ({}); remove only one, then \
+                 remove its etcd member, and plan again",
                 control_planes.len(),
                 some_names(control_planes.iter().map(|removal| removal.name.as_str()))
             ));
@@ -62,11 +66,12 @@ pub fn etcd_keeps_its_quorum<'a>(
         .iter()
         .filter(|node| node.ready && !node.is_leaving())
         .count();
-    // etcd goes on counting a member whose machine is gone.
+    // etcd still counts a member whose machine has been deleted.
     let members = others.len() + 1;
     if ready * 2 <= members {
         return Err(format!(
-            "without {}, only {ready} of {members} control planes would be Ready, and etcd needs a majority",
+            "without {}, only {ready} of {members} control plane nodes would be Ready, and \
+             etcd needs a majority",
             removal.name
         ));
     }
@@ -83,7 +88,7 @@ fn no_unnamed_control_plane(plan: &Plan) -> Planned<()> {
         return Ok(());
     }
     Err(format!(
-        "it would remove a control plane ({}); only --delete does that",
+        "the plan would remove control plane nodes ({}); to remove one, name it with --delete",
         some_names(names)
     ))
 }
@@ -102,32 +107,34 @@ fn no_node_is_taken_for_absent(plan: &Plan) -> Planned<()> {
         return Ok(());
     }
     Err(format!(
-        "it would remove machines that have a Node ({}), and so are running whatever their provider says; \
-         name them with --delete",
+        "the plan would remove machines that have a Node ({}), so they are running, whatever \
+         their provider reports; to remove them, name them with --delete",
         some_names(running)
     ))
 }
 
-/// A shrink or a trim must keep the minimum. Any other removal that does not gets a warning.
+/// Refuses a shrink, or a trim to the maximum, that leaves fewer working machines than the minimum. If `--delete` or a
+/// deleted owner causes the shortfall, this returns a warning instead.
 fn minimum_is_kept(
     plan: &Plan,
     group: &Group,
     fitness_rules: FitnessRules,
 ) -> Planned<Option<String>> {
-    let instances: HashMap<(&str, &str), MachineRow> = group
+    let machines: HashMap<(&str, &str), MachineRow> = group
         .machines()
-        .map(|instance| ((&*instance.machine.id, &*instance.machine.name), instance))
+        .map(|machine| ((&*machine.machine.id, &*machine.machine.name), machine))
         .collect();
     let minimum = fitness_rules.minimum;
     let mut working = WorkingMachines::of(group, fitness_rules);
     let mut warning = None;
     for removal in plan.removes.iter().filter(|removal| !removal.is_deferred) {
-        let Some(&instance) = instances.get(&(removal.id.as_str(), removal.name.as_str())) else {
+        let Some(&machine) = machines.get(&(removal.id.as_str(), removal.name.as_str())) else {
             continue;
         };
-        if !working.can_spare(instance) {
+        if !working.can_spare(machine) {
             let shortfall = format!(
-                "without {}, fewer machines work than the group's minimum of {minimum}",
+                "without {}, the group would have fewer working machines than its minimum of \
+                 {minimum}",
                 removal.name
             );
             match removal.reason {
@@ -136,12 +143,12 @@ fn minimum_is_kept(
                 _ => {}
             }
         }
-        working.remove(instance);
+        working.remove(machine);
     }
     Ok(warning)
 }
 
-/// What must be asked again before this machine goes.
+/// Returns the checks that a script must run before it removes this machine.
 fn required_checks(removal: &Removal, fitness_rules: FitnessRules) -> Vec<CheckKind> {
     if removal.is_deferred {
         return Vec::new();
@@ -168,7 +175,9 @@ fn script_asks_again(plan: &Plan, fitness_rules: FitnessRules) -> Planned<()> {
         .any(|check| check.kind == CheckKind::SameGroup);
     if !compares_group && plan.steps.iter().any(Step::has_commands) {
         return Err(
-            "the input shows too little for a script to confirm that the group is unchanged".into(),
+            "the input has too little information for a script to confirm that the group is \
+             unchanged"
+                .into(),
         );
     }
     let mut asked = HashSet::new();
@@ -182,7 +191,8 @@ fn script_asks_again(plan: &Plan, fitness_rules: FitnessRules) -> Planned<()> {
             .all(|kind| asked.contains(&(Some(removal.name.as_str()), kind)))
         {
             return Err(format!(
-                "the input shows too little for a script to confirm that {} should still go",
+                "the input has too little information for a script to confirm that {} should \
+                 still be removed",
                 removal.name
             ));
         }
@@ -348,8 +358,8 @@ mod tests {
         ] {
             let nodes = fixtures::nodes(machines);
             let mut plan = Plan::new("pool", "test", 0, &[]);
-            for instance in fixtures::group(&nodes).machines().take(removed) {
-                plan.removes.push(Removal::of(instance, Reason::Named));
+            for machine in fixtures::group(&nodes).machines().take(removed) {
+                plan.removes.push(Removal::of(machine, Reason::Named));
             }
             let verdict = etcd_keeps_its_quorum(&[plan], nodes.iter());
             assert_eq!(verdict.is_ok(), is_allowed, "{machines:?}");
@@ -361,7 +371,7 @@ mod tests {
         let warnings = verdict(&["ready", "down"], Reason::Named, EVERY_CHECK).unwrap();
         assert_eq!(
             warnings,
-            ["without m0, fewer machines work than the group's minimum of 1"]
+            ["without m0, the group would have fewer working machines than its minimum of 1"]
         );
     }
 

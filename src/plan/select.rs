@@ -1,4 +1,4 @@
-//! Which groups a request is for, and which of their machines it names.
+//! Finds the groups that a request applies to, and the machines that it names.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -9,11 +9,11 @@ use crate::text::some_names;
 /// A group, with what its source says about planning it.
 pub struct Candidate<'a> {
     pub group: &'a Group<'a>,
-    /// Why no request may change it, if so.
+    /// The reason why the group can never be planned, if there is one.
     pub exclusion: Option<&'static str>,
-    /// Whether `--node-group-auto-discovery` selects it.
+    /// Whether `--node-group-auto-discovery` selects the group.
     pub is_discovered: bool,
-    /// A machine of this group is also called this prefix followed by its index.
+    /// `--delete` also accepts this prefix followed by a machine's index.
     pub id_prefix: Option<String>,
 }
 
@@ -29,14 +29,15 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// A name that was given to `--delete`, and what else the input says that it stands for.
+/// A name that was given to `--delete`. `id` is what it is looked up by: the name itself, or another id that a planner
+/// derives from the Node of that name.
 pub struct DeleteTarget<'a> {
     pub name: &'a str,
     pub id: &'a str,
     pub is_node: bool,
 }
 
-/// The task of each chosen group, by its position in `candidates`.
+/// Returns a task for each selected group, with the group's position in `candidates`.
 pub fn tasks<'a>(
     candidates: &[&Candidate<'a>],
     request: &'a PlanRequest,
@@ -52,7 +53,12 @@ pub fn tasks<'a>(
     }
     if matches!(request.change, Change::Size(_) | Change::By(_)) && chosen.len() != 1 {
         if chosen.is_empty() {
-            return Err("no group may be planned".to_owned().into());
+            return Err(
+                "the input has no group that can be planned; `plan` skips control planes, and \
+                 groups that your --nodes or --node-group-auto-discovery does not select"
+                    .to_owned()
+                    .into(),
+            );
         }
         let names = some_names(
             chosen
@@ -72,7 +78,7 @@ pub fn tasks<'a>(
     Ok(tasks)
 }
 
-/// Why this group may not be planned, if so.
+/// Returns the reason why this group may not be planned, if there is one.
 fn exclusion(candidate: &Candidate, request: &PlanRequest) -> Option<&'static str> {
     if candidate.exclusion.is_some() {
         return candidate.exclusion;
@@ -84,11 +90,12 @@ fn exclusion(candidate: &Candidate, request: &PlanRequest) -> Option<&'static st
         return None;
     }
     Some(
-        "neither --nodes nor --node-group-auto-discovery selects it (discovery needs a max_node_count)",
+        "neither --nodes nor --node-group-auto-discovery selects this group (discovery selects \
+         only groups that have a max_node_count)",
     )
 }
 
-/// One spelling for a name, a UUID, and a provider ID with or without a region.
+/// Normalizes a name, a UUID or a provider ID, so that letter case and the region in a provider ID do not matter.
 fn key_of(id: &str) -> String {
     let id = id.to_ascii_lowercase();
     match id.rsplit_once('/') {
@@ -97,8 +104,8 @@ fn key_of(id: &str) -> String {
     }
 }
 
-/// Finds each target among the instances. A provider may take a name that it does not know for another
-/// machine, so nothing that the user typed is ever passed on.
+/// Finds each target among the groups' machines. What the user typed is never passed to the provider, because a
+/// provider that does not recognize a name may delete another machine instead.
 fn find_targets<'a>(
     candidates: &[&Candidate<'a>],
     targets: &[DeleteTarget],
@@ -110,13 +117,13 @@ fn find_targets<'a>(
     let mut places: HashMap<String, BTreeSet<(usize, usize)>> = HashMap::new();
     for (group, candidate) in candidates.iter().enumerate() {
         for (position, member) in candidate.group.members.iter().enumerate() {
-            let Some(instance) = member.as_machine_row() else {
+            let Some(machine) = member.as_machine_row() else {
                 continue;
             };
-            let mut ids = vec![instance.id.to_string()];
-            ids.extend(instance.server_id.map(String::from));
-            ids.extend(instance.node.map(|node| node.name.clone()));
-            if let (Some(prefix), Some(index)) = (&candidate.id_prefix, instance.index) {
+            let mut ids = vec![machine.id.to_string()];
+            ids.extend(machine.server_id.map(String::from));
+            ids.extend(machine.node.map(|node| node.name.clone()));
+            if let (Some(prefix), Some(index)) = (&candidate.id_prefix, machine.index) {
                 ids.push(format!("{prefix}{index}"));
             }
             for id in ids.iter().filter(|id| !id.is_empty()) {
@@ -139,9 +146,11 @@ fn find_targets<'a>(
             [] => return Err(not_found(candidates, target)),
             [place] => place,
             _ => {
-                return Err(
-                    format!("{:?} is ambiguous: it names several machines", target.name).into(),
-                );
+                return Err(format!(
+                    "{:?} is ambiguous: it matches several machines",
+                    target.name
+                )
+                .into());
             }
         };
         if taken.insert((group, position)) {
@@ -161,8 +170,12 @@ fn not_found(candidates: &[&Candidate], target: &DeleteTarget) -> Refusal {
         if let Some(prefix) = &candidate.id_prefix
             && let Some(index) = id.strip_prefix(&prefix.to_ascii_lowercase())
         {
-            let reason =
-                incomplete(group).unwrap_or_else(|| format!("{name:?} names this group, but is not a member: no machine has the index {index}"));
+            let reason = incomplete(group).unwrap_or_else(|| {
+                format!(
+                    "{name:?} refers to this group, but no machine in the group has the index \
+                     {index}"
+                )
+            });
             return Refusal {
                 group: Some(group.name.clone()),
                 reason,
@@ -188,7 +201,7 @@ fn not_found(candidates: &[&Candidate], target: &DeleteTarget) -> Refusal {
     .into()
 }
 
-/// Why a group whose input is incomplete gets no plan.
+/// Returns the reason to refuse a plan if the group's input is incomplete.
 pub fn incomplete(group: &Group) -> Option<String> {
     let missing = group.missing_inputs.first()?;
     Some(format!("the input is incomplete: {}", missing.gap.reason))

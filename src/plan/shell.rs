@@ -1,8 +1,8 @@
-//! Puts values into shell commands, so that they stay text.
+//! Quotes values for shell commands, so that the shell never interprets them.
 
 use crate::text::steers_terminal;
 
-/// `template` is our own text. Each `{}` in it becomes the next value, quoted.
+/// Replaces each `{}` in `template` with the next value, quoted. The template itself must not come from the input.
 pub fn command(template: &str, values: &[&str]) -> String {
     let mut values = values.iter();
     let mut command = String::new();
@@ -15,7 +15,7 @@ pub fn command(template: &str, values: &[&str]) -> String {
     command
 }
 
-/// A program or a function, with all its arguments quoted.
+/// Returns a call of a program or a shell function, with all its arguments quoted.
 pub fn call(function: &str, arguments: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut command = function.to_owned();
     for argument in arguments {
@@ -25,7 +25,7 @@ pub fn call(function: &str, arguments: impl IntoIterator<Item = impl AsRef<str>>
     command
 }
 
-/// The flags whose values are not empty, each after a space.
+/// Formats each flag as ` FLAG 'VALUE'`, and leaves out the flags whose value is empty.
 pub fn flags(flags: &[(&str, &str)]) -> String {
     let mut text = String::new();
     for (flag, value) in flags {
@@ -36,7 +36,7 @@ pub fn flags(flags: &[(&str, &str)]) -> String {
     text
 }
 
-/// Sets `variable` to `lines`, one to a line.
+/// Returns an assignment that sets `variable` to `lines`, separated by newlines.
 pub fn assign_lines(variable: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut lines = lines.into_iter().peekable();
     if lines.peek().is_none() {
@@ -45,14 +45,14 @@ pub fn assign_lines(variable: &str, lines: impl IntoIterator<Item = impl AsRef<s
     format!("{variable}=$({})", call(r"printf '%s\n'", lines))
 }
 
-/// One quoted word. People read a script before they run it, so a character that could hide or reorder
-/// a line on their screen is spelled in octal.
+/// Quotes `text` as one word. People read a script before they run it, so a character that could hide or reorder a line
+/// on their screen is written in octal.
 pub fn word(text: &str) -> String {
     let mut word = String::from("'");
     for character in text.chars() {
         match character {
             '\'' => word += r"'\''",
-            // A command substitution would drop it. The script's prelude sets this variable.
+            // A command substitution would drop a newline, so we use a variable that `prelude.sh` sets.
             '\n' => word += r#"'"$newline"'"#,
             _ if steers_terminal(character) => {
                 word += r#"'"$(printf '"#;

@@ -1,4 +1,5 @@
-//! One step of a plan, and the checks that come before it. Each is data for a program and commands for a shell.
+//! One step of a plan, and the checks that come before it. Each has two forms: JSON for a program, and commands for a
+//! shell script.
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -11,13 +12,13 @@ pub struct Step {
     pub description: String,
     #[serde(flatten)]
     work: Work,
-    /// The step is skipped unless this holds when its turn comes.
+    /// The step is skipped unless this condition is true just before the step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_if: Option<Guard>,
-    /// Machines of one batch are created side by side.
+    /// The machines of one batch are created in parallel.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub batch: Option<usize>,
-    /// The run stops unless these hold when its turn comes.
+    /// The run stops unless these checks pass just before the step.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
     /// The machine whose creation this step is part of.
@@ -31,7 +32,7 @@ pub struct Step {
 #[serde(untagged)]
 enum Work {
     Request(Request),
-    /// `action`, and its parameters.
+    /// An object with the key `action` and the action's parameters.
     Action(Value),
 }
 
@@ -47,7 +48,7 @@ pub struct Request {
 
 pub enum Script {
     Commands(Vec<String>),
-    /// Only the upstream tool can do it.
+    /// Only the upstream tool (kOps or the vSphere autoscaler) can do this step.
     LeftToDo,
 }
 
@@ -60,7 +61,7 @@ impl Script {
 #[derive(Clone)]
 pub struct Guard {
     pub name: &'static str,
-    /// The shell command that succeeds if it holds.
+    /// A shell command that succeeds if the condition is true.
     pub test: String,
 }
 
@@ -88,7 +89,7 @@ impl Step {
         )
     }
 
-    /// For work that is no single request, such as a drain.
+    /// Builds a step that is not a single API request, such as a drain.
     pub fn action(description: impl Into<String>, action: Value, script: Script) -> Self {
         Self::new(description.into(), Work::Action(action), script)
     }
@@ -128,13 +129,14 @@ impl Step {
     }
 }
 
-/// A question that is asked again at run time, because the snapshot may be stale, partial or of another cluster.
+/// A condition that is verified again when the plan runs, because the snapshot may be stale, incomplete or from another
+/// cluster.
 #[derive(Clone, Serialize)]
 pub struct Check {
     #[serde(rename = "check")]
     pub kind: CheckKind,
     pub description: String,
-    /// The `name` of the removal that depends on it.
+    /// The `name` of the removal that depends on this check.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
     #[serde(flatten)]
@@ -150,7 +152,7 @@ pub enum CheckKind {
     SameCluster,
     /// The provider's client reaches the snapshot's project or vCenter.
     SameProvider,
-    /// The group has the size and the members that the plan counts on.
+    /// The group has the size and the members that the plan assumes.
     SameGroup,
     SameMachine,
     NoNode,
@@ -161,7 +163,7 @@ pub enum CheckKind {
     AddressFree,
     ControlPlaneMajority,
     Drained,
-    /// No Heat resource is CHECK_FAILED.
+    /// No Heat resource is CHECK_FAILED. Under Cluster API, Magnum is not updating the group.
     NothingReplaced,
     /// The script has what it needs to join a new machine.
     CanJoin,
@@ -185,7 +187,7 @@ impl Check {
         }
     }
 
-    /// For a check that needs `command` to have run first.
+    /// Makes the script run `command` just before the check.
     pub fn preceded_by(self, command: &str) -> Self {
         Self {
             command: format!("{command}\n{}", self.command),
@@ -198,12 +200,13 @@ impl Check {
     }
 }
 
-/// Quoting keeps a name from the shell, but not from a client that takes it for a flag, a path or a pattern.
+/// Refuses a name that a client could read as a flag, a path or a pattern. Quoting protects a name only from the shell.
 pub fn plain_name(name: &str) -> Planned<&str> {
     let is_special = |c: char| c.is_control() || "/\\*?[|".contains(c);
     if name.is_empty() || name.starts_with(['-', '.']) || name.contains(is_special) {
         return Err(format!(
-            "{name:?} is not safe to pass to a client as a name"
+            "{name:?} is not safe to pass to a command as a name: it is empty, or could be \
+             read as a flag, a path or a pattern"
         ));
     }
     Ok(name)

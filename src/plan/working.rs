@@ -1,4 +1,5 @@
-//! Which of a group's machines work. Only those keep its minimum, and they are the last to go.
+//! Decides which of a group's machines are working. Only working machines count towards the group's minimum, and a
+//! shrink removes them last.
 
 use super::Task;
 use crate::model::{Group, Kind, MachineRow, MachineState, Snapshot};
@@ -10,18 +11,19 @@ pub struct FitnessRules {
     pub minimum: usize,
     /// Whether the group's machines have Nodes, and the input lists them.
     pub knows_nodes: bool,
-    /// Whether Nodes or their owners came through a hook's filter, which may have dropped what protects them.
+    /// Whether the Nodes or their owners came through a hook's filter, which may have dropped the fields that protect
+    /// them from removal.
     pub is_filtered: bool,
 }
 
-/// In the order in which a shrink takes machines.
+/// The variants are in the order in which a shrink removes machines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fitness {
-    /// Something else is removing it already.
+    /// Something else is already removing the machine.
     Leaving,
     Broken,
-    /// It may be running pods, but cannot be counted on: its Node is cordoned, or is missing from the input, or
-    /// its provider reports a fault.
+    /// The machine may be running pods, but does not count as working: its Node is cordoned or is missing from the
+    /// input, or its provider reports a fault.
     Doubtful,
     Working,
 }
@@ -35,23 +37,23 @@ impl FitnessRules {
         }
     }
 
-    pub fn fitness(self, instance: MachineRow) -> Fitness {
-        let provider_is_content =
-            instance.state == MachineState::Running && instance.error.is_none();
-        match instance.node {
-            _ if instance.state == MachineState::Deleting => Fitness::Leaving,
+    pub fn fitness(self, machine: MachineRow) -> Fitness {
+        let is_healthy_at_provider =
+            machine.state == MachineState::Running && machine.error.is_none();
+        match machine.node {
+            _ if machine.state == MachineState::Deleting => Fitness::Leaving,
             Some(node) if node.is_leaving() => Fitness::Leaving,
-            Some(node) if !node.ready || instance.state == MachineState::Stopped => Fitness::Broken,
-            Some(node) if node.cordoned || !provider_is_content => Fitness::Doubtful,
+            Some(node) if !node.ready || machine.state == MachineState::Stopped => Fitness::Broken,
+            Some(node) if node.cordoned || !is_healthy_at_provider => Fitness::Doubtful,
             Some(_) => Fitness::Working,
-            None if !provider_is_content => Fitness::Broken,
+            None if !is_healthy_at_provider => Fitness::Broken,
             None if self.knows_nodes => Fitness::Doubtful,
             None => Fitness::Working,
         }
     }
 }
 
-/// Counts a group's working machines down as a plan removes them.
+/// Tracks how many working machines remain as a plan removes machines.
 pub struct WorkingMachines {
     fitness_rules: FitnessRules,
     left: usize,
@@ -61,7 +63,7 @@ impl WorkingMachines {
     pub fn of(group: &Group, fitness_rules: FitnessRules) -> Self {
         let left = group
             .machines()
-            .filter(|&instance| fitness_rules.fitness(instance) == Fitness::Working)
+            .filter(|&machine| fitness_rules.fitness(machine) == Fitness::Working)
             .count();
         Self {
             fitness_rules,
@@ -69,26 +71,27 @@ impl WorkingMachines {
         }
     }
 
-    pub fn fitness(&self, instance: MachineRow) -> Fitness {
-        self.fitness_rules.fitness(instance)
+    pub fn fitness(&self, machine: MachineRow) -> Fitness {
+        self.fitness_rules.fitness(machine)
     }
 
-    /// Whether the minimum is as well kept without this machine.
-    pub fn can_spare(&self, instance: MachineRow) -> bool {
-        match self.fitness(instance) {
+    /// Returns true if removing this machine does not endanger the minimum. For example, with a minimum of 2 and two
+    /// working machines, a broken or a cordoned machine can be removed, but a working one cannot.
+    pub fn can_spare(&self, machine: MachineRow) -> bool {
+        match self.fitness(machine) {
             Fitness::Leaving | Fitness::Broken => true,
             Fitness::Doubtful => self.left >= self.fitness_rules.minimum,
             Fitness::Working => self.left > self.fitness_rules.minimum,
         }
     }
 
-    pub fn remove(&mut self, instance: MachineRow) {
-        if self.fitness(instance) == Fitness::Working {
+    pub fn remove(&mut self, machine: MachineRow) {
+        if self.fitness(machine) == Fitness::Working {
             self.left = self.left.saturating_sub(1);
         }
     }
 
-    /// How many of the machines that stay must still work when a script removes one that does.
+    /// Returns how many of the remaining machines must still be working when a script removes a working machine.
     pub fn counted_on(&self) -> usize {
         self.left.max(self.fitness_rules.minimum)
     }
