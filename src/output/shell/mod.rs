@@ -1,4 +1,4 @@
-//! Plans as one POSIX shell script that stops at the first error.
+//! Prints plans as one POSIX shell script that stops at the first error.
 
 use crate::plan::shell::call;
 use crate::plan::{Check, Plan, PlanResult, Script, Step};
@@ -7,16 +7,18 @@ use crate::text::printable;
 const HEADER: &str = "\
 #!/bin/sh
 # shellcheck disable=SC2016 # A $ in a value is meant as text.
-# Made by `nodegroup-status plan` from a snapshot. Read it, run it once and soon, then plan again.
+# Made by `nodegroup-status plan` from a snapshot. Read it first, and run it soon and only once.
 set -eu
 ";
 
 const PRELUDE: &str = include_str!("prelude.sh");
 
-/// A batch may hold thousands of machines, and each job is a process with a session of its own.
+/// The most machines that are created at once. A batch may have thousands of machines, and each job is a process with
+/// its own vCenter session.
 const MAX_JOBS: usize = 20;
 
-/// In `plan -o shell | sh`, the shell's exit code is the only one that is seen, and an empty script succeeds.
+/// Returns a script that prints the reasons and fails. In `plan -o shell | sh`, the caller sees only the shell's exit
+/// code, and an empty script would succeed.
 pub fn failing_script(reasons: &[String]) -> String {
     let mut script = String::from(HEADER);
     for reason in reasons {
@@ -56,7 +58,8 @@ pub fn script(result: &PlanResult, login: Option<&[String]>) -> String {
             helpers.push(helper);
         }
     }
-    script += "\n# --- Functions. The steps start at the next line like this one.\n";
+    script +=
+        "\n# --- Functions. The checks and steps start at the next line that has three dashes.\n";
     for helper in helpers {
         // The first line is for shellcheck, which reads each file by itself.
         script += "\n";
@@ -72,7 +75,8 @@ pub fn script(result: &PlanResult, login: Option<&[String]>) -> String {
         );
     }
 
-    // In `| sh`, a client that reads stdin would take the rest of the script. Nor can half a script run this way.
+    // The braces matter in `| sh`. Without them, a client that reads stdin would consume the rest of the script, and a
+    // truncated script would run in part.
     script += "\n# --- Before the first change. The braces make the shell read every step before it runs one.\n{\n";
     for plan in &plans {
         script += &variables(plan);
@@ -127,7 +131,7 @@ fn steps(plan: &Plan) -> String {
     text
 }
 
-/// Each job is the steps that create one machine, or else steps that create none.
+/// A job is either the steps that create one machine, which run in the background, or steps that create no machine.
 fn side_by_side(jobs: &[&[Step]]) -> String {
     let mut text = String::new();
     let mut has_started_any = false;
@@ -172,12 +176,12 @@ fn of_check(check: &Check) -> String {
     )
 }
 
-/// No quoted value holds a line end, so this changes none of them.
+/// Quoted values never contain a literal newline, so indenting does not change them.
 fn indented(lines: &str) -> String {
     textwrap::indent(lines, "    ")
 }
 
-/// Escaping keeps a line end in a name from ending the comment.
+/// The text is escaped, so that a newline in a name cannot end the comment.
 fn comment(text: &str) -> String {
     format!("# {}\n", printable(text))
 }

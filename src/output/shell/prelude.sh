@@ -15,7 +15,7 @@ case $wait_seconds in
 0* | *[!0-9]*) stop 'WAIT_SECONDS must be a number of seconds above 0' ;;
 esac
 
-# await COMMAND... repeats the command until it succeeds, and fails once the time is up.
+# await COMMAND... repeats the command until it succeeds. It fails after $wait_seconds seconds.
 await() {
     deadline=$(($(date +%s) + wait_seconds))
     until "$@"; do
@@ -28,7 +28,7 @@ nothing_to_do() {
     printf 'NOTHING TO DO: %s\n' "$1" >&2
 }
 
-# A step that only the upstream tool can do is announced, and not done.
+# left_to_do DESCRIPTION prints a step that only the upstream tool (kOps or the vSphere autoscaler) can do.
 left_to_do() {
     printf 'LEFT TO DO: %s\n' "$1" >&2
     has_steps_left=yes
@@ -47,18 +47,18 @@ await_jobs() {
     done
 }
 
-# Background jobs ignore Ctrl-C, so they are told to clean up.
+# Background jobs ignore Ctrl-C, so the script sends them SIGTERM to make them clean up.
 interrupted() {
     printf '%s' "$running_jobs" | while read -r pid _; do kill "$pid" 2>/dev/null || true; done
     wait
-    stop 'it was interrupted'
+    stop 'the script was interrupted'
 }
 trap interrupted HUP INT TERM
 
 finish() {
     [ -z "$failed_machines" ] || stop "these machines failed:$failed_machines"
     if [ -n "$has_steps_left" ]; then
-        printf 'The steps marked LEFT TO DO are not done. All the others are.\n' >&2
+        printf 'The steps marked LEFT TO DO are not done. All other steps are done.\n' >&2
         exit 3
     fi
 }
