@@ -1,4 +1,5 @@
-//! A resize under the Cluster API drivers. Cluster API picks its own victims unless the driver has marked them.
+//! A resize under the Cluster API drivers. Cluster API chooses which Machines to delete, unless the driver has marked
+//! some for deletion.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,7 @@ use crate::plan::{Check, CheckKind, Plan, Planned, Reason, Removal, Task, plain_
 use crate::sources::magnum::drivers::{Driver, OWNER_ANNOTATION};
 use crate::sources::magnum::group::MagnumGroup;
 
-/// `plan` has the sizes, which differ.
+/// `plan.size` must already be set, and its `from` and `to` must differ.
 pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned<()> {
     let witnesses = Witnesses::new(magnum.group.nodes());
     let label = magnum
@@ -42,18 +43,17 @@ pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned
         ));
     }
     let (mut departures, mut servers) = (Vec::new(), Vec::new());
-    for &instance in &task.targets {
-        // For a UUID that is no Machine's, to the letter, Cluster API removes another.
-        let (Some(node), Some(server)) =
-            (instance.node, instance.server_id.filter(|id| is_uuid(id)))
+    for &machine in &task.targets {
+        // If the UUID does not match a Machine exactly, Cluster API removes another Machine.
+        let (Some(node), Some(server)) = (machine.node, machine.server_id.filter(|id| is_uuid(id)))
         else {
             return Err(format!(
-                "the provider ID of {} names no server",
-                instance.name
+                "the provider ID of {} does not contain a server UUID",
+                machine.name
             ));
         };
         servers.push(server.to_owned());
-        departures.push(departure(instance, node));
+        departures.push(departure(machine, node));
     }
     let resize = resize(magnum, plan, &servers)?;
     Procedure {
@@ -63,9 +63,9 @@ pub fn add_resize(plan: &mut Plan, magnum: &MagnumGroup, task: &Task) -> Planned
     .remove(plan, departures, vec![resize])
 }
 
-fn departure<'a>(instance: MachineRow, node: &'a Node) -> Departure<'a> {
+fn departure<'a>(machine: MachineRow, node: &'a Node) -> Departure<'a> {
     Departure {
-        removal: Removal::of(instance, Reason::Named),
+        removal: Removal::of(machine, Reason::Named),
         member_id: id_of(node).into(),
         host: Some(Host {
             node: Some(node),
@@ -82,32 +82,44 @@ fn departure<'a>(instance: MachineRow, node: &'a Node) -> Departure<'a> {
 fn check_removal(magnum: &MagnumGroup, task: &Task, size: i64) -> Planned<()> {
     match magnum.driver {
         Driver::Helm => return Err(
-            "magnum-capi-helm ignores nodes_to_remove, so there is no telling which node would go"
+            "magnum-capi-helm ignores nodes_to_remove, so it could remove any node of the group"
                 .into(),
         ),
         Driver::Heat | Driver::EitherClusterApi => {
-            return Err("the input does not show the group's driver, so there is no telling which node would go".into());
+            return Err(
+                "the input does not show which driver the group uses, so a resize could remove \
+                 any of its nodes"
+                    .into(),
+            );
         }
         Driver::ClusterApi => {}
     }
     if task.targets.is_empty() {
-        return Err("Cluster API would choose which machines go, and they may be running; name them with --delete".into());
+        return Err(
+            "Cluster API would choose which machines to remove, and they may be running; name \
+             the machines with --delete"
+                .into(),
+        );
     }
     match sign_of_replacement(magnum, task, size) {
         Some(sign) => Err(format!(
-            "{sign}, so machines may be being replaced, and Cluster API may keep the named one and remove another; \
-             try again when the group has settled"
+            "{sign}, so a replacement of machines may be in progress, and Cluster API could \
+             remove a machine other than the one you named; try again when the group has \
+             settled"
         )),
         None => Ok(()),
     }
 }
 
-/// The mark on a Machine counts only within its MachineSet, and after the Machines that are already leaving.
+/// Returns evidence that machines are being replaced. The driver's deletion mark is unreliable during a replacement: it
+/// ranks a Machine only within its own MachineSet, and after the Machines that are already being removed.
 fn sign_of_replacement(magnum: &MagnumGroup, task: &Task, size: i64) -> Option<String> {
     let group = &magnum.group;
     let nodes = group.node_count() as usize;
     if nodes as i64 != size {
-        return Some(format!("it has {nodes} Nodes but a node_count of {size}"));
+        return Some(format!(
+            "the group has {nodes} Nodes but a node_count of {size}"
+        ));
     }
     let machine_sets: BTreeSet<&str> = group
         .nodes()
@@ -115,7 +127,7 @@ fn sign_of_replacement(magnum: &MagnumGroup, task: &Task, size: i64) -> Option<S
         .collect();
     if machine_sets.len() > 1 {
         return Some(format!(
-            "its Nodes belong to {} MachineSets",
+            "the group's Nodes belong to {} MachineSets",
             machine_sets.len()
         ));
     }
@@ -130,5 +142,8 @@ fn sign_of_replacement(magnum: &MagnumGroup, task: &Task, size: i64) -> Option<S
     let leaving = group
         .nodes()
         .find(|node| (node.is_leaving() || node.cordoned) && !is_named(node))?;
-    Some(format!("Node {} is cordoned or leaving", leaving.name))
+    Some(format!(
+        "Node {} is cordoned or is being removed",
+        leaving.name
+    ))
 }

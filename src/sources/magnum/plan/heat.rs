@@ -14,7 +14,7 @@ use crate::sources::magnum::failed_checks::FailedCheck;
 use crate::sources::magnum::group::MagnumGroup;
 use crate::text::some_names;
 
-/// `plan` has the sizes, which differ.
+/// `plan.size` must already be set, and its `from` and `to` must differ.
 pub fn add_resize(
     plan: &mut Plan,
     snapshot: &Snapshot,
@@ -64,7 +64,8 @@ fn check_stack(magnum: &MagnumGroup, minions: usize, plan: &Plan) -> Planned<()>
             .map(FailedCheck::describe)
             .collect();
         return Err(format!(
-            "any resize makes Heat replace what is CHECK_FAILED: {}. Reset each one that should stay: `{}`",
+            "any resize makes Heat replace the resources that are CHECK_FAILED: {}. Reset each \
+             resource that you want to keep, for example: `{}`",
             some_names(resources.iter().map(String::as_str)),
             first.reset_command()
         ));
@@ -76,14 +77,15 @@ fn check_stack(magnum: &MagnumGroup, minions: usize, plan: &Plan) -> Planned<()>
     let size = plan.size.from;
     if minions as i64 > size.max(plan.size.to) {
         return Err(format!(
-            "it has {minions} minions but a node_count of {size}: Heat has not caught up with an earlier resize, \
-             so there is no telling which would go"
+            "the group has {minions} minions but a node_count of {size}: Heat has not finished \
+             an earlier resize, so it is unclear which minions this one would remove"
         ));
     }
     Ok(())
 }
 
-/// What a resize that names nobody removes. Lowering the target must not cost a running node.
+/// Returns the minions that Heat removes if the resize names none. It refuses if one of them may be running, because
+/// lowering the target must never remove a running node.
 fn highest<'a, 'b>(
     snapshot: &Snapshot,
     magnum: &MagnumGroup,
@@ -105,20 +107,25 @@ fn highest<'a, 'b>(
     }
     if !running.is_empty() {
         return Err(format!(
-            "a target of {wanted} would remove nodes that are, or may be, running ({}); name them with --delete",
+            "a target of {wanted} would remove nodes that are, or may be, running ({}); to \
+             remove them, name them with --delete",
             some_names(running)
         ));
     }
     let listed = minions.len() as i64;
     let unlisted = open_gaps(magnum, minions).min(size - listed);
     if wanted < size && unlisted > 0 && wanted < listed + unlisted {
-        return Err("Heat has yet to list some minions, so there is no telling which would go; try again shortly".into());
+        return Err(
+            "Heat does not list all of the minions yet, so it is unclear which ones it would \
+             remove; try again shortly"
+                .into(),
+        );
     }
     Ok(highest)
 }
 
-/// The free indices below the highest minion. One that Heat has yet to list may take such an index, and push
-/// another minion out.
+/// Counts the free indices below the highest minion. A minion that Heat does not list yet may take such an index, and
+/// Heat would then remove a higher minion to make room.
 fn open_gaps(magnum: &MagnumGroup, minions: &[MachineRow]) -> i64 {
     let end = minions
         .last()
@@ -129,18 +136,19 @@ fn open_gaps(magnum: &MagnumGroup, minions: &[MachineRow]) -> i64 {
     end - minions.len() as i64 - skipped.count() as i64
 }
 
-/// Heat matches an entry against minions' names and then, exactly, against `refs_map`. One that matches
-/// nothing costs the highest minion instead, so the UUID is sent only where Heat is sure to know it.
-fn reference(magnum: &MagnumGroup, instance: MachineRow) -> String {
-    let index = instance.index.unwrap_or_default().to_string();
-    let Some(server) = instance.server_id else {
+/// Returns the minion's entry for `nodes_to_remove`. Heat compares an entry with the minions' names (their indices),
+/// and then exactly with the values of `refs_map`. If nothing matches, Heat deletes the highest minion instead. So we
+/// send the UUID only if Heat is sure to know it, and otherwise the index.
+fn reference(magnum: &MagnumGroup, machine: MachineRow) -> String {
+    let index = machine.index.unwrap_or_default().to_string();
+    let Some(server) = machine.server_id else {
         return index;
     };
     let is_known_to_heat = match magnum.refs_map {
         Some(refs_map) => refs_map.get(&index).is_some_and(|known| known == server),
-        None => instance.error.is_none(),
+        None => machine.error.is_none(),
     };
-    if is_known_to_heat && !instance.id.starts_with("fake:") {
+    if is_known_to_heat && !machine.id.starts_with("fake:") {
         server.into()
     } else {
         index
@@ -164,7 +172,7 @@ fn nothing_replaced(magnum: &MagnumGroup) -> Planned<Check> {
     let stack = plain_name(&magnum.spec.stack_id)?;
     let check = Check::new(
         CheckKind::NothingReplaced,
-        "no resource of its stack is CHECK_FAILED",
+        "no resource of the group's stack is CHECK_FAILED",
         call("expect_no_failed_check", [stack]),
     );
     Ok(check.with(json!({"stack": stack})))
@@ -216,7 +224,7 @@ fn same_minion(magnum: &MagnumGroup, minion: MachineRow, reason: Reason) -> Chec
     }
     Check::new(
         CheckKind::SameMachine,
-        format!("{} is still the snapshot's", minion.name),
+        format!("{} is the same machine as in the snapshot", minion.name),
         commands,
     )
     .about(&minion.name)
@@ -236,7 +244,8 @@ fn not_running(
         "expect_not_running",
         arguments.iter().chain(&witnesses.ids()),
     );
-    // A minion that was named may be running. Only its drain depends on this.
+    // A minion that the user named may be running. The check only guards against a missed drain, so SKIP_DRAIN skips
+    // it.
     if reason == Reason::Named {
         command = format!("skips_drain || {command}");
     }
@@ -248,8 +257,8 @@ fn not_running(
     .about(&minion.name)
 }
 
-/// Only a Node of the group's own servers shows that a cluster is this group's. A group that has never had
-/// one must do with any Node of the snapshot.
+/// Only a Node on one of the group's own servers proves that kubectl reaches this group's cluster. If the group has no
+/// Node and no running server, we fall back to any Node of the snapshot.
 fn cluster_witnesses<'a>(snapshot: &'a Snapshot, magnum: &'a MagnumGroup<'a>) -> Witnesses<'a> {
     let minions = magnum.group.machines();
     let running = minions

@@ -1,16 +1,17 @@
-# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
-# expect_size CLUSTER GROUP COUNT. A resize sets the count, so a stale one would remove minions that nobody named.
+# shellcheck shell=sh disable=SC2154 # Earlier parts of the script set the other variables.
+# expect_size CLUSTER GROUP COUNT. A resize sets an absolute count, so a count that is based on a stale size could
+# remove minions that nobody named.
 expect_size() {
     count=$(openstack coe nodegroup show -f value -c node_count "$1" "$2") ||
-        stop "Magnum does not show node group $2, so this may be another project"
+        stop "openstack cannot show node group $2, so this may be another project; check your OpenStack login"
     [ "$count" = "$3" ] || stop "node group $2 has a node_count of $count, not $3"
 }
 
 # expect_no_update CLUSTER GROUP
 expect_no_update() {
-    status=$(openstack coe nodegroup show -f value -c status "$1" "$2") || stop "Magnum does not show node group $2"
+    status=$(openstack coe nodegroup show -f value -c status "$1" "$2") || stop "openstack cannot show node group $2"
     case $status in
-    *_IN_PROGRESS) stop "node group $2 is $status now, so its machines may be being replaced" ;;
+    *_IN_PROGRESS) stop "node group $2 is $status now, so Magnum may be replacing its machines" ;;
     esac
 }
 
@@ -26,19 +27,19 @@ node_is_gone() {
 # expect_no_failed_check GROUP_STACK. Heat allows 5 levels of nested stacks.
 expect_no_failed_check() {
     resources=$(openstack stack resource list -n 5 -f value -c resource_name -c resource_status -c stack_name "$1") ||
-        stop "Heat does not list the resources of stack $1, so there is no telling what it would replace"
+        stop "openstack cannot list the resources of stack $1, so it is unclear what Heat would replace"
     failed=$(printf '%s\n' "$resources" | awk '$2 == "CHECK_FAILED" { print $3, $1; exit }')
     [ -z "$failed" ] ||
-        stop "Heat would replace a resource that is CHECK_FAILED now; if it should stay, run: openstack stack resource mark unhealthy --reset $failed"
+        stop "Heat would replace a resource that is CHECK_FAILED now; to keep the resource, run: openstack stack resource mark unhealthy --reset $failed"
 }
 
-# find_minions_stack GROUP_STACK sets $minions_stack, for a snapshot that does not show it.
+# find_minions_stack GROUP_STACK sets $minions_stack. It is used if the snapshot does not have that stack's id.
 find_minions_stack() {
     minions_stack=$(openstack stack resource show -f value -c physical_resource_id "$1" kube_minions) ||
-        stop "Heat does not show the minions of stack $1"
+        stop "openstack cannot show the resource kube_minions of stack $1"
 }
 
-# Sets $minions to a line "INDEX STATUS STACK" for each minion, lowest index first.
+# try_to_list_minions sets $minions to a line "INDEX STATUS STACK" for each minion, lowest index first.
 try_to_list_minions() {
     minions=$(openstack stack resource list -f value -c resource_name -c physical_resource_id -c resource_status "$minions_stack") ||
         return 1
@@ -46,10 +47,11 @@ try_to_list_minions() {
 }
 
 list_minions() {
-    try_to_list_minions || stop "Heat does not list the minions of stack $minions_stack"
+    try_to_list_minions || stop "openstack cannot list the minions of stack $minions_stack"
 }
 
-# Prints a line "STACK NAME" for each minion that is not being deleted. One that has no stack yet has its name twice.
+# minion_members prints a line "STACK NAME" for each minion that is not being deleted. For a minion that has no stack
+# yet, it prints the name twice.
 minion_members() {
     printf '%s\n' "$minions" | awk 'NF && $2 !~ /^DELETE_/ { print (NF > 2 ? $3 : "minion-" $1), "minion-" $1 }'
 }
@@ -66,14 +68,14 @@ minion_is_gone() {
 
 # expect_minion INDEX STACK. A minion that Heat has replaced keeps its index, but has another stack.
 expect_minion() {
-    [ -n "$(minion_column "$1" 2)" ] || stop "minion $1 is no member any more"
-    [ -z "$2" ] || [ "$(minion_column "$1" 3)" = "$2" ] || stop "minion $1 is another machine now"
+    [ -n "$(minion_column "$1" 2)" ] || stop "minion $1 is no longer in the group"
+    [ -z "$2" ] || [ "$(minion_column "$1" 3)" = "$2" ] || stop "minion $1 has been replaced since the snapshot"
 }
 
-# find_server INDEX sets $server to what refs_map has for that minion.
+# find_server INDEX sets $server to the minion's value in the stack output refs_map.
 find_server() {
     refs_map=$(openstack stack show -f json -c outputs "$minions_stack") ||
-        stop "Heat does not show stack $minions_stack"
+        stop "openstack cannot show stack $minions_stack"
     server=$(printf '%s\n' "$refs_map" | awk -v key="\"$1\":" '
         $1 == "{" { value = ""; is_refs_map = 0 }
         $1 == "\"output_key\":" { is_refs_map = ($2 ~ /^"refs_map"/) }
@@ -81,13 +83,14 @@ find_server() {
         is_refs_map && value != "" { print value; exit }')
 }
 
-# expect_reference INDEX UUID. For a UUID that refs_map lacks, Heat deletes the highest minion instead.
+# expect_reference INDEX UUID. If a resize names a UUID that is not in refs_map, Heat deletes the highest minion
+# instead.
 expect_reference() {
     find_server "$1"
-    [ "$server" = "$2" ] || stop "Heat does not know minion $1 as the server $2"
+    [ "$server" = "$2" ] || stop "Heat's refs_map does not map minion $1 to server $2, so Heat could delete another minion"
 }
 
-# expect_not_running INDEX STATUS SERVER WITNESS... STATUS and SERVER are the snapshot's.
+# expect_not_running INDEX STATUS SERVER WITNESS... STATUS and SERVER are the values in the snapshot.
 expect_not_running() {
     index=$1 known_server=$3
     status=$(minion_column "$index" 2)
@@ -102,7 +105,7 @@ expect_not_running() {
     "$index" | kube-minion | kube-minion-bfv) server= ;;
     *)
         [ -n "$known_server" ] || [ -z "$(minion_column "$index" 3)" ] ||
-            stop "Heat does not tell whether minion $index has a server"
+            stop "Heat does not report whether minion $index has a server"
         server=
         ;;
     esac

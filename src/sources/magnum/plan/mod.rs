@@ -1,4 +1,4 @@
-//! Magnum: every change is one resize request.
+//! Plans for Magnum. Every change is a single resize request.
 
 mod cluster_api;
 mod discovery;
@@ -26,7 +26,8 @@ const HELPERS: &[&str] = &[
 
 pub fn candidate<'a>(magnum: &'a MagnumGroup<'a>, discovery: &[Discovery]) -> Candidate<'a> {
     let spec = magnum.spec;
-    // A group that is only listed may well have a maximum, so it stays in and is refused as incomplete.
+    // `nodegroup list` does not show the real maximum. A group that is known only from that list is therefore selected,
+    // and is later refused as incomplete.
     let may_have_maximum = spec.max_node_count > 0 || !spec.is_shown();
     Candidate {
         group: &magnum.group,
@@ -38,12 +39,14 @@ pub fn candidate<'a>(magnum: &'a MagnumGroup<'a>, discovery: &[Discovery]) -> Ca
 
 pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
     if matches!(task.change, Change::DeleteGroup) {
-        return Err("a Magnum group is deleted with `openstack coe nodegroup delete`".into());
+        return Err(
+            "--delete-group does not support Magnum; use `openstack coe nodegroup delete`".into(),
+        );
     }
     if let Some(leaving) = task
         .targets
         .iter()
-        .find(|instance| instance.state == MachineState::Deleting)
+        .find(|machine| machine.state == MachineState::Deleting)
     {
         return Err(format!("{} is already being deleted", leaving.name));
     }
@@ -66,7 +69,8 @@ pub fn plan(snapshot: &Snapshot, magnum: &MagnumGroup, task: &Task) -> Planned {
     let (min, max) = (task.min, task.max);
     if !(min..=max).contains(&wanted) {
         return Err(format!(
-            "Magnum takes no size outside the limits, desired:{wanted} min:{min} max:{max}"
+            "Magnum does not accept a size outside the group's limits, desired:{wanted} \
+             min:{min} max:{max}"
         ));
     }
     plan.warnings.extend(check_status(magnum)?);
@@ -92,7 +96,7 @@ fn same_size(magnum: &MagnumGroup) -> Planned<Check> {
     ];
     let check = Check::new(
         CheckKind::SameGroup,
-        format!("its node_count is still {size}"),
+        format!("the group's node_count is still {size}"),
         call("expect_size", arguments),
     );
     Ok(check.with(json!({"nodegroup": magnum.spec.uuid, "nodeCount": size})))
@@ -108,7 +112,7 @@ fn resize(magnum: &MagnumGroup, plan: &Plan, references: &[String]) -> Planned<S
     if !references.is_empty() {
         body["nodes_to_remove"] = json!(references);
     }
-    // Node groups came with 1.9, and a size of 0 with 1.10.
+    // Node groups need microversion 1.9, and a size of 0 needs 1.10.
     let version = if wanted == 0 { "1.10" } else { "1.9" };
     let path = format!("/v1/clusters/{cluster}/actions/resize");
     let request = openstack::request("container-infra", version, "POST", path, body);
@@ -126,7 +130,8 @@ fn resize(magnum: &MagnumGroup, plan: &Plan, references: &[String]) -> Planned<S
     ))
 }
 
-/// The API answers 202 whatever the status, and the conductor then drops the request. Gives any warning.
+/// Refuses a cluster status in which Magnum would ignore the resize: the API answers 202 in any status, and the
+/// conductor then drops the request. Returns a warning if an update is in progress.
 fn check_status(magnum: &MagnumGroup) -> Planned<Option<String>> {
     let status = magnum.cluster_status.unwrap_or(&magnum.spec.status);
     let is_settled = status.ends_with("_COMPLETE") && status != "DELETE_COMPLETE";
