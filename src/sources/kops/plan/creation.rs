@@ -1,4 +1,4 @@
-//! The steps that create a server group, and those that describe a missing server.
+//! The step that creates a server group, and the step that describes a missing server for kOps to create.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,8 @@ impl Run<'_> {
             1 => return Ok(()),
             several => {
                 return Err(format!(
-                    "{several} server groups are called {name}; there must be one"
+                    "{several} server groups are called {name}, but kOps needs exactly one; \
+                     check `openstack server group list`"
                 ));
             }
         }
@@ -36,17 +37,22 @@ impl Run<'_> {
             policy.strip_prefix("soft-").unwrap_or(policy),
             "affinity" | "anti-affinity"
         ) {
-            return Err(format!("Nova has no server group policy {policy:?}"));
+            return Err(format!(
+                "Nova has no server group policy {policy:?}; check the annotation \
+                 openstack.kops.io/serverGroupAffinity"
+            ));
         }
         if policy.starts_with("soft-") && self.version < Microversion::SOFT_POLICIES {
             return Err(format!(
-                "the policy {policy} needs compute microversion {}",
+                "the policy {policy} needs compute microversion {} or later; check \
+                 --compute-api-version",
                 Microversion::SOFT_POLICIES
             ));
         }
         if kops.group.machine_count() > 0 {
             plan.warnings.push(format!(
-                "the servers that exist will stay outside server group {name}: Nova cannot add them"
+                "the existing servers will stay outside server group {name}, because Nova \
+                 cannot add a server to a group after creating it"
             ));
         }
         if self.new_server_groups.insert(name.clone()) {
@@ -82,7 +88,8 @@ fn server_group(name: &str, policy: &str, version: Microversion) -> Step {
 pub fn server(kops: &KopsGroup, index: u32) -> Step {
     let name = kops.names.logical(index);
     let description = format!(
-        "Create server {name}. Only kOps has its bootstrap data; preview its changes with: kops update cluster --name {}",
+        "Create server {name}. Only kOps has its bootstrap data; preview its changes with: \
+         kops update cluster --name {}",
         shell_word(kops.cluster_name)
     );
     let action = json!({
@@ -118,7 +125,7 @@ fn metadata(kops: &KopsGroup, logical_name: &str) -> BTreeMap<&'static str, Stri
             "cluster_generation",
             cluster.generation.unwrap_or(0).to_string(),
         );
-        // In a network that it did not create, kOps asks Neutron for the name.
+        // If kOps did not create the network, it asks Neutron for the network's name, which the input does not have.
         if !cluster.has_network_id {
             metadata.insert("KopsNetwork", kops.cluster_name.to_owned());
         }

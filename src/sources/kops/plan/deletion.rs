@@ -16,7 +16,8 @@ use crate::sources::kops::nova::Server;
 use crate::sources::kops::specs::Role;
 
 impl<'a> Run<'a> {
-    /// `servers` is sorted by index. `surplus` counts servers that are yet to be created.
+    /// `servers` is sorted by index. `surplus` is how far the group is above maxSize once the missing servers are
+    /// created.
     pub(super) fn trim(
         &self,
         plan: &mut Plan,
@@ -26,7 +27,8 @@ impl<'a> Run<'a> {
     ) -> Planned<()> {
         if let Some(unnamed) = servers.iter().find(|server| server.index.is_none()) {
             return Err(format!(
-                "the name of server {} gives no index, so it is unclear which to delete",
+                "the name of server {} contains no index, so it is unclear which servers have \
+                 the highest indices and should be deleted",
                 unnamed.name
             ));
         }
@@ -43,8 +45,10 @@ impl<'a> Run<'a> {
             }
         }
         plan.size.to -= highest.len() as i64;
-        plan.warnings
-            .push("the ports of deleted servers stay in Neutron, as they do after kOps".into());
+        plan.warnings.push(
+            "the ports of deleted servers stay in Neutron, as they do when kOps deletes a server"
+                .into(),
+        );
 
         if !deleted.is_empty() && working.counted_on() > 0 {
             let staying = kept.iter().chain(&deferred);
@@ -68,7 +72,7 @@ impl<'a> Run<'a> {
         self.defer(plan, &deferred, fitness_rules.minimum)
     }
 
-    /// Only kOps can create the servers that these deletions wait for, so a script leaves them to do.
+    /// These deletions must wait for servers that only kOps can create, so a script prints them as LEFT TO DO.
     fn defer(&self, plan: &mut Plan, servers: &[MachineRow], minimum: usize) -> Planned<()> {
         for &server in servers {
             plan.removes.push(Removal {
@@ -77,7 +81,7 @@ impl<'a> Run<'a> {
             });
             let step = self.deletion(
                 server,
-                ", once kOps has created the missing ones and you have drained it",
+                ", once kOps has created the missing servers and you have drained this one",
             )?;
             plan.steps.push(
                 step.only_if(Guard::new("servers-created", "false"))
@@ -86,8 +90,9 @@ impl<'a> Run<'a> {
         }
         if !servers.is_empty() {
             plan.warnings.push(format!(
-                "deletions that would leave fewer than minSize {minimum} working wait until kOps has created the \
-                 missing servers, and the broken ones are repaired or replaced"
+                "some deletions are left to do, because they would leave fewer working servers \
+                 than minSize ({minimum}); first let kOps create the missing servers, and \
+                 repair or replace the broken ones"
             ));
         }
         Ok(())
@@ -125,7 +130,7 @@ impl<'a> Run<'a> {
         ))
     }
 
-    /// `minimum` is how many of the servers that stay must work.
+    /// `minimum` is how many of the remaining servers must be working.
     fn departure(&self, kops: &KopsGroup, server: MachineRow<'a>, minimum: usize) -> Departure<'a> {
         let (name, id) = (&server.name, server.server_id.unwrap_or_default());
         // A server's id is never reused.

@@ -1,39 +1,40 @@
-# shellcheck shell=sh disable=SC2154 # The functions before these, and the steps, set the other variables.
-# Sets $servers to a line "ID STATUS TASK METADATA" for each server.
+# shellcheck shell=sh disable=SC2154 # Earlier parts of the script, and its steps, set the other variables.
+# try_to_list_servers sets $servers to a line "ID STATUS TASK METADATA" for each server.
 try_to_list_servers() {
     servers='' marker=''
-    # Client 6.0 reads one page, and no --limit means "all" to both it and 10.
+    # Client 6.0 reads only one page, and no value of --limit means "all" in both 6.0 and 10. So we page with --marker.
     while :; do
         page=$(openstack server list --long --no-name-lookup -f value -c ID -c Status -c 'Task State' -c Properties ${marker:+--marker "$marker"}) ||
             return 1
         last=$(printf '%s\n' "$page" | awk 'END { print $1 }')
         [ -n "$last" ] || break
-        [ "$last" != "$marker" ] || stop 'Nova repeats a page of the servers'
+        [ "$last" != "$marker" ] || stop 'Nova returned the same page of servers twice'
         servers=$servers$page$newline marker=$last
     done
 }
 
 list_servers() {
-    try_to_list_servers || stop 'Nova does not list the servers'
+    try_to_list_servers || stop 'openstack cannot list the servers'
 }
 
-# expect_project SERVER... A server that is missing means something only in a list that has one of these.
+# expect_project SERVER... stops unless the project has one of these servers. Without this check, a server could seem to
+# be gone only because openstack reaches another project.
 expect_project() {
     list_servers
     for witness; do
         [ -z "$(server_status "$witness")" ] || return 0
     done
-    stop "Nova lists none of the snapshot's servers, so this may be another project"
+    stop "Nova lists none of the snapshot's servers, so this may be another project; check your OpenStack login"
 }
 
-# expect_server_group ID... serves for a project that has no servers yet.
+# expect_server_group ID... replaces expect_project if the project has no servers yet.
 expect_server_group() {
     list_servers
-    groups=$(openstack server group list -f value -c ID) || stop 'Nova does not list the server groups'
+    groups=$(openstack server group list -f value -c ID) || stop 'openstack cannot list the server groups'
     for witness; do
         if printf '%s\n' "$groups" | grep -qxF -e "$witness"; then return 0; fi
     done
-    stop "Nova lists none of the snapshot's server groups, so this may be another project"
+    stop "Nova lists none of the snapshot's server groups, so this may be another project; check your OpenStack login"
 }
 
 server_status() {
@@ -41,7 +42,7 @@ server_status() {
 }
 
 expect_server() {
-    [ -n "$(server_status "$1")" ] || stop "server $1 is gone"
+    [ -n "$(server_status "$1")" ] || stop "server $1 no longer exists"
 }
 
 server_may_run() {
@@ -50,13 +51,13 @@ server_may_run() {
     esac
 }
 
-# Only the project's own list can show that a server is gone: a 404 may be Keystone's.
+# Only the project's server list can show that a server is gone, because a 404 may come from Keystone and not from Nova.
 server_is_gone() {
     try_to_list_servers && [ -z "$(server_status "$1")" ]
 }
 
-# servers_of_group CLUSTER GROUP prints a line "ID ID" for each server whose metadata names the group. The oldest
-# servers have no such key, so one that is in $members counts too.
+# servers_of_group CLUSTER GROUP prints a line "ID ID" for each server whose metadata names the group. Very old servers
+# have no KopsInstanceGroup key, so a server without that key also counts if it is in $members.
 servers_of_group() {
     printf '%s\n' "$members" '|' "$servers" | cluster=$1 group=$2 awk '
         $0 == "|" { is_server = 1; next }
@@ -70,12 +71,12 @@ servers_of_group() {
         }'
 }
 
-# active_among IDS prints those of the lines IDS that are ACTIVE and not being deleted.
+# active_among IDS prints each ID whose server is ACTIVE and is not being deleted. IDS has one ID on each line.
 active_among() {
     printf '%s\n' "$servers" "$1" | awk 'NF > 1 && $2 == "ACTIVE" && $3 != "deleting" { active[$1] } NF == 1 && $1 in active'
 }
 
-# expect_spare_server ID MINIMUM STAYING, where Nodes are not known.
+# expect_spare_server ID MINIMUM STAYING checks the minimum by Nova's status, for a server whose Node is not known.
 expect_spare_server() {
     case $(server_status "$1") in
     BUILD | ERROR | SHUTOFF | SUSPENDED | PAUSED | SHELVED*) ;;
@@ -83,7 +84,7 @@ expect_spare_server() {
     esac
 }
 
-# expect_spare_node ID MINIMUM STAYING. A machine that does not work is always spare.
+# expect_spare_node ID MINIMUM STAYING checks the minimum. A machine that is not working can always be removed.
 expect_spare_node() {
     if [ -z "$(node_column "$1" 1)" ]; then
         expect_spare_server "$1" "$2" "$(working_among "$3")"
@@ -92,9 +93,9 @@ expect_spare_node() {
     fi
 }
 
-# create_server_group MICROVERSION POLICY NAME. Nova would gladly create a second one of that name.
+# create_server_group MICROVERSION POLICY NAME. Nova allows duplicate names, so this checks for the name first.
 create_server_group() {
-    groups=$(openstack server group list -f value -c Name) || stop 'Nova does not list the server groups'
+    groups=$(openstack server group list -f value -c Name) || stop 'openstack cannot list the server groups'
     if printf '%s\n' "$groups" | grep -qxF -e "$3"; then
         nothing_to_do "server group $3 exists already"
     else

@@ -1,4 +1,5 @@
-//! kOps: minSize drives creation, maxSize drives deletion, and a count between them is left alone.
+//! Plans for kOps. Servers are created up to minSize and deleted down to maxSize. A group whose size is between the two
+//! is left alone.
 
 mod creation;
 mod deletion;
@@ -37,10 +38,11 @@ pub fn candidate<'a>(snapshot: &Snapshot, kops: &'a KopsGroup<'a>) -> Candidate<
     let exclusion = match kops.spec.role() {
         Role::Node | Role::Bastion => None,
         _ if lacks_server_group => None,
-        Role::ControlPlane => Some("it is a master group, and a control plane is never scaled"),
-        Role::Other => {
-            Some("its role is neither Node nor Bastion, and a control plane is never scaled")
-        }
+        Role::ControlPlane => Some("this is a control plane group, which `plan` never scales"),
+        Role::Other => Some(
+            "the group's role is neither Node nor Bastion, so it is treated as a control \
+             plane, which `plan` never scales",
+        ),
     };
     Candidate {
         group: &kops.group,
@@ -57,7 +59,8 @@ fn same_members(kops: &KopsGroup) -> Check {
     ))
 }
 
-/// A project may hold several clusters, so only a Node on one of this one's servers shows that kubectl reaches it.
+/// A project may contain several clusters. Only a Node that runs on one of this cluster's servers proves that kubectl
+/// reaches this cluster.
 fn cluster_witnesses<'a>(snapshot: &'a Snapshot, cluster: &str) -> Witnesses<'a> {
     let mut servers: Vec<&Server> = snapshot.all().collect();
     servers.retain(|server| {
@@ -76,10 +79,11 @@ fn cluster_witnesses<'a>(snapshot: &'a Snapshot, cluster: &str) -> Witnesses<'a>
 pub struct Run<'a> {
     snapshot: &'a Snapshot,
     version: Microversion,
-    /// The kOps cluster that the witnesses are of.
+    /// The kOps cluster that `cluster_witnesses` belongs to.
     cluster: Option<&'a str>,
     cluster_witnesses: Witnesses<'a>,
-    /// Instance groups may share a server group, and Nova would gladly create it twice.
+    /// The server groups that this run already creates. Instance groups may share a server group, and Nova would accept
+    /// a duplicate.
     new_server_groups: BTreeSet<String>,
 }
 
@@ -121,7 +125,7 @@ impl<'a> Run<'a> {
         let servers: Vec<MachineRow> = kops
             .group
             .machines()
-            .filter(|instance| instance.state != MachineState::Deleting)
+            .filter(|machine| machine.state != MachineState::Deleting)
             .collect();
         if self.cluster.replace(kops.cluster_name) != Some(kops.cluster_name) {
             self.cluster_witnesses = cluster_witnesses(self.snapshot, kops.cluster_name);
@@ -132,8 +136,9 @@ impl<'a> Run<'a> {
         if matches!(kops.spec.role(), Role::Node | Role::Bastion) {
             self.scale(&mut plan, kops, &servers, task.prune)?;
         } else {
-            plan.warnings
-                .push("it is a control plane, so only its server group is planned".into());
+            plan.warnings.push(
+                "this is a control plane group, so the plan covers only its server group".into(),
+            );
         }
         plan.warnings.extend(
             diagnose::findings(kops)
@@ -156,7 +161,8 @@ impl<'a> Run<'a> {
             if let Some(index) = one.index.filter(|_| one.index == next.index) {
                 return Err(format!(
                     "servers {} and {} both have the index {index}, and kOps refuses that too; \
-                     find out which is the group's, and remove the kOps metadata from the other",
+                     find out which server belongs to the group, and remove the kOps metadata \
+                     from the other",
                     one.name, next.name
                 ));
             }
@@ -168,8 +174,9 @@ impl<'a> Run<'a> {
         let has_joining_server = !servers.is_empty() && kops.group.expects_nodes();
         match foreign {
             Some(node) if self.cluster_witnesses.is_empty() && has_joining_server => Err(format!(
-                "the input contradicts itself: it has Ready Nodes, such as {}, but none of them runs on one of its \
-                 servers; check that kubectl and openstack reach the same cluster",
+                "the input contradicts itself: it has Ready Nodes, such as {}, but none of \
+                 them runs on a server of this kOps cluster; check that kubectl and openstack \
+                 reach the same cluster",
                 node.name
             )),
             _ => Ok(()),
@@ -186,7 +193,8 @@ impl<'a> Run<'a> {
         let (min, max) = (kops.spec.min, kops.spec.max);
         if i64::from(min) > MAX_NEW_MACHINES + servers.len() as i64 {
             return Err(format!(
-                "it would create more than the limit of {MAX_NEW_MACHINES} machines"
+                "the plan would create more than the limit of {MAX_NEW_MACHINES} machines; \
+                 check minSize"
             ));
         }
         let held: BTreeSet<u32> = servers.iter().filter_map(|server| server.index).collect();
@@ -205,7 +213,11 @@ impl<'a> Run<'a> {
                 some_names(highest.map(|server| &*server.name))
             ));
         } else if plan.size.to > min.into() {
-            plan.warnings.push(format!("{} servers are more than minSize {min}, but only maxSize ({max}) makes kOps delete", plan.size.to));
+            plan.warnings.push(format!(
+                "the group has {} servers, which is more than minSize ({min}), but kOps \
+                 deletes servers only above maxSize ({max})",
+                plan.size.to
+            ));
         }
         for server in servers {
             if server.error.is_some() && server.index.is_some_and(|index| index <= min) {
@@ -218,9 +230,10 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Lists the servers afresh, for the checks after it. `own` is a server that outlives the earlier steps.
+    /// Returns the `same-provider` check, which also lists the servers again for the checks that follow it. `own` is an
+    /// extra witness: a server that the earlier steps do not remove.
     fn same_project(&self, kops: &KopsGroup, own: Option<&str>) -> Check {
-        // The lowest indices are the last to go.
+        // The servers with the lowest indices are the last to be deleted.
         let mut servers: Vec<&str> = kops
             .group
             .machines()
@@ -255,7 +268,7 @@ impl<'a> Run<'a> {
                 json!({"anyServerGroup": groups}),
             )
         } else {
-            // The snapshot has nothing by which to know its project.
+            // The snapshot has nothing that identifies its project.
             ("list_servers".into(), json!({}))
         };
         Check::new(
