@@ -1,4 +1,4 @@
-//! Gives a new node its interfaces, and never an address that it must not have.
+//! Works out a new node's network interfaces, and refuses an address that is in use or is not valid in its subnet.
 
 use std::collections::{HashMap, HashSet};
 use std::net::Ipv4Addr;
@@ -17,7 +17,7 @@ pub struct Addresses {
     holders: HashMap<String, Vec<String>>,
     /// The machines that earlier steps destroy.
     destroyed: HashSet<String>,
-    /// Each address that the run has handed out, and to whom.
+    /// Each address that this run has assigned, and the machine that gets it.
     new: HashMap<String, String>,
 }
 
@@ -84,12 +84,13 @@ impl Addresses {
         self.new.insert(address.into(), machine.into());
     }
 
-    /// For a VM that an earlier step destroys.
+    /// Frees the addresses of a VM that an earlier step destroys.
     pub fn release(&mut self, machine: &str) {
         self.destroyed.insert(machine.into());
     }
 
-    /// The configured interfaces as the node with this index gets them. In `changes`, what is omitted is kept.
+    /// Returns the interfaces of the node with this index. `changes` overrides the configured interfaces, and a field
+    /// that it omits keeps its configured value.
     pub fn interfaces(
         &self,
         configured: &[Interface],
@@ -171,7 +172,7 @@ fn resolve(base: &Interface, change: &Interface, index: u32) -> Planned<Interfac
     let subnet =
         Ipv4Net::with_netmask(in_subnet, parse(&interface.netmask, "netmask")?).map_err(|_| {
             format!(
-                "the configured netmask {:?} is no netmask",
+                "the configured netmask {:?} is not a valid netmask",
                 interface.netmask
             )
         })?;
@@ -199,10 +200,10 @@ fn check_usable(address: Ipv4Addr, subnet: Ipv4Net, gateway: Option<Ipv4Addr>) -
 
 fn parse(text: &str, field: &str) -> Planned<Ipv4Addr> {
     text.parse()
-        .map_err(|_| format!("the configured {field} {text:?} is not IPv4"))
+        .map_err(|_| format!("the configured {field} {text:?} is not an IPv4 address"))
 }
 
-/// What the autoscaler takes for a netmask that is not given.
+/// Returns the netmask that the autoscaler uses if none is configured.
 fn classful_netmask(address: Ipv4Addr) -> Ipv4Addr {
     match address.octets()[0] {
         ..128 => Ipv4Addr::new(255, 0, 0, 0),
@@ -267,7 +268,7 @@ mod tests {
             (
                 interface("192.0.2.1", "255.0.255.0", ""),
                 "",
-                "is no netmask",
+                "is not a valid netmask",
             ),
             (
                 interface("192.0.2.1", NARROW, "192.0.2.14"),

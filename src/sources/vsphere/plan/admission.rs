@@ -1,4 +1,4 @@
-//! Decides which ManagedNodes get a node, and tells each of them what became of it.
+//! Decides which ManagedNodes get a node, and writes the outcome to the status of each.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -35,7 +35,7 @@ impl Capacity {
     }
 }
 
-/// What the whole cluster uses, with what the run's plans have admitted so far, and what it may use.
+/// The cluster's resource limits and its current usage. The usage includes the nodes that this run has admitted so far.
 pub struct Admission {
     used: Capacity,
     allowed: Capacity,
@@ -69,11 +69,12 @@ impl Admission {
         }
     }
 
-    /// Counts the machine in, or else gives the limit that it would pass.
+    /// Adds the machine to the usage. If that would exceed a limit, this returns a message about the limit instead.
     fn admit(&mut self, size: MachineSize) -> Planned<Option<String>> {
         if let Some(node) = &self.node_without_capacity {
             return Err(format!(
-                "the input does not show the capacity of Node {node}, which admission needs"
+                "the input does not show the capacity of Node {node}, which is needed to check \
+                 a ManagedNode against the cluster's limits"
             ));
         }
         let after = self.used.with_node(size.vcpus, size.memsize);
@@ -107,11 +108,16 @@ impl Draft<'_, '_> {
             .config
             .is_some_and(|config| !config.managednodes_limits.is_empty());
         if has_config_limits && requests.iter().any(|request| request.awaits_admission()) {
-            self.plan.warnings.push("the autoscaler overwrites managednodes-limits with its flags; if you set any, give plan the same".into());
+            self.plan.warnings.push(
+                "the config's managednodes-limits are ignored, because the autoscaler \
+                 overwrites them with its flags; if you set flags such as \
+                 --min-managednode-cpus on the autoscaler, pass them to `plan` too"
+                    .into(),
+            );
         }
         for request in requests {
             match nodes.get(request.name.as_str()) {
-                // An earlier run stopped between the node's joining and this report.
+                // An earlier run stopped after the node joined, but before it updated the ManagedNode's status.
                 Some(node) if request.awaits_admission() => {
                     self.plan.steps.push(report(
                         request,
@@ -186,7 +192,10 @@ pub fn report(
     if let Some(node) = node {
         status["nodename"] = json!(node);
     }
-    let description = format!("Tell ManagedNode {} that {message}", request.name);
+    let description = format!(
+        "Record in the status of ManagedNode {} that {message}",
+        request.name
+    );
     patch(
         description,
         Patched::ManagedNodeStatus,
@@ -195,7 +204,7 @@ pub fn report(
     )
 }
 
-/// A plan for each group that ManagedNodes name and that is not among `groups`.
+/// Returns a plan for each group that a ManagedNode names but that is not in `groups`.
 pub fn requests_without_group(snapshot: &Snapshot, groups: &HashSet<&str>) -> Vec<Plan> {
     let mut plans = BTreeMap::new();
     for request in snapshot.all::<ManagedNode>() {
@@ -207,10 +216,11 @@ pub fn requests_without_group(snapshot: &Snapshot, groups: &HashSet<&str>) -> Ve
             .entry(name)
             .or_insert_with(|| Plan::new(name, NAME, 0, HELPERS));
         let reason = format!("group {name} is not found");
-        // Without the state file, a group that has no Nodes yet cannot be told from one that does not exist.
+        // Without the state file, a group that has no Nodes yet looks the same as a group that does not exist.
         if snapshot.only::<State>().is_none() {
             plan.warnings.push(format!(
-                "ManagedNode {} is not admitted: {reason}; add the state file",
+                "ManagedNode {} is not admitted: {reason}; add the autoscaler's state file to \
+                 the input",
                 request.name
             ));
         } else if let Err(problem) = turn_away(plan, request, Phase::GroupNotFound, &reason) {

@@ -1,4 +1,4 @@
-//! Hands out indices and names. A name's number is independent of the index.
+//! Allocates indices and names for new nodes. The number in a node's name is independent of the node's index.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,16 +21,17 @@ pub struct Allocator<'a> {
     max_index: u32,
     max_number: u32,
     taken_indices: HashSet<u32>,
-    /// Besides the names of Nodes and VMs.
+    /// The names that are taken in addition to the names of existing Nodes and VMs.
     taken_names: HashSet<String>,
     released_names: HashSet<String>,
-    /// Everything below these is taken, which keeps a large plan linear.
+    /// Every index below `next_index`, and every number below `next_numbers`, is taken. Starting from them keeps the
+    /// time for a large plan linear.
     next_index: u32,
     next_numbers: HashMap<Role, u32>,
 }
 
 impl<'a> Allocator<'a> {
-    /// `max` is the group's own: `--nodes` narrows the size, but not the indices and names.
+    /// `max` is the group's own maximum. `--nodes` limits the group's size, but not the range of indices and names.
     pub fn new(snapshot: &'a Snapshot, vsphere: &'a VsphereGroup<'a>, max: u32) -> Self {
         let members = &vsphere.members;
         let mut taken_indices: HashSet<u32> = members
@@ -57,8 +58,9 @@ impl<'a> Allocator<'a> {
         {
             taken_names.insert(request.status.nodename.clone());
         }
-        // A Node that is not a member uses up no place in the group. But an index above the maximum would give a
-        // static address outside the range that was set aside.
+        // A Node that may not be a member holds an index without counting towards the size, so we allow one extra index
+        // for each. With static addresses we allow none, because an index above the maximum would give an address
+        // outside the reserved range.
         let placement = snapshot
             .only::<Config>()
             .and_then(|config| config.placement(&vsphere.group.name));
@@ -93,7 +95,7 @@ impl<'a> Allocator<'a> {
         allocator
     }
 
-    /// For a VM that an earlier step destroys. Call it before anything is handed out.
+    /// Frees the name and the index of a VM that an earlier step destroys. Call this before anything is allocated.
     pub fn release(&mut self, name: &str, index: Option<u32>) {
         self.taken_names.remove(name);
         self.released_names.insert(name.into());
@@ -103,7 +105,7 @@ impl<'a> Allocator<'a> {
         self.next_numbers.clear();
     }
 
-    /// Lowest first.
+    /// Returns the free indices, lowest first.
     pub fn free_indices(&mut self) -> impl Iterator<Item = u32> {
         while self.taken_indices.contains(&self.next_index) {
             self.next_index += 1;
@@ -118,7 +120,7 @@ impl<'a> Allocator<'a> {
     pub fn no_free_index(&self) -> String {
         let has_former_members = self.vsphere.members.former.len() > self.released_names.len();
         let hint = if has_former_members {
-            "; VMs whose Nodes are gone hold some, and --prune removes those"
+            "; some belong to VMs whose Nodes are gone, and --prune removes those VMs"
         } else {
             ""
         };
@@ -130,7 +132,7 @@ impl<'a> Allocator<'a> {
 
     pub fn take_name(&mut self, role: Role) -> Planned<String> {
         let stem = self.stem(role);
-        // The first control plane is not the autoscaler's.
+        // The autoscaler does not create the first control plane node, so its numbers start at 2.
         let first = if role == Role::ControlPlane { 2 } else { 1 };
         for number in self.next_numbers.get(&role).copied().unwrap_or(first)..=self.max_number {
             let name = format!("{stem}{number:02}");
@@ -153,7 +155,7 @@ impl<'a> Allocator<'a> {
         name.starts_with(&self.stem(role))
     }
 
-    /// `<group>-<prefix>-`
+    /// Returns `<group>-<prefix>-`.
     fn stem(&self, role: Role) -> String {
         let (saved, config) = (self.vsphere.saved, self.snapshot.only::<Config>());
         let (saved, configured, default) = match role {

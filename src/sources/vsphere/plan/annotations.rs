@@ -1,4 +1,4 @@
-//! The six annotations by which the autoscaler knows a Node.
+//! The six annotations that the autoscaler uses to recognize its Nodes.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::sources::vsphere::marks::{
 };
 use crate::sources::vsphere::members::VmMember;
 
-/// All but the VM's UUID.
+/// Returns every annotation except the one for the VM's UUID, which is not known until the VM exists.
 pub fn of_new_node(group: &str, index: u32, node_type: NodeType) -> BTreeMap<&'static str, String> {
     BTreeMap::from([
         (GROUP, group.to_owned()),
@@ -30,7 +30,7 @@ pub fn of_new_node(group: &str, index: u32, node_type: NodeType) -> BTreeMap<&'s
     ])
 }
 
-/// Those that a member lacks, or has with a wrong value.
+/// Returns the annotations that a member lacks, or that have a wrong value.
 fn missing(group: &str, member: &VmMember) -> BTreeMap<&'static str, String> {
     let marks = member.marks;
     let is_autoscaled = member.node_type == NodeType::Autoscaled;
@@ -47,7 +47,7 @@ fn missing(group: &str, member: &VmMember) -> BTreeMap<&'static str, String> {
     if marks.managed == Some(member.node_type == NodeType::Managed) {
         missing.remove(MANAGED);
     }
-    // An operator's `true` on an autoscaled node is theirs to keep.
+    // If an operator has disabled scale-down on an autoscaled node, we keep that setting.
     if marks
         .scale_down_disabled
         .is_some_and(|disabled| disabled || is_autoscaled)
@@ -70,9 +70,11 @@ impl Draft<'_, '_> {
                 .map(|pair| format!("duplicate index: {pair}")),
         );
         if self.snapshot.has_filtered_objects {
-            self.plan
-                .warnings
-                .push("a hook's filter may have dropped annotations, so none are added".into());
+            self.plan.warnings.push(
+                "the plan adds no annotations, because the input came through a hook's \
+                     filter, which may have dropped existing ones"
+                    .into(),
+            );
             return Ok(Vec::new());
         }
         let leaving = self.leaving_nodes();

@@ -1,4 +1,4 @@
-//! Which members a shrink or a deletion takes.
+//! Chooses the members that a shrink or a deletion removes.
 
 use super::Draft;
 use crate::model::MachineRow;
@@ -17,21 +17,22 @@ impl Draft<'_, '_> {
         });
         if (candidates.len() as i64) < surplus {
             return Err(format!(
-                "a size of {wanted} needs {surplus} of the members to go, but only {} may: \
-                 the rest are not autoscaled, are control planes, or have scale-down disabled",
+                "a size of {wanted} requires removing {surplus} of the members, but only {} \
+                 can be removed: the rest are not autoscaled, are control plane nodes, or have \
+                 scale-down disabled",
                 candidates.len()
             ));
         }
         let mut ranked = Vec::new();
         for member in candidates {
-            ranked.push((member, self.instance_of(member)?));
+            ranked.push((member, self.machine_of(member)?));
         }
-        // A machine that does not work must not cost one that does.
-        ranked.sort_by_key(|&(_, instance)| self.working.fitness(instance));
+        // Broken machines are removed first, so that a working machine is never removed in place of a broken one.
+        ranked.sort_by_key(|&(_, machine)| self.working.fitness(machine));
         let mut leaving = Vec::new();
-        for (member, instance) in ranked {
-            if (leaving.len() as i64) < surplus && self.working.can_spare(instance) {
-                self.working.remove(instance);
+        for (member, machine) in ranked {
+            if (leaving.len() as i64) < surplus && self.working.can_spare(machine) {
+                self.working.remove(machine);
                 leaving.push(member);
             }
         }
@@ -40,8 +41,9 @@ impl Draft<'_, '_> {
         }
         if self.plan.size.to > wanted {
             return Err(format!(
-                "at a size of {wanted}, fewer machines would work than its minimum of {}; \
-                 repair the others, or name them with --delete",
+                "at a size of {wanted}, the group would have fewer working machines than its \
+                 minimum of {}; repair the machines that are not working, or name the machines \
+                 to remove with --delete",
                 self.min
             ));
         }
@@ -59,8 +61,8 @@ impl Draft<'_, '_> {
         self.resize(wanted, Reason::Shrink)
     }
 
-    pub(super) fn delete_named(&mut self, instance: MachineRow) -> Planned<()> {
-        let index = instance.index.unwrap_or_default();
+    pub(super) fn delete_named(&mut self, machine: MachineRow) -> Planned<()> {
+        let index = machine.index.unwrap_or_default();
         let Some(member) = self.vsphere.members.member(index) else {
             self.cancel_pending(index);
             return Ok(());
@@ -68,7 +70,7 @@ impl Draft<'_, '_> {
         let name = &member.node.name;
         if self.is_control_plane(member) {
             self.plan.warnings.push(format!(
-                "{name} is a control plane; remove its etcd member too"
+                "{name} is a control plane node; remove its etcd member too"
             ));
         }
         match member.node_type {
@@ -77,10 +79,9 @@ impl Draft<'_, '_> {
                     "{name} is External: the autoscaler did not create it, and must not delete it"
                 ));
             }
-            NodeType::Managed => self
-                .plan
-                .warnings
-                .push(format!("{name} was made from a ManagedNode, which stays")),
+            NodeType::Managed => self.plan.warnings.push(format!(
+                "{name} was created from a ManagedNode, which the plan does not delete"
+            )),
             NodeType::Autoscaled => self.warn_if_protected(member),
         }
         self.remove_member(member, Reason::Named)
@@ -105,12 +106,14 @@ impl Draft<'_, '_> {
                 continue;
             }
             if member.node_type != NodeType::Autoscaled {
-                self.plan
-                    .warnings
-                    .push(format!("{name} is {} and stays", member.node_type));
+                self.plan.warnings.push(format!(
+                    "{name} is {}, so it is not deleted",
+                    member.node_type
+                ));
             } else if self.is_control_plane(member) {
                 self.plan.warnings.push(format!(
-                    "{name} is a control plane and stays; only --delete removes one"
+                    "{name} is a control plane node, so it is not deleted; to remove it, name \
+                     it with --delete"
                 ));
             } else {
                 self.warn_if_protected(member);

@@ -7,7 +7,7 @@ use crate::plan::shell::{call, flags, word};
 use crate::plan::{Check, CheckKind, Script, Step};
 use crate::sources::vsphere::files::{Dns, Interface};
 
-/// An empty string leaves the choice to govc.
+/// For a field that is an empty string, govc uses its own default.
 #[derive(Serialize)]
 #[serde(tag = "action", rename = "clone-vm", rename_all = "camelCase")]
 pub struct NewVm<'a> {

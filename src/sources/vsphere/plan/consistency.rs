@@ -1,5 +1,5 @@
-//! Refuses a state file that cannot be true of these Nodes. Two clusters that were set up from one template have the
-//! same group and node names, so only a UUID ties the two together.
+//! Refuses a state file that does not match the input's Nodes. Two clusters that were set up from one template have the
+//! same group and node names, so only a VM's UUID proves that a state file and a Node belong together.
 
 use std::collections::HashSet;
 
@@ -11,8 +11,8 @@ use crate::sources::vsphere::marks::vm_uuid_of;
 pub fn check(snapshot: &Snapshot, vsphere: &VsphereGroup, task: &Task) -> Planned<()> {
     if let Some(mismatch) = mismatch_of_uuids(vsphere) {
         return Err(format!(
-            "the input contradicts itself: {mismatch}. The state file is an old one or another cluster's; \
-             give the current one, or leave it out"
+            "the input contradicts itself: {mismatch}. The state file is outdated or comes \
+             from another cluster; use the current state file, or leave it out"
         ));
     }
     let members = &vsphere.members;
@@ -24,8 +24,8 @@ pub fn check(snapshot: &Snapshot, vsphere: &VsphereGroup, task: &Task) -> Planne
         && !snapshot.coverage.assume_complete
     {
         return Err(
-            "the state file has members, but no Node in the input names this group; \
-            if these are the right cluster's Nodes, and all of them, add --assume-complete"
+            "the state file has members, but no Node in the input names this group; if the \
+             input has all the Nodes of the right cluster, add --assume-complete"
                 .into(),
         );
     }
@@ -35,7 +35,8 @@ pub fn check(snapshot: &Snapshot, vsphere: &VsphereGroup, task: &Task) -> Planne
         && task.max < stated.min(members.size() as i64)
     {
         return Err(format!(
-            "the input contradicts itself: --nodes gives a maximum of {stated}, and the state file one of {}",
+            "the input contradicts itself: --nodes gives a maximum of {stated}, but the state \
+             file gives a maximum of {}",
             task.max
         ));
     }
@@ -53,7 +54,8 @@ fn mismatch_of_uuids(vsphere: &VsphereGroup) -> Option<String> {
             && !uuid.eq_ignore_ascii_case(&saved.vm_uuid)
         {
             return Some(format!(
-                "Node {} is the VM {uuid}, but the state file has {} for it",
+                "Node {} runs on the VM with the UUID {uuid}, but the state file gives the \
+                 UUID {}",
                 member.node.name, saved.vm_uuid
             ));
         }
@@ -64,7 +66,7 @@ fn mismatch_of_uuids(vsphere: &VsphereGroup) -> Option<String> {
         .values()
         .any(|saved| !saved.vm_uuid.is_empty());
     (has_uuids && saves_uuids && !has_saved_vm_as_node(vsphere))
-        .then(|| "none of the state file's VMs is one of the group's Nodes".into())
+        .then(|| "none of the group's Nodes runs on a VM that is in the state file".into())
 }
 
 pub fn has_saved_vm_as_node(vsphere: &VsphereGroup) -> bool {

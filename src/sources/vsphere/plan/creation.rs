@@ -44,7 +44,7 @@ impl Batches {
 }
 
 impl<'a> Draft<'a, '_> {
-    /// An autoscaled node, or the one that `request` asks for.
+    /// Adds the steps that create the node that `request` asks for, or an autoscaled node if `request` is None.
     pub(super) fn create(&mut self, request: Option<&ManagedNode>) -> Planned<()> {
         if let Some(lifecycle) = self
             .vsphere
@@ -52,7 +52,8 @@ impl<'a> Draft<'a, '_> {
             .filter(|&lifecycle| lifecycle != Lifecycle::Created)
         {
             return Err(format!(
-                "the group's status in the state file is not Created, but {}",
+                "the group's status in the state file is {}, and only a group that is Created \
+                 can grow",
                 lifecycle
             ));
         }
@@ -114,8 +115,9 @@ impl<'a> Draft<'a, '_> {
         let size = match request {
             Some(request) => request.size(&self.run.size_limits),
             None => self.vsphere.machine.ok_or(
-                "the group's machine size is unknown; the state file's machine, or else default-machine, \
-                 must be one of the config's machines",
+                "the group's machine size is unknown; the machine that the state file names \
+                 (or default-machine, if it names none) must be listed under machines in the \
+                 config",
             )?,
         };
         if placement.template_name.is_empty() && self.batches.created == 0 {
@@ -154,7 +156,8 @@ impl<'a> Draft<'a, '_> {
         Ok(vm)
     }
 
-    /// A node that is pending, or shows no address, has the one that its index gives.
+    /// Reserves addresses for pending nodes and for Nodes that report no address. We assume that each has the address
+    /// that follows from its index.
     pub(super) fn hold_addresses_of_indices(&mut self) {
         let (members, Some(placement)) = (&self.vsphere.members, self.placement()) else {
             return;
@@ -177,14 +180,14 @@ impl<'a> Draft<'a, '_> {
         }
     }
 
-    /// The index decides a static address, so one that gives a bad address is passed over.
+    /// A static address follows from the index, so this skips an index whose address is unusable.
     fn lowest_usable_index(
         &mut self,
         configured: &[Interface],
         changes: &[Interface],
     ) -> Planned<(u32, Vec<Interface>)> {
         let mut first_problem = None;
-        // The index is added to one octet.
+        // The index is added to the last octet, so at most 256 indices are worth trying.
         for index in self.allocator.free_indices().take(256) {
             match self.run.addresses.interfaces(configured, changes, index) {
                 Ok(interfaces) => return Ok((index, interfaces)),
@@ -193,7 +196,7 @@ impl<'a> Draft<'a, '_> {
         }
         match first_problem {
             Some(problem) => Err(format!(
-                "{problem}, and no other free index gives a usable one"
+                "{problem}, and no other free index gives a usable address"
             )),
             None => Err(self.allocator.no_free_index()),
         }
@@ -247,7 +250,7 @@ impl<'a> Draft<'a, '_> {
     }
 }
 
-/// `key=value` strings, cut at the first `=`.
+/// Parses `key=value` strings. Each is split at its first `=`.
 fn pairs(request: &ManagedNode, entries: &[String]) -> Planned<Labels> {
     let mut pairs = Labels::new();
     for entry in entries.iter().filter(|entry| !entry.is_empty()) {
@@ -288,7 +291,7 @@ fn join(vm: &str) -> Step {
 }
 
 fn wait_until_ready(node: &str) -> Step {
-    // From here on it may have pods, so a later failure leaves it as it is.
+    // Once the Node is Ready it may run pods, so a later failure must not destroy the VM.
     let script = Script::Commands(vec![call("await_node", [node]), "keep_vm".into()]);
     Step::action(
         format!("Wait until {node} is Ready"),

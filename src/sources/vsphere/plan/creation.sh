@@ -1,10 +1,10 @@
-# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
+# shellcheck shell=sh disable=SC2154 # Earlier parts of the script set the other variables.
 # expect_free_addresses ADDRESS...
 expect_free_addresses() {
     list_nodes
     for address; do
         holder=$(printf '%s\n' "$nodes" | awk -F '|' -v address=" $address " 'index(" " $9 " ", address) { print $1 }')
-        [ -z "$holder" ] || stop "Node $holder has the address $address"
+        [ -z "$holder" ] || stop "Node $holder already has the address $address"
     done
 }
 
@@ -15,15 +15,15 @@ is_program() {
     esac
 }
 
-# expect_can_join USER KEY. These are the config's: KEY is a private key's path, or a public key.
+# expect_can_join USER KEY. Both come from the autoscaler's config. KEY is a private key's path, or a public key.
 expect_can_join() {
     is_program "${JOIN_COMMAND:-}" ||
-        stop 'a new VM could not join the cluster: set JOIN_COMMAND to a program that takes its name and its address'
-    # Each group that grows asks, and they share the config.
+        stop 'a new VM would not be able to join the cluster; set JOIN_COMMAND to a program that takes the name and the address of the VM'
+    # Every group that grows calls this function. The groups share one config, so the login is set up only once.
     [ -z "${has_login:-}" ] || return 0
     has_login=yes
     export SSH_USER="${SSH_USER-$1}" SSH_KEY_FILE="${SSH_KEY_FILE-$2}"
-    case $SSH_USER in *[!A-Za-z0-9._-]*) stop 'SSH_USER is not the name of a user' ;; esac
+    case $SSH_USER in *[!A-Za-z0-9._-]*) stop 'SSH_USER is not a valid user name' ;; esac
     case $SSH_KEY_FILE in \~/*) SSH_KEY_FILE=$HOME/${SSH_KEY_FILE#*/} ;; esac
     public_key=
     case $SSH_KEY_FILE in
@@ -49,13 +49,13 @@ expect_free_name() {
     [ -z "$(node_of_machine "$1")" ] || stop "a Node called $(node_of_machine "$1") exists already"
 }
 
-# vCenter finishes a clone even if govc is stopped, so an interrupt waits until there is a VM to remove.
+# vCenter finishes a clone even if govc is stopped. So an interrupt is delayed until the VM exists and can be removed.
 defer_interrupts() {
     is_interrupted=
     trap 'is_interrupted=yes' HUP TERM
 }
 
-# begin_vm NAME follows the clone. From here until keep_vm, a failure removes that VM.
+# begin_vm NAME runs after the clone. From here until keep_vm, a failure destroys the VM.
 begin_vm() {
     unfinished_vm=$1 has_begun_joining=
     find_vm "$1"
@@ -68,7 +68,8 @@ keep_vm() {
     trap - EXIT
 }
 
-# A VM that may have joined goes only if the cluster answers, and shows no Node that may have pods or an etcd member.
+# Once JOIN_COMMAND has started, the VM may have joined. It is then destroyed only if kubectl can list the Nodes, and
+# its Node is neither Ready (it may run pods) nor a control plane node (it may be an etcd member).
 destroy_unfinished_vm() {
     new_node=
     [ -z "${joining:-}" ] || kill "$joining" 2>/dev/null || true
@@ -76,7 +77,7 @@ destroy_unfinished_vm() {
         list_nodes
         new_node=$(node_of_machine "$unfinished_vm" "$uuid")
         if node_is_ready "$new_node" || node_column "$new_node" 8 | grep -qx yes; then
-            stop "$unfinished_vm has joined, so it stays, but without its labels and annotations"
+            stop "$unfinished_vm has joined, so it is not destroyed, but its Node lacks its labels and annotations"
         fi
     fi
     printf 'destroying the unfinished VM %s\n' "$unfinished_vm" >&2
@@ -86,7 +87,7 @@ destroy_unfinished_vm() {
     exit 1
 }
 
-# grow_disk NAME MB. A disk cannot shrink, so a template's larger one stays as it is.
+# grow_disk NAME MB. A disk cannot shrink, so the template's disk is left unchanged if it is already larger.
 grow_disk() {
     disks=$(govc device.info -vm "$1" 'disk-*')
     disk=$(printf '%s\n' "$disks" | sed -n 's/^Name: *//p' | head -n 1)
@@ -122,8 +123,8 @@ set_up_adapter() {
     adapters="${adapters:-}$adapter|$5|$6|$7$newline"
 }
 
-# customize_vm NAME FLAG... vCenter wants settings for every adapter, in order; those that the config
-# does not name get DHCP.
+# customize_vm NAME FLAG... vCenter needs settings for every adapter, in order. An adapter that is not in the config
+# gets DHCP.
 customize_vm() {
     name=$1
     shift
@@ -152,7 +153,7 @@ add_login_key() {
 
 await_address() {
     address=$(govc vm.ip -wait "${wait_seconds}s" "$1")
-    [ -n "$address" ] || stop "VM $1 got no address"
+    [ -n "$address" ] || stop "VM $1 did not get an IP address"
 }
 
 has_ended() {
@@ -164,7 +165,7 @@ join_vm() {
     has_begun_joining=yes
     PROVIDER_ID=vsphere://$uuid "$JOIN_COMMAND" "$1" "$address" &
     joining=$!
-    await has_ended "$joining" || stop "JOIN_COMMAND has not finished with $1 in $wait_seconds seconds"
+    await has_ended "$joining" || stop "JOIN_COMMAND has not finished for $1 after $wait_seconds seconds"
     ended=$joining joining=
     wait "$ended"
 }
@@ -178,7 +179,7 @@ await_node() {
     await has_joined "$1" || stop "VM $1 has no Ready Node after $wait_seconds seconds"
 }
 
-# The kubelet or a cloud provider may have set it, and it cannot be changed then.
+# The patch may fail because the kubelet or a cloud provider has already set the provider ID, which is immutable.
 set_provider_id() {
     kubectl patch node "$new_node" --type=merge -p "{\"spec\":{\"providerID\":\"vsphere://$uuid\"}}" 2>/dev/null ||
         [ -n "$(kubectl get node "$new_node" -o 'jsonpath={.spec.providerID}')" ] ||

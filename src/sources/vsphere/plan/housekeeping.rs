@@ -1,5 +1,5 @@
-//! The removals that follow from something being absent: a member's Node, or its ManagedNode. Without
-//! `--prune`, each is only a warning.
+//! Removes the VMs whose Node is gone, and the members whose ManagedNode is gone. Without `--prune`, the plan only
+//! warns about them.
 
 use std::collections::HashSet;
 
@@ -34,23 +34,25 @@ impl Draft<'_, '_> {
             let name = former.name;
             if former.saved.node_type() == NodeType::External {
                 self.plan.warnings.push(format!(
-                    "the Node of {name} is gone; it is External, so its VM stays"
+                    "the Node of {name} is gone, but its VM is not deleted, because the node \
+                     is External"
                 ));
             } else if former.saved.control_plane
                 || self.allocator.is_named_as(name, Role::ControlPlane)
             {
                 self.plan.warnings.push(format!(
-                    "the Node of {name} is gone; it is a control plane, so its VM stays"
+                    "the Node of {name} is gone, but its VM is not deleted, because it is a \
+                     control plane node"
                 ));
             } else if uuids_with_node.contains(&former.saved.vm_uuid.to_lowercase()) {
                 self.plan.warnings.push(format!(
-                    "the VM of {name} has a Node of another name, so it stays"
+                    "the VM of {name} is not deleted, because it has a Node with another name"
                 ));
             } else if prune {
                 self.remove_former_member(former, is_tied_to_cluster)?;
             } else {
                 self.plan.warnings.push(format!(
-                    "the Node of {name} is gone; its VM stays unless you add --prune"
+                    "the Node of {name} is gone; its VM is not deleted unless you add --prune"
                 ));
             }
         }
@@ -60,9 +62,9 @@ impl Draft<'_, '_> {
     fn remove_former_member(&mut self, former: &Former, is_tied_to_cluster: bool) -> Planned<()> {
         let (name, uuid) = (plain_name(former.name)?, former.saved.vm_uuid.as_str());
         let uuid = Some(uuid).filter(|uuid| !uuid.is_empty());
-        self.plan
-            .warnings
-            .push(format!("{name} goes because the input lacks its Node"));
+        self.plan.warnings.push(format!(
+            "{name} will be deleted, because its Node is not in the input"
+        ));
         let id = uuid.map_or(name.into(), |uuid| format!("vsphere://{uuid}"));
         let removal = Removal::without_node(id, name.into(), former.saved.index, Reason::NodeGone);
 
@@ -79,7 +81,8 @@ impl Draft<'_, '_> {
         ];
         if !is_tied_to_cluster {
             self.plan.warnings.push(format!(
-                "no Node ties {name} to this cluster, so it goes only if it is powered off"
+                "no Node's UUID proves that the state file belongs to this cluster, so {name} \
+                 will be deleted only if it is powered off"
             ));
             let description = format!("{name} is powered off");
             checks.push(
@@ -121,7 +124,7 @@ impl Draft<'_, '_> {
     }
 
     pub(super) fn remove_members_without_owner(&mut self, task: &Task) -> Planned<()> {
-        // A ManagedNode that is left out of the input is not thereby deleted.
+        // Unless the input has a complete list of ManagedNodes, a missing one may still exist.
         if !self.snapshot.coverage.is_listed(&MANAGED_NODE) {
             return Ok(());
         }
@@ -139,17 +142,21 @@ impl Draft<'_, '_> {
             // A restore from a backup gives every object a new uid.
             if self.snapshot.has::<ManagedNode>(&owner.name) {
                 self.plan.warnings.push(format!(
-                    "ManagedNode {} has another uid than {name} knows; it stays",
+                    "ManagedNode {} has a different uid than the owner reference of {name}, \
+                     perhaps after a restore; the node is not deleted",
                     owner.name
                 ));
                 continue;
             }
             if !task.prune {
-                self.plan.warnings.push(format!("the ManagedNode that owns {name} is gone; the node stays unless you add --prune"));
+                self.plan.warnings.push(format!(
+                    "the ManagedNode that owns {name} is gone; the node is not deleted unless \
+                     you add --prune"
+                ));
                 continue;
             }
             self.plan.warnings.push(format!(
-                "{name} goes because the input lacks the ManagedNode that owns it"
+                "{name} will be deleted, because the ManagedNode that owns it is not in the input"
             ));
             self.remove_member(member, Reason::OwnerDeleted)?;
         }

@@ -1,4 +1,4 @@
-//! How `JOIN_COMMAND` gets into a new VM: the config's user and key, which cloud-init installs.
+//! `JOIN_COMMAND` logs in to a new VM with the user and the key from the autoscaler's config. cloud-init installs them.
 
 use serde_json::json;
 
@@ -8,7 +8,8 @@ use crate::plan::shell::call;
 use crate::plan::{Check, CheckKind, Script, Step};
 
 impl Draft<'_, '_> {
-    /// A VM that cannot join would run for nothing, and its name would block the next script.
+    /// Returns the checks that a new VM will be able to join. A VM that cannot join would run unused, and its name
+    /// would block the next script.
     pub(super) fn can_join(&self) -> Vec<Check> {
         let (user, key) = self
             .config
@@ -35,7 +36,7 @@ impl Draft<'_, '_> {
 
 pub fn add_login_key(vm: &NewVm) -> Step {
     let mut metadata = json!({"instance-id": vm.vm, "local-hostname": vm.vm});
-    // cloud-init would otherwise put DHCP in place of the addresses that the guest customization sets.
+    // Otherwise cloud-init would replace the static addresses from the guest customization with DHCP.
     if !vm.static_addresses().is_empty() {
         metadata["network"] = json!({"config": "disabled"});
     }

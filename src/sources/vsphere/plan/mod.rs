@@ -1,4 +1,5 @@
-//! vSphere: the autoscaler's own work, as steps on VMs and Nodes. Size is members plus pending nodes.
+//! Plans for vSphere. A plan does the autoscaler's own work, as steps on VMs and Nodes. A group's size is its members
+//! plus its pending nodes.
 
 mod addresses;
 mod admission;
@@ -85,12 +86,14 @@ impl<'a> Run<'a> {
         let snapshot = self.snapshot;
         let Some(own_max) = vsphere.group.size.and_then(|size| size.max) else {
             return Err(
-                "its limits are unknown; add the autoscaler's config file or its state file".into(),
+                "the group's minimum and maximum are unknown; add the autoscaler's config file \
+                 or its state file"
+                    .into(),
             );
         };
         if let Some(reason) = snapshot
             .coverage
-            .missing_reason(&NODE, Some("they are its members"))
+            .missing_reason(&NODE, Some("the group's members are found among them"))
         {
             return Err(format!("the input is incomplete: {reason}"));
         }
@@ -119,8 +122,8 @@ impl<'a> Run<'a> {
             Change::Reconcile => draft.reconcile(task)?,
             Change::DeleteGroup => draft.delete_group()?,
             Change::Delete(_) => {
-                for &instance in &task.targets {
-                    draft.delete_named(instance)?;
+                for &machine in &task.targets {
+                    draft.delete_named(machine)?;
                 }
             }
             Change::By(..0) => draft.lower_target(wanted)?,
@@ -140,7 +143,8 @@ impl<'a> Draft<'a, '_> {
             .collect();
         if self.plan.size.to < self.min && !workers.is_empty() {
             return Err(format!(
-                "External Nodes ({}) may count towards its minimum of {}, and the input does not tell. {}",
+                "External Nodes ({}) may count towards the group's minimum of {}, but the \
+                 input does not show whether they are members. {}",
                 some_names(workers),
                 self.min,
                 HOW_TO_TELL_MEMBERSHIP
@@ -150,23 +154,24 @@ impl<'a> Draft<'a, '_> {
         self.plan.warnings.extend(task.unpruned_surplus(size));
         if size > self.max && self.vsphere.limits_from == LimitsFrom::ClusterWideConfig {
             self.plan.warnings.push(format!(
-                "the maximum of {} is the config's maxNode, but the autoscaler goes by its --nodes flag; give plan the same",
+                "the maximum of {} is the config's maxNode, but the autoscaler uses its \
+                 --nodes flag; pass the same --nodes to `plan`",
                 self.max
             ));
         }
         self.resize(task.wanted_size(size)?, Reason::AboveMaximum)?;
-        // These come first: they pin the indices that the other steps count on.
+        // The annotation patches come first, because they record the indices that the other steps rely on.
         let patches = self.discovery_patches()?;
         self.plan.steps.splice(..0, patches);
         Ok(())
     }
 
-    /// `reason` is that of any member which has to go.
+    /// `reason` is recorded for every member that the resize removes.
     fn resize(&mut self, wanted: i64, reason: Reason) -> Planned<()> {
         let growth = wanted - self.plan.size.to;
         if growth > MAX_NEW_MACHINES {
             return Err(format!(
-                "it would create more than the limit of {MAX_NEW_MACHINES} machines"
+                "the plan would create more than the limit of {MAX_NEW_MACHINES} machines"
             ));
         }
         for _ in 0..growth {
@@ -183,7 +188,7 @@ impl<'a> Draft<'a, '_> {
         Ok(())
     }
 
-    fn instance_of(&self, member: &VmMember) -> Planned<MachineRow<'a>> {
+    fn machine_of(&self, member: &VmMember) -> Planned<MachineRow<'a>> {
         let rows = &self.vsphere.group.members;
         let position =
             rows.binary_search_by_key(&Some(member.index), |row| row.machine.as_ref()?.index);
@@ -199,7 +204,7 @@ impl<'a> Draft<'a, '_> {
         }
     }
 
-    /// A control plane whose creation was cut short has no role label yet.
+    /// The role label alone is not enough: a control plane node whose creation was interrupted does not have it yet.
     fn is_control_plane(&self, member: &VmMember) -> bool {
         member.node.is_control_plane()
             || member.saved.is_some_and(|saved| saved.control_plane)
@@ -274,7 +279,7 @@ impl<'a> Draft<'a, '_> {
             .collect()
     }
 
-    /// None if no Ready Node of the group shows its VM's UUID.
+    /// Returns None if no Ready Node of the group shows its VM's UUID.
     fn same_vcenter(&self) -> Option<Check> {
         let members = &self.vsphere.members;
         let mut uuids: Vec<&str> = Vec::new();

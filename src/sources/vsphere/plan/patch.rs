@@ -9,7 +9,8 @@ use crate::plan::{Planned, Request, Step, plain_name};
 #[derive(Clone, Copy)]
 pub enum Patched {
     Node,
-    /// Its name may be longer than its VM's, so a script uses the one that `await_node` has found.
+    /// A Node that the script has just created. Its name may be the VM's name plus a domain, so the script uses the
+    /// name that `await_node` found.
     NewNode,
     NodeStatus,
     ManagedNodeStatus,

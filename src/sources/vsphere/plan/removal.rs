@@ -1,4 +1,4 @@
-//! vSphere's part in the removal of one machine.
+//! The vSphere-specific steps and checks for removing one machine.
 
 use serde_json::json;
 
@@ -13,11 +13,11 @@ use crate::sources::vsphere::members::VmMember;
 
 impl<'a> Draft<'a, '_> {
     pub(super) fn remove_member(&mut self, member: &VmMember<'a>, reason: Reason) -> Planned<()> {
-        self.working.remove(self.instance_of(member)?);
+        self.working.remove(self.machine_of(member)?);
         self.add_removal(member, reason)
     }
 
-    /// The member is no longer among the working machines.
+    /// The caller must already have removed the member from `self.working`.
     pub(super) fn add_removal(&mut self, member: &VmMember<'a>, reason: Reason) -> Planned<()> {
         let name = plain_name(&member.node.name)?;
         self.run.addresses.release(name);
@@ -39,7 +39,7 @@ impl<'a> Draft<'a, '_> {
         let departure = Departure {
             removal: Removal {
                 is_control_plane: self.is_control_plane(member),
-                ..Removal::of(self.instance_of(member)?, reason)
+                ..Removal::of(self.machine_of(member)?, reason)
             },
             member_id: cluster::id_of(member.node).into(),
             checks: self.checks(member, reason),
@@ -85,7 +85,8 @@ impl<'a> Draft<'a, '_> {
         checks
     }
 
-    /// The guards and the commands after it refer to the VM that it finds.
+    /// Returns the `same-machine` check, which also finds the VM. The guards and commands that follow it act on that
+    /// VM.
     pub(super) fn same_vm(&self, name: &str, uuid: Option<&str>) -> Check {
         let command = call(
             "expect_vm",
@@ -97,13 +98,13 @@ impl<'a> Draft<'a, '_> {
         );
         let check = Check::new(
             CheckKind::SameMachine,
-            format!("the VM of {name} is the snapshot's, or is gone"),
+            format!("the VM of {name} is the same VM as in the snapshot, or is gone"),
             command,
         );
         check.about(name).with(json!({"vmUuid": uuid}))
     }
 
-    /// In a script, `same_vm` has done the search.
+    /// In a script, the `same_vm` check has already found the VM, so this step only reports a missing VM.
     pub(super) fn find_vm(&self, name: &str, uuid: Option<&str>) -> Step {
         let action =
             json!({"action": "find-vm", "vm": name, "uuid": uuid, "datacenter": self.datacenter()});
@@ -128,7 +129,8 @@ impl<'a> Draft<'a, '_> {
         ));
         self.plan.size.to -= 1;
         let description = format!(
-            "Cancel the pending node with index {index}. Only the autoscaler can, as it is creating it"
+            "Cancel the pending node with index {index}. Only the autoscaler can do that, \
+             because it is creating the node"
         );
         let action = json!({"action": "cancel-pending", "index": index});
         self.plan
@@ -164,7 +166,7 @@ pub fn destroy_vm(vm: &str) -> Vec<Step> {
         )
         .only_if(Guard::new("vm-powered-on", "! vm_is_off")),
         step(
-            format!("Detach and keep the disks that are not {vm}'s own"),
+            format!("Detach and keep the attached disks that do not belong to {vm}"),
             "detach-disks",
             "detach_other_disks",
         )

@@ -1,5 +1,5 @@
-# shellcheck shell=sh disable=SC2154 # The functions before these set the other variables.
-# expect_vm NAME UUID DATACENTER finds a VM that is about to go.
+# shellcheck shell=sh disable=SC2154 # Earlier parts of the script set the other variables.
+# expect_vm NAME UUID DATACENTER finds a VM that is about to be destroyed, and checks that it is the right one.
 expect_vm() {
     use_datacenter "$3"
     find_vm_of_node "$1" "$2"
@@ -7,7 +7,7 @@ expect_vm() {
         stop "Node $1 is Ready, but vCenter has no VM for it; check GOVC_URL"
     fi
     [ -n "$power" ] || return 0
-    # The snapshot's UUID may be that of a VM which only has the Node's name.
+    # The snapshot's UUID may belong to an unrelated VM with the Node's name, so compare it with the kubelet's UUID.
     case $(node_column "$1" 10,11) in
     '' | '|' | "$uuid|"* | *"|$uuid") ;;
     *) stop "VM $vm has the UUID $uuid, but the kubelet of $1 runs on $(node_column "$1" 10): it is another machine" ;;
@@ -19,7 +19,7 @@ vm_is_running() {
     [ "$power" = poweredOn ]
 }
 
-# A suspended VM is not off: it holds its work in memory.
+# A suspended VM does not count as off, because it still has its workload in memory.
 vm_is_off() {
     [ -z "$power" ] || [ "$power" = poweredOff ]
 }
@@ -29,7 +29,7 @@ vm_is_gone() {
 }
 
 expect_powered_off() {
-    vm_is_off || stop "VM $1 is $power, and nothing shows that this is its cluster"
+    vm_is_off || stop "VM $1 is $power, and nothing proves that it belongs to this cluster, so it must be powered off before it can be destroyed"
 }
 
 # expect_no_managed_node NODE UID NAME
@@ -37,11 +37,12 @@ expect_no_managed_node() {
     owners=$(kubectl get managednodes.nodemanager.aldunelabs.com -o jsonpath='{range .items[*]}{.metadata.uid}{"\n"}name={.metadata.name}{"\n"}node={.status.nodename}{"\n"}{end}') ||
         stop 'kubectl cannot list the ManagedNodes'
     if printf '%s\n' "$owners" | grep -qxF -e "$2" -e "name=$3" -e "node=$1"; then
-        stop "the ManagedNode of $1 exists"
+        stop "the ManagedNode of $1 exists now, so the node is not removed"
     fi
 }
 
-# powered_on_among NODES prints those of the lines NODES whose VMs are powered on, or that are no VMs of this datacenter.
+# powered_on_among NODES prints each Node whose VM is powered on, and each Node that has no VM in this datacenter. NODES
+# has one name on each line.
 powered_on_among() {
     [ -n "$1" ] || return 0
     # shellcheck disable=SC2086 # A Node's name is one word.
@@ -56,13 +57,14 @@ powered_on_among() {
         done
 }
 
-# power_by_uuid NODE is for a VM that does not have its Node's name.
+# power_by_uuid NODE prints the power state of a VM whose name differs from its Node's name.
 power_by_uuid() {
     find_vm_of_node "$1" "$(node_column "$1" 3,4 | tr -cs '0-9a-f-' ' ' | sed 's/^ //')"
     printf '%s\n' "$power"
 }
 
-# expect_spare_member NODE MINIMUM STAYING follows expect_vm. A node that does not work is always spare.
+# expect_spare_member NODE MINIMUM STAYING checks the minimum, and must run after expect_vm. A node that is not working
+# can always be removed.
 expect_spare_member() {
     if node_stays "$1" && vm_is_running; then
         expect_minimum "$1" "$2" "$(powered_on_among "$(working_among "$3")")"
