@@ -1,4 +1,4 @@
-//! Plans, carried out on models of what Heat, Nova and vSphere do with each step.
+//! Runs plans against models of what Heat, Nova and vSphere do with each step.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// The one plan, or None if it is refused.
+/// Returns the only plan, or None if it is refused.
 fn plan(documents: &[Value], arguments: &[String]) -> Option<Value> {
     let arguments: Vec<&str> = ["plan", "--assume-complete", "--prune"]
         .into_iter()
@@ -108,7 +108,7 @@ impl Heat {
         }
     }
 
-    /// An entry that matches nothing is ignored, and the lowest indices stay.
+    /// Like Heat, this ignores an entry of `nodes_to_remove` that matches nothing, and keeps the lowest indices.
     fn resize(&mut self, body: &Value) {
         for entry in body["nodes_to_remove"].as_array().into_iter().flatten() {
             self.skipped.extend(
@@ -173,7 +173,7 @@ fn kops_documents(
 const MIN_VMS: usize = 1;
 const MAX_VMS: usize = 8;
 
-/// Each VM's Node, by index.
+/// `vms` has the Node of each VM, by index.
 fn vsphere_documents(vms: &BTreeMap<u64, Value>) -> Vec<Value> {
     let group =
         json!({"status": 1, "minSize": MIN_VMS, "maxSize": MAX_VMS, "machine": {"vcpus": 2}});

@@ -1,4 +1,4 @@
-//! What each source's scripts may destroy, in the worlds of `plan_world`.
+//! Checks what each source's scripts destroy, in the simulated situations of `plan_world`.
 
 use std::collections::BTreeSet;
 
@@ -122,7 +122,8 @@ fn magnum(world: &World, change: &str) -> BTreeSet<usize> {
     world.carry_out(&documents, &[change], &openstack).lost
 }
 
-/// Runs `property` on seeded worlds. It gives the machines that the script destroyed, as some scripts must.
+/// Runs `property` on seeded worlds. `property` returns the machines that the script destroyed. At least 10 scripts
+/// must destroy something, or the test would prove nothing.
 fn for_any_world(property: impl Fn(&World, u8) -> BTreeSet<usize>) {
     let destructive = std::cell::Cell::new(0);
     let mut runner = TestRunner::new(Config {

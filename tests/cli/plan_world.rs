@@ -1,5 +1,6 @@
-//! A group of machines that a snapshot shows only in part, and that has moved on since. Shell functions stand in
-//! for the clients. They keep their state in files, and print each drain and each machine that they destroy.
+//! Simulates a group of machines that a snapshot shows only in part, and that has changed since the snapshot. Shell
+//! functions replace the clients. The functions keep their state in files, and print each Node that they drain and each
+//! machine that they destroy.
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -51,7 +52,7 @@ pub enum Mishap {
     InputLacksNodes,
     /// The input also has a list of Nodes from before the last machine was added.
     OlderDump,
-    /// The provider's documents are those of a cluster that has the same names.
+    /// The provider's documents come from another cluster that uses the same names.
     OtherClustersFiles,
     ScriptReachesOtherCluster,
     ScriptReachesOtherProvider,
@@ -64,12 +65,12 @@ pub enum Mishap {
 pub struct World {
     pub lives: Vec<Life>,
     pub min: usize,
-    /// By how much the request shrinks the group, or the group is above its maximum.
+    /// How many machines the request removes, or how far the group is above its maximum.
     pub surplus: usize,
     pub mishap: Mishap,
 }
 
-/// What a script did. Machines go by their indices.
+/// What a script did. Machines are identified by their indices.
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub lost: BTreeSet<usize>,
@@ -272,8 +273,8 @@ impl World {
         )
     }
 
-    /// Plans, and runs the script. Whatever the source, it must then have done what its exit code claims, and have
-    /// drained each Ready Node and no dead one.
+    /// Makes a plan and runs its script. For every source, this asserts that the script did what its exit code claims,
+    /// drained each Ready Node before destroying its machine, and drained no dead Node.
     pub fn carry_out(&self, documents: &[Value], arguments: &[&str], client: &str) -> Outcome {
         let planned = run(
             &[&["plan", "-o", "shell"], arguments].concat(),

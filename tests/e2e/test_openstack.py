@@ -209,13 +209,13 @@ class Scripts(OpenStackCase):
         replacing = lambda old, new: lambda answer: json.loads(json.dumps(answer).replace(old, new))
 
         cloud.tamper = replacing('"resource_name": "1"', '"resource_name": "7"')
-        self.assert_stops(cloud, "minion 1 is no member any more", *arguments, SKIP_DRAIN="1")
+        self.assert_stops(cloud, "minion 1 is no longer in the group", *arguments, SKIP_DRAIN="1")
         cloud.tamper = replacing(minion_stack(cloud, "2"), "another-stack")
-        self.assert_stops(cloud, "minion-2 is another machine now", *arguments)
+        self.assert_stops(cloud, "minion-2 has been replaced", *arguments)
         cloud.tamper = lambda answer: answer
         self.assert_stops(cloud, "cannot drain them", *arguments)
         cloud.tamper = replacing(server, "arn:openstack:heat::unresolved")
-        self.assert_stops(cloud, "Heat does not know minion 1 as the server", *arguments, SKIP_DRAIN="1")
+        self.assert_stops(cloud, "does not map minion 1 to server", *arguments, SKIP_DRAIN="1")
         cloud.is_other_project = True
         self.assert_stops(cloud, "may be another project", *arguments)
 
@@ -261,7 +261,7 @@ class Scripts(OpenStackCase):
         script = run(BINARY, "plan", "--delete", dead, "--delete", alive, "-o", "shell", stdin=snapshot).stdout
         revive = f"patch node {dead} --subresource=status -p '{json.dumps({'status': ready()})}'"
         kubectl = f'kubectl() {{ [ "$1" != drain ] || command kubectl {revive}; command kubectl "$@"; }}\n'
-        self.assertIn(f"{dead} has come back", run("sh", stdin=kubectl + script, env=self.env(cloud), codes=(1,)).stderr)
+        self.assertIn(f"{dead} has become Ready again", run("sh", stdin=kubectl + script, env=self.env(cloud), codes=(1,)).stderr)
         self.assertEqual(cloud.changes, [])
 
     def test_a_magnum_script_stops_if_heat_would_replace_something(self):
@@ -324,7 +324,7 @@ class Scripts(OpenStackCase):
 
         self.assertIn("nothing is removed unless you add --prune", self.carry_out(cloud, stdin=snapshot).stderr)
         for cloud.failing in ["nova", "keystone"]:
-            self.assert_stops(cloud, "Nova does not list the servers", "--prune", stdin=snapshot)
+            self.assert_stops(cloud, "openstack cannot list the servers", "--prune", stdin=snapshot)
         cloud.failing, cloud.is_other_project = None, True
         self.assert_stops(cloud, "may be another project", "--prune", stdin=snapshot)
 

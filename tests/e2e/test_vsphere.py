@@ -244,7 +244,7 @@ for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/be
 """)
         done = self.carry_out("--size", "3", JOIN_COMMAND=str(home / "meet"), codes=(1,))
         self.assertIn("these machines failed: pool-autoscaled-02 pool-autoscaled-03.", done.stderr)
-        self.assertIn("pool-autoscaled-03 has joined, so it stays", done.stderr)
+        self.assertIn("pool-autoscaled-03 has joined, so it is not destroyed", done.stderr)
         self.assert_machines("pool-autoscaled-01", "pool-autoscaled-03")
 
     def test_a_script_stops_when_the_world_has_changed(self):
@@ -267,7 +267,7 @@ for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/be
         self.assert_stops(shrink, "has scale-down disabled now")
 
         cluster.kubectl("delete", "managednode", "extra")
-        self.assertIn("stays unless you add --prune", self.carry_out().stderr)
+        self.assertIn("is not deleted unless you add --prune", self.carry_out().stderr)
         without_owner = self.plan("--prune", "-o", "shell")
         cluster.create(managed_node("extra"))
         self.assert_stops(without_owner, f"the ManagedNode of {worker} exists")
@@ -293,7 +293,7 @@ for _ in $(seq 300); do [ -e {home}/began-pool-autoscaled-01 ] && [ -e {home}/be
         for script in [shrink, growth]:
             self.assert_stops(script, f"{one} has left it")
         self.cluster.create(member(one, 1))
-        self.assert_stops(shrink, f"{one} is another machine now")
+        self.assert_stops(shrink, f"since the snapshot: {one} has been replaced")
 
     def test_a_ready_node_is_drained_and_a_dead_one_is_not_waited_for(self):
         one, alive, dead = self.start_group(3)
