@@ -134,7 +134,7 @@ impl Hook {
             let is_watched = self.watches.iter().any(|watch| watch.kind == kind);
             loader.add(match switch {
                 Some(switch) if !is_watched => Record::SwitchedOff(kind, switch),
-                _ => Record::Page(ListPage::vouched(kind)),
+                _ => Record::Page(ListPage::complete(kind)),
             });
         }
         let mut collection = Collection::default();

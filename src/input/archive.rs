@@ -34,7 +34,7 @@ pub fn read_tar(reader: impl Read, reading: Reading) -> Result<()> {
     }
     // Only the end of a gzip stream shows whether it arrived intact.
     io::copy(&mut archive.into_inner(), &mut io::sink()).context(DAMAGED)?;
-    members.finish(Extent::Vouched)
+    members.finish(Extent::Complete)
 }
 
 pub fn read_zip(reader: impl Read, reading: Reading) -> Result<()> {

@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
 /// None if the object would have been passed over even if it were whole, or if nothing depends on it.
 fn broken(entry: &Entry, json: &Json, problem: &str, position: &Position) -> Option<Broken> {
     let kind = entry.kind;
-    if matches!(kind.if_broken, IfBroken::PassOver) {
+    if matches!(kind.if_broken, IfBroken::Ignore) {
         return None;
     }
     let mut name = String::new();

@@ -349,7 +349,7 @@ impl Head {
         for &kind in &self.bindings {
             records.push(Record::Page(ListPage {
                 next: self.next_page.clone(),
-                ..ListPage::vouched(kind)
+                ..ListPage::complete(kind)
             }));
         }
         records.extend(self.pages(catalog).into_iter().map(Record::Page));

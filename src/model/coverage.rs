@@ -25,7 +25,7 @@ pub enum Extent {
     /// A list of one kind. It may have been made with a selector.
     Typed,
     /// There are no others: it is from a binding context, a snapshot map or a debug archive.
-    Vouched,
+    Complete,
 }
 
 impl ListPage {
@@ -44,8 +44,8 @@ impl ListPage {
         self.extent == Extent::Typed && self.items == 0 && self.next.is_empty()
     }
 
-    pub fn vouched(kind: &'static Kind) -> Self {
-        Self::last(kind, Extent::Vouched)
+    pub fn complete(kind: &'static Kind) -> Self {
+        Self::last(kind, Extent::Complete)
     }
 }
 
@@ -104,7 +104,7 @@ impl Coverage {
 
     /// Most groups need only some of a hook's kinds, so for them a kind that is off has no objects.
     pub fn mark_switched_off(&mut self, kind: &'static Kind, variable: &'static str) {
-        self.add_page(ListPage::vouched(kind));
+        self.add_page(ListPage::complete(kind));
         self.switched_off.insert(kind, variable);
     }
 
@@ -165,10 +165,12 @@ impl Coverage {
     }
 
     /// Whether an object of this kind that is not in the input is not in the cluster either.
-    pub fn vouches_for(&self, kind: &'static Kind) -> bool {
+    pub fn is_complete_list_of(&self, kind: &'static Kind) -> bool {
         let is_empty_list = !self.seen.contains(kind);
         self.is_listed(kind)
-            && (self.assume_complete || is_empty_list || self.extent(kind) == Some(Extent::Vouched))
+            && (self.assume_complete
+                || is_empty_list
+                || self.extent(kind) == Some(Extent::Complete))
     }
 
     pub fn lacks_page(&self, kind: &'static Kind) -> bool {
@@ -206,7 +208,7 @@ impl Coverage {
     /// For a group that has no object of this kind, although `sign` says that it should.
     pub fn partial_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
         let sign = sign?;
-        if !self.is_listed(kind) || self.vouches_for(kind) {
+        if !self.is_listed(kind) || self.is_complete_list_of(kind) {
             return None;
         }
         Some(format!(

@@ -105,7 +105,7 @@ pub enum Decoder {
 /// What an object that cannot be decoded costs.
 pub enum IfBroken {
     /// Nothing: no status depends on it.
-    PassOver,
+    Ignore,
     /// A warning. This is for the kinds that only `explain` reads.
     Warn,
     /// The status of the group that it names at one of these paths. If it names none, the run fails.

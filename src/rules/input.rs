@@ -77,7 +77,7 @@ pub fn nodes_may_be_missing(snapshot: &Snapshot, reports: &[Report]) -> Vec<Find
         ))];
     }
     // A list that was made with a selector, and the last page of a list, look just like a whole one.
-    if coverage.assume_complete || coverage.extent(&NODE) == Some(Extent::Vouched) {
+    if coverage.assume_complete || coverage.extent(&NODE) == Some(Extent::Complete) {
         return Vec::new();
     }
     let mut messages = Vec::new();

@@ -12,7 +12,7 @@ use crate::model::{
 
 pub static EVENT: Kind = Kind {
     fields: &[TYPE, NAME],
-    if_broken: IfBroken::PassOver,
+    if_broken: IfBroken::Ignore,
     ..Kind::object(
         "events",
         "Events",
@@ -46,7 +46,7 @@ pub static STATUS_MAP: Kind = Kind {
             &[Values(&["formatVersion", "source", "group", "status"])],
         ),
     ],
-    if_broken: IfBroken::PassOver,
+    if_broken: IfBroken::Ignore,
     ..Kind::object(
         "status_maps",
         "status ConfigMaps",

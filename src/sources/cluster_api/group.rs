@@ -244,7 +244,11 @@ impl<'a> Builder<'a> {
         match owned.owner {
             // In a whole list, an owner that is missing has been deleted ahead of its Machines.
             None => {
-                if let Some(kind) = id.kind.kind().filter(|kind| !coverage.vouches_for(kind)) {
+                if let Some(kind) = id
+                    .kind
+                    .kind()
+                    .filter(|kind| !coverage.is_complete_list_of(kind))
+                {
                     let sign = Some("Machines name one");
                     let reason = coverage
                         .missing_reason(kind, sign)

@@ -153,7 +153,7 @@ fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Optio
     let has_all_machines = group.machine_count() > 0
         || [&mcm::MACHINE, &capi::MACHINE]
             .iter()
-            .all(|kind| snapshot.coverage.vouches_for(kind));
+            .all(|kind| snapshot.coverage.is_complete_list_of(kind));
     if !group.knows(StatusField::Instances) || !has_all_machines || could_be_anyones {
         return None;
     }
