@@ -1,4 +1,4 @@
-//! A snapshot while it is being gathered, and what a source may ask of the machine to do so.
+//! A snapshot that is being collected, and the access to the local host that a source has for collecting it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,12 +11,12 @@ use serde_json::Value;
 use crate::failure::redact_messages;
 use crate::model::{Access, Kind, ReadFailure};
 
-/// The outside. `collect` has the real one.
+/// Access to programs, files and environment variables. The real implementation is in `collect`.
 pub trait Host {
-    /// What the program printed.
+    /// Runs the program, and returns its stdout.
     fn run(&self, program: &str, arguments: &[&str]) -> Result<Vec<u8>, ClientError>;
     fn read_file(&self, path: &Path) -> io::Result<Vec<u8>>;
-    /// An empty one counts as not set.
+    /// Returns an environment variable. An empty variable counts as not set.
     fn variable(&self, name: &str) -> Option<String>;
     fn show_progress(&self, message: &str);
 
@@ -31,7 +31,7 @@ pub trait Host {
 pub struct ListQuery {
     pub label_selector: String,
     pub field_selector: String,
-    /// For a resource that stands for several kinds.
+    /// The exact kind to list, if the resource stands for several kinds.
     pub kind: Option<String>,
 }
 
@@ -49,7 +49,7 @@ pub struct ClientError {
     pub cause: ReadFailure,
     /// What went wrong, in our own words. It is safe to keep in a snapshot.
     pub summary: String,
-    /// The client's own words. They go to stderr only.
+    /// The client's own error message. It is printed on stderr and never stored.
     pub detail: String,
 }
 
@@ -94,22 +94,23 @@ impl std::error::Error for ClientError {}
 #[derive(Clone, Default)]
 pub struct Destination {
     pub context: Option<String>,
-    /// Empty if kubectl does not tell. It may hold a password, so it is only ever compared.
+    /// The server's URL, or an empty string if kubectl does not report it. It may contain a password, so we compare it
+    /// but never print it.
     pub server: String,
 }
 
 #[derive(Default)]
 pub struct Collection {
-    /// Each object as one line of JSON.
+    /// The objects of each kind. Each object is one line of JSON.
     pub lists: BTreeMap<&'static Kind, Vec<String>>,
-    /// Those that stand in no list, and say what they are by their keys.
+    /// The documents that are not part of a list. The reader recognizes them by their keys.
     pub documents: Vec<String>,
     pub unknown: BTreeMap<&'static Kind, ClientError>,
-    /// Empty if it has them all.
+    /// The groups that the collection is limited to. Empty means all groups.
     pub selected_groups: Vec<String>,
     pub destination: Destination,
     pub access: Option<Access>,
-    /// That of the namespace `kube-system`, which lives as long as the cluster.
+    /// The uid of the namespace `kube-system`, which lives as long as the cluster.
     pub cluster_uid: Option<String>,
 }
 

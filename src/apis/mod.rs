@@ -1,4 +1,4 @@
-//! Decoders for the APIs that several products share. A decoder knows its API, and no product that is built on it.
+//! Decoders for the APIs that several products share. A decoder knows nothing about the products that use its API.
 
 pub mod cluster_api;
 pub mod collection;

@@ -22,7 +22,8 @@ impl<'a> NodeOwner<'a> {
         })
     }
 
-    /// Each rollout makes a new MachineSet, named `<deployment>-<hash>`.
+    /// Returns the name of the Node's MachineDeployment. Each rollout makes a new MachineSet, which is named
+    /// `<deployment>-<hash>`.
     pub fn deployment(&self) -> Option<&'a str> {
         let (deployment, _) = self.name.rsplit_once('-')?;
         (self.kind == "MachineSet").then_some(deployment)

@@ -6,7 +6,7 @@ use crate::decode::DecodeError;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::model::{DeletionStage, Reason};
 
-/// These are False when all is well.
+/// The conditions that can be False on a Machine that has nothing wrong with it.
 const NEGATIVE_CONDITIONS: [&str; 5] = [
     "Deleting",
     "Paused",
@@ -21,7 +21,8 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    /// The new conditions have no severity, so the old ones that agree with them are read too.
+    /// Reads the v1beta2 conditions, or the v1beta1 ones if the Machine has no others. v1beta2 conditions have no
+    /// severity, so a v1beta1 condition with the severity Error is added if its v1beta2 counterpart is False.
     pub fn of(machine: &'a Wire<'a, MachineSpec>) -> Self {
         let mut conditions: Vec<&Condition> = machine.new_conditions().iter().collect();
         let has_new = !conditions.is_empty();
@@ -40,7 +41,8 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// For a hook, whose filter keeps only `status.conditions` and the deprecated ones.
+    /// Reads the conditions of a Machine from a hook, whose filter keeps only `status.conditions` and the deprecated
+    /// conditions.
     pub fn of_filtered(machine: &'a Wire<'a, MachineSpec>) -> Self {
         let deprecated = machine
             .status
@@ -62,7 +64,7 @@ impl<'a> Progress<'a> {
         let mut not_ready = self
             .conditions()
             .filter(|condition| condition.r#type == "InfrastructureReady" && condition.is_false());
-        // A health check tells only of the symptom.
+        // A failed health check is only a symptom, so any other failed condition is preferred.
         let failed = self
             .conditions()
             .filter(|condition| self.is_failed_by(condition));
@@ -120,7 +122,7 @@ impl<'a> Progress<'a> {
             condition.is_false() && !is_deleting && reasons.contains(&&*condition.reason)
         };
         match &*condition.r#type {
-            // These are False during every ordinary start too, so that alone is no failure.
+            // These conditions are also False during every normal start, so False alone is not a failure.
             "InfrastructureReady" | "BootstrapConfigReady" | "BootstrapReady" => {
                 let is_wait = self.conditions().any(|twin| {
                     twin.message == condition.message
@@ -141,7 +143,8 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// An ordinary drain has the severity Info.
+    /// Returns the failure of the Machine's drain, if it has failed. A drain that is only in progress has the severity
+    /// Info.
     pub fn failed_drain(&self, name: &str) -> Option<Failure> {
         let drain = self
             .conditions()
@@ -178,7 +181,7 @@ impl<'a> Progress<'a> {
                     },
                 );
             } else if !NEGATIVE_CONDITIONS.contains(&&*condition.r#type) {
-                // Whether the Machine has failed is for `failure` to say.
+                // Only `failure` decides whether the Machine has failed.
                 reasons.extend(condition.as_reason()?.map(|reason| Reason {
                     is_failure: false,
                     ..reason
@@ -218,7 +221,7 @@ impl<'a> Progress<'a> {
     }
 }
 
-/// A health check's message is often empty, or tells only of its timeout.
+/// Classifies a failed health check by its reason, because its message is often empty or mentions only the timeout.
 fn class_of_health_check(condition: &Condition) -> Option<Class> {
     if condition.r#type != "HealthCheckSucceeded" {
         return None;

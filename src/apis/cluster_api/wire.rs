@@ -1,4 +1,4 @@
-//! The objects of Cluster API as they are written, in v1beta1 and v1beta2 alike.
+//! The JSON layout of Cluster API's objects. The same structs decode v1beta1 and v1beta2.
 
 use serde::Deserialize;
 
@@ -20,7 +20,7 @@ pub struct Wire<'a, Spec: Default> {
     pub status: Status<'a>,
 }
 
-/// The labels that Cluster API itself sets. A text is empty if the object does not have the label.
+/// The labels that Cluster API itself sets. A string is empty if the object does not have the label.
 pub struct Labels {
     pub cluster: String,
     pub deployment: String,
@@ -36,7 +36,7 @@ pub struct Labels {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Annotations {
-    /// Any value pauses, even `false`.
+    /// The object is paused whatever the value is, even `false`.
     #[serde(rename = "cluster.x-k8s.io/paused")]
     pub paused: Option<serde::de::IgnoredAny>,
     #[serde(rename = "machinedeployment.clusters.x-k8s.io/revision")]
@@ -58,7 +58,7 @@ pub struct MachineSpec {
     pub provider_id: String,
     pub failure_domain: String,
     pub infrastructure_ref: Option<Box<InfrastructureRef>>,
-    /// In v1beta1, a Go duration.
+    /// A Go duration, such as `10m`. Only v1beta1 has this field.
     pub node_drain_timeout: String,
     pub deletion: Deletion,
 }
@@ -74,12 +74,12 @@ pub struct Deletion {
 pub struct InfrastructureRef {
     pub kind: String,
     pub name: String,
-    /// v1beta1 has the first of these, and v1beta2 the second.
+    /// v1beta1 has `apiVersion`, and v1beta2 has `apiGroup` instead.
     pub api_version: String,
     pub api_group: String,
 }
 
-/// That of any kind but a Machine.
+/// The spec of every kind other than Machine.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct OwnerSpec<'a> {
@@ -91,7 +91,7 @@ pub struct OwnerSpec<'a> {
     #[serde(rename = "providerIDList")]
     pub provider_ids: Vec<String>,
     pub template: Template,
-    /// v1beta2 has it under `rollout`.
+    /// v1beta2 has the strategy under `rollout` instead.
     #[serde(borrow)]
     pub strategy: Option<Strategy<'a>>,
     pub rollout: Rollout<'a>,
@@ -118,7 +118,7 @@ pub struct Strategy<'a> {
     pub rolling_update: RollingUpdate<'a>,
 }
 
-/// Each is a number or a percentage.
+/// Each limit is a number or a percentage.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RollingUpdate<'a> {
@@ -127,7 +127,8 @@ pub struct RollingUpdate<'a> {
     pub max_surge: Option<Raw<'a>>,
 }
 
-/// Each version keeps the other's conditions and counts inside its own status.
+/// Each API version nests the other version's conditions and counts in its own status: v1beta1 under `v1beta2`, and
+/// v1beta2 under `deprecated.v1beta1`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Status<'a> {
@@ -188,7 +189,7 @@ impl<'a, Spec: Default> Wire<'a, Spec> {
         self.api_version.ends_with("/v1beta1") || self.api_version.contains("/v1alpha")
     }
 
-    /// The part of the status that came with v1beta2.
+    /// Returns the part of the status that has the v1beta2 format.
     pub fn new_status(&self) -> Option<&Status<'a>> {
         if self.is_old_version() {
             self.status.v1beta2.as_deref()
@@ -205,7 +206,7 @@ impl<'a, Spec: Default> Wire<'a, Spec> {
         }
     }
 
-    /// Several types are in both lists, with other meanings.
+    /// Returns the v1beta2 conditions. Several condition types exist in both versions, with different meanings.
     pub fn new_conditions(&self) -> &[Condition<'a>] {
         self.new_status().map_or(&[], |status| &status.conditions)
     }
@@ -226,7 +227,7 @@ impl<'a, Spec: Default> Wire<'a, Spec> {
             .find(|condition| condition.r#type == name)
     }
 
-    /// From the new list, unless that is empty.
+    /// Finds a v1beta2 condition, or a v1beta1 condition if the object has no v1beta2 conditions at all.
     pub fn condition(&self, name: &str) -> Option<&Condition<'a>> {
         if self.new_conditions().is_empty() {
             self.old_condition(name)
@@ -237,7 +238,7 @@ impl<'a, Spec: Default> Wire<'a, Spec> {
 }
 
 impl InfrastructureRef {
-    /// As kubectl takes it.
+    /// Returns the resource's name in the form that kubectl accepts, `<kind>.<group>`.
     pub fn resource(&self) -> String {
         let group = self
             .api_version

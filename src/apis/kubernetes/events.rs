@@ -1,4 +1,4 @@
-//! The Events that other controllers write about nodes, machines and scaling, in either API.
+//! The Events that other controllers write about nodes, machines and scaling, in `v1` or `events.k8s.io/v1`.
 
 use serde::Deserialize;
 
@@ -81,7 +81,8 @@ struct Series {
     last_observed_time: Stamp,
 }
 
-/// Whether `object` is an Event about something that we do not read. Its message may hold a tenant's secrets.
+/// Whether `object` is an Event about something that we do not read. Such an Event's message may contain a tenant's
+/// secrets.
 pub fn is_foreign_event(kind: &Kind, interests: &Interests, object: &str) -> bool {
     *kind == CLUSTER_EVENT
         && matches!(
@@ -104,7 +105,7 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         .events
         .iter()
         .filter(|known| known.matches(group, &kind, &wire.reason));
-    // An entry that names the reason says more than one that takes every Event about the kind.
+    // An entry that names the reason is more specific than an entry that matches every Event about the kind.
     let Some(known) = matching.min_by_key(|known| known.reasons.is_empty()) else {
         return Ok(None);
     };

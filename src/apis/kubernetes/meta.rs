@@ -55,12 +55,12 @@ impl<Labels: Default, Annotations: Default> Meta<'_, Labels, Annotations> {
         required(std::mem::take(&mut self.name), "metadata.name")
     }
 
-    /// An object written by hand may have no namespace.
+    /// Whether the object is in `namespace`. A hand-written object may have no namespace, and then matches any.
     pub fn is_in(&self, namespace: &str) -> bool {
         self.namespace.is_empty() || self.namespace == namespace
     }
 
-    /// Empty if it has no owner of this kind.
+    /// Returns the name of the object's owner of this kind, or an empty string if it has none.
     pub fn owner_name(&self, kind: &str) -> String {
         let owner = self
             .owner_references
@@ -81,13 +81,13 @@ pub struct Condition<'a> {
     pub severity: Str<'a>,
     pub reason: Str<'a>,
     pub message: Str<'a>,
-    // Left as text, since most conditions are passed over.
+    // The times are parsed on demand, because most conditions are ignored.
     last_transition_time: Str<'a>,
     last_heartbeat_time: Str<'a>,
 }
 
 impl Condition<'_> {
-    /// YAML that is typed by hand has `true`.
+    /// The comparison ignores case, because hand-written YAML often has `true`.
     pub fn is_true(&self) -> bool {
         self.status.eq_ignore_ascii_case("True")
     }
@@ -104,7 +104,8 @@ impl Condition<'_> {
         parse_time(&self.last_heartbeat_time, "lastHeartbeatTime")
     }
 
-    /// Whether a False condition tells of a failure, and not of an ordinary wait. Newer providers write no severity.
+    /// Whether the condition is False because of a failure, and not because of a normal wait. The reason and the
+    /// message count too, because newer providers write no severity.
     pub fn is_failure(&self) -> bool {
         let has_failing_reason = ["Fail", "Error", "Invalid"]
             .iter()
@@ -115,7 +116,7 @@ impl Condition<'_> {
                 || self.severity != "Info" && classify(&self.message).names_a_cause())
     }
 
-    /// None if it is True, or says nothing.
+    /// Returns None if the condition is True, or has neither a message nor a reason.
     pub fn as_reason(&self) -> Result<Option<Reason>, DecodeError> {
         if self.is_true() || self.explanation().is_empty() {
             return Ok(None);

@@ -19,7 +19,8 @@ use crate::model::{
 use crate::model::{Interests, Sign};
 use crate::time::{Stamp, Time};
 
-/// Older vSphere autoscalers use their service secret as the scheme of a provider ID that has this in it.
+/// Marks a provider ID that must be dropped: older vSphere autoscalers use their service secret as the scheme of such
+/// an ID.
 const SECRET_PROVIDER_ID: &str = "/object?";
 
 pub static NODE: Kind = Kind {
@@ -34,7 +35,7 @@ pub static NODE: Kind = Kind {
         scope: Scope::Cluster,
         command: None,
     }),
-    // Not `lastHeartbeatTime`, or every heartbeat would run the hook. It only dates a debug archive.
+    // `lastHeartbeatTime` is left out, or every heartbeat would run the hook. We use it only to date a debug archive.
     fields: &[
         TYPE,
         LIFETIME,
@@ -106,7 +107,7 @@ fn facts(object: &Object) -> Option<Facts> {
     ])
 }
 
-/// The Nodes that have this label, by its value and in name order.
+/// Groups the Nodes that have this label by the label's value. Each group is in name order.
 pub fn nodes_by_label<'a>(snapshot: &'a Snapshot, key: &str) -> HashMap<&'a str, Vec<&'a Node>> {
     let mut nodes: HashMap<&str, Vec<&Node>> = HashMap::new();
     for node in snapshot.all::<Node>() {
@@ -291,7 +292,8 @@ fn has_sign(node: &Node, conditions: &[Condition], sign: &Sign) -> bool {
     }
 }
 
-/// The kubelet's conditions and node-problem-detector's. Others, such as `EtcdIsVoter`, are good when True.
+/// Whether a condition of this type reports a problem when it is True, as the kubelet's and node-problem-detector's
+/// conditions do. Other conditions, such as `EtcdIsVoter`, are good when True.
 fn means_harm(condition: &str) -> bool {
     const WORDS: [&str; 9] = [
         "Pressure",

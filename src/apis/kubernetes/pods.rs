@@ -103,7 +103,7 @@ struct Spec {
     node_name: String,
     node_selector: Labels,
     affinity: Affinity,
-    /// A budget's.
+    /// Only a PodDisruptionBudget has this field.
     selector: Option<Selector>,
 }
 
@@ -138,7 +138,7 @@ struct Status<'a> {
     phase: String,
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
-    /// A budget's.
+    /// Only a PodDisruptionBudget has this field.
     disruptions_allowed: Option<i64>,
 }
 

@@ -28,7 +28,7 @@ fn value(quantity: Raw) -> Option<f64> {
         .parse()
         .ok()
         .filter(|number: &f64| number.is_finite() && *number >= 0.0)?;
-    // Dividing keeps 3000m at exactly 3.
+    // Multiplying by 0.001 is inexact. Dividing keeps 3000m at exactly 3.
     Some(if *factor < 1.0 {
         number / 1000.0
     } else {
@@ -36,12 +36,12 @@ fn value(quantity: Raw) -> Option<f64> {
     })
 }
 
-/// Whole cores, rounded up.
+/// Converts a quantity to whole cores, rounded up.
 pub fn cores(quantity: Raw) -> Option<u32> {
     value(quantity).map(|cores| cores.ceil() as u32)
 }
 
-/// Whole mebibytes, rounded down.
+/// Converts a quantity to whole mebibytes, rounded down.
 pub fn mebibytes(quantity: Raw) -> Option<u32> {
     value(quantity).map(|bytes| (bytes / MIB) as u32)
 }

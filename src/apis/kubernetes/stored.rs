@@ -16,7 +16,7 @@ pub static EVENT: Kind = Kind {
     ..Kind::object(
         "events",
         "Events",
-        // The Events of a cluster-scoped object are there.
+        // Events about a cluster-scoped object, such as a NodeGroup, are in `default`.
         Resource::new(
             &["events.k8s.io", ""],
             &["v1"],
@@ -89,7 +89,7 @@ struct Data {
 fn decode_event(json: &Json) -> Decoded {
     let Wire { mut metadata, .. } = json.parse()?;
     let name = metadata.take_name()?;
-    // A debug archive has all the cluster's Events.
+    // A debug archive has all the cluster's Events, so skip any that are not ours.
     if !name.starts_with("ng-") {
         return Ok(None);
     }
@@ -111,7 +111,7 @@ fn decode_status_map(json: &Json) -> Decoded {
         source: data.source,
         group: data.group,
         format: data.format_version.parse().unwrap_or(StatusMap::FORMAT),
-        // The ConfigMap is ours alone, so a status that somebody mangled is simply written again.
+        // Only we write this ConfigMap, so a status that cannot be parsed is simply written again.
         stored: Json::new(data.status.as_bytes(), Dialect::Json)
             .parse()
             .unwrap_or_default(),

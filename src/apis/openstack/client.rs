@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::apis::collection::{ClientError, Host};
 use crate::fields::{Field, Fields};
 
-/// The client's lists leave out why something failed, and each reason costs a call of a second or so.
+/// The most failure reasons that we fetch. The client's lists leave out why something failed, so each reason needs a
+/// call of its own, which takes about a second.
 pub const MAX_REASONS: usize = 20;
 
 #[derive(Clone, Copy)]

@@ -36,19 +36,19 @@ const VARIABLES: &[(&str, &str)] = &[
 
 type Settings = BTreeMap<String, String>;
 
-/// It holds a password, so it cannot be printed.
+/// This struct contains a password, so it deliberately implements neither `Debug` nor `Display`.
 pub struct Login {
     pub variables: BTreeMap<&'static str, String>,
 }
 
 impl Login {
-    /// No error quotes the file, since any line of it may be a secret.
+    /// Parses a cloud-config file. Errors never quote the file, because any line of it may be a secret.
     pub fn from_cloud_config(text: &str) -> Result<Self> {
         let mut settings = global_settings(text)?;
         settings.retain(|_, value| !value.is_empty());
         ensure!(
             settings.contains_key("auth-url"),
-            "it has no auth-url in a section [Global]"
+            "the file has no auth-url in its [Global] section"
         );
         let auth_type = choose_method(&mut settings)?;
         let mut variables = BTreeMap::from([("OS_AUTH_TYPE", auth_type.to_owned())]);
@@ -64,7 +64,8 @@ impl Login {
         Ok(Self { variables })
     }
 
-    /// Whether a variable of the user's could make the client log in as somebody else, or somewhere else.
+    /// Whether this variable in the user's environment could make the client log in as another user, or to another
+    /// cloud.
     pub fn conflicts_with(variable: &str) -> bool {
         let is_harmless = matches!(variable, "OS_INTERFACE" | "OS_ENDPOINT_TYPE" | "OS_CACERT")
             || variable.ends_with("_API_VERSION");
@@ -72,7 +73,7 @@ impl Login {
     }
 }
 
-/// Gives the client's `auth_type`, and drops the settings that the client would refuse beside it.
+/// Returns the client's `auth_type`, and drops the settings that the client would reject with that type.
 fn choose_method(settings: &mut Settings) -> Result<&'static str> {
     for form in ["id", "name"] {
         let Some(domain) = settings.remove(&format!("domain-{form}")) else {
@@ -86,7 +87,7 @@ fn choose_method(settings: &mut Settings) -> Result<&'static str> {
         }
     }
     let has_application_credential = settings.contains_key("application-credential-secret");
-    // A trust and an application credential each bring their own project.
+    // A trust or an application credential already determines the project.
     if has_application_credential || settings.contains_key("trust-id") {
         settings.retain(|key, _| !key.starts_with("tenant-"));
     }
@@ -96,13 +97,13 @@ fn choose_method(settings: &mut Settings) -> Result<&'static str> {
     }
     ensure!(
         settings.contains_key("password"),
-        "its section [Global] has neither a password nor an application-credential-secret"
+        "the file's [Global] section has neither a password nor an application-credential-secret"
     );
     settings.retain(|key, _| !key.starts_with("application-credential-"));
     Ok("password")
 }
 
-/// The keys are in lower case.
+/// Returns the settings of the `[Global]` section, with the keys in lower case.
 fn global_settings(text: &str) -> Result<Settings> {
     let mut settings = Settings::new();
     let mut is_global = false;

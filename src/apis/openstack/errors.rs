@@ -1,4 +1,4 @@
-//! A service's error reply, saved where a document should be.
+//! Recognizes an OpenStack error reply that was saved in place of the requested document.
 
 use std::collections::BTreeMap;
 
@@ -36,7 +36,7 @@ pub static ERROR_REPLY: Kind = Kind::document(
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Service {
-    /// Keystone's reply has the shape that several services share.
+    /// Several services reply in the same shape as Keystone, so messages say only "OpenStack".
     #[strum(to_string = "OpenStack")]
     Keystone,
     Magnum,
@@ -71,7 +71,7 @@ pub fn messages(snapshot: &Snapshot, services: &[Service]) -> Vec<Gap> {
         } else {
             format!(" (HTTP {code})")
         };
-        messages.push(format!("the input has an error reply of {service}{code} in place of a document; run `{first}` or `{second}` again").into());
+        messages.push(format!("the input has an error reply from {service}{code} in place of a document; run `{first}` or `{second}` again").into());
     }
     messages
 }
