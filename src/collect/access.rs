@@ -1,4 +1,4 @@
-//! Notes how kubectl reaches the cluster, so that a suggested command can go the same way.
+//! Records how kubectl reaches the cluster, so that the commands we suggest can reach it in the same way.
 
 use std::env;
 use std::path::{self, Path};
@@ -8,7 +8,7 @@ use super::kubectl::client_words;
 use crate::failure::redact;
 use crate::model::Access;
 
-/// These choose the cluster or the user. Each takes a value.
+/// The flags that choose the cluster or the user, which suggested commands repeat. Each takes a value.
 const REPEATED: &[&str] = &[
     "--server",
     "--cluster",
@@ -23,7 +23,7 @@ const REPEATED_PATHS: &[&str] = &[
     "--client-certificate",
     "--client-key",
 ];
-/// These are secret, or make no difference, or are noted elsewhere.
+/// The flags that are not repeated, because they are secret, make no difference, or are recorded elsewhere.
 const DROPPED: &[&str] = &[
     "--token",
     "--username",

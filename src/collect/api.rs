@@ -1,4 +1,4 @@
-//! Lists one kind in pages, and decides what a refusal means.
+//! Lists the objects of one kind in pages, and interprets the API server's errors.
 
 use std::thread;
 
@@ -13,7 +13,7 @@ use crate::apis::kubernetes::is_foreign_event;
 use crate::input::Catalog;
 use crate::model::{Gap, Kind, MANAGED_BY_LABEL, OWN_NAME, ReadFailure, Resource, Scope};
 
-/// Each page costs a start of kubectl, and is held whole: 2,500 Nodes are some 20 MB.
+/// A trade-off: each page starts kubectl once, and is held in memory whole. 2,500 Nodes take about 20 MB.
 const PAGE_SIZE: usize = 2500;
 const MAX_RESTARTS: usize = 3;
 
@@ -49,7 +49,8 @@ struct PageMetadata {
 }
 
 impl<'a> Api<'a> {
-    /// This call goes alone, so that a login plugin asks only once. It fails if the cluster does not answer.
+    /// Makes the first request, and fails if the cluster does not answer. No other request runs in parallel with it, so
+    /// a login plugin prompts the user only once.
     pub fn connect(mut kubectl: Kubectl, catalog: &'a Catalog) -> Result<Self, ClientError> {
         match kubectl.connect() {
             Err(error) if !error.is_reply() => Err(error),
@@ -61,7 +62,7 @@ impl<'a> Api<'a> {
         }
     }
 
-    /// Each object as a line for a `Collection`. A kind that the cluster does not serve has none.
+    /// Returns each object as a line for a `Collection`. The list is empty if the cluster does not serve the kind.
     pub fn list(&self, kind: &'static Kind, query: &ListQuery) -> Result<Vec<String>, ClientError> {
         Ok(self.list_if_served(kind, query)?.unwrap_or_default())
     }
@@ -79,15 +80,17 @@ impl<'a> Api<'a> {
             for (kind, thread) in threads {
                 collection.add_lines(
                     kind,
-                    thread
-                        .join()
-                        .unwrap_or_else(|_| Err(ClientError::new("the listing broke off"))),
+                    thread.join().unwrap_or_else(|_| {
+                        Err(ClientError::new(
+                            "listing failed because of an internal error",
+                        ))
+                    }),
                 );
             }
         });
     }
 
-    /// None if the cluster does not serve the kind.
+    /// Returns None if the cluster does not serve the kind.
     pub fn list_if_served(
         &self,
         kind: &'static Kind,
@@ -95,7 +98,7 @@ impl<'a> Api<'a> {
     ) -> Result<Option<Vec<String>>, ClientError> {
         let resource = kind
             .resource()
-            .ok_or_else(|| ClientError::new("it is not in the API"))?;
+            .ok_or_else(|| ClientError::new("this kind is not a Kubernetes resource"))?;
         if let Some(name) = &query.kind {
             let version = self
                 .discovery
@@ -124,7 +127,8 @@ impl<'a> Api<'a> {
             match self.list_version(kind, resource, &endpoint, query) {
                 Ok(objects) => return Ok(Some(objects)),
                 Err(error) => match error.cause {
-                    // The server checks permissions first, and so forbids even what it does not serve.
+                    // The server checks permissions first, so it answers Forbidden even for a kind that it does not
+                    // serve.
                     ReadFailure::Forbidden if self.discovery.is_not_served(resource) => {
                         return Ok(None);
                     }
@@ -152,7 +156,7 @@ impl<'a> Api<'a> {
             }),
             None if self.discovery.is_not_served(resource) => Ok(None),
             None => Err(ClientError::new(
-                "the reply was 404, but the API server does not confirm that it lacks this kind",
+                "the reply was 404, but the API server does not confirm that this kind is not installed",
             )),
         }
     }
@@ -165,8 +169,12 @@ impl<'a> Api<'a> {
         query: &ListQuery,
     ) -> Result<Vec<String>, ClientError> {
         let api_version = resource.api_version(endpoint.version);
-        let not_a_list =
-            || ClientError::new(format!("the reply is not the JSON of the {}", kind.plural));
+        let not_a_list = || {
+            ClientError::new(format!(
+                "the server's reply is not valid JSON for {}",
+                kind.plural
+            ))
+        };
         let interests = &self
             .catalog
             .by_binding(kind.binding)
@@ -207,7 +215,7 @@ impl<'a> Api<'a> {
             }
             Ok::<_, ClientError>(lines)
         };
-        // Each page is cut down while the server writes the next.
+        // Each page is pruned in a thread of its own while the next page is fetched.
         thread::scope(|scope| {
             let (mut pages, mut token, mut restarts) = (Vec::new(), String::new(), 0);
             loop {

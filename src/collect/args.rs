@@ -11,7 +11,7 @@ use crate::sources::Collector;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The live cluster")]
 pub struct CollectArgs {
-    /// The kubeconfig's context; for explain, repeat for more
+    /// Use this kubeconfig context; explain accepts several
     #[arg(long = "context", value_name = "NAME")]
     pub contexts: Vec<String>,
     /// The kubeconfig to use
@@ -19,7 +19,7 @@ pub struct CollectArgs {
     pub kubeconfig: Option<PathBuf>,
     #[command(flatten)]
     pub grouping: Grouping,
-    /// Passed to kubectl
+    /// Extra flags to pass to kubectl
     #[arg(last = true, value_name = "KUBECTL_FLAGS")]
     pub kubectl_flags: Vec<OsString>,
     /// Log in to OpenStack with this cloud-config file, instead of the OS_* variables
@@ -36,7 +36,7 @@ pub struct CollectArgs {
 
 #[derive(clap::Args)]
 pub struct Grouping {
-    /// Group Nodes by this label, where no system that we know has groups
+    /// Group the Nodes that no known system manages by this label
     #[arg(long = "group-label", value_name = "KEY", value_parser = parse_label_key, help_heading = None)]
     pub label: Option<String>,
 }
@@ -47,12 +47,12 @@ fn parse_label_key(text: &str) -> Result<String, &'static str> {
             .chars()
             .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character))
     {
-        return Err("expected a label's key alone, such as example.com/pool");
+        return Err("expected a label key without a value, such as example.com/pool");
     }
     Ok(text.to_owned())
 }
 
-/// One cluster, and the groups that matter in it. With none, all do.
+/// One cluster, and the groups to read from it. If `groups` is empty, all groups are read.
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub context: Option<&'a str>,
@@ -73,7 +73,7 @@ impl CollectArgs {
     pub fn one_target<'a>(&'a self, groups: &'a [String]) -> Result<Target<'a>> {
         ensure!(
             self.contexts.len() < 2,
-            "only explain takes several contexts"
+            "only explain takes several contexts; give --context once"
         );
         Ok(Target {
             context: self.contexts.first().map(String::as_str),

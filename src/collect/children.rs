@@ -1,4 +1,4 @@
-//! Keeps a client from outliving us when a signal is sent to us alone, as `timeout` and the kubelet do.
+//! Kills our child processes when a signal is sent only to our own process, as `timeout` and the kubelet do.
 
 use std::io;
 use std::process::Command;
@@ -34,7 +34,7 @@ fn stop_on_signal(mut signals: Signals) {
     _ = emulate_default_handler(signal);
 }
 
-/// For a process that is about to end.
+/// Kills every running client. Call this only when the process is about to exit.
 pub fn stop_all() {
     let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
     for child in running.iter().filter_map(Weak::upgrade) {

@@ -16,8 +16,8 @@ use crate::model::ReadFailure;
 use crate::text::cut;
 
 const TIMEOUT: Duration = Duration::from_secs(180);
-/// A login plugin may leave a child that holds the client's pipes open, so after the client has ended we
-/// wait only this long for more.
+/// How long we wait for more output after the client has exited. A login plugin may leave a child process behind that
+/// keeps the client's pipes open.
 const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
 pub struct ThisMachine;
@@ -58,7 +58,7 @@ fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientE
         ),
         _ => ClientError::new(format!("cannot run {program}: {error}")),
     };
-    // A client that is written in Go spends a good part of its short life collecting garbage.
+    // A Go client spends much of its short run on garbage collection, so make it collect less often.
     if env::var_os("GOGC").is_none() {
         command.env("GOGC", "400");
     }
@@ -119,7 +119,7 @@ fn send_lines(pipe: impl Read, credentials: &[String], sender: &Sender<String>) 
     }
 }
 
-/// The secrets in the command's environment, which a client may repeat in an error.
+/// Returns the secrets in the command's environment, because a client may repeat them in an error.
 fn credentials_of(command: &Command) -> Vec<String> {
     let added = command
         .get_envs()
@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn a_child_that_holds_the_pipes_does_not_hold_us() {
-        // The child ends at its first write after we have gone.
+        // The background process exits at its first write after the pipe has closed.
         let script = "echo said >&2; while sleep 1; do echo; done & exit 1";
         assert_eq!(run("sh", &["-c", script]).unwrap_err().detail, "said");
     }

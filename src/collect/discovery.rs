@@ -14,7 +14,7 @@ pub struct Discovery {
     kubectl: Kubectl,
     /// The reply to `/apis`.
     groups: Result<Value, ClientError>,
-    /// What the server has said of each CRD, by its name.
+    /// The server's answers about CRDs so far, by CRD name.
     definitions: Mutex<HashMap<String, Definition>>,
 }
 
@@ -23,7 +23,7 @@ enum Definition {
     Found {
         storage_version: Option<String>,
     },
-    /// The API server itself says so.
+    /// The API server itself, and not a proxy, has reported that the CRD does not exist.
     Absent,
     Forbidden,
     Unknown,
@@ -38,7 +38,7 @@ impl Discovery {
         }
     }
 
-    /// The storage version needs no conversion webhook.
+    /// Returns the resource's versions with the storage version first, because that needs no conversion webhook.
     pub fn versions_to_try(&self, resource: &Resource) -> Vec<&'static str> {
         let mut versions = resource.versions.to_vec();
         if versions.len() > 1
@@ -74,7 +74,7 @@ impl Discovery {
         definition
     }
 
-    /// Those of the resource's API group. None if discovery failed.
+    /// Returns the versions that the server serves of the resource's API group, or None if discovery failed.
     pub fn served_versions(&self, resource: &Resource) -> Option<Vec<&str>> {
         let groups = self.groups.as_ref().ok()?["groups"].as_array()?;
         let own = groups
@@ -88,7 +88,8 @@ impl Discovery {
         )
     }
 
-    /// Whether a list would be in vain. With one version served, the list itself is the shortest way to ask.
+    /// Whether the CRD is known to be absent, so that listing is pointless. If the API group has exactly one version,
+    /// this returns false without a request, because the list request answers the question just as fast.
     pub fn has_no_definition(&self, resource: &Resource) -> bool {
         !is_built_in(resource)
             && self
@@ -97,7 +98,8 @@ impl Discovery {
             && matches!(self.definition(resource), Definition::Absent)
     }
 
-    /// True only if the server says so. Discovery may be stale, so a CRD that we may read has the last word.
+    /// Returns true only if the server confirms that it does not serve the resource. Discovery may be stale, so it is
+    /// used only if we are forbidden to read the CRD.
     pub fn is_not_served(&self, resource: &Resource) -> bool {
         if is_built_in(resource) {
             return false;

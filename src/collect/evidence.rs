@@ -1,4 +1,4 @@
-//! Lists what only `explain` reads, and only as much of it as this cluster's state calls for.
+//! Lists the objects that only `explain` reads, and only as many as the cluster's current state requires.
 
 use super::api::Api;
 use crate::apis::collection::{Collection, ListQuery};
@@ -10,10 +10,10 @@ use crate::pipeline::{self, catalog};
 use crate::sources::SOURCES;
 use crate::time::Time;
 
-/// Each costs a call.
+/// The most draining nodes whose Pods we list. Each node needs a request of its own.
 const MAX_DRAINING_NODES: usize = 10;
 
-/// Those that every cluster gets.
+/// Returns the queries that are made in every cluster, whatever its state.
 pub fn first_queries() -> [(&'static Kind, ListQuery); 2] {
     [
         (
@@ -27,9 +27,9 @@ pub fn first_queries() -> [(&'static Kind, ListQuery); 2] {
     ]
 }
 
-/// `snapshot` has what the first lists gave.
+/// Makes the queries that depend on the results of the first lists, which are in `snapshot`.
 pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
-    console::progress("Collecting what the stuck nodes and machines say…");
+    console::progress("Collecting details about stuck nodes and machines…");
     let mut queries = Vec::new();
     let draining = draining_nodes(snapshot);
     if !draining.is_empty() {
@@ -44,7 +44,7 @@ pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
 
 fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
     let mut names = Vec::new();
-    // Which nodes drain does not depend on the time.
+    // Any time will do here, because the time does not affect which nodes are draining.
     for group in pipeline::groups(SOURCES, snapshot, Time::UNIX_EPOCH) {
         for member in &group.members {
             let Some(node) = member.local_node() else {

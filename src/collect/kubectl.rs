@@ -14,11 +14,11 @@ const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
 #[derive(Clone)]
 pub struct Kubectl {
     program: String,
-    /// The rest of the variable's words, and then the user's flags.
+    /// The words of `NODEGROUP_STATUS_KUBECTL` after the program's name, followed by the user's flags.
     flags: Vec<OsString>,
-    /// From `--server`.
+    /// The value of `--server`, if the user gave it.
     server: Option<String>,
-    /// The path in the server's address, as with Rancher. An older kubectl's `--raw` drops it.
+    /// The path in the server's URL, which a Rancher cluster has, for example. An older kubectl drops it with `--raw`.
     prefix: String,
     pub destination: Destination,
 }
@@ -66,7 +66,7 @@ impl Kubectl {
         }
     }
 
-    /// Reads the context, and makes the first request: that for the API groups.
+    /// Reads the current context, and makes the first request, which lists the API groups.
     pub fn connect(&mut self) -> Result<Value, ClientError> {
         let api_groups = |kubectl: &Self| kubectl.get_object("/apis", "APIGroupList");
         let (config, plain) = thread::scope(|scope| {
@@ -75,7 +75,7 @@ impl Kubectl {
             (config.join().unwrap_or_default(), plain)
         });
         self.prefix = path_of(&config.server).into();
-        // Somebody may run `kubectl config use-context` between two of our calls.
+        // Pin the context, because somebody may run `kubectl config use-context` between two of our calls.
         self.flags.extend(
             config
                 .context
@@ -87,7 +87,7 @@ impl Kubectl {
             return plain;
         }
         match api_groups(self) {
-            // A newer kubectl adds the server's path itself, so that ours doubles it.
+            // A newer kubectl adds the server's path itself, so with our prefix the path appears twice.
             Err(error)
                 if matches!(error.cause, ReadFailure::NotServed | ReadFailure::Forbidden) =>
             {
@@ -118,7 +118,7 @@ impl Kubectl {
         self.run(&["get", "--raw", &format!("{}{path}", self.prefix)])
     }
 
-    /// For a small reply. A proxy may answer with a page of its own, so the reply must be of this kind.
+    /// Gets one small object, and checks its kind, because a proxy may answer with a page of its own.
     pub fn get_object(&self, path: &str, kind: &str) -> Result<Value, ClientError> {
         match serde_json::from_slice::<Value>(&self.get(path)?) {
             Ok(object) if object["kind"] == kind => Ok(object),
@@ -129,7 +129,7 @@ impl Kubectl {
     }
 }
 
-/// The user's kubectl. None if the variable's quotes do not match.
+/// Returns the user's kubectl command as words, or None if the variable has unbalanced quotes.
 pub fn client_words() -> Option<Vec<String>> {
     shlex::split(
         ThisMachine
@@ -196,7 +196,7 @@ fn cause_of(last_line: &str) -> ReadFailure {
     ReadFailure::Unreachable
 }
 
-/// Only the API server names the object that it did not find.
+/// Whether the 404 came from the API server and not from a proxy. Only the API server names the missing object.
 pub fn is_own_not_found(error: &ClientError, name: &str) -> bool {
     error.cause == ReadFailure::NotServed
         && error.detail.ends_with(&format!(" \"{name}\" not found"))

@@ -1,7 +1,7 @@
 //! Which kinds to list, and in what order.
 //!
-//! Lists are not taken at one instant. So whatever owns something is listed before it: a group that is created
-//! in between is left out, and is never seen without its Nodes.
+//! The lists are not taken at the same instant, so owners are listed before the objects that they own. A group that is
+//! created between two lists is then left out, and never appears without its Nodes.
 
 use std::thread;
 
@@ -33,9 +33,11 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static dyn
             }
         }
         for (source, kind, groups, lacks_root) in lists {
-            let outcome = groups
-                .join()
-                .unwrap_or_else(|_| Err(ClientError::new("the listing broke off")));
+            let outcome = groups.join().unwrap_or_else(|_| {
+                Err(ClientError::new(
+                    "listing failed because of an internal error",
+                ))
+            });
             let is_present = match &outcome {
                 Ok(objects) => objects.is_some(),
                 Err(error) => source.hook().is_some() || !error.is_forbidden(),
@@ -50,7 +52,8 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static dyn
             collection.add_lines(kind, groups);
         }
     });
-    // Every Deckhouse serves Cluster API's kinds, and each kind that we ask for costs a start of kubectl.
+    // Skip the sources that are installed but unused. For example, every Deckhouse cluster serves Cluster API's kinds,
+    // and each kind that we list starts kubectl once.
     if present.iter().any(|&source| has_groups(collection, source)) {
         present.retain(|source| !unused.contains(&source.name()));
     }
@@ -73,7 +76,8 @@ fn lacks_root_objects(api: &Api, source: &dyn Source) -> bool {
         .is_ok_and(|objects| objects.is_empty())
 }
 
-/// A status ConfigMap whose group is not in the snapshot gets deleted, so these go before the groups too.
+/// Lists the status ConfigMaps. This must run before the groups are listed, because a ConfigMap whose group is not in
+/// the snapshot gets deleted.
 pub fn gather_status_maps(api: &Api, collection: &mut Collection) {
     collection.add_lines(&STATUS_MAP, api.list(&STATUS_MAP, &ListQuery::default()));
 }
@@ -122,7 +126,8 @@ pub fn gather_members(
     collection.destination = api.kubectl.destination.clone();
 }
 
-/// A Node whose owner is not in the snapshot is taken for an orphan, so the owners are listed again after the Nodes.
+/// Lists the Nodes' owners again after the Nodes, because a Node whose owner is not in the snapshot would be reported
+/// as an orphan.
 pub fn gather_node_owners(api: &Api, collection: &mut Collection) {
     for kind in kinds_without_group_kind()
         .into_iter()
@@ -134,7 +139,7 @@ pub fn gather_node_owners(api: &Api, collection: &mut Collection) {
     }
 }
 
-/// Returns the kinds of the systems that have no object for a group. Any cluster may have those.
+/// Returns the kinds of the systems that have no object for a group. Any cluster may have these kinds.
 fn kinds_without_group_kind() -> Vec<&'static Kind> {
     let systems = catalog::all_inputs().filter(|inputs| inputs.group_kind.is_none());
     systems

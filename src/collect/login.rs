@@ -1,4 +1,4 @@
-//! Runs `openstack` with the login of a cloud-config file. Its values go through the environment, since any user
+//! Runs `openstack` with the credentials from a cloud-config file. They are passed in the environment, because any user
 //! can read a process's arguments.
 
 use std::io::{self, Read};
@@ -15,7 +15,7 @@ use crate::apis::openstack::cloud_config::Login;
 
 pub const CLOUD_CONFIG_VARIABLE: &str = "NODEGROUP_STATUS_CLOUD_CONFIG";
 
-/// This machine, with a login for `openstack` if the user gave one.
+/// The local host, with credentials for `openstack` if the user gave a cloud-config file.
 pub struct LoggedIn(Option<Login>);
 
 impl LoggedIn {
