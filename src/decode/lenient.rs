@@ -1,4 +1,4 @@
-//! The one place where the spellings of Go, jq and hand-typed YAML are evened out.
+//! Handles, in one place, the different ways in which Go, jq and hand-written YAML spell the same value.
 //!
 //! Wrapped in [`Lenient`], serde_json reads null as the zero value, refuses an array in place of an object,
 //! and reports a wrong type by its field without quoting the value.
@@ -14,13 +14,14 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 
 use super::{Dialect, Str, join_path};
 
-/// A few bytes of `{},` decode to a whole struct, so the size of an object alone would not bound memory.
+/// The most entries in one array or map. The three bytes `{},` decode to a whole struct, so the limit on an object's
+/// size alone would not bound memory.
 const MAX_ENTRIES: usize = 200_000;
 
-/// What all the wrappers of one parse share.
+/// The state that all the wrappers of one parse share.
 pub struct Context {
     dialect: Dialect,
-    /// Built from the inside out, while an error is on its way up.
+    /// The path of the field that failed. It is built from the innermost key outwards, as the error propagates.
     failed_field: RefCell<String>,
 }
 
@@ -58,7 +59,7 @@ impl<'c, T> Lenient<'c, T> {
 #[derive(Clone, Copy, PartialEq)]
 enum Wanted {
     Boolean,
-    /// Saturates at `i32::MAX`, since counts end up in int32 fields.
+    /// A count saturates at `i32::MAX`, because counts are written to int32 fields.
     Count,
     Unsigned,
     Signed,
@@ -130,7 +131,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Lenient<'_, D> {
         self.inner.deserialize_ignored_any(visitor)
     }
 
-    /// serde's own message for a wrong type would quote the value.
+    /// Replaces serde's own message for a wrong type, because that message would quote the value.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         self.inner
             .deserialize_any(visitor)
@@ -168,7 +169,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Lenient<'_, S> {
     }
 }
 
-/// The inside of an array or an object.
+/// The entries of an array or an object.
 struct Entries<'c, 'de, A> {
     access: A,
     context: &'c Context,
@@ -235,7 +236,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, 'de, A> {
     }
 }
 
-/// Hands `visitor` the value that was found, as the type that it wants.
+/// Converts the value in the input to the type that `visitor` wants, or reports a mismatch.
 struct Coerce<'c, V> {
     visitor: V,
     wanted: Wanted,
@@ -332,7 +333,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Coerce<'_, V> {
             (Wanted::Variant(variants), ..) if variants.contains(&value) => {
                 self.visitor.visit_enum(StrDeserializer::new(value))
             }
-            // These stay text on their way from YAML, because a condition's status needs its capital.
+            // The YAML transcoder leaves these words as strings, because a condition's status needs its capital.
             (Wanted::Boolean, Dialect::Yaml, "True" | "TRUE") => self.visitor.visit_bool(true),
             (Wanted::Boolean, Dialect::Yaml, "False" | "FALSE") => self.visitor.visit_bool(false),
             _ => Err(mismatch(self.wanted, "a string")),
@@ -355,7 +356,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Coerce<'_, V> {
     fn visit_map<A: MapAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
         let limit = match self.wanted {
             Wanted::Map => MAX_ENTRIES,
-            // A struct keeps none of the keys that it does not know.
+            // A struct drops unknown keys, so they take no memory and need no limit.
             Wanted::Struct => usize::MAX,
             _ => return Err(mismatch(self.wanted, "an object")),
         };

@@ -20,7 +20,7 @@ pub enum Dialect {
     Yaml,
 }
 
-/// A field and its problem. It never quotes the input, which may be a secret.
+/// The path of a field, and what is wrong with it. An error never quotes the input, which may be a secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DecodeError {
     field: String,
@@ -62,7 +62,7 @@ impl fmt::Display for DecodeError {
 
 impl std::error::Error for DecodeError {}
 
-/// serde_json's message without its position, which is relative to the object and not to the file.
+/// Returns serde_json's message without its position, which is relative to the object and not to the file.
 pub fn problem_of(error: &serde_json::Error) -> String {
     let text = error.to_string();
     match text.rsplit_once(" at line ") {
@@ -74,7 +74,7 @@ pub fn problem_of(error: &serde_json::Error) -> String {
 /// The JSON text of a value whose type varies, or that only some objects need decoded.
 pub type Raw<'a> = &'a RawValue;
 
-/// For a field that may be a number or a string, such as a quantity.
+/// Returns the text of a field that may be a number or a string, such as a quantity.
 pub fn unquoted(raw: Raw<'_>) -> &str {
     raw.get().trim_matches('"')
 }
@@ -98,7 +98,7 @@ impl PartialEq<&str> for Str<'_> {
     }
 }
 
-/// JSON text that starts with the value to decode. More may follow it.
+/// JSON text that starts with the value to decode. More text may follow the value.
 pub struct Json<'a> {
     bytes: &'a [u8],
     dialect: Dialect,
@@ -130,17 +130,17 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// How many bytes the value took, once it has been parsed.
+    /// Returns the value's length in bytes. The length is known only after `parse` has succeeded.
     pub fn length(&self) -> usize {
         self.length.get()
     }
 
-    /// A part that was set aside while parsing this value.
+    /// Wraps a nested value that `parse` left undecoded, so that it can be decoded in the same dialect.
     pub fn part(&self, raw: Raw<'a>) -> Self {
         Self::new(raw.get().as_bytes(), self.dialect)
     }
 
-    /// The non-empty text at `path`, however broken the rest of the object is.
+    /// Returns the non-empty string at `path`, even if the rest of the object cannot be decoded.
     pub fn text_at(&self, path: &[&str]) -> Option<String> {
         let Some((key, rest)) = path.split_first() else {
             return crate::text::non_empty(self.parse().ok()?);
@@ -150,7 +150,7 @@ impl<'a> Json<'a> {
     }
 }
 
-/// For a field without which the object means nothing.
+/// Fails if `text` is empty. This is for a field without which the object is useless, such as its name.
 pub fn required(text: String, field: &str) -> Result<String, DecodeError> {
     if text.is_empty() {
         return Err(DecodeError::new(field, "expected a string, found nothing"));
