@@ -1,4 +1,4 @@
-//! What makes two failures the same failure.
+//! Decides whether two failures have the same cause.
 
 use super::class::Class;
 
@@ -10,7 +10,7 @@ pub struct Cause {
 }
 
 impl Cause {
-    /// A word is taken for an id if it has a digit, or if it is the name of the object that failed.
+    /// Replaces ids in the text with `*`. A word counts as an id if it has a digit, or is the failed object's name.
     pub fn new(class: Class, text: &str, object_name: &str) -> Self {
         let is_id = |word: &str| {
             word.contains(|c: char| c.is_ascii_digit())

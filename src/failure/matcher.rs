@@ -1,4 +1,4 @@
-//! Runs the table of rules over a message, in time linear in its length.
+//! Matches a message against the table of rules, in time that is linear in the message's length.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,10 +7,10 @@ use super::rules::RULES;
 use super::words::words;
 use super::{Class, PLACEHOLDER};
 
-/// How many words `..` may stand for.
+/// The most words that `..` in a phrase can match.
 const MAX_GAP: usize = 9;
 
-/// What must follow a phrase's first word, with the position of the phrase's rule in the table.
+/// The position of a phrase's rule in the table, and the rest of the phrase after its first word.
 type Tail = (usize, &'static str);
 
 static BY_FIRST_WORD: LazyLock<HashMap<&str, Vec<Tail>>> = LazyLock::new(|| {

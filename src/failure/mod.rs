@@ -17,10 +17,10 @@ pub use redact::{MASK, redact, redact_in_place, redact_messages};
 use crate::text::cut;
 use crate::time::Time;
 
-/// Twice what a condition may hold.
+/// This is twice the limit on a condition's message.
 const MAX_DESCRIPTION_BYTES: usize = 64 << 10;
 
-/// What MCM records while it has nothing to say yet.
+/// The description that MCM records for a new machine before it has a real result.
 pub const PLACEHOLDER: &str = "Started Machine creation process";
 
 /// The fields are in the order in which failures sort: oldest first, ties by name.
@@ -28,16 +28,16 @@ pub const PLACEHOLDER: &str = "Started Machine creation process";
 pub struct Failure {
     pub time: Option<Time>,
     pub name: String,
-    /// With any credential masked.
+    /// The controller's message, with credentials masked.
     pub description: String,
     pub operation: Operation,
     pub state: String,
     pub provider_id: String,
     pub owner: String,
     pub zone: Option<String>,
-    /// Only if something was masked.
+    /// The unmasked message. This is None if nothing was masked.
     pub original: Option<Box<str>>,
-    /// Where the controller's reason says more than its text.
+    /// The class that the controller's reason implies. If it is set, the message is not classified.
     pub stated_class: Option<Class>,
 }
 
@@ -46,7 +46,7 @@ pub enum Operation {
     Create,
     Delete,
     Update,
-    /// Whatever else the controller calls it, or nothing.
+    /// Any other name that the controller uses, or an empty string.
     #[strum(default)]
     Other(String),
 }
@@ -82,7 +82,7 @@ impl Failure {
         self.original.as_deref().unwrap_or(&self.description)
     }
 
-    /// In the unit of an object's weight.
+    /// Returns the failure's memory use, in the units of `Object::weight`.
     pub fn weight(&self) -> usize {
         1 + self.description.len() / 512
     }
@@ -105,7 +105,7 @@ impl Failure {
     }
 }
 
-/// A message without the layers that MCM and Cluster API put around the cloud's own words.
+/// Strips the prefixes and codes that MCM and Cluster API wrap around the cloud's own message.
 pub fn unwrapped(message: &str) -> &str {
     const PREFIXES: [&str; 3] = [
         "Cloud provider message - ",
@@ -123,7 +123,7 @@ pub fn unwrapped(message: &str) -> &str {
         .map_or(message, |(_, inner)| inner)
 }
 
-/// A controller's own words, fit to be kept and shown.
+/// Makes a controller's message safe to store and show: trims it, masks credentials and cuts it to 2 KiB.
 pub fn quotable(text: &str) -> String {
     cut(&redact(cut(text.trim(), MAX_DESCRIPTION_BYTES)), 2048).to_owned()
 }

@@ -1,17 +1,17 @@
 //! The error vocabulary of AWS, GCP, Azure, OpenStack, Yandex Cloud, vSphere, Hetzner, Huawei, Cloud
 //! Director, oVirt and zVirt, KubeVirt and DVP, Proxmox, Metal3, static hosts, MCM and Cluster API.
 //!
-//! The first rule with a matching phrase wins, wherever in the message it matches. In a phrase, `a|b` is
-//! either word, `..` is up to nine words and `_` is a name. `words.rs` says what a word is.
+//! The first rule with a matching phrase wins, wherever in the message it matches. In a phrase, `a|b` is either word,
+//! `..` is up to nine words and `_` is a name. `words.rs` defines what a word is.
 //!
-//! A class makes a waiting Machine a failed one, so no phrase may match what an ordinary start says:
-//! "waiting for", "is not ready", "in progress", "VMI does not exist", "secret is missing".
+//! A waiting Machine counts as failed once its message has a class. So no phrase may match the messages of a normal
+//! start: "waiting for", "is not ready", "in progress", "VMI does not exist", "secret is missing".
 
 use super::Class::{self, *};
 
 #[rustfmt::skip]
 pub const RULES: &[(Class, &[&str])] = &[
-    // The controllers' own verdicts come first: they may quote a 429 or a timeout that is not the cause.
+    // The controllers' own conclusions come first, because they may quote a 429 or a timeout that is not the cause.
     (Drain, &[
         "drain|draining|eviction failed|error|timeout|timed|unsuccessful", "drain did not",
         "drain not completed|complete|finished", "drain .. timeout|timed", "pods .. eviction|evicted",
@@ -31,7 +31,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "node .. went missing", "condition .. is reporting status", "kubelet stopped posting",
         "node .. not ready for|since",
     ]),
-    // Before Quota: GCP and Yandex call their request rates quotas, and AWS calls them limits.
+    // This comes before Quota, because GCP and Yandex call their request rates quotas, and AWS calls them limits.
     (RateLimit, &[
         "request|requests|rate limit|limits exceeded|reached", "rate exceeded|limited|limiting|limiter",
         "exceeded|exceeds|hit|reached .. rate limit|limits", "throttling|throttled|throttle", "slow down",
@@ -42,7 +42,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "resource operation rate", "rate limit token", "over limit .. retry", "limit .. active operations",
         "concurrent|active|simultaneous operations .. limit|exceeded", "number of simultaneous|concurrent",
     ]),
-    // The thing refused beats the way it was refused: these come as a 403, a 404 or a bad parameter.
+    // What was refused matters more than how: these image errors arrive as a 403, a 404 or a bad parameter.
     (Image, &[
         "marketplace purchase|invalid|product|image", "legal|marketplace terms", "accept .. terms",
         "terms .. not .. accepted", "requires|without|missing plan information",
@@ -53,7 +53,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "err image pull", "image pull back off|failed",
         "image|images .. checksum mismatch|failed|verification", "checksum .. image .. not match",
     ]),
-    // These contain the words of other classes, and mean neither.
+    // These configuration errors contain words that would otherwise match other classes.
     (Config, &[
         "invalid|bad block device mapping .. must|missing|name", "spot max price too low",
         "max spot price too low", "price .. lower than the minimum", "flavor .. disk|memory is too small",
@@ -64,7 +64,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "flavor|subnet|network|datastore|storage|folder not found", "duplicate zones|device|tag",
         "flavor|subnet|network|datastore|storage|folder _ not found",
     ]),
-    // Before Quota and Capacity, which own the word "insufficient".
+    // This comes before Quota and Capacity, which also match the word "insufficient".
     (Auth, &[
         "insufficient permission|permissions|privilege|privileges|rights|authentication|scope|scopes",
         "insufficient balance|funds", "insufficient account balance", "balance is insufficient",
@@ -137,13 +137,13 @@ pub const RULES: &[(Class, &[&str])] = &[
         "no credential providers", "no valid providers in chain", "validate the provided access credentials",
         "not|to find|get|load|refresh|retrieve|locate .. credentials", "not|to fetch|refresh|get .. token",
         "iam token create failed", "unrecognized client", "incorrect iam authentication",
-        // The account itself is refused.
+        // The account itself is blocked or not enabled.
         "pending verification", "opt in required", "account .. blocked|suspended|disabled|locked|frozen",
         "billing .. disabled|enabled|inactive|closed", "inactive billing", "arrears", "payment required",
         "subscription .. disabled", "disabled subscription", "no active subscriptions",
         "subscription not found", "access not configured", "api has not been used", "service disabled",
     ]),
-    // Before Image: oVirt calls a busy disk a locked image.
+    // This comes before Image, because oVirt calls a busy disk a locked image.
     (Conflict, &[
         "already exists|exist|used|taken|attached|assigned|allocated|associated|reserved|busy|registered",
         "already in use|progress", "already being|been used|taken|allocated",
@@ -165,7 +165,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "may not be terminated", "deletion|delete|termination protection", "is|delete protected",
         "protected against|from", "protection mode",
     ]),
-    // Azure says this of a VM with the words of a missing resource group.
+    // Azure reports a missing VM in the same words as a missing resource group.
     (Gone, &["resource instance .. not found", "invalid instance id not found"]),
     (Image, &[
         "invalid amiid|ami|image", "image|images|ami|template not found|active|available|exist",
@@ -181,10 +181,11 @@ pub const RULES: &[(Class, &[&str])] = &[
         "image reference .. invalid", "image|disk|template .. corrupt|corrupted", "unknown image",
         "offer with publisher", "no disk image", "source image .. invalid|malformed", "bootable disk|disks",
         "created without disks", "образ .. не найден",
-        // vSphere and Proxmox look a clone's source up as a VM; a deletion takes "not found" for success.
+        // vSphere and Proxmox look up a clone's template as a VM. A deletion treats "not found" as success, so this
+        // message is about the template.
         "vm _ not found",
     ]),
-    // Before ApiTimeout: here it is the machine that does not answer.
+    // This comes before ApiTimeout, because here the machine does not answer, not the cloud's API.
     (JoinTimeout, &[
         "failed|unable|not|never .. join|joined the cluster", "failed|unable to join",
         "creation timeout .. node", "timeout|timed .. node to join|register|appear",
@@ -194,7 +195,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "failed to exec ssh", "check the static instance address", "cloud init failed|error",
         "vm start timed out", "code nodes not ready",
     ]),
-    // Before the looser phrases: a lookup that timed out says nothing about what it looked for.
+    // This comes before the looser phrases, because a lookup that timed out says nothing about its target.
     (ApiTimeout, &[
         "deadline exceeded", "i o timeout", "gateway time out",
         "http|status|code|error|got|response 504|408",
@@ -246,7 +247,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "type|flavor .. deprecated|abandoned|offline|discontinued", "webhook .. denied the request",
         "certificate signed by unknown authority", "certificate is valid for", "certificate verify failed",
     ]),
-    // After the named causes: Nova and Proxmox answer 500 to a user's mistake too.
+    // This comes after the specific causes, because Nova and Proxmox also answer 500 to a user's mistake.
     (CloudFault, &[
         "internal error|failure|exception", "internal server|service|execution|operation|disk .. error",
         "internalerror|internalservererror", "code internal|unavailable desc", "backend|service error",
@@ -267,9 +268,9 @@ pub const RULES: &[(Class, &[&str])] = &[
         "error getting|finding|fetching|downloading|importing|resolving .. image|ami|template",
         "not get|resolve|fetch|download .. image|ami|template", "image provisioning failed",
     ]),
-    // Go's own words for a crash and for a reply that is not JSON; no setting is at fault.
+    // Go's own messages for a crash and for a reply that is not JSON. They say "invalid", but no setting is at fault.
     (Unknown, &["invalid memory address", "invalid character .. looking for"]),
-    // From here on a message gives only the way it was refused.
+    // The remaining rules match messages that say only how the request was refused, and not why.
     (Quota, &["limit exceeded|reached", "over limit", "exceeds|exceeded .. limit"]),
     (Auth, &["forbidden", "http|status|code|error|got|response 403"]),
     (Conflict, &["http|status|code|error|got|response 409|423"]),

@@ -2,13 +2,13 @@
 //!
 //! `QuotaExceeded`, `QUOTA_EXCEEDED` and `quota exceeded` all become the same two words.
 
-/// Stands for a name, an id or an address.
+/// The word that replaces a name, an id or an address.
 const NAME: &str = "_";
 
-/// From here on a message quotes the node, whose words are not the cause.
+/// After one of these markers, a message quotes the Node's conditions, which are not the cause.
 const DUMPS: [&str; 3] = ["Node Conditions:", "NodeConditions:", "[{Type:"];
 
-/// Hyphens mostly mean a name, but not in these.
+/// A token with a hyphen is usually a name. These tokens are ordinary words.
 const HYPHENATED: [&str; 10] = [
     "cloud-init",
     "in-use",
@@ -22,13 +22,14 @@ const HYPHENATED: [&str; 10] = [
     "capacity-oversubscribed",
 ];
 
-/// Dots after a small letter mostly mean a host, but not in vSphere's faults or Deckhouse's fields.
+/// A dotted token that starts in lower case is usually a host name, unless it is a vSphere fault or a Deckhouse field.
 const DOTTED: [&str; 2] = ["fault.", "cloudInstances."];
 
-/// What is quoted after one of these is the cloud's word, not a name.
+/// A quoted word after one of these labels is the cloud's own word, not a name.
 const LABELS: [&str; 4] = ["code", "reason", "state", "status"];
 
-/// A path, a Kubernetes resource or a Yandex quota is a name too, but one that tells what it names.
+/// A path, a Kubernetes resource or a Yandex quota is a name too, but it shows what it names. For example, a path that
+/// contains `/images/` becomes the word `image`.
 const PATHS: [(&str, &str); 15] = [
     ("/imagefamilyviews/", "image"),
     ("/images/", "image"),
@@ -86,7 +87,7 @@ pub fn words(message: &str) -> Vec<String> {
     words
 }
 
-/// `"quota"` is somebody's name for something; `"code":` and `"invalid_client"` are not.
+/// Whether a quoted token is a name that a user chose: `"quota"` is, but `"code":` and `"invalid_client"` are not.
 fn is_quoted_name(before: &str, token: &str, after: &str) -> bool {
     const QUOTES: [char; 3] = ['"', '\'', '`'];
     before.ends_with(QUOTES)
@@ -96,7 +97,7 @@ fn is_quoted_name(before: &str, token: &str, after: &str) -> bool {
         && token.chars().all(char::is_lowercase)
 }
 
-/// `fhm3k9` and `9000` are ids; `403` may be a status, and `EC2` is a word.
+/// `fhm3k9` and `9000` are ids. `403` is not, because it may be an HTTP status, and `EC2` is a word.
 fn is_id(token: &str) -> bool {
     let is_status = token.len() == 3 && token.bytes().all(|byte| byte.is_ascii_digit());
     !is_status

@@ -4,11 +4,11 @@
 pub enum SecretKey {
     /// A person may have chosen the value, so it may be an ordinary word.
     Password,
-    /// A program made the value.
+    /// A program generated the value.
     Token,
     /// The value may instead be the name of a Kubernetes Secret.
     SecretOrName,
-    /// A taint and a label have a `key` too, so the value is masked only if it looks random.
+    /// A plain `key`. Taints and labels have one too, so the value is masked only if it looks random.
     AnyKey,
 }
 
@@ -38,13 +38,13 @@ const TOKEN_ENDINGS: [&str; 15] = [
     "customdata",
     "dockerconfigjson",
 ];
-/// These count only as a whole word, because other words end in them too.
+/// The words in the next two lists must match a whole word, because harmless words end in them too.
 const PASSWORD_WORDS: [&str; 2] = ["pw", "pin"];
 const TOKEN_WORDS: [&str; 8] = ["auth", "sig", "psk", "jwt", "sas", "pat", "otp", "ticket"];
 
-/// These only look like a secret key. EC2's ClientToken keeps a request from being repeated.
+/// Keys that look secret but are not. For example, EC2's ClientToken only keeps a request from being repeated.
 const HARMLESS_KEYS: [&str; 3] = ["bypass", "chpasswd", "clienttoken"];
-/// The keys and tokens that are qualified by one of these words open nothing.
+/// A key or token that follows one of these words is not a credential, as in `publicKey` or `nextPageToken`.
 const HARMLESS_QUALIFIERS: [&str; 22] = [
     "public",
     "pub",
@@ -69,7 +69,7 @@ const HARMLESS_QUALIFIERS: [&str; 22] = [
     "pull",
     "kms",
 ];
-/// `client-key-data` and `secretValue` hold what the word before these names.
+/// Trailing words that are ignored, so that `client-key-data` counts as `client-key`, and `secretValue` as `secret`.
 const CONTAINER_WORDS: [&str; 9] = [
     "data", "value", "string", "hash", "base", "b", "pem", "json", "plain",
 ];
@@ -110,7 +110,7 @@ pub fn secret_key(key: &str) -> Option<SecretKey> {
     (is_qualified_key || is_token).then_some(SecretKey::Token)
 }
 
-/// The words of a key in lower case, without digits.
+/// Splits a key into lower-case words, and drops its digits.
 pub fn words_of(key: &str) -> Vec<String> {
     let mut words = Vec::new();
     for part in key.split(|character: char| !character.is_ascii_alphabetic()) {

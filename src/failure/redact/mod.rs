@@ -1,6 +1,6 @@
 //! Masks credentials. Controllers copy whole command lines and requests into their errors.
 //!
-//! A credential is known by the key that it is the value of (`pairs`), or by its own shape (`shapes`).
+//! A credential is recognized by the key in front of it (`pairs`), or by its own shape (`shapes`).
 
 mod keys;
 mod pairs;

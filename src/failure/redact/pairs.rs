@@ -15,15 +15,15 @@ const LOOK_AHEAD: usize = 512;
 /// How a key is joined to what follows it.
 #[derive(Clone, Copy, PartialEq)]
 enum Joint {
-    /// `key=value`, `"key": value`, `key:value`, `--key value` or `<key>value`. Only data is written so.
+    /// `key=value`, `"key": value`, `key:value`, `--key value` or `<key>value`. These forms never occur in prose.
     Assignment,
     /// `key: value`, which is YAML, but also how Go wraps an error: `cannot get token: connection refused`.
     Colon,
-    /// `key value`, which is mostly a sentence.
+    /// `key value`, which is usually part of a sentence.
     Space,
 }
 
-/// What stands between a key and its value, and says only what type the value has.
+/// Text that can come between a key and its value, and only gives the value's type or format.
 const WRAPPERS: [&str; 17] = [
     "[]string{",
     "Some(",
@@ -44,7 +44,7 @@ const WRAPPERS: [&str; 17] = [
     ">-\n",
 ];
 
-/// The places in `text` that hold the value of a secret key.
+/// Returns the ranges of `text` that contain the value of a secret key.
 pub fn secret_values(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut position = 0;
@@ -61,7 +61,7 @@ pub fn secret_values(text: &str) -> Vec<Range<usize>> {
                 found.push(position + nearby.start..position + nearby.end);
             }
         }
-        // Most keys are dismissed on a short look, which keeps the search linear.
+        // Check a short prefix first. That rules out most keys, and keeps the search linear.
         if value_of(before, key, kind, cut(after, LOOK_AHEAD)).is_some()
             && let Some(value) = value_of(before, key, kind, after)
         {
@@ -72,8 +72,8 @@ pub fn secret_values(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// For a syntax that we do not know, such as `'password' is invalid: "hunter2"`: the quoted strings soon after a
-/// secret key that mix letters and digits, up to the next key.
+/// Finds the quoted strings that mix letters and digits, shortly after a secret key and before the next key. This
+/// catches syntaxes that we do not know, such as `'password' is invalid: "hunter2"`.
 fn quoted_nearby(after: &str) -> Vec<Range<usize>> {
     const REACH: usize = 120;
     let mut found = Vec::new();
@@ -100,7 +100,7 @@ fn quoted_nearby(after: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The part of `after` that must be masked.
+/// Returns the range of `after` that must be masked, if there is one.
 fn value_of(before: &str, key: &str, kind: SecretKey, after: &str) -> Option<Range<usize>> {
     // `secrets/db-password: not found` and `arn:aws:secretsmanager:a:1:secret:name` are paths of objects.
     let is_in_path =
@@ -191,7 +191,7 @@ fn joint<'a>(before: &str, key: &str, after: &'a str) -> Option<(Joint, &'a str)
     Some((Joint::Space, value.unwrap_or(spaced)))
 }
 
-/// For `<password>value</password>`, with or without a namespace and attributes.
+/// Returns the text from the value on in `<password>value</password>`. The tag may have a namespace and attributes.
 fn element_text<'a>(before: &str, after: &'a str) -> Option<&'a str> {
     let before = match before.strip_suffix(':') {
         Some(namespace) => namespace.trim_end_matches(is_key_character),
@@ -208,7 +208,7 @@ fn starts_sentence(text: &str) -> bool {
     quoted(text).is_none() && reads_as_prose(unquoted(text))
 }
 
-/// For `{"name": "OS_PASSWORD", "value": "..."}` and `{"password": {"value": "..."}}`.
+/// Returns the text from the value on in `{"name": "OS_PASSWORD", "value": "..."}` or `{"password": {"value": "..."}}`.
 fn separate_value(text: &str) -> Option<&str> {
     let is_filler = |character: char| character.is_whitespace() || "\\\"',:{".contains(character);
     let rest = text.trim_start_matches(is_filler);
@@ -234,7 +234,7 @@ fn without_wrappers(mut text: &str) -> &str {
     }
 }
 
-/// Some formats allow spaces in a value that has no quotes.
+/// Returns the length of the unquoted value at the start of `text`. Some formats allow spaces in such a value.
 fn unquoted_length(before: &str, key: &str, text: &str) -> usize {
     let line = first_line(text);
     let is_line_of_file = before.trim_end_matches(' ').ends_with('\n') && line.len() < text.len();
@@ -248,7 +248,7 @@ fn unquoted_length(before: &str, key: &str, text: &str) -> usize {
         return value.len();
     }
     let mut length = unquoted(text).len();
-    // A `Cookie` header holds several: `a=1; b=2`.
+    // A `Cookie` header contains several values: `a=1; b=2`.
     while key.eq_ignore_ascii_case("cookie")
         && let Some(next) = text[length..].strip_prefix("; ").map(unquoted)
         && next.contains('=')

@@ -1,4 +1,4 @@
-//! The credentials that no key names. They are known by their own shape, or by where they stand.
+//! Finds the credentials that have no key in front of them, by their own shape or by their position.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use regex::Regex;
 
 struct Shape {
-    /// A text that has none of these, in lower case, is spared compiling the pattern.
+    /// The pattern is compiled and run only if the text, in lower case, contains one of these strings.
     hints: &'static [&'static str],
-    /// Whichever of its groups matches is the secret.
+    /// A regular expression. Whichever capture group matches is the secret.
     pattern: &'static str,
     compiled: OnceLock<Option<Regex>>,
 }
@@ -26,17 +26,17 @@ static SHAPES: [Shape; 14] = [
         &["private key"],
         r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(.+?)(?:-----END|$)",
     ),
-    // The password in a URL. A user's name may have an `@`, and a password a `/`. Digits alone before a `/` are a port.
+    // The password in a URL. The user name may contain `@`, and the password `/`. A number before a `/` is a port.
     shape(
         &["@"],
         r#"://[^\s/:\["]*:([^\s/"]+|[0-9]*[^\s/0-9"][^\s/"]*/[^\s"]*)@"#,
     ),
-    // A token in place of the user's name. A short one, such as `git`, is a name.
+    // A token in place of a URL's user name. A short word, such as `git`, is a real user name.
     shape(
         &["@"],
         r#"https?://([^\s/:@"]{5,})(?::x-oauth-basic|:)?@[^\s/:@"]+(?::[0-9]+)?(?:[\s/"']|:\s|$)"#,
     ),
-    // An address that has no scheme, as govc takes it. Without its key it would look like `user:alice@example.com`.
+    // A URL without a scheme, as govc accepts. The key is required, so that `user:alice@example.com` is not masked.
     shape(
         &["@"],
         r#"(?i:url|uri|dsn)["']? ?[=:] ?["']?[^\s/:"']+:([^\s/"']+)@"#,
@@ -70,7 +70,7 @@ static SHAPES: [Shape; 14] = [
         &["token", "kubeadm", "join"],
         r"(?:^|[^\w.-])([a-z0-9]{6}\.[a-z0-9]{16})(?:$|[^\w.-]|\.\s)",
     ),
-    // The tokens whose issuers give them a prefix, so that scanners can find them.
+    // Tokens that have a well-known prefix, which their issuers add for secret scanners.
     shape(
         &[
             "ghp_",

@@ -101,7 +101,7 @@ fn ordinary_words_stay() {
     }
 }
 
-/// No rule was written for any one of these. `K` stands for the key and `V` for the value.
+/// No rule is specific to any one of these cases. `K` stands for the key and `V` for the value.
 #[test]
 fn any_secret_key_is_masked_in_any_syntax() {
     const KEYS: [&str; 10] = [

@@ -1,18 +1,18 @@
-//! Finds where a value ends, and tells a credential from the words of a sentence.
+//! Finds where a value ends, and distinguishes a credential from the words of a sentence.
 
 use std::ops::Range;
 
-/// Words that stand where a value would, and say something about it instead.
+/// Words that appear in a value's position but only describe the value, as in `token: expired`.
 const NOT_VALUES: &str = "a access an bad cannot could denied empty eof error expired failed false forbidden \
     incorrect invalid is it missing must nil no none not null object permission redacted refused rejected required \
     revoked sensitive should string the this timeout too true unable unauthenticated unauthorized undefined \
     unexpected unknown unset value was wrong yes";
 
-/// The inside of the quoted string at the start of `text`. Its quotes may be escaped, as in JSON inside JSON.
+/// Returns the range inside the quoted string at the start of `text`. The quotes may be escaped, as in nested JSON.
 pub fn quoted(text: &str) -> Option<Range<usize>> {
     let backslashes = text.len() - text.trim_start_matches('\\').len();
     let opening = match &text.as_bytes()[backslashes..] {
-        // Inside single quotes, YAML doubles them.
+        // Inside a single-quoted string, YAML doubles each single quote.
         [b'\'', b'\'', next, ..] if next.is_ascii_alphanumeric() => "''",
         [b'"' | b'\'' | b'`', ..] => &text[..=backslashes],
         _ if text.starts_with("&quot;") => "&quot;",
@@ -29,7 +29,7 @@ pub fn quoted(text: &str) -> Option<Range<usize>> {
             return Some(opening.len()..opening.len() + position);
         }
     }
-    // The controller cut its message short.
+    // There is no closing quote, because the controller truncated its message.
     Some(opening.len()..opening.len() + line.len())
 }
 
@@ -37,8 +37,8 @@ pub fn first_line(text: &str) -> &str {
     &text[..text.find(['\n', '\r']).unwrap_or(text.len())]
 }
 
-/// The unquoted value at the start of `text`. A password may hold punctuation, so only punctuation that
-/// leads on to something else ends it.
+/// Returns the unquoted value at the start of `text`. A password may contain punctuation, so punctuation ends the value
+/// only where it looks like a separator: `a&b` is one value, but `a&b=c` ends after `a`.
 pub fn unquoted(text: &str) -> &str {
     let mut open_brackets = 0_usize;
     let mut end = text.len();
@@ -80,7 +80,7 @@ pub fn is_key_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
 }
 
-/// Whether the value is absent, masked already, or only says where the secret is kept.
+/// Whether the value is absent, is already masked, or only says where the secret is kept.
 pub fn holds_nothing(value: &str) -> bool {
     let word = value.trim_matches(|character: char| !character.is_alphanumeric());
     let is_file = [
@@ -137,7 +137,7 @@ pub fn looks_like_name(value: &str) -> bool {
     value.chars().all(is_name_character) && value.contains(['-', '/']) && !looks_random(value)
 }
 
-/// Whether the value is one word of letters and digits that is no name, path or address.
+/// Whether the value is one word of letters and digits that is not a name, a path or an address.
 pub fn looks_like_password(value: &str) -> bool {
     let is_mixed = value.contains(char::is_alphabetic) && value.contains(char::is_numeric);
     let is_id = value.contains('-') && !value.contains(char::is_uppercase);
