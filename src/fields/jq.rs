@@ -1,4 +1,5 @@
-//! A list of fields as a jq filter. It prunes without reshaping, so one decoder serves hooks and dumps.
+//! Turns a list of fields into a jq filter. The filter drops fields but never reshapes the object, so one decoder
+//! serves both hooks and dumps.
 
 use serde_json::json;
 

@@ -1,24 +1,24 @@
-//! The fields that we read of a kind. One list gives the hook's jq filter and what `collect` keeps, so that a
-//! filtered or collected object tells all that the whole one does, and nothing else.
+//! The fields that we read of each kind. The same list defines the hook's jq filter and what `collect` keeps. So a
+//! filtered or collected object gives the same results as the whole object, and contains nothing else.
 
 mod jq;
 mod prune;
 
 use std::collections::BTreeMap;
 
-/// One entry of a kind's list.
+/// One entry in a kind's list of fields.
 pub enum Field {
-    /// These keys, with whatever they hold.
+    /// Keeps these keys with their whole values.
     Values(&'static [&'static str]),
-    /// Every key that starts so.
+    /// Keeps every key that starts with this prefix.
     Prefixed(&'static str),
-    /// Part of the object under this key, or of each object in the array there.
+    /// Keeps the listed fields of the object under this key, or of each object if the value is an array.
     Part(&'static str, &'static [Field]),
-    /// The same, but only of objects that pass the test.
+    /// Works like `Part`, but keeps only the objects that pass the test.
     Matching(&'static str, Test, &'static [Field]),
-    /// Part of the object under each key.
+    /// Keeps the listed fields of the object under every key.
     EachKey(&'static [Field]),
-    /// A text, unless it has this in it.
+    /// Keeps the string under `key`, unless it contains `forbidden`.
     TextWithout {
         key: &'static str,
         forbidden: &'static str,
@@ -27,19 +27,19 @@ pub enum Field {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Test {
-    /// The object's key has one of these values.
+    /// Passes if the object has one of these values under the key.
     OneOf(&'static str, &'static [&'static str]),
-    /// The object's first key holds an object that has the second.
+    /// Passes if the value under the first key is an object that has the second key.
     Has(&'static str, &'static str),
 }
 
-/// Any number of lists, merged.
+/// The union of any number of field lists.
 #[derive(Default)]
 pub struct Fields {
     keys: BTreeMap<String, Keep>,
     prefixes: Vec<&'static str>,
     each_key: Option<Box<Fields>>,
-    /// An object is kept if it passes any of these, or if there are none.
+    /// An object is kept if it passes any of these tests, or if there are no tests.
     tests: Vec<Test>,
 }
 
@@ -74,7 +74,7 @@ impl Fields {
         }
     }
 
-    /// For a key that is known only at run time.
+    /// Keeps the value at `path`. This is for a key that is known only at run time.
     pub fn add_path(&mut self, path: &[&str]) {
         match *path {
             [] => {}
@@ -109,7 +109,7 @@ impl Fields {
         part.add(inner);
     }
 
-    /// What is kept of the object under `key`, if only a part is.
+    /// Returns the fields that are kept under `key`, or None if the value is kept whole or not at all.
     pub fn part(&self, key: &str) -> Option<&Self> {
         match self.keys.get(key) {
             Some(Keep::Part(part)) => Some(part),

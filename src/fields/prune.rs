@@ -1,4 +1,4 @@
-//! Cuts an object down to a list of fields while it is parsed, so that the rest is never built.
+//! Prunes an object to a list of fields while it is parsed, so that the other fields are never built in memory.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use super::{Fields, Keep, Test};
 use crate::decode::Str;
 
 impl Fields {
-    /// For an object, or an array of them.
+    /// Prunes an object, or each object of an array.
     pub fn prune(&self, value: &Value) -> Value {
         self.deserialize(value).unwrap_or_default()
     }
@@ -40,7 +40,7 @@ impl<'de> DeserializeSeed<'de> for &Fields {
     }
 }
 
-/// Gives null for what is dropped. A value of the wrong type keeps its type, for the decoder to report.
+/// The visitor returns null for a dropped value. A value of the wrong type keeps its type, for the decoder to report.
 impl<'de> Visitor<'de> for &Fields {
     type Value = Value;
 
@@ -86,7 +86,8 @@ impl<'de> Visitor<'de> for &Fields {
         Ok(Value::Array(kept))
     }
 
-    /// An older `openstack` client prints a whole map, secrets and all, as one string.
+    /// A string in place of an object is emptied, because an older `openstack` client prints a whole map, including its
+    /// secrets, as one string.
     fn visit_str<E: Error>(self, _: &str) -> Result<Value, E> {
         Ok("".into())
     }
