@@ -7,7 +7,7 @@ use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::{MANAGED_BY_LABEL, OWN_NAME, Scope, StatusMap};
 use crate::pipeline::{self, catalog};
 
-/// With every binding in one group, even the first run has all its snapshots.
+/// All bindings are in one group, so that even the first run gets every snapshot.
 const GROUP: &str = "status";
 
 impl Hook {
@@ -24,12 +24,12 @@ impl Hook {
             .iter()
             .map(|watch| self.binding(watch))
             .collect();
-        // Nothing else notices the end of a new node's grace, or a change in OpenStack or in a file.
+        // No Kubernetes event marks the end of a new node's grace period, or a change in OpenStack or in a file.
         let mut schedules = vec![
             json!({"name": "schedule", "crontab": self.schedule, "group": GROUP, "queue": self.spec.queue, "allowFailure": true}),
         ];
         if let (Some(crontab), Mode::Write) = (&self.metrics_schedule, mode) {
-            // In the other queue it would be merged with a run that writes.
+            // This binding needs its own queue. In the main queue, its run would be merged with a run that writes.
             schedules.push(json!({
                 "name": METRICS_BINDING,
                 "crontab": crontab,
@@ -52,7 +52,7 @@ impl Hook {
         binding["kind"] = json!(watch.resource.kind);
         binding["group"] = json!(GROUP);
         binding["queue"] = json!(self.spec.queue);
-        // Otherwise one refused operation has the whole queue back off. The next run tries it again anyway.
+        // Without this, one rejected operation makes the whole queue back off. The next run retries it anyway.
         binding["allowFailure"] = json!(true);
         binding["keepFullObjectsInMemory"] = json!(false);
         binding["waitForSynchronization"] = json!(false);
@@ -73,7 +73,7 @@ impl Hook {
                 }
                 _ => json!({}),
             },
-            // The decoder passes over the rest.
+            // The hook watches all namespaces, and the decoder ignores the excluded one.
             Scope::OtherNamespaces(_) => json!({}),
             Scope::UsuallyNamed(name) => json!({"nameSelector": named(name)}),
             Scope::Namespace(namespace) => json!({"namespace": within(namespace)}),
@@ -85,7 +85,7 @@ impl Hook {
                 if *watch.kind == STATUS_MAP {
                     labels[StatusMap::SOURCE_LABEL] = json!(self.source.name());
                 }
-                // An Event stands beside the object that it is about.
+                // An Event is in the same namespace as the object that it is about.
                 let namespace = match namespace {
                     Some(namespace) if !pipeline::stores_status_maps(self.source) => namespace,
                     _ => &self.namespace,

@@ -25,7 +25,7 @@ pub enum Operator {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Mode {
-    /// Keep the status
+    /// Write each group's status
     // An empty variable counts as not set.
     #[value(alias = "")]
     Write,
@@ -33,10 +33,11 @@ pub enum Mode {
     Observe,
 }
 
-/// The binding whose runs write nothing.
+/// The name of the binding whose runs only export metrics, and write nothing.
 const METRICS_BINDING: &str = "metrics";
 
-/// The operator drops the metrics of a run in which any operation was refused. So some runs have none.
+/// Whether this run only exports metrics. Such runs exist because the operator drops the metrics of any run in which
+/// the API server rejected an operation.
 pub fn is_metrics_run(snapshot: &Snapshot) -> bool {
     snapshot.bindings.iter().eq([METRICS_BINDING])
 }
@@ -47,7 +48,7 @@ pub struct Hook {
     pub is_enabled: bool,
     namespace: String,
     schedule: String,
-    /// None if it is off.
+    /// None if the metrics-only runs are turned off.
     metrics_schedule: Option<String>,
     /// The bindings that are turned on.
     watches: Vec<Watch>,
@@ -59,7 +60,7 @@ struct Watch {
     version: &'static str,
 }
 
-/// The names that `--hook` takes.
+/// Returns the names that `--hook` accepts.
 pub fn names() -> Vec<&'static str> {
     sources::with_hook()
         .iter()
@@ -149,7 +150,7 @@ impl Hook {
     }
 }
 
-/// None if it is off.
+/// Returns the API version that the environment variable selects, or None if it turns the binding off.
 fn switched_version(variable: &str, versions: &[&'static str]) -> Result<Option<&'static str>> {
     match ThisMachine.variable(variable).as_deref() {
         None | Some("on" | "true") => Ok(versions.first().copied()),
