@@ -1,4 +1,5 @@
-//! What the input vouches for. This keeps "absent" apart from "zero", and a part from the whole.
+//! Tracks which kinds the input lists, and how completely. This distinguishes "not in the input" from "not in the
+//! cluster", and a partial list from a complete one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +11,7 @@ use super::kind::{Kind, Scope};
 pub struct ListPage {
     pub kind: Option<&'static Kind>,
     pub extent: Extent,
-    /// What asks for the next page. Empty on the last one.
+    /// The continuation token or link for the next page. It is empty on the last page.
     pub next: String,
     pub items: usize,
     pub remaining: usize,
@@ -24,7 +25,7 @@ pub enum Extent {
     Mixed,
     /// A list of one kind. It may have been made with a selector.
     Typed,
-    /// There are no others: it is from a binding context, a snapshot map or a debug archive.
+    /// A list of all the objects of its kind, from a binding context, a snapshot map or a debug archive.
     Complete,
 }
 
@@ -53,9 +54,9 @@ impl ListPage {
 pub enum Presence<'a> {
     /// The input has objects of the kind, or an empty list of it.
     Listed,
-    /// The input does not mention the kind: there may be none, or nobody asked.
+    /// The input does not mention the kind. Either there are no such objects, or nobody listed them.
     LeftOut,
-    /// Somebody asked and got no answer.
+    /// Listing the kind was tried, and failed.
     Unknown(&'a Gap),
 }
 
@@ -63,7 +64,8 @@ pub enum Presence<'a> {
 #[derive(Debug, Default)]
 struct List {
     extent: Extent,
-    /// By what asks for the next page and how many items remain, so that a repeated page counts once.
+    /// The number of items on each page. The key is the page's continuation token and its count of remaining items, so
+    /// that a repeated page counts once.
     items_by_page: BTreeMap<(String, usize), usize>,
     promised_items: usize,
 }
@@ -80,11 +82,11 @@ impl List {
 #[derive(Debug, Default)]
 pub struct Coverage {
     pub assume_complete: bool,
-    /// The kinds of which it has an object.
+    /// The kinds of which the input has at least one object.
     seen: BTreeSet<&'static Kind>,
     unknown: BTreeMap<&'static Kind, Gap>,
     lists: BTreeMap<Option<&'static Kind>, List>,
-    /// The kinds of which some objects stood in a list, and not alone.
+    /// The kinds that had objects inside a list or an array, and not only as single documents.
     in_list: BTreeSet<&'static Kind>,
     switched_off: BTreeMap<&'static Kind, &'static str>,
 }
@@ -102,13 +104,14 @@ impl Coverage {
         self.unknown.insert(kind, gap);
     }
 
-    /// Most groups need only some of a hook's kinds, so for them a kind that is off has no objects.
+    /// Records that a hook does not watch this kind. The kind then counts as having no objects, because most groups
+    /// need only some of the hook's kinds.
     pub fn mark_switched_off(&mut self, kind: &'static Kind, variable: &'static str) {
         self.add_page(ListPage::complete(kind));
         self.switched_off.insert(kind, variable);
     }
 
-    /// The variable that keeps a hook from watching this kind, if one does.
+    /// Returns the environment variable that keeps a hook from watching this kind, if there is one.
     pub fn switch_that_hides(&self, kind: &'static Kind) -> Option<&'static str> {
         self.switched_off.get(kind).copied()
     }
@@ -133,7 +136,7 @@ impl Coverage {
         let is_lone_object = kind
             .resource()
             .is_some_and(|resource| matches!(resource.scope, Scope::Named { .. }));
-        // An object that comes alone does not make up for a list that failed.
+        // A single object does not make up for a failed list, unless we read only one object of the kind.
         if self.extent(kind) >= Some(Extent::Typed)
             || self.in_list.contains(kind)
             || is_seen && is_lone_object
@@ -188,8 +191,8 @@ impl Coverage {
         self.seen.is_empty() && self.unknown.is_empty() && self.lists.is_empty()
     }
 
-    /// Why `kind` cannot be relied on, if so. A kind that is merely left out is taken to have no objects,
-    /// unless `sign` shows that it has some.
+    /// Returns why the input cannot be relied on for `kind`, or None if it can. A kind that the input does not mention
+    /// is assumed to have no objects, unless there is a `sign` that it has some, such as a stored count above 0.
     pub fn missing_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
         let (plural, command) = (kind.plural, kind.command());
         match (self.presence(kind), sign) {
@@ -205,14 +208,15 @@ impl Coverage {
         }
     }
 
-    /// For a group that has no object of this kind, although `sign` says that it should.
+    /// Returns why the input's list of `kind` seems incomplete. This is for a group that has no object of the kind,
+    /// although `sign` shows that it should have some.
     pub fn partial_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
         let sign = sign?;
         if !self.is_listed(kind) || self.is_complete_list_of(kind) {
             return None;
         }
         Some(format!(
-            "none of the input's {} is its own, but {sign}; add the output of `{}`, or --assume-complete if this is all of it",
+            "the input has no {} of this group, but {sign}; add the output of `{}`, or use --assume-complete if the input is complete",
             kind.plural,
             kind.command()).into())
     }

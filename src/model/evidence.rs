@@ -10,7 +10,7 @@ use crate::time::{self, Time};
 
 #[derive(Debug)]
 pub struct ClusterEvent {
-    /// Those of the object which it is about. Its key has the kind too.
+    /// The namespace and name of the object that the Event is about. The object's kind is in the Event's key.
     pub namespace: String,
     pub name: String,
     pub reason: String,
@@ -22,7 +22,8 @@ pub struct ClusterEvent {
 }
 
 impl ClusterEvent {
-    /// What the keys of all the Events about one object start with. A Node's uid in an Event is often its name.
+    /// Returns the prefix of the keys of all Events about one object. It uses the name and not the uid, because Events
+    /// often have a Node's name in place of its uid.
     pub fn key_prefix(kind: &str, name: &str) -> String {
         format!("{kind}/{name}/")
     }
@@ -31,7 +32,7 @@ impl ClusterEvent {
         format!("{}: {}", self.reason, self.message.trim())
     }
 
-    /// An Event outlives its cause by about an hour.
+    /// Quotes the Event with its age, because an Event outlives its cause by about an hour.
     pub fn dated_quote(&self, now: Time) -> String {
         match self.last_time {
             Some(time) => format!("{} ago: {}", time::age(time, now), self.quote()),
@@ -54,7 +55,7 @@ impl Pod {
     /// Karpenter does not evict a Pod that has this annotation.
     pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 
-    /// What the keys of a node's Pods start with. Unscheduled ones have no node.
+    /// Returns the prefix of the keys of a node's Pods. For unscheduled Pods, `node` is empty.
     pub fn key_prefix(node: &str) -> String {
         format!("{node}/")
     }
@@ -64,7 +65,7 @@ impl Pod {
 pub struct Unschedulable {
     pub since: Option<Time>,
     pub message: String,
-    /// A node must meet all the requirements of one of these.
+    /// A node must meet all the requirements of at least one term.
     pub terms: Vec<Vec<LabelRequirement>>,
 }
 
@@ -72,7 +73,7 @@ pub struct Unschedulable {
 pub struct DisruptionBudget {
     pub namespace: String,
     pub name: String,
-    /// None selects no Pod, and an empty one selects all.
+    /// None selects no Pods, and an empty selector selects all Pods.
     pub selector: Option<Vec<LabelRequirement>>,
     pub disruptions_allowed: Option<i64>,
 }

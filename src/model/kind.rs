@@ -11,62 +11,62 @@ use crate::decode::{DecodeError, Json};
 use crate::fields::Field;
 
 pub struct Kind {
-    /// Its key in a snapshot map, and the name of its binding in a hook. No two kinds share one.
+    /// The kind's key in a snapshot map, and the name of its binding in a hook. It is unique among the kinds.
     pub binding: &'static str,
-    /// What messages call one object, and all of them.
+    /// The singular and the plural that messages use for the kind.
     pub noun: &'static str,
     pub plural: &'static str,
     pub origin: Origin,
-    /// All that the decoder reads. A hook's filter and `collect` drop the rest.
+    /// All the fields that the decoder reads. A hook's filter and `collect` drop the rest.
     pub fields: &'static [Field],
     pub decoder: Decoder,
     pub if_broken: IfBroken,
-    /// What a group's status cannot tell if one of its objects of this kind is missing or broken.
+    /// The status fields that become unknown if one of a group's objects of this kind is missing or broken.
     pub unknown_without: &'static [StatusField],
 }
 
 pub enum Origin {
     /// An object that has an `apiVersion` and a `kind`.
     Kubernetes(Resource),
-    /// A document that a client lists. It is known by its keys, or by standing under the binding.
+    /// A document that a client lists. It is recognized by its keys, or by being under the kind's binding.
     Client {
         command: &'static str,
         shapes: &'static [Shape],
     },
-    /// A document that comes alone, and is known only by its keys.
+    /// A standalone document, which is recognized only by its keys.
     File { shapes: &'static [Shape] },
 }
 
 pub struct Resource {
-    /// The first is the one that we ask for. The others serve the same objects.
+    /// The API groups. We request the first, and the others serve the same objects.
     pub groups: &'static [&'static str],
-    /// Those that the decoder reads. A hook watches the first, unless the user names another.
+    /// The API versions that the decoder reads. A hook watches the first, unless the user names another.
     pub versions: &'static [&'static str],
-    /// With a leading `*`, every kind of the group whose name ends so.
+    /// A leading `*` is a wildcard: `*Machine` matches every kind of the API group whose name ends in `Machine`.
     pub kind: &'static str,
-    /// As in its URL.
+    /// The resource's name in its URL, such as `nodes`.
     pub plural: &'static str,
     pub scope: Scope,
     /// The command that lists the objects, if a plain `kubectl get` does not.
     pub command: Option<&'static str>,
 }
 
-/// Which objects of a resource are ours to read.
+/// Which objects of a resource we read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
     /// All objects of a resource that has no namespaces.
     Cluster,
     AllNamespaces,
     Namespace(&'static str),
-    /// Those in any other namespace. Their keys are made by `Object::namespaced_key`.
+    /// The objects in every namespace except this one. Their keys are made by `Object::namespaced_key`.
     OtherNamespaces(&'static str),
-    /// We ask for those of this name in any namespace, and read one of another name too.
+    /// We request the objects with this name in all namespaces, but also accept an object with another name.
     UsuallyNamed(&'static str),
     Named {
         namespace: &'static str,
         name: &'static str,
     },
-    /// Those that we wrote, by their label. None is any namespace.
+    /// The objects that we wrote, selected by their label. A namespace of None means all namespaces.
     Own {
         namespace: Option<&'static str>,
     },
@@ -91,24 +91,24 @@ impl Shape {
     }
 }
 
-/// None for an object that is not ours to read, such as one in another namespace.
+/// The object is None if we do not read it, for example because it is in another namespace.
 pub type Decoded = Result<Option<Object>, DecodeError>;
 pub type Decode = fn(&Json) -> Decoded;
 
 #[derive(Clone, Copy)]
 pub enum Decoder {
     Plain(Decode),
-    /// For a kind of which each source wants something different, such as the labels of a Node.
+    /// This is for a kind from which each source wants something different, such as different labels of a Node.
     WithInterests(fn(&Json, &Interests) -> Decoded),
 }
 
-/// What an object that cannot be decoded costs.
+/// What happens when an object cannot be decoded.
 pub enum IfBroken {
-    /// Nothing: no status depends on it.
+    /// The object is ignored, because no status depends on it.
     Ignore,
-    /// A warning. This is for the kinds that only `explain` reads.
+    /// The object is ignored with a warning. This is for the kinds that only `explain` reads.
     Warn,
-    /// The status of the group that it names at one of these paths. If it names none, the run fails.
+    /// The group that the object names at one of these paths is skipped. If it names no group, the run fails.
     SkipGroupAt(&'static [&'static [&'static str]]),
     FailRun,
 }
@@ -181,7 +181,7 @@ impl Kind {
         }
     }
 
-    /// What a person runs to get this kind.
+    /// Returns the command that a user can run to get the objects of this kind.
     pub fn command(&self) -> String {
         match &self.origin {
             Origin::Kubernetes(resource) => resource.list_command(),
@@ -190,7 +190,7 @@ impl Kind {
         }
     }
 
-    /// What to tell somebody whose input lacks this kind.
+    /// Returns the message for a user whose input lacks this kind.
     pub fn how_to_add(&self) -> String {
         format!(
             "the input has no {}; add the output of `{}`",
@@ -271,7 +271,7 @@ impl Resource {
 }
 
 impl Scope {
-    /// An object that was written by hand may have no namespace.
+    /// Whether the object is in this scope. A hand-written object may have no namespace, and then matches any.
     pub fn contains(self, namespace: &str, name: &str) -> bool {
         match self {
             Self::Cluster | Self::AllNamespaces | Self::UsuallyNamed(_) | Self::Own { .. } => true,
@@ -316,11 +316,11 @@ impl Debug for Kind {
 /// A decoded object, of whatever type its source chose. The snapshot hands it back by that type.
 #[derive(Debug)]
 pub struct Object {
-    /// Tells it from the others of its kind: its name, with its namespace where there may be several.
+    /// Identifies the object within its kind. This is its name, with its namespace if the kind spans several.
     pub key: String,
-    /// Whether it is a row of a client's list, which is always the whole list.
+    /// Whether the object is a row of a client's list. Such a list is always complete.
     pub is_from_whole_list: bool,
-    /// Set for a group's own object, to tell two clusters' groups of one name apart.
+    /// The uid is set only for a group's own object, to distinguish groups of the same name in two clusters.
     pub uid: String,
     /// The object's memory, in units of one small object. The loader adds these up to enforce its limit.
     pub weight: usize,
@@ -340,7 +340,7 @@ pub trait PartialView: Any + Debug {
 }
 
 impl Object {
-    /// Of two with one key, the later wins.
+    /// Makes an object that replaces any earlier object with the same key.
     pub fn new(key: impl Into<String>, value: impl Any + Debug) -> Self {
         Self {
             key: key.into(),
@@ -352,7 +352,7 @@ impl Object {
         }
     }
 
-    /// Of two with one key, the later is completed from the earlier.
+    /// Makes an object whose missing parts are filled in from an earlier object with the same key.
     pub fn partial<T: PartialView>(key: impl Into<String>, value: T) -> Self {
         fn complete_from<T: PartialView>(later: &mut dyn Any, earlier: Box<dyn Any>) {
             if let (Some(later), Ok(earlier)) = (later.downcast_mut::<T>(), earlier.downcast::<T>())

@@ -21,7 +21,7 @@ pub struct Node {
     pub taints: Vec<Taint>,
     pub ready: bool,
     pub ready_changed: Option<Time>,
-    /// The kubelet's or the node controller's words, unless it is Ready.
+    /// The kubelet's or the node controller's reason and message. This is empty if the Node is Ready.
     pub not_ready_reason: String,
     pub problems: Vec<Problem>,
     pub heartbeat: Option<Time>,
@@ -29,7 +29,7 @@ pub struct Node {
     pub cpus: Option<u32>,
     pub memory_mb: Option<u32>,
     pub disk_mb: Option<u32>,
-    /// Its IP addresses.
+    /// The Node's IP addresses, without its host names.
     pub addresses: Vec<Address>,
 }
 
@@ -51,7 +51,7 @@ pub struct Taint {
     pub added: Option<Time>,
 }
 
-/// A condition other than Ready that is True and means harm.
+/// A condition other than Ready that is True and reports a problem, such as `DiskPressure`.
 #[derive(Debug)]
 pub struct Problem {
     pub condition: String,
@@ -138,7 +138,8 @@ impl Node {
                 .any(|mark| mark.meaning != MarkMeaning::OwnsCordon)
     }
 
-    /// The last segment of a provider ID of this scheme, whether it has a region, three slashes or two.
+    /// Returns the last segment of the provider ID, if the ID has this scheme. It accepts `scheme://region/id`,
+    /// `scheme:///id` and `scheme://id`.
     pub fn provider_uuid(&self, scheme: &str) -> Option<&str> {
         let path = self.provider_id.strip_prefix(scheme)?.strip_prefix("://")?;
         path.rsplit('/').next().filter(|uuid| !uuid.is_empty())

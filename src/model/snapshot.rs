@@ -19,21 +19,21 @@ pub enum Record {
     Page(ListPage),
     /// A list or an array begins.
     ListStart,
-    /// Objects of this kind stood in a list or an array.
+    /// Objects of this kind were inside a list or an array.
     InList(&'static Kind),
-    /// A watch has seen this object go, or be replaced.
+    /// A watch event has deleted or replaced the object with this key.
     Remove(&'static Kind, String),
-    /// A later binding context replaces all that was known of this kind.
+    /// A later binding context replaces all earlier objects of this kind.
     Forget(&'static Kind),
     /// A bare `[]`, which does not say what it is a list of.
     EmptyList,
-    /// Somebody asked for this kind, and got no answer for this reason.
+    /// Listing this kind failed, for this reason.
     Unknown(&'static Kind, Gap),
     /// A hook does not watch this kind, because of this variable.
     SwitchedOff(&'static Kind, &'static str),
     CollectedAt(Time),
     Cluster(Cluster),
-    /// The lists were made for these groups alone.
+    /// The lists were limited to these groups.
     SelectedGroups(Vec<String>),
     Archive,
     /// The name of the binding that started a hook's run.
@@ -58,7 +58,7 @@ impl Record {
 pub struct Broken {
     pub kind: &'static Kind,
     pub name: String,
-    /// The groups that it names. With none, nothing can be trusted and the run fails.
+    /// The groups that the object names. If it names none, any group could be affected, so the run fails.
     pub owners: Vec<GroupName>,
     pub message: String,
 }
@@ -73,24 +73,24 @@ pub struct GroupName {
 #[serde(default)]
 pub struct Cluster {
     pub context: Option<String>,
-    /// That of the namespace `kube-system`.
+    /// The uid of the namespace `kube-system`.
     pub uid: Option<String>,
-    /// None in a snapshot of 0.1.0.
+    /// None in a snapshot that version 0.1.0 wrote.
     pub access: Option<Access>,
 }
 
-/// How the user's kubectl reached the cluster, beside its context. It holds no credential.
+/// How the user's kubectl reached the cluster, apart from its context. It contains no credentials.
 #[derive(Clone, Debug, Default, serde::Deserialize, serde::Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Access {
-    /// Such as `d8 k`. Empty if it cannot be repeated.
+    /// The kubectl command, such as `d8 k`. It is empty if the command may contain a secret.
     pub client: Vec<String>,
-    /// Those that the user named, as absolute paths.
+    /// The kubeconfig files that the user named, as absolute paths.
     pub kubeconfigs: Vec<String>,
 
-    /// Each is `--name=value`.
+    /// Each flag has the form `--name=value`.
     pub flags: Vec<String>,
-    /// Whether something is left out that may have chosen the cluster.
+    /// Whether we left out a flag or a command that may have selected the cluster.
     pub is_partial: bool,
 }
 
@@ -132,7 +132,7 @@ pub struct Snapshot {
     pub coverage: Coverage,
     pub empty_lists: usize,
     pub collected_at: Option<Time>,
-    /// Those that the input names, each once.
+    /// The clusters that the input names, without duplicates.
     pub clusters: Vec<Cluster>,
     pub selected_groups: BTreeSet<String>,
     /// The Node label that the user has named to group by.
@@ -142,12 +142,12 @@ pub struct Snapshot {
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
     pub has_filtered_objects: bool,
     pub warnings: Vec<String>,
-    /// Where the files disagree, if the reader was asked to compare them.
+    /// Messages about input files that contradict each other, if the reader was asked to compare them.
     pub contradictions: Vec<String>,
 }
 
 impl Snapshot {
-    /// Of two objects with one name, the later wins, whether or not either could be decoded.
+    /// Adds a record. Of two objects with the same name, the later wins, even if either could not be decoded.
     pub fn add(&mut self, record: Record) {
         match record {
             Record::Object(kind, object) => self.add_object(kind, object),
@@ -172,7 +172,7 @@ impl Snapshot {
     }
 
     pub fn add_cluster(&mut self, cluster: Cluster) {
-        // Far more than anybody looks over at once. It keeps the search short.
+        // This is far more than anybody examines at once. The limit keeps the linear search below short.
         const MAX_CLUSTERS: usize = 1000;
         if self.clusters.len() < MAX_CLUSTERS
             && !self.clusters.iter().any(|known| known.is_same(&cluster))
@@ -184,7 +184,7 @@ impl Snapshot {
     pub fn check_one_cluster(&self) -> Result<()> {
         if let [one, other, ..] = &self.clusters[..] {
             bail!(
-                "the snapshots are of different clusters, {:?} and {:?}; only explain takes several",
+                "the snapshots are from different clusters, {:?} and {:?}; only explain takes several",
                 one.name(),
                 other.name()
             );
@@ -232,7 +232,7 @@ impl Snapshot {
             .filter(|table| table.object_type == Some(TypeId::of::<T>()))
     }
 
-    /// Every object that was decoded as a `T`, by kind and then by key. The order of the input leaves no trace.
+    /// Returns every object that was decoded as a `T`, sorted by kind and then by key, whatever the input's order.
     pub fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
         self.tables_of::<T>().flat_map(|table| {
             table
@@ -247,7 +247,7 @@ impl Snapshot {
             .find_map(|table| downcast(&**table.objects.get(key)?))
     }
 
-    /// The objects whose keys start so, by key.
+    /// Returns the objects whose keys start with `prefix`, sorted by key.
     pub fn with_prefix<T: Any>(&self, prefix: &str) -> impl Iterator<Item = &T> + use<'_, T> {
         let mut found = Vec::new();
         for table in self.tables_of::<T>() {
@@ -267,7 +267,7 @@ impl Snapshot {
         self.get::<T>(key).is_some()
     }
 
-    /// For a kind that has one object at most.
+    /// Returns the object of a kind that has at most one.
     pub fn only<T: Any>(&self) -> Option<&T> {
         self.all().next()
     }
@@ -276,7 +276,7 @@ impl Snapshot {
         self.tables.values().flat_map(|table| table.broken.values())
     }
 
-    /// Fails if the input is faulty in a way that could touch any group.
+    /// Fails if the input has an error that could affect any group.
     pub fn check(&self) -> Result<()> {
         if let Some(broken) = self.broken().find(|broken| broken.owners.is_empty()) {
             bail!("{}", broken.message);

@@ -1,6 +1,6 @@
-//! A group's status, in the shape of a NodeGroup's. It serves for the stored one and the computed one.
+//! A group's status, in the shape of a NodeGroup's. The same type holds the stored status and the computed one.
 //!
-//! Everything is optional because absent and 0 are different, and so are absent and `[]`.
+//! Every field is optional, because an absent field differs from 0 and from `[]`.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ pub struct Status {
     pub condition_summary: Option<Summary>,
     #[serde(rename = "deckhouse", skip_serializing_if = "Option::is_none")]
     pub handshake: Option<Handshake>,
-    /// These two are other hooks' fields.
+    /// Other hooks write `error` and `engine`. We only read them.
     #[serde(skip_serializing)]
     pub error: String,
     #[serde(skip_serializing)]
@@ -91,7 +91,8 @@ impl Status {
         }
     }
 
-    /// node-controller leaves out the counts that are 0, so a status that has been written at all has them so.
+    /// Returns a stored count. node-controller omits the counts that are 0, so an absent count is 0 if the status has
+    /// been written at all, which its conditions show.
     pub fn stored_count(&self, count: Count) -> Option<i64> {
         self.count(count).or(self.conditions.as_ref().map(|_| 0))
     }
@@ -109,7 +110,7 @@ impl Status {
             .since()
     }
 
-    /// None if the condition is absent or unknown.
+    /// Returns whether the condition is True, or None if it is absent or unknown.
     pub fn holds(&self, wanted: &ConditionType) -> Option<bool> {
         self.condition(wanted)?.holds()
     }
@@ -123,7 +124,7 @@ pub enum ConditionType {
     WaitingForDisruptiveApproval,
     Error,
     Scaling,
-    /// Somebody else's.
+    /// A condition type that another writer owns.
     #[strum(default)]
     Other(String),
 }
@@ -174,18 +175,18 @@ impl From<bool> for ConditionStatus {
     }
 }
 
-/// The CRD prunes any other field, and a pruned field would have us patch for ever.
+/// This struct has only the fields in the CRD. The API server prunes any other field, so we would patch it forever.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Condition {
     pub r#type: ConditionType,
-    /// None where the input does not tell. Such a status is shown, but never written.
+    /// None if the input is not enough to determine the status. Such a condition is shown, but never written.
     pub status: Option<ConditionStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_transition_time: Option<String>,
-    /// These two are kept only on somebody else's condition.
+    /// `reason` and `observedGeneration` are kept only on another writer's condition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -197,7 +198,7 @@ impl Condition {
         match self.status.as_ref()? {
             ConditionStatus::True => Some(true),
             ConditionStatus::False => Some(false),
-            // YAML that is typed by hand has `true`.
+            // Hand-written YAML often has `true`.
             ConditionStatus::Other(text) => text.to_ascii_lowercase().parse().ok(),
         }
     }
@@ -260,11 +261,11 @@ impl LastOperation {
     }
 }
 
-/// How a group's controller and we tell each other which spec we have seen.
+/// The fields through which a group's controller and this hook report which spec each has seen.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Handshake {
-    /// Another hook's field.
+    /// Another hook writes this field.
     #[serde(skip_serializing)]
     pub observed: Observed,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -286,7 +287,7 @@ pub struct Processed {
     pub last_timestamp: String,
 }
 
-/// The ConfigMap in which a group that has no object of its own keeps its status.
+/// The ConfigMap that stores the status of a group that has no Kubernetes object of its own.
 #[derive(Debug)]
 pub struct StatusMap {
     pub namespace: String,
@@ -299,12 +300,12 @@ pub struct StatusMap {
 }
 
 impl StatusMap {
-    /// The version of its `data`.
+    /// The format version of the ConfigMap's `data`.
     pub const FORMAT: u32 = 1;
-    /// So that each hook can watch its own.
+    /// This label lets each hook watch only its own ConfigMaps.
     pub const SOURCE_LABEL: &str = "nodegroup-status/source";
 
-    /// Its key in a snapshot.
+    /// Returns the ConfigMap's key in a snapshot.
     pub fn key(source: &str, group: &str) -> String {
         format!("{source}/{group}")
     }
@@ -315,7 +316,7 @@ impl StatusMap {
 pub struct OwnEvent;
 
 impl OwnEvent {
-    /// Its key in a snapshot.
+    /// Returns the Event's key in a snapshot.
     pub fn key(namespace: &str, name: &str) -> String {
         format!("{namespace}/{name}")
     }
