@@ -9,15 +9,15 @@ use serde_json::Value;
 
 use crate::text::printable;
 
-/// The parser recurses, and backtracks at every level.
+/// Nesting is limited because the parser recurses, and backtracks at every level.
 const MAX_NESTING: usize = 8;
 const MAX_BYTES: usize = 2048;
-/// The library needs the document as a tree, which takes some ten times the memory of its text.
+/// The library needs the document as a tree, which takes about ten times the memory of its text.
 const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Debug)]
 pub struct JsonPathQuery {
-    /// Each is run on every match of the one before.
+    /// Each stage is run on every match of the previous stage.
     stages: Vec<JpQuery>,
 }
 
@@ -31,8 +31,8 @@ impl JsonPathQuery {
         let path = standard_form(expression)?;
         let hint = "not a JSONPath; try `{.patches[*].name}` or `$..name` (kubectl's `range` is not supported)";
         let whole = parse_json_path(&path).map_err(|_| hint)?;
-        // The library gives `[*]['a','b']` as every a and then every b, unless it gets one segment at a time.
-        // That cannot be done for a filter that refers to the root.
+        // For `[*]['a','b']`, the library returns every a and then every b, unless it gets one segment at a time. A
+        // path with a filter that refers to the root cannot be split into segments.
         if path.matches('$').count() > 1 {
             return Ok(Self {
                 stages: vec![whole],
@@ -47,7 +47,7 @@ impl JsonPathQuery {
         })
     }
 
-    /// One match to a line. Strings print bare, so a terminal gets them escaped.
+    /// Returns one match per line. Strings have no quotes, so their control characters are escaped for a terminal.
     pub fn run(&self, document: &impl Serialize, for_terminal: bool) -> Result<String> {
         ensure!(
             serde_json::to_writer(vec![0; MAX_DOCUMENT_BYTES].as_mut_slice(), document).is_ok(),
@@ -77,7 +77,8 @@ impl JsonPathQuery {
     }
 }
 
-/// kubectl wraps a path in braces, leaves out the `$`, and allows `-`, `/` and `\.` in a dotted name.
+/// Converts kubectl's syntax to RFC 9535. kubectl wraps a path in braces, leaves out the `$`, and allows `-`, `/` and
+/// `\.` in a dotted name.
 fn standard_form(expression: &str) -> Result<String, String> {
     let expression = expression.trim().trim_end_matches(r#"{"\n"}"#);
     let bare = expression

@@ -1,4 +1,4 @@
-//! Samples as operations for shell-operator, and as Prometheus text.
+//! Formats metric samples as operations for shell-operator, and as Prometheus text.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ fn as_map<S: Serializer>(labels: &[(&str, String)], serializer: S) -> Result<S::
     serializer.collect_map(labels.iter().map(|(name, value)| (name, value)))
 }
 
-/// The group is expired first, so that a series leaves with its object.
+/// The first operation expires the whole metric group, so that a series disappears when its object does.
 pub fn operations<'a>(samples: &'a [Sample], group: &'a str) -> Vec<MetricOperation<'a>> {
     let mut operations = vec![MetricOperation {
         group,
@@ -55,7 +55,7 @@ pub fn operations<'a>(samples: &'a [Sample], group: &'a str) -> Vec<MetricOperat
     operations
 }
 
-/// One gauge at a time, because the library's copy of a sample is many times its size.
+/// Encodes one gauge at a time, because the library's copy of a sample is many times the size of ours.
 pub fn exposition(samples: &[Sample]) -> Result<String> {
     let mut by_name: BTreeMap<&str, Vec<&Sample>> = BTreeMap::new();
     for sample in samples {
@@ -68,7 +68,7 @@ pub fn exposition(samples: &[Sample]) -> Result<String> {
     Ok(text)
 }
 
-/// For samples of one gauge.
+/// All the samples must belong to the same gauge.
 fn registry_of(samples: &[&Sample]) -> Result<Registry> {
     let registry = Registry::new();
     let Some(Sample { gauge, labels, .. }) = samples.first() else {

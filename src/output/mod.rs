@@ -1,4 +1,4 @@
-//! Draws results for their readers: the operators, Prometheus, a terminal and a shell. No rule lives here.
+//! Formats results for the operators, Prometheus, a terminal and a shell. This module contains no rules.
 
 pub mod changes;
 pub mod jsonpath;
@@ -15,7 +15,7 @@ pub fn pretty(value: &impl Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(value)? + "\n")
 }
 
-/// One JSON value to a line.
+/// Serializes each value as one line of JSON.
 pub fn lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> Result<String> {
     let mut lines = String::new();
     for value in values {
