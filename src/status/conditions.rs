@@ -1,4 +1,5 @@
-//! The five conditions and their summary. Messages hold no ages or clock times, so they stay still.
+//! Computes the five conditions and their summary. Messages contain no ages or clock times, so they do not change from
+//! one run to the next.
 
 use std::ops::RangeInclusive;
 
@@ -22,9 +23,9 @@ const CREATION_FAILED: &str = "Machine creation failed. Check events for details
 const DELETION_FAILED: &str = "Machine deletion failed. Check events for details.";
 
 struct Evaluation {
-    /// None if the input does not tell.
+    /// Whether the condition is True. None if the input is not enough to determine that.
     holds: Option<bool>,
-    /// Only where the outcome calls for attention.
+    /// There is a message only if the result needs attention.
     message: Option<String>,
 }
 
@@ -34,7 +35,7 @@ impl Evaluation {
         message: None,
     };
 
-    /// True if there is anything to say.
+    /// The condition is True if there is at least one clause. The clauses become its message.
     fn of_clauses(clauses: &[String]) -> Self {
         if clauses.is_empty() {
             return Self {
@@ -84,7 +85,7 @@ pub fn all(group: &Group, cause: Option<&Failure>, now: Time) -> Vec<Condition> 
             scaling(group, size),
         ));
     }
-    // A merge patch replaces the whole list.
+    // Keep other writers' conditions, because a merge patch replaces the whole list.
     let stored = group.stored().conditions.iter().flatten();
     conditions.extend(
         stored
@@ -197,7 +198,9 @@ fn waiting_for_approval(group: &Group) -> Evaluation {
 fn error(group: &Group, cause: Option<&Failure>) -> Evaluation {
     let message = super::error_text(group, cause, "|");
     if let Some(stored) = group.stored().condition(&ConditionType::Error) {
-        // MCM empties its list of failures when it freezes, and the placeholder says less than what is stored.
+        // The stored `Error` is kept in two cases. MCM empties its list of failures when it freezes, although nothing
+        // was fixed. And if `Error` is already True and MCM now reports only its placeholder, the old message says
+        // more.
         let was_emptied =
             message.is_empty() && group.machine_listing == MachineListing::WithFrozenFailureList;
         let knows_less = message == PLACEHOLDER && stored.is_true() && !stored.text().is_empty();
@@ -282,7 +285,7 @@ pub fn summary(
         .and_then(|summary| summary.status_message.as_deref());
     let is_deletion = match cause {
         Some(cause) if !cause.is_placeholder() => cause.operation == Operation::Delete,
-        // An Error that is held over keeps its wording too.
+        // If the stored `Error` is kept, the summary keeps its stored wording too.
         _ => stored_message == Some(DELETION_FAILED) && stored.error.trim().is_empty(),
     };
     let message = match (has_error, is_deletion) {

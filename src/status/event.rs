@@ -1,4 +1,4 @@
-//! What to announce about a group. We keep no state, so the Event's name is what prevents repeats.
+//! Builds the Event for a group's failure. We keep no state, so only the Event's name prevents duplicates.
 
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
@@ -14,7 +14,7 @@ const MAX_NOTE_BYTES: usize = 1024;
 /// A failure that keeps recurring gets one Event in this many seconds.
 const PERIOD: i64 = 300;
 
-/// `namespace` is that of a status ConfigMap that does not show its own.
+/// Returns the group's Event, if it needs one. `namespace` is used if the group's status ConfigMap has no namespace.
 pub fn event(group: &Group, namespace: &str, now: Time) -> Option<Event> {
     let cause = super::cause(&group.failures);
     let note = non_empty(super::error_text(group, cause, " "))?;
@@ -33,12 +33,12 @@ pub fn event(group: &Group, namespace: &str, now: Time) -> Option<Event> {
                 OWN_NAME,
             )
         }
-        // An Event refers to its object by uid, so it waits until the ConfigMap exists.
+        // An Event refers to its object by uid, so there is no Event until the ConfigMap exists.
         Storage::ConfigMap(_) | Storage::Elsewhere(_) => return None,
     };
     let fingerprint = fingerprint(regarding.uid.as_deref().unwrap_or_default(), cause, &note);
     let name = format!("ng-{}-{fingerprint}", name_part(&group.name, 233));
-    // The API server takes an Event about a cluster-scoped object only in `default`.
+    // The API server accepts an Event about a cluster-scoped object only in `default`.
     let namespace = regarding
         .namespace
         .clone()
@@ -72,7 +72,7 @@ fn reference(api_version: &str, kind: &str, name: &str, uid: &str) -> ObjectRefe
     }
 }
 
-/// For an object that we write.
+/// Returns the metadata for an object that we write, with our `managed-by` label.
 pub fn own_metadata(name: String, namespace: String) -> ObjectMeta {
     ObjectMeta {
         name: Some(name),
@@ -82,7 +82,8 @@ pub fn own_metadata(name: String, namespace: String) -> ObjectMeta {
     }
 }
 
-/// This must never change, or an upgrade would repeat every Event. That is why it has a masking of its own.
+/// Returns the hash in an Event's name. The result must never change, or an upgrade would repeat every Event. That is
+/// why this function drops words by its own rule, and does not call `redact`.
 fn fingerprint(uid: &str, cause: Option<&Failure>, note: &str) -> String {
     let period = match cause.and_then(|cause| cause.time) {
         Some(time) => time.timestamp().div_euclid(PERIOD).to_string(),
@@ -90,14 +91,15 @@ fn fingerprint(uid: &str, cause: Option<&Failure>, note: &str) -> String {
     };
     let anonymous = without_name(note, cause.map_or("", |cause| &cause.name));
     let mut words: Vec<&str> = anonymous.split_whitespace().collect();
-    // A credential nearly always has a digit, so a collected snapshot, in which it is masked, gives the same name.
+    // A credential nearly always has a digit. Dropping such words and masked words gives the same Event name for a
+    // collected snapshot, in which credentials are masked, as for the live objects.
     words.retain(|word| {
         !word.contains(|character: char| character.is_ascii_digit()) && !word.contains(MASK)
     });
     digest(&[uid, &period, &words.join(" ")])
 }
 
-/// Only where the name stands whole: a machine called `a` must not take letters out of other words.
+/// Removes `name` only where it is a whole word, so that a machine called `a` does not take letters out of other words.
 fn without_name(note: &str, name: &str) -> String {
     let mut kept = String::new();
     let mut from = 0;

@@ -1,5 +1,5 @@
-//! The rules: from a group and the time to its status, and to what must be written. docs/status.md tells them
-//! in prose.
+//! Computes a group's status from the group and the time, and decides what must be written. docs/status.md describes
+//! these rules.
 
 mod conditions;
 mod event;
@@ -21,7 +21,7 @@ const MAX_DESCRIPTION_BYTES: usize = 2048;
 
 pub struct Report<'a> {
     pub group: Group<'a>,
-    /// Whatever the input leaves unknown is None.
+    /// A field is None if the input is not enough to compute it.
     pub status: Status,
 }
 
@@ -60,7 +60,7 @@ pub fn report(group: Group<'_>, now: Time) -> Report<'_> {
     Report { group, status }
 }
 
-/// None if that is unknown for any node.
+/// Counts the up-to-date nodes. Returns None if it is unknown for any node whether it is up to date.
 fn up_to_date(group: &Group) -> Option<i64> {
     if !group.knows(StatusField::UpToDate) || group.counted_nodes().is_some() {
         return None;
@@ -74,7 +74,7 @@ fn up_to_date(group: &Group) -> Option<i64> {
     Some(up_to_date)
 }
 
-/// The newest failure that says something. MCM's placeholder counts only if there is no other.
+/// Returns the newest failure that has a description. MCM's placeholder counts only if there is no other failure.
 fn cause(failures: &[Failure]) -> Option<&Failure> {
     let mut described = failures
         .iter()
@@ -86,8 +86,8 @@ fn cause(failures: &[Failure]) -> Option<&Failure> {
         .or(described.next())
 }
 
-/// What is wrong with a group: what another hook found in its spec, and the cause. It is not masked yet, because
-/// an Event's name is made from the original.
+/// Joins the group's `status.error`, which another hook writes, and the description of the cause. The text is not
+/// masked yet, because an Event's name is made from the original.
 fn error_text(group: &Group, cause: Option<&Failure>, separator: &str) -> String {
     let mut parts = vec![group.stored().error.as_str()];
     parts.extend(cause.map(Failure::unmasked_description));

@@ -46,7 +46,7 @@ pub enum Write {
     },
 }
 
-/// A write for each status that has changed, and a deletion for each ConfigMap whose group is gone.
+/// Returns a write for each status that has changed, and a deletion for each ConfigMap whose group is gone.
 pub fn patches(reports: &[&Report], retired: &[&StatusMap], settings: &Settings) -> Vec<Write> {
     let mut patches = Vec::new();
     for report in reports.iter().filter(|report| !report.group.is_skipped()) {
@@ -63,7 +63,7 @@ pub fn patches(reports: &[&Report], retired: &[&StatusMap], settings: &Settings)
     patches
 }
 
-/// The Events that the snapshot does not have yet.
+/// Returns the operations that create the Events which the snapshot does not have yet.
 pub fn events(snapshot: &Snapshot, reports: &[&Report], settings: &Settings) -> Vec<Write> {
     let mut events = Vec::new();
     for report in reports.iter().filter(|report| !report.group.is_skipped()) {
@@ -139,7 +139,7 @@ fn config_map(
     }
 }
 
-/// A name that had to be respelled gets a digest, so that `a_b` and `a-b` stay apart.
+/// If the group's name has to be changed to be valid, a digest is appended, so that `a_b` and `a-b` do not collide.
 fn config_map_name(group: &Group) -> String {
     let (source, name) = (group.source, name_part(&group.name, 200));
     if name == group.name && !name.ends_with('-') {

@@ -1,4 +1,4 @@
-//! Two writers of one status undo each other's writes without end. So we yield to one that is running.
+//! Two writers of one status would undo each other's writes forever, so we stop writing while another writer is active.
 
 use chrono::TimeDelta;
 
@@ -7,7 +7,8 @@ use super::metrics::{Gauge, Sample};
 use crate::model::Storage;
 use crate::time::Time;
 
-/// A writer that runs answers each of our writes at once, so beside one we write once in this time at most.
+/// How long we leave a group alone after another writer has written it. An active writer overwrites each of our writes
+/// at once, so while it runs we write at most once in this period.
 const QUIET_TIME: TimeDelta = TimeDelta::minutes(5);
 
 const OTHER_WRITER: Gauge = Gauge {
@@ -15,13 +16,13 @@ const OTHER_WRITER: Gauge = Gauge {
     help: "1 while the group is not written, because this field manager has written its status lately.",
 };
 
-/// The field manager that has written the group's status within the quiet time.
+/// Returns the other field manager that has written the group's status within `QUIET_TIME`, if there is one.
 pub fn recent(report: &Report, now: Time) -> Option<&'static str> {
     let Storage::Object(object) = &report.group.storage else {
         return None;
     };
     let (time, manager) = object.last_other_write?;
-    // A time far in the future must not silence us for good.
+    // A timestamp far in the future must not stop our writes forever.
     ((now - time).abs() < QUIET_TIME).then_some(manager)
 }
 

@@ -1,10 +1,11 @@
-//! Whether writing a status would change anything. Not writing is what keeps the hook fast.
+//! Determines whether writing a status would change anything. Skipping needless writes is what keeps the hook fast.
 
 use serde_json::{Value, json};
 
 use crate::model::Status;
 
-/// Every field that we own. A null removes the field, so an unknown `upToDate` is left out instead.
+/// Returns a merge patch with every field that we own. An unknown `upToDate` is left out, because a null would remove
+/// the stored value.
 pub fn merge_patch(status: &Status) -> Value {
     let mut patch = json!(status);
     if status.up_to_date.is_none()
@@ -15,7 +16,7 @@ pub fn merge_patch(status: &Status) -> Value {
     patch
 }
 
-/// The fields of `stored` that `patch` would change.
+/// Returns the fields of `stored` that `patch` would change.
 pub fn differences(stored: &Status, patch: &Value) -> Vec<String> {
     let stored = json!(stored);
     let mut differences = Vec::new();
@@ -27,7 +28,7 @@ pub fn differences(stored: &Status, patch: &Value) -> Vec<String> {
     differences
 }
 
-/// RFC 7386, without building the result.
+/// Whether the merge patch (RFC 7386) would change `target`. This does not build the patched value.
 fn changes(target: &Value, patch: &Value) -> bool {
     match patch {
         Value::Object(fields) => {
