@@ -14,7 +14,7 @@ use crate::model::{Extent, Gap, Kind, ListPage, ReadFailure, Record};
 use crate::text::counted;
 
 const DAMAGED: &str = "the archive is damaged or cut short";
-/// A tar header holds this much of a name, so a longer one may have lost its extension.
+/// A tar header holds only this many bytes of a name, so a longer name may have lost its extension.
 const TAR_NAME_BYTES: usize = 100;
 
 pub fn read_tar(reader: impl Read, reading: Reading) -> Result<()> {
@@ -38,7 +38,7 @@ pub fn read_tar(reader: impl Read, reading: Reading) -> Result<()> {
 }
 
 pub fn read_zip(reader: impl Read, reading: Reading) -> Result<()> {
-    // Its index is at its end, and a pipe cannot be wound back.
+    // Read the whole archive into memory, because a zip's index is at its end and a pipe cannot seek.
     let mut bytes = Vec::new();
     reader.take(MAX_ZIP_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_ZIP_BYTES, Exceeded::Zip);
@@ -48,7 +48,7 @@ pub fn read_zip(reader: impl Read, reading: Reading) -> Result<()> {
     for index in 0..archive.len() {
         let entry = archive
             .by_index(index)
-            .context("the zip archive cannot be read; unpack it, and name the directory")?;
+            .context("the zip archive cannot be read; unpack it, and pass the directory instead")?;
         if let Some(path) = entry.enclosed_name().filter(|_| entry.is_file()) {
             let mut capped = Capped {
                 reader: entry,
@@ -79,18 +79,19 @@ pub fn read_directory(directory: &Path, reading: Reading) -> Result<()> {
     members.finish(Extent::Typed)
 }
 
-/// Records are held to the end, because only then is it known whether this is a debug archive.
+/// The files of an archive. Their records are buffered, because we know only at the end whether this is a debug
+/// archive.
 struct Members<'a> {
     reading: Reading<'a>,
-    /// From the members that have the names which a debug archive gives them.
+    /// The records from files that have one of the names used in a debug archive, such as `nodes.json`.
     of_known_names: Vec<Record>,
     of_other_names: Vec<Record>,
-    /// The kinds of the former. A debug archive has all the objects of each.
+    /// The kinds in `of_known_names`. A debug archive has all the objects of each of these kinds.
     listed: Vec<&'static Kind>,
     is_debug_archive: bool,
     has_data: bool,
-    passed_over: usize,
-    /// Of the first other member that may have held objects which we read.
+    skipped_files: usize,
+    /// The error from the first file with any other name that may have contained objects which we read.
     error: Option<anyhow::Error>,
 }
 
@@ -104,7 +105,7 @@ impl<'a> Members<'a> {
             listed,
             is_debug_archive: false,
             has_data: false,
-            passed_over: 0,
+            skipped_files: 0,
             error: None,
         }
     }
@@ -124,7 +125,7 @@ impl<'a> Members<'a> {
             || path.len() + 1 >= TAR_NAME_BYTES;
         // macOS adds a `._` file beside each one that it packs.
         if known.is_none() && (!may_be_data || self.is_debug_archive || name.starts_with("._")) {
-            self.passed_over += 1;
+            self.skipped_files += 1;
             return Ok(());
         }
         self.is_debug_archive |= known.is_some_and(|member| member.marks_debug_archive);
@@ -172,7 +173,7 @@ impl<'a> Members<'a> {
         if known.is_some() {
             self.of_known_names.append(&mut records);
         } else if kinds.is_empty() {
-            self.passed_over += 1;
+            self.skipped_files += 1;
             return Ok(());
         } else {
             self.of_other_names.append(&mut records);
@@ -206,7 +207,8 @@ impl<'a> Members<'a> {
         }
     }
 
-    /// `extent` is that of a debug archive's lists. Only its own tarball vouches: anybody may call a file nodes.json.
+    /// `extent` applies to the lists of a debug archive. They count as complete only in the original tarball, because
+    /// anybody may name a file in a directory or a zip archive nodes.json.
     fn finish(mut self, extent: Extent) -> Result<()> {
         if let Some(error) = self.error.filter(|_| !self.is_debug_archive) {
             return Err(error);
@@ -229,10 +231,10 @@ impl<'a> Members<'a> {
             );
         } else {
             records.append(&mut self.of_other_names);
-            if self.passed_over > 0 {
+            if self.skipped_files > 0 {
                 records.push(Record::Warning(format!(
-                    "{file}: passed over {} with nothing that we read",
-                    counted(self.passed_over, "file")
+                    "{file}: ignored {} with no objects that we read",
+                    counted(self.skipped_files, "file")
                 )));
             }
         }

@@ -1,4 +1,4 @@
-//! The table of kinds that the reader is handed. It is all that the reader knows about them.
+//! The table of kinds that is passed to the reader. The reader knows nothing else about any kind.
 
 use super::contradictions::Comparison;
 use crate::decode::{Dialect, Json};
@@ -13,9 +13,9 @@ pub struct Catalog {
     entries: Vec<Entry>,
     /// The members of an archive that hold one kind each, by their base name.
     pub archive_members: Vec<ArchiveMember>,
-    /// For the snapshot. Its Nodes keep this label too.
+    /// The value of `--group-label`. It is copied to the snapshot, and Nodes keep this label when they are decoded.
     pub group_label: Option<String>,
-    /// The kinds on which the files must agree. Of any other, the later object simply wins.
+    /// The kinds on which the input files must agree. For any other kind, the later object simply wins.
     pub comparisons: Vec<Comparison>,
 }
 
@@ -37,16 +37,16 @@ impl ArchiveMember {
     }
 }
 
-/// A kind, with what all the sources that read it say about it.
+/// A kind, with the combined requirements of all the sources that read it.
 pub struct Entry {
     pub kind: &'static Kind,
     pub interests: Interests,
-    /// Where an object names its group, and of which source that is.
+    /// Pairs of a source's name and the path at which an object names its group in that source.
     pub group_paths: Vec<(&'static str, &'static [&'static str])>,
 }
 
 impl Catalog {
-    /// Adds the kind, unless another source has.
+    /// Returns the kind's entry, and first adds it if no other source has done so.
     pub fn entry_mut(&mut self, kind: &'static Kind) -> &mut Entry {
         let position = self
             .entries
@@ -74,12 +74,12 @@ impl Catalog {
             .find(|entry| entry.kind.binding == binding)
     }
 
-    /// The kinds that an `apiVersion` and a `kind` could mean, where either may be unknown.
-    /// A hand-typed `node` is a Node: passing over it would silently lower a count.
+    /// Returns the kinds that an `apiVersion` and a `kind` could mean. Either of the two may be unknown. Case is
+    /// ignored, because skipping a hand-written `kind: node` would silently lower a count.
     pub(super) fn by_type(&self, api_version: Option<&str>, name: Option<&str>) -> Vec<&Entry> {
         let group =
             api_version.map(|version| version.split_once('/').map_or("", |(group, _)| group));
-        // Otherwise such common names as Instance, or every kind at once, would match.
+        // Evidence needs its full type. Otherwise a common name such as Instance, or a missing name, would match it.
         let is_named_in_full = |resource: &Resource| {
             name.is_some() && (group.is_some() || resource.versions == ["v1"])
         };
@@ -94,12 +94,12 @@ impl Catalog {
                 matches.push(entry);
             }
         }
-        // An Event of ours that says what it is about is evidence too.
+        // Evidence kinds are tried first, because one of our own Events is evidence too if it names its object.
         matches.sort_by_key(|entry| !entry.kind.is_evidence());
         matches
     }
 
-    /// The shapes' spelling of `key`, if any has it. `first` is the first byte of the key's value.
+    /// Returns `key` as a shape spells it, if any shape has that key. `first` is the first byte of the key's value.
     pub(super) fn shape_key(&self, key: &str, first: u8) -> Option<&'static str> {
         let shapes = self.entries.iter().flat_map(|entry| entry.kind.shapes());
         shapes
@@ -111,7 +111,7 @@ impl Catalog {
             })
     }
 
-    /// The first kind that has a shape whose keys are all among `keys`.
+    /// Returns a reader for the first kind that has a shape whose keys are all among `keys`.
     pub(super) fn by_shape(&self, keys: &[&str]) -> Option<Reader<'_>> {
         for entry in &self.entries {
             for shape in entry.kind.shapes() {
@@ -138,13 +138,13 @@ pub(super) fn are_one_resource(entries: &[&Entry]) -> bool {
     })
 }
 
-/// Decodes an object as the first of some kinds that takes it.
+/// Tries several kinds in order, and decodes an object as the first kind that accepts it.
 pub(super) struct Reader<'a> {
     entries: Vec<&'a Entry>,
     shape: Option<Decode>,
 }
 
-/// Where an object stands in the input, for an error.
+/// An object's position in the input, for error messages.
 pub(super) struct Position<'a> {
     pub file: &'a str,
     pub number: usize,
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// For text that may go on after the object, or stop inside it. An error says only that it failed.
+    /// Decodes text that may continue after the object, or end inside it. For the details of an error, call `read`.
     pub fn try_read(&self, json: &Json) -> Result<Option<Record>, ()> {
         for entry in &self.entries {
             if let Some(object) = self.decode_as(entry, json).map_err(drop)? {
@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    /// For a whole object. If it cannot be decoded, the record says why, and which groups that concerns.
+    /// Decodes a whole object. If that fails, the record says why, and which groups are affected.
     pub fn read(&self, object: &[u8], dialect: Dialect, position: &Position) -> Option<Record> {
         let json = Json::new(object, dialect);
         for entry in &self.entries {
@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
                 Err(error) if entry.kind.is_evidence() => {
                     let name = json.text_at(&["metadata", "name"]).unwrap_or_default();
                     return Some(Record::Warning(format!(
-                        "{}: passed over {} {name:?}: {error}",
+                        "{}: ignored {} {name:?}: {error}",
                         position.file, entry.kind.noun
                     )));
                 }
@@ -206,7 +206,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// None if the object would have been passed over even if it were whole, or if nothing depends on it.
+/// Describes an object that cannot be decoded. Returns None if the object would have been ignored anyway, or if nothing
+/// depends on it.
 fn broken(entry: &Entry, json: &Json, problem: &str, position: &Position) -> Option<Broken> {
     let kind = entry.kind;
     if matches!(kind.if_broken, IfBroken::Ignore) {

@@ -1,19 +1,19 @@
-//! Notices files that cannot both be true, such as two dumps of different days. Merged, they describe a group
-//! that never existed. Only `plan` pays for this.
+//! Detects input files that contradict each other, such as two dumps from different days. Merging them would describe a
+//! group that never existed. Only `plan` runs this check.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Debug;
 
 use crate::model::{Kind, Object, Record};
 
-/// What two sightings of one object must agree on, each by the name that a message gives it.
+/// The values on which two copies of one object must agree. Each has the name that error messages use for it.
 pub type Facts = Vec<(&'static str, String)>;
 
 #[derive(Clone, Copy)]
 pub struct Comparison {
     pub kind: &'static Kind,
     pub facts: fn(&Object) -> Option<Facts>,
-    /// Whether the input may hold only one list of the kind. If not, lists that share no object may stand side by side.
+    /// Whether the input may have only one list of the kind. If false, it may have several lists that share no object.
     pub has_one_list: bool,
 }
 
@@ -26,7 +26,7 @@ impl Comparison {
         }
     }
 
-    /// For a kind of which all that we read must be the same.
+    /// Compares every decoded field of the objects.
     pub const fn whole<T: Debug + 'static>(kind: &'static Kind) -> Self {
         Self::new(kind, |object| {
             Some(vec![("content", format!("{:?}", object.value::<T>()?))])
@@ -53,7 +53,7 @@ struct Sightings {
     facts: HashMap<String, BTreeMap<&'static str, (String, String)>>,
     open_list: BTreeSet<String>,
     lists: Vec<List>,
-    /// The position in `lists` of the first one that has each object.
+    /// For each object's key, the index in `lists` of the first list that has the object.
     list_of: HashMap<String, usize>,
     is_paged: bool,
     contradiction: Option<String>,
@@ -102,7 +102,7 @@ impl Contradictions {
         }
     }
 
-    /// One for each kind at most.
+    /// Returns at most one message for each kind.
     pub fn into_messages(self) -> Vec<String> {
         let mut messages = Vec::new();
         for (comparison, mut sightings) in self.0.into_values() {
@@ -139,8 +139,9 @@ impl Sightings {
         }
     }
 
-    /// The start of a key, up to a slash, names what holds the object, such as a Heat stack. One list may cover
-    /// more of those than another, so each is compared by itself.
+    /// Compares the list that has just ended with earlier lists. The part of a key before the slash names the object's
+    /// container, such as a Heat stack. One list may cover more containers than another, so each container is compared
+    /// separately.
     fn close_list(&mut self, kind: &Kind, file: &str) {
         let mut by_holder: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for key in std::mem::take(&mut self.open_list) {

@@ -18,14 +18,14 @@ use crate::time::Stamp;
 /// The newest version of a snapshot map that we read, and the one that `collect` writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-/// What a list says about items that have no `kind` of their own.
+/// What a list's type implies about items that have no `kind` of their own.
 pub enum ItemType<'a> {
     Ours(Vec<&'a Entry>),
     /// A typed list of something that we do not read.
     Foreign,
     /// A plain `List`.
     Mixed,
-    /// The list's `kind` has not come yet.
+    /// The list's `kind` has not been read yet.
     NotYetKnown {
         api_version: Option<String>,
     },
@@ -34,7 +34,7 @@ pub enum ItemType<'a> {
 /// What the `object` and `filterResult` of a binding's entry hold.
 #[derive(Default)]
 pub enum BindingEntry {
-    /// It has neither key.
+    /// The entry has neither key.
     #[default]
     None,
     NoObject,
@@ -61,35 +61,35 @@ pub struct Head {
     pub kind: Option<String>,
     pub has_keys: bool,
     pub has_metadata: bool,
-    /// The keys that tell one document without a `kind` from another.
+    /// The keys that identify a document which has no `kind`.
     shape_keys: Vec<&'static str>,
 
-    /// Whether some member held objects, which have been passed on.
+    /// Whether some member contained objects, which have already been emitted.
     pub was_streamed: bool,
     pub items: Option<usize>,
     pub bindings: Vec<&'static Kind>,
     pub last_item: Option<&'static Kind>,
     pub entry: BindingEntry,
     pub is_context: bool,
-    /// Its `type` and whether it has an `object`, which make it a watch's event.
+    /// A watch event is recognized by its `type` together with an `object`.
     pub event_type: String,
     pub has_object: bool,
-    /// In addon-operator's dump of a module's snapshots.
+    /// These two flags are set in addon-operator's dump of a module's snapshots.
     pub has_own_hook: bool,
     pub has_go_hook: bool,
-    /// A key that should hold objects and does not. That is an error only in a wrapper.
+    /// A key that should contain objects but does not. This is an error only if the object turns out to be a wrapper.
     key_without_objects: Option<String>,
-    /// Why we cannot tell whether a wrapper is complete.
+    /// The error that keeps us from determining whether a wrapper is complete.
     unreadable: Option<DecodeError>,
-    /// What asks for the next page.
+    /// The continuation token or link for the next page.
     next_page: String,
     remaining_items: u32,
-    /// What `collect` or an operator says about its own work.
+    /// The metadata that `collect` or an operator has added, such as the collection time or the binding's name.
     collect_records: Vec<Record>,
     cluster_records: Vec<Record>,
 }
 
-/// A hand-typed `list` or `nodelist` is one too.
+/// Normalizes a hand-written list kind, such as `list` or `nodelist`, so that it ends in `List`.
 fn respelled_list(kind: String, catalog: &Catalog) -> String {
     match kind.trim().to_ascii_lowercase().strip_suffix("list") {
         Some(item) if item.is_empty() || !catalog.by_type(None, Some(item)).is_empty() => {
@@ -104,7 +104,7 @@ impl Head {
         self.kind.as_ref().is_none_or(|kind| kind.ends_with("List"))
     }
 
-    /// Whether its type is known, so that the rest of its keys can go straight to a decoder.
+    /// Whether the object's type is known, so that it can be passed straight to a decoder.
     pub fn is_typed_object(&self) -> bool {
         self.api_version.is_some()
             && !self.may_be_wrapper()
@@ -229,7 +229,8 @@ impl Head {
         Ok(())
     }
 
-    /// Other objects may use the same key for something else, so a fault waits until this one proves a wrapper.
+    /// Decodes a member that a wrapper may have. Other objects may use the same key for something else, so an error is
+    /// reported only if this object turns out to be a wrapper.
     fn wrapper_member<T: DeserializeOwned + Default>(
         &mut self,
         key: &str,
@@ -244,7 +245,7 @@ impl Head {
         }
     }
 
-    /// `items` or a binding's key comes here only if it holds no objects.
+    /// Reads any other member. `items` or a binding's key reaches this function only if it contains no objects.
     fn read_empty_container(
         &mut self,
         key: &str,
@@ -255,7 +256,7 @@ impl Head {
         if binding.is_none() && key != "items" {
             return window.skip_value();
         }
-        // Go writes null for an empty list, but YAML that is cut after a key reads as null too.
+        // Go writes null for an empty list, but YAML that is truncated after a key reads as null too.
         if binding.is_some() && window.dialect == Dialect::Yaml && window.next_token()? == b'n' {
             return window.skip_value();
         }
@@ -294,7 +295,8 @@ impl Head {
         }
     }
 
-    /// How to decode this object, if it is one of ours. `expected` is the kind of the binding that it is under.
+    /// Returns the reader for this object, or None if we do not read its kind. `expected` is the kind of the binding
+    /// that the object is under.
     pub fn reader<'a>(
         &self,
         catalog: &'a Catalog,
@@ -309,7 +311,7 @@ impl Head {
         };
         if self.is_api_error() {
             return Err(
-                "this is an error reply of the Kubernetes API, not the objects asked for".into(),
+                "this is an error reply from the Kubernetes API, not the requested objects".into(),
             );
         }
         let entries = catalog.by_type(self.api_version.as_deref(), Some(name));
@@ -324,12 +326,12 @@ impl Head {
                 Ok(Some(Reader::of(vec![expected])))
             }
             _ => Err(format!(
-                "the {name} that ends here needs an `apiVersion`: two APIs have that kind"
+                "the {name} that ends here needs an `apiVersion`, because two APIs have that kind"
             )),
         }
     }
 
-    /// What a wrapper itself has to say, once all its keys are known.
+    /// Returns the records that describe the wrapper itself. Call this after all its keys have been read.
     pub fn into_records(mut self, catalog: &Catalog) -> Result<Vec<Record>, String> {
         if let Some(key) = &self.key_without_objects {
             return Err(format!("{key}: expected an array of objects"));
@@ -356,7 +358,7 @@ impl Head {
         Ok(records)
     }
 
-    /// YAML has no closing bracket. But kubectl writes a list's kind last, so a list without one was cut short.
+    /// Detects a truncated YAML list. YAML has no closing bracket, but kubectl writes a list's `kind` last.
     pub fn is_list_without_kind(&self, catalog: &Catalog) -> bool {
         self.items.is_some()
             && matches!(
@@ -387,7 +389,7 @@ impl Head {
             ItemType::Ours(entries) => {
                 let mut pages = Vec::new();
                 for entry in entries {
-                    // Some Secrets, or some ConfigMaps, say nothing about the ones that we look for.
+                    // A list of some Secrets or ConfigMaps does not show that the named ones we need are absent.
                     let scope = entry.kind.resource().map(|resource| resource.scope);
                     if matches!(
                         scope,

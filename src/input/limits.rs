@@ -5,12 +5,13 @@ use std::{fmt, io};
 pub const MAX_OBJECT_BYTES: usize = 32 << 20;
 pub const MAX_DEPTH: usize = 128;
 pub const MAX_OBJECTS: usize = 5_000_000;
-/// Of the kinds that we read, by weight. This many fit in 512 MiB, and are 25 times the largest supported cluster.
+/// The most objects of the kinds that we read, by weight. This many fit in 512 MiB, and are 25 times as many as the
+/// largest supported cluster has.
 pub const MAX_KEPT: usize = 250_000;
-/// Of those, how many may be Pods, Events and other evidence. More are passed over, and fail nothing.
+/// How many of the kept objects may be Pods, Events and other evidence. Any more are ignored, with a warning.
 pub const MAX_EVIDENCE: usize = 100_000;
 pub const MAX_GROUPS: usize = 12_000;
-/// In the YAML mappings that are open at one time.
+/// The most keys in all the YAML mappings that are open at one time.
 pub const MAX_KEYS: usize = 500_000;
 pub const MAX_ZIP_BYTES: u64 = 200 << 20;
 pub const MAX_ALIAS_BYTES: usize = 64 << 20;
@@ -51,7 +52,7 @@ impl fmt::Display for Exceeded {
             Self::Keys => write!(f, "a YAML mapping is over the limit of {MAX_KEYS} keys"),
             Self::Zip => write!(
                 f,
-                "a zip archive is over the limit of {} MiB; unpack it, and name the directory",
+                "a zip archive is over the limit of {} MiB; unpack it, and pass the directory instead",
                 MAX_ZIP_BYTES >> 20
             ),
             Self::Aliases => write!(
@@ -61,7 +62,7 @@ impl fmt::Display for Exceeded {
             ),
             Self::Unpacked => write!(
                 f,
-                "it unpacks past the limit of {} GiB",
+                "the unpacked data is over the limit of {} GiB",
                 MAX_UNPACKED_BYTES >> 30
             ),
         }
@@ -84,7 +85,7 @@ pub fn check_group_count(groups: usize) -> Result<(), Exceeded> {
     }
 }
 
-/// Fails once its reader has given more than `left` bytes.
+/// A reader that fails once it has read more than `left` bytes.
 pub struct Capped<R> {
     pub reader: R,
     pub left: u64,

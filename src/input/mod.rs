@@ -1,4 +1,4 @@
-//! From bytes to a snapshot: compression, archives, encodings, YAML, and the wrappers around objects.
+//! Turns bytes into a snapshot. It handles compression, archives, encodings, YAML, and the wrappers around objects.
 
 mod archive;
 mod catalog;
@@ -79,7 +79,7 @@ impl<'a> Loader<'a> {
                 self.evidence += 1;
                 if self.evidence > MAX_EVIDENCE {
                     record = Record::Warning(format!(
-                        "{file}: passed over the Pods and Events after the first {MAX_EVIDENCE}"
+                        "{file}: ignored the Pods and Events after the first {MAX_EVIDENCE}"
                     ));
                 }
             }
@@ -108,7 +108,7 @@ impl<'a> Loader<'a> {
         );
         if self.totals.unrecognized > before.unrecognized {
             self.add(Record::Warning(format!(
-                "{file}: passed over a document of no format that we know"
+                "{file}: ignored a document in an unknown format"
             )));
         }
         Ok(())
@@ -118,7 +118,7 @@ impl<'a> Loader<'a> {
         self.snapshot.add(record);
     }
 
-    /// What has been read so far.
+    /// Returns what has been read so far.
     pub fn snapshot(&self) -> &Snapshot {
         &self.snapshot
     }
@@ -164,10 +164,10 @@ fn unpack(mut bytes: Bytes, reading: Reading) -> Result<()> {
             return text::read(bytes, reading);
         }
     }
-    bail!("it is compressed more than the limit of {MAX_LAYERS} times over")
+    bail!("the file has more than the limit of {MAX_LAYERS} layers of compression")
 }
 
-/// Everything that a window of `size` bytes finds in JSON text, or its error, as text to compare.
+/// Reads JSON through a window of `size` bytes, and returns the records or the error as text that tests can compare.
 #[cfg(any(test, fuzzing))]
 pub fn transcript(catalog: &Catalog, json: &[u8], size: usize) -> Result<String, String> {
     let mut found = String::new();

@@ -1,4 +1,5 @@
-//! Notices two groups of one name, as the dumps of two clusters have. Merged, they would be an invented group.
+//! Detects two different groups with the same name, as in dumps of two clusters. Merging them would describe a group
+//! that does not exist.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +14,7 @@ pub struct Namesakes {
 struct Sighting {
     uid: String,
     file: String,
-    /// Where one with another uid was seen.
+    /// The file that has an object with the same name and a different uid.
     other_file: Option<String>,
 }
 
@@ -62,7 +63,7 @@ impl Namesakes {
                 })
                 .collect();
             let message = format!(
-                "{file} and {other_file} each have a {} {name:?}, with different uids; are they of two clusters?",
+                "{file} and {other_file} each have a {} {name:?}, with different uids; are they from different clusters?",
                 kind.noun
             );
             conflicts.push(Broken {

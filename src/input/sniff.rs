@@ -1,15 +1,15 @@
-//! Tells formats apart by their first bytes, and names the files that are not snapshots at all.
+//! Detects a file's format from its first bytes, and recognizes common files that are not snapshots at all.
 
 use crate::decode::Dialect;
 
-/// `cat` leaves one between two files.
+/// A byte-order mark can also appear between two documents, if their files were joined with `cat`.
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 const TABLE: &str = "this looks like a table printed by kubectl or openstack; \
     run that command again with `-o json` (openstack: `-f json`), or use `nodegroup-status collect`";
 const DESCRIPTION: &str =
     "this looks like the output of `kubectl describe`; use `kubectl get -o json`";
-const CLIENT_ERROR: &str = "this is an error message of kubectl or openstack, not a snapshot; \
+const CLIENT_ERROR: &str = "this is an error message from kubectl or openstack, not a snapshot; \
     make that command work and save its `-o json` output, or use `nodegroup-status collect`";
 const MANGLED: &str = "this is a gzip archive that Windows PowerShell's `>` has damaged beyond repair; \
     make it again from cmd.exe or PowerShell 7.4";
@@ -27,7 +27,7 @@ pub fn is_zip(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04")
 }
 
-/// `kubectl cluster-info dump` puts each container's log between these.
+/// `kubectl cluster-info dump` puts each container's log between a START line and an END line.
 pub fn starts_logs(line: &[u8]) -> bool {
     line.starts_with(b"==== START logs for ")
 }
@@ -36,7 +36,7 @@ pub fn ends_logs(line: &[u8]) -> bool {
     memchr::memmem::find(line, b"==== END logs for ").is_some()
 }
 
-/// A shell's prompt that was copied with the output: alone, or before the command.
+/// Whether the line is a shell prompt that was copied with the output, with or without its command.
 fn is_prompt(line: &[u8]) -> bool {
     const CLIENTS: [&str; 9] = [
         "kubectl",
@@ -55,7 +55,7 @@ fn is_prompt(line: &[u8]) -> bool {
     let line = String::from_utf8_lossy(&line[..line.len().min(200)]);
     let mut words = line.split_whitespace();
     for word in words.by_ref() {
-        // A YAML key or entry, or JSON.
+        // This word belongs to YAML or JSON, so the line is not a prompt.
         if word.ends_with(':') || word.starts_with('-') || word.contains(['"', '{']) {
             return false;
         }
@@ -75,7 +75,7 @@ pub fn is_tar(start: &[u8]) -> bool {
         && start[..257].contains(&0)
 }
 
-/// A line that kubectl wrote to stderr while it succeeded, and that `2>&1` mixed in.
+/// Whether the line is a warning that kubectl wrote to stderr, and that `2>&1` mixed into its output.
 fn is_warning(line: &[u8]) -> bool {
     let is_klog = matches!(line, [b'I' | b'W' | b'E', a, b, c, d, b' ', ..]
         if [a, b, c, d].iter().all(|digit| digit.is_ascii_digit()));
@@ -92,12 +92,12 @@ fn is_warning(line: &[u8]) -> bool {
         .any(|prefix| line.starts_with(prefix.as_bytes()))
 }
 
-/// A line that is no part of any document: a warning, a prompt, or the fence around text pasted from a ticket.
+/// Whether the line is a warning, a prompt or a Markdown code fence, and so is not part of any document.
 pub fn is_noise(line: &[u8]) -> bool {
     is_warning(line) || is_prompt(line) || line.starts_with(b"```")
 }
 
-/// Why this first line cannot begin a snapshot, if we can tell.
+/// Returns why a file that starts with this line is not a snapshot, if we recognize the line.
 pub fn complaint(line: &[u8]) -> Option<&'static str> {
     const ERRORS: [&str; 9] = [
         "Error from server",
@@ -132,7 +132,7 @@ pub fn complaint(line: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// How much of this line, met between two JSON documents, may be passed over.
+/// Returns how many bytes to skip of a line that is between two JSON documents.
 pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
     if line.starts_with(UTF8_BOM) {
         return Ok(UTF8_BOM.len());
@@ -143,7 +143,7 @@ pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
     Err(complaint(line).unwrap_or("expected an object or an array of Kubernetes or OpenStack data"))
 }
 
-/// The dialect of UTF-8 text, and how many warning lines come before the document.
+/// Returns the dialect of UTF-8 text, and the number of warning lines before the document.
 pub fn text(start: &[u8]) -> Result<(Dialect, usize), &'static str> {
     if matches!(
         start,

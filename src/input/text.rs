@@ -1,4 +1,4 @@
-//! From the bytes of one file to JSON in UTF-8.
+//! Converts the bytes of one file to JSON in UTF-8.
 
 use std::io::{self, BufReader, Cursor, Read};
 
@@ -51,7 +51,7 @@ pub fn read(
     .run()
 }
 
-/// The documents of a small JSON or YAML file, whole.
+/// Parses all the documents of a small JSON or YAML file into memory.
 pub fn documents(text: &[u8]) -> Result<Vec<Value>> {
     let json = BufReader::new(as_json(Box::new(text))?.bytes);
     Ok(serde_json::Deserializer::from_reader(json)
@@ -80,7 +80,7 @@ fn as_json(bytes: Bytes) -> Result<JsonText> {
     })
 }
 
-/// Enough to tell the format by.
+/// Reads enough bytes to detect the format.
 pub fn read_start(bytes: &mut Bytes) -> Result<Vec<u8>> {
     const LENGTH: usize = 16 << 10;
     let mut start = Vec::with_capacity(LENGTH);

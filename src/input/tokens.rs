@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::window::Window;
 use crate::decode::{DecodeError, Json};
 
-/// An array or an object whose opening bracket has been passed.
+/// An array or an object whose opening bracket has been read.
 pub struct Brackets {
     closer: u8,
     has_entries: bool,
@@ -26,7 +26,7 @@ impl Brackets {
         })
     }
 
-    /// Moves to the next entry. False once the closing bracket is passed.
+    /// Moves to the next entry. Returns false after reading the closing bracket.
     pub fn next_entry(&mut self, window: &mut Window) -> Result<bool> {
         if window.eat(self.closer)? {
             return Ok(false);

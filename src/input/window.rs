@@ -23,13 +23,13 @@ pub struct Window<'r> {
     position: usize,
     filled: usize,
     exhausted: bool,
-    /// The start of a value that must stay in the buffer while we look through it.
+    /// The start of a value that must stay in the buffer while we scan it.
     pin: Option<usize>,
     /// Where the buffer's first byte is in the file.
     origin: Place,
 }
 
-/// Both count from 0.
+/// A position in the file. The line and the column both count from 0.
 #[derive(Clone, Copy, Default)]
 struct Place {
     line: usize,
@@ -73,7 +73,7 @@ impl<'r> Window<'r> {
         self.position = self.pin.take().unwrap_or(self.position);
     }
 
-    /// Reads more, growing the buffer if it is mostly in use. False at the end of the input.
+    /// Reads more input, and grows the buffer if it is mostly in use. Returns false at the end of the input.
     fn refill(&mut self) -> Result<bool> {
         if self.exhausted {
             return Ok(false);
@@ -87,7 +87,7 @@ impl<'r> Window<'r> {
         self.position -= start;
         self.filled -= start;
         self.pin = self.pin.map(|_| 0);
-        // Doubling, and filling to the brim, keep the retries on a large value linear.
+        // Doubling the buffer and filling it completely keep the total cost of retrying a large value linear.
         if self.filled > self.buffer.len() / 2 {
             self.buffer
                 .resize((self.buffer.len() * 2).min(MAX_OBJECT_BYTES + 1), 0);
@@ -113,8 +113,8 @@ impl<'r> Window<'r> {
         Ok(())
     }
 
-    /// The first byte that is not white space, looking from `offset` on, and its offset.
-    fn look(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
+    /// Returns the offset and the value of the first byte from `offset` on that is not white space.
+    fn next_non_space(&mut self, mut offset: usize) -> Result<Option<(usize, u8)>> {
         loop {
             for &byte in self.rest().get(offset..).unwrap_or_default() {
                 if !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
@@ -128,21 +128,21 @@ impl<'r> Window<'r> {
         }
     }
 
-    /// What follows the bracket or the quote that is next.
+    /// Returns the first byte after the next bracket or quote, ignoring white space.
     pub fn token_after_bracket(&mut self) -> Result<Option<u8>> {
-        Ok(self.look(1)?.map(|(_, byte)| byte))
+        Ok(self.next_non_space(1)?.map(|(_, byte)| byte))
     }
 
     /// Moves to the next token, and returns its first byte.
     pub fn peek(&mut self) -> Result<Option<u8>> {
-        let Some((offset, byte)) = self.look(0)? else {
+        let Some((offset, byte)) = self.next_non_space(0)? else {
             return Ok(None);
         };
         self.advance(offset);
         Ok(Some(byte))
     }
 
-    /// Like `peek`, inside a value that has not ended.
+    /// Works like `peek`, but the end of the input is an error. This is for use inside a value.
     pub fn next_token(&mut self) -> Result<u8> {
         self.peek()?.ok_or_else(|| self.cut_short())
     }
@@ -153,7 +153,7 @@ impl<'r> Window<'r> {
         Ok(found)
     }
 
-    /// The rest of the current line, with its line end.
+    /// Returns the rest of the current line, with its line ending.
     pub fn line(&mut self) -> Result<&[u8]> {
         while !self.rest().contains(&b'\n') && self.refill()? {}
         Ok(self
@@ -163,7 +163,7 @@ impl<'r> Window<'r> {
             .unwrap_or_default())
     }
 
-    /// The next value, whole and with its syntax checked. Does not move past it.
+    /// Returns the whole next value after checking its syntax, and does not move past it.
     pub fn value(&mut self) -> Result<&[u8]> {
         self.next_token()?;
         loop {
@@ -172,7 +172,7 @@ impl<'r> Window<'r> {
                 Err(error) => (offset_of(&error, self.rest()), Some(error)),
                 Ok(_) => (parser.into_iter::<IgnoredAny>().byte_offset(), None),
             };
-            // At the edge nothing is certain: `12` may go on as `123`, and `1.` as `1.5`.
+            // A value that reaches the window's edge may continue: `12` may become `123`, and `1.` may become `1.5`.
             let at_edge =
                 end >= self.rest().len() || error.as_ref().is_some_and(|error| error.is_eof());
             if at_edge && self.refill()? {
@@ -238,12 +238,12 @@ impl<'r> Window<'r> {
     }
 }
 
-/// serde_json calls a number that is cut after its sign, point or exponent invalid.
+/// serde_json reports a number that is truncated after its sign, point or exponent as invalid, not as incomplete.
 fn ends_in_number(text: &[u8]) -> bool {
     matches!(text.last(), Some(b'-' | b'+' | b'.' | b'e' | b'E'))
 }
 
-/// serde_json gives a line and a column; this is how many bytes it had read.
+/// Converts the line and column of a serde_json error to the number of bytes that it had read.
 fn offset_of(error: &serde_json::Error, text: &[u8]) -> usize {
     let line_start = match error.line().checked_sub(2) {
         Some(line_ends) => memchr::memchr_iter(b'\n', text)

@@ -143,11 +143,7 @@ fn a_folder_is_read_by_content_whether_it_is_packed_or_not() {
         run(&[], zip.finish().unwrap().into_inner()),
     ] {
         assert_eq!(read.stdout, expected, "{}", read.stderr);
-        assert!(
-            read.stderr.contains("passed over 3 files"),
-            "{}",
-            read.stderr
-        );
+        assert!(read.stderr.contains("ignored 3 files"), "{}", read.stderr);
     }
 }
 

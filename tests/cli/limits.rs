@@ -119,5 +119,5 @@ fn an_archive_that_unpacks_past_16_gib() {
 #[test]
 fn gzip_within_gzip_without_end() {
     capped((0..9).fold(b"[]".to_vec(), |bytes, _| gzip(&bytes)))
-        .assert_refused("compressed more than");
+        .assert_refused("layers of compression");
 }

@@ -1,8 +1,8 @@
 //! Finds the objects in a stream of JSON documents, however they are wrapped.
 //!
-//! An object is not known to be a wrapper until a key such as `items` turns up, and kubectl writes a List's
-//! `kind` after its items. So an object is held in the window while its keys go by: a wrapper is let go and
-//! streamed, and anything else is decoded as soon as its type is known.
+//! We do not know that an object is a wrapper until we see a key such as `items`, and kubectl writes a List's `kind`
+//! after its items. So an object stays pinned in the window while we scan its keys. A wrapper is then unpinned and
+//! streamed, and any other object is decoded as soon as its type is known.
 
 mod wrappers;
 
@@ -17,18 +17,18 @@ use super::window::Window;
 use crate::decode::Json;
 use crate::model::{Kind, Record};
 
-/// What is counted over all the files of a run.
+/// Counters that cover all the files of a run.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub objects: usize,
     pub documents: usize,
-    /// Top-level objects that are neither Kubernetes's nor of any other format that we know.
+    /// The number of top-level objects that are neither Kubernetes objects nor in any other format that we know.
     pub unrecognized: usize,
-    /// Binding contexts that had snapshots.
+    /// The number of binding contexts that had snapshots.
     contexts: usize,
 }
 
-/// The reading of one file.
+/// What is needed to read one file.
 pub struct Reading<'a> {
     pub file: &'a str,
     pub catalog: &'a Catalog,
@@ -36,7 +36,7 @@ pub struct Reading<'a> {
     pub sink: &'a mut dyn FnMut(Record),
 }
 
-/// Where a value stands, which decides what it may be.
+/// Where a value is in the document, which determines what it may be.
 #[derive(Clone, Copy)]
 enum Place<'a> {
     Document,
@@ -50,11 +50,12 @@ pub struct Walker<'a> {
     window: Window<'a>,
     reading: Reading<'a>,
     depth: usize,
-    /// While it is set, records go here, because a later part of the document may replace them.
+    /// While this is set, records are buffered here, because a later part of the document may replace them.
     held: Option<Vec<Record>>,
     last_snapshots: Vec<Record>,
     last_kind: Option<&'static Kind>,
-    /// Items without a `kind`, each decoded as every kind that its list may turn out to hold.
+    /// Items without a `kind`. Each is decoded as every possible kind, until the list's own `kind` settles which is
+    /// right.
     undecided: Vec<(&'static Kind, Record)>,
     has_undecided_items: bool,
 }
@@ -88,7 +89,7 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
-    /// Such as `[root@master ~]# kubectl get nodes`.
+    /// Whether the `[` that comes next starts a shell prompt, such as `[root@master ~]# kubectl get nodes`.
     fn is_at_prompt(&mut self) -> Result<bool> {
         Ok(self
             .window
@@ -239,12 +240,12 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// A kind that we do not read is ordinary in a List, but under a binding it is likely a slip.
+    /// A kind that we do not read is normal in a List, but under a binding it is probably a mistake.
     fn warn_if_misplaced(&mut self, place: Place) {
         if let Place::Entry(entry) = place {
             let (file, binding) = (self.reading.file, entry.kind.binding);
             self.emit(Record::Warning(format!(
-                "{file}: passed over an object of another kind in `{binding}`"
+                "{file}: ignored an object of the wrong kind in `{binding}`"
             )));
         }
     }
@@ -256,7 +257,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Decodes straight from the window. Only a failure pays for finding the object's end first.
+    /// Decodes straight from the window. Only if that fails do we find the object's end and decode it again.
     fn decode_next(&mut self, reader: &Reader) -> Result<()> {
         let (dialect, position) = (self.window.dialect, self.position());
         let json = Json::new(self.window.rest(), dialect);
@@ -273,7 +274,7 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
-    /// Decodes an object that held nothing to stream, and did not tell its type on the way.
+    /// Decodes an object whose keys have all been read, without finding its full type or any member to stream.
     fn close_object(&mut self, head: Head, place: Place) -> Result<()> {
         let (catalog, dialect, position) =
             (self.reading.catalog, self.window.dialect, self.position());

@@ -13,7 +13,7 @@ use crate::input::window::Window;
 use crate::model::{OWN_NAME, Record};
 
 impl Walker<'_> {
-    /// The records of the next value, in place of passing them on.
+    /// Returns the records of the next value instead of emitting them.
     fn hold(&mut self, place: Place) -> Result<Vec<Record>> {
         let outer = self.held.replace(Vec::new());
         self.value(place)?;
@@ -61,7 +61,7 @@ impl Walker<'_> {
         Ok(records)
     }
 
-    /// As `kubectl get --watch --output-watch-events` prints it.
+    /// Applies one event from the output of `kubectl get --watch --output-watch-events`.
     pub(super) fn watch_event(&mut self, event_type: &str, event: &[u8]) -> Result<()> {
         #[derive(Deserialize)]
         struct Event<'a> {
@@ -90,7 +90,8 @@ impl Walker<'_> {
         Ok(())
     }
 
-    /// addon-operator dumps a module's snapshots by the path of each hook. True if the value has been read.
+    /// Reads one hook's entry in addon-operator's dump of a module's snapshots, whose keys are the hooks' paths.
+    /// Returns true if the value has been read.
     fn stream_hook(&mut self, path: &str, head: &mut Head) -> Result<bool> {
         head.has_go_hook |= path.ends_with(".go");
         let is_ours = path.contains(OWN_NAME) || path.ends_with("/deckhouse.sh");
@@ -99,7 +100,7 @@ impl Walker<'_> {
         }
         if std::mem::replace(&mut head.has_own_hook, true) {
             return Err(self.window.error(
-                "these are the snapshots of several hooks, whose filters differ; keep one",
+                "these are the snapshots of several hooks, whose filters differ; keep only one hook's snapshots",
             ));
         }
         head.was_streamed = true;
@@ -108,7 +109,7 @@ impl Walker<'_> {
         Ok(true)
     }
 
-    /// Streams the member's value if it holds objects for us. False if the value is still unread.
+    /// Streams the member's value if it contains objects that we read. Returns false if the value is still unread.
     pub(super) fn stream_member(
         &mut self,
         key: &str,
@@ -169,7 +170,7 @@ impl Walker<'_> {
             ("object" | "filterResult" | "filterresult" | "snapshot", Place::Entry(_)) => true,
             ("snapshots", Place::Document) => first == b'{',
             ("documents", Place::Document) => first == b'[',
-            // A server's own document has `server_groups` too, but of strings.
+            // An OpenStack server also has the key `server_groups`, but there it is an array of strings.
             (_, Place::Document) => {
                 (first == b'{' || is_array_of_objects)
                     && self.reading.catalog.by_binding(key).is_some()
@@ -192,7 +193,7 @@ impl Walker<'_> {
             return self.window.skip_value();
         }
         let records = self.hold(place)?;
-        // The whole object has more to tell than a filter's result.
+        // Prefer the whole object, because it has more fields than the filter's result.
         if key == "object" {
             head.entry = BindingEntry::Whole(records);
         } else if matches!(head.entry, BindingEntry::None | BindingEntry::NoObject) {
@@ -215,7 +216,9 @@ impl Walker<'_> {
                 ItemType::Ours(entries) => entries,
                 ItemType::Foreign => Vec::new(),
                 ItemType::Mixed | ItemType::NotYetKnown { .. } => {
-                    bail!("the list's items have no `kind`, and the list's own does not tell it")
+                    bail!(
+                        "the list's items have no `kind`, and the list's `kind` does not say what they are; add `kind` to each item"
+                    )
                 }
             };
             for (kind, record) in undecided {

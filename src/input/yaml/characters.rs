@@ -1,4 +1,4 @@
-//! Feeds the YAML parser the characters of the input, less kubectl's warnings.
+//! Feeds the input's characters to the YAML parser, without kubectl's warnings.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, Read};
@@ -13,14 +13,14 @@ pub struct Characters<R> {
     reader: R,
     line: String,
     offset: usize,
-    /// The first line's indentation, which text pasted from a ticket has on every line.
+    /// The first line's indentation. It is removed from every line, because pasted text is often indented as a whole.
     margin: Option<usize>,
     is_in_logs: bool,
     /// Whether some `---` was indented. If the text then fails to parse, that is the likely cause.
     pub has_indented_separator: Rc<Cell<bool>>,
-    /// Bytes read since the parser last gave an event. It buffers a scalar whole, so this needs a bound.
+    /// The bytes read since the parser's last event. The parser buffers a whole scalar, so this needs a limit.
     pub pending: Rc<Cell<usize>>,
-    /// The parser takes an error for the end of its input, and the caller finds it here.
+    /// A read error is stored here for the caller, because the parser sees it only as the end of its input.
     pub failure: Rc<Cell<Option<io::Error>>>,
 }
 
@@ -78,7 +78,7 @@ impl<R: BufRead> Characters<R> {
     }
 }
 
-/// YAML 1.1, which kubectl writes, takes these for line breaks and indents what follows. YAML 1.2 does not.
+/// YAML 1.1, which kubectl writes, treats these characters as line breaks and indents what follows. YAML 1.2 does not.
 const UNICODE_BREAKS: [char; 2] = ['\u{2028}', '\u{2029}'];
 
 fn indentation(line: &str) -> usize {
@@ -89,7 +89,7 @@ fn without_indentation_after_breaks(line: &str) -> String {
     let mut parts = line.split_inclusive(UNICODE_BREAKS);
     let mut joined = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        // Less indented than the text itself, it is the next key.
+        // A part that is indented less than its line is the next key, and not more of the same text.
         if (1..indentation(line)).contains(&indentation(part)) {
             joined.push('\n');
             joined.push_str(part);

@@ -18,7 +18,7 @@ use characters::Characters;
 
 /// A node whose JSON is still being written.
 struct Open {
-    /// Where its JSON starts in the output.
+    /// Where the node's JSON starts in the output.
     start: usize,
     anchor: usize,
     has_entries: bool,
@@ -95,7 +95,8 @@ impl<R: BufRead> YamlAsJson<R> {
         ))
     }
 
-    /// Whether some of the output may yet be copied or taken back.
+    /// Whether some of the output must stay in the buffer, because an open anchor will copy it or a `<<` will remove
+    /// it.
     fn is_recording(&self) -> bool {
         let merging = |node: &Open| {
             node.mapping
@@ -107,7 +108,7 @@ impl<R: BufRead> YamlAsJson<R> {
             .any(|node| node.anchor != 0 || merging(node))
     }
 
-    /// Converts one event. False at the end of the stream.
+    /// Converts one event. Returns false at the end of the stream.
     fn step(&mut self) -> io::Result<bool> {
         let next = self.parser.next_event();
         self.pending.set(0);
@@ -138,7 +139,7 @@ impl<R: BufRead> YamlAsJson<R> {
             } => {
                 let is_bare = matches!(style, ScalarStyle::Plain { .. })
                     && tag.is_none_or(|tag| tag.suffix() != "str");
-                // The parser gives `~` for no value at all.
+                // The parser reports a missing value as `~`.
                 let value = if is_bare && value == "~" { "" } else { &*value };
                 let is_text = !is_bare || value.is_empty() && self.is_in_tags();
                 let literal = if is_text { None } else { json_literal(value) };
@@ -173,7 +174,8 @@ impl<R: BufRead> YamlAsJson<R> {
         self.open.last_mut()?.mapping.as_mut()
     }
 
-    /// A label or an annotation that is typed with no value is still there.
+    /// Whether we are inside `labels` or `annotations`. There a key with no value gets an empty string and not null, so
+    /// that it still counts as present.
     fn is_in_tags(&self) -> bool {
         matches!(&self.open[..], [.., Open { mapping: Some(parent), .. }, _] if parent.at_tags)
     }
@@ -220,7 +222,7 @@ impl<R: BufRead> YamlAsJson<R> {
         mapping.next = if is_merge { Next::Merge } else { Next::Value };
         if !is_merge && !mapping.keys.insert(key) {
             return Err(
-                self.error("this key is there twice; if files were joined, put `---` between them")
+                self.error("this key appears twice; if files were joined, put `---` between them")
             );
         }
         Ok(())
@@ -235,7 +237,7 @@ impl<R: BufRead> YamlAsJson<R> {
 
     fn end_value(&mut self, start: usize, anchor: usize) -> io::Result<()> {
         if anchor != 0 {
-            // The bookkeeping is charged too, or a flood of tiny anchors would go unnoticed.
+            // Count 64 bytes of overhead for each anchor, or a huge number of tiny anchors would stay under the limit.
             self.charge(self.json.len() - start + 64)?;
             self.anchors.insert(
                 anchor,
