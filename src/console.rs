@@ -15,7 +15,7 @@ pub fn is_stdout_open() -> bool {
     IS_STDOUT_OPEN.load(Ordering::Relaxed)
 }
 
-/// Draws over the screen. It hides no cursor and switches no mode, so an interrupt leaves nothing to restore.
+/// Redraws the whole screen. It neither hides the cursor nor switches modes, so an interrupt leaves nothing to restore.
 pub fn redraw(screen: &str) -> Result<()> {
     let styled = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     let screen = if styled {
@@ -30,7 +30,7 @@ pub fn height() -> usize {
     terminal_size::terminal_size_of(io::stdout()).map_or(24, |(_, height)| height.0.into())
 }
 
-/// For a command that draws its own.
+/// Turns progress messages off, for a command that shows its own progress.
 pub fn hide_progress() {
     SHOWS_PROGRESS.store(false, Ordering::Relaxed);
 }
@@ -45,7 +45,7 @@ pub fn print(text: &str) -> Result<()> {
     write_out(io::stdout().lock(), text)
 }
 
-/// With `Auto`, colours survive only on a terminal, and not under `NO_COLOR`.
+/// Prints styled text. With `Auto`, colours are kept only if stdout is a terminal and `NO_COLOR` is not set.
 pub fn print_styled(text: &str, color: clap::ColorChoice) -> Result<()> {
     let choice = match color {
         clap::ColorChoice::Auto => anstream::ColorChoice::Auto,
@@ -55,7 +55,7 @@ pub fn print_styled(text: &str, color: clap::ColorChoice) -> Result<()> {
     write_out(anstream::AutoStream::new(io::stdout().lock(), choice), text)
 }
 
-/// `COLUMNS`, or else the terminal's.
+/// Returns the value of `COLUMNS`, or else the terminal's width.
 pub fn width() -> usize {
     let of_terminal = || {
         Some(usize::from(
@@ -76,7 +76,7 @@ fn write_out(mut stdout: impl Write, text: &str) -> Result<()> {
         .write_all(text.as_bytes())
         .and_then(|()| stdout.flush())
     {
-        // `| head` has seen enough.
+        // The reader, such as `head`, has closed the pipe. That is not an error.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {
             IS_STDOUT_OPEN.store(false, Ordering::Relaxed);
             Ok(())
@@ -85,13 +85,13 @@ fn write_out(mut stdout: impl Write, text: &str) -> Result<()> {
     }
 }
 
-/// One line on stderr. If that fails, there is nobody left to tell.
+/// Prints one line on stderr. A failed write is ignored, because there is nowhere left to report it.
 pub fn warn(message: &str) {
     status_line("");
     _ = writeln!(io::stderr(), "nodegroup-status: {}", printable(message));
 }
 
-/// A line that the next one replaces, shown only on a terminal. An empty one just clears the last.
+/// Shows a line that the next call replaces, if stderr is a terminal. An empty message clears the line.
 pub fn status_line(message: &str) {
     static IS_SHOWN: AtomicBool = AtomicBool::new(false);
     let was_shown = IS_SHOWN.swap(!message.is_empty(), Ordering::Relaxed);

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
-/// At most `bytes` of `text`, ending between characters.
+/// Returns at most the first `bytes` bytes of `text`, without splitting a character.
 pub fn cut(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
-/// `a, b, c and 2 more`. Sorted, so that the text holds still between runs.
+/// Formats names as `a, b, c and 2 more`. They are sorted, so that the text does not change between runs.
 pub fn some_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 3;
     let mut names: Vec<&str> = names.into_iter().collect();
@@ -28,18 +28,18 @@ pub fn either(words: &[&str]) -> String {
     }
 }
 
-/// `1 node`, `2 nodes`.
+/// Formats a count as `1 node` or `2 nodes`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Whether a character could steer a terminal or reorder a line.
+/// Whether a character could control a terminal or reorder a line.
 pub fn steers_terminal(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Spells out the characters that could steer a terminal or reorder a line.
+/// Escapes the characters that could control a terminal or reorder a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(steers_terminal) {
         return text.into();
@@ -55,7 +55,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
-/// One word for a POSIX shell, quoted unless it is plainly harmless.
+/// Returns the text as one word for a POSIX shell. It is quoted unless all its characters are harmless.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     let harmless = |c: char| c.is_ascii_alphanumeric() || "-_./:=,".contains(c);
     if !text.is_empty() && text.chars().all(harmless) {
@@ -64,7 +64,8 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     format!("'{}'", text.replace('\'', r"'\''")).into()
 }
 
-/// Lower-case letters, digits and inner hyphens: safe inside any Kubernetes name.
+/// Converts text for use inside a Kubernetes name: letters become lower case, and anything else but a digit becomes a
+/// hyphen.
 pub fn name_part(text: &str, bytes: usize) -> String {
     let keep = |c: char| {
         if c.is_ascii_alphanumeric() {
@@ -76,7 +77,7 @@ pub fn name_part(text: &str, bytes: usize) -> String {
     text.chars().take(bytes).map(keep).collect()
 }
 
-/// Sixteen hex digits that stand for `parts`. They end up in object names, so this must never change.
+/// Returns a hash of `parts` as sixteen hex digits. It is used in object names, so it must never change.
 pub fn digest(parts: &[&str]) -> String {
     Sha256::digest(parts.join("\0"))
         .iter()
@@ -85,7 +86,7 @@ pub fn digest(parts: &[&str]) -> String {
         .collect()
 }
 
-/// `; did you mean worker?`, if one of `known` is close to `typed`.
+/// Returns a hint such as `; did you mean worker?` if one of `known` is close to `typed`, or else an empty string.
 pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let typed = cut(typed, 256).to_lowercase();
     let distances = known

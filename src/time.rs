@@ -1,4 +1,4 @@
-//! Reading and writing times. Nothing here looks at the clock.
+//! Parses and formats times. Nothing here reads the clock.
 
 use std::fmt;
 
@@ -27,7 +27,7 @@ impl Stamp {
         if text.is_empty() {
             return Ok(Self(None));
         }
-        // Older Heat and hand-typed YAML leave the zone out; both mean UTC.
+        // Older Heat versions and hand-written YAML leave out the time zone. Such a time is UTC.
         let time = DateTime::parse_from_rfc3339(text)
             .or_else(|_| text.parse())
             .map(|time| time.to_utc())
@@ -57,7 +57,7 @@ impl<'de> Deserialize<'de> for Stamp {
     }
 }
 
-/// Whether a time is further ahead than clocks drift.
+/// Whether a time is further in the future than clock drift can explain.
 pub fn is_in_future(time: Time, now: Time) -> bool {
     time - now > MAX_CLOCK_DRIFT
 }
@@ -74,12 +74,12 @@ pub fn parse_flag(text: &str) -> Result<Time, &'static str> {
         .ok_or(EXPECTED)
 }
 
-/// Whole seconds in UTC, as Kubernetes writes them.
+/// Formats a time in whole seconds and in UTC, as Kubernetes does.
 pub fn format(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-/// A short age in kubectl's manner: `45s`, `12m`, `3h5m`, `9d`.
+/// Formats an age as kubectl does: `45s`, `12m`, `3h5m` or `9d`.
 pub fn age(since: Time, now: Time) -> String {
     let seconds = (now - since).num_seconds().max(0);
     let (minutes, hours) = (seconds / 60, seconds / 3600);
@@ -96,7 +96,7 @@ pub fn in_minutes(limit: TimeDelta) -> String {
     counted(limit.num_minutes().unsigned_abs() as usize, "minute")
 }
 
-/// ` for 12m`, if the start is known.
+/// Returns a phrase such as ` for 12m`, or an empty string if the start is unknown.
 pub fn lasting(since: Option<Time>, now: Time) -> String {
     since
         .map(|since| format!(" for {}", age(since, now)))
