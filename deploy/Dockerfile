@@ -5,7 +5,7 @@ FROM rust:1.95 AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock Makefile ./
 COPY src src
-# Cargo.toml names these two.
+# Cargo.toml refers to these two files, so the build needs them.
 COPY bench/yardstick.rs bench/
 COPY tests/golden.rs tests/
 RUN make static
@@ -14,7 +14,7 @@ FROM ${SHELL_OPERATOR} AS base
 COPY --from=build /src/target/dist/nodegroup-status /usr/local/bin/
 COPY hooks/shell-operator /hooks
 
-# For the Magnum and kOps hooks: --target openstack -t nodegroup-status:0.2.0-openstack
+# The Magnum and kOps hooks need this image. Build it with: --target openstack -t nodegroup-status:0.2.0-openstack
 FROM base AS openstack
 COPY deploy/openstack-requirements.txt /tmp/
 RUN apk add --no-cache python3 \

@@ -22,7 +22,7 @@ ln -s nodegroup-status "$name/kubectl-nodegroup_status"
 "$binary" man >"$name/man/nodegroup-status.1"
 tar -czf "$name.tar.gz" "$name"
 
-# krew refuses an archive that has a link in it, and makes the plugin's name itself.
+# krew needs its own archive: it rejects one that contains a symlink, and creates the plugin's link itself.
 tar -czf "$name-krew.tar.gz" -C "$name" nodegroup-status LICENSE
 cat >nodegroup-status.yaml <<MANIFEST
 apiVersion: krew.googlecontainertools.github.com/v1alpha2
@@ -31,7 +31,7 @@ metadata:
   name: nodegroup-status
 spec:
   version: v$version
-  shortDescription: Says why a node group is unwell
+  shortDescription: Says why a node group is unhealthy
   platforms:
     - selector:
         matchLabels: {os: $os, arch: $arch}

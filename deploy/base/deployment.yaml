@@ -4,7 +4,7 @@ metadata:
   name: nodegroup-status
   namespace: nodegroup-status
 spec:
-  # shell-operator elects no leader, so two must never overlap.
+  # shell-operator has no leader election, so two Pods must never run at the same time.
   replicas: 1
   strategy: {type: Recreate}
   selector:
@@ -17,14 +17,14 @@ spec:
       annotations:
         prometheus.deckhouse.io/port: "9115"
         prometheus.deckhouse.io/path: /metrics/hooks
-        # The default of 5,000 is enough for only some 250 groups.
+        # The default limit of 5,000 samples is enough for only about 250 groups.
         prometheus.deckhouse.io/sample-limit: "250000"
         prometheus.io/scrape: "true"
         prometheus.io/port: "9115"
         prometheus.io/path: /metrics/hooks
     spec:
       serviceAccountName: nodegroup-status
-      # It matters most when the worker nodes are failing.
+      # The hook is needed most when worker nodes are failing, so it must stay schedulable then.
       priorityClassName: system-cluster-critical
       tolerations:
         - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
@@ -52,7 +52,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: 50m, memory: 128Mi}
-            # Enough for 5,000 nodes; see docs/performance.md.
+            # This is enough for 5,000 nodes; see docs/performance.md.
             limits: {memory: 1536Mi}
           securityContext:
             allowPrivilegeEscalation: false

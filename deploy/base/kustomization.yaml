@@ -1,4 +1,4 @@
-# What every source needs.
+# The resources that every source needs.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

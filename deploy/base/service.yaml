@@ -1,4 +1,5 @@
-# The pod's annotations can name one path only. This one's metrics show whether the operator still sees the cluster.
+# The Pod's annotations can name only one metrics path. This Service adds the operator's own metrics, which show
+# whether the operator can still watch the cluster.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,28 +1,30 @@
-# `observe` writes nothing, and runs beside a stock Deckhouse. `write` takes the status over: read docs/install.md first.
+# `observe` writes nothing, and can run beside an unmodified Deckhouse.
+# `write` replaces Deckhouse's own status writer. Read docs/install.md before you use it.
 mode: observe
 
 image:
   repository: nodegroup-status
-  # Empty is the chart's appVersion.
+  # If the tag is empty, the chart's appVersion is used.
   tag: ""
   pullSecrets: []
 
-# `auto` asks the cluster. `helm template` cannot, so set these for it; in `write` mode you must.
+# `auto` detects a setting from the cluster. `helm template` cannot do that, so set the next three values when you
+# use it. In `write` mode, it fails unless `mcm` and `capi` are set.
 # auto, "on" or "off"
 mcm: auto
 # auto, v1beta1, v1beta2 or "off"
 capi: auto
 # auto, deckhouse, prometheus-operator or none
 monitoring: auto
-# On the PodMonitor and the PrometheusRule, for a Prometheus that selects them by label.
+# Extra labels on the PodMonitor and the PrometheusRule, for a Prometheus that selects them by label.
 monitoringLabels: {}
 
 resources:
   requests: {cpu: 50m, memory: 128Mi}
-  # Enough for 5,000 nodes; see docs/performance.md.
+  # This is enough for 5,000 nodes; see docs/performance.md.
   limits: {memory: 1536Mi}
 
-# It matters most when the worker nodes are failing.
+# The hook is needed most when worker nodes are failing, so it has a high priority and can run on the control plane.
 priorityClassName: system-cluster-critical
 nodeSelector: {}
 tolerations:

@@ -1,4 +1,4 @@
-# Needs a Secret `openstack` and a ConfigMap `kops`; see docs/kops.md.
+# This needs a Secret `openstack` and a ConfigMap `kops`; see docs/kops.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

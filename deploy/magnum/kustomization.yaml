@@ -1,4 +1,4 @@
-# Needs a Secret `openstack` with the OS_* variables and the cluster's name; see docs/magnum.md.
+# This needs a Secret `openstack` with the OS_* variables and the cluster's name; see docs/magnum.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,4 +1,4 @@
-# The base, and leave to keep statuses in ConfigMaps.
+# The base resources, plus the permissions to store statuses in ConfigMaps.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,4 +1,4 @@
-# Needs a Secret `autoscaler` that holds the autoscaler's config.json; see docs/vsphere.md.
+# This needs a Secret `autoscaler` that holds the autoscaler's config.json; see docs/vsphere.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,4 +1,4 @@
-# The rules of each mode, by namespace. `write` has those of `observe` too.
+# The RBAC rules of each mode, by namespace. `write` mode also gets the rules of `observe`.
 observe:
   "":
     - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}

@@ -3,7 +3,8 @@ app.kubernetes.io/name: nodegroup-status
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
-{{/* With a binding for a kind that is not served, the operator never runs the hook. YAML reads a bare `off` as false. */}}
+{{/* The operator never runs a hook that has a binding for a kind which the cluster does not serve.
+     YAML reads an unquoted `off` as false, so booleans are accepted too. */}}
 {{- define "nodegroup-status.mcm" -}}
 {{- $wanted := toString .Values.mcm }}
 {{- if eq $wanted "auto" }}
@@ -13,7 +14,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 {{- end }}
 
-{{/* Any version but the stored one goes through a conversion webhook, and the hook cannot start while that is down. */}}
+{{/* Prefer the storage version. Any other version goes through a conversion webhook, and the hook cannot start while
+     that webhook is down. */}}
 {{- define "nodegroup-status.capi" -}}
 {{- $version := toString .Values.capi | replace "false" "off" }}
 {{- if eq $version "auto" }}
@@ -36,7 +38,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- $version }}
 {{- end }}
 
-{{/* Without a cluster to ask, `auto` would turn both machine APIs off, and every cloud group would be skipped. */}}
+{{/* If Helm cannot query the cluster, `auto` would turn both machine APIs off and skip every cloud group. */}}
 {{- define "nodegroup-status.checkMachineAPIs" -}}
 {{- $knowsCluster := false }}
 {{- range list "deckhouse.io/v1/NodeGroup" "machine.sapcloud.io/v1alpha1/Machine" "cluster.x-k8s.io/v1beta1/Machine" "cluster.x-k8s.io/v1beta2/Machine" }}
@@ -60,7 +62,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 {{- end }}
 
-{{/* A role and its binding. With no namespace, they are for the whole cluster. */}}
+{{/* Renders a Role and its binding, or a ClusterRole and its binding if no namespace is given. */}}
 {{- define "nodegroup-status.grant" -}}
 {{- $kind := .namespace | empty | ternary "ClusterRole" "Role" }}
 {{- $metadata := dict "name" .root.Release.Name "labels" (include "nodegroup-status.labels" .root | fromYaml) }}

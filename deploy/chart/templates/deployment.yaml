@@ -6,7 +6,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodegroup-status.labels" . | nindent 4 }}
 spec:
-  # shell-operator elects no leader, so two must never overlap.
+  # shell-operator has no leader election, so two Pods must never run at the same time.
   replicas: 1
   strategy: {type: Recreate}
   selector:
@@ -20,7 +20,7 @@ spec:
         {{- end }}
       annotations:
         prometheus.deckhouse.io/path: /metrics/hooks
-        # The default of 5,000 is enough for only some 250 groups.
+        # The default limit of 5,000 samples is enough for only about 250 groups.
         prometheus.deckhouse.io/sample-limit: "250000"
         {{- if eq (include "nodegroup-status.monitoring" .) "none" }}
         prometheus.io/scrape: "true"

@@ -26,7 +26,7 @@ spec:
     matchLabels: {{- include "nodegroup-status.labels" . | nindent 6 }}
   podMetricsEndpoints:
     - {port: http-metrics, path: /metrics/hooks}
-    # The two targets would otherwise have the same labels.
+    # Without the relabeling, the two targets would have the same labels.
     - port: http-metrics
       path: /metrics
       relabelings: [{action: replace, targetLabel: endpoint, replacement: operator-metrics}]

@@ -1,10 +1,11 @@
 {{- $monitoring := include "nodegroup-status.monitoring" . }}
 {{- if has $monitoring (list "deckhouse" "none") }}
-# The pod's annotations can name one path only. This one's metrics show whether the operator still sees the cluster.
+# The Pod's annotations can name only one metrics path. This Service adds the operator's own metrics, which show
+# whether the operator can still watch the cluster.
 apiVersion: v1
 kind: Service
 metadata:
-  {{- /* A Service's name has no dots, and starts with a letter. */}}
+  {{- /* A Service's name must not contain dots, and must start with a letter. */}}
   name: {{ regexReplaceAll "^([0-9])" (replace "." "-" .Release.Name) "x-${1}" | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels:

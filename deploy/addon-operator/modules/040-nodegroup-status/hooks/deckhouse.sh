@@ -1,3 +1,3 @@
 #!/bin/sh
-# addon-operator's entry point: the same hook, which also runs after the module's Helm release.
+# The entry point for addon-operator. It runs the Deckhouse hook, and also does so after the module's Helm release.
 exec "${NODEGROUP_STATUS_BIN:-nodegroup-status}" --hook deckhouse --operator addon "$@"

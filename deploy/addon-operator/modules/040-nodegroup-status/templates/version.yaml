@@ -1,4 +1,4 @@
-# A module needs a Helm release for afterHelm to follow. This one records what is installed.
+# afterHelm runs only if the module has a Helm release. This ConfigMap provides one, and records the installed version.
 apiVersion: v1
 kind: ConfigMap
 metadata:
