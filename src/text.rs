@@ -104,6 +104,11 @@ pub fn non_empty(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
+/// Chooses the form of a verb or a pronoun that agrees with a count, as in `agreeing(2, "is", "are")`.
+pub fn agreeing<'a>(count: usize, singular: &'a str, plural: &'a str) -> &'a str {
+    if count == 1 { singular } else { plural }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -133,11 +133,6 @@ impl Kubectl {
             (Program::Kubectl, Effect::Changes) => None,
         }
     }
-
-    pub fn in_text<'t>(&self, text: &'t str) -> std::borrow::Cow<'t, str> {
-        text.replace("`kubectl ", &format!("`{} ", self.command))
-            .into()
-    }
 }
 
 fn is_common(context: &str) -> bool {

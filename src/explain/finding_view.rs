@@ -38,16 +38,13 @@ pub struct FindingView<'a> {
 
 impl<'a> FindingView<'a> {
     pub(super) fn new(finding: &'a Finding, kubectl: &Kubectl) -> Self {
-        let mut remedy = finding
-            .remedy
-            .as_deref()
-            .map(|remedy| kubectl.in_text(remedy));
+        let mut remedy = finding.remedy.as_deref().map(Cow::Borrowed);
         let command = finding
             .command
             .as_ref()
             .and_then(|command| kubectl.to_shell(command));
         if finding.command.is_some() && command.is_none() {
-            *remedy.get_or_insert_default().to_mut() += " No command is shown, because it might reach another cluster; run explain with --kubeconfig to get one.";
+            *remedy.get_or_insert_default().to_mut() += " No command is shown, because it might reach another cluster. To get one, run explain with --kubeconfig.";
         }
         Self {
             rule: finding.rule,

@@ -14,8 +14,8 @@ use crate::model::{
 use crate::model::{MemberNode, Readiness};
 use crate::pipeline::Health;
 use crate::rules;
-use crate::rules::failures::{self, FailureGroup};
-use crate::rules::funnel::{self, Funnel};
+use crate::rules::failure_groups::{self, FailureGroup};
+use crate::rules::zone_counts::{self, ZoneCounts};
 use crate::status::{Report, is_usable};
 use crate::time::Time;
 
@@ -42,7 +42,7 @@ pub struct GroupView<'a> {
     pub failures: Option<Vec<FailureGroup<'a>>>,
     pub instances: Option<Vec<MachineView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
-    pub zones: Vec<Funnel<'a>>,
+    pub zones: Vec<ZoneCounts<'a>>,
     /// Only for a group that is asked for by name.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
@@ -131,7 +131,7 @@ impl<'a> GroupView<'a> {
     /// The caller adds the findings and the history.
     pub(super) fn new(report: &'a Report, health: Health, now: Time) -> Self {
         let group = &report.group;
-        let failures = failures::group_alike(group);
+        let failures = failure_groups::by_cause(group);
         let mut view = Self {
             name: &group.name,
             namespace: group
@@ -154,7 +154,7 @@ impl<'a> GroupView<'a> {
             failures: None,
             instances: None,
             nodes: None,
-            zones: funnel::by_zone(report),
+            zones: zone_counts::by_zone(report),
             history: Vec::new(),
             long_name: group.long_name(),
             shared_findings: Vec::new(),

@@ -1,4 +1,4 @@
-//! The kinds of failure, and what to do about each.
+//! The classes of failure, and what to do about each.
 
 use serde::Serialize;
 
@@ -43,7 +43,7 @@ impl Class {
         matches!(self, Self::Quota | Self::Auth | Self::Image | Self::Config)
     }
 
-    /// cluster-autoscaler's two classes.
+    /// Returns which of cluster-autoscaler's two error classes this class falls into.
     pub fn for_autoscaler(self) -> &'static str {
         if matches!(self, Self::Quota | Self::Capacity | Self::Addresses) {
             "OutOfResources"
@@ -52,28 +52,37 @@ impl Class {
         }
     }
 
+    /// Returns a clause that completes the sentence "The machine failed because ...".
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Quota => "a cloud quota is used up",
-            Self::Capacity => "the cloud has no room",
-            Self::Addresses => "the subnet has no free addresses",
-            Self::Auth => "the cloud refuses our credentials",
-            Self::Image => "the image cannot be used",
+            Self::Capacity => "the cloud has no capacity left",
+            Self::Addresses => "the subnet has no free IP addresses",
+            Self::Auth => "the credentials are wrong or lack a permission",
+            Self::Image => "the machine image is missing or cannot be used",
             Self::RateLimit => "the cloud is throttling requests",
-            Self::Config => "the cloud refuses the settings",
-            Self::JoinTimeout => "the machine never joined",
-            Self::Unhealthy => "the node stayed unhealthy",
+            Self::Config => "the cloud rejects a setting",
+            Self::JoinTimeout => "a new machine did not register its Node in time",
+            Self::Unhealthy => "a node stayed unhealthy for too long",
             Self::ApiTimeout => "the cloud's API does not answer",
-            Self::Drain => "the node cannot be drained",
-            Self::CloudFault => "the cloud failed inside",
-            Self::Conflict => "a resource is taken or locked",
-            Self::Gone => "the VM has vanished",
-            Self::Unknown => "the cause is not one we know",
-            Self::Placeholder => "its creation was cut off before it had a result",
+            Self::Drain => "a node cannot be drained",
+            Self::CloudFault => "the cloud had an internal error",
+            Self::Conflict => "a resource is already in use or locked",
+            Self::Gone => "the VM no longer exists",
+            Self::Unknown => "the error matches none of the known classes",
+            Self::Placeholder => "the creation was interrupted before it had a result",
         }
     }
 
-    /// Bare metal has no cloud to ask for room.
+    /// Returns an ending for a message, such as ` because a cloud quota is used up (Quota)`. It is empty for `Unknown`.
+    pub fn because(self) -> String {
+        match self {
+            Self::Unknown => String::new(),
+            _ => format!(" because {} ({self})", self.meaning()),
+        }
+    }
+
+    /// Static hosts have no cloud that could free capacity, so a lack of them gets a remedy of its own.
     pub fn remedy_for(self, message: &str) -> &'static str {
         if self == Self::Capacity && message.contains("StaticInstance") {
             return "Add a StaticInstance that the group's labelSelector matches.";
@@ -84,52 +93,52 @@ impl Class {
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Quota => {
-                "Raise the quota that the message names, or have its other users free some."
+                "Raise the quota that the error names, or ask its other users to free some of it."
             }
             Self::Capacity => {
-                "Wait for capacity, or add hosts or another group. A new instance type replaces this group's working machines too."
+                "Wait for capacity, add hosts, or add another group. Changing the instance type would also replace this group's working machines."
             }
             Self::Addresses => {
-                "Release only ports and addresses that nothing is attached to, or add a group in a larger subnet."
+                "Release the ports and addresses that nothing is attached to, or add a group in a larger subnet."
             }
             Self::Auth => {
-                "Renew the cloud credentials, or grant the permission that the message names."
+                "Renew the cloud credentials, or grant the permission that the error names."
             }
             Self::Image => {
-                "Restore the image or template in this region and project. Naming another may replace the group's working machines too."
+                "Restore the image or template in this region and project. Choosing another image may also replace the group's working machines."
             }
             Self::RateLimit => {
-                "Wait for the retries. If it lasts, scale in smaller steps or raise the API limit."
+                "Wait for the controller to retry. If the error lasts, scale in smaller steps or raise the API rate limit."
             }
             Self::Config => {
-                "Correct the setting that the message names; retries will not help. The change may replace the group's working machines too."
+                "Correct the setting that the error names, because retries will not help. The change may also replace the group's working machines."
             }
             Self::JoinTimeout => {
-                "Read the machine's cloud-init log, and check its route to the API server."
+                "Read the machine's cloud-init log, and check that the machine can reach the API server."
             }
             Self::Unhealthy => {
                 "Check the node's kubelet, disk and network, and whether its machine is being replaced."
             }
             Self::ApiTimeout => {
-                "Check the cloud's status page, and the network and proxy on the way to it."
+                "Check the cloud's status page, and the network and any proxy between the controller and the cloud."
             }
             Self::Drain => {
-                "Find the pod that will not leave; a PodDisruptionBudget is the usual reason."
+                "Find the pod that is not evicted. A PodDisruptionBudget is the usual reason."
             }
             Self::CloudFault => {
-                "Wait for the retries. If it lasts, give the message to the cloud's support."
+                "Wait for the controller to retry. If the error lasts, send it to the cloud's support."
             }
             Self::Conflict => {
-                "Wait for the retries. If it lasts, find what holds the resource before you free it."
+                "Wait for the controller to retry. If the error lasts, find out what is using the resource before you free it."
             }
             Self::Gone => {
-                "Check in the cloud's audit log that the VM was removed, and by whom or what."
+                "Check in the cloud's audit log that the VM was deleted, and who or what deleted it."
             }
             Self::Unknown => {
-                "Look the machine up in the cloud's console and in its controller's log."
+                "Find the machine in the cloud's console, and read the log of its controller."
             }
             Self::Placeholder => {
-                "Check whether machine-controller-manager has restarted, and whether the cloud has a VM of that name."
+                "Check whether machine-controller-manager has restarted, and whether the cloud has a VM with the machine's name."
             }
         }
     }

@@ -1,5 +1,7 @@
 //! One thing that a rule has found.
 
+use std::borrow::Cow;
+
 use super::command::Command;
 use super::rule::{Rule, Severity, Waiting};
 use crate::failure::{Cause, Class};
@@ -14,7 +16,7 @@ pub struct Finding {
     pub message: String,
     /// The nodes, machines or quotations behind the message, one to a line.
     pub details: Vec<String>,
-    pub remedy: Option<String>,
+    pub remedy: Option<Cow<'static, str>>,
     /// A command that clears the problem, or shows more about it.
     pub command: Option<Command>,
     /// The problem began at this time, or earlier.
@@ -70,7 +72,7 @@ impl Rule {
             concerns: Concern::AnyGroup,
             message: message.into(),
             details: Vec::new(),
-            remedy: None,
+            remedy: (severity != Severity::Info).then_some(self.remedy.into()),
             command: None,
             since: None,
             class: None,
@@ -100,11 +102,17 @@ impl Finding {
         }
     }
 
-    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+    pub fn remedy(self, remedy: impl Into<Cow<'static, str>>) -> Self {
         Self {
             remedy: Some(remedy.into()),
             ..self
         }
+    }
+
+    /// A note has no remedy by default, because most notes ask for nothing.
+    pub fn with_default_remedy(self) -> Self {
+        let remedy = self.rule.remedy;
+        self.remedy(remedy)
     }
 
     pub fn command(self, command: impl Into<Option<Command>>) -> Self {
@@ -123,7 +131,7 @@ impl Finding {
         let (positions, names): (Vec<usize>, Vec<&str>) = groups.into_iter().unzip();
         if !positions.is_empty() {
             self.concerns = Concern::Groups(positions);
-            self.details.push(format!("groups: {}", some_names(names)));
+            self.details.push(format!("Groups: {}", some_names(names)));
         }
         self
     }

@@ -17,35 +17,103 @@ pub fn minutes_ago(minutes: i64) -> Option<Time> {
     Some(NOW - TimeDelta::minutes(minutes))
 }
 
-/// `n0`, `n1` and so on. A node is Ready and an hour old, unless its words say `down` or `new`.
+static SPOT_NOTICE: NodeMark =
+    NodeMark::new(Sign::Taint("spot"), MarkMeaning::Reclaim, "the cloud");
+static KARPENTER_TAINT: NodeMark = NodeMark::new(
+    Sign::Taint("disrupted"),
+    MarkMeaning::Disruption,
+    "Karpenter",
+);
+static KURED_LOCK: NodeMark = NodeMark::new(Sign::Taint("kured"), MarkMeaning::OwnsCordon, "kured");
+
+/// Builds the Nodes `n0`, `n1` and so on. Each is an hour old and Ready, unless the words that describe it say otherwise.
+/// A number after `=` is how many minutes ago something began, as in `down=10`.
 pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
     let mut nodes = Vec::new();
-    for (number, words) in descriptions.iter().enumerate() {
-        let age = if words.contains("new") { 1 } else { 60 };
+    for (number, description) in descriptions.iter().enumerate() {
         let mut node = Node {
             name: format!("n{number}"),
-            created: minutes_ago(age),
-            ready: !words.contains("down") && !words.contains("new"),
-            ready_changed: minutes_ago(age),
-            cordoned: words.contains("cordoned"),
+            created: minutes_ago(60),
+            ready: true,
+            ready_changed: minutes_ago(60),
             ..Node::default()
         };
-        if words.contains("tainted") {
-            node.marks.push(&AUTOSCALER_TAINT);
-            node.taints.push(Taint {
-                key: Node::TO_BE_DELETED_TAINT.into(),
+        let mut labels = Vec::new();
+        for word in description.split(' ') {
+            let (word, value) = word.split_once('=').unwrap_or((word, ""));
+            let since = |default| minutes_ago(value.parse().unwrap_or(default));
+            let taint = |key: &str| Taint {
+                key: key.into(),
+                added: since(1),
                 ..Taint::default()
-            });
+            };
+            match word {
+                "down" => (node.ready, node.ready_changed) = (false, since(60)),
+                "new" => {
+                    (node.ready, node.created, node.ready_changed) = (false, since(1), since(1))
+                }
+                "age" => node.created = since(60),
+                "cordoned" => {
+                    node.cordoned = true;
+                    node.taints.push(taint("node.kubernetes.io/unschedulable"));
+                }
+                "tainted" => {
+                    node.marks.push(&AUTOSCALER_TAINT);
+                    node.taints.push(taint(Node::TO_BE_DELETED_TAINT));
+                }
+                "uninitialized" => node
+                    .taints
+                    .push(taint("node.cloudprovider.kubernetes.io/uninitialized")),
+                "terminating" => node.deleting_since = since(1),
+                "reclaimed" => node.marks.push(&SPOT_NOTICE),
+                "disrupted" => node.marks.push(&KARPENTER_TAINT),
+                "kured" => node.marks.push(&KURED_LOCK),
+                "problem" => node.problems.push(Problem {
+                    condition: value.into(),
+                    message: String::new(),
+                    since: minutes_ago(1),
+                }),
+                "version" => node.kubelet_version = value.into(),
+                "zone" => labels.push((Node::ZONE_LABEL, value)),
+                "control-plane" => labels.push((Node::CONTROL_PLANE_KEYS[1], "")),
+                _ => {}
+            }
         }
-        if words.contains("control-plane") {
-            node.labels = Tags::from_iter([(Node::CONTROL_PLANE_KEYS[1], "")]);
-        }
+        node.labels = Tags::from_iter(labels);
         nodes.push(node);
     }
     nodes
 }
 
-/// A Running machine `m0`, `m1` and so on for each node.
+/// Returns the findings as text, such as `error NotReady, info NodesInGrace`.
+pub fn summary(findings: impl IntoIterator<Item = Finding>) -> String {
+    let mut entries = Vec::new();
+    for Finding { rule, severity, .. } in findings {
+        let is_described = rule
+            .severities
+            .iter()
+            .any(|(described, _)| *described == severity);
+        assert!(
+            is_described,
+            "the rule {rule:?} does not say when it is {severity}"
+        );
+        entries.push(format!("{severity} {}", rule.code));
+    }
+    entries.join(", ")
+}
+
+/// Returns a member whose machine has been in this state for some minutes, and has no Node.
+pub fn machine(state: MachineState, minutes: i64) -> Member<'static> {
+    let machine = Machine {
+        name: "m".into(),
+        state,
+        since: minutes_ago(minutes),
+        ..Machine::default()
+    };
+    Member::of_machine(machine, None, None)
+}
+
+/// Builds a group in which each Node runs on a machine, `m0`, `m1` and so on.
 pub fn group(nodes: &[Node]) -> Group<'_> {
     let mut group = Group::new("pool", "test");
     for (number, node) in nodes.iter().enumerate() {

@@ -52,10 +52,10 @@ pub enum Rank {
     Outage,
     /// A machine, a node or a controller reports an error.
     Failure,
-    /// The group has too few usable nodes.
-    Shortage,
     /// Something keeps a controller from doing its work.
     Obstacle,
+    /// The group has too few usable nodes.
+    Shortage,
     /// Work that should have finished has not.
     Delay,
     /// Objects disagree with each other, or are missing.

@@ -49,6 +49,7 @@ pub fn findings(
             snapshot, sources, reports,
         )));
     }
+    of_cluster.sort_by_key(|finding| (finding.severity, finding.rule.rank));
     of_groups.splice(..0, of_cluster);
     of_groups
 }

@@ -1,13 +1,9 @@
-//! A control plane that is down. Its group has no minimum, or keeps it, so no other rule calls this an error.
+//! A control-plane node that is down. Its group has no minimum, or still meets it, so no other rule calls this an error.
 
-use super::readiness::{is_updating_or_leaving, why_unusable};
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::Waiting;
-use crate::model::{Finding, Group, Member, Node, StatusField};
+use super::out_of_service::{is_updating_or_leaving, why_unusable};
+use crate::model::{Finding, Group, Member, Node, Rank, Rule, Severity, StatusField, Waiting};
 use crate::status::is_in_grace;
-use crate::text::some_names;
+use crate::text::{agreeing, counted};
 use crate::time::Time;
 
 pub static CONTROL_PLANE_UNHEALTHY: Rule = Rule {
@@ -26,27 +22,63 @@ pub static CONTROL_PLANE_UNHEALTHY: Rule = Rule {
     time_limits: &[],
 };
 
-pub fn finding(group: &Group, now: Time) -> Option<Finding> {
+pub fn check(group: &Group, now: Time) -> Option<Finding> {
     if !group.knows(StatusField::Nodes) {
         return None;
     }
     let mut down: Vec<&Member> = Vec::new();
-    for member in group
-        .members_with_nodes()
-        .filter(|member| member.local_node().is_some_and(Node::is_control_plane))
-    {
-        if member.is_not_ready()
-            && !is_in_grace(member, now)
-            && !is_updating_or_leaving(member, now)
-        {
+    for member in group.members.iter().filter(|member| member.is_not_ready()) {
+        let is_control_plane = member.local_node().is_some_and(Node::is_control_plane);
+        if is_control_plane && !is_in_grace(member, now) && !is_updating_or_leaving(member, now) {
             down.push(member);
         }
     }
     let command = down.first()?.describe_command();
-    let names = some_names(down.iter().map(|node| node.name()));
-    let finding = CONTROL_PLANE_UNHEALTHY.error(format!("a control plane is down: {names}"))
-        .details(down.iter().map(|node| why_unusable(node, now)))
-        .since(down.iter().filter_map(|node| node.readiness_changed()).min())
-        .remedy("Repair it first. Until it is Ready, restart no other control plane: etcd needs a majority of them.");
+    let message = format!(
+        "{} {} not Ready",
+        counted(down.len(), "control-plane node"),
+        agreeing(down.len(), "is", "are")
+    );
+    let finding = CONTROL_PLANE_UNHEALTHY
+        .error(message)
+        .details(down.iter().map(|member| why_unusable(member, now)))
+        .since(
+            down.iter()
+                .filter_map(|member| member.readiness_changed())
+                .min(),
+        );
     Some(finding.command(command))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::UpdatePhase::{Active, Pending};
+    use crate::model::fixtures::{self, NOW, summary};
+
+    #[test]
+    fn a_control_plane_node_is_an_error_unless_its_controller_took_it_down() {
+        for (node, phase, expected) in [
+            ("control-plane", Pending, ""),
+            ("down", Pending, ""),
+            (
+                "control-plane down=1",
+                Pending,
+                "error ControlPlaneUnhealthy",
+            ),
+            ("control-plane new", Pending, ""),
+            ("control-plane down terminating", Pending, ""),
+            ("control-plane down=10", Active, ""),
+            (
+                "control-plane down=40",
+                Active,
+                "error ControlPlaneUnhealthy",
+            ),
+        ] {
+            let nodes = fixtures::nodes(&[node]);
+            let mut group = fixtures::group(&nodes);
+            group.members[0].update.phase = phase;
+            assert_eq!(summary(check(&group, NOW)), expected, "{node}");
+        }
+    }
 }

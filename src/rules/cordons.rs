@@ -1,20 +1,17 @@
-//! What to do about a cordon, which depends on whose it is.
+//! What to advise about a cordon. That depends on who set it.
 
 use crate::model::{Command, Finding, Member};
 
-/// `cordoned` are the members that are neither updating nor leaving. A person's drain comes first: it is the one
-/// cordon that certainly stays.
+/// `cordoned` is the members that are neither updating nor leaving. A drain that a person asked for is named first,
+/// because that is the one cordon which is certain to stay.
 pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
-    let of_people = cordoned.iter().filter(|member| {
-        member
-            .local_node()
-            .is_some_and(|node| node.cordon_owner().is_none())
-    });
-    if let Some(member) = of_people.min_by_key(|member| !member.update.is_drained_by_person) {
+    let owner_of = |member: &Member| member.local_node()?.cordon_owner();
+    let without_owner = cordoned.iter().filter(|member| owner_of(member).is_none());
+    if let Some(member) = without_owner.min_by_key(|member| !member.update.is_drained_by_person) {
         let name = member.name();
         let remedy = if member.update.is_drained_by_person {
             format!(
-                "Somebody drained {name}, and nothing will uncordon it. Do so if their work on it is over."
+                "Somebody drained {name}, and no controller will uncordon it. Uncordon it if their work is finished."
             )
         } else {
             format!(
@@ -25,10 +22,14 @@ pub fn advise(finding: Finding, cordoned: &[&Member]) -> Finding {
             .remedy(remedy)
             .command(Command::kubectl_change(&["uncordon", name]));
     }
-    match cordoned.iter().find_map(|member| Some((member.local_node()?, member.local_node()?.cordon_owner()?))) {
-        Some((node, controller)) => finding
-            .remedy(format!("{} is cordoned by {controller}. Leave the cordon; if it lasts, read that controller's log.", node.name))
-            .command(node.describe_command()),
-        None => finding.remedy("Let the node's update or removal finish."),
+    for member in cordoned {
+        if let Some(controller) = owner_of(member) {
+            let remedy = format!(
+                "{} was cordoned by {controller}. Do not uncordon it. If the cordon stays, read that controller's log.",
+                member.name()
+            );
+            return finding.remedy(remedy).command(member.describe_command());
+        }
     }
+    finding.remedy("Wait for the node's update or removal to finish.")
 }

@@ -1,10 +1,10 @@
-//! Finds what other controllers have said about an object.
+//! Finds the Events that other controllers have written about an object.
 
 use std::cmp::Reverse;
 
 use crate::model::{ClusterEvent, Snapshot};
 
-/// Newest first.
+/// Returns the Events, newest first.
 pub fn events_about<'a>(snapshot: &'a Snapshot, kind: &str, name: &str) -> Vec<&'a ClusterEvent> {
     if snapshot.only::<ClusterEvent>().is_none() {
         return Vec::new();

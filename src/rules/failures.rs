@@ -1,19 +1,14 @@
-//! What is failing, and is it current?
+//! The errors that the cloud or a controller reports for a group.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use serde::Serialize;
-
-use crate::failure::{Cause, Class, Failure, PLACEHOLDER, classify, unwrapped};
-use crate::model::MachineListing;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Waiting;
-use crate::model::{Command, ConditionType, Finding, Group, MachineRow, Severity, StatusField};
+use super::failure_groups::{self, FailureGroup};
+use super::machines::in_state;
+use crate::failure::{Cause, Class, PLACEHOLDER, classify, unwrapped};
+use crate::model::{ConditionType, Finding, Group, MachineState, Rank, Rule, Severity, Waiting};
 use crate::status::Report;
 use crate::text::{counted, some_names};
-use crate::time::{self, Time};
+use crate::time::{self, Time, lasting};
 
 pub static GROUP_ERROR: Rule = Rule {
     code: "GroupError",
@@ -64,247 +59,279 @@ pub static ERROR_HELD: Rule = Rule {
     time_limits: &[],
 };
 
-/// The failures that have one class and, ids aside, one text.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FailureGroup<'a> {
-    pub class: Class,
-    /// The newest one's, untouched.
-    message: &'a str,
-    count: usize,
-    /// How many of the machines fail still. The other entries are left over.
-    current: Option<usize>,
-    #[serde(serialize_with = "time::serialize")]
-    first_time: Option<Time>,
-    #[serde(serialize_with = "time::serialize")]
-    last_time: Option<Time>,
-    operations: BTreeSet<String>,
-    zones: BTreeSet<&'a str>,
-    machines: Vec<&'a str>,
-    remedy: &'static str,
-    #[serde(skip)]
-    cause: Cause,
-    #[serde(skip)]
-    command: Option<&'a Command>,
-}
-
-/// Those that say something come first, newest first.
-pub fn group_alike<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
-    let mut alike: BTreeMap<_, Vec<&Failure>> = BTreeMap::new();
-    for failure in &group.failures {
-        alike.entry(failure.cause()).or_default().push(failure);
-    }
-    let failing = group.machines().filter(|instance| instance.error.is_some());
-    let failing: HashMap<&str, MachineRow> = failing
-        .map(|instance| (&*instance.machine.name, instance))
-        .collect();
-
-    let mut failure_groups = Vec::new();
-    for (cause, failures) in alike {
-        let class = cause.class;
-        let mut current = failures.len();
-        if matches!(
-            group.machine_listing,
-            MachineListing::WithFailureList | MachineListing::WithFrozenFailureList
-        ) {
-            current = failures
-                .iter()
-                .filter(|failure| failing.contains_key(&*failure.name))
-                .count();
-        }
-        let times = failures.iter().filter_map(|failure| failure.time);
-        let operations = failures.iter().map(|failure| failure.operation.to_string());
-        failure_groups.push(FailureGroup {
-            class,
-            message: failures.last().map_or("", |newest| &newest.description),
-            count: failures.len(),
-            current: group.knows(StatusField::Instances).then_some(current),
-            first_time: times.clone().min(),
-            last_time: times.max(),
-            operations: operations
-                .filter(|operation| !operation.is_empty())
-                .collect(),
-            zones: failures
-                .iter()
-                .filter_map(|failure| failure.zone.as_deref())
-                .collect(),
-            machines: failures
-                .iter()
-                .map(|failure| failure.name.as_str())
-                .collect(),
-            remedy: class.remedy_for(&cause.pattern),
-            cause,
-            command: failures
-                .last()
-                .and_then(|newest| failing.get(&*newest.name)?.machine.command.as_ref()),
-        });
-    }
-    failure_groups.sort_by_key(|alike| (!alike.is_informative(), Reverse(alike.last_time)));
-    failure_groups
-}
-
-impl FailureGroup<'_> {
-    fn is_informative(&self) -> bool {
-        self.class != Class::Placeholder && !self.message.trim().is_empty()
-    }
-
-    fn finding(&self, severity: Severity, now: Time) -> Finding {
-        let mut details = Vec::new();
-        let text = unwrapped(self.message);
-        if !text.is_empty() {
-            details.push(text.to_owned());
-        }
-        details.push(format!(
-            "machines: {}",
-            some_names(self.machines.iter().copied())
-        ));
-        let finding = MACHINE_FAILURE
-            .finding(severity, self.headline(now))
-            .details(details)
-            .since(self.first_time);
-        let finding = Finding {
-            class: Some(self.class),
-            ..finding
-        };
-        if self.current == Some(0) {
-            return finding.remedy("No machine fails so now. MCM drops the entry when it next looks at the MachineDeployment.");
-        }
-        Finding {
-            cause: self.is_informative().then(|| self.cause.clone()),
-            ..finding.remedy(self.remedy).command(self.command.cloned())
-        }
-    }
-
-    fn headline(&self, now: Time) -> String {
-        let mut headline = format!(
-            "{}: {}. {}",
-            self.class,
-            self.class.meaning(),
-            counted(self.count, "machine")
-        );
-        if self.class != Class::Placeholder && !self.operations.is_empty() {
-            let operations: Vec<String> = self
-                .operations
-                .iter()
-                .map(|operation| operation.to_lowercase())
-                .collect();
-            headline += &format!(" failed to {}", operations.join(" or "));
-        }
-        if !self.zones.is_empty() {
-            headline += &format!(" in {}", some_names(self.zones.iter().copied()));
-        }
-        if let (Some(first), Some(last)) = (self.first_time, self.last_time) {
-            let (first, last) = (time::age(first, now), time::age(last, now));
-            if first == last {
-                headline += &format!(", {last} ago");
-            } else {
-                headline += &format!(", first {first} ago, last {last} ago");
-            }
-        }
-        match self.current {
-            Some(0) => headline + "; left over",
-            Some(current) if current == self.count => headline + "; ongoing",
-            Some(current) => format!("{headline}; {current} ongoing"),
-            None => headline,
-        }
-    }
-}
-
-pub fn findings(report: &Report, failure_groups: &[FailureGroup], now: Time) -> Vec<Finding> {
+pub fn check(report: &Report, now: Time) -> Vec<Finding> {
+    let group = &report.group;
     let mut findings = Vec::new();
-    let spec_error = report.group.stored().error.trim();
+    let spec_error = group.stored().error.trim();
     if !spec_error.is_empty() {
-        let finding = GROUP_ERROR.error("Config: Deckhouse has found a fault in the NodeGroup");
-        findings.push(finding.details([spec_error]).remedy(Class::Config.remedy()));
+        findings.push(
+            GROUP_ERROR
+                .error("Deckhouse has rejected the NodeGroup's spec")
+                .details([spec_error]),
+        );
     }
+    let failure_groups = failure_groups::by_cause(group);
     let has_cause = failure_groups.iter().any(FailureGroup::is_informative);
-    for alike in failure_groups {
+    for alike in &failure_groups {
         let is_error = alike.is_informative() || (alike.class == Class::Placeholder && !has_cause);
-        findings.push(alike.finding(
-            if is_error {
-                Severity::Error
-            } else {
-                Severity::Info
-            },
-            now,
-        ));
+        let severity = if is_error {
+            Severity::Error
+        } else {
+            Severity::Info
+        };
+        findings.push(listed_failure(alike, severity, now));
     }
     if spec_error.is_empty() && !has_cause {
         findings.extend(held_error(report));
     }
+    findings.extend(provider_failures(group, now));
     findings
 }
 
-/// An Error that no failure in the input accounts for.
+fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Finding {
+    let mut details = Vec::new();
+    let text = unwrapped(alike.message);
+    if !text.is_empty() {
+        details.push(text.to_owned());
+    }
+    details.push(format!(
+        "Machines: {}",
+        some_names(alike.machines.iter().copied())
+    ));
+    if let Some(current @ 1..) = alike.current
+        && current < alike.count
+    {
+        details.push(format!(
+            "The error is still present on {current} of these machines."
+        ));
+    }
+    let mut finding = MACHINE_FAILURE
+        .finding(severity, headline(alike, now))
+        .details(details)
+        .since(alike.first_time);
+    finding.class = Some(alike.class);
+    if alike.current == Some(0) {
+        return finding.remedy("No machine has this error any more. machine-controller-manager removes the entry when it next reconciles the MachineDeployment.");
+    }
+    if alike.is_informative() {
+        finding.cause = Some(alike.cause.clone());
+    }
+    finding.remedy(alike.remedy).command(alike.command.cloned())
+}
+
+fn headline(alike: &FailureGroup, now: Time) -> String {
+    let mut headline = counted(alike.count, "machine");
+    if !alike.zones.is_empty() {
+        headline += &format!(" in {}", some_names(alike.zones.iter().copied()));
+    }
+    headline += match &Vec::from_iter(alike.operations.iter().map(String::as_str))[..] {
+        ["Create"] => " could not be created",
+        ["Delete"] => " could not be deleted",
+        ["Update"] => " could not be updated",
+        _ => " failed",
+    };
+    headline += &alike.class.because();
+    let (Some(first), Some(last)) = (alike.first_time, alike.last_time) else {
+        return headline;
+    };
+    let (first, last) = (time::age(first, now), time::age(last, now));
+    if first == last {
+        format!("{headline}, {last} ago")
+    } else {
+        format!("{headline}, first {first} ago and last {last} ago")
+    }
+}
+
 fn held_error(Report { group, status }: &Report) -> Option<Finding> {
     let computed = status.condition(&ConditionType::Error)?;
-    let (error, why) = match computed.holds() {
-        Some(_) => (computed, "stands, as MCM reports nothing newer"),
+    let (error, message) = match computed.holds() {
+        Some(_) => (
+            computed,
+            "The group keeps its last error, because machine-controller-manager reports nothing newer",
+        ),
         None => (
             group.stored().condition(&ConditionType::Error)?,
-            "is all there is: the input cannot confirm it",
+            "The group's stored status has an error, and the input cannot show whether it is over",
         ),
     };
     let has_own_finding = error.text() == PLACEHOLDER && !group.failures.is_empty();
     if !error.is_true() || has_own_finding {
         return None;
     }
-    let class = classify(error.text());
-    let finding = ERROR_HELD.error(format!("{class}: the stored Error {why}"));
     Some(
-        finding
+        ERROR_HELD
+            .error(message)
             .details([unwrapped(error.text())])
-            .remedy(class.remedy()),
+            .remedy(classify(error.text()).remedy()),
     )
+}
+
+/// Reports the failures that only the provider's own object shows. The group's status does not list those.
+fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut causes = BTreeSet::new();
+    for machine in in_state(group, MachineState::Creating) {
+        let failure = machine.reasons.iter().find(|reason| reason.is_failure);
+        let Some(reason) = failure.filter(|_| machine.error.is_none()) else {
+            continue;
+        };
+        let class = classify(&reason.text);
+        let cause = Cause::new(class, &reason.text, &machine.name);
+        if !causes.insert(cause.clone()) {
+            continue;
+        }
+        let since = reason.since.or(machine.since);
+        let message = format!(
+            "The provider has been unable to create machine {}{}{}",
+            machine.name,
+            lasting(since, now),
+            class.because()
+        );
+        let finding = MACHINE_FAILURE
+            .error(message)
+            .details([&reason.text])
+            .since(since);
+        findings.push(
+            finding
+                .caused_by(cause)
+                .remedy(class.remedy_for(&reason.text)),
+        );
+    }
+    findings
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::failure::Operation;
-    use crate::model::fixtures::{self, NOW, minutes_ago};
+    use crate::failure::{Failure, Operation};
+    use crate::model::fixtures::{self, NOW, summary};
+    use crate::model::{MachineListing, Reason, StatusField, Storage};
+    use crate::status::report;
+
+    fn group_with_failures(texts: &[&str]) -> Group<'static> {
+        let mut group = fixtures::group(&[]);
+        for (minutes, text) in (0..10).rev().zip(texts) {
+            group.failures.push(Failure::new(
+                "m",
+                Operation::Create,
+                *text,
+                fixtures::minutes_ago(minutes),
+            ));
+        }
+        group
+    }
 
     #[test]
-    fn failures_are_told_once_for_each_cause() {
-        const QUOTA: &str = "Quota: a cloud quota is used up.";
+    fn each_cause_is_reported_once() {
         for (texts, expected) in [
-            (
-                &["quota exceeded: 40 of 40"][..],
-                vec![format!(
-                    "{QUOTA} 1 machine failed to create, 9m ago; ongoing"
-                )],
-            ),
+            (&[][..], ""),
             (
                 &["quota exceeded: 40 of 40", "quota exceeded: 48 of 48"],
-                vec![format!(
-                    "{QUOTA} 2 machines failed to create, first 9m ago, last 8m ago; ongoing"
-                )],
+                "error MachineFailure",
             ),
             (
-                &["quota exceeded", PLACEHOLDER],
-                vec![
-                    format!("{QUOTA} 1 machine failed to create, 9m ago; ongoing"),
-                    format!(
-                        "Placeholder: {}. 1 machine, 8m ago; ongoing",
-                        Class::Placeholder.meaning()
-                    ),
-                ],
+                &["the disk is full", "the host is off"],
+                "error MachineFailure, error MachineFailure",
             ),
+            (&[PLACEHOLDER], "error MachineFailure"),
+            (
+                &["quota exceeded", PLACEHOLDER],
+                "error MachineFailure, info MachineFailure",
+            ),
+            (&[""], "info MachineFailure"),
         ] {
+            assert_eq!(
+                summary(check(&report(group_with_failures(texts), NOW), NOW)),
+                expected,
+                "{texts:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_message_has_the_count_the_cause_and_the_times() {
+        let group = group_with_failures(&["quota exceeded: 40 of 40", "quota exceeded: 48 of 48"]);
+        assert_eq!(
+            check(&report(group, NOW), NOW)[0].message,
+            "2 machines could not be created because a cloud quota is used up (Quota), first 9m ago and last 8m ago"
+        );
+    }
+
+    #[test]
+    fn only_a_failure_that_lasts_and_needs_a_person_outlasts_waiting() {
+        for (text, listing, expected) in [
+            ("quota exceeded", MachineListing::WithOwnFailures, true),
+            ("quota exceeded", MachineListing::WithFailureList, false),
+            ("too many requests", MachineListing::WithOwnFailures, false),
+        ] {
+            let mut group = group_with_failures(&[text]);
+            group.machine_listing = listing;
+            assert_eq!(
+                check(&report(group, NOW), NOW)[0].outlasts_waiting(),
+                expected,
+                "{text} {listing:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_stored_error_is_reported_while_nothing_replaces_it() {
+        const ERROR: &str =
+            r#"{"conditions": [{"type": "Error", "status": "True", "message": "quota"}]}"#;
+        type Change = fn(&mut Group);
+        let situations: [(&str, &str, Change, &str); 4] = [
+            ("it has cleared", ERROR, |_| {}, ""),
+            (
+                "the controller is frozen",
+                ERROR,
+                |group| group.machine_listing = MachineListing::WithFrozenFailureList,
+                "error ErrorHeld",
+            ),
+            (
+                "the failures are unknown",
+                ERROR,
+                |group| group.mark_unknown(&[StatusField::Failures], String::new()),
+                "error ErrorHeld",
+            ),
+            (
+                "the spec is rejected",
+                r#"{"error": "no such class"}"#,
+                |_| {},
+                "error GroupError",
+            ),
+        ];
+        for (situation, stored, change, expected) in situations {
+            let stored = fixtures::status_map(stored);
             let mut group = fixtures::group(&[]);
-            for (minutes, text) in (0..10).rev().zip(texts) {
-                group.failures.push(Failure::new(
-                    "m",
-                    Operation::Create,
-                    *text,
-                    minutes_ago(minutes),
-                ));
+            group.storage = Storage::ConfigMap(Some(&stored));
+            change(&mut group);
+            assert_eq!(
+                summary(check(&report(group, NOW), NOW)),
+                expected,
+                "{situation}"
+            );
+        }
+    }
+
+    #[test]
+    fn different_failures_of_the_provider_stay_apart() {
+        for (texts, is_failure, expected) in [
+            (["host 1 is off", "host 2 is off"], true, 1),
+            (["the host is off", "the disk is full"], true, 2),
+            (["the host is off", "the disk is full"], false, 0),
+        ] {
+            let reasons = texts.map(|text| Reason {
+                text: text.into(),
+                is_failure,
+                since: None,
+            });
+            let mut group = fixtures::group(&[]);
+            for reason in &reasons {
+                let mut member = fixtures::machine(MachineState::Creating, 1);
+                member.machine.as_mut().unwrap().reasons.push(reason);
+                group.members.push(member);
             }
-            let headlines: Vec<String> = group_alike(&group)
-                .iter()
-                .map(|alike| alike.headline(NOW))
-                .collect();
-            assert_eq!(headlines, expected);
+            assert_eq!(provider_failures(&group, NOW).len(), expected, "{texts:?}");
         }
     }
 }

@@ -1,14 +1,12 @@
-//! What the input as a whole lacks.
+//! What the input lacks. These findings are about our data, and not about the cluster.
 
 use crate::apis::kubernetes::NODE;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::Waiting;
 use crate::model::{
-    Concern, Extent, Finding, Group, InputError, Presence, Reference, Snapshot, StatusField,
+    Concern, Extent, Finding, Group, InputError, Presence, Rank, Reference, Rule, Severity,
+    Snapshot, StatusField, Waiting,
 };
 use crate::status::Report;
+use crate::text::{agreeing, counted};
 
 pub static INPUT_INCOMPLETE: Rule = Rule {
     code: "InputIncomplete",
@@ -23,6 +21,29 @@ pub static INPUT_INCOMPLETE: Rule = Rule {
     waiting: Waiting::MayClear,
     time_limits: &[],
 };
+
+pub fn status_is_incomplete(group: &Group) -> Option<Finding> {
+    if !group.is_skipped() {
+        return None;
+    }
+    let finding = INPUT_INCOMPLETE
+        .warning("Part of the group's status is unknown, because the input is incomplete");
+    Some(
+        finding.details(
+            group
+                .missing_inputs
+                .iter()
+                .map(|missing| &missing.gap.reason),
+        ),
+    )
+}
+
+pub fn groups_may_be_missing(errors: &[InputError]) -> Option<Finding> {
+    INPUT_INCOMPLETE
+        .warning("Some groups may be missing, because the input is incomplete")
+        .details(errors.iter().map(|error| &error.gap.reason))
+        .if_any()
+}
 
 pub static NODES_MAY_BE_MISSING: Rule = Rule {
     code: "NodesMayBeMissing",
@@ -39,6 +60,52 @@ pub static NODES_MAY_BE_MISSING: Rule = Rule {
     time_limits: &[],
 };
 
+/// Reports where Nodes are counted as absent only because nothing shows that they exist. The default command prints
+/// these messages on stderr, so each includes its own advice.
+pub fn nodes_may_be_missing(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
+    let coverage = &snapshot.coverage;
+    let is_counted =
+        |report: &Report| report.group.knows(StatusField::Nodes) && !report.group.is_read_only();
+    if coverage.presence(&NODE) == Presence::LeftOut
+        && reports
+            .iter()
+            .any(|report| is_counted(report) && report.group.expects_nodes())
+    {
+        let message = format!(
+            "The input has no Nodes, so none are counted. Add the output of `{}`, or pass --assume-complete if the cluster has none",
+            NODE.command()
+        );
+        return vec![NODES_MAY_BE_MISSING.info(message)];
+    }
+    if coverage.assume_complete || coverage.extent(&NODE) == Some(Extent::Complete) {
+        return Vec::new();
+    }
+    // A list that was made with a selector, or the last page of a list, looks just like a complete list.
+    let mut findings = Vec::new();
+    for (position, Report { group, .. }) in reports
+        .iter()
+        .enumerate()
+        .filter(|(_, report)| is_counted(report))
+    {
+        let nodes = group.node_count();
+        if let Some(stored) = group.stored().nodes
+            && stored > nodes.into()
+        {
+            let message = format!(
+                "The input has {} of group {}, but its stored status says {stored}. The input may be filtered, or be one page of a list. \
+                 If it has every Node, pass --assume-complete",
+                counted(nodes as usize, "Node"),
+                group.name
+            );
+            findings.push(Finding {
+                concerns: Concern::Groups(vec![position]),
+                ..NODES_MAY_BE_MISSING.info(message)
+            });
+        }
+    }
+    findings
+}
+
 pub static NO_SUCH_GROUP: Rule = Rule {
     code: "NoSuchGroup",
     rank: Rank::Note,
@@ -51,64 +118,83 @@ pub static NO_SUCH_GROUP: Rule = Rule {
     time_limits: &[],
 };
 
-pub fn groups_may_be_missing(errors: &[InputError]) -> Option<Finding> {
-    INPUT_INCOMPLETE
-        .warning("the input lacks something, so groups may be missing")
-        .details(errors.iter().map(|error| &error.gap.reason))
-        .if_any()
-}
-
-/// Says where Nodes are counted as absent only because nothing shows otherwise.
-pub fn nodes_may_be_missing(snapshot: &Snapshot, reports: &[Report]) -> Vec<Finding> {
-    let note = |message| NODES_MAY_BE_MISSING.info(message);
-    let coverage = &snapshot.coverage;
-    let counted: Vec<(usize, &Group)> = reports
-        .iter()
-        .map(|report| &report.group)
-        .enumerate()
-        .filter(|(_, group)| group.knows(StatusField::Nodes) && !group.is_read_only())
-        .collect();
-    if coverage.presence(&NODE) == Presence::LeftOut
-        && counted.iter().any(|(_, group)| group.expects_nodes())
-    {
-        return vec![note(format!(
-            "the input has no Nodes, so none are counted; add the output of `{}`, or --assume-complete if the cluster has none",
-            NODE.command()
-        ))];
-    }
-    // A list that was made with a selector, and the last page of a list, look just like a whole one.
-    if coverage.assume_complete || coverage.extent(&NODE) == Some(Extent::Complete) {
-        return Vec::new();
-    }
-    let mut messages = Vec::new();
-    for (position, group) in counted {
-        if let Some(stored) = group
-            .stored()
-            .nodes
-            .filter(|&stored| stored > group.node_count().into())
-        {
-            let (name, nodes) = (&group.name, group.node_count());
-            let message = format!(
-                "{name} falls from {stored} nodes to {nodes}; the input may be filtered, or one page of a list; \
-                 if it has every Node, add --assume-complete"
-            );
-            messages.push(Finding {
-                concerns: Concern::Groups(vec![position]),
-                ..note(message)
-            });
-        }
-    }
-    messages
-}
-
 pub fn no_such_group(mut references: Vec<Reference>) -> Option<Finding> {
     references.sort_by_key(|reference| reference.kind != NODE.noun);
+    let message = format!(
+        "{} {} a group that is not in the input",
+        counted(references.len(), "object"),
+        agreeing(references.len(), "names", "name")
+    );
     let details = references
         .iter()
-        .map(|reference| format!("{} {}: {}", reference.kind, reference.name, reference.group));
+        .map(|Reference { kind, name, group }| format!("{kind} {name} names the group {group}"));
     NO_SUCH_GROUP
-        .info("objects name a group that is not in the input")
+        .info(message)
         .details(details)
         .concerning_no_group()
         .if_any()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::{self, NOW, summary};
+    use crate::model::{ListPage, Record, Storage};
+    use crate::status::report;
+
+    #[test]
+    fn nodes_may_be_missing_unless_the_list_is_known_to_be_complete() {
+        for (extent, stored_nodes, expected) in [
+            (None, 0, Some(Concern::AnyGroup)),
+            (Some(Extent::Typed), 1, None),
+            (Some(Extent::Typed), 2, Some(Concern::Groups(vec![0]))),
+            (Some(Extent::Complete), 2, None),
+        ] {
+            let mut snapshot = Snapshot::default();
+            if let Some(extent) = extent {
+                snapshot.add(Record::Page(ListPage::last(&NODE, extent)));
+            }
+            let stored = fixtures::status_map(&format!(r#"{{"nodes": {stored_nodes}}}"#));
+            let nodes = fixtures::nodes(&["ready"]);
+            let mut group = fixtures::group(&nodes);
+            group.storage = Storage::ConfigMap(Some(&stored));
+            let finding = nodes_may_be_missing(&snapshot, &[report(group, NOW)]).pop();
+            assert_eq!(
+                finding.map(|finding| finding.concerns),
+                expected,
+                "{extent:?} {stored_nodes}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_group_is_incomplete_once_any_field_is_unknown() {
+        for (reason, expected) in [
+            (None, ""),
+            (Some("no Machines".to_owned()), "warning InputIncomplete"),
+        ] {
+            let mut group = fixtures::group(&[]);
+            group.mark_unknown(&[StatusField::Instances], reason);
+            assert_eq!(summary(status_is_incomplete(&group)), expected);
+        }
+    }
+
+    #[test]
+    fn nodes_are_listed_first_among_the_objects_without_a_group() {
+        let reference = |kind| Reference {
+            kind,
+            name: "a",
+            group: "gone",
+        };
+        assert!(no_such_group(Vec::new()).is_none());
+        assert_eq!(
+            no_such_group(vec![reference("Machine"), reference("Node")])
+                .unwrap()
+                .details,
+            [
+                "Node a names the group gone",
+                "Machine a names the group gone"
+            ]
+        );
+    }
 }

@@ -1,21 +1,29 @@
-//! Nodes that are Ready and still of no use, or that something has marked.
+//! Problems of single nodes, other than being NotReady.
 
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Waiting;
-use crate::model::{Finding, Group, Node, Severity, StatusField};
-use crate::model::{Member, MemberNode};
+use crate::model::{
+    Finding, Group, Member, MemberNode, Node, Rank, Rule, Severity, StatusField, Waiting,
+};
 use crate::status::is_unusable;
-use crate::text::counted;
+use crate::text::{agreeing, counted};
 use crate::time::{Time, is_overdue, lasting};
 
-/// How long a new node may take to get its network and its cloud's labels.
 const STARTUP_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
 const AUTOSCALER_TAINT_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
+
+pub fn check(group: &Group, now: Time) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if group.knows(StatusField::Nodes) {
+        findings.extend(unhealthy(group, now));
+        findings.extend(spot_reclaim(group));
+        findings.extend(forgotten_taints(group, now));
+        findings.extend(version_skew(group));
+    }
+    findings
+}
 
 pub static NODES_UNHEALTHY: Rule = Rule {
     code: "NodesUnhealthy",
@@ -42,6 +50,76 @@ pub static NODES_UNHEALTHY: Rule = Rule {
     )],
 };
 
+fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
+    let (mut unhealthy, mut details, mut times) = (Vec::new(), Vec::new(), Vec::new());
+    let mut has_healthy_node = false;
+    for member in group.members_with_nodes() {
+        let problems = problems(member, now);
+        if problems.is_empty() {
+            has_healthy_node |= !is_unusable(member, now);
+            continue;
+        }
+        unhealthy.push(member);
+        for (problem, since) in problems {
+            details.push(format!("{}: {problem}", member.name()));
+            times.extend(since);
+        }
+    }
+    let command = unhealthy.first()?.describe_command();
+    let severity = if has_healthy_node {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
+    let message = format!(
+        "{} of {} {} a problem that keeps pods from running",
+        unhealthy.len(),
+        counted(group.node_count() as usize, "node"),
+        agreeing(unhealthy.len(), "is Ready, but has", "are Ready, but have")
+    );
+    Some(
+        NODES_UNHEALTHY
+            .finding(severity, message)
+            .details(details)
+            .since(times.into_iter().min())
+            .command(command),
+    )
+}
+
+/// Returns each problem of a Ready node that is not leaving, and when the problem began.
+fn problems(member: &Member, now: Time) -> Vec<(String, Option<Time>)> {
+    let is_in_service = member.is_ready() && !member.local_node().is_some_and(Node::is_leaving);
+    let Some(node) = member.node.filter(|_| is_in_service) else {
+        return Vec::new();
+    };
+    let is_starting = node
+        .created()
+        .is_some_and(|created| now - created <= STARTUP_TIMEOUT);
+    let mut problems = Vec::new();
+    for problem in node.problems() {
+        if is_starting && problem.condition == "NetworkUnavailable" {
+            continue;
+        }
+        let mut text = format!("{}{}", problem.condition, lasting(problem.since, now));
+        if !problem.message.is_empty() {
+            text += &format!(": {}", problem.message);
+        }
+        problems.push((text, problem.since));
+    }
+    if let MemberNode::Local(node) = node
+        && is_overdue(node.created, STARTUP_TIMEOUT, now)
+    {
+        for taint in node
+            .taints
+            .iter()
+            .filter(|taint| taint.key.ends_with("/uninitialized"))
+        {
+            problems.push((format!("still has the taint {}", taint.key), node.created));
+        }
+    }
+    problems
+}
+
 pub static SPOT_RECLAIM: Rule = Rule {
     code: "SpotReclaim",
     rank: Rank::Obstacle,
@@ -60,6 +138,30 @@ pub static SPOT_RECLAIM: Rule = Rule {
     time_limits: &[],
 };
 
+fn spot_reclaim(group: &Group) -> Option<Finding> {
+    let reclaimed = group.node_names(|member| member.local_node().is_some_and(Node::is_reclaimed));
+    if reclaimed.is_empty() {
+        return None;
+    }
+    let total = group.node_count() as usize;
+    let severity = if reclaimed.len() * 2 >= total {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
+    let message = format!(
+        "The cloud is reclaiming {} of {}",
+        reclaimed.len(),
+        counted(total, "node")
+    );
+    Some(
+        SPOT_RECLAIM
+            .finding(severity, message)
+            .details(reclaimed)
+            .with_default_remedy(),
+    )
+}
+
 pub static LEFT_BEHIND: Rule = Rule {
     code: "LeftBehind",
     rank: Rank::Inconsistency,
@@ -74,6 +176,38 @@ pub static LEFT_BEHIND: Rule = Rule {
         "from the taint until the machine is being deleted",
     )],
 };
+
+fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
+    let (mut details, mut times) = (Vec::new(), Vec::new());
+    for member in group
+        .members
+        .iter()
+        .filter(|member| !member.is_machine_deleting())
+    {
+        let since = member.local_node().and_then(Node::to_be_deleted_since);
+        if is_overdue(since, AUTOSCALER_TAINT_TIMEOUT, now) {
+            details.push(format!(
+                "{}: has had the taint {}{}",
+                member.name(),
+                Node::TO_BE_DELETED_TAINT,
+                lasting(since, now)
+            ));
+            times.extend(since);
+        }
+    }
+    let since = times.into_iter().min()?;
+    let message = format!(
+        "cluster-autoscaler tainted {} for removal, but has not removed {}",
+        counted(details.len(), "node"),
+        agreeing(details.len(), "it", "them")
+    );
+    Some(
+        LEFT_BEHIND
+            .warning(message)
+            .details(details)
+            .since(Some(since)),
+    )
+}
 
 pub static VERSION_SKEW: Rule = Rule {
     code: "VersionSkew",
@@ -95,178 +229,77 @@ pub static VERSION_SKEW: Rule = Rule {
     time_limits: &[],
 };
 
-pub fn findings(group: &Group, now: Time) -> Vec<Finding> {
-    if !group.knows(StatusField::Nodes) {
-        return Vec::new();
-    }
-    [
-        unhealthy(group, now),
-        spot_reclaim(group),
-        forgotten_taints(group, now),
-        version_skew(group),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
-}
-
-/// Each with the time at which it began.
-fn problems(node: MemberNode, now: Time) -> Vec<(String, Option<Time>)> {
-    let is_starting = node
-        .created()
-        .is_some_and(|created| now - created <= STARTUP_TIMEOUT);
-    let mut problems = Vec::new();
-    for problem in node
-        .problems()
-        .iter()
-        .filter(|problem| !is_starting || problem.condition != "NetworkUnavailable")
-    {
-        let text = format!("{}{}", problem.condition, lasting(problem.since, now));
-        problems.push((
-            if problem.message.is_empty() {
-                text
-            } else {
-                format!("{text}: {}", problem.message)
-            },
-            problem.since,
-        ));
-    }
-    if let MemberNode::Local(node) = node
-        && is_overdue(node.created, STARTUP_TIMEOUT, now)
-    {
-        for taint in node
-            .taints
-            .iter()
-            .filter(|taint| taint.key.ends_with("/uninitialized"))
-        {
-            problems.push((format!("still has the taint {}", taint.key), node.created));
-        }
-    }
-    problems
-}
-
-fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
-    let (mut sick, mut details, mut times, mut has_sound_node) =
-        (Vec::new(), Vec::new(), Vec::new(), false);
-    for member in group.members_with_nodes() {
-        let problems = match member.node {
-            Some(node)
-                if member.is_ready() && !member.local_node().is_some_and(Node::is_leaving) =>
-            {
-                problems(node, now)
-            }
-            _ => Vec::new(),
-        };
-        if problems.is_empty() {
-            has_sound_node |= !is_unusable(member, now);
-            continue;
-        }
-        sick.push(member);
-        for (problem, since) in problems {
-            details.push(format!("{}: {problem}", member.name()));
-            times.extend(since);
-        }
-    }
-    let command = sick.first()?.describe_command();
-    let severity = if has_sound_node {
-        Severity::Warning
-    } else {
-        Severity::Error
-    };
-    let message = format!(
-        "{} of {} Ready, but unfit for pods",
-        sick.len(),
-        counted(group.node_count() as usize, "node")
-    );
-    let finding = NODES_UNHEALTHY
-        .finding(severity, message)
-        .details(details)
-        .since(times.into_iter().min());
-    Some(finding.remedy("Repair what the condition names. Leave a taint to the controller that it is named after, which lifts it when the node is fit.").command(command))
-}
-
-fn spot_reclaim(group: &Group) -> Option<Finding> {
-    let reclaimed = group.node_names(|member| member.local_node().is_some_and(Node::is_reclaimed));
-    let severity = if reclaimed.len() * 2 >= (group.node_count() as usize) {
-        Severity::Warning
-    } else {
-        Severity::Info
-    };
-    let message = format!(
-        "the cloud is taking back {} of {}",
-        reclaimed.len(),
-        counted(group.node_count() as usize, "node")
-    );
-    SPOT_RECLAIM.finding(severity, message)
-        .details(reclaimed)
-        .remedy("They are replaced if the cloud has room. Spread the load over more instance types or zones.")
-        .if_any()
-}
-
-fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
-    let (mut details, mut times) = (Vec::new(), Vec::new());
-    for node in group
-        .members
-        .iter()
-        .filter(|member| !member.is_machine_deleting())
-        .filter_map(Member::local_node)
-    {
-        let Some(since) = node
-            .to_be_deleted_since()
-            .filter(|&since| now - since > AUTOSCALER_TAINT_TIMEOUT)
-        else {
-            continue;
-        };
-        {
-            details.push(format!(
-                "{}: tainted{}",
-                node.name,
-                lasting(Some(since), now)
-            ));
-            times.push(since);
-        }
-    }
-    LEFT_BEHIND.warning(format!("nodes have the taint {}, but nothing removes them", Node::TO_BE_DELETED_TAINT))
-        .details(details)
-        .since(times.into_iter().min())
-        .remedy("They take no pods. Read cluster-autoscaler's log; it lifts its own taints when it restarts.")
-        .if_any()
-}
-
 fn version_skew(group: &Group) -> Option<Finding> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for node in group
-        .members
-        .iter()
-        .filter_map(|member| member.node)
-        .filter(|node| !node.kubelet_version().is_empty())
-    {
-        *counts.entry(node.kubelet_version()).or_default() += 1;
+    for node in group.members.iter().filter_map(|member| member.node) {
+        if !node.kubelet_version().is_empty() {
+            *counts.entry(node.kubelet_version()).or_default() += 1;
+        }
     }
     if counts.len() < 2 {
         return None;
     }
-    let minors: Vec<u32> = counts
+    let minors = counts
         .keys()
-        .filter_map(|version| version.split('.').nth(1)?.parse().ok())
-        .collect();
-    let spread = minors
-        .iter()
-        .max()
-        .zip(minors.iter().min())
-        .map_or(0, |(newest, oldest)| newest - oldest);
-    let details = counts
-        .iter()
-        .map(|(version, &nodes)| format!("{version}: {}", counted(nodes, "node")));
-    if spread < 2 {
-        return Some(
-            VERSION_SKEW
-                .info("its kubelets have different versions")
-                .details(details),
-        );
+        .filter_map(|version| version.split('.').nth(1)?.parse::<u32>().ok());
+    let spread = minors.clone().max().unwrap_or(0) - minors.min().unwrap_or(0);
+    let finding = if spread < 2 {
+        VERSION_SKEW.info(format!(
+            "The group's nodes run {} different versions of the kubelet",
+            counts.len()
+        ))
+    } else {
+        VERSION_SKEW.warning(format!(
+            "The group's kubelets are {spread} minor versions apart"
+        ))
+    };
+    Some(
+        finding.details(
+            counts
+                .iter()
+                .map(|(version, &nodes)| format!("{version}: {}", counted(nodes, "node"))),
+        ),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::{self, NOW, summary};
+
+    #[test]
+    fn what_is_reported_about_nodes() {
+        for (nodes, expected) in [
+            (&["ready", "ready"][..], ""),
+            (&["problem=DiskPressure", "ready"], "warning NodesUnhealthy"),
+            (&["problem=DiskPressure", "down"], "error NodesUnhealthy"),
+            (&["problem=DiskPressure down", "ready"], ""),
+            (&["problem=DiskPressure terminating", "ready"], ""),
+            (&["problem=NetworkUnavailable age=9", "ready"], ""),
+            (
+                &["problem=NetworkUnavailable age=11", "ready"],
+                "warning NodesUnhealthy",
+            ),
+            (&["uninitialized age=9"], ""),
+            (&["uninitialized age=11"], "error NodesUnhealthy"),
+            (&["reclaimed", "ready", "ready"], "info SpotReclaim"),
+            (&["reclaimed", "ready"], "warning SpotReclaim"),
+            (&["tainted=29"], ""),
+            (&["tainted=31"], "warning LeftBehind"),
+            (&["version=v1.30.1", "version=v1.30.1", "ready"], ""),
+            (&["version=v1.30.1", "version=v1.31.0"], "info VersionSkew"),
+            (
+                &["version=v1.29.9", "version=v1.31.0"],
+                "warning VersionSkew",
+            ),
+            (&["version=dev", "version=v1.31.0"], "info VersionSkew"),
+        ] {
+            let built = fixtures::nodes(nodes);
+            assert_eq!(
+                summary(check(&fixtures::group(&built), NOW)),
+                expected,
+                "{nodes:?}"
+            );
+        }
     }
-    let finding = VERSION_SKEW.warning(format!("its kubelets are {spread} minor versions apart"));
-    Some(finding.details(details).remedy(
-        "Update the oldest nodes, one at a time, before the next upgrade of the control plane.",
-    ))
 }

@@ -1,26 +1,22 @@
-//! Why is it not Ready, and is one zone empty?
-
-use std::collections::BTreeMap;
+//! Whether a group has enough nodes that can run pods.
 
 use chrono::TimeDelta;
 
 use super::cordons;
-use super::funnel::Funnel;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Waiting;
-use crate::model::{
-    ConditionType, Finding, Group, MachineRow, MachineState, Member, Severity, StatusField,
+use super::out_of_service::{
+    RESTART_TIMEOUT, is_starting_normally, is_updating_or_leaving, why_unusable,
 };
-use crate::status::GRACE;
-use crate::status::{Report, is_in_grace, is_unusable, usable_nodes};
-use crate::text::counted;
-use crate::time::{Time, is_overdue, lasting};
+use crate::model::{
+    ConditionType, Finding, Group, MachineState, Member, Rank, Rule, Severity, StatusField, Waiting,
+};
+use crate::status::{GRACE, Report, is_in_grace, is_unusable, usable_nodes};
+use crate::text::{agreeing, counted};
+use crate::time::{self, Time, is_overdue, lasting};
 
-/// After this long, Kubernetes evicts a NotReady node's pods.
 const DOWN_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
-/// After this long, an update no longer accounts for a NotReady node.
-const RESTART_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
+const CHECK_KUBELET: &str = "Check the node's kubelet and its network.";
+const LIST_NODES: &str =
+    "The controller does not report which nodes those are. List the group's Nodes to find them.";
 
 pub static NOT_READY: Rule = Rule {
     code: "NotReady",
@@ -80,30 +76,13 @@ pub static NODES_IN_GRACE: Rule = Rule {
     time_limits: &[(GRACE, "from a Node's creation until it must be Ready")],
 };
 
-pub static EMPTY_ZONE: Rule = Rule {
-    code: "EmptyZone",
-    rank: Rank::Delay,
-    meaning: "The group should have nodes in a zone, but it has no Ready node there.",
-    severities: &[
-        (Severity::Warning, "No normal work accounts for it."),
-        (
-            Severity::Info,
-            "The zone's node is being created or updated.",
-        ),
-    ],
-    remedy: "Check the group's machines in this zone. Until they are back, the group may not survive the loss \
-        of another zone.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
-
-pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) -> Vec<Finding> {
+pub fn check(Report { group, status }: &Report, now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
         return Vec::new();
     }
     let unusable: Vec<&Member> = group
-        .members_with_nodes()
+        .members
+        .iter()
         .filter(|member| is_unusable(member, now))
         .collect();
     let mut findings = Vec::new();
@@ -114,383 +93,319 @@ pub fn findings(Report { group, status }: &Report, zones: &[Funnel], now: Time) 
     } else {
         findings.extend(counted_nodes_unusable(group, now));
     }
-    let in_grace =
-        NODES_IN_GRACE.info("some nodes count as usable only by the 5-minute grace for new ones");
-    findings.extend(
-        in_grace
-            .details(group.node_names(|member| is_in_grace(member, now)))
-            .if_any(),
-    );
-    findings.extend(empty_zones(group, zones, now));
-    if group.is_read_only() && !group.shows_machines() {
-        findings.extend(zones_without_ready_node(group, now));
-    }
+    findings.extend(nodes_in_grace(group, now));
     findings
 }
 
-fn is_updating(member: &Member, now: Time) -> bool {
-    // A node whose restart is not approved yet has no reason to be NotReady.
-    let may_be_restarting = !member.update.awaits_disruption
-        && !is_overdue(member.readiness_changed(), RESTART_TIMEOUT, now);
-    member.update.is_active() && (member.is_ready() || may_be_restarting)
+fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
+    let missing = group.required.nodes.saturating_sub(group.node_count()) as usize;
+    let mut details = Vec::new();
+    if missing > 0 {
+        details.push(format!(
+            "{} {} not exist",
+            counted(missing, "required node"),
+            agreeing(missing, "does", "do")
+        ));
+    }
+    details.extend(unusable.iter().map(|member| why_unusable(member, now)));
+    let finding = NOT_READY
+        .error(shortage(group, unusable, now))
+        .details(details);
+
+    if let Some(down) = unusable.iter().find(|member| is_down(member, now)) {
+        return finding
+            .since(down.readiness_changed())
+            .remedy(CHECK_KUBELET)
+            .command(down.describe_command());
+    }
+    if missing > 0 {
+        return advise_on_missing_nodes(finding, group, missing, now);
+    }
+    if group.counted_nodes().is_some() {
+        return finding.remedy(LIST_NODES);
+    }
+    cordons::advise(finding, &left_cordoned(unusable, now))
 }
 
-fn is_new(instance: MachineRow, limit: TimeDelta, now: Time) -> bool {
-    let is_young = instance.since.is_some_and(|since| now - since < limit);
-    instance.state == MachineState::Creating && instance.error.is_none() && is_young
+fn shortage(group: &Group, unusable: &[&Member], now: Time) -> String {
+    let (usable, required) = (
+        *usable_nodes(group, now).end() as usize,
+        group.required.nodes,
+    );
+    let sentence = match (unusable, required, usable) {
+        ([only], 1, _) if group.node_count() == 1 && only.is_not_ready() => {
+            "The group's only node is not Ready".into()
+        }
+        ([_], 1, _) if group.node_count() == 1 => "The group's only node is cordoned".into(),
+        (_, 1, _) => "The group needs 1 node that is Ready and schedulable, and has none".into(),
+        (_, _, 0) => format!("None of {required} required nodes is Ready and schedulable"),
+        _ => format!(
+            "Only {usable} of {required} required nodes {} Ready and schedulable",
+            agreeing(usable, "is", "are")
+        ),
+    };
+    if group.required.basis.is_empty() {
+        return sentence;
+    }
+    format!("{sentence} ({})", group.required.basis)
 }
 
-/// Whether its controller has taken the node out of service on purpose.
-pub fn is_updating_or_leaving(member: &Member, now: Time) -> bool {
-    is_updating(member, now) || member.is_leaving()
+fn advise_on_missing_nodes(
+    mut finding: Finding,
+    group: &Group,
+    missing: usize,
+    now: Time,
+) -> Finding {
+    if !group.failures.is_empty() {
+        return finding.remedy(
+            "Fix the group's machine failure. Its controller then creates the missing nodes.",
+        );
+    }
+    for machine in group
+        .machines()
+        .filter(|machine| machine.state == MachineState::Creating)
+    {
+        if let Some(reason) = machine.reasons.first() {
+            finding.details.push(format!(
+                "{} has been waiting{}: {}",
+                machine.name,
+                lasting(machine.since, now),
+                reason.text
+            ));
+            let remedy = "The machine's Node has not registered. Fix what the machine is waiting for. If its VM exists, read the VM's bootstrap log.";
+            return finding.since(machine.since).remedy(remedy);
+        }
+    }
+    let starting = group
+        .machines()
+        .filter(|&machine| is_starting_normally(machine, group, now));
+    if starting.count() >= missing {
+        return finding
+            .remedy("The missing machines are being created. Wait for their Nodes to register.");
+    }
+    if group.size.is_some() {
+        return finding.remedy("Read the log of the controller that creates the group's machines. If the machines exist, read their bootstrap logs.");
+    }
+    finding.remedy("Add the missing nodes. Do not just lower the count in the group's spec, because that may remove nodes that work.")
 }
 
-fn left_cordoned<'a, 'm>(unusable: &[&'a Member<'m>], now: Time) -> Vec<&'a Member<'m>> {
-    let mut cordoned = unusable.to_vec();
-    cordoned.retain(|member| member.is_cordoned() && !is_updating_or_leaving(member, now));
-    cordoned
-}
-
-/// A group with no minimum, such as the masters, is Ready however many of its nodes are down.
+/// A group that has no minimum, such as the masters, is Ready however many of its nodes are down.
 fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
-    let down = unusable
-        .iter()
-        .filter(|member| member.is_not_ready() && !is_updating_or_leaving(member, now));
-    let down: Vec<&Member> = down.copied().collect();
-    let lasting: Vec<&Member> = down
+    let total = group.node_count() as usize;
+    let is_half = |members: &[&Member]| members.len() * 2 >= total;
+    let down: Vec<&Member> = unusable
         .iter()
         .copied()
-        .filter(|node| is_overdue(node.readiness_changed(), DOWN_TIMEOUT, now))
+        .filter(|member| is_down(member, now))
         .collect();
+    let mut down_for_long = down.clone();
+    down_for_long.retain(|member| is_overdue(member.readiness_changed(), DOWN_TIMEOUT, now));
     let cordoned = left_cordoned(unusable, now);
-    let is_mostly_cordoned = cordoned.len() * 2 >= (group.node_count() as usize);
-    let severity = if lasting.len() * 2 >= (group.node_count() as usize) {
+    let severity = if is_half(&down_for_long) {
         Severity::Error
-    } else if !lasting.is_empty()
-        || down.len() * 2 >= (group.node_count() as usize)
-        || is_mostly_cordoned
-    {
+    } else if !down_for_long.is_empty() || is_half(&down) || is_half(&cordoned) {
         Severity::Warning
     } else {
         Severity::Info
     };
+    let state = if unusable.iter().all(|member| member.is_not_ready()) {
+        "not Ready"
+    } else if unusable.iter().all(|member| member.is_cordoned()) {
+        "cordoned"
+    } else {
+        "not Ready or cordoned"
+    };
     let message = format!(
-        "{} of {} cannot take pods",
+        "{} of {} {} {state}",
         unusable.len(),
-        counted(group.node_count() as usize, "node")
+        counted(total, "node"),
+        agreeing(unusable.len(), "is", "are")
     );
     let finding = NODES_UNUSABLE
         .finding(severity, message)
         .details(unusable.iter().map(|member| why_unusable(member, now)))
         .since(
             down.iter()
-                .filter_map(|node| node.readiness_changed())
+                .filter_map(|member| member.readiness_changed())
                 .min(),
         );
-    match lasting.first().or(down.first()) {
-        Some(node) => finding
-            .remedy("Check the node's kubelet and its network.")
-            .command(node.describe_command()),
-        None if is_mostly_cordoned
-            || cordoned
-                .iter()
-                .any(|member| member.update.is_drained_by_person) =>
-        {
-            cordons::advise(finding, &cordoned)
-        }
-        None => finding.remedy("The group still has its minimum."),
+
+    if let Some(member) = down_for_long.first().or(down.first()) {
+        return finding
+            .remedy(CHECK_KUBELET)
+            .command(member.describe_command());
     }
+    if is_half(&cordoned)
+        || cordoned
+            .iter()
+            .any(|member| member.update.is_drained_by_person)
+    {
+        return cordons::advise(finding, &cordoned);
+    }
+    finding.remedy(
+        "Nothing needs to be done yet, because the group still has the nodes that it requires.",
+    )
 }
 
 fn counted_nodes_unusable(group: &Group, now: Time) -> Option<Finding> {
     let total = group.counted_nodes()?.total;
-    let unusable = total.saturating_sub(*usable_nodes(group, now).end());
+    let unusable = total.saturating_sub(*usable_nodes(group, now).end()) as usize;
+    if unusable == 0 {
+        return None;
+    }
     let message = format!(
-        "its controller counts {unusable} of {} as not Ready",
-        counted(total as usize, "node")
+        "The group's controller reports that {unusable} of {} {} not Ready",
+        counted(total as usize, "node"),
+        agreeing(unusable, "is", "are")
     );
-    (unusable > 0).then(|| {
-        NODES_UNUSABLE
-            .warning(message)
-            .remedy("Look at the group's Nodes.")
-    })
+    Some(NODES_UNUSABLE.warning(message).remedy(LIST_NODES))
 }
 
-fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
-    let usable = *usable_nodes(group, now).end();
-    let required = group.required.nodes;
-    let missing = required.saturating_sub(group.node_count()) as usize;
-    let mut details = Vec::new();
-    if missing > 0 {
-        details.push(format!("{} missing", counted(missing, "node")));
+fn nodes_in_grace(group: &Group, now: Time) -> Option<Finding> {
+    let names = group.node_names(|member| is_in_grace(member, now));
+    if names.is_empty() {
+        return None;
     }
-    details.extend(unusable.iter().map(|member| why_unusable(member, now)));
     let message = format!(
-        "Not Ready: {usable} usable of {required} required: {}",
-        group.required.basis
+        "{} {} not Ready yet. A node counts as usable during its first {}",
+        counted(names.len(), "new node"),
+        agreeing(names.len(), "is", "are"),
+        time::in_minutes(GRACE)
     );
-    let finding = NOT_READY.error(message).details(details);
-
-    if let Some(down) = unusable
-        .iter()
-        .find(|member| member.is_not_ready() && !is_updating_or_leaving(member, now))
-    {
-        let command = down.describe_command();
-        return finding
-            .since(down.readiness_changed())
-            .remedy("Check the node's kubelet and its network.")
-            .command(command);
-    }
-    if missing == 0 && group.counted_nodes().is_some() {
-        return finding
-            .remedy("Its controller does not say which are NotReady. Look at the group's Nodes.");
-    }
-    if missing == 0 {
-        return cordons::advise(finding, &left_cordoned(unusable, now));
-    }
-    if !group.failures.is_empty() {
-        return finding.remedy("Clear the machine failure; the missing nodes will follow.");
-    }
-    let mut pending = group
-        .machines()
-        .filter(|instance| instance.state == MachineState::Creating);
-    if let Some((instance, reason)) =
-        pending.find_map(|instance| Some((instance, instance.machine.reasons.first()?)))
-    {
-        let mut finding = finding
-            .since(instance.since)
-            .remedy("Clear what the machine waits for.");
-        finding.details.push(format!(
-            "{} waits{}: {}",
-            instance.name,
-            lasting(instance.since, now),
-            reason.text
-        ));
-        return finding;
-    }
-    if group
-        .machines()
-        .filter(|&instance| is_new(instance, group.time_limits.creation, now))
-        .count()
-        >= missing
-    {
-        return finding.remedy("The missing machines are being created. Wait for them to join.");
-    }
-    if group.size.is_some() {
-        return finding.remedy("Find out why the machines are not created, or do not join.");
-    }
-    finding.remedy("Add the missing nodes. Lowering the count that the group asks for may remove nodes that work.")
+    Some(NODES_IN_GRACE.info(message).details(names))
 }
 
-pub fn why_unusable(member: &Member, now: Time) -> String {
-    let mut states = Vec::new();
-    if member.is_not_ready() {
-        states.push(format!(
-            "NotReady{}",
-            lasting(member.readiness_changed(), now)
-        ));
-    }
-    if member.is_cordoned() {
-        states.push("cordoned".into());
-    }
-    let mut line = format!("{}: {}", member.name(), states.join(", "));
-    if let Some(node) = member.node
-        && !node.readiness_reason().is_empty()
-    {
-        line += &format!(": {}", node.readiness_reason());
-    }
-    line
+fn is_down(member: &Member, now: Time) -> bool {
+    member.is_not_ready() && !is_updating_or_leaving(member, now)
 }
 
-/// Whether ordinary work accounts for the zone having no Ready node.
-fn is_being_filled(group: &Group, zone: &str, now: Time) -> bool {
-    let has_new_machine = group.machines().any(|instance| {
-        instance.zone == Some(zone) && is_new(instance, group.time_limits.creation, now)
-    });
-    let is_coming_back = |member: &Member| {
-        member.node_zone() == Some(zone) && (is_in_grace(member, now) || is_updating(member, now))
-    };
-    group.failures.is_empty() && (has_new_machine || group.members_with_nodes().any(is_coming_back))
-}
-
-fn empty_zones(group: &Group, zones: &[Funnel], now: Time) -> Vec<Finding> {
-    let has_nodes = |funnel: &&Funnel| funnel.nodes > Some(0);
-    let (wanted, others): (Vec<&Funnel>, Vec<&Funnel>) = zones
-        .iter()
-        .partition(|funnel| funnel.zone.is_some() && funnel.desired > Some(0));
-    // If no node is in any wanted zone, the nodes spell their zones another way.
-    if zones.len() < 2 || (!wanted.iter().any(has_nodes) && others.iter().any(has_nodes)) {
-        return Vec::new();
-    }
-    let without_zone = others
-        .iter()
-        .find(|funnel| funnel.zone.is_none() && has_nodes(funnel));
-    let mut findings = Vec::new();
-    for funnel in wanted {
-        let (Some(zone), Some(desired), Some(0)) = (funnel.zone, funnel.desired, funnel.ready)
-        else {
-            continue;
-        };
-        // A node that shows no zone could be in any, except in one that is known to have no machine.
-        if let Some(without_zone) = without_zone
-            && (group.machine_count() == 0
-                || without_zone.machines != Some(0)
-                || funnel.machines != Some(0))
-        {
-            continue;
-        }
-        let what = if funnel.nodes == Some(0) {
-            "is empty: it has no node"
-        } else {
-            "has no Ready node"
-        };
-        let message = format!("zone {zone} {what}, of {desired} desired");
-        if is_being_filled(group, zone, now) {
-            findings.push(EMPTY_ZONE.info(message));
-            continue;
-        }
-        let finding = EMPTY_ZONE.warning(message);
-        findings.push(finding.remedy(
-            "The group may not survive the loss of another zone. Check this zone's machines.",
-        ));
-    }
-    findings
-}
-
-/// Nothing says which zones the group should fill, so only one that has nodes can be found wanting.
-fn zones_without_ready_node(group: &Group, now: Time) -> Vec<Finding> {
-    let mut zones: BTreeMap<&str, Vec<&Member>> = BTreeMap::new();
-    for node in group.members.iter().filter(|node| !node.is_leaving()) {
-        if let Some(zone) = node.node_zone() {
-            zones.entry(zone).or_default().push(node);
-        }
-    }
-    if zones.len() < 2 || !group.knows(StatusField::Nodes) {
-        return Vec::new();
-    }
-    let mut findings = Vec::new();
-    for (zone, nodes) in zones {
-        if nodes
-            .iter()
-            .all(|node| node.is_not_ready() && !is_in_grace(node, now))
-        {
-            let message = format!(
-                "zone {zone} has no Ready node, of {}",
-                counted(nodes.len(), "node")
-            );
-            let finding = EMPTY_ZONE.warning(message).since(
-                nodes
-                    .iter()
-                    .filter_map(|node| node.readiness_changed())
-                    .max(),
-            );
-            findings.push(finding.remedy(
-                "The group may not survive the loss of another zone. Check this zone's machines.",
-            ));
-        }
-    }
-    findings
+/// Returns the cordoned members that no update or removal accounts for.
+fn left_cordoned<'a, 'm>(unusable: &[&'a Member<'m>], now: Time) -> Vec<&'a Member<'m>> {
+    let mut cordoned = unusable.to_vec();
+    cordoned.retain(|member| member.is_cordoned() && !is_updating_or_leaving(member, now));
+    cordoned
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Node;
-    use crate::model::fixtures::{self, NOW};
+    use crate::model::fixtures::{self, NOW, summary};
+    use crate::model::{CountedNodes, NodeListing, UpdatePhase};
     use crate::status::report;
 
     #[test]
-    fn an_update_accounts_for_a_dead_node_and_an_empty_zone_only_for_a_while() {
-        for (minutes, expected) in [
-            (5, [Severity::Info, Severity::Info]),
-            (45, [Severity::Error, Severity::Warning]),
+    fn severity_and_command_for_nodes_that_cannot_run_pods() {
+        const DESCRIBE: &str = "kubectl describe node n1";
+        const UNCORDON: &str = "kubectl uncordon n1";
+        for (nodes, required, expected, expected_command) in [
+            (&["ready", "ready"][..], 2, "", ""),
+            (&["ready", "new"], 2, "info NodesInGrace", ""),
+            (&["ready", "new=6"], 2, "error NotReady", DESCRIBE),
+            (&["ready"], 2, "error NotReady", ""),
+            (&["ready", "cordoned"], 2, "error NotReady", UNCORDON),
+            (&["ready", "cordoned kured"], 2, "error NotReady", DESCRIBE),
+            (&["ready", "cordoned tainted"], 2, "error NotReady", ""),
+            (&["ready", "down"], 0, "error NodesUnusable", DESCRIBE),
+            (&["ready", "down=4"], 0, "warning NodesUnusable", DESCRIBE),
+            (
+                &["ready", "down=6", "ready"],
+                0,
+                "warning NodesUnusable",
+                DESCRIBE,
+            ),
+            (
+                &["ready", "down=4", "ready"],
+                0,
+                "info NodesUnusable",
+                DESCRIBE,
+            ),
+            (&["ready", "cordoned"], 0, "warning NodesUnusable", UNCORDON),
+            (&["ready", "ready", "cordoned"], 0, "info NodesUnusable", ""),
+            (&["ready", "down tainted"], 0, "info NodesUnusable", ""),
         ] {
-            let mut nodes = fixtures::nodes(&["ready", "down"]);
-            nodes[1].ready_changed = fixtures::minutes_ago(minutes);
-            for (node, zone) in nodes.iter_mut().zip(["a", "b"]) {
-                node.labels = [(Node::ZONE_LABEL, zone)].into_iter().collect();
-            }
-            let mut group = fixtures::group(&nodes);
-            group.members[1].update.phase = crate::model::UpdatePhase::Active;
-            (group.size, group.desired_by_zone) = (
-                Some(fixtures::size(2)),
-                vec![(Some("a"), 1), (Some("b"), 1)],
-            );
-            let report = report(group, NOW);
-            let found = findings(&report, &crate::rules::funnel::by_zone(&report), NOW);
+            let built = fixtures::nodes(nodes);
+            let mut group = fixtures::group(&built);
+            group.required.nodes = required;
+            let findings = check(&report(group, NOW), NOW);
+            let command = findings
+                .iter()
+                .find_map(|finding| Some(finding.command.as_ref()?.to_string()));
             assert_eq!(
-                Vec::from_iter(found.iter().map(|finding| finding.severity)),
-                expected
+                (&*summary(findings), &*command.unwrap_or_default()),
+                (expected, expected_command),
+                "{nodes:?}"
             );
         }
     }
 
     #[test]
-    fn what_is_said_about_nodes_that_take_no_pods() {
-        use Severity::{Error, Info, Warning};
+    fn the_sentence_about_a_shortage() {
         for (nodes, required, expected) in [
-            (&["ready", "ready"][..], 2, None),
-            (&["ready", "new"], 2, Some(("NodesInGrace", Info, None))),
+            (&["down"][..], 1, "The group's only node is not Ready"),
+            (&["cordoned"], 1, "The group's only node is cordoned"),
+            (
+                &[],
+                1,
+                "The group needs 1 node that is Ready and schedulable, and has none",
+            ),
+            (
+                &["down", "down"],
+                2,
+                "None of 2 required nodes is Ready and schedulable",
+            ),
             (
                 &["ready", "down"],
                 2,
-                Some(("NotReady", Error, Some("kubectl describe node n1"))),
+                "Only 1 of 2 required nodes is Ready and schedulable",
             ),
             (
-                &["ready", "cordoned"],
-                2,
-                Some(("NotReady", Error, Some("kubectl uncordon n1"))),
-            ),
-            (
-                &["ready", "cordoned tainted"],
-                2,
-                Some(("NotReady", Error, None)),
-            ),
-            (
-                &["ready", "down"],
-                0,
-                Some(("NodesUnusable", Error, Some("kubectl describe node n1"))),
-            ),
-            (
-                &["ready", "down", "ready"],
-                0,
-                Some(("NodesUnusable", Warning, Some("kubectl describe node n1"))),
-            ),
-            (
-                &["ready", "cordoned"],
-                0,
-                Some(("NodesUnusable", Warning, Some("kubectl uncordon n1"))),
-            ),
-            (
-                &["ready", "ready", "cordoned"],
-                0,
-                Some(("NodesUnusable", Info, None)),
-            ),
-            (
-                &["ready", "down tainted"],
-                0,
-                Some(("NodesUnusable", Info, None)),
+                &["ready", "ready"],
+                3,
+                "Only 2 of 3 required nodes are Ready and schedulable",
             ),
         ] {
             let built = fixtures::nodes(nodes);
             let mut group = fixtures::group(&built);
             group.required.nodes = required;
-            let found = findings(&report(group, NOW), &[], NOW);
-            let first = found.first().map(|finding| {
-                (
-                    finding.rule.code,
-                    finding.severity,
-                    finding.command.as_ref().map(ToString::to_string),
-                )
+            assert_eq!(check(&report(group, NOW), NOW)[0].message, expected);
+        }
+    }
+
+    #[test]
+    fn an_update_accounts_for_a_dead_node_only_for_a_while() {
+        for (node, awaits_disruption, expected) in [
+            ("down=29", false, "info NodesUnusable"),
+            ("down=31", false, "error NodesUnusable"),
+            ("down=29", true, "error NodesUnusable"),
+        ] {
+            let nodes = fixtures::nodes(&["ready", node]);
+            let mut group = fixtures::group(&nodes);
+            group.members[1].update.phase = UpdatePhase::Active;
+            group.members[1].update.awaits_disruption = awaits_disruption;
+            assert_eq!(summary(check(&report(group, NOW), NOW)), expected, "{node}");
+        }
+    }
+
+    #[test]
+    fn nodes_that_their_controller_only_counts() {
+        for (ready, in_transition, expected) in [
+            (Some(3), 0, ""),
+            (Some(2), 1, ""),
+            (None, 0, ""),
+            (Some(2), 0, "warning NodesUnusable"),
+            (Some(0), 0, "error NotReady"),
+        ] {
+            let mut group = fixtures::group(&[]);
+            group.node_listing = NodeListing::Counted(CountedNodes {
+                total: 3,
+                ready,
+                in_transition,
             });
+            group.required.nodes = 1;
             assert_eq!(
-                first,
-                expected.map(|(code, severity, command)| (
-                    code,
-                    severity,
-                    command.map(String::from)
-                )),
-                "{nodes:?}"
+                summary(check(&report(group, NOW), NOW)),
+                expected,
+                "{ready:?}"
             );
         }
     }

@@ -1,23 +1,18 @@
-//! Where is the scale-up stuck?
+//! A group that is growing, that should be growing, or that cannot grow.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use super::events::events_about;
+use super::machines::{describe, in_state, quotes};
 use super::pods;
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::failure::{Cause, classify, unwrapped};
-use crate::model::Member;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::TimeLimits;
-use crate::model::Waiting;
-use crate::model::{ConditionType, Finding, Group, MachineRow, MachineState, Snapshot};
+use crate::failure::classify;
+use crate::model::{
+    ConditionType, Finding, Group, MachineRow, MachineState, Member, Rank, Rule, Severity,
+    Snapshot, TimeLimits, Waiting,
+};
 use crate::status::Report;
-use crate::text::{counted, some_names};
+use crate::text::{agreeing, counted, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
-
-const MAX_QUOTES: usize = 3;
 
 pub static SCALING_UP: Rule = Rule {
     code: "ScalingUp",
@@ -32,7 +27,7 @@ pub static SCALING_UP: Rule = Rule {
 
 pub static SCALE_UP_STUCK: Rule = Rule {
     code: "ScaleUpStuck",
-    rank: Rank::Delay,
+    rank: Rank::Obstacle,
     meaning: "The group should be growing, but its new machines do not become nodes.",
     severities: &[(
         Severity::Warning,
@@ -65,229 +60,146 @@ pub static AT_MAX: Rule = Rule {
     time_limits: &[],
 };
 
-pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
-    let mut findings = provider_failures(&report.group, now);
-    findings.extend(growing(snapshot, report, now));
+pub fn check(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(growing(snapshot, report, now));
     findings.extend(at_max(snapshot, report, now));
     findings
 }
 
-/// Oldest first.
-pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<MachineRow<'a>> {
-    let mut instances: Vec<_> = group
-        .machines()
-        .filter(|instance| instance.state == state)
-        .collect();
-    instances.sort_by_key(|instance| (instance.since.is_none(), instance.since));
-    instances
-}
-
-/// What the machine, the objects beside it and their Events say, each once.
-fn quotes(snapshot: &Snapshot, instance: MachineRow) -> Vec<String> {
-    let mut quotes: Vec<String> = instance
-        .error
-        .iter()
-        .map(|error| unwrapped(&error.description).to_owned())
-        .collect();
-    let mut add = |quote: String| {
-        if !quotes.iter().any(|earlier| earlier.contains(&quote)) {
-            quotes.push(quote);
-        }
-    };
-    for (kind, name) in &instance.objects {
-        if let Some(event) = events_about(snapshot, kind, name).iter().find(|event| {
-            event.is_warning && instance.namespace.is_none_or(|own| own == event.namespace)
-        }) {
-            add(event.quote());
-        }
-    }
-    for reason in &instance.reasons {
-        add(unwrapped(&reason.text).to_owned());
-    }
-    quotes.sort_by_cached_key(|quote| !classify(quote).names_a_cause());
-    quotes.truncate(MAX_QUOTES);
-    quotes
-}
-
-pub fn describe(snapshot: &Snapshot, instance: MachineRow, doing: &str, now: Time) -> Vec<String> {
-    let mut quotes = quotes(snapshot, instance).into_iter();
-    let mut first = format!("{}: {doing}{}", instance.name, lasting(instance.since, now));
-    if let Some(quote) = quotes.next() {
-        first += &format!(": {quote}");
-    }
-    [first]
-        .into_iter()
-        .chain(quotes.map(|quote| format!("{}: {quote}", instance.name)))
-        .collect()
-}
-
-/// Failures that only the provider's own object tells of, so that the status has none.
-fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut causes = BTreeSet::new();
-    for instance in in_state(group, MachineState::Creating)
-        .into_iter()
-        .filter(|instance| instance.error.is_none())
-    {
-        let Some(reason) = instance.reasons.iter().find(|reason| reason.is_failure) else {
-            continue;
-        };
-        let class = classify(&reason.text);
-        let since = reason.since.or(instance.since);
-        let message = format!(
-            "{class}: {}. The provider cannot create {}{}",
-            class.meaning(),
-            instance.name,
-            lasting(since, now)
-        );
-        let cause = Cause::new(class, &reason.text, &instance.name);
-        if causes.insert(cause.clone()) {
-            let finding = super::MACHINE_FAILURE
-                .error(message)
-                .details([&reason.text])
-                .since(since);
-            findings.push(
-                finding
-                    .caused_by(cause)
-                    .remedy(class.remedy_for(&reason.text)),
-            );
-        }
-    }
-    findings
-}
-
-fn growing(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> Option<Finding> {
-    status.nodes?;
+fn growing(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
+    let group = &report.group;
+    let not_created = machines_not_created(report)?;
     let pending = in_state(group, MachineState::Creating);
-    let mut not_created = 0;
-    if group.size.is_some() {
-        let is_scaling = status.holds(&ConditionType::Scaling) != Some(false);
-        not_created = if is_scaling {
-            let present = if group.shows_machines() {
-                status.instances?
-            } else {
-                status.nodes?
-            };
-            usize::try_from(status.desired.unwrap_or(0) - present).unwrap_or(0)
-        } else {
-            0
-        };
-    }
     if pending.is_empty() && not_created == 0 {
         return None;
     }
-    // A failure that the status lists has a finding of its own.
+    let (failed, waiting) = split_off_failed(group, &pending);
+
+    let mut details = Vec::new();
+    for machine in &waiting {
+        details.extend(describe(snapshot, machine, "pending", now));
+    }
+    for machine in &failed {
+        details.push(format!(
+            "{}: pending{}",
+            machine.name,
+            lasting(machine.since, now)
+        ));
+    }
+    if not_created > 0 && group.shows_machines() {
+        details.push(format!(
+            "{} {} not exist yet",
+            counted(not_created, "machine"),
+            agreeing(not_created, "does", "do")
+        ));
+    }
+    let mut message = format!(
+        "The group is waiting for {} to join",
+        counted(pending.len() + not_created, "more node")
+    );
+    let since = pending.first().and_then(|oldest| oldest.since);
+    if let Some(since) = since {
+        message += &format!(
+            "; the oldest pending machine is {} old",
+            time::age(since, now)
+        );
+    }
+
+    let texts = waiting.iter().flat_map(|machine| quotes(snapshot, machine));
+    let class = texts
+        .map(|text| classify(&text))
+        .find(|class| class.names_a_cause());
+    let is_stuck = |machine: &MachineRow| {
+        machine.error.is_some() || is_overdue(machine.since, group.time_limits.creation, now)
+    };
+    if class.is_some() || waiting.iter().any(is_stuck) {
+        details.extend(nodes_without_machine(group));
+        let mut finding = SCALE_UP_STUCK.warning(message);
+        if let Some(class) = class {
+            finding = finding.remedy(class.remedy_for(&details.join(" ")));
+        }
+        let command = waiting.first().and_then(|oldest| oldest.command.clone());
+        return Some(finding.details(details).since(since).command(command));
+    }
+    if failed.is_empty()
+        && let Some(finding) = no_progress(group, !pending.is_empty(), now)
+    {
+        return Some(finding.details(details));
+    }
+    Some(SCALING_UP.info(message).details(details).since(since))
+}
+
+/// Returns how many of the desired machines do not exist, or None if the input does not show that.
+fn machines_not_created(Report { group, status }: &Report) -> Option<usize> {
+    let nodes = status.nodes?;
+    if group.size.is_none() || status.holds(&ConditionType::Scaling) == Some(false) {
+        return Some(0);
+    }
+    let present = if group.shows_machines() {
+        status.instances?
+    } else {
+        nodes
+    };
+    Some(usize::try_from(status.desired.unwrap_or(0) - present).unwrap_or(0))
+}
+
+/// Separates the machines that `MachineFailure` already reports from the others.
+fn split_off_failed<'a>(
+    group: &Group,
+    pending: &[MachineRow<'a>],
+) -> (Vec<MachineRow<'a>>, Vec<MachineRow<'a>>) {
     let listed: HashSet<&str> = group
         .failures
         .iter()
         .map(|failure| failure.name.as_str())
         .collect();
-    let has_own_finding = |instance: MachineRow| match instance.error {
-        Some(_) => listed.contains(&*instance.name),
-        None => instance.reasons.iter().any(|reason| reason.is_failure),
-    };
-    let (failed, unexplained): (Vec<MachineRow>, Vec<MachineRow>) = pending
-        .iter()
-        .partition(|&&instance| has_own_finding(instance));
-
-    let mut details: Vec<String> = unexplained
-        .iter()
-        .flat_map(|&instance| describe(snapshot, instance, "pending", now))
-        .collect();
-    let class = unexplained
-        .iter()
-        .flat_map(|&instance| quotes(snapshot, instance))
-        .map(|quote| classify(&quote))
-        .find(|class| class.names_a_cause());
-    details.extend(
-        failed
-            .iter()
-            .map(|instance| format!("{}: pending{}", instance.name, lasting(instance.since, now))),
-    );
-    if not_created > 0 {
-        let state = if group.shows_machines() {
-            "not created"
-        } else {
-            "without a Node"
-        };
-        details.push(format!("{} {state} yet", counted(not_created, "machine")));
-    }
-    let mut message = format!(
-        "{} still to come",
-        counted(pending.len() + not_created, "machine")
-    );
-    let since = pending.first().and_then(|oldest| oldest.since);
-    if let Some(since) = since {
-        message += &format!("; the oldest has waited {}", time::age(since, now));
-    }
-    let is_stuck = |instance: &MachineRow| {
-        instance.error.is_some() || is_overdue(instance.since, group.time_limits.creation, now)
-    };
-    if class.is_some() || unexplained.iter().any(is_stuck) {
-        details.extend(nodes_with_other_provider_id(group));
-        let remedy = match class {
-            Some(class) => class.remedy_for(&details.join(" ")),
-            None => {
-                "Creation should take under 20 minutes. Read the machine's cloud-init log, and its controller's."
-            }
-        };
-        return Some(
-            SCALE_UP_STUCK
-                .warning(message)
-                .details(details)
-                .since(since)
-                .remedy(remedy)
-                .command(
-                    unexplained
-                        .first()
-                        .and_then(|oldest| oldest.command.clone()),
-                ),
-        );
-    }
-    if let Some(since) = scaling_in_vain_since(group, now).filter(|_| failed.is_empty()) {
-        let what = if !group.shows_machines() {
-            "no node has joined"
-        } else if pending.is_empty() {
-            "no machine is being made"
-        } else {
-            "no node has joined for 20 minutes; its young machines may be replaced before they join"
-        };
-        let message = format!(
-            "it has been scaling for at least {}, and {what}",
-            time::age(since, now)
-        );
-        let remedy = "Check that the machine controller runs, and read its log.";
-        return Some(
-            SCALE_UP_STUCK
-                .warning(message)
-                .details(details)
-                .since(Some(since))
-                .remedy(remedy),
-        );
-    }
-    Some(SCALING_UP.info(message).details(details).since(since))
+    pending.iter().partition(|machine| match machine.error {
+        Some(_) => listed.contains(&*machine.name),
+        None => machine.reasons.iter().any(|reason| reason.is_failure),
+    })
 }
 
-/// A long scale-up is sound for as long as nodes keep joining.
-fn scaling_in_vain_since(group: &Group, now: Time) -> Option<Time> {
+/// A long scale-up is healthy for as long as nodes keep joining. The machines' own ages cannot show that it is stuck,
+/// because a controller may replace each machine before it looks old.
+fn no_progress(group: &Group, has_pending_machines: bool, now: Time) -> Option<Finding> {
     let since = group.stored().true_since(&ConditionType::Scaling)?;
     let last_progress = group
         .members
         .iter()
         .filter_map(Member::node_created)
-        .max()
-        .unwrap_or(since)
-        .max(since);
-    (now - last_progress > group.time_limits.creation).then_some(since)
+        .fold(since, Time::max);
+    let limit = group.time_limits.creation;
+    if now - last_progress <= limit {
+        return None;
+    }
+    let mut message = format!(
+        "The group has been scaling for at least {}, and ",
+        time::age(since, now)
+    );
+    if group.shows_machines() && !has_pending_machines {
+        message += "no machine is being created";
+    } else {
+        message += &format!("no node has joined in the last {}", time::in_minutes(limit));
+    }
+    let remedy = if has_pending_machines {
+        "The controller may be replacing machines that fail to join. Read its log, and the cloud-init log of a new machine."
+    } else {
+        "Check that the machine controller is running, and read its log."
+    };
+    Some(
+        SCALE_UP_STUCK
+            .warning(message)
+            .since(Some(since))
+            .remedy(remedy),
+    )
 }
 
-/// A Machine finds its Node by the provider ID, so a Node that has none, or another, is never found.
-fn nodes_with_other_provider_id(group: &Group) -> Option<String> {
-    let mut names = group.node_names(|member| member.machine.is_none());
-    names.truncate(1000);
+/// A controller finds a machine's Node by the provider ID. A Node with a missing or wrong ID is never found.
+fn nodes_without_machine(group: &Group) -> Option<String> {
+    let names = group.node_names(|member| member.machine.is_none());
     (!names.is_empty()).then(|| {
         format!(
-            "Nodes whose provider ID is no machine's: {}",
+            "Nodes whose provider ID matches no machine: {}",
             some_names(names)
         )
     })
@@ -295,15 +207,13 @@ fn nodes_with_other_provider_id(group: &Group) -> Option<String> {
 
 fn at_max(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> Option<Finding> {
     let max = status.max?;
-    if status.desired < Some(max) || status.min >= Some(max) {
+    let has_fixed_size = status.min >= Some(max);
+    if status.desired < Some(max) || has_fixed_size {
         return None;
     }
-    let message = format!("the group is at its max of {max}, so it cannot grow");
+    let message = format!("The group is at its maximum size of {max}, so it cannot grow");
     Some(match pods::refusal_for_max_size(snapshot, group, now) {
-        Some(refusal) => AT_MAX
-            .warning(message)
-            .details([refusal.dated_quote(now)])
-            .remedy("Raise the group's maximum if those pods belong on it."),
+        Some(refusal) => AT_MAX.warning(message).details([refusal.dated_quote(now)]),
         None => AT_MAX.info(message),
     })
 }
@@ -311,36 +221,110 @@ fn at_max(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::fixtures::{self, NOW, minutes_ago};
-    use crate::model::{Machine, ReachedBy, Size};
+    use crate::model::fixtures::{self, NOW, summary};
+    use crate::model::{EventMeaning, ReachedBy, Reason, Size, Storage};
+    use crate::rules::fixtures::add_event;
     use crate::status::report;
 
+    fn size(desired: u32) -> Option<Size> {
+        Some(Size {
+            reached_by: ReachedBy::Machines,
+            ..fixtures::size(desired)
+        })
+    }
+
     #[test]
-    fn work_in_progress_becomes_a_warning_at_its_limit() {
-        for (state, minutes, expected) in [
-            (MachineState::Running, 90, vec![]),
-            (MachineState::Creating, 20, vec!["ScalingUp"]),
-            (MachineState::Creating, 21, vec!["ScaleUpStuck"]),
+    fn a_pending_machine_is_stuck_after_its_time_limit_or_with_a_known_cause() {
+        for (state, minutes, text, expected) in [
+            (MachineState::Running, 90, "waiting", ""),
+            (MachineState::Creating, 20, "waiting", "info ScalingUp"),
+            (
+                MachineState::Creating,
+                21,
+                "waiting",
+                "warning ScaleUpStuck",
+            ),
+            (
+                MachineState::Creating,
+                1,
+                "quota exceeded",
+                "warning ScaleUpStuck",
+            ),
         ] {
+            let reason = Reason {
+                text: text.into(),
+                is_failure: false,
+                since: None,
+            };
             let mut group = fixtures::group(&[]);
+            group.size = size(1);
+            group.members.push(fixtures::machine(state, minutes));
+            group.members[0]
+                .machine
+                .as_mut()
+                .unwrap()
+                .reasons
+                .push(&reason);
+            assert_eq!(
+                summary(check(&Snapshot::default(), &report(group, NOW), NOW)),
+                expected,
+                "{state} for {minutes} minutes"
+            );
+        }
+    }
+
+    #[test]
+    fn a_long_scale_up_is_stuck_only_if_no_node_joins() {
+        for (scaling_minutes, node, expected) in [
+            (15, "age=60", "info ScalingUp"),
+            (50, "age=10", "info ScalingUp"),
+            (50, "age=25", "warning ScaleUpStuck"),
+        ] {
+            let since = time::format(fixtures::minutes_ago(scaling_minutes).unwrap());
+            let stored = fixtures::status_map(&format!(
+                r#"{{"conditions": [{{"type": "Scaling", "status": "True", "lastTransitionTime": "{since}"}}]}}"#
+            ));
+            let nodes = fixtures::nodes(&[node]);
+            let mut group = fixtures::group(&nodes);
+            (group.size, group.storage) = (size(2), Storage::ConfigMap(Some(&stored)));
+            assert_eq!(
+                summary(check(&Snapshot::default(), &report(group, NOW), NOW)),
+                expected,
+                "{scaling_minutes} {node}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_maximum_is_a_warning_only_while_a_pod_is_refused() {
+        const FULL: &str = "1 max node group size reached";
+        for (min, max, refusal, minutes, expected) in [
+            (0, 2, FULL, 1, ""),
+            (1, 1, FULL, 1, ""),
+            (0, 1, FULL, 1, "warning AtMax"),
+            (0, 1, FULL, 16, "info AtMax"),
+            (0, 1, "1 Insufficient cpu", 1, "info AtMax"),
+        ] {
+            let mut snapshot = Snapshot::default();
+            add_event(
+                &mut snapshot,
+                ("Pod", "web"),
+                EventMeaning::ScaleUpRefused,
+                refusal,
+                minutes,
+            );
+            let nodes = fixtures::nodes(&["ready"]);
+            let mut group = fixtures::group(&nodes);
             group.size = Some(Size {
-                reached_by: ReachedBy::Machines,
+                min: Some(min),
+                max: Some(max),
                 ..fixtures::size(1)
             });
-            group.members.push(Member::of_machine(
-                Machine {
-                    state,
-                    since: minutes_ago(minutes),
-                    ..Machine::default()
-                },
-                None,
-                None,
-            ));
-            let codes: Vec<&str> = findings(&Snapshot::default(), &report(group, NOW), NOW)
-                .iter()
-                .map(|finding| finding.rule.code)
-                .collect();
-            assert_eq!(codes, expected, "{state} for {minutes} minutes");
+            assert_eq!(
+                summary(check(&snapshot, &report(group, NOW), NOW)),
+                expected,
+                "{min} {max} {refusal}"
+            );
         }
     }
 }

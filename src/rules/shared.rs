@@ -8,6 +8,7 @@ use crate::model::Rank;
 use crate::model::Rule;
 use crate::model::Severity;
 use crate::model::Waiting;
+use crate::text::{agreeing, counted};
 
 /// The longest time that cluster-autoscaler waits after a failed scale-up, by default.
 pub const MAX_BACKOFF: TimeDelta = TimeDelta::minutes(30);
@@ -111,8 +112,13 @@ pub static LIMITS_UNKNOWN: Rule = Rule {
 
 /// `machine` is the source's word for a machine, such as `server`.
 pub fn orphan_nodes(names: &[&str], machine: &str) -> Option<Finding> {
-    ORPHAN_NODE.warning(format!("Nodes carry this group's label, but are no {machine}'s"))
+    let message = format!(
+        "{} {} the group's label, but no {machine} of the group",
+        counted(names.len(), "Node"),
+        agreeing(names.len(), "has", "have")
+    );
+    ORPHAN_NODE
+        .warning(message)
         .details(names.iter().copied())
-        .remedy("Check that kubectl and openstack reach the same cluster. Delete no Node while it is Ready or its server exists.")
         .if_any()
 }

@@ -8,7 +8,7 @@ use crate::explain::FindingView;
 use crate::explain::{Explanation, GroupView, MachineView};
 use crate::model::{Condition, ConditionType, Count, Severity};
 use crate::pipeline::Health;
-use crate::rules::funnel::Funnel;
+use crate::rules::zone_counts::ZoneCounts;
 
 const STAGES: [(&str, Count); 5] = [
     ("desired", Count::Desired),
@@ -154,7 +154,7 @@ fn zones(page: &mut Page, group: &GroupView) {
     page.table(2, &rows);
 }
 
-fn zone_row(zone: &Funnel) -> Vec<Cell> {
+fn zone_row(zone: &ZoneCounts) -> Vec<Cell> {
     let stages = [
         zone.desired,
         zone.machines,

@@ -1,4 +1,4 @@
-//! Desired, machines, nodes, ready, up to date: where along that line a zone falls short.
+//! A group's counts for each zone: desired, machines, nodes, ready and up to date. They show where a zone falls short.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::status::Report;
 
-/// A stage is None where it is unknown, or has no meaning for the group.
+/// A count is None if it is unknown, or if it has no meaning for the group.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Funnel<'a> {
-    /// None for whatever shows no zone.
+pub struct ZoneCounts<'a> {
+    /// None stands for the machines and Nodes whose zone is unknown.
     pub zone: Option<&'a str>,
     pub desired: Option<i64>,
     pub machines: Option<i64>,
@@ -28,17 +28,17 @@ struct Counts {
     up_to_date: i64,
 }
 
-/// Empty if nothing in the group shows a zone.
-pub fn by_zone<'a>(report: &'a Report) -> Vec<Funnel<'a>> {
+/// Returns an empty list if nothing in the group has a zone.
+pub fn by_zone<'a>(report: &'a Report) -> Vec<ZoneCounts<'a>> {
     let Report { group, status } = report;
     let counts = count_by_zone(report);
     if counts.keys().all(Option::is_none) {
         return Vec::new();
     }
     let knows_desired = status.desired.is_some() && !group.desired_by_zone.is_empty();
-    let mut funnels = Vec::new();
+    let mut rows = Vec::new();
     for (zone, counts) in counts {
-        funnels.push(Funnel {
+        rows.push(ZoneCounts {
             zone,
             desired: knows_desired.then_some(counts.desired),
             machines: status.instances.and(Some(counts.machines)),
@@ -47,12 +47,12 @@ pub fn by_zone<'a>(report: &'a Report) -> Vec<Funnel<'a>> {
             up_to_date: status.up_to_date.and(Some(counts.up_to_date)),
         });
     }
-    funnels.sort_by_key(|funnel| funnel.zone.is_none());
-    funnels
+    rows.sort_by_key(|row| row.zone.is_none());
+    rows
 }
 
 fn count_by_zone<'a>(Report { group, .. }: &'a Report) -> BTreeMap<Option<&'a str>, Counts> {
-    // A lone zone is the zone of everything in the group.
+    // If the spec lists only one zone, everything in the group is in that zone.
     let lone_zone = if let [zone] = group.zones {
         Some(zone.as_str())
     } else {
