@@ -1,4 +1,5 @@
-//! Systems that know something about node groups, but own none. They run after every Node has its group.
+//! Enrichers are systems that know something about node groups, but own none. They run after every Node has been put
+//! into a group.
 
 mod autoscaler;
 mod enricher;

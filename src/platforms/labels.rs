@@ -1,13 +1,14 @@
-//! Which group a Node says that it is in.
+//! Determines from a Node's labels and annotations which group the Node is in.
 
 use crate::apis::cluster_api::node_owner::NodeOwner;
 use crate::model::Node;
 
-/// The first that a Node has wins. Karpenter's Nodes may carry their platform's label too.
+/// The labels that name a Node's group. The first one that a Node has is used. Karpenter's label comes first, because
+/// its Nodes may have their platform's label too.
 pub const PLATFORM_LABELS: &[&str] = &[
     "karpenter.sh/nodepool",
     "worker.gardener.cloud/pool",
-    // Magnum's three drivers.
+    // The next three labels are set by Magnum's three drivers.
     "node.cluster.x-k8s.io/nodegroup",
     "capi.stackhpc.com/node-group",
     "magnum.openstack.org/nodegroup",
@@ -23,7 +24,7 @@ pub const PLATFORM_LABELS: &[&str] = &[
     "k8s.scaleway.com/pool",
     "kubernetes.civo.com/civo-node-pool",
     "hcloud/node-group",
-    // OVH.
+    // OVH sets this label.
     "nodepool",
 ];
 

@@ -1,4 +1,5 @@
-//! The Events that tell why a scale-up failed. The status may say no more than `Backoff`, or hide even that.
+//! The Events that show why a scale-up failed. cluster-autoscaler's status may only say `Backoff`, and does not show
+//! even that while another scale-up is under way.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +34,7 @@ pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     )]
 }
 
-/// The newest for each of the autoscaler's ids.
+/// The newest Event about a failed scale-up, for each of cluster-autoscaler's group ids.
 pub type FailedScaleUps<'a> = BTreeMap<&'a str, &'a ClusterEvent>;
 
 pub fn failed_scale_ups(snapshot: &Snapshot) -> FailedScaleUps<'_> {

@@ -1,4 +1,5 @@
-//! Gives other sources' groups what cluster-autoscaler knows of them, and makes a group of each id that is left.
+//! Adds what cluster-autoscaler knows to the groups that already exist. An id that matches none of them becomes a group
+//! of its own.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +18,7 @@ use crate::time::Time;
 
 pub const NAME: &str = "autoscaler";
 
-/// One of the autoscaler's groups. Ours may have one for each zone.
+/// One of cluster-autoscaler's node groups. One of our groups may consist of several parts, one for each zone.
 #[derive(Clone, Copy)]
 struct Part<'a> {
     status: &'a GroupStatus,
@@ -30,7 +31,7 @@ pub fn extend<'a>(snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time
     if maps.is_empty() && failures.is_empty() {
         return;
     }
-    // An autoscaler that was killed leaves its ConfigMap behind, so the newest wins.
+    // An autoscaler that was killed leaves its ConfigMap behind, so the newest ConfigMap takes precedence.
     maps.sort_by_key(|map| map.status.time);
     let mut parts: BTreeMap<&str, Part> = BTreeMap::new();
     for map in maps {
@@ -88,11 +89,11 @@ fn own_group(Part { status, is_stale }: Part<'_>) -> Group<'_> {
             .saturating_sub(health.ready)
             .saturating_sub(health.unready),
     });
-    group.required = Requirement::new(health.registered.min(1), "one node of a group that has any");
+    group.required = Requirement::new(health.registered.min(1), "");
     if is_stale {
         group.mark_unknown(
             StatusField::ALL,
-            "only cluster-autoscaler tells of this group, and its status is old".to_owned(),
+            "this group is known only from cluster-autoscaler's status, which is stale".to_owned(),
         );
     }
     group
@@ -135,6 +136,6 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
         is_stated: true,
     });
     if min > 0 {
-        group.required = Requirement::new(min, "cluster-autoscaler's minSize");
+        group.required = Requirement::new(min, format!("cluster-autoscaler's minSize is {min}"));
     }
 }

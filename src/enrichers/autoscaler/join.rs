@@ -1,4 +1,4 @@
-//! Finds our group for one of cluster-autoscaler's ids. Each cloud spells them its own way.
+//! Finds our group for one of cluster-autoscaler's group ids. Each cloud provider has its own format for these ids.
 
 use std::collections::HashMap;
 
@@ -8,18 +8,19 @@ use crate::model::{Group, Node};
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    /// What the group's own source says that its id is.
+    /// An id that the group's source has put in `Group::autoscaler_ids`.
     Stated(String),
     /// The Cluster API object that a Node names.
     Owner(String),
-    /// In lower case.
+    /// The name of an Azure scale set, in lower case.
     AzureScaleSet(String),
-    /// What the names of a GKE instance group's Nodes start with. Less its hash, the same for all a pool's zones.
+    /// The prefix of the Node names in a GKE instance group. Without its final hash, the prefix is the same in all the
+    /// zones of a pool.
     GkePrefix(String),
     Name(String),
 }
 
-/// The position of each key's group. None where two groups have one key.
+/// The position of each key's group. The value is None if two groups have the same key.
 pub struct Index(HashMap<Key, Option<usize>>);
 
 impl Index {
@@ -88,7 +89,7 @@ fn keys_of_node(node: &Node) -> Vec<Key> {
     keys
 }
 
-/// The surest first.
+/// Returns the keys that an id may match, with the most reliable key first.
 fn keys_of_id(id: &str) -> Vec<Key> {
     let mut keys = vec![
         Key::Stated(id.into()),

@@ -1,4 +1,4 @@
-//! What cluster-autoscaler says of the groups that it scales. It joins the groups of every other source.
+//! Reads what cluster-autoscaler reports about the groups that it scales, and adds that to the groups of any source.
 
 mod diagnose;
 mod events;

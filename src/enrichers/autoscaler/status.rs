@@ -1,4 +1,4 @@
-//! cluster-autoscaler's status, whichever way it was written.
+//! cluster-autoscaler's status, as parsed from either the text format or the YAML format.
 
 use chrono::{DateTime, Datelike};
 
@@ -8,7 +8,7 @@ use crate::time::Time;
 pub struct Status {
     pub time: Option<Time>,
     pub health: Health,
-    /// None while it is starting, which is not the same as having none.
+    /// None while cluster-autoscaler is starting. That is not the same as having no groups.
     pub groups: Option<Vec<GroupStatus>>,
 }
 
@@ -17,10 +17,10 @@ pub struct Health {
     pub is_unhealthy: bool,
     pub since: Option<Time>,
     pub registered: u32,
-    /// Without those that are being deleted.
+    /// The number of Ready nodes, not counting the nodes that are being deleted.
     pub ready: u32,
     pub unready: u32,
-    /// Machines that have had no Node for 15 minutes.
+    /// The number of machines that have had no Node for 15 minutes.
     pub long_unregistered: u32,
 }
 
@@ -34,7 +34,7 @@ pub struct GroupStatus {
     pub backoff: Option<Backoff>,
 }
 
-/// The text format has neither code nor message.
+/// `code` and `message` are empty in the text format, which does not have them.
 #[derive(Debug, Default, PartialEq)]
 pub struct Backoff {
     pub code: String,
@@ -42,7 +42,8 @@ pub struct Backoff {
     pub since: Option<Time>,
 }
 
-/// Such as `2023-11-24 04:28:19.546750398 +0000 UTC m=+48988.19`. Year 1 means never.
+/// Parses a time as Go prints it, such as `2023-11-24 04:28:19.546750398 +0000 UTC m=+48988.19`. The year 1 means
+/// "never", and gives None.
 pub fn go_time(text: &str) -> Option<Time> {
     let words: Vec<&str> = text.split_whitespace().take(3).collect();
     let time = DateTime::parse_from_str(&words.join(" "), "%Y-%m-%d %H:%M:%S%.f %z").ok()?;

@@ -12,7 +12,7 @@ use crate::model::{Decoded, Kind, Object, Resource, Scope};
 use crate::time::{Time, is_overdue};
 
 const DEFAULT_NAME: &str = "cluster-autoscaler-status";
-/// It is rewritten every 10 seconds.
+/// A status that is older than this is stale. cluster-autoscaler rewrites the ConfigMap every 10 seconds.
 pub const LIFETIME: TimeDelta = TimeDelta::minutes(5);
 
 pub static STATUS_CONFIG_MAP: Kind = Kind {
@@ -48,7 +48,7 @@ pub struct StatusConfigMap {
     pub namespace: String,
     pub name: String,
     pub status: Status,
-    /// Why its text cannot be read. The status is empty then.
+    /// Why the ConfigMap's text could not be parsed. If this is set, `status` is empty.
     pub problem: Option<String>,
 }
 

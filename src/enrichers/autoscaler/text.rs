@@ -1,4 +1,4 @@
-//! The status as cluster-autoscaler wrote it up to 1.29.
+//! Parses the text format in which cluster-autoscaler writes its status up to version 1.29.
 
 use super::status::{Backoff, GroupStatus, Health, Status, go_time};
 use crate::time::Time;
@@ -37,7 +37,7 @@ pub fn parse(text: &str) -> Result<Status, String> {
     Ok(status)
 }
 
-/// A line such as `Health: Healthy (ready=1 unready=0 …)`, and the lines with its times.
+/// A line such as `Health: Healthy (ready=1 unready=0 …)`, and the lines below it, which have its times.
 struct Condition<'a> {
     line: &'a str,
     below: &'a str,
@@ -54,7 +54,7 @@ impl<'a> Condition<'a> {
         self.line.split_whitespace().next().unwrap_or_default()
     }
 
-    /// By its whole key: `ready=` is also inside `unready=`.
+    /// Returns the number after `key=`. The whole key must match, because `unready=` also contains `ready=`.
     fn number(&self, key: &str) -> Option<u32> {
         let mut pairs = self
             .line

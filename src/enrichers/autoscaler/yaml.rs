@@ -1,4 +1,5 @@
-//! The status as cluster-autoscaler writes it from 1.30. It leaves some counts out when they are 0.
+//! Parses the YAML format in which cluster-autoscaler writes its status from version 1.30. The format leaves out some
+//! counts when they are 0.
 
 use serde::Deserialize;
 
@@ -74,7 +75,7 @@ struct BackoffInfo {
 
 pub fn parse(text: &str) -> Result<Status, String> {
     let documents = documents(text.as_bytes()).map_err(|error| format!("{error:#}"))?;
-    let json = documents.first().ok_or("it is empty")?.to_string();
+    let json = documents.first().ok_or("the status is empty")?.to_string();
     let wire: Wire = Json::new(json.as_bytes(), Dialect::Yaml)
         .parse()
         .map_err(|error| error.to_string())?;
@@ -117,7 +118,7 @@ fn group(
     }: WireGroup,
 ) -> Result<GroupStatus, String> {
     let Some(wire) = wire.filter(|_| !name.is_empty()) else {
-        return Err("a node group has no name or no health".into());
+        return Err("an entry of nodeGroups lacks its name or its health".into());
     };
     let backoff = Backoff {
         code: quotable(&scale_up.backoff_info.error_code),
