@@ -1,4 +1,5 @@
-//! Clusters and MachineHealthChecks, which tell why a group's controller does nothing. No count depends on them.
+//! Decodes Clusters and MachineHealthChecks, which show why a group's controller is doing nothing. No count depends on
+//! them.
 
 use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, resource};
 use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
@@ -43,7 +44,8 @@ pub static HEALTH_CHECK: Kind = Kind {
 #[derive(Debug)]
 pub struct Cluster {
     pub is_paused: bool,
-    /// Its Machines keep their last conditions for five minutes after this.
+    /// Set if the probe of the workload cluster fails. The cluster's Machines keep their last conditions for five
+    /// minutes after the probe starts to fail.
     pub failed_probe: Option<Reason>,
 }
 
@@ -57,7 +59,7 @@ impl Cluster {
 pub struct HealthCheck {
     pub namespace: String,
     pub name: String,
-    /// Why it repairs none of `targets`, which are the names of Machines.
+    /// Why the health check has stopped remediating. `targets` has the names of the Machines that this affects.
     pub refusal: Option<Reason>,
     pub targets: Vec<String>,
 }

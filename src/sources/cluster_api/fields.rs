@@ -1,4 +1,4 @@
-//! The fields that the kinds of Cluster API have in common. None is bootstrap data or a variable.
+//! The fields that we read from every Cluster API kind. They include no bootstrap data and no topology variables.
 
 use crate::apis::cluster_api::wire::{PAUSED_ANNOTATION, VERSIONS};
 use crate::apis::kubernetes::meta::CONDITION_KEYS;
@@ -70,7 +70,7 @@ pub const OTHER_STATUS: Field = Part(
     ],
 );
 
-/// What a broken object belongs to cannot be trusted, so it costs every group in its namespace.
+/// If an object cannot be decoded, we cannot trust its owner either. So every group in its namespace is skipped.
 pub const SKIP_NAMESPACE: IfBroken = IfBroken::SkipGroupAt(&[&["metadata", "namespace"]]);
 
 pub const fn resource(

@@ -1,4 +1,4 @@
-//! From an owner and its Machines to a group.
+//! Builds a group from an owner, such as a MachineDeployment, and its Machines.
 
 use std::collections::HashMap;
 
@@ -29,7 +29,8 @@ pub const NAME: &str = "cluster-api";
 struct Builder<'a> {
     snapshot: &'a Snapshot,
     now: Time,
-    /// The Nodes beside the Machines are usually the management cluster's, so a name proves nothing.
+    /// Nodes are matched by provider ID and never by name, because the input's Nodes are usually those of the
+    /// management cluster.
     nodes_by_provider_id: HashMap<&'a str, &'a Node>,
     broken_by_namespace: HashMap<&'a str, &'a Broken>,
     refusals: Refusals<'a>,
@@ -45,7 +46,7 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
     let mut previous: Option<&OwnerId> = None;
     for (id, owned) in &by_owner {
         let mut group = builder.build(id, owned);
-        // Objects of different kinds may have one name.
+        // Objects of different kinds may have the same name.
         if previous.is_some_and(|previous| {
             (&previous.namespace, &previous.name) == (&id.namespace, &id.name)
         }) && let Some(placement) = &mut group.placement
@@ -106,7 +107,10 @@ impl<'a> Builder<'a> {
         group.time_limits.deletion = drain_timeouts.fold(TIME_LIMITS.deletion, TimeDelta::max);
         group.up_to_date_hint = Some(match id.kind {
             OwnerKind::MachineDeployment if owned.sets.is_empty() => SET.how_to_add(),
-            _ => format!("the controller of a {} does not say", id.kind.name()),
+            _ => format!(
+                "the controller of a {} does not report which Machines are up to date",
+                id.kind.name()
+            ),
         });
         if let Some(owner) = owned.owner {
             self.add_owner(&mut group, owner);
@@ -134,50 +138,50 @@ impl<'a> Builder<'a> {
         member
     }
 
-    fn machine(machine: &'a CapiMachine) -> Machine<'a> {
-        let state = match machine.deleting_since {
+    fn machine(object: &'a CapiMachine) -> Machine<'a> {
+        let state = match object.deleting_since {
             Some(_) => MachineState::Deleting,
-            None if machine.has_joined => MachineState::Running,
+            None if object.has_joined => MachineState::Running,
             None => MachineState::Creating,
         };
-        let namespace = &machine.owner.namespace;
-        let mut instance = Machine {
-            id: if machine.provider_id.is_empty() {
-                &machine.name
+        let namespace = &object.owner.namespace;
+        let mut machine = Machine {
+            id: if object.provider_id.is_empty() {
+                &object.name
             } else {
-                &machine.provider_id
+                &object.provider_id
             }
             .into(),
-            name: machine.name.as_str().into(),
+            name: object.name.as_str().into(),
             state,
-            since: machine.deleting_since.or(machine.created),
-            error: machine.failure.clone(),
-            zone: machine.zone.as_deref(),
+            since: object.deleting_since.or(object.created),
+            error: object.failure.clone(),
+            zone: object.zone.as_deref(),
             namespace: Some(namespace),
-            deletion_stage: machine.deletion_stage,
+            deletion_stage: object.deletion_stage,
             ..Machine::default()
         };
-        if let Some(stage) = machine.deletion_stage {
-            instance.details.push(("deletionStage", json!(stage)));
+        if let Some(stage) = object.deletion_stage {
+            machine.details.push(("deletionStage", json!(stage)));
         }
-        if state == MachineState::Running && machine.failure.is_none() {
-            return instance;
+        if state == MachineState::Running && object.failure.is_none() {
+            return machine;
         }
-        instance.reasons.extend(&machine.reasons);
-        instance.objects.push(("Machine", &machine.name));
-        if let Some(reference) = machine
+        machine.reasons.extend(&object.reasons);
+        machine.objects.push(("Machine", &object.name));
+        if let Some(reference) = object
             .infrastructure
             .as_deref()
             .filter(|reference| !reference.kind.is_empty())
         {
-            instance.objects.push((&reference.kind, &reference.name));
-            instance.command = Some(Command::describe(
+            machine.objects.push((&reference.kind, &reference.name));
+            machine.command = Some(Command::describe(
                 &reference.resource(),
                 namespace,
                 &reference.name,
             ));
         }
-        instance
+        machine
     }
 
     fn add_owner(&self, group: &mut Group<'a>, owner: &'a Owner) {
@@ -186,11 +190,16 @@ impl<'a> Builder<'a> {
             group.rollout = RolloutProgress::Replacing;
         }
         group.spec = SpecProgress::new(owner.is_being_deleted, owner.has_unobserved_spec);
-        // The controller counts a node that it cannot see as not ready.
-        let is_ready_sound = group.ready_count().is_some() && owner.pool.is_none();
+        // The controller counts a node that it cannot see as not ready, so its count is reliable only if the readiness
+        // of every node is known.
+        let is_ready_count_reliable = group.ready_count().is_some() && owner.pool.is_none();
         group.storage = Storage::Elsewhere(Box::new(Status {
             instances: owner.counts.machines.map(i64::from),
-            ready: owner.counts.ready.filter(|_| is_ready_sound).map(i64::from),
+            ready: owner
+                .counts
+                .ready
+                .filter(|_| is_ready_count_reliable)
+                .map(i64::from),
             up_to_date: owner
                 .counts
                 .up_to_date
@@ -200,13 +209,13 @@ impl<'a> Builder<'a> {
         }));
         if let Some(pool) = &owner.pool {
             if group.members.is_empty() {
-                self.add_pool_instances(group, owner, pool);
+                self.add_pool_members(group, owner, pool);
             }
             group.failures.extend(pool.failure.clone());
         }
     }
 
-    fn add_pool_instances(&self, group: &mut Group<'a>, owner: &Owner, pool: &'a Pool) {
+    fn add_pool_members(&self, group: &mut Group<'a>, owner: &Owner, pool: &'a Pool) {
         let node_of = |id: &String| self.nodes_by_provider_id.get(id.as_str()).copied();
         let has_all_nodes =
             count(pool.provider_ids.iter().filter_map(node_of).count()) >= pool.nodes.total;
@@ -226,7 +235,8 @@ impl<'a> Builder<'a> {
         }
         group.set_members(members);
         if !has_all_nodes {
-            // A pool has no condition that says so, and keeps its last count.
+            // When the workload cluster is unreachable, a pool keeps its last count and has no condition that shows the
+            // problem. So we check the Cluster's probe.
             let cluster = Cluster::named(self.snapshot, &owner.id.namespace, &owner.cluster);
             let is_reachable = cluster.is_none_or(|cluster| cluster.failed_probe.is_none());
             group.node_listing = NodeListing::Counted(CountedNodes {
@@ -242,14 +252,14 @@ impl<'a> Builder<'a> {
             return group.mark_unknown(StatusField::ALL, broken.message.clone());
         }
         match owned.owner {
-            // In a whole list, an owner that is missing has been deleted ahead of its Machines.
+            // If a complete list lacks the owner, the owner was deleted before its Machines, and no input is missing.
             None => {
                 if let Some(kind) = id
                     .kind
                     .kind()
                     .filter(|kind| !coverage.is_complete_list_of(kind))
                 {
-                    let sign = Some("Machines name one");
+                    let sign = Some("the group's Machines name one as their owner");
                     let reason = coverage
                         .missing_reason(kind, sign)
                         .or(coverage.partial_reason(kind, sign));
@@ -260,7 +270,7 @@ impl<'a> Builder<'a> {
                 let has = |field, count: Option<u32>| {
                     count
                         .filter(|&count| count > 0)
-                        .map(|count| format!("it has {field}: {count}"))
+                        .map(|count| format!("the group has {field}: {count}"))
                 };
                 let counted = has("status.replicas", owner.counts.machines);
                 let wanted = counted.clone().or(has("spec.replicas", owner.desired));
@@ -306,7 +316,7 @@ fn named_group<'a>(id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
     };
     if let Some(alias) = alias {
         let in_cluster = format!("{cluster}/{alias}");
-        // A ClusterClass ends its objects' names with random letters.
+        // The names of a ClusterClass's objects end in random letters, so the name in the topology is shown instead.
         if owned.owner.is_some_and(|owner| owner.is_of_topology) && !cluster.is_empty() {
             group.name.clone_from(&in_cluster);
         }

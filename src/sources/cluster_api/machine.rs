@@ -1,4 +1,4 @@
-//! A Machine, and which group it belongs to.
+//! Decodes a Machine, and determines which group it belongs to.
 
 use chrono::TimeDelta;
 
@@ -67,7 +67,8 @@ pub static MACHINE: Kind = Kind {
 pub struct CapiMachine {
     pub name: String,
     pub cluster: String,
-    /// As far as the Machine itself tells. A MachineSet may turn out to be a MachineDeployment's.
+    /// The owner that the Machine itself names. If that is a MachineSet, the group may turn out to be the set's
+    /// MachineDeployment.
     pub owner: OwnerId,
     pub machine_set: String,
     pub provider_id: String,
@@ -77,14 +78,14 @@ pub struct CapiMachine {
     pub deleting_since: Option<Time>,
     pub has_joined: bool,
     pub remote_node: Option<RemoteNode>,
-    /// Why its controller cannot see the workload cluster.
+    /// Why the Machine's controller cannot reach the workload cluster.
     pub lost_connection: Option<Reason>,
     pub failure: Option<Box<Failure>>,
     pub reasons: Vec<Reason>,
     pub deletion_stage: Option<DeletionStage>,
     pub drain_timeout: Option<TimeDelta>,
     pub infrastructure: Option<Box<InfrastructureRef>>,
-    /// From the condition, which came with Cluster API 1.9.
+    /// The value of the `UpToDate` condition, which was added in Cluster API 1.9.
     pub up_to_date: Option<bool>,
     pub what_differs: String,
     pub blocked_remediation: Option<Reason>,
@@ -180,7 +181,7 @@ fn drain_timeout(spec: &MachineSpec) -> Option<TimeDelta> {
     }
 }
 
-/// An owner reference comes before a label, in which a long name is replaced by its hash.
+/// Prefers an owner reference to a label, because Cluster API replaces a long name in a label by its hash.
 fn owner_of(wire: &Wire<MachineSpec>, labels: &Labels, cluster: &str) -> OwnerId {
     let references = &wire.metadata.owner_references;
     // The Cluster adopts a Machine that has no other owner.

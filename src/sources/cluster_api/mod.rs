@@ -1,4 +1,5 @@
-//! Cluster API's MachineDeployments, MachinePools and control planes. Its controllers own their status.
+//! Cluster API's MachineDeployments, MachinePools and control planes. These groups are read-only, because Cluster API's
+//! controllers write their status.
 
 mod cluster;
 mod diagnose;
@@ -81,7 +82,7 @@ impl Source for ClusterApi {
         diagnose::unreachable_clusters(snapshot, reports, now)
     }
 
-    /// An owner that is missing or broken may have no Machine that shows it.
+    /// If an owner could not be listed or decoded and has no Machines, nothing else in the input shows its group.
     fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap> {
         let owners = [&SET, &POOL, &CONTROL_PLANE];
         let mut errors: Vec<Gap> = owners

@@ -1,4 +1,4 @@
-//! Sorts Machines and MachineSets by the owner that is their group.
+//! Groups Machines and MachineSets by their top-level owner. Each such owner is one group.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,9 +14,9 @@ const PREFLIGHT_GRACE: TimeDelta = TimeDelta::minutes(2);
 
 #[derive(Default)]
 pub struct OwnedObjects<'a> {
-    /// None if it is not in the input.
+    /// None if the owner is not in the input.
     pub owner: Option<&'a Owner>,
-    /// By name.
+    /// The owner's MachineSets, by name.
     pub sets: BTreeMap<&'a str, &'a Owner>,
     pub machines: Vec<&'a CapiMachine>,
 }
@@ -55,7 +55,7 @@ pub fn by_owner(snapshot: &Snapshot) -> BTreeMap<&OwnerId, OwnedObjects<'_>> {
 }
 
 impl<'a> OwnedObjects<'a> {
-    /// Empty if nothing tells.
+    /// Returns the name of the group's cluster, or an empty string if no object names it.
     pub fn cluster(&self) -> &'a str {
         let of_machines = self.machines.iter().map(|machine| &machine.cluster);
         let mut names = self
@@ -68,14 +68,15 @@ impl<'a> OwnedObjects<'a> {
             .map_or("", String::as_str)
     }
 
-    /// Those that are coming or going, and have not yet taken too long about it.
+    /// Returns the Machines that were recently created or recently began to be deleted, and have not failed.
     pub fn in_transition(&self, now: Time) -> impl Iterator<Item = &'a CapiMachine> {
         self.machines.iter().copied().filter(move |machine| {
             machine.failure.is_none() && is_recent(machine.deleting_since.or(machine.created), now)
         })
     }
 
-    /// The object that cannot create its Machines, and why. A failed preflight check shows only on the MachineSet.
+    /// Returns the object that cannot create its Machines, and why. The MachineSets are checked too, because a failed
+    /// preflight check shows only there.
     pub fn blocked_scale_up(&self) -> Option<(&'a Owner, &'a Reason)> {
         let wanted_sets = self
             .sets
@@ -88,7 +89,8 @@ impl<'a> OwnedObjects<'a> {
             .find_map(|object| Some((object, object.blocked_scale_up.as_ref()?)))
     }
 
-    /// A control plane waits for each member before it makes the next, and workers wait for the control plane.
+    /// Whether a blocked scale-up is only an ordinary wait. A control plane waits for each member before it creates the
+    /// next, and workers wait for the control plane.
     pub fn is_waiting_its_turn(&self, now: Time) -> bool {
         let Some((object, reason)) = self
             .blocked_scale_up()
@@ -104,7 +106,7 @@ impl<'a> OwnedObjects<'a> {
     }
 
     pub fn is_up_to_date(&self, machine: &CapiMachine) -> Option<bool> {
-        // In a pool, the condition says only that the Machine is not being deleted.
+        // In a pool, the `UpToDate` condition means only that the Machine is not being deleted.
         if machine.owner.kind == OwnerKind::MachinePool {
             return None;
         }

@@ -119,10 +119,10 @@ pub enum OwnerKind {
     MachineSet,
     MachinePool,
     KubeadmControlPlane,
-    /// Such as RKE2's or Talos's, which we do not read.
+    /// A control plane of a kind that we do not read, such as RKE2's or Talos's.
     OtherControlPlane(String),
     Other(String),
-    /// Stands for the owner of a cluster's Machines that have none.
+    /// A placeholder owner for the Machines of a cluster that have no other owner.
     Cluster,
 }
 
@@ -151,7 +151,7 @@ impl OwnerKind {
         }
     }
 
-    /// None for one that we do not read.
+    /// Returns None for a kind that we do not read.
     pub fn kind(&self) -> Option<&'static Kind> {
         match self {
             Self::MachineDeployment => Some(&DEPLOYMENT),
@@ -168,7 +168,7 @@ impl OwnerKind {
 }
 
 impl OwnerId {
-    /// Its key in a snapshot, and what cluster-autoscaler calls it.
+    /// Returns the id by which cluster-autoscaler knows the owner.
     pub fn key(kind: &OwnerKind, namespace: &str, name: &str) -> String {
         format!("{}/{namespace}/{name}", kind.name())
     }
@@ -187,12 +187,12 @@ impl OwnerId {
 pub struct Owner {
     pub id: OwnerId,
     pub cluster: String,
-    /// For a MachineSet, the MachineDeployment that owns it.
+    /// The MachineDeployment that owns this object. Only a MachineSet has one.
     pub deployment: Option<OwnerId>,
-    /// Its name in a ClusterClass's topology, or in Magnum.
+    /// The group's name in a ClusterClass's topology, or in Magnum.
     pub alias: Option<String>,
     pub is_of_topology: bool,
-    /// None if the spec has none, or the cloud decides.
+    /// None if the spec has no `replicas`, or if the cloud manages the number of replicas.
     pub desired: Option<u32>,
     pub limits: Limits,
     pub max_unavailable: u32,
@@ -202,21 +202,21 @@ pub struct Owner {
     pub has_unobserved_spec: bool,
     pub is_being_deleted: bool,
     pub is_paused: bool,
-    /// It still scales.
+    /// Whether `spec.paused` is set. That stops rollouts, but the group still scales.
     pub is_rollout_paused: bool,
     pub is_rolling_out: bool,
-    /// What a control plane says in its old conditions.
+    /// Whether a control plane's v1beta1 condition `MachinesSpecUpToDate` is False.
     pub has_outdated_machines: bool,
     pub unavailable_since: Option<Time>,
     pub blocked_scale_up: Option<Reason>,
-    /// Such as a missing template, while no machine is needed.
+    /// A problem that would block a scale-up, such as a missing template, while no new machine is needed.
     pub would_block_scale_up: Option<Reason>,
     pub sick_components: Vec<Reason>,
     pub counts: Counts,
     pub pool: Option<Box<Pool>>,
 }
 
-/// The controller's own.
+/// The counts that the owner's controller reports.
 #[derive(Debug)]
 pub struct Counts {
     pub machines: Option<u32>,
@@ -224,7 +224,7 @@ pub struct Counts {
     pub up_to_date: Option<u32>,
 }
 
-/// What a MachinePool shows in place of Machines, which it often lacks.
+/// What a MachinePool reports about its members. A pool often has no Machines.
 #[derive(Debug)]
 pub struct Pool {
     pub provider_ids: Vec<String>,
@@ -356,7 +356,7 @@ fn sick_components(wire: &Wire<OwnerSpec>) -> Result<Vec<Reason>, DecodeError> {
     Ok(reasons)
 }
 
-/// The old `readyReplicas` counts Ready Nodes, as we do. The new one asks for more.
+/// Prefers v1beta1's `readyReplicas`, which counts Ready Nodes as we do. v1beta2's has stricter criteria.
 fn counts(wire: &Wire<OwnerSpec>) -> Counts {
     let (old, new) = (wire.old_status(), wire.new_status());
     Counts {
@@ -370,7 +370,8 @@ fn counts(wire: &Wire<OwnerSpec>) -> Counts {
     }
 }
 
-/// A pool's new counts are mere copies of `replicas`, and the old ones are left out when they are 0.
+/// Reads a pool's v1beta1 counts, because its v1beta2 counts are only copies of `replicas`. A v1beta1 count is left out
+/// when it is 0.
 fn pool(wire: &Wire<OwnerSpec>, name: &str) -> Result<Pool, DecodeError> {
     let old = wire.old_status();
     let infrastructure = wire

@@ -1,4 +1,4 @@
-//! A Machine's Node usually lives in another cluster. The Machine's conditions stand in for it.
+//! Builds a `RemoteNode` from a Machine's conditions, because the Machine's Node is usually in another cluster.
 
 use chrono::TimeDelta;
 
@@ -23,7 +23,7 @@ pub fn is_recent(since: Option<Time>, now: Time) -> bool {
 pub enum NodeState {
     NotYet,
     Present(Box<RemoteNode>),
-    /// The Machine keeps its `nodeRef` all the same.
+    /// The Node was deleted. The Machine still has its `nodeRef` in that case.
     Gone(Reason),
 }
 
@@ -64,7 +64,8 @@ pub fn node_of(
             node.readiness_changed = condition.changed()?;
             node.readiness_reason =
                 quotable(condition.explanation().trim_start_matches("* Node.Ready: "));
-            // A young Machine's kubelet that says so itself has just registered, and waits for its network.
+            // If the Machine is new and the kubelet itself reports NotReady, the Node has just registered and is
+            // waiting for its network.
             let is_said_by_kubelet =
                 condition.reason == "NodeNotReady" || condition.message.contains("Ready is False");
             let times = machine
@@ -92,7 +93,7 @@ pub fn node_of(
     Ok(NodeState::Present(Box::new(node)))
 }
 
-/// `condition` is the new `NodeReady` or the old `NodeHealthy`.
+/// `condition` is v1beta2's `NodeReady` or v1beta1's `NodeHealthy`.
 fn readiness_by(condition: &Condition) -> Readiness {
     match &*condition.reason {
         _ if condition.is_true() => Readiness::Ready,
@@ -105,7 +106,8 @@ fn readiness_by(condition: &Condition) -> Readiness {
     }
 }
 
-/// The new message has lines such as `* Node.DiskPressure: text`, and the old one `Node condition DiskPressure is True.`
+/// Parses the message of `NodeHealthy`. In v1beta2 it has lines such as `* Node.DiskPressure: text`. In v1beta1 it has
+/// sentences such as `Node condition DiskPressure is True.`
 fn pressures(healthy: &Condition) -> Result<Vec<Problem>, DecodeError> {
     let mut problems = Vec::new();
     if !healthy.is_false() {

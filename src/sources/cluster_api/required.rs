@@ -1,4 +1,4 @@
-//! How many usable nodes make a group Ready. Ordinary growth must not look like a shortfall.
+//! Computes how many usable nodes a group needs to be Ready. An ordinary scale-up must not make the group NotReady.
 
 use super::owned::OwnedObjects;
 use super::owner::{Owner, OwnerId};
@@ -7,7 +7,8 @@ use crate::model::{Group, MachineState, Requirement, count};
 use crate::time::{Time, is_overdue};
 
 pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Requirement {
-    // A group that replaces its machines in a loop always has young ones.
+    // A group that replaces its machines in a loop always has new ones. So the allowance for starting machines ends
+    // once the owner has been unavailable for too long.
     let may_be_starting = !is_overdue(
         owned.owner.and_then(|owner| owner.unavailable_since),
         TIME_LIMITS.creation,
@@ -15,7 +16,7 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
     );
     let desired = owned.owner.and_then(|owner| owner.desired);
     if id.kind.is_control_plane() {
-        // Its members join etcd one at a time.
+        // The members of a control plane join etcd one at a time.
         let is_growing = may_be_starting
             && owned
                 .in_transition(now)
@@ -36,7 +37,7 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
                 .any(|member| !member.is_machine_deleting());
         return Requirement::new(
             should_have_node.into(),
-            "one node of a group whose size is unknown",
+            "the group's desired size is unknown, so it needs at least 1 node",
         );
     };
     let starting = if may_be_starting {
@@ -44,12 +45,12 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
     } else {
         0
     };
-    let mut basis = format!("{desired} desired");
+    let mut basis = format!("spec.replicas is {desired}");
     if owner.max_unavailable > 0 {
-        basis += &format!(", less maxUnavailable {}", owner.max_unavailable);
+        basis += &format!(", minus {} for maxUnavailable", owner.max_unavailable);
     }
     if starting > 0 {
-        basis += &format!(", less {starting} that may still be starting");
+        basis += &format!(", minus {starting} that may still be starting");
     }
     Requirement::new(
         desired
@@ -62,7 +63,7 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
 fn majority(members: u32) -> Requirement {
     Requirement::new(
         members.min(members / 2 + 1),
-        format!("a majority of {members}"),
+        format!("a control plane of {members} needs a majority"),
     )
 }
 
@@ -73,7 +74,7 @@ fn is_pool_starting(owner: &Owner, now: Time) -> bool {
         .is_some_and(|pool| pool.failure.is_none() && is_recent(pool.waiting_since, now))
 }
 
-/// How many of the desired machines are too new to have a Node.
+/// Returns how many of the desired machines are too new to have a Node.
 fn starting(group: &Group, owner: &Owner, owned: &OwnedObjects, now: Time) -> u32 {
     if is_pool_starting(owner, now) || owned.is_waiting_its_turn(now) {
         return owner
@@ -83,10 +84,10 @@ fn starting(group: &Group, owner: &Owner, owned: &OwnedObjects, now: Time) -> u3
     }
     let creating = group
         .machines()
-        .filter(|instance| instance.state == MachineState::Creating);
+        .filter(|machine| machine.state == MachineState::Creating);
     count(
         creating
-            .filter(|instance| instance.error.is_none() && is_recent(instance.since, now))
+            .filter(|machine| machine.error.is_none() && is_recent(machine.since, now))
             .count(),
     )
 }

@@ -1,10 +1,10 @@
-//! How large a group should be, and how many of its machines a rollout may take away.
+//! Reads how large a group should be, and how many of its machines may be unavailable during a rollout.
 
 use crate::apis::cluster_api::wire::{Annotations, OwnerSpec, Wire};
 use crate::decode::{DecodeError, Raw, unquoted};
 use crate::model::saturate;
 
-/// cluster-autoscaler's, from the annotations.
+/// The minimum and maximum size from cluster-autoscaler's annotations.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limits {
     None,
@@ -12,7 +12,8 @@ pub enum Limits {
         min: Option<u32>,
         max: u32,
     },
-    /// It leaves the group alone if a value is no number, or the max is 0 or below the min.
+    /// cluster-autoscaler ignores the group if a value is not a number, or if the maximum is missing, 0 or below the
+    /// minimum.
     Unusable,
 }
 
@@ -37,7 +38,7 @@ pub fn desired(owner: &Wire<OwnerSpec>) -> Option<u32> {
     }
 }
 
-/// As the MachineDeployment controller works it out.
+/// Computes `maxUnavailable` in the same way as the MachineDeployment controller.
 pub fn max_unavailable(spec: &OwnerSpec, desired: u32) -> Result<u32, DecodeError> {
     let Some(strategy) = spec.rollout.strategy.as_ref().or(spec.strategy.as_ref()) else {
         return Ok(0);
@@ -57,7 +58,7 @@ pub fn max_unavailable(spec: &OwnerSpec, desired: u32) -> Result<u32, DecodeErro
     Ok(desired.min(saturate(unavailable)))
 }
 
-/// A number of machines or a percentage of `desired`, in hundredths of a machine.
+/// Converts a number of machines, or a percentage of `desired`, to hundredths of a machine.
 fn hundredths(value: Option<Raw>, field: &str, desired: u32) -> Result<Option<u64>, DecodeError> {
     let Some(text) = value.map(unquoted) else {
         return Ok(None);
