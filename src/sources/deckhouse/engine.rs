@@ -1,5 +1,5 @@
-//! Which machine API a group needs. A hook that does not watch it would count no machines, and other hooks delete
-//! machines on such numbers.
+//! Skips a group whose machine API (MCM or Cluster API) the hook does not watch. The hook would otherwise count 0
+//! machines for the group, and Deckhouse's other hooks delete machines based on these counts.
 
 use super::node_group::{NodeGroup, NodeType};
 use super::{capi, mcm};
@@ -16,19 +16,20 @@ pub fn mark_switched_off(
     let capi = coverage.switch_that_hides(&capi::MACHINE);
     let is_ephemeral = spec.node_type == NodeType::CloudEphemeral;
     let (switch, sign) = match (spec.stored.engine.as_str(), mcm, capi) {
-        _ if spec.static_count() > 0 => (capi, "it has staticInstances".into()),
+        _ if spec.static_count() > 0 => (capi, "the group has staticInstances".into()),
         _ if !is_ephemeral => return,
-        ("MCM", ..) => (mcm, "its status.engine is MCM".into()),
-        ("CAPI", ..) => (capi, "its status.engine is CAPI".into()),
+        ("MCM", ..) => (mcm, "the group's status.engine is MCM".into()),
+        ("CAPI", ..) => (capi, "the group's status.engine is CAPI".into()),
         (_, Some(mcm), Some(capi)) => {
-            let reason = format!("it needs MCM or Cluster API, but {mcm} and {capi} are both off");
+            let reason =
+                format!("the group needs MCM or Cluster API, but {mcm} and {capi} are both off");
             return group.mark_unknown(UNKNOWN, reason);
         }
         _ if has_machine_objects => return,
         _ => match sign_of_machines(group) {
             Some(sign) => (
                 mcm.or(capi),
-                format!("{sign}, and the API that is on has no machines of it"),
+                format!("{sign}, and the API that is on has none of the group's machines"),
             ),
             None => return,
         },
@@ -45,18 +46,19 @@ const UNKNOWN: &[StatusField] = &[
     StatusField::Failures,
 ];
 
-/// Releases up to 1.76 write no `status.engine`.
+/// Returns a sign that the group has machines. This is needed because Deckhouse releases up to 1.76 do not write
+/// `status.engine`.
 fn sign_of_machines(group: &Group) -> Option<&'static str> {
     let stored = group.stored();
     if stored.instances > Some(0) || stored.desired > Some(stored.min.unwrap_or(0)) {
-        return Some("the stored status counts machines");
+        return Some("the group's stored status counts machines");
     }
     if stored
         .last_machine_failures
         .as_ref()
         .is_some_and(|failures| !failures.is_empty())
     {
-        return Some("the stored status has failures");
+        return Some("the group's stored status has failures");
     }
-    (group.node_count() > 0).then_some("it has Nodes")
+    (group.node_count() > 0).then_some("the group has Nodes")
 }

@@ -1,4 +1,4 @@
-//! The objects beside a Machine that say why it is stuck: its infrastructure machine and the two kinds of Instance.
+//! The objects that explain why a Machine is stuck: its infrastructure machine, its Instance and its StaticInstance.
 
 use std::collections::BTreeSet;
 
@@ -100,8 +100,8 @@ pub static STATIC_INSTANCE: Kind = Kind {
     )
 };
 
-/// What an infrastructure machine, or the StaticInstance that it has taken, says. Its key starts with the
-/// infrastructure machine's name.
+/// The problems that an infrastructure machine reports, or that the StaticInstance which it has claimed reports. The
+/// key in the snapshot starts with the infrastructure machine's name.
 #[derive(Debug)]
 pub struct Reasons {
     pub kind: String,
@@ -109,14 +109,16 @@ pub struct Reasons {
     pub reasons: Vec<Reason>,
 }
 
-/// From an Instance whose node has failed a step of bashible. Its key is the Node's name.
+/// A step of bashible that has failed on a node, as the node's Instance reports it. The key in the snapshot is the
+/// Node's name.
 #[derive(Debug)]
 pub struct FailedStep {
     pub message: String,
     pub since: Option<Time>,
 }
 
-/// These lists can be as long as that of the Nodes, so they are asked for only if something waits.
+/// These lists can be as long as the list of Nodes, so we request them only if a Machine or a Node is waiting for
+/// something.
 pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     let waiting = snapshot
         .all::<GroupMachine>()
@@ -244,7 +246,7 @@ fn decode_instance(json: &Json) -> Decoded {
     ]
     .into_iter()
     .find(|name| !name.is_empty());
-    // `status.message` tells of the machine instead, if that has a problem too.
+    // Prefer the condition, because `status.message` describes the machine instead if the machine has a problem too.
     let condition = status
         .conditions
         .iter()

@@ -1,4 +1,4 @@
-//! From a NodeGroup and the objects that name it to a group.
+//! Builds a group from a NodeGroup and the objects that name it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,7 +8,7 @@ use super::machine::{self, Api, GroupMachine, MachineDeployment};
 use super::node_group::{GROUP_LABEL, NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
-use super::{capi, diagnose, engine, instances, mcm, synced};
+use super::{capi, diagnose, engine, mcm, members, synced};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::model::NodeListing;
 use crate::model::SpecProgress;
@@ -17,15 +17,16 @@ use crate::model::{
     StatusObject, Storage, count, saturate,
 };
 use crate::model::{MachineListing, RolloutProgress};
+use crate::text::counted;
 use crate::time::Time;
 
 pub const NAME: &str = "deckhouse";
-/// Cluster API puts it on the Nodes that it makes.
+/// Cluster API puts this annotation on the Nodes that it creates.
 pub const OWNER_KIND_ANNOTATION: &str = "cluster.x-k8s.io/owner-kind";
 
-/// No cloud region has as many. It bounds the memory for groups times zones.
+/// No cloud region has this many zones. The limit bounds memory use, which grows with groups times zones.
 const MAX_ZONES_SHOWN: usize = 16;
-const NEVER_ARCHIVED: &str = "no debug archive has";
+const NEVER_ARCHIVED: &str = "that is because debug archives leave this kind out";
 
 /// The objects that name one group.
 #[derive(Default)]
@@ -121,8 +122,8 @@ fn build<'a>(
     if is_scaled_to_zero && owned.machines.is_empty() && owned.nodes.is_empty() {
         group.node_listing = NodeListing::Confirmed;
     }
-    add_members(&mut group, snapshot, spec, &owned.nodes);
-    let zones = instances::add(snapshot, &mut group, &owned.deployments, &owned.machines);
+    add_nodes(&mut group, snapshot, spec, &owned.nodes);
+    let zones = members::add_machines(snapshot, &mut group, &owned.deployments, &owned.machines);
     match spec.node_type {
         NodeType::CloudEphemeral => {
             add_zones(&mut group, snapshot, spec);
@@ -132,7 +133,7 @@ fn build<'a>(
         }
         NodeType::Static => group.required = static_requirement(spec, &owned.nodes),
         NodeType::CloudStatic | NodeType::CloudPermanent => {
-            group.required = Requirement::new(0, "this type has no minimum")
+            group.required = Requirement::new(0, "a group of this node type has no minimum")
         }
     }
     group.required.forbids_empty = match spec.node_type {
@@ -148,11 +149,11 @@ fn build<'a>(
             .extend(diagnose::of_deployment(deployment, group.zones));
     }
     if spec.static_count() > 0 {
-        // These groups store no list of failures, so their Error is the only trace of a failed Machine.
+        // Static groups store no list of failures, so the `Error` condition is the only trace of a failed Machine.
         let error = spec.stored.condition(&ConditionType::Error);
         let had_failure =
             error.is_some_and(|error| error.is_true() && error.text() != spec.stored.error.trim());
-        let sign = had_failure.then_some("the stored status has an Error");
+        let sign = had_failure.then_some("the group's stored status has an Error condition");
         group.mark_gap(
             &[StatusField::Failures],
             snapshot.coverage.missing_reason(&capi::MACHINE, sign),
@@ -161,7 +162,7 @@ fn build<'a>(
     group
 }
 
-fn add_members<'a>(
+fn add_nodes<'a>(
     group: &mut Group<'a>,
     snapshot: &'a Snapshot,
     spec: &NodeGroup,
@@ -205,11 +206,11 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
     let origin = match snapshot.only::<Zones>() {
         _ if !spec.zones.is_empty() => {
             group.zones = &spec.zones;
-            "from spec.cloudInstances.zones"
+            "as listed in spec.cloudInstances.zones"
         }
         Some(Zones(Ok(zones))) => {
             group.zones = zones;
-            "from the cloud provider's Secret"
+            "as listed in the cloud provider's Secret"
         }
         Some(Zones(Err(error))) => {
             return group.mark_unknown(SIZES, secrets::problem(&ZONE_SECRET, error));
@@ -219,7 +220,7 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
                 Some(max @ 1..) => Some(stored_has("max", max)),
                 _ if snapshot.from_archive => Some(NEVER_ARCHIVED.into()),
                 _ if spec.max_per_zone.max(spec.min_per_zone) > 0 => {
-                    Some("the group names no zones".into())
+                    Some("the group needs it because its spec lists no zones".into())
                 }
                 _ => None,
             };
@@ -229,7 +230,7 @@ fn add_zones<'a>(group: &mut Group<'a>, snapshot: &'a Snapshot, spec: &'a NodeGr
             {
                 return group.mark_gap(SIZES, Some(reason));
             }
-            "as the group names none and the input has no zone Secret"
+            "because its spec lists none and the input has no zone Secret"
         }
     };
     group
@@ -255,11 +256,17 @@ fn add_size(group: &mut Group, spec: &NodeGroup, deployments: &[&MachineDeployme
         reached_by: ReachedBy::Nodes,
         is_stated: false,
     });
-    group.required = Requirement::new(min, format!("{} per zone x {zones}", spec.min_per_zone));
+    let basis = format!(
+        "minPerZone is {}, and the group has {}",
+        spec.min_per_zone,
+        counted(zones, "zone")
+    );
+    group.required = Requirement::new(min, basis);
 }
 
-/// A zone has what its MachineDeployments ask for. One that has none gets the minimum, as far as the group's
-/// own `desired` leaves any over.
+/// A zone's desired size is the sum of its MachineDeployments' replicas. A zone that has no MachineDeployment gets
+/// `minPerZone`, but only as long as the total stays within the group's `desired`. For example, with `minPerZone: 2`,
+/// two zones and 3 replicas in the first zone, the second zone gets 1.
 fn add_desired_by_zone<'a>(
     group: &mut Group<'a>,
     spec: &NodeGroup,
@@ -281,7 +288,7 @@ fn add_desired_by_zone<'a>(
     let mut left_over = group.size.map_or(0, |size| {
         size.min.unwrap_or(0).saturating_sub(size.requested)
     });
-    // A MachineDeployment of unknown zone could be in any.
+    // A MachineDeployment whose zone is unknown could be in any of the zones.
     if !by_zone.contains_key(&None) {
         for zone in group.zones.iter().take(MAX_ZONES_SHOWN) {
             by_zone.entry(Some(zone)).or_insert_with(|| {
@@ -294,7 +301,7 @@ fn add_desired_by_zone<'a>(
     group.desired_by_zone = by_zone.into_iter().collect();
 }
 
-/// `kubectl get machines` lists one API group only, so either kind may simply have been left out.
+/// `kubectl get machines` lists only one API group, so the input may simply have left out MCM's or Cluster API's kind.
 fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjects) {
     let stored = group.stored();
     let of_machines = match stored.instances {
@@ -309,7 +316,7 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
             Some(stored_has("desired", desired))
         }
         (_, Some(failures)) if !failures.is_empty() => {
-            Some("the stored status has failures".into())
+            Some("the group's stored status has failures".into())
         }
         _ => None,
     };
@@ -351,19 +358,21 @@ fn mark_missing_kinds(group: &mut Group, snapshot: &Snapshot, owned: &OwnedObjec
 
 fn static_requirement(spec: &NodeGroup, nodes: &[&Node]) -> Requirement {
     if spec.static_count() == 0 {
-        return Requirement::new(count(nodes.len()), "every node of a static group");
+        return Requirement::new(count(nodes.len()), "a Static group needs all of its nodes");
     }
     let by_hand = nodes
         .iter()
         .filter(|node| !node.annotations.has(OWNER_KIND_ANNOTATION))
         .count();
-    let basis = format!(
-        "staticInstances.count {} + {by_hand} added by hand",
-        spec.static_count()
-    );
+    let mut basis = format!("staticInstances.count is {}", spec.static_count());
+    match by_hand {
+        0 => {}
+        1 => basis += ", and 1 more node was added by hand",
+        _ => basis += &format!(", and {by_hand} more nodes were added by hand"),
+    }
     Requirement::new(count(spec.static_count() as usize + by_hand), basis)
 }
 
 fn stored_has(field: &str, value: i64) -> String {
-    format!("the stored status has {field}: {value}")
+    format!("the group's stored status has {field}: {value}")
 }

@@ -1,4 +1,4 @@
-//! MachineDeployments and Machines, free of the API that they came from.
+//! MachineDeployments and Machines in a form that is the same for MCM and Cluster API.
 
 use crate::apis::cluster_api::wire::InfrastructureRef;
 use crate::failure::Failure;
@@ -55,7 +55,8 @@ pub struct MachineDeployment {
     pub has_unobserved_spec: bool,
     pub has_outdated_machines: bool,
     pub is_frozen: bool,
-    /// Why it is frozen, going by the condition or by the label that MCM does not always set with it.
+    /// Why the MachineDeployment is frozen. This comes from the `Frozen` condition or from the freeze label, because
+    /// MCM does not always set both.
     pub freeze_reason: Option<String>,
     pub failures: Vec<Failure>,
 }
@@ -71,11 +72,11 @@ pub struct GroupMachine {
     pub created: Option<Time>,
     pub deleting_since: Option<Time>,
     pub is_running: bool,
-    /// A failure that counts in the group's status. MCM lists those on the MachineDeployment instead.
+    /// A failure that counts in the group's status. MCM lists such failures on the MachineDeployment instead.
     pub failure: Option<Box<Failure>>,
-    /// Such as a drain. It only helps to explain.
+    /// A failed operation, such as a drain. It is used only in findings, and does not count in the status.
     pub last_failed_operation: Option<Box<Failure>>,
-    /// What it says about why it waits.
+    /// What the Machine reports about why it is waiting.
     pub reasons: Vec<Reason>,
     pub deletion_stage: Option<DeletionStage>,
     pub infrastructure: Option<Box<InfrastructureRef>>,
@@ -106,14 +107,14 @@ impl GroupMachine {
     }
 }
 
-/// MCM's first, and each API's by name.
+/// Returns MCM's MachineDeployments and then Cluster API's, each sorted by name.
 pub fn deployments(snapshot: &Snapshot) -> Vec<&MachineDeployment> {
     let mut deployments: Vec<&MachineDeployment> = snapshot.all().collect();
     deployments.sort_by_key(|deployment| deployment.api);
     deployments
 }
 
-/// In the same order.
+/// Returns MCM's Machines and then Cluster API's, each sorted by name.
 pub fn machines(snapshot: &Snapshot) -> Vec<&GroupMachine> {
     let mut machines: Vec<&GroupMachine> = snapshot.all().collect();
     machines.sort_by_key(|machine| machine.api);

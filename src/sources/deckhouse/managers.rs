@@ -1,4 +1,4 @@
-//! What a NodeGroup's managed fields tell: when its spec changed, and when Deckhouse last wrote its status.
+//! Reads from a NodeGroup's managed fields when its spec changed, and when Deckhouse last wrote its status.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -9,7 +9,8 @@ use crate::fields::Test;
 use crate::model::Status;
 use crate::time::{Stamp, Time};
 
-/// The Go hooks from 1.75.9 on, the same before that and when chrooted, and their successor.
+/// The field managers under which Deckhouse writes the status. In order, they are: the Go hooks from 1.75.9 on, the Go
+/// hooks before that, the Go hooks when they are chrooted, and the controller that replaces the hooks.
 const STOCK_WRITERS: &[&str] = &[
     "deckhouse-hook",
     "deckhouse-controller",
@@ -49,7 +50,7 @@ pub const FIELDS: Field = Part(
 #[serde(default, rename_all = "camelCase")]
 pub struct Entry {
     manager: String,
-    /// It moves for any change that this manager makes.
+    /// This time is updated by any change that the manager makes, to any field.
     time: Stamp,
     fields_v1: Owned,
 }
@@ -70,10 +71,10 @@ impl Entry {
         self.fields_v1.status.pointer(pointer).is_some()
     }
 
-    /// When this manager last wrote a field that we write too.
+    /// Returns when this manager last wrote a field that we write too.
     fn status_written(&self, stored: &Status) -> Option<Time> {
-        // Deckhouse's other hooks have the same manager name, and go on writing after a takeover. But only the
-        // status writer stamps `processed`, and it does so on every run.
+        // Deckhouse's other hooks have the same manager name, and keep writing after we take over the status. But only
+        // the hook that writes the status sets the timestamp in `processed`, and it does so on every run.
         if self.owns_status_field("/f:deckhouse/f:observed") {
             let stamp = &stored
                 .handshake
@@ -105,7 +106,7 @@ const OUR_FIELDS: &[&str] = &[
     "conditionSummary",
 ];
 
-/// The latest time at which the spec may have changed.
+/// Returns the latest time at which the spec may have changed.
 pub fn spec_touched(entries: &[Entry]) -> Option<Time> {
     let owners = entries
         .iter()
@@ -113,7 +114,8 @@ pub fn spec_touched(entries: &[Entry]) -> Option<Time> {
     owners.filter_map(|entry| entry.time.time()).max()
 }
 
-/// The same, but only by a manager that owns no label which it could have changed instead.
+/// Like `spec_touched`, but ignores the managers that also own labels, because such a manager may have changed only a
+/// label.
 pub fn spec_written(entries: &[Entry]) -> Option<Time> {
     let owners = entries.iter().filter(|entry| {
         entry.fields_v1.spec.is_some() && entry.fields_v1.metadata.get("f:labels").is_none()
@@ -121,7 +123,7 @@ pub fn spec_written(entries: &[Entry]) -> Option<Time> {
     owners.filter_map(|entry| entry.time.time()).max()
 }
 
-/// The stock writer that has written the status last, and when.
+/// Returns when one of Deckhouse's own writers last wrote the status, and that writer's name.
 pub fn last_stock_write(entries: &[Entry], stored: &Status) -> Option<(Time, &'static str)> {
     let mut writes = Vec::new();
     for entry in entries {

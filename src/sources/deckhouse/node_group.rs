@@ -13,7 +13,7 @@ use crate::fields::Field::{Part, Values};
 use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, Status, StatusField};
 use crate::time::{Stamp, Time};
 
-/// On its Nodes.
+/// The label by which a Node names its NodeGroup.
 pub const GROUP_LABEL: &str = "node.deckhouse.io/group";
 
 pub static NODE_GROUP: Kind = Kind {
@@ -89,7 +89,8 @@ pub struct NodeGroup {
     pub is_being_deleted: bool,
     /// When the spec was last written, if the input shows managed fields.
     pub spec_written: Option<Time>,
-    /// When it may have been: Helm and Flux own labels too, so their changes cannot be told apart.
+    /// When the spec may last have been written. Helm and Flux own labels too, so we cannot tell whether they changed
+    /// the spec or a label.
     pub spec_touched: Option<Time>,
     pub last_stock_write: Option<(Time, &'static str)>,
     pub rollout: Rollout,
@@ -116,15 +117,15 @@ pub enum NodeType {
 
 #[derive(Debug)]
 pub struct Rollout {
-    /// A number or a percentage, as written.
+    /// A number or a percentage, as written in the spec.
     pub max_concurrent: String,
     pub approval: Approval,
-    /// `drainBeforeApproval`.
+    /// The value of `drainBeforeApproval`.
     pub drains: bool,
     pub windows: Vec<Window>,
 }
 
-/// When disruptions are allowed. `from` and `to` are `HH:MM` in UTC. No `days` means every day.
+/// When disruptions are allowed. `from` and `to` are `HH:MM` in UTC. An empty `days` means every day.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Window {
@@ -221,7 +222,7 @@ pub fn decode(json: &Json) -> Decoded {
     {
         (condition.reason, condition.observed_generation) = (None, None);
     }
-    // At generation 1 the spec has never changed, whatever else has.
+    // At generation 1 the spec has never changed, whatever times the managed fields have.
     let spec_managers = if metadata.generation == Some(1) {
         &[]
     } else {

@@ -43,16 +43,16 @@ pub static CHECKSUM_SECRET: Kind = Kind {
     )
 };
 
-/// A fault in a Secret's data costs only the groups that need that data.
+/// The zones, or why they could not be decoded. Such an error affects only the groups that need the Secret's zones.
 #[derive(Debug)]
 pub struct Zones(pub Result<Vec<String>, DecodeError>);
 
-/// By group.
+/// The configuration checksums, by group name.
 #[derive(Debug)]
 pub struct Checksums(Result<BTreeMap<String, Result<String, DecodeError>>, DecodeError>);
 
 impl Checksums {
-    /// Empty if the Secret has none for this group.
+    /// Returns an empty string if the Secret has no checksum for this group.
     pub fn of(&self, group: &str) -> Result<&str, &DecodeError> {
         self.0.as_ref()?.get(group).map_or(Ok(""), Result::as_deref)
     }
@@ -125,7 +125,7 @@ fn zones<'a>(json: &Json<'a>, wire: &Wire<'a>) -> Result<Vec<String>, DecodeErro
         .map_err(|_| not_zones())
 }
 
-/// `stringData` wins over `data`, as it does in the API server.
+/// `stringData` overrides `data`, as it does in the API server.
 fn entries<'a>(
     json: &Json<'a>,
     wire: &Wire<'a>,
@@ -159,10 +159,10 @@ impl Entry<'_> {
         if self.field == "stringData" {
             return Ok(text);
         }
-        // `base64` wraps its lines, and Go's decoder passes over line ends.
+        // The `base64` command wraps its lines, and Go's decoder ignores line breaks, so we do too.
         let bytes = BASE64_STANDARD
             .decode(text.replace(['\r', '\n'], ""))
             .map_err(|_| error("expected base64"))?;
-        String::from_utf8(bytes).map_err(|_| error("expected base64 of text"))
+        String::from_utf8(bytes).map_err(|_| error("expected base64-encoded UTF-8 text"))
     }
 }

@@ -1,4 +1,4 @@
-//! Acknowledges the spec that another Deckhouse hook has observed.
+//! Computes `status.deckhouse`, in which we acknowledge the spec that another Deckhouse hook has observed.
 
 use super::node_group::NodeGroup;
 use crate::model::{ConditionStatus, Handshake, Observed, Processed};
@@ -38,7 +38,8 @@ pub fn handshake(group: &NodeGroup, now: Time) -> Handshake {
     }
 }
 
-/// Unlike `synced`, this errs towards "unobserved". Deckhouse observes every group again within 10 minutes.
+/// Whether Deckhouse may not have observed the latest spec. Unlike `synced`, this assumes "not observed" when in doubt.
+/// A false alarm does not last, because Deckhouse observes every group again within 10 minutes.
 pub fn may_be_unobserved(group: &NodeGroup) -> bool {
     let Some(stored) = &group.stored.handshake else {
         return false;
@@ -47,7 +48,8 @@ pub fn may_be_unobserved(group: &NodeGroup) -> bool {
     if seen.is_some() && group.spec_touched > seen {
         return true;
     }
-    // Since `status.engine` came, the observer hashes it and node-controller does not, so their checksums never match.
+    // In releases that have `status.engine`, the observing hook includes that field in its checksum and node-controller
+    // does not. Their checksums never match, so `synced` is always False.
     let is_always_false = !group.stored.engine.is_empty()
         && matches!(group.last_stock_write, Some((_, "node-controller")));
     stored.synced == Some(ConditionStatus::False) && !(is_always_false && seen.is_some())

@@ -1,18 +1,19 @@
-//! The annotations by which bashible, the agent on each node, and Deckhouse agree on an update.
+//! The annotations with which Deckhouse and bashible, its agent on each node, coordinate an update.
 
 use crate::fields::Field::{self, Part, Prefixed};
 use crate::model::{Node, Update, UpdatePhase};
 
 pub const PREFIX: &str = "update.node.deckhouse.io";
 pub const CHECKSUM_ANNOTATION: &str = "node.deckhouse.io/configuration-checksum";
-/// Deckhouse's own reasons for a drain. It reads an empty one as `bashible`.
+/// The values of the drain annotations that mean that Deckhouse itself asked for the drain. Deckhouse treats an empty
+/// value as `bashible`.
 const OWN_DRAINS: [&str; 3] = ["", "bashible", "aws-node-termination-handler"];
 pub const NODE_FIELDS: &[Field] = &[Part(
     "metadata",
     &[Part("annotations", &[Prefixed(PREFIX)])],
 )];
 
-/// Each is true while its annotation is there.
+/// Each field is true while the Node has the corresponding annotation.
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
     pub any: bool,
@@ -22,10 +23,11 @@ pub struct Marks {
     pub disruption_approved: bool,
     pub draining: bool,
     pub drained: bool,
-    /// Others ask for drains too, but the approver counts only those whose value is `bashible`.
+    /// Other components ask for drains too, but Deckhouse's update approval counts only a drain whose annotation has
+    /// the value `bashible`.
     pub draining_for_update: bool,
     pub drained_for_update: bool,
-    /// Deckhouse has drained it because a person asked.
+    /// Deckhouse has drained the node because a person asked for that.
     pub drained_for_user: bool,
     pub rolling_update: bool,
 }
@@ -34,7 +36,7 @@ pub struct Marks {
 pub enum Approval {
     Automatic,
     Manual,
-    /// The machine is replaced instead.
+    /// The machine is replaced instead of being updated in place.
     RollingUpdate,
 }
 
@@ -92,7 +94,7 @@ impl Marks {
         }
     }
 
-    /// The values of the label `status` of Deckhouse's own metric `node_group_node_status`.
+    /// Returns the value that the label `status` has in Deckhouse's own metric `node_group_node_status`.
     fn stage(self, approval: Approval) -> Option<&'static str> {
         let needs_disruption = self.approved && self.awaits_disruption();
         Some(if self.waiting_for_approval && !self.disruption_approved {

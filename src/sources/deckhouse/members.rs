@@ -1,4 +1,4 @@
-//! Joins a NodeGroup's Machines to their Nodes, zones and failures.
+//! Adds a NodeGroup's Machines to its members, and matches each Machine with its Node, zone and failure.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,8 +7,8 @@ use super::machine::{GroupMachine, MachineDeployment};
 use crate::failure::Failure;
 use crate::model::{Group, Machine, MachineState, Member, Node, Snapshot};
 
-/// Returns the zone of each MachineDeployment that shows one.
-pub fn add<'a>(
+/// Returns the zone of each MachineDeployment whose zone is known.
+pub fn add_machines<'a>(
     snapshot: &'a Snapshot,
     group: &mut Group<'a>,
     deployments: &[&'a MachineDeployment],
@@ -26,7 +26,7 @@ pub fn add<'a>(
         );
         listed_failures.extend(deployment.failures.iter().cloned());
     }
-    // Deckhouse writes no zone on a MachineDeployment of Cluster API, but each is for one zone.
+    // Deckhouse writes no zone on a Cluster API MachineDeployment. Each covers one zone, so we take it from the Nodes.
     for deployment in deployments
         .iter()
         .filter(|deployment| deployment.zone.is_none())
@@ -50,49 +50,49 @@ pub fn add<'a>(
         .map(|failure| (failure.name.as_str(), failure))
         .collect();
 
-    for machine in machines {
-        let (position, node) = nodes.find(machine).unzip();
-        let state = match machine.deleting_since {
+    for object in machines {
+        let (position, node) = nodes.find(object).unzip();
+        let state = match object.deleting_since {
             Some(_) => MachineState::Deleting,
-            None if node.is_some() || machine.is_running => MachineState::Running,
+            None if node.is_some() || object.is_running => MachineState::Running,
             None => MachineState::Creating,
         };
         let has_ready_node = state == MachineState::Running && node.is_some_and(|node| node.ready);
-        let mut error = machine.failure.as_deref();
+        let mut error = object.failure.as_deref();
         if error.is_none() && !has_ready_node {
-            error = machine.last_failed_operation.as_deref();
-            if error.is_none() && !(machine.is_running && state == MachineState::Running) {
-                error = listed.get(machine.name.as_str()).copied();
+            error = object.last_failed_operation.as_deref();
+            if error.is_none() && !(object.is_running && state == MachineState::Running) {
+                error = listed.get(object.name.as_str()).copied();
             }
         }
         let zone = zones
-            .get(machine.deployment_name())
+            .get(object.deployment_name())
             .copied()
             .or(node.and_then(Node::zone));
-        if let Some(failure) = machine.failure.as_deref() {
+        if let Some(failure) = object.failure.as_deref() {
             group.failures.push(Failure {
                 zone: zone.map(String::from),
                 ..failure.clone()
             });
         }
-        let mut instance = Machine {
-            id: machine.name.as_str().into(),
-            name: machine.name.as_str().into(),
+        let mut machine = Machine {
+            id: object.name.as_str().into(),
+            name: object.name.as_str().into(),
             state,
-            since: machine.deleting_since.or(machine.created),
+            since: object.deleting_since.or(object.created),
             error: error.cloned().map(Box::new),
 
             zone,
-            deletion_stage: machine.deletion_stage,
+            deletion_stage: object.deletion_stage,
             ..Machine::default()
         };
         if state != MachineState::Running {
-            add_reasons(snapshot, machine, &mut instance);
+            add_reasons(snapshot, object, &mut machine);
         }
         // If two Machines claim one Node, the Node still counts once.
         match position.map(|position| &mut group.members[position]) {
-            Some(member) if member.machine.is_none() => member.machine = Some(Box::new(instance)),
-            _ => group.members.push(Member::of_machine(instance, None, None)),
+            Some(member) if member.machine.is_none() => member.machine = Some(Box::new(machine)),
+            _ => group.members.push(Member::of_machine(machine, None, None)),
         }
     }
     group
@@ -102,19 +102,20 @@ pub fn add<'a>(
     zones
 }
 
-/// The provider's own words come first: a Machine often says only that it waits for them.
-fn add_reasons<'a>(snapshot: &'a Snapshot, machine: &'a GroupMachine, instance: &mut Machine<'a>) {
-    instance.objects.push(("Machine", &machine.name));
-    if let Some(infrastructure) = &machine.infrastructure {
-        instance
+/// Puts the infrastructure provider's messages first, because a Machine often says only that it is waiting for the
+/// provider.
+fn add_reasons<'a>(snapshot: &'a Snapshot, object: &'a GroupMachine, machine: &mut Machine<'a>) {
+    machine.objects.push(("Machine", &object.name));
+    if let Some(infrastructure) = &object.infrastructure {
+        machine
             .objects
             .push((&infrastructure.kind, &infrastructure.name));
         for related in snapshot.with_prefix::<Reasons>(&format!("{}/", infrastructure.name)) {
-            instance.objects.push((&related.kind, &related.name));
-            instance.reasons.extend(&related.reasons);
+            machine.objects.push((&related.kind, &related.name));
+            machine.reasons.extend(&related.reasons);
         }
     }
-    instance.reasons.extend(&machine.reasons);
+    machine.reasons.extend(&object.reasons);
 }
 
 /// Finds a Machine's Node, and that Node's position among the group's members.
