@@ -73,7 +73,8 @@ fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str, spec: Opt
 
 fn servers(client: OpenStack, cluster: &str) -> Result<Vec<Value>, ClientError> {
     let mut rows = client.list("server list --long", &[], SERVER.fields)?;
-    // Client 6.0 reads one page, and no `--limit` means "all" to both it and 10.
+    // Version 6.0 of the client reads only one page, and no value of `--limit` means "all" in both 6.0 and 10. So we
+    // request the pages ourselves.
     while let Some(last) = rows.last().cloned() {
         let page = client.list(
             "server list --long --marker",
@@ -83,7 +84,9 @@ fn servers(client: OpenStack, cluster: &str) -> Result<Vec<Value>, ClientError> 
         match page.last() {
             None => break,
             Some(next) if next["ID"] == last["ID"] => {
-                return Err(ClientError::new("Nova repeats a page of the servers"));
+                return Err(ClientError::new(
+                    "Nova returned the same page of servers twice",
+                ));
             }
             Some(_) => rows.extend(page),
         }
@@ -102,7 +105,7 @@ fn servers(client: OpenStack, cluster: &str) -> Result<Vec<Value>, ClientError> 
     Ok(rows)
 }
 
-/// These live in kOps's state store, not in the cluster.
+/// Returns the Cluster and its InstanceGroups, which are kept in kOps's state store and not in the cluster.
 fn objects_of(
     host: &dyn Host,
     cluster: &str,
@@ -124,7 +127,7 @@ fn objects_of(
     let mut objects = Vec::new();
     for text in texts {
         for mut document in input::documents(&text)
-            .map_err(|error| ClientError::new(format!("kOps's objects: {error:#}")))?
+            .map_err(|error| ClientError::new(format!("cannot parse kOps's objects: {error:#}")))?
         {
             match document
                 .get_mut("items")
@@ -142,19 +145,20 @@ fn objects_of(
             .as_str()
             .is_none_or(|own| own == cluster),
     });
-    // Every cluster has a control plane, so none means a wrong name or file, not that all groups are gone.
+    // Every cluster has an InstanceGroup for its control plane. So an empty list means that the name or the file is
+    // wrong, and not that all groups are gone.
     if !objects
         .iter()
         .any(|object| object["kind"] == "InstanceGroup")
     {
         return Err(ClientError::new(format!(
-            "kOps shows no InstanceGroup of {cluster}"
+            "found no InstanceGroup of the kOps cluster {cluster}; check the cluster's name"
         )));
     }
     Ok(objects)
 }
 
-/// In v1alpha3 the cloud provider's settings stand under its name, and only the name is kept.
+/// In v1alpha3, `spec.cloudProvider` has the provider's settings under the provider's name. We keep only the name.
 fn pruned_cluster(cluster: &Value) -> Value {
     let mut pruned = Fields::of(CLUSTER.fields).prune(cluster);
     if let Some(provider @ Value::Object(_)) = pruned.pointer_mut("/spec/cloudProvider") {

@@ -1,4 +1,4 @@
-//! From an InstanceGroup and Nova's servers to a group.
+//! Builds a group from an InstanceGroup and Nova's servers.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -33,7 +33,7 @@ pub struct KopsGroup<'a> {
     pub cluster_name: &'a str,
     pub cluster: Option<&'a Cluster>,
     pub names: Names,
-    /// Those with the group's name; there should be one.
+    /// The server groups whose name is the one that kOps gives this group's. There should be exactly one.
     pub server_groups: Vec<&'a ServerGroup>,
     /// The names of the Nodes that have the group's label, but run on none of its servers.
     pub orphan_nodes: Vec<&'a str>,
@@ -50,9 +50,9 @@ pub fn resolve(snapshot: &Snapshot) -> Vec<KopsGroup<'_>> {
 struct Builder<'a> {
     snapshot: &'a Snapshot,
     nodes: NodesByServer<'a>,
-    /// By their `KopsInstanceGroup`.
+    /// The servers, by the `KopsInstanceGroup` key in their metadata.
     servers: HashMap<&'a str, Vec<&'a Server>>,
-    /// The oldest servers have no such key. They are filed by the group in their names.
+    /// Servers from the oldest kOps releases have no `KopsInstanceGroup`. They are indexed by the group in their name.
     untagged_servers: HashMap<&'a str, BTreeMap<&'a str, &'a Server>>,
     without_metadata: Vec<&'a Server>,
     server_groups_by_name: HashMap<&'a str, Vec<&'a ServerGroup>>,
@@ -112,7 +112,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A spec that was written by hand may name no cluster. Then it is the only one in the input.
+    /// A hand-written spec may not name its cluster. In that case we use the input's Cluster, if there is only one.
     fn cluster_name(&self, spec: &'a InstanceGroup) -> &'a str {
         let mut clusters = self.snapshot.all::<Cluster>();
         match (clusters.next(), clusters.next()) {
@@ -181,16 +181,20 @@ impl<'a> Builder<'a> {
             group.node_listing = NodeListing::NeverJoin;
         }
         group.required = if group.expects_nodes() {
-            Requirement::new(spec.min, "minSize")
+            Requirement::new(spec.min, format!("minSize is {}", spec.min))
         } else {
             Requirement::new(0, "bastions have no Nodes")
         };
         group.up_to_date_hint = Some(match built.cluster {
             None => CLUSTER.how_to_add(),
-            Some(_) => "the spec has no metadata.generation to compare the servers' with; use what `kops get` prints".into(),
+            Some(_) => {
+                "the spec has no metadata.generation to compare with the servers' generation; \
+                use the output of `kops get`"
+                    .into()
+            }
         });
         group.undrained_deletion = Some(Advice {
-            remedy: "Nova does not drain a node, so no pod holds this up. Read the server's events.",
+            remedy: "Nova does not drain a node, so no pod is blocking the deletion. Read the server's events.",
             command: None,
         });
         if let Some(reason) = missing {
@@ -253,10 +257,10 @@ impl<'a> Builder<'a> {
             zone: zone.map(String::from),
             ..failure(server, state)
         });
-        let is_sound = error.is_none()
+        let may_be_up_to_date = error.is_none()
             && node.is_none_or(|node| !node.annotations.has(NEEDS_UPDATE_ANNOTATION));
         let up_to_date = match &server.metadata {
-            Some(metadata) if is_sound => is_up_to_date(built, metadata),
+            Some(metadata) if may_be_up_to_date => is_up_to_date(built, metadata),
             _ => Some(false),
         };
         let machine = Machine {
@@ -277,7 +281,8 @@ impl<'a> Builder<'a> {
         Member::of_machine(machine, node, up_to_date)
     }
 
-    /// kOps stamps a server with the generations that it was made from, and those only rise.
+    /// kOps records on each server the generations of the specs that it was created from. Generations only increase, so
+    /// a server with a higher generation shows that the input's spec is outdated.
     fn why_spec_is_outdated(&self, built: &KopsGroup) -> Option<String> {
         let cluster_generation = built.cluster.and_then(|cluster| cluster.generation);
         for server in self.servers_of(built) {
@@ -296,8 +301,8 @@ impl<'a> Builder<'a> {
                     && of_server > in_spec
                 {
                     return Some(format!(
-                        "the {kind} is outdated: it has generation {in_spec}, but server {} was made from \
-                         generation {of_server}; use what `kops get` prints now",
+                        "the {kind} is outdated: it has generation {in_spec}, but server {} was created from \
+                         generation {of_server}; use the current output of `kops get`",
                         server.name
                     ));
                 }
@@ -331,13 +336,13 @@ impl<'a> Builder<'a> {
             && !cluster.cloud_provider.eq_ignore_ascii_case("openstack")
         {
             return Some(format!(
-                "its cluster is on {}, and only OpenStack is read",
+                "the group's cluster is on {}, but only kOps on OpenStack is supported",
                 cluster.cloud_provider
             ));
         }
         if built.cluster_name.is_empty() {
             return Some(format!(
-                "its cluster is unknown; add the output of `{}`",
+                "the input does not show which cluster the group belongs to; add the output of `{}`",
                 CLUSTER.command()
             ));
         }
@@ -348,11 +353,11 @@ impl<'a> Builder<'a> {
             return rerun("a page of the Nova servers is missing".into());
         }
         if !nova::is_listed(self.snapshot, &SERVER) {
-            return rerun("its servers are unknown, as the input has no list of them".into());
+            return rerun("the input has no list of Nova servers".into());
         }
         if let Some(id) = unlisted_member {
             return rerun(format!(
-                "server {id} is in its server group, but not in the input"
+                "server {id} is a member of the group's server group, but is not in the input"
             ));
         }
         let server = self.without_metadata.iter().find(may_be_own)?;
@@ -363,21 +368,23 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Ready Nodes have servers somewhere. If none of them is in this list, it is another project's, or one page.
+/// A Ready Node must have a server. If none of the group's Ready Nodes has one in the list, the list is from another
+/// project or is only one page.
 fn why_servers_are_another_projects(nodes: &[&Node], members: &[Member]) -> Option<String> {
     let ready = nodes.iter().find(|node| node.ready)?;
     if members.iter().any(Member::is_ready) {
         return None;
     }
     Some(format!(
-        "it has Ready Nodes, such as {}, but none is a listed server's; check the project, and add the output of `{}`",
+        "the group has Ready Nodes, such as {}, but the input has none of their servers; \
+         check the OpenStack project, and add the output of `{}`",
         ready.name,
         SERVER.command()
     ))
 }
 
-/// Whether a server was created from this generation of a spec. A spec without one is either unedited,
-/// and its servers then say 0, or was written by hand.
+/// Whether a server was created from this generation of a spec. A spec without a generation was either never edited, in
+/// which case its servers have the tag 0, or was written by hand.
 fn is_of_generation(tag: &str, generation: Option<i64>) -> Option<bool> {
     match generation {
         Some(generation) => Some(tag == generation.to_string()),

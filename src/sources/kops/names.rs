@@ -1,4 +1,4 @@
-//! The one place where kOps's names are spelled, so that creating and deleting cannot disagree.
+//! Builds and parses kOps's names. They are all defined here, so that creating and deleting always use the same ones.
 
 use super::nova::Server;
 use super::specs::{InstanceGroup, Role};
@@ -38,7 +38,7 @@ impl Names {
         }
     }
 
-    /// The indices in a server's Nova name and in its `KopsName`.
+    /// Returns the indices in a server's Nova name and in its `KopsName`.
     pub fn indices(&self, server: &Server) -> [Option<u32>; 2] {
         [
             self.parse(&server.name),
@@ -49,7 +49,7 @@ impl Names {
         ]
     }
 
-    /// None if neither name gives one, or if they disagree.
+    /// Returns None if neither name has an index, or if the two indices differ.
     pub fn index(&self, server: &Server) -> Option<u32> {
         match self.indices(server) {
             [Some(one), Some(other)] if one != other => None,
@@ -71,7 +71,7 @@ pub fn zone(group: &InstanceGroup, index: u32) -> Option<&str> {
     Some(place)
 }
 
-/// The part of a server's name that its group gives, if the name has an index before the cluster's part.
+/// Returns the `<group>` in a server name of the form `<group>-<index>-<cluster>`.
 pub fn group_part<'a>(name: &'a str, cluster: &str) -> Option<&'a str> {
     let (group, _index) = name
         .strip_suffix(&clean(cluster))?

@@ -69,8 +69,9 @@ pub static SERVER_GROUP: Kind = Kind {
     )
 };
 
-/// Whether the input lists every object of one of these two kinds. The client prints an empty list as a
-/// bare `[]`, which is credited only if there are enough of them for every list that is missing.
+/// Whether the input has a complete list of `kind`, which is servers or server groups. The client prints an empty list
+/// as a bare `[]`, which does not show its kind. So `[]` counts only if there is one for each missing list. For
+/// example, if the input has neither servers nor server groups, it needs two.
 pub fn is_listed(snapshot: &Snapshot, kind: &'static Kind) -> bool {
     let coverage = &snapshot.coverage;
     let is_left_out = |kind| coverage.presence(kind) == Presence::LeftOut;
@@ -99,7 +100,7 @@ pub struct Server {
     pub task_state: String,
     #[serde(rename = "OS-EXT-AZ:availability_zone", alias = "Availability Zone")]
     pub zone: String,
-    /// None in a list made without `--long`, and for a server in an unreachable cell.
+    /// None if the list was made without `--long`, or if the server is in an unreachable cell.
     #[serde(alias = "Properties", alias = "properties")]
     pub metadata: Option<ServerMetadata>,
     pub fault: Option<Fault>,
@@ -135,7 +136,7 @@ pub struct ServerGroup {
     pub id: String,
     #[serde(alias = "Name")]
     pub name: String,
-    /// From microversion 2.64.
+    /// Nova returns this field from microversion 2.64 on, and `policies` before that.
     #[serde(alias = "Policy")]
     pub policy: Option<String>,
     #[serde(alias = "Policies")]
@@ -179,7 +180,7 @@ struct Wrapper {
     server_group: ServerGroup,
 }
 
-/// Only the rows of the client's lists have column titles for keys.
+/// Only the rows of the client's lists use column titles as keys.
 fn is_list_row(json: &Json) -> Result<bool, DecodeError> {
     #[derive(Deserialize)]
     struct Titles {

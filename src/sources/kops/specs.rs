@@ -122,9 +122,9 @@ impl InstanceGroup {
 #[derive(Debug)]
 pub struct Cluster {
     pub name: String,
-    /// kOps leaves out a generation of 0, and so does a spec that was written by hand.
+    /// None if the generation is 0, which kOps leaves out, or if the spec was written by hand.
     pub generation: Option<i64>,
-    /// Empty if the spec names none.
+    /// Empty if the spec names no cloud provider.
     pub cloud_provider: String,
     pub has_network_id: bool,
 }
@@ -174,7 +174,7 @@ struct WireCluster<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct ClusterSpec<'a> {
-    /// A name in v1alpha2, and an object with the name as its key in v1alpha3.
+    /// This is the provider's name in v1alpha2. In v1alpha3 it is an object that has the name as its key.
     #[serde(borrow)]
     cloud_provider: Option<Raw<'a>>,
     #[serde(rename = "networkID")]
