@@ -66,16 +66,16 @@ fn list_node_groups(client: OpenStack, cluster: &str) -> Result<(Value, Vec<Valu
         &[text(&cluster, "uuid")],
         NODE_GROUP.fields,
     )?;
-    // Every cluster has a master group, so an empty list must not pass for all groups being gone.
+    // Every cluster has a master group, so an empty list is an error. It does not mean that all groups are gone.
     if rows.is_empty() {
         return Err(ClientError::new(
-            "Magnum lists no node group, not even the master's",
+            "Magnum returned no node groups, although every cluster has a master group",
         ));
     }
     Ok((cluster, rows))
 }
 
-/// Adds the group's stack whole or not at all, so that a failed call cannot pass for an empty answer.
+/// Adds either all of the group's stack or none of it, so that a failed call is not mistaken for an empty answer.
 fn gather_node_group(
     client: OpenStack,
     collection: &mut Collection,
@@ -94,7 +94,7 @@ fn gather_node_group(
     let mut resources = match client.list("stack resource list -n 2", &[stack_id], RESOURCE.fields)
     {
         Ok(resources) => resources,
-        // Heat answers 404 if it cannot load one minion's stack, as while a deletion is stuck.
+        // Heat answers 404 if it cannot load the stack of any one minion, for example while a deletion is stuck.
         Err(_) => {
             let mut resources = resources_of(client, &stack)?;
             resources.retain(|row| {
@@ -140,7 +140,7 @@ fn failed_minions(resources: &[Value]) -> Vec<&str> {
     names
 }
 
-/// The client's flat list does not say whose it is, so each row is told.
+/// The client's flat list does not name its stack, so this adds the stack's name to each row.
 fn resources_of(client: OpenStack, stack: &Value) -> Result<Vec<Value>, ClientError> {
     let mut rows = client.list("stack resource list", &[text(stack, "id")], RESOURCE.fields)?;
     for row in rows.iter_mut().filter_map(Value::as_object_mut) {

@@ -166,7 +166,8 @@ pub static RECENT_DELETIONS: Kind = Kind {
     )
 };
 
-/// An older client prints a cluster's labels as one string. A group has a copy of them.
+/// An older client prints a cluster's labels as one string, which we do not parse. Each node group has a copy of the
+/// labels, which we use in that case.
 fn autoscaling(json: &Json) -> Autoscaling {
     let label = |key| json.text_at(&["labels", key]).unwrap_or_default();
     let switch = label("auto_scaling_enabled").to_lowercase();
@@ -233,7 +234,7 @@ struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// An unresolved map is null, and so may any of its values be.
+    /// The map is null if Heat has not resolved it, and any of its values may be null too.
     fn refs_map(&self, json: &Json<'a>) -> Result<Option<RefsMap>, DecodeError> {
         if self.output_key != "refs_map" {
             return Ok(None);
@@ -288,7 +289,7 @@ struct WireResource<'a> {
     stack_name: String,
     #[serde(borrow)]
     links: Vec<Link<'a>>,
-    /// Only a resource that is shown by itself has these two.
+    /// Only the output of `stack resource show` has `attributes` and `description`. A list's rows do not.
     attributes: Option<Attributes>,
     description: Option<IgnoredAny>,
 }

@@ -1,4 +1,4 @@
-//! What we keep of Magnum's and Heat's documents, filed so that their order does not matter.
+//! The parts of Magnum's and Heat's documents that we keep. They are indexed so that their order does not matter.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ pub struct Cluster {
     pub autoscaling: Autoscaling,
 }
 
-/// What the labels of a cluster say. Each of its groups has a copy of them.
+/// The autoscaling settings in a cluster's labels. Each of the cluster's groups has a copy of these labels.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Autoscaling {
     pub is_enabled: bool,
@@ -38,7 +38,8 @@ pub struct NodeGroup {
     pub uuid: String,
     pub name: String,
     pub role: String,
-    /// Empty in a list's entry. There the API writes default limits, whatever the group's are.
+    /// Empty in the output of `nodegroup list`, which also has placeholder values for the minimum and maximum. Only
+    /// `nodegroup show` has the real ones.
     pub cluster_id: String,
     pub stack_id: String,
     pub status: String,
@@ -77,7 +78,7 @@ pub struct Labels {
     pub kube_tag: String,
 }
 
-/// Each minion's index, and what Heat takes for its reference.
+/// Maps each minion's index to Heat's reference for that minion, which is usually its server's id.
 pub type RefsMap = BTreeMap<String, String>;
 
 #[derive(Debug)]
@@ -100,7 +101,7 @@ pub struct Resource {
     pub stack_name: String,
     pub stack_id: String,
     pub nested_name: String,
-    /// From a list, which vouches for there being no others in its stack.
+    /// Whether the resource came from a list. If so, the input has a complete list of its stack's resources.
     pub is_listed: bool,
     /// The indices that Heat will never use again.
     pub removed: Option<Vec<String>>,
@@ -121,7 +122,7 @@ impl Resource {
         }
     }
 
-    /// Keeps what a fuller view of the same resource told, whichever came first.
+    /// Fills in empty fields from another view of the same resource, so that the order of the views does not matter.
     pub fn fill_in_from(&mut self, other: &Self) {
         let fill_in = |own: &mut String, others: &String| {
             if own.is_empty() {
@@ -170,11 +171,11 @@ impl PartialView for Stack {
     }
 }
 
-/// From `openstack stack output show`, which does not name its stack.
+/// The output of `openstack stack output show`, which does not name its stack.
 #[derive(Debug)]
 pub struct LooseRefsMap(pub RefsMap);
 
-/// When somebody asked to delete a minion, by `id_key`.
+/// The times at which somebody asked to delete minions. The keys come from `id_key`.
 #[derive(Debug, Default)]
 pub struct RecentDeletions(pub BTreeMap<String, Time>);
 
@@ -188,7 +189,7 @@ impl PartialView for RecentDeletions {
 /// The resources of one stack, by name.
 pub type Resources<'a> = BTreeMap<&'a str, &'a Resource>;
 
-/// Heat's documents, filed by what links them.
+/// Heat's documents, indexed by the ids and names that link them.
 #[derive(Default)]
 pub struct Documents<'a> {
     pub stacks: BTreeMap<&'a str, &'a Stack>,
@@ -227,7 +228,7 @@ impl<'a> Documents<'a> {
         documents
     }
 
-    /// Everything that any document gives as a server's id.
+    /// Returns every value that a document gives as a server's id.
     pub fn server_ids(&self) -> Vec<&'a str> {
         let mut ids = Vec::new();
         let of_stacks = self
@@ -249,7 +250,7 @@ impl<'a> Documents<'a> {
     }
 }
 
-/// A minion's index: decimal digits and nothing else.
+/// Parses a minion's index, which consists only of decimal digits.
 pub fn index_of(name: &str) -> Option<u32> {
     if name.starts_with('+') {
         None
@@ -258,7 +259,7 @@ pub fn index_of(name: &str) -> Option<u32> {
     }
 }
 
-/// One spelling for all the ways to write an instance's id or its server's UUID.
+/// Normalises a machine's id or its server's UUID, so that all the ways to write it compare equal.
 pub fn id_key(id: &str) -> String {
     let server = id
         .strip_prefix("openstack://")

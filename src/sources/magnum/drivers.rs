@@ -14,15 +14,15 @@ use crate::model::{
     Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot, StatusField,
 };
 
-/// From magnum-cluster-api, with the group's name as it is.
+/// The Node label that magnum-cluster-api sets. Its value is the group's name, unchanged.
 pub const CLUSTER_API_LABEL: &str = "node.cluster.x-k8s.io/nodegroup";
-/// From magnum-capi-helm, with the name as `helm_name` spells it.
+/// The Node label that magnum-capi-helm sets. Its value is the group's name as `helm_name` converts it.
 pub const HELM_LABEL: &str = "capi.stackhpc.com/node-group";
 
-/// Cluster API puts it on a Node. Its value is Magnum's `stack_id`.
+/// Cluster API puts this annotation on a Node. Its value is the Magnum cluster's `stack_id`.
 pub const CLUSTER_ANNOTATION: &str = "cluster.x-k8s.io/cluster-name";
 
-/// The MachineSet of a Node's Machine.
+/// The annotation that names the MachineSet of a Node's Machine.
 pub const OWNER_ANNOTATION: &str = "cluster.x-k8s.io/owner-name";
 
 const DEFAULT_WORKERS: &str = "default-worker";
@@ -32,14 +32,14 @@ pub enum Driver {
     Heat,
     ClusterApi,
     Helm,
-    /// One of the last two. Neither the cluster nor a Node tells which.
+    /// Either `ClusterApi` or `Helm`. Neither the cluster nor any Node shows which.
     EitherClusterApi,
 }
 
 pub struct LabelledNodes<'a> {
     of_cluster_api: HashMap<&'a str, Vec<&'a Node>>,
     of_helm: HashMap<&'a str, Vec<&'a Node>>,
-    /// How many groups have each name, as `helm_name` spells it.
+    /// How many groups have each name, after `helm_name` has converted the names.
     namesakes: HashMap<String, usize>,
 }
 
@@ -56,7 +56,8 @@ impl<'a> LabelledNodes<'a> {
         }
     }
 
-    /// Those drivers keep the name of their Cluster in its `stack_id`, and give a group none.
+    /// Determines a group's driver. The Cluster API drivers store the name of their Cluster object in the Magnum
+    /// cluster's `stack_id`, and give a group no `stack_id`.
     pub fn driver(&self, spec: &NodeGroup, cluster: Option<&Cluster>) -> Driver {
         let cluster_stack = cluster.map_or("", |cluster| &cluster.stack_id);
         if !spec.is_shown() || is_uuid(&spec.stack_id) || is_uuid(cluster_stack) {
@@ -77,12 +78,13 @@ impl<'a> LabelledNodes<'a> {
             Some(("kube", random)) if random.len() == 5 => Driver::ClusterApi,
             Some((_, random)) if random.len() == 12 => Driver::Helm,
             None if name.is_empty() => Driver::EitherClusterApi,
-            // It may be a stack's name, and then having no Nodes proves nothing.
+            // The value may be the name of a Heat stack. In that case, having no labelled Nodes does not show that the
+            // group is empty.
             _ => Driver::Heat,
         }
     }
 
-    /// Each Node is an instance too, so that `plan --delete` can name it.
+    /// Adds the group's Nodes as members. Each Node gets a machine too, so that `plan --delete` can name it.
     pub fn add_to(&self, group: &mut Group<'a>, spec: &'a NodeGroup, snapshot: &Snapshot) {
         let helm_name = helm_name(&spec.name);
         let nodes = self
@@ -96,7 +98,7 @@ impl<'a> LabelledNodes<'a> {
         group.set_members(workers.map(|node| member_of(node, spec)).collect());
         group.machine_listing = MachineListing::Hidden;
         group.up_to_date_hint =
-            Some("the group has no label kube_tag to compare its kubelets with".into());
+            Some("the group has no kube_tag label to compare with its kubelets' versions".into());
         if spec.node_count == Some(0) {
             group.node_listing = NodeListing::Confirmed;
         }
@@ -111,7 +113,7 @@ impl<'a> LabelledNodes<'a> {
         let sign = spec
             .node_count
             .filter(|&count| count > 0)
-            .map(|count| format!("it has node_count: {count}"));
+            .map(|count| format!("the group has node_count: {count}"));
         group.mark_gap(
             &[StatusField::Nodes],
             snapshot.coverage.missing_reason(&NODE, sign.as_deref()),
@@ -121,15 +123,16 @@ impl<'a> LabelledNodes<'a> {
         }
         if nodes.is_some() && self.namesakes.get(&helm_name) > Some(&1) {
             let reason = format!(
-                "several groups would label their Nodes {helm_name:?}; give one Magnum cluster at a time"
+                "several groups use the value {helm_name:?} in their Nodes' label; \
+                 pass only one Magnum cluster at a time"
             );
             group.mark_unknown(&[StatusField::Nodes], reason);
         }
     }
 }
 
-/// The minimum and the maximum that a Cluster API driver gives to cluster-autoscaler. None if it sizes the group
-/// by `node_count`.
+/// Returns the minimum and the maximum that a Cluster API driver gives to cluster-autoscaler. Returns None if the
+/// driver sizes the group by `node_count` instead.
 pub fn autoscaled_limits(
     driver: Driver,
     spec: &NodeGroup,
@@ -150,7 +153,7 @@ pub fn autoscaled_limits(
         return Some((min, max));
     }
     let node_count = spec.node_count.unwrap_or_default();
-    // Nobody can give limits to the group that a cluster is created with, so magnum-capi-helm reads them from labels.
+    // The group that is created with the cluster cannot be given limits, so magnum-capi-helm reads them from labels.
     if spec.name == DEFAULT_WORKERS {
         min = labels
             .min_node_count
@@ -174,10 +177,11 @@ pub fn disregard_node_count(group: &mut Group, (min, max): (u32, Option<u32>)) {
             ..*size
         };
     }
-    group.required = Requirement::new(min, "min_node_count");
+    group.required = Requirement::new(min, format!("min_node_count is {min}"));
 }
 
-/// Every cluster has a group `default-worker`, so a wrong context would show another's Nodes as this one's.
+/// Checks that the Nodes belong to this cluster. Every cluster has a group `default-worker`, so with the wrong kubectl
+/// context, another cluster's Nodes would count as this group's.
 pub fn check_cluster(group: &mut Group, cluster: Option<&Cluster>) {
     let Some(own) = cluster
         .map(|cluster| &cluster.stack_id)
@@ -189,12 +193,13 @@ pub fn check_cluster(group: &mut Group, cluster: Option<&Cluster>) {
         .nodes()
         .filter_map(|node| node.annotations.non_empty(CLUSTER_ANNOTATION))
         .find(|name| name != own);
-    let reason = other
-        .map(|other| format!("the Nodes are of the cluster {other}, not {own}; check the context"));
+    let reason = other.map(|other| {
+        format!("the Nodes belong to the cluster {other}, not {own}; check the kubectl context")
+    });
     group.mark_unknown(&[StatusField::Nodes], reason);
 }
 
-/// Magnum's own status is all that tells of the machines.
+/// Records a failure from the group's status in Magnum, which is all that the input shows about the machines.
 pub fn add_failure(group: &mut Group, spec: &NodeGroup) {
     if spec.status.ends_with("_FAILED") && !spec.status_reason.is_empty() {
         let operation = if spec.status.starts_with("DELETE") {
@@ -228,7 +233,7 @@ fn member_of<'a>(node: &'a Node, spec: &NodeGroup) -> Member<'a> {
     )
 }
 
-/// Lower case, with each run of other signs made one hyphen.
+/// Converts a name to lower case, and replaces each run of characters other than letters and digits by one hyphen.
 fn helm_name(name: &str) -> String {
     let lower = name.to_lowercase();
     let words = lower.split(|character: char| !character.is_ascii_alphanumeric());

@@ -1,4 +1,4 @@
-//! From a Magnum node group and its Heat stack to a group.
+//! Builds a group from a Magnum node group and its Heat stack.
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,30 +27,30 @@ use crate::time::Time;
 pub const NAME: &str = "magnum";
 pub const GROUP_LABEL: &str = "magnum.openstack.org/nodegroup";
 
-/// How long a minion counts as deleting after somebody asked for that, whatever Heat shows.
+/// How long a minion counts as being deleted after somebody asked to delete it, whatever Heat shows.
 const DELETION_MEMORY: TimeDelta = TimeDelta::minutes(10);
 
 pub struct MagnumGroup<'a> {
     pub group: Group<'a>,
     pub spec: &'a NodeGroup,
     pub driver: Driver,
-    /// Whether its driver leaves the size to cluster-autoscaler, and ignores `node_count`.
+    /// Whether the group's driver leaves the size to cluster-autoscaler, and ignores `node_count`.
     pub is_autoscaled: bool,
     pub failed_checks: Vec<FailedCheck>,
-    /// Whether Ready Nodes have its label, and none of them runs on one of its minions.
+    /// Whether some Ready Nodes have the group's label, but no Node runs on one of the group's minions.
     pub has_only_foreign_nodes: bool,
     pub cluster_status: Option<&'a str>,
     pub refs_map: Option<&'a RefsMap>,
     /// The indices that Heat will never use again, if the input shows them.
     pub skipped_indices: Option<&'a [String]>,
-    /// Empty if the input does not show it.
+    /// Empty if the input does not show the id of the minions' stack.
     pub minions_stack_id: &'a str,
     minions: HashMap<u32, MinionFacts>,
 }
 
 impl MagnumGroup<'_> {
-    pub(super) fn minion(&self, instance: MachineRow) -> Option<&MinionFacts> {
-        self.minions.get(&instance.index?)
+    pub(super) fn minion(&self, machine: MachineRow) -> Option<&MinionFacts> {
+        self.minions.get(&machine.index?)
     }
 }
 
@@ -133,7 +133,7 @@ pub fn names_master_group(snapshot: &Snapshot, name: &str) -> bool {
     masters.any(|group| group.name == name || group.uuid == name || unique_name(group) == name)
 }
 
-/// Names alone may repeat, so cluster-autoscaler adds the start of the uuid.
+/// Group names may repeat, so cluster-autoscaler appends the first part of the uuid. We use the same name.
 fn unique_name(group: &NodeGroup) -> String {
     format!(
         "{}-{}",
@@ -142,19 +142,19 @@ fn unique_name(group: &NodeGroup) -> String {
     )
 }
 
-/// The keys of `id_key` that stand for this minion.
-fn id_keys(group: &NodeGroup, instance: &Machine) -> impl Iterator<Item = String> + use<> {
-    let by_index = instance
+/// Returns the ids that may refer to this minion, normalised by `id_key`.
+fn id_keys(group: &NodeGroup, machine: &Machine) -> impl Iterator<Item = String> + use<> {
+    let by_index = machine
         .index
         .map(|index| format!("fake:///{}/{index}", group.uuid));
     by_index
         .as_deref()
         .map(id_key)
         .into_iter()
-        .chain(instance.server_id.map(id_key))
+        .chain(machine.server_id.map(id_key))
 }
 
-/// cluster-autoscaler stands in for an unregistered minion with a Node that the API server never saw.
+/// cluster-autoscaler represents an unregistered minion by a placeholder Node that does not exist in the API server.
 pub fn is_placeholder_node(node: &Node) -> bool {
     let parts = node
         .provider_id
@@ -176,7 +176,10 @@ fn sized_group(spec: &NodeGroup) -> Group<'_> {
         max: Some(spec.max_node_count).filter(|&max| max > 0),
         reached_by: ReachedBy::Machines,
     });
-    group.required = Requirement::new(spec.min_node_count, "min_node_count");
+    group.required = Requirement::new(
+        spec.min_node_count,
+        format!("min_node_count is {}", spec.min_node_count),
+    );
     if !spec.is_shown() {
         let command = format!(
             "openstack coe nodegroup show CLUSTER {} -f json",
@@ -184,7 +187,7 @@ fn sized_group(spec: &NodeGroup) -> Group<'_> {
         );
         group.mark_unknown(
             &[StatusField::Limits],
-            format!("a list does not show its limits; add the output of `{command}`"),
+            format!("`nodegroup list` does not show the group's minimum and maximum; add the output of `{command}`"),
         );
     }
     group
@@ -230,7 +233,8 @@ impl<'a> Builder<'a> {
     ) {
         group.node_labels.push((GROUP_LABEL.into(), &spec.name));
         group.undrained_deletion = Some(Advice {
-            remedy: "Heat does not drain a node, so no pod holds this up. Read why its stack is not deleted.",
+            remedy: "Heat does not drain a node, so no pod is blocking the deletion. \
+                Read why Heat has not deleted the machine's stack.",
             command: (!spec.stack_id.is_empty()).then(|| {
                 Command::new(
                     Program::Openstack,
@@ -248,7 +252,7 @@ impl<'a> Builder<'a> {
             group.mark_unknown(ALL_BUT_SIZES, self.missing_stack(spec));
         } else if let Some(minion) = minions.iter().find(|minion| minion.is_contradicted()) {
             let reason = format!(
-                "the documents disagree on the server of minion {}",
+                "the input names two different servers for minion {}",
                 minion.index
             );
             group.mark_unknown(
@@ -289,7 +293,8 @@ impl<'a> Builder<'a> {
             .map(|node| node.name.as_str())
             .filter(|name| !joined.contains(name))
             .collect();
-        // A minion whose server is not shown may well have a Node, which would then go uncounted.
+        // If the input does not show a minion's server, we cannot match the minion to its Node, and would not count
+        // that Node.
         let may_miss_a_node =
             self.has_unplaced_node || !orphans.is_empty() || errors::has_any(self.snapshot);
         if let Some(minion) = minions.iter().find(|minion| {
@@ -312,12 +317,12 @@ impl<'a> Builder<'a> {
         match self.snapshot.coverage.presence(&RESOURCE) {
             Presence::Unknown(reason) => {
                 format!(
-                    "its minions are unknown: {reason}; run {}",
+                    "the group's minions are unknown: {reason}; run {}",
                     stack_commands(spec)
                 )
             }
             _ => format!(
-                "its minions are unknown, as the input has no Heat resources that are certainly its own; \
+                "the group's minions are unknown, because the input has no Heat resources that clearly belong to it; \
                  add the output of {}",
                 stack_commands(spec)
             ),

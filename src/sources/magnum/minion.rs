@@ -1,4 +1,4 @@
-//! From one minion's Heat status to an instance.
+//! Builds a member from one minion's status in Heat.
 
 use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, Resources, SERVERS};
 use super::stacks::MinionsStack;
@@ -16,12 +16,12 @@ pub struct Minion<'a, 'b> {
     pub parts: Option<&'b Resources<'a>>,
 }
 
-/// What a plan needs to know of a minion, beyond its instance.
+/// What a plan needs to know about a minion, in addition to its `Machine`.
 pub struct MinionFacts {
-    /// Its own nested stack, which a replacement does not share.
+    /// The id of the minion's nested stack. A minion that replaces this one gets a different stack.
     pub stack_id: String,
     pub status: String,
-    /// It may be running, whatever its state says.
+    /// Whether the minion may be running, even if its state is Creating.
     pub may_be_built: bool,
 }
 
@@ -41,7 +41,7 @@ impl<'a, 'b> Minion<'a, 'b> {
         stack.minions.iter().flatten().map(minion).collect()
     }
 
-    /// None for a minion that is gone.
+    /// Returns None for a minion that has been deleted.
     pub fn member(&self, nodes: &NodesByServer<'a>) -> Option<Member<'a>> {
         let server_id = self.server_id();
         let node = server_id
@@ -88,7 +88,7 @@ impl<'a, 'b> Minion<'a, 'b> {
         }
     }
 
-    /// Whether it should have a server, and the input does not show which.
+    /// Whether the minion should have a server, but the input does not show which one.
     pub fn hides_its_server(&self) -> bool {
         let is_past_creation = match self.action_and_progress() {
             ("INIT", _) | ("DELETE", "COMPLETE") => false,
@@ -98,7 +98,7 @@ impl<'a, 'b> Minion<'a, 'b> {
         is_past_creation && self.parts.is_none() && self.server_id().is_none()
     }
 
-    /// Whether it reads as Creating only because the input does not show that it was built.
+    /// Whether the minion may count as Creating only because the input does not show that it was built.
     fn may_be_built(&self) -> bool {
         let is_placeholder =
             |value: &String| *value == self.resource.name || SERVERS.contains(&value.as_str());
@@ -107,7 +107,8 @@ impl<'a, 'b> Minion<'a, 'b> {
             && !self.reference().is_some_and(is_placeholder)
     }
 
-    /// Whether `refs_map` and its own stack name different servers, as documents of two clusters would.
+    /// Whether `refs_map` and the minion's own stack name different servers, as happens if the input mixes two
+    /// clusters.
     pub fn is_contradicted(&self) -> bool {
         let ids = self
             .reference()
@@ -134,7 +135,8 @@ impl<'a, 'b> Minion<'a, 'b> {
             .find_map(|name| self.parts?.get(name).copied())
     }
 
-    /// `refs_map` also holds indices, resource names and ARNs for minions that have no server.
+    /// Accepts only a UUID, because for a minion that has no server, `refs_map` has an index, a resource name or an
+    /// ARN.
     fn server_id(&self) -> Option<&'a str> {
         let nested = self.server().map(|server| &server.physical_id);
         [self.reference(), nested]
@@ -144,7 +146,8 @@ impl<'a, 'b> Minion<'a, 'b> {
             .find(|id| is_uuid(id))
     }
 
-    /// Whether its server and its configuration have both finished creating, if the input shows them.
+    /// Whether the minion's server and configuration have both been created. Returns None if the input does not show
+    /// the minion's resources.
     fn is_built(&self) -> Option<bool> {
         let is_created = |part: Option<&Resource>| {
             part.is_some_and(|part| {
@@ -158,7 +161,8 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 
     fn failure(&self, name: &str, id: &str) -> Failure {
-        // The client's lists have no reasons, but the stacks above name one failed minion.
+        // The client's lists have no status reasons. But the reason of a parent stack names one failed minion, which
+        // may be this one.
         let marker = format!("resources[{}]", self.index);
         let above = [
             self.stack.document.map(|stack| &stack.reason),
@@ -195,7 +199,7 @@ impl<'a, 'b> Minion<'a, 'b> {
     }
 }
 
-/// Compares `vX.Y.Z` alone: tags and kubelets add suffixes such as `-rancher1`.
+/// Compares only `vX.Y.Z`, because tags and kubelets add suffixes such as `-rancher1`.
 pub fn has_version(node: &Node, kube_tag: &str) -> bool {
     fn release(version: &str) -> Option<&str> {
         version

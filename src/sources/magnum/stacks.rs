@@ -4,8 +4,8 @@
 //! group stack ─ kube_minions ─ minions stack ─ "0", "1", … ─ a minion's stack ─ kube-minion
 //! ```
 //!
-//! The API's documents carry these links. The client's lists carry few of them, so what is left over is
-//! given to a group only when no other group could claim it.
+//! The API's documents have all these links. The client's lists have few of them, so a document that is not linked is
+//! assigned to a group only if it could not belong to any other group.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -23,7 +23,7 @@ pub struct MinionsStack<'a> {
     pub root: Option<&'a Resource>,
     pub document: Option<&'a Stack>,
     pub refs_map: Option<&'a RefsMap>,
-    /// None unless the input lists them.
+    /// None if the input does not list the minions.
     pub minions: Option<BTreeMap<u32, Resource>>,
 }
 
@@ -64,7 +64,7 @@ pub fn resolve<'a>(documents: &Documents<'a>, groups: &[&'a NodeGroup]) -> Vec<M
 
 struct Links<'a, 'd> {
     documents: &'d Documents<'a>,
-    /// Both by the id of a group's stack.
+    /// Both maps are keyed by the id of a group's stack.
     roots: HashMap<&'a str, Vec<&'a Resource>>,
     minions_stacks: HashMap<&'a str, Vec<&'a Stack>>,
 }
@@ -169,7 +169,8 @@ fn follow<'a>(
         .get(name)
         .filter(|rows| rows.values().any(|row| row.is_listed));
     let refs_map = document.and_then(|stack| stack.refs_map.as_ref());
-    // An empty list names no stack, so an empty group is known by having finished position size 0.
+    // An empty list does not name its stack. So a group counts as empty if its size is 0 and its last operation is
+    // complete.
     let is_empty = group.node_count == Some(0)
         && (root.is_some() || refs_map.is_some_and(RefsMap::is_empty))
         && root
@@ -188,7 +189,7 @@ fn follow<'a>(
     }
 }
 
-/// The name of the stack that a resource stands for: `<its own stack>-<resource>-<12 random characters>`.
+/// Returns the name of a resource's nested stack, which is `<parent stack>-<resource>-<12 random characters>`.
 fn nested_name<'a>(documents: &Documents<'a>, resource: &'a Resource) -> Option<&'a str> {
     if !resource.nested_name.is_empty() {
         return Some(&resource.nested_name);
@@ -213,7 +214,7 @@ fn name_by_prefix<'a>(
     )
 }
 
-/// The minions of a list that names no stack, less those that a fuller list has placed already.
+/// Returns the minions from lists that name no stack, except for those that another list has assigned to a stack.
 fn loose_minions(documents: &Documents, stack_name: &str) -> Option<BTreeMap<u32, Resource>> {
     let placed = documents
         .resources
@@ -241,12 +242,12 @@ fn loose_minions(documents: &Documents, stack_name: &str) -> Option<BTreeMap<u32
         }
     }
     let listed = rows.len();
-    // Two minions with one index come from two lists, and there is no telling which is whose.
+    // Two minions with the same index must come from two lists, and we cannot tell which list is this group's.
     Some(by_index(rows.into_iter())).filter(|minions| listed > 0 && minions.len() == listed)
 }
 
 impl<'a> MinionsStack<'a> {
-    /// The resources inside one minion, if the input has them.
+    /// Returns the resources in one minion's stack, if the input has them.
     pub fn parts_of<'d>(
         &self,
         documents: &'d Documents<'a>,
