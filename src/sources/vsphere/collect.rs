@@ -17,7 +17,7 @@ use crate::model::{Node, Snapshot};
 use crate::plan::plain_name;
 use crate::sources::collector::Collector;
 
-/// govc prints every property of a VM, some 60 KB.
+/// govc prints every property of a VM, which is about 60 KB for each.
 const VMS_PER_CALL: usize = 100;
 
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ impl Collector for VsphereCollector {
     }
 }
 
-/// Adds the config or the state file, less its secrets.
+/// Adds the config file or the state file, without its secrets.
 fn add_file(host: &dyn Host, collection: &mut Collection, path: &Path) -> Result<()> {
     let documents = pruned_file(host, path).with_context(|| path.display().to_string())?;
     collection.documents.extend(documents);
@@ -78,12 +78,13 @@ fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<String>> {
     }
     ensure!(
         !kept.is_empty(),
-        "this is neither the autoscaler's config nor its state"
+        "this file is neither the vSphere autoscaler's config file nor its state file"
     );
     Ok(kept)
 }
 
-/// The autoscaler may be in the middle of writing its state. Then the groups are skipped until the next run.
+/// A file may be unreadable because the autoscaler is writing it. In that case the groups are skipped until the next
+/// run.
 pub fn files_for_hook(host: &dyn Host, collection: &mut Collection) -> Result<()> {
     for (variable, kind) in [
         ("NODEGROUP_STATUS_VSPHERE_CONFIG", &CONFIG_FILE),
@@ -120,7 +121,7 @@ fn vms(host: &dyn Host, snapshot: &Snapshot) -> Result<Vec<Value>, ClientError> 
                 Some(Value::Null) => {}
                 _ => {
                     return Err(ClientError::new(
-                        "govc printed no `virtualMachines`; is it older than 0.37?",
+                        "govc's output has no `virtualMachines`; check that govc is version 0.37 or later",
                     ));
                 }
             }

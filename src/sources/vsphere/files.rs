@@ -1,4 +1,4 @@
-//! The autoscaler's config and state files. They also hold passwords and tokens, which have no field here.
+//! Decodes the autoscaler's config file and state file. The files also have passwords and tokens, which we never read.
 
 use std::collections::BTreeMap;
 
@@ -106,7 +106,8 @@ fn decode_config(json: &Json) -> Decoded {
     Ok(Some(Object::new("", json.parse::<Config>()?)))
 }
 
-/// Many other files have a map called `groups`, so the state is known by the fields inside or beside it.
+/// Many other files have a map called `groups`, so we recognise the state file by the fields inside or next to that
+/// map.
 fn decode_state(json: &Json) -> Decoded {
     type Keys<'a> = BTreeMap<Str<'a>, Raw<'a>>;
     let has_any = |keys: &Keys, wanted: &[&str]| keys.keys().any(|key| wanted.contains(&&**key));
@@ -168,9 +169,9 @@ pub struct Config {
     pub machines: BTreeMap<String, MachineSize>,
     #[serde(rename = "nodeLabels")]
     pub node_labels: Labels,
-    /// The autoscaler overwrites these with its flags.
+    /// The autoscaler overrides these limits with its command-line flags.
     pub managednodes_limits: Limits,
-    /// With it, the autoscaler counts the Nodes that it did not create.
+    /// If this is set, the autoscaler also counts the Nodes that it did not create.
     pub use_vanilla_grpc: bool,
     #[serde(rename = "ssh-infos")]
     pub login: Login,
@@ -186,7 +187,8 @@ pub struct Login {
 }
 
 impl Login {
-    /// `~` stands for the user that runs the autoscaler, whom we do not know.
+    /// Returns the user's name. A lone `~` means the user that runs the autoscaler, whom we do not know, so the result
+    /// is empty.
     pub fn user(&self) -> &str {
         self.user.trim_start_matches('~')
     }
@@ -199,7 +201,7 @@ impl Login {
         }
     }
 
-    /// `ssh-private-key` is a path, and in older releases a public key. Anything else may be the private key itself.
+    /// `ssh-private-key` is a path, or a public key in older releases. Any other value may be the private key itself.
     pub fn is_no_secret(key: &str) -> bool {
         let starts = [
             "/",
@@ -248,7 +250,8 @@ pub struct Dns {
     pub nameserver: Vec<String>,
 }
 
-/// In the config an interface, and in a ManagedNode what to change about one.
+/// In the config file, this describes a network interface. In a ManagedNode, it overrides some of an interface's
+/// settings.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Interface {
@@ -322,7 +325,7 @@ pub struct SavedGroup {
 #[derive(Debug)]
 enum Machine {
     Sized(MachineSize),
-    /// One of the config's machines.
+    /// The name of an entry in the config's `machines`.
     Named(String),
 }
 
@@ -353,7 +356,7 @@ impl TryFrom<String> for Index {
     }
 }
 
-/// The size of a group's autoscaled nodes. The default is only for a group that names no machine of its own.
+/// Returns the size of a group's autoscaled nodes. `default-machine` applies only if the group names no machine.
 pub fn machine(saved: Option<&SavedGroup>, config: Option<&Config>) -> Option<MachineSize> {
     let size = match saved.and_then(|saved| saved.machine.as_ref()) {
         Some(Machine::Sized(size)) if *size != MachineSize::default() => size,
@@ -363,7 +366,7 @@ pub fn machine(saved: Option<&SavedGroup>, config: Option<&Config>) -> Option<Ma
     Some(*size).filter(|size| size.vcpus > 0)
 }
 
-/// The values of `running-nodes-state` that hold an index.
+/// The values in `running-nodes-state` that mean that an index is in use.
 #[derive(Clone, Copy)]
 pub enum IndexState {
     Creating = 2,
@@ -400,7 +403,8 @@ impl SavedGroup {
     }
 }
 
-/// Its `state` is not read: the numbering changed between releases, and the file has no version.
+/// A node in the state file. We do not read its `state`, because the numbering changed between releases and the file
+/// has no version.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct SavedNode {
@@ -417,10 +421,10 @@ pub struct SavedNode {
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum NodeType {
-    /// Somebody else made it.
+    /// The autoscaler did not create the node.
     External,
     Autoscaled,
-    /// Made for a ManagedNode.
+    /// The autoscaler created the node for a ManagedNode.
     Managed,
 }
 

@@ -1,4 +1,4 @@
-//! From the Nodes that name a group, and the autoscaler's files, to a group.
+//! Builds a group from the Nodes that name it and from the autoscaler's files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -22,8 +22,8 @@ use crate::plan::StaticSpec;
 use crate::text::some_names;
 
 pub const NAME: &str = "vsphere";
-pub const HOW_TO_TELL_MEMBERSHIP: &str = "Add the state file or `use-vanilla-grpc` to the input, \
-    or give plan the autoscaler's own `--nodes MIN:MAX:true/NAME` (or `false/NAME`).";
+pub const HOW_TO_TELL_MEMBERSHIP: &str = "Add the state file, or a config file that sets `use-vanilla-grpc`, to \
+    the input, or give `plan` the autoscaler's own `--nodes MIN:MAX:true/NAME` (or `false/NAME`).";
 
 pub struct VsphereGroup<'a> {
     pub group: Group<'a>,
@@ -32,7 +32,7 @@ pub struct VsphereGroup<'a> {
     pub definition: Option<&'a Definition>,
     pub machine: Option<MachineSize>,
     pub requests: Vec<&'a ManagedNode>,
-    /// None without the state file.
+    /// None if the input has no state file.
     pub lifecycle: Option<Lifecycle>,
     pub limits_from: LimitsFrom,
 }
@@ -40,9 +40,10 @@ pub struct VsphereGroup<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum LimitsFrom {
     State,
-    /// `--nodes`, or the config under plain gRPC.
+    /// The limits come from `--nodes`, or from the config file if it sets `use-vanilla-grpc`.
     Settings,
-    /// Otherwise the config's limits are the whole cluster's, and stand in for the group's for want of better.
+    /// Without `use-vanilla-grpc`, the config's limits are for the whole cluster. We use them for the group only
+    /// because nothing else gives its limits.
     ClusterWideConfig,
 }
 
@@ -58,7 +59,8 @@ impl VsphereGroup<'_> {
             return None;
         }
         Some(format!(
-            "the input does not tell whether External Nodes are members, so they are not counted: {}",
+            "the input does not show whether External Nodes are members of the group, so these Nodes are not \
+             counted: {}",
             some_names(names)
         ))
     }
@@ -169,7 +171,8 @@ fn build<'a>(
             .only::<files::State>()
             .map(|_| saved.map_or(Lifecycle::NotCreated, SavedGroup::lifecycle)),
     };
-    // Nodes that name the group and are not its members show that the list has this group's Nodes.
+    // Any Node that names the group, even if it is not a member, shows that the input has not left out the group's
+    // Nodes.
     if !nodes.is_empty() || built.lifecycle.is_some() && built.members.former.is_empty() {
         built.group.node_listing = NodeListing::Confirmed;
     }
@@ -185,8 +188,11 @@ fn build<'a>(
     if let Some(Lifecycle::Deleting | Lifecycle::Deleted) = built.lifecycle {
         built.group.spec = SpecProgress::BeingDeleted;
     }
-    built.group.up_to_date_hint =
-        Some("the input does not show what size a node should be; add the autoscaler's config file and the ManagedNodes".into());
+    built.group.up_to_date_hint = Some(
+        "the input does not show what size a node should be; \
+            add the autoscaler's config file and the ManagedNodes"
+            .into(),
+    );
     mark_missing_inputs(&mut built, snapshot);
     built
 }
@@ -217,10 +223,10 @@ fn add_size(built: &mut VsphereGroup, config: Option<&Config>, spec: Option<&Sta
         is_stated: false,
     });
     built.group.required = match min {
-        Some(min) => Requirement::new(min, "minSize"),
+        Some(min) => Requirement::new(min, format!("minSize is {min}")),
         None => Requirement::new(
             count(built.members.current.len()),
-            "every member, as the minimum is unknown",
+            "the minimum is unknown, so every member is required",
         ),
     };
 }
@@ -245,7 +251,7 @@ fn mark_missing_inputs(
             .iter()
             .any(|member| member.node_type == NodeType::Managed);
         let sign = stored_failures(snapshot, &group.name)
-            .or(has_managed.then_some("it has Managed nodes"));
+            .or(has_managed.then_some("the group has Managed nodes"));
         group.mark_unknown(
             MANAGED_NODE.unknown_without,
             sign.map(|sign| format!("{variable} is off, but {sign}")),
@@ -254,7 +260,7 @@ fn mark_missing_inputs(
     if !members.former.is_empty() {
         group.mark_gap(
             StatusField::ALL,
-            coverage.missing_reason(&NODE, Some("the state file has members")),
+            coverage.missing_reason(&NODE, Some("the state file lists members of the group")),
         );
     }
 }
@@ -265,7 +271,7 @@ fn stored_failures(snapshot: &Snapshot, name: &str) -> Option<&'static str> {
         .last_machine_failures
         .as_ref()?
         .first()
-        .and(Some("the stored status has failures"))
+        .and(Some("the group's stored status has failures"))
 }
 
 fn rows<'a>(built: &VsphereGroup<'a>) -> Vec<Member<'a>> {
@@ -347,7 +353,7 @@ fn is_up_to_date(member: &VmMember, machine: Option<MachineSize>) -> Option<bool
         NodeType::Autoscaled => machine?,
         NodeType::Managed => member.request?.size(&SizeLimits::DEFAULT),
     };
-    // A node that the autoscaler found again is saved with the kubelet's figures, of which only the CPUs are exact.
+    // When the autoscaler rediscovers a node, it saves the kubelet's figures, of which only the CPU count is exact.
     match member.saved.filter(|saved| saved.cpu > 0) {
         Some(saved) if saved.disk > 0 => Some(
             wanted

@@ -1,4 +1,4 @@
-//! A ManagedNode: somebody's request for one node of a size of their choosing.
+//! Decodes a ManagedNode, which is a user's request for one node of a given size.
 
 use serde::Deserialize;
 
@@ -69,7 +69,7 @@ pub struct Spec {
     vcpus: Option<u32>,
     memory_size_in_mb: Option<u32>,
     disk_size_in_mb: Option<u32>,
-    /// Each is `key=value`.
+    /// Each entry has the form `key=value`.
     pub labels: Vec<String>,
     pub annotations: Vec<String>,
     pub networks: Vec<Interface>,
@@ -84,7 +84,7 @@ pub struct Status {
     last_update_time: Stamp,
 }
 
-/// `status.code`, in order.
+/// The values of `status.code`, in numerical order.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::FromRepr)]
 #[repr(u32)]
 pub enum Phase {
@@ -167,7 +167,7 @@ impl ManagedNode {
         ))
     }
 
-    /// Whether the autoscaler has made a VM for it, or is making one.
+    /// Whether the autoscaler has created a VM for this request, or is creating one.
     pub fn has_machine(&self) -> bool {
         matches!(
             self.phase(),
@@ -175,7 +175,8 @@ impl ManagedNode {
         )
     }
 
-    /// Each size is the CRD's default unless given, is lowered to its maximum, and then raised to its minimum.
+    /// Each size that the spec leaves out gets the CRD's default. It is then lowered to its maximum, and finally raised
+    /// to its minimum.
     pub fn size(&self, limits: &SizeLimits) -> MachineSize {
         let (spec, SizeLimits { min, max }) = (&self.spec, limits);
         MachineSize {

@@ -4,7 +4,7 @@ use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{Node, Owner, Snapshot};
 
-/// An annotation, and in older releases a label.
+/// This key names a Node's group. It is an annotation, but older releases set it as a label.
 pub const GROUP: &str = "cluster.autoscaler.nodegroup/name";
 pub const INDEX: &str = "cluster.autoscaler.nodegroup/node-index";
 pub const AUTOPROVISION: &str = "cluster.autoscaler.nodegroup/autoprovision";
@@ -47,10 +47,10 @@ pub const NODE_FIELDS: &[Field] = &[
     ),
 ];
 
-/// `None` is an annotation that is not there.
+/// A field is None if the Node does not have the annotation.
 #[derive(Clone, Copy)]
 pub struct Marks<'a> {
-    /// False where only the older label names the group.
+    /// False if only the older label names the group.
     pub is_group_annotated: bool,
     pub index: Option<u32>,
     pub autoprovision: Option<bool>,
@@ -62,7 +62,7 @@ pub struct Marks<'a> {
 
 impl<'a> Marks<'a> {
     pub fn of(node: &'a Node) -> Self {
-        // What Go's `strconv.ParseBool` takes for true.
+        // Go's `strconv.ParseBool` accepts these values as true.
         let flag = |key| {
             node.annotations
                 .get(key)
@@ -89,7 +89,7 @@ pub fn group_of(node: &Node) -> Option<&str> {
         .or(node.labels.non_empty(GROUP))
 }
 
-/// A kubelet may register under its full host name, which is its VM's name and a domain.
+/// A kubelet may register under its full host name, which is its VM's name followed by a domain.
 pub fn vm_name_of(node: &Node) -> &str {
     node.name.split('.').next().unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Discovery: which Nodes are a group's members, and which index each of them holds.
+//! Determines which Nodes are a group's members, and which index each member has.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -15,7 +15,7 @@ pub struct VmMember<'a> {
     pub index: u32,
     pub saved: Option<&'a SavedNode>,
     pub request: Option<&'a ManagedNode>,
-    /// What vCenter says of it, if the input has that.
+    /// What vCenter reports about the member's VM, if the input has that.
     pub vm: Option<&'a Vm>,
 }
 
@@ -39,16 +39,16 @@ pub struct Former<'a> {
 
 #[derive(Default)]
 pub struct VmMembers<'a> {
-    /// By index.
+    /// The members that have a Node, sorted by index.
     pub current: Vec<VmMember<'a>>,
     /// The indices of nodes that the autoscaler is creating.
     pub pending: Vec<u32>,
     pub former: Vec<Former<'a>>,
-    /// The Nodes that name the group, and are not counted as members.
+    /// The Nodes that name the group, but are not counted as members.
     pub others: Vec<&'a Node>,
-    /// The same, if the input does not tell whether the autoscaler counts them.
+    /// A copy of `others` if the input does not show whether the autoscaler counts those Nodes. Otherwise it is empty.
     pub possible_members: Vec<&'a Node>,
-    /// The indices that members and possible members hold.
+    /// The indices that members and possible members use.
     pub held: BTreeSet<u32>,
     pub duplicates: Vec<String>,
 }
@@ -56,7 +56,7 @@ pub struct VmMembers<'a> {
 /// Finds a Node's ManagedNode and its VM.
 pub struct Lookup<'a> {
     snapshot: &'a Snapshot,
-    /// By their uid, and by the name of their Node.
+    /// The ManagedNodes, both by their uid and by the name of their Node.
     requests: HashMap<&'a str, &'a ManagedNode>,
     vms: VmsByName<'a>,
 }
@@ -92,7 +92,7 @@ impl<'a> Lookup<'a> {
 }
 
 impl<'a> VmMembers<'a> {
-    /// `nodes` are those that name the group, in name order, which is what makes the result repeatable.
+    /// `nodes` are the Nodes that name the group. They must be sorted by name, so that the result is repeatable.
     pub fn discover(
         lookup: &Lookup<'a>,
         nodes: &[&'a Node],
@@ -152,7 +152,8 @@ impl<'a> VmMembers<'a> {
         members
     }
 
-    /// The index of each Node that has one to itself. An annotation counts before the state file.
+    /// Returns each Node's index, unless another Node already has that index. An annotation takes precedence over the
+    /// state file.
     fn hold_indices(
         &mut self,
         nodes: &[&'a Node],
@@ -211,7 +212,7 @@ impl<'a> VmMembers<'a> {
     }
 }
 
-/// None for a Node that the autoscaler did not create.
+/// Returns None for a Node that the autoscaler did not create.
 fn own_type(marks: Marks) -> Option<NodeType> {
     match (marks.autoprovision, marks.managed) {
         (Some(true), _) => Some(NodeType::Autoscaled),

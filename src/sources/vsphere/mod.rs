@@ -1,4 +1,4 @@
-//! The node groups of kubernetes-vmware-autoscaler, which live in Node annotations and two files.
+//! The node groups of kubernetes-vmware-autoscaler, which records them in Node annotations and in two files.
 
 mod collect;
 mod diagnose;

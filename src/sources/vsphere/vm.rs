@@ -1,4 +1,4 @@
-//! A VM as `govc vm.info -json` prints it. Its `extraConfig` holds the join token, and has no field here.
+//! A VM as `govc vm.info -json` prints it. We never read its `extraConfig`, which has the join token.
 
 use std::collections::HashMap;
 
@@ -36,10 +36,10 @@ pub static VM: Kind = Kind {
 #[derive(Debug)]
 pub struct Vm {
     pub name: String,
-    /// In lower case.
+    /// The VM's UUID, in lower case.
     pub uuid: String,
     pub is_stopped: bool,
-    /// The primary one first.
+    /// The VM's IP addresses, with the primary address first.
     pub addresses: Vec<String>,
 }
 
@@ -115,7 +115,7 @@ impl<'a> VmsByName<'a> {
         Self(vms)
     }
 
-    /// A Node's VM has its name. Without a UUID to go by, it must be the only one that does.
+    /// Finds a VM by name and UUID. If the UUID is unknown, the VM must be the only one with that name.
     pub fn find(&self, name: &str, uuid: Option<&str>) -> Option<&'a Vm> {
         match (self.0.get(name)?.as_slice(), uuid) {
             (namesakes, Some(uuid)) => namesakes
