@@ -25,7 +25,8 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
         loader.read_file(path)?;
         loader.finish()
     };
-    // A day's recording does not fit in memory, so each file is read once for its time and once for its groups.
+    // A day's recording does not fit in memory, so each file is read twice: first for its time, and then for its
+    // groups.
     let mut files = Vec::new();
     let mut all = Snapshot::default();
     for path in &args.files {
@@ -66,7 +67,7 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
     }
     ensure!(
         has_group || args.groups.is_empty(),
-        "no snapshot has a group {:?}",
+        "none of the snapshots has a group named {:?}",
         args.groups.join(" or ")
     );
 

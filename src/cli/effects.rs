@@ -25,12 +25,12 @@ pub struct Effects {
     pub outcome: Outcome,
 }
 
-/// Whose groups the effects are for.
+/// Which groups the effects are for.
 #[derive(Clone, Copy)]
 pub enum Audience {
-    /// An operator carries the output out, so it has only the groups whose status we write.
+    /// The output is meant to be applied by an operator, so it has only the groups whose status we write.
     WrittenGroups,
-    /// A hook speaks only for its own source.
+    /// A hook's output has only the groups of the hook's own source.
     Hook(&'static dyn Source),
     /// Prometheus text has the read-only groups too.
     AllGroups,
@@ -67,13 +67,15 @@ impl Effects {
         settings: &Settings,
     ) -> Self {
         let snapshot = assessment.snapshot;
-        // Without a binding context, a person is previewing what a takeover would change, so nothing is held back.
+        // Without a binding context, a person is previewing what a takeover would change. So every patch is shown, even
+        // if another program still writes the status.
         let is_writing = mode == Mode::Write && !snapshot.bindings.is_empty();
         let other_writer =
             |report: &Report| other_writer::recent(report, assessment.now).filter(|_| is_writing);
 
         let mut all_samples = Vec::new();
-        // The stock writer exports these metrics too, and a second series would break the joins in its alerts.
+        // Deckhouse's own status writer exports these metrics too, and a second series would break the joins in
+        // Deckhouse's alerts.
         if mode == Mode::Write
             && !assessment
                 .reports
@@ -94,7 +96,7 @@ impl Effects {
             if let Some(manager) = other_writer(report) {
                 all_samples.push(other_writer::sample(report, manager));
                 console::warn(&format!(
-                    "{} is not written: {manager} has written its status in the last 5 minutes",
+                    "the status of {} is not written, because {manager} has written it in the last 5 minutes",
                     report.group.name
                 ));
             } else if is_written(report) {
@@ -164,7 +166,8 @@ fn warn_about_input(assessment: &Assessment, audience: Audience, shown: &[&Repor
         console::warn("the input has no node groups");
         if let Audience::WrittenGroups = audience {
             console::warn(
-                "Cluster API's groups, and those known by a Node label, show only in `explain` and `-o prometheus`",
+                "Cluster API's groups, and groups that are known only by a Node label, are shown only by \
+                 `explain` and `-o prometheus`",
             );
         }
     }
@@ -180,7 +183,7 @@ fn warn_of_missing_inputs(reports: &[&Report]) {
         }
         if let Some(more @ 1..) = group.missing_inputs.len().checked_sub(REASONS_SHOWN) {
             console::warn(&format!(
-                "skipped {}: {more} more reasons; `explain -g` has them all",
+                "skipped {}: {more} more reasons; run `explain -g` to see them all",
                 group.name
             ));
         }

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::args::{ExplainArgs, ExplainFormat, FailOn, InputArgs};
 use super::load::{load, time_of};
-use super::look::Look;
 use super::outcome::Outcome;
+use super::poll::Poll;
 use crate::collect::{self, Target};
 use crate::console;
 use crate::explain::{ClusterExplanation, Explanation, Selection, TimeSource};
@@ -34,7 +34,7 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     let is_live =
         asks_for_live || args.input.files.is_empty() && (prefers_live || io::stdin().is_terminal());
     let mut clusters = if is_live {
-        look_at_clusters(args, &catalog)?
+        poll_clusters(args, &catalog)?
     } else {
         load_clusters(&args.input, &catalog)?
     };
@@ -47,7 +47,7 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     explain_several(args, &clusters)
 }
 
-fn look_at_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>> {
+fn poll_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>> {
     let contexts = if args.all_contexts {
         collect::all_contexts(&args.cluster)?
     } else {
@@ -59,12 +59,12 @@ fn look_at_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>>
         contexts.iter().map(|name| Some(name.as_str())).collect()
     };
     let mut clusters = Vec::new();
-    // Each look runs a dozen kubectl processes at once.
+    // Each poll runs a dozen kubectl processes at once.
     for batch in contexts.chunks(8) {
         thread::scope(|scope| {
             let take = |&context| {
                 scope.spawn(move || {
-                    Look::take(
+                    Poll::take(
                         &args.cluster,
                         catalog,
                         Target {
@@ -75,10 +75,10 @@ fn look_at_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>>
                 })
             };
             for (context, thread) in batch.iter().zip(batch.iter().map(take).collect::<Vec<_>>()) {
-                let look = thread
+                let poll = thread
                     .join()
-                    .unwrap_or_else(|_| Err(anyhow!("the look broke off")));
-                let snapshot = look.and_then(|look| look.snapshot(catalog));
+                    .unwrap_or_else(|_| Err(anyhow!("reading the cluster failed unexpectedly")));
+                let snapshot = poll.and_then(|poll| poll.snapshot(catalog));
                 clusters.push((context.unwrap_or_default().to_owned(), snapshot));
             }
         });

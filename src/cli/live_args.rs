@@ -1,4 +1,4 @@
-//! What can be typed after `watch`, `wait` and `diff`.
+//! The arguments of `watch`, `wait` and `diff`.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,15 +9,16 @@ use crate::time::{self, Time};
 
 #[derive(clap::Args)]
 pub struct WatchArgs {
-    /// Only this group; repeat for more
+    /// Show only this group; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// From the start of one look to that of the next
+    /// The time from the start of one poll of the cluster to the start of the next
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
     pub interval: Duration,
-    /// Save a snapshot here whenever something has changed, for `diff`
+    /// Save a snapshot in this directory whenever something has changed, for use with `diff`
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: WatchFormat,
     #[command(flatten)]
@@ -26,21 +27,22 @@ pub struct WatchArgs {
 
 #[derive(clap::Args)]
 pub struct WaitArgs {
-    /// The group to wait for, which need not exist yet; repeat for more
+    /// The group to wait for, which need not exist yet; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP", required = true)]
     pub groups: Vec<String>,
-    /// What to wait for
+    /// The state to wait for
     #[arg(long = "for", value_name = "GOAL")]
     pub goal: Goal,
-    /// When to give up
+    /// Give up after this time
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = humantime::parse_duration)]
     pub timeout: Duration,
-    /// From the start of one look to that of the next
+    /// The time from the start of one poll of the cluster to the start of the next
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
     pub interval: Duration,
     /// Give up at once on a quota, credential, image or configuration error
     #[arg(long)]
     pub fail_fast: bool,
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: ReportFormat,
     #[command(flatten)]
@@ -49,17 +51,18 @@ pub struct WaitArgs {
 
 #[derive(clap::Args)]
 pub struct DiffArgs {
-    /// Two or more. If all say when they were collected, they are put in that order
+    /// Two or more snapshot files. They are sorted by the time of collection, if all of them record it
     #[arg(value_name = "SNAPSHOT", num_args = 2.., required = true)]
     pub files: Vec<PathBuf>,
-    /// Only this group; repeat for more
+    /// Show only this group; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// The time of the snapshots that do not say theirs [default: the clock]
+    /// The time to assume for snapshots that do not record their own [default: the current time]
     #[arg(long, value_name = "TIME", value_parser = time::parse_flag)]
     pub now: Option<Time>,
     #[command(flatten)]
     pub grouping: Grouping,
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: ReportFormat,
 }

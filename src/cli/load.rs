@@ -1,4 +1,4 @@
-//! Reads the files that a command names, and decides what time it is.
+//! Reads the files that a command names, and determines the time at which to evaluate them.
 
 use std::io::{self, IsTerminal};
 
@@ -26,7 +26,7 @@ pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<Snapshot> {
         if path.as_os_str() == "-" {
             loader.read("stdin", io::stdin().lock())?;
         } else if !path.exists() {
-            // A mistyped command is taken for a file.
+            // A mistyped subcommand is parsed as a file name, so suggest a subcommand with a similar name.
             let cli = Cli::command();
             let hint = suggestion(
                 &path.to_string_lossy(),
@@ -66,7 +66,7 @@ pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
     if !snapshot.from_archive {
         return None;
     }
-    // The last sign of life from any kubelet dates an archive, which does not date itself.
+    // A debug archive does not record when it was made, so we use the latest heartbeat of any kubelet.
     Some((
         snapshot
             .all::<Node>()
@@ -76,7 +76,7 @@ pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
     ))
 }
 
-/// The only place that reads it.
+/// Returns the current time. No other code reads the system clock.
 pub fn clock() -> Time {
     chrono::Utc::now()
 }

@@ -1,4 +1,4 @@
-//! The command line: arguments, files, the one reading of the clock, and exit codes.
+//! The command line. This layer parses arguments, opens files, reads the clock and chooses the exit code.
 
 mod args;
 mod diff;
@@ -6,10 +6,10 @@ mod effects;
 mod explain;
 mod live_args;
 mod load;
-mod look;
 mod outcome;
 mod pin;
 mod plan;
+mod poll;
 mod rules;
 mod status;
 mod wait;

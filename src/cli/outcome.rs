@@ -1,4 +1,4 @@
-//! Whether a finished run left something to look at.
+//! Whether a finished run found something that needs the user's attention.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {

@@ -1,10 +1,10 @@
-//! Keeps a command that looks again and again on the cluster where it began.
+//! Makes sure that a command which polls keeps reading the cluster that it started with.
 
 use std::fmt;
 
 use anyhow::Result;
 
-use super::look::Look;
+use super::poll::Poll;
 use crate::apis::collection::Destination;
 use crate::collect::{self, CollectArgs, Target};
 use crate::input::Catalog;
@@ -16,21 +16,23 @@ pub struct PinnedCluster<'a> {
     uid: Option<String>,
 }
 
-/// The context's name stays, but its kubeconfig may be overwritten with another cluster's.
+/// The context now leads to a different cluster. This happens if the kubeconfig is overwritten with another cluster's,
+/// which has the same context name.
 #[derive(Debug)]
 struct OtherCluster;
 
 impl fmt::Display for OtherCluster {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(
-            "kubectl reaches another cluster than it did at the start; has the kubeconfig changed?",
+            "kubectl now reaches a different cluster than it did at the start; \
+             check whether the kubeconfig has changed",
         )
     }
 }
 
 impl std::error::Error for OtherCluster {}
 
-/// Whether looking again cannot help.
+/// Whether the error is permanent, so that polling again cannot help.
 pub fn is_final(error: &anyhow::Error) -> bool {
     error.is::<OtherCluster>() || collect::is_fault_of_settings(error)
 }
@@ -48,24 +50,24 @@ impl<'a> PinnedCluster<'a> {
         })
     }
 
-    pub fn look(&mut self, catalog: &Catalog) -> Result<Look> {
+    pub fn poll(&mut self, catalog: &Catalog) -> Result<Poll> {
         let target = Target {
             context: self.destination.context.as_deref(),
             groups: self.groups,
         };
-        let look = Look::take(self.args, catalog, target)?;
-        let is_same = match (&self.uid, &look.cluster_uid) {
+        let poll = Poll::take(self.args, catalog, target)?;
+        let is_same = match (&self.uid, &poll.cluster_uid) {
             (Some(first), Some(uid)) => first == uid,
             _ => {
-                look.server.is_empty()
+                poll.server.is_empty()
                     || self.destination.server.is_empty()
-                    || look.server == self.destination.server
+                    || poll.server == self.destination.server
             }
         };
         if !is_same {
             return Err(OtherCluster.into());
         }
-        self.uid = self.uid.take().or(look.cluster_uid.clone());
-        Ok(look)
+        self.uid = self.uid.take().or(poll.cluster_uid.clone());
+        Ok(poll)
     }
 }

@@ -1,4 +1,4 @@
-//! The default command, from a command line and as a hook.
+//! The default command, which runs either from a command line or as a hook.
 
 use std::env;
 use std::io::{self, IsTerminal};
@@ -92,7 +92,8 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
             hook.spec.metric_group,
         ))?,
     )?;
-    // After any other exit code the operator would drop the other groups' patches too.
+    // A hook exits with 0 even if a group was skipped, because on any other exit code the operator would drop the other
+    // groups' patches too.
     Ok(Outcome::Clean)
 }
 

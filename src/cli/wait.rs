@@ -10,9 +10,9 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::live_args::{ReportFormat, WaitArgs};
-use super::look::Look;
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
+use super::poll::Poll;
 use crate::collect;
 use crate::console;
 use crate::explain::Explanation;
@@ -25,8 +25,9 @@ use crate::output::{markdown, pretty, terminal};
 use crate::pipeline::{self, catalog};
 use crate::time;
 
-/// A controller that has not yet acted on a change can make one look pass.
-const LOOKS_IN_A_ROW: usize = 2;
+/// The goal must be met in this many polls in a row, because a single poll can pass before a controller has acted on a
+/// change.
+const POLLS_IN_A_ROW: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -40,17 +41,18 @@ struct Waiter<'a> {
     args: &'a WaitArgs,
     catalog: Catalog,
     passes: usize,
-    /// Whether any look could tell. After that, a refusal is the API server starting up.
+    /// Whether any poll so far could determine the state of every group. After such a poll, we assume that a forbidden
+    /// list only means that the API server is restarting.
     has_known: bool,
     progress: String,
 }
 
 pub fn run(args: WaitArgs) -> Result<Outcome> {
-    // The thread that looks may still be waiting for a client when the time is up.
+    // The arguments are in an `Arc` because the polling thread may still be waiting for a client when the time is up.
     let args = Arc::new(args);
     args.cluster.one_target(&args.groups)?;
     console::hide_progress();
-    let looks = keep_looking(Arc::clone(&args));
+    let polls = keep_polling(Arc::clone(&args));
     let start = Instant::now();
     let mut waiter = Waiter {
         args: &args,
@@ -61,16 +63,16 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     };
     let mut last = None;
     let ending = loop {
-        match looks.recv_timeout(args.timeout.saturating_sub(start.elapsed())) {
+        match polls.recv_timeout(args.timeout.saturating_sub(start.elapsed())) {
             Err(_) => break Ok(Ending::Timeout),
             Ok(Err(error)) if pin::is_final(&error) => break Err(error),
             Ok(Err(error)) => {
                 waiter.passes = 0;
-                waiter.show_progress(format!("cannot look: {error:#}"), None);
+                waiter.show_progress(format!("cannot read the cluster: {error:#}"), None);
             }
-            Ok(Ok(look)) => {
-                let ending = waiter.judge(&look);
-                last = Some(look);
+            Ok(Ok(poll)) => {
+                let ending = waiter.judge(&poll);
+                last = Some(poll);
                 if let Some(ending) = ending.transpose() {
                     break ending;
                 }
@@ -84,7 +86,7 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     Ok(Outcome::clean_if(ending == Ending::Reached))
 }
 
-fn keep_looking(args: Arc<WaitArgs>) -> Receiver<Result<Look>> {
+fn keep_polling(args: Arc<WaitArgs>) -> Receiver<Result<Poll>> {
     let (sender, receiver) = mpsc::sync_channel(0);
     thread::spawn(move || {
         let mut cluster = match PinnedCluster::new(&args.cluster, &args.groups) {
@@ -97,7 +99,7 @@ fn keep_looking(args: Arc<WaitArgs>) -> Receiver<Result<Look>> {
         let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
         loop {
             let start = Instant::now();
-            if sender.send(cluster.look(&catalog)).is_err() {
+            if sender.send(cluster.poll(&catalog)).is_err() {
                 return;
             }
             thread::sleep(args.interval.saturating_sub(start.elapsed()));
@@ -107,9 +109,9 @@ fn keep_looking(args: Arc<WaitArgs>) -> Receiver<Result<Look>> {
 }
 
 impl Waiter<'_> {
-    fn judge(&mut self, look: &Look) -> Result<Option<Ending>> {
-        let snapshot = look.snapshot(&self.catalog)?;
-        let assessment = pipeline::assess(&snapshot, look.time)?;
+    fn judge(&mut self, poll: &Poll) -> Result<Option<Ending>> {
+        let snapshot = poll.snapshot(&self.catalog)?;
+        let assessment = pipeline::assess(&snapshot, poll.time)?;
         let (mut reasons, mut bar, mut knows_all, mut is_hopeless) =
             (Vec::new(), None, true, false);
         for name in &self.args.groups {
@@ -124,7 +126,7 @@ impl Waiter<'_> {
                         &assessment.reports[position],
                         &findings,
                         self.args.goal,
-                        look.time,
+                        poll.time,
                     )
                 }
                 ([], Some(error)) => Verdict::Unknown(error.gap.clone()),
@@ -133,7 +135,9 @@ impl Waiter<'_> {
                     of: 1,
                     reason: "there is no such group yet".into(),
                 },
-                (_, _) => bail!("{name:?} is the name of several groups"),
+                (_, _) => {
+                    bail!("{name:?} is the name of several groups; use the group's full name")
+                }
             };
             match verdict {
                 Verdict::Holds => {}
@@ -142,16 +146,16 @@ impl Waiter<'_> {
                     reasons.push(format!("{name}: {reason}"));
                 }
                 Verdict::Unknown(reason)
-                    if !self.has_known && !look.has_passing_fault && reason.is_forbidden() =>
+                    if !self.has_known && !poll.has_transient_error && reason.is_forbidden() =>
                 {
                     bail!(
-                        "whether {name} is {} cannot be known: {reason}",
+                        "cannot determine whether {name} is {}: {reason}",
                         self.args.goal
                     )
                 }
-                Verdict::Unknowable(reason) if !self.has_known && !look.has_passing_fault => {
+                Verdict::Unknowable(reason) if !self.has_known && !poll.has_transient_error => {
                     bail!(
-                        "whether {name} is {} cannot be known: {reason}",
+                        "cannot determine whether {name} is {}: {reason}",
                         self.args.goal
                     )
                 }
@@ -164,8 +168,11 @@ impl Waiter<'_> {
         self.has_known |= knows_all;
         if reasons.is_empty() {
             self.passes += 1;
-            self.show_progress("it holds; looking once more".into(), Some((1, 1)));
-            return Ok((self.passes >= LOOKS_IN_A_ROW).then_some(Ending::Reached));
+            self.show_progress(
+                "the goal is met; polling once more to confirm it".into(),
+                Some((1, 1)),
+            );
+            return Ok((self.passes >= POLLS_IN_A_ROW).then_some(Ending::Reached));
         }
         self.passes = 0;
         self.show_progress(reasons.join("; "), bar);
@@ -190,12 +197,12 @@ impl Waiter<'_> {
         self.progress = progress;
     }
 
-    fn report(&self, ending: Ending, last: Option<&Look>) -> Result<()> {
-        let Some(look) = last else {
+    fn report(&self, ending: Ending, last: Option<&Poll>) -> Result<()> {
+        let Some(poll) = last else {
             return self.print(ending, None);
         };
-        let snapshot = look.snapshot(&self.catalog)?;
-        let assessment = pipeline::assess(&snapshot, look.time)?;
+        let snapshot = poll.snapshot(&self.catalog)?;
+        let assessment = pipeline::assess(&snapshot, poll.time)?;
         let selection = Selection::by_present_names(&assessment, &self.args.groups);
         let explanation = Explanation::new(
             &assessment,
@@ -215,7 +222,7 @@ impl Waiter<'_> {
             ..
         } = self.args;
         let reason = if self.progress.is_empty() {
-            "the cluster gave no answer"
+            "the cluster did not answer"
         } else {
             &self.progress
         };

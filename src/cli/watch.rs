@@ -10,9 +10,9 @@ use std::{fs, thread};
 use anyhow::{Context, Result};
 
 use super::live_args::{WatchArgs, WatchFormat};
-use super::look::Look;
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
+use super::poll::Poll;
 use crate::console;
 use crate::explain::{Explanation, Selection, TimeSource};
 use crate::input::Catalog;
@@ -48,16 +48,18 @@ pub fn run(args: &WatchArgs) -> Result<Outcome> {
     let mut last_error = String::new();
     while console::is_stdout_open() {
         let start = Instant::now();
-        match cluster.look(&watcher.catalog) {
-            Ok(look) => {
+        match cluster.poll(&watcher.catalog) {
+            Ok(poll) => {
                 last_error.clear();
-                watcher.show(&look)?;
+                watcher.show(&poll)?;
             }
             Err(error) if pin::is_final(&error) => return Err(error),
             Err(error) if format!("{error:#}") == last_error => {}
             Err(error) => {
                 last_error = format!("{error:#}");
-                console::warn(&format!("cannot look, and will try again: {last_error}"));
+                console::warn(&format!(
+                    "cannot read the cluster, and will try again: {last_error}"
+                ));
             }
         }
         thread::sleep(args.interval.saturating_sub(start.elapsed()));
@@ -66,9 +68,9 @@ pub fn run(args: &WatchArgs) -> Result<Outcome> {
 }
 
 impl Watcher<'_> {
-    fn show(&mut self, look: &Look) -> Result<()> {
-        let snapshot = look.snapshot(&self.catalog)?;
-        let assessment = pipeline::assess(&snapshot, look.time)?;
+    fn show(&mut self, poll: &Poll) -> Result<()> {
+        let snapshot = poll.snapshot(&self.catalog)?;
+        let assessment = pipeline::assess(&snapshot, poll.time)?;
         let selection = Selection::by_present_names(&assessment, &self.args.groups);
         let explanation = Explanation::new(
             &assessment,
@@ -87,7 +89,7 @@ impl Watcher<'_> {
             .as_ref()
             .filter(|_| is_first || !changes.is_empty())
         {
-            record(directory, look)?;
+            record(directory, poll)?;
         }
         if self.args.output == WatchFormat::Json {
             return console::print(&lines(&changes)?);
@@ -115,11 +117,11 @@ impl Watcher<'_> {
     }
 }
 
-/// Under another name first, so that an interrupt leaves no half of a snapshot.
-fn record(directory: &Path, look: &Look) -> Result<()> {
-    let path = directory.join(look.time.format("%Y%m%dT%H%M%S%.3fZ.json").to_string());
+/// Writes to a temporary file and then renames it, so that an interrupt does not leave a partial snapshot.
+fn record(directory: &Path, poll: &Poll) -> Result<()> {
+    let path = directory.join(poll.time.format("%Y%m%dT%H%M%S%.3fZ.json").to_string());
     let unfinished = directory.join(".unfinished");
-    write_private(&unfinished, &look.json)
+    write_private(&unfinished, &poll.json)
         .and_then(|()| fs::rename(&unfinished, &path))
         .with_context(|| path.display().to_string())
 }

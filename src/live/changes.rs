@@ -88,7 +88,7 @@ impl Timeline {
         }
 
         for (name, state) in earlier {
-            // A group that the snapshot could not show is not gone.
+            // If the snapshot could not show the source's groups, a missing group may still exist.
             if assessment.shows_groups_of(state.source) {
                 changes.push(group_change(&name, Some("present"), None, now));
                 continue;
@@ -145,8 +145,8 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
                 format!("{name}: {} → {}", old.value, new.value)
             }
             (_, Some(old), Some(new)) => format!("{part} {name}: {} → {}", old.value, new.value),
-            (_, None, Some(new)) => format!("{part} {name} came: {}", new.value),
-            (_, Some(_), None) => format!("{part} {name} went"),
+            (_, None, Some(new)) => format!("{part} {name} appeared: {}", new.value),
+            (_, Some(_), None) => format!("{part} {name} disappeared"),
         };
         let ended_finding = if *part == Part::Finding && new.is_none() {
             old
@@ -169,9 +169,9 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
 
 fn group_change(name: &str, from: Option<&str>, to: Option<&str>, now: Time) -> Change {
     let text = match to {
-        None => "the group went".into(),
+        None => "the group disappeared".into(),
         Some(UNKNOWN) => "the input no longer shows the group".into(),
-        Some(state) => format!("the group is here: {state}"),
+        Some(state) => format!("the group is present: {state}"),
     };
     Change {
         time: time::format(now),

@@ -1,4 +1,4 @@
-//! Whether a group has reached what `wait` waits for.
+//! Decides whether a group has reached the goal of `wait`.
 
 use crate::failure::{Failure, Operation};
 use crate::model::{ConditionStatus, ConditionType, Finding, Gap, Group, Severity, StatusField};
@@ -8,33 +8,33 @@ use crate::rules::MAX_BACKOFF;
 use crate::status::Report;
 use crate::time::{Time, is_overdue};
 
-/// Each includes those before it.
+/// Each goal includes the goals before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Goal {
     /// As many nodes are Ready and schedulable as are desired
     Ready,
-    /// That, and every node is up to date with the spec
+    /// The group is ready, and every node is up to date with the spec
     UpToDate,
-    /// That, and nothing is scaling or updating, and there is no error
+    /// The group is ready and up to date, is neither scaling nor updating, and has no error
     Settled,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Holds,
-    /// How far it has got, and in words.
+    /// The goal is not met yet. `done` and `of` are the numbers for the progress bar.
     NotYet {
         done: i64,
         of: i64,
         reason: String,
     },
     Unknown(Gap),
-    /// No later look will tell either.
+    /// The group's state cannot be determined, and a later poll will not change that.
     Unknowable(String),
 }
 
-/// `findings` are all that `explain` has for the group.
+/// `findings` must have every finding that `explain` reports for the group.
 pub fn judge(
     Report { group, status }: &Report,
     findings: &[&Finding],
@@ -61,7 +61,7 @@ pub fn judge(
             group
                 .up_to_date_hint
                 .clone()
-                .unwrap_or_else(|| "it does not tell which nodes are up to date".into()),
+                .unwrap_or_else(|| "the input does not show which nodes are up to date".into()),
         );
     }
     let usable = ready_and_schedulable(group);
@@ -96,7 +96,7 @@ pub fn judge(
             };
         }
         if group.rollout != RolloutProgress::None {
-            return not_yet("its controller has yet to replace some machines");
+            return not_yet("the group's controller still has machines to replace");
         }
         if status
             .handshake
@@ -108,9 +108,9 @@ pub fn judge(
     }
     if goal == Goal::Settled {
         for (condition, reason) in [
-            (ConditionType::Scaling, "it is scaling"),
-            (ConditionType::Updating, "it is updating"),
-            (ConditionType::Error, "it has an error"),
+            (ConditionType::Scaling, "the group is scaling"),
+            (ConditionType::Updating, "the group is updating"),
+            (ConditionType::Error, "the group has an error"),
         ] {
             if status.holds(&condition) == Some(true) {
                 return not_yet(reason);
@@ -120,9 +120,9 @@ pub fn judge(
     Verdict::Holds
 }
 
-const UNOBSERVED: &str = "its controller has not observed the spec";
+const UNOBSERVED: &str = "the group's controller has not observed the spec";
 
-/// The states in which a group has as many nodes as its controller wants, and is still not what was asked for.
+/// Returns why the goal is not met even though the group has as many nodes as its controller wants.
 fn why_counts_mislead(
     group: &Group,
     desired: Option<i64>,
@@ -130,16 +130,17 @@ fn why_counts_mislead(
     now: Time,
 ) -> Option<&'static str> {
     if group.spec == SpecProgress::BeingDeleted {
-        return Some("it is being deleted");
+        return Some("the group is being deleted");
     }
     if group.spec == SpecProgress::NotObserved {
         return Some(UNOBSERVED);
     }
     if !group.stored().error.trim().is_empty() {
-        return Some("its controller has rejected the spec");
+        return Some("the group's controller has rejected the spec");
     }
     let is_empty = group.expects_nodes() && group.node_count() == 0;
-    // After a failed scale-up, cluster-autoscaler lowers its target to the nodes that there are.
+    // After a failed scale-up, cluster-autoscaler lowers its target to the current number of nodes, so the counts
+    // match.
     let shows_backoff = |finding: &&Finding| {
         let is_blocked = *finding.rule == rules::SCALE_UP_BLOCKED
             && (finding.severity == Severity::Error
@@ -156,10 +157,10 @@ fn why_counts_mislead(
     }
     let is_scaled_to_zero =
         !group.required.forbids_empty && (desired == Some(0) || group.size.is_none());
-    (is_empty && !is_scaled_to_zero).then_some("it has no node, and is not scaled to zero")
+    (is_empty && !is_scaled_to_zero).then_some("the group has no nodes, and is not scaled to zero")
 }
 
-/// A node whose machine is being deleted is cordoned, even where we cannot see that.
+/// Leaving nodes do not count. A node whose machine is being deleted is cordoned, even if we cannot see the cordon.
 fn ready_and_schedulable(group: &Group) -> i64 {
     if let Some(counted) = group.counted_nodes() {
         return counted.ready.unwrap_or(0).into();

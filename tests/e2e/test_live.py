@@ -44,7 +44,7 @@ class Live(Case):
         cluster.patch(POOLS, "web", {"spec": {"replicas": 2}})
         waits_with("1 of 2 nodes are Ready")
         cluster.server.kill()
-        waits_with("cannot look")
+        waits_with("cannot read the cluster")
         cluster.server.start()
         cluster.await_server()
         cluster.create(machine("web-1", "web"), node("web-1", "web", "old"))
@@ -56,7 +56,7 @@ class Live(Case):
             "web",
             {"status": {"deckhouse": {"observed": {"checkSum": "a", "lastTimestamp": "2100-01-01T00:00:00Z"}}}},
         )
-        waits_with("it is updating")
+        waits_with("the group is updating")
         cluster.kubectl("annotate", "node", "web-1", f"{UPDATE}-")
         self.assertEqual((process.wait(60), output().splitlines()[-1]), (0, "web: settled"))
 
@@ -78,7 +78,7 @@ class Live(Case):
             "create", "clusterrolebinding", "groups", "--clusterrole=groups", "--serviceaccount=default:nobody"
         )
         wait[-2] = cluster.write_kubeconfig("nobody", cluster.kubectl("create", "token", "nobody").strip())
-        self.assertIn("cannot be known", run(*wait, "ready", codes=(2,)).stderr)
+        self.assertIn("cannot determine whether", run(*wait, "ready", codes=(2,)).stderr)
 
     def test_wait_does_not_pass_a_change_that_nothing_has_acted_on(self):
         self.start("web")
@@ -104,15 +104,15 @@ class Live(Case):
         cluster.patch(POOLS, "web", {"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1}})
         waits_with("has not observed the spec")
         cluster.patch(POOLS, "web", {"status": {"observedGeneration": 2, "updatedReplicas": None}})
-        waits_with("has yet to replace some machines")
+        waits_with("still has machines to replace")
         cluster.patch(POOLS, "web", {"status": {"updatedReplicas": 1}})
         waits_with("web: up-to-date")
 
         cluster.patch("nodegroup", "web", {"metadata": {"finalizers": ["example.com/hold"]}})
         cluster.kubectl("delete", "nodegroup", "web", "--wait=false")
-        waits_with("it is being deleted")
+        waits_with("the group is being deleted")
         cluster.create(static_group("empty"))
-        waits_with("has no node, and is not scaled to zero", "empty")
+        waits_with("has no nodes, and is not scaled to zero", "empty")
 
     def test_wait_and_watch_stay_on_the_cluster_where_they_began(self):
         self.start("web")
@@ -126,7 +126,7 @@ class Live(Case):
         path.write_text(json.dumps(config))
         wait, of_wait = self.spawn("wait", "-g", "web", "--for", "ready")
         watch, of_watch = self.spawn("watch")
-        until("the first looks", lambda: "0 of 1" in of_wait() and "the group is here" in of_watch())
+        until("the first looks", lambda: "0 of 1" in of_wait() and "the group is present" in of_watch())
 
         self.cluster.kubectl("config", "use-context", "other")
         time.sleep(8)
@@ -134,7 +134,7 @@ class Live(Case):
 
         os.replace(other.kubeconfig, path)
         self.assertEqual((wait.wait(60), watch.wait(60)), (2, 2))
-        self.assertIn("another cluster", of_wait())
+        self.assertIn("reaches a different cluster", of_wait())
 
     def test_a_suggested_command_reaches_the_cluster_that_was_looked_at(self):
         self.start("web")
@@ -163,7 +163,7 @@ class Live(Case):
         self.start("web", "db")
         folder = self.cluster.home / "record"
         _, output = self.spawn("watch", "-g", "web", "--record", str(folder))
-        until("the first look", lambda: "the group is here" in output())
+        until("the first look", lambda: "the group is present" in output())
         for is_ready, line in [(False, "error NotReady began"), (True, "NotReady ended after")]:
             self.cluster.patch("node", "web-0", {"status": ready(is_ready, lastTransitionTime="2020-01-01T00:00:00Z")})
             if not is_ready:

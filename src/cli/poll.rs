@@ -1,4 +1,4 @@
-//! One look at a live cluster: `collect`, and then the same reader as for a file.
+//! One poll of a live cluster. It runs `collect`, and passes the result to the same reader as a file.
 
 use anyhow::Result;
 
@@ -9,28 +9,28 @@ use crate::input::{Catalog, Loader};
 use crate::model::Snapshot;
 use crate::time::Time;
 
-pub struct Look {
+pub struct Poll {
     pub time: Time,
-    /// As `collect` would print it.
+    /// The snapshot, as `collect` would print it.
     pub json: String,
-    /// Whether some kind failed for a reason that may pass.
-    pub has_passing_fault: bool,
+    /// Whether some kind could not be listed for a reason that may be temporary.
+    pub has_transient_error: bool,
     pub cluster_uid: Option<String>,
     pub server: String,
 }
 
-impl Look {
+impl Poll {
     pub fn take(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<Self> {
         let time = clock();
         let collection: Collection = collect::gather(args, catalog, target)?;
-        let has_passing_fault = collection
+        let has_transient_error = collection
             .unknown
             .iter()
             .any(|(kind, error)| !kind.is_evidence() && !error.is_forbidden());
         Ok(Self {
             time,
             json: collect::to_json(&collection, Some(time)),
-            has_passing_fault,
+            has_transient_error,
             cluster_uid: collection.cluster_uid,
             server: collection.destination.server,
         })
