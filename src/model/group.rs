@@ -59,10 +59,11 @@ pub struct Group<'a> {
 /// How the input shows a group's Nodes.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum NodeListing {
-    /// The members have the Nodes. If there is none, the input may simply have left them out.
+    /// The group's Nodes are in its members. If the group has no Nodes, the input may simply have left them out.
     #[default]
     Listed,
-    /// The members have the Nodes. If there is none, other objects confirm that, as when the group is scaled to zero.
+    /// The group's Nodes are in its members. If the group has no Nodes, other objects confirm that, for example because
+    /// the group is scaled to zero.
     Confirmed,
     /// The group's controller counts its Nodes but does not name them, so no member has a Node.
     Counted(CountedNodes),
@@ -78,7 +79,7 @@ pub enum MachineListing {
     WithOwnFailures,
     /// The controller keeps a list of failures apart from the machines. An entry may outlive its machine.
     WithFailureList,
-    /// The controller has stopped and emptied its list of failures, so the stored `Error` condition still holds.
+    /// The controller is frozen and has emptied its list of failures, so the stored `Error` condition still applies.
     WithFrozenFailureList,
     /// The group is seen only through its Nodes.
     Hidden,
@@ -94,7 +95,7 @@ pub enum SpecProgress {
     BeingDeleted,
 }
 
-/// What the group's controller reports about replacing machines, whatever their Nodes report.
+/// What the group's controller reports about replacing machines, regardless of what their Nodes report.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum RolloutProgress {
     #[default]
@@ -108,14 +109,14 @@ pub enum RolloutProgress {
 /// How long the group's controller may take before we report that it is stuck.
 #[derive(Clone, Copy, Debug)]
 pub struct TimeLimits {
-    /// From a machine's creation until its Node registers.
+    /// The time from a machine's creation until its Node registers.
     pub creation: TimeDelta,
-    /// From the start of a drain until the machine is gone.
+    /// The time from the start of a drain until the machine is gone.
     pub deletion: TimeDelta,
 }
 
 impl TimeLimits {
-    /// These are Deckhouse's limits. They are a fair measure for a source that states none of its own.
+    /// Deckhouse's limits, which are also a reasonable default for a source that has none of its own.
     pub const DEFAULT: Self = Self {
         creation: TimeDelta::minutes(20),
         deletion: TimeDelta::minutes(10),
@@ -136,19 +137,20 @@ impl SpecProgress {
 
 /// Where a group's status is kept.
 pub enum Storage<'a> {
-    /// In the `status` of the group's own object.
+    /// The status is in the `status` field of the group's own object.
     Object(StatusObject<'a>),
-    /// In a ConfigMap of ours, which may not exist yet.
+    /// The status is in a ConfigMap that we write, which may not exist yet.
     ConfigMap(Option<&'a StatusMap>),
-    /// With the system that owns the group. These are its counts, which are shown where we have none.
+    /// The system that owns the group keeps the status. The value has that system's counts, which are shown where we
+    /// cannot compute our own.
     Elsewhere(Box<Status>),
 }
 
 pub struct Placement<'a> {
     pub namespace: &'a str,
-    /// The workload cluster that its Nodes are in. Empty if the input does not tell.
+    /// The workload cluster that the group's Nodes are in. It is empty if the input does not show the cluster.
     pub cluster: &'a str,
-    /// With the namespace. No other group has it.
+    /// The group's name with its namespace. No other group has the same long name.
     pub long_name: String,
 }
 
@@ -156,7 +158,7 @@ pub struct Placement<'a> {
 pub struct CountedNodes {
     pub total: u32,
     pub ready: Option<u32>,
-    /// Those that are too new to be Ready, or are being removed.
+    /// The number of Nodes that are too new to be Ready, or are being removed.
     pub in_transition: u32,
 }
 
@@ -166,9 +168,9 @@ pub struct StatusObject<'a> {
     pub kind: &'static str,
     pub uid: &'a str,
     pub stored: &'a Status,
-    /// What its status should say about the spec that we have seen.
+    /// What the object's status should say about the spec that we have seen.
     pub handshake: Handshake,
-    /// When another program last wrote the fields that we write, and its name.
+    /// When another program last wrote the fields that we write, and that program's name.
     pub last_other_write: Option<(Time, &'static str)>,
 }
 
@@ -179,32 +181,34 @@ pub struct Advice {
 
 #[derive(Clone, Copy)]
 pub struct Size {
-    /// None if nothing that we read states it.
+    /// None if no object that we read gives the desired size.
     pub desired: Option<u32>,
-    /// What its controller is asked for, before that is raised to the minimum.
+    /// The size that the group's controller is asked for, before it is raised to the minimum.
     pub requested: u32,
     pub min: Option<u32>,
     pub max: Option<u32>,
     pub reached_by: ReachedBy,
-    /// Whether the provider states these outright, so that they hold even while its machines are unknown.
+    /// Whether the provider states the sizes explicitly, so that they are valid even while the machines are unknown.
     pub is_stated: bool,
 }
 
 /// What has to match `desired` before a group stops scaling.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ReachedBy {
-    /// Machines tell little about their progress, so their Nodes are counted.
+    /// The Nodes are counted, because the machines report little about their progress.
     Nodes,
-    /// The instances have states of their own.
+    /// The machines are counted, because they report their own states.
     Machines,
 }
 
-/// How many usable nodes make the group Ready, and where that number comes from.
+/// How many usable nodes the group needs to be Ready, and where that number comes from.
 #[derive(Default)]
 pub struct Requirement {
     pub nodes: u32,
+    /// A short clause such as "minSize is 3", which a finding prints in parentheses. It may be empty.
     pub basis: String,
-    /// Whether the spec asks for nodes, or does not say. If so, a group without nodes is not scaled to zero on purpose.
+    /// Whether the spec asks for nodes, or does not say how many it wants. If so, a group without nodes was not scaled
+    /// to zero on purpose.
     pub forbids_empty: bool,
 }
 
@@ -234,7 +238,7 @@ pub struct MissingInput {
 /// A fault in the input that may hide whole groups, so that no group can report it.
 #[derive(Clone, Debug)]
 pub struct InputError {
-    /// Whose groups it may hide.
+    /// The sources whose groups the fault may hide.
     pub sources: Vec<&'static str>,
     pub gap: Gap,
 }
@@ -275,19 +279,19 @@ impl<'a> Group<'a> {
             || self.aliases.iter().any(|alias| alias == name)
     }
 
-    /// The name by which its objects refer to it.
+    /// Returns the name by which the group's objects refer to it.
     pub fn label(&self) -> &str {
         self.aliases.first().map_or(&self.name, |alias| alias)
     }
 
-    /// The name that does not depend on which other groups there are.
+    /// Returns a name that is the same whichever other groups exist.
     pub fn long_name(&self) -> &str {
         self.placement
             .as_ref()
             .map_or(&self.name, |placement| &placement.long_name)
     }
 
-    /// Whether it has a stored status that should equal the one that we compute.
+    /// Whether the group has a stored status that should equal the one that we compute.
     pub fn has_own_status(&self) -> bool {
         matches!(
             self.storage,
@@ -299,7 +303,7 @@ impl<'a> Group<'a> {
         matches!(self.storage, Storage::Elsewhere(_))
     }
 
-    /// Whether nothing shows its size or its machines.
+    /// Whether the input shows neither the group's size nor its machines.
     pub fn is_only_nodes(&self) -> bool {
         self.size.is_none() && !self.shows_machines()
     }
@@ -314,7 +318,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    /// Does nothing if there is no reason.
+    /// Records that `fields` are unknown, which makes the group skipped. Does nothing if `reason` is None.
     pub fn mark_unknown(
         &mut self,
         fields: &'static [StatusField],
@@ -413,7 +417,7 @@ impl<'a> Group<'a> {
     }
 }
 
-/// A length as a status field holds it.
+/// Converts a length to a count that fits in a status field.
 pub fn count(length: usize) -> u32 {
     saturate(length as u64)
 }

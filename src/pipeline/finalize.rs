@@ -1,4 +1,4 @@
-//! The steps that every source's groups go through last.
+//! The final steps, which the groups of every source go through.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -12,7 +12,7 @@ pub struct Finalizer<'a> {
     snapshot: &'a Snapshot,
     source: &'static dyn Source,
     now: Time,
-    /// By the name of their group.
+    /// The objects that could not be decoded, by the name of their group.
     broken: BTreeMap<&'a str, Vec<&'a Broken>>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Finalizer<'a> {
             group.mark_unknown(
                 &[],
                 format!(
-                    "ConfigMap {} was written by a newer nodegroup-status",
+                    "ConfigMap {} was written by a newer version of nodegroup-status",
                     map.name
                 ),
             );
@@ -67,7 +67,7 @@ impl<'a> Finalizer<'a> {
     fn mark_missing_nodes(&self, group: &mut Group) {
         let without_nodes = self.source.inputs().nodes.unknown_without;
         let sign = match group.stored().nodes {
-            Some(nodes @ 1..) => Some(format!("the stored status has nodes: {nodes}")),
+            Some(nodes @ 1..) => Some(format!("the group's stored status has nodes: {nodes}")),
             _ => None,
         };
         group.mark_gap(
@@ -96,7 +96,8 @@ impl<'a> Finalizer<'a> {
         }
     }
 
-    /// A failure from tomorrow must not hide today's.
+    /// The last failure in the list counts as the newest. A failure with a time in the future is moved to the front, so
+    /// that it cannot hide a current one.
     fn sort_future_failures_first(&self, group: &mut Group) {
         let is_in_future =
             |time: Option<Time>| time.is_some_and(|time| time::is_in_future(time, self.now));
@@ -115,7 +116,8 @@ impl<'a> Finalizer<'a> {
         }
     }
 
-    /// Groups known only by an undecodable object, or by a stored status that the input says nothing about.
+    /// Returns a skipped group for each group that is known only from an object that could not be decoded, or from a
+    /// stored status that nothing else in the input matches.
     pub fn unaccounted_groups<'g>(
         &self,
         found: impl IntoIterator<Item = &'g Group<'g>>,
@@ -133,9 +135,9 @@ impl<'a> Finalizer<'a> {
             let reason = self
                 .snapshot
                 .coverage
-                .missing_reason(kind, Some("it has a stored status"));
+                .missing_reason(kind, Some("the group has a stored status"));
             let reason = reason.unwrap_or_else(|| {
-                "it has a stored status, but is not in the input"
+                "the group has a stored status, but is not in the input"
                     .to_owned()
                     .into()
             });
@@ -196,7 +198,7 @@ fn status_maps_without_group<'a, 'g>(
         .collect()
 }
 
-/// A group that has a namespace goes by its long name if another group has its short one.
+/// Renames a namespaced group to its long name if another group has the same short name.
 pub fn lengthen_shared_names(groups: &mut [Group]) {
     let mut uses: HashMap<String, usize> = HashMap::new();
     for group in groups.iter() {

@@ -1,4 +1,4 @@
-//! The reader with the real kinds, against every window size and every cut.
+//! Tests the reader with the real kinds, for every window size and every point at which the input may be truncated.
 
 use std::sync::LazyLock;
 
@@ -14,7 +14,8 @@ fn transcript(json: &[u8], size: usize) -> Result<String, String> {
     input::transcript(&CATALOG, json, size)
 }
 
-/// Every wrapper, with numbers, escapes and wide characters for the window's edge to fall into.
+/// A document with every kind of wrapper. It has numbers, escapes and multi-byte characters for the edge of the window
+/// to split.
 const DOCUMENT: &str = r#"[
   {"apiVersion": "v1", "items": [
     {"metadata": {"name": "bare \u003c\"я\"\ud83d\ude00"}, "x": [-12.5e+10, true, null, {}]}

@@ -6,7 +6,7 @@ use super::flags::Flags;
 use crate::apis::collection::{Collection, Host};
 use crate::model::Snapshot;
 
-/// `collect` calls the three gathering methods in the order in which they stand here.
+/// `collect` calls `read_files`, `gather_groups` and `gather_details` in that order.
 pub trait Collector: Send + Sync {
     /// Whether the user has given any of the collector's options. If not, no other method is called.
     fn is_requested(&self) -> bool;
@@ -24,7 +24,7 @@ pub trait Collector: Send + Sync {
     /// Gathers the groups and their machines, before the Nodes are listed.
     fn gather_groups(&self, _host: &dyn Host, _collection: &mut Collection) {}
 
-    /// Gathers what depends on the Nodes. `snapshot` has all that was collected so far.
+    /// Gathers what depends on the Nodes. `snapshot` has everything that was collected so far.
     fn gather_details(&self, _host: &dyn Host, _collection: &mut Collection, _snapshot: &Snapshot) {
     }
 }

@@ -31,7 +31,7 @@ pub struct NodeInputs {
     pub marks: &'static [NodeMark],
 }
 
-/// What findings depend on, but no status does. A hook reads none of it.
+/// The input that only findings depend on. No status depends on it, so a hook does not read it.
 pub struct Evidence {
     pub events: &'static [EventKind],
     /// Kinds that `collect` lists only when `queries` asks for them.

@@ -12,7 +12,7 @@ pub trait Planner {
     /// The system's name in a sentence, such as `kOps`.
     fn title(&self) -> &'static str;
 
-    /// The kinds that a plan rests on. If two files disagree about such an object, the plan is refused.
+    /// The kinds that a plan depends on. If two files disagree about such an object, the plan is refused.
     fn comparisons(&self) -> &'static [Comparison];
 
     /// Builds the source's groups, with all that planning needs to know about them.

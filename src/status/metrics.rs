@@ -1,4 +1,4 @@
-//! The gauges of a group.
+//! The Prometheus gauges that describe a group.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,15 +22,15 @@ pub struct Sample {
 
 const CONDITION: Gauge = Gauge {
     name: "d8_node_group_status_condition",
-    help: "1 while the group's condition is True.",
+    help: "1 if the group's condition of this type is True, and 0 if it is False.",
 };
 const FAILURES: Gauge = Gauge {
     name: "d8_node_group_status_machine_failures",
-    help: "Failed machines, by the class of the failure.",
+    help: "The number of failed machines, by the class of the failure.",
 };
 const SKIPPED: Gauge = Gauge {
     name: "d8_node_group_status_skipped",
-    help: "1 while the group's input is incomplete or unreadable.",
+    help: "1 if the group was skipped because its input is incomplete or unreadable.",
 };
 
 const FINDING: Gauge = Gauge {
@@ -43,31 +43,34 @@ const CLUSTER_FINDING: Gauge = Gauge {
 };
 const STORED_DIFFERS: Gauge = Gauge {
     name: "d8_node_group_status_stored_differs",
-    help: "1 where a stored count or condition is not the computed one.",
+    help: "1 for each stored count or condition that differs from the computed one.",
 };
 const LAST_RUN: Gauge = Gauge {
     name: "d8_node_group_status_last_run_timestamp_seconds",
-    help: "When the hook last ran.",
+    help: "The Unix time at which the hook last ran.",
 };
 
 fn gauge_of(count: Count) -> Gauge {
     let (name, help) = match count {
-        Count::Nodes => ("d8_node_group_status_nodes", "Nodes in the group."),
+        Count::Nodes => (
+            "d8_node_group_status_nodes",
+            "The number of Nodes in the group.",
+        ),
         Count::Ready => (
             "d8_node_group_status_ready",
-            "Nodes that are Ready, cordoned or not.",
+            "The number of Nodes that are Ready, including cordoned ones.",
         ),
         Count::UpToDate => (
             "d8_node_group_status_up_to_date",
-            "Nodes that have the group's current configuration.",
+            "The number of Nodes that have the group's current configuration.",
         ),
         Count::Instances => (
             "d8_node_group_status_instances",
-            "Machines in the group, in any state.",
+            "The number of machines in the group, in any state.",
         ),
         Count::Desired => (
             "d8_node_group_status_desired",
-            "Machines that the group should have.",
+            "The number of machines that the group should have.",
         ),
         Count::Min => ("d8_node_group_status_min", "The group's minimum size."),
         Count::Max => ("d8_node_group_status_max", "The group's maximum size."),
@@ -94,7 +97,7 @@ impl Sample {
     }
 }
 
-/// The operator goes on serving the last run's gauges when the hook has stopped.
+/// This gauge shows that a hook has stopped, because the operator keeps serving the gauges of the last run.
 pub fn last_run(source: &str, now: Time) -> Sample {
     Sample {
         gauge: LAST_RUN,
@@ -103,7 +106,7 @@ pub fn last_run(source: &str, now: Time) -> Sample {
     }
 }
 
-/// The counts and the types of condition.
+/// Returns the names of the counts and conditions whose stored value differs from the computed one.
 fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
     if !group.has_own_status() {
         return Vec::new();

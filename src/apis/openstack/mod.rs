@@ -1,4 +1,4 @@
-//! What Magnum and kOps share: the client, error replies, and finding a server's Node.
+//! The code that Magnum and kOps share: the client, error replies, and finding a server's Node.
 
 pub mod client;
 pub mod cloud_config;
@@ -46,7 +46,7 @@ impl<'a> NodesByServer<'a> {
             let Some(server) = node.provider_uuid("openstack") else {
                 continue;
             };
-            // A renamed host leaves its old Node behind, with the same provider ID.
+            // A renamed host leaves its old Node behind with the same provider ID, so prefer the Node that is Ready.
             let known = nodes.entry(server.to_ascii_lowercase()).or_insert(node);
             if node.ready && !known.ready {
                 *known = node;
