@@ -1,9 +1,8 @@
 //! Computes, explains and plans the state of Kubernetes node groups from a snapshot.
 //!
 //! ```text
-//! bytes ─ input ─▶ snapshot ─ sources ─▶ groups ─ status ─▶ reports ─▶ patches, events, metrics
-//!                                           │                  └─ explain ─▶ findings
-//!                                           └─ plan ─▶ steps
+//! bytes ─ input ─▶ snapshot ─ pipeline ─▶ assessment ─▶ patches, Events, metrics, explain, wait, watch, diff
+//!                     └─ planners ─▶ plans
 //! ```
 //!
 //! docs/architecture.md describes the layers. The command line is the interface; the library offers only [`run`].

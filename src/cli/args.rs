@@ -1,4 +1,4 @@
-//! What can be typed.
+//! The commands and their options. The doc comments here are the text of `--help`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ use crate::time::{self, Time};
 
 const EXAMPLES: &str = "\
 Examples:
-  nodegroup-status explain --live                        why is a group unwell?
+  nodegroup-status explain --live                        why is a group unhealthy?
   nodegroup-status < snapshot.json                       patches, events and metrics
   nodegroup-status dump.yaml -o 'jsonpath={.patches[*].name}'
   nodegroup-status plan magnum.json -g workers --size 5 -o shell
@@ -25,7 +25,7 @@ Exit status:
   0  done
   1  done, but a group was skipped, a plan was refused, --check found a problem,
      wait gave up or diff found a change
-  2  bad usage or unreadable input; nothing was written";
+  2  the usage is wrong or the input is unreadable; nothing was written";
 
 /// Computes the status of Kubernetes node groups from a snapshot, and prints patches, events and metrics.
 #[derive(Parser)]
@@ -39,22 +39,22 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Say which groups are unwell, why, and what to do
+    /// Show which groups are unhealthy, why, and what to do about it
     #[command(
         after_help = "Examples:\n  nodegroup-status collect | nodegroup-status explain\n  \
         nodegroup-status explain debug.tar.gz -g worker"
     )]
     Explain(ExplainArgs),
-    /// Print a snapshot of a live cluster, using your kubectl and openstack
+    /// Print a snapshot of a live cluster, using your own kubectl and other clients
     #[command(
         after_help = "Examples:\n  nodegroup-status collect -- --context prod > snapshot.json\n  \
         nodegroup-status collect --magnum-cluster lab | nodegroup-status explain"
     )]
     Collect(CollectArgs),
-    /// Show the steps that scale a Magnum, kOps or vSphere group; changes nothing
+    /// Show the steps that scale a Magnum, kOps or vSphere group, without changing anything
     #[command(
-        after_help = "With no size or delete option, it brings each group up to its minimum. Only a smaller size,\n\
-        --delete, --delete-group and --prune remove anything.\n\n\
+        after_help = "Without a size or delete option, the plan brings each group up to its minimum. Nothing is removed\n\
+        unless you give a smaller size, --delete, --delete-group or --prune.\n\n\
         Examples:\n  nodegroup-status plan snapshot.json -g workers --by 2\n  \
         nodegroup-status plan snapshot.json --delete node-3 --delete node-7 -o shell"
     )]
@@ -82,13 +82,13 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct InputArgs {
-    /// JSON or YAML, gzipped or not, or a debug archive; none, or -, reads stdin
+    /// JSON or YAML files (gzipped or not), folders or archives; without one, or with -, stdin is read
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// The time, in RFC 3339 [default: when the snapshot was collected, else the clock]
+    /// The current time, in RFC 3339 [default: when the snapshot was collected, otherwise the clock]
     #[arg(long, value_name = "TIME", value_parser = time::parse_flag)]
     pub now: Option<Time>,
-    /// A kind with no objects in the input has none in the cluster
+    /// Assume that the input is complete: an object that it lacks does not exist in the cluster
     #[arg(long)]
     pub assume_complete: bool,
 }
@@ -97,13 +97,13 @@ pub struct InputArgs {
 pub struct StatusArgs {
     #[command(flatten)]
     pub input: InputArgs,
-    /// json, ops, prometheus or jsonpath=EXPR
+    /// The output format: json, ops, prometheus or jsonpath=EXPR
     #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_status_format)]
     pub output: StatusFormat,
-    /// A patch for every group, changed or not
+    /// Print a patch for every group, even if its status has not changed
     #[arg(long)]
     pub all: bool,
-    /// Where Magnum, kOps and vSphere groups keep their status ConfigMaps [default: the operator's namespace, else nodegroup-status]
+    /// The namespace of the status ConfigMaps, for groups that have no NodeGroup [default: the operator's namespace, otherwise nodegroup-status]
     #[arg(long, env = "NODEGROUP_STATUS_NAMESPACE")]
     pub namespace: Option<String>,
     /// Whether to print patches and Events, or only metrics
@@ -111,10 +111,10 @@ pub struct StatusArgs {
     pub mode: Mode,
     #[command(flatten)]
     pub grouping: Grouping,
-    /// Print the hook's bindings
+    /// Print the hook's configuration, as the operator asks for it
     #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
     pub config: bool,
-    /// Whose groups this hook keeps
+    /// The source whose groups' status this hook writes
     #[arg(
         long,
         help_heading = "As a hook",
@@ -122,7 +122,7 @@ pub struct StatusArgs {
         default_value = "deckhouse", value_parser = hook::names()
     )]
     pub hook: String,
-    /// What runs this hook
+    /// The operator that runs this hook
     #[arg(long, help_heading = "As a hook", default_value = "shell")]
     pub operator: Operator,
 }
@@ -131,25 +131,25 @@ pub struct StatusArgs {
 pub struct ExplainArgs {
     #[command(flatten)]
     pub input: InputArgs,
-    /// Show this group, or this Node's group, in full; repeat for more
+    /// Show this group, or the group of this Node, in full; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// text, markdown, json or jsonpath=EXPR
+    /// The output format: text, markdown, json or jsonpath=EXPR
     #[arg(short, long, value_name = "FORMAT", default_value = "text", value_parser = parse_explain_format)]
     pub output: ExplainFormat,
     /// Exit 1 if a group has an error, or if the input cannot show that it has none
     #[arg(long)]
     pub check: bool,
-    /// Like --check, which is the same as `error`
+    /// Exit 1 on a finding of this severity or worse; `--fail-on error` is the same as --check
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<FailOn>,
     /// When to use colours
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub color: clap::ColorChoice,
-    /// Ask the cluster; the default with no FILE on a terminal
+    /// Read the live cluster; this is the default if no FILE is given and stdin is a terminal
     #[arg(long, help_heading = "The live cluster")]
     pub live: bool,
-    /// Ask every cluster in the kubeconfig
+    /// Read every cluster in the kubeconfig
     #[arg(long, help_heading = "The live cluster", conflicts_with = "contexts")]
     pub all_contexts: bool,
     #[command(flatten)]
@@ -166,13 +166,13 @@ pub enum FailOn {
 pub struct PlanArgs {
     #[command(flatten)]
     pub input: InputArgs,
-    /// The group to plan; for Magnum, also its own name or uuid
+    /// The group to plan; a Magnum group may also be given by its name or UUID in Magnum
     #[arg(short, long)]
     pub group: Option<String>,
     /// Bring the group to this size
     #[arg(long, value_name = "N", group = "change")]
     pub size: Option<u32>,
-    /// Grow the group, or lower its target without removing running nodes
+    /// Grow the group by this many nodes; a negative number lowers its target, but removes no running node
     #[arg(
         long,
         value_name = "DELTA",
@@ -180,22 +180,22 @@ pub struct PlanArgs {
         allow_negative_numbers = true
     )]
     pub by: Option<i32>,
-    /// Remove this Node, instance or server; repeat for more
+    /// Remove the machine that has this Node name, instance id or server id; repeat the option for more
     #[arg(long, value_name = "NODE_OR_ID", group = "change")]
     pub delete: Vec<String>,
     /// Remove all of a vSphere group's autoscaled VMs
-    #[arg(long, group = "change", requires = "group")]
+    #[arg(long, group = "change", requires = "group", help_heading = "vSphere")]
     pub delete_group: bool,
     /// Also remove machines above the maximum, and those whose Node or ManagedNode is gone
     #[arg(long)]
     pub prune: bool,
-    /// Plan only the named groups, within these limits too; repeat for more
+    /// Plan only this group, and keep it within these limits too; repeat the option for more groups
     #[arg(long, value_name = "MIN:MAX:NAME")]
     pub nodes: Vec<StaticSpec>,
     /// Have the script log in to OpenStack with this cloud-config file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "OpenStack")]
     pub cloud_config: Option<PathBuf>,
-    /// json, shell or jsonpath=EXPR
+    /// The output format: json, shell or jsonpath=EXPR
     #[arg(short, long, value_name = "FORMAT", default_value = "json", value_parser = parse_plan_format)]
     pub output: PlanFormat,
     #[command(flatten)]
@@ -206,7 +206,7 @@ pub struct PlanArgs {
 pub struct LoginArgs {
     #[arg(long, value_name = "FILE")]
     pub cloud_config: PathBuf,
-    /// Passed to openstack
+    /// The arguments for openstack
     #[arg(last = true)]
     pub arguments: Vec<OsString>,
 }

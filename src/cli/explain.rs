@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::thread;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::args::{ExplainArgs, ExplainFormat, FailOn, InputArgs};
-use super::load::{load, time_of};
+use super::load::{command_suggestion, load, time_of};
 use super::outcome::Outcome;
 use super::poll::Poll;
 use crate::collect::{self, Target};
@@ -19,17 +20,19 @@ use crate::model::{Severity, Snapshot};
 use crate::output::{markdown, pretty, terminal};
 use crate::pipeline::Assessment;
 use crate::pipeline::{self, catalog};
+use crate::text::shell_word;
 
-/// A cluster's name, and its snapshot or why there is none.
+/// A cluster's name, with its snapshot or the error that kept us from reading it.
 type Named = (String, Result<Snapshot>);
 
-/// `prefers_live` is for the kubectl plugin, which reads stdin only if told to.
+/// Runs `explain`. The kubectl plugin sets `prefers_live`: without files, it reads the cluster and not stdin.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
+    refuse_group_names(&args.input.files)?;
     let asks_for_live = args.live || args.all_contexts || args.cluster.names_a_cluster();
     ensure!(
         !asks_for_live || args.input.files.is_empty(),
-        "name files or a live cluster, not both"
+        "explain reads either files or a live cluster; remove the files, or the options that select a cluster"
     );
     let is_live =
         asks_for_live || args.input.files.is_empty() && (prefers_live || io::stdin().is_terminal());
@@ -87,7 +90,7 @@ fn poll_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>> {
     Ok(clusters)
 }
 
-/// Files are merged, unless they name different clusters.
+/// Loads the files as one snapshot, or as one snapshot for each cluster if they were collected from several.
 fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
     let merged = load(input, catalog)?;
     if merged.clusters.len() < 2 {
@@ -108,7 +111,7 @@ fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
             .position(|cluster| matches!(&own.clusters[..], [own] if own.is_same(cluster)));
         let position = position.with_context(|| {
             format!(
-                "{}: beside the snapshots of several clusters, each file must name one",
+                "{}: the other files were collected from several clusters, and this file does not say which cluster it belongs to",
                 path.display()
             )
         })?;
@@ -119,7 +122,7 @@ fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
     }
     ensure!(
         files_by_cluster.len() == merged.clusters.len(),
-        "the input has several clusters; give each snapshot as a file of its own"
+        "the input contains snapshots of several clusters; pass each snapshot as a separate file"
     );
     let named = merged.clusters.iter().zip(files_by_cluster.into_values());
     Ok(named
@@ -130,6 +133,27 @@ fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
             )
         })
         .collect())
+}
+
+/// Catches `explain worker`, which people type because `kubectl describe` takes a name in that place.
+fn refuse_group_names(files: &[PathBuf]) -> Result<()> {
+    const FILE_EXTENSIONS: [&str; 8] = ["json", "yaml", "yml", "txt", "gz", "tgz", "tar", "zip"];
+    for path in files {
+        let word = path.to_string_lossy();
+        let extension = path.extension().unwrap_or_default();
+        let looks_like_a_file = word.starts_with(['-', '.', '/', '~'])
+            || FILE_EXTENSIONS
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known));
+        // As a kubectl plugin, a mistyped command also arrives here.
+        if !looks_like_a_file && !path.exists() && command_suggestion(&word).is_empty() {
+            bail!(
+                "{word}: there is no such file; to explain the group or the Node of that name, use `-g {}`",
+                shell_word(&word)
+            );
+        }
+    }
+    Ok(())
 }
 
 fn fail_on(args: &ExplainArgs) -> Option<Severity> {

@@ -27,11 +27,7 @@ pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<Snapshot> {
             loader.read("stdin", io::stdin().lock())?;
         } else if !path.exists() {
             // A mistyped subcommand is parsed as a file name, so suggest a subcommand with a similar name.
-            let cli = Cli::command();
-            let hint = suggestion(
-                &path.to_string_lossy(),
-                cli.get_subcommands().map(clap::Command::get_name),
-            );
+            let hint = command_suggestion(&path.to_string_lossy());
             loader
                 .read_file(path)
                 .map_err(|error| anyhow!("{error:#}{hint}"))?;
@@ -79,4 +75,14 @@ pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
 /// Returns the current time. No other code reads the system clock.
 pub fn clock() -> Time {
     chrono::Utc::now()
+}
+
+/// Returns `; did you mean explain?` if the word is close to a command's name, and otherwise an empty string.
+pub fn command_suggestion(word: &str) -> String {
+    suggestion(
+        word,
+        Cli::command()
+            .get_subcommands()
+            .map(clap::Command::get_name),
+    )
 }
