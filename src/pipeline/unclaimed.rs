@@ -42,7 +42,7 @@ pub fn groups<'a>(
             .or_insert_with(|| new_group(&membership));
         group.members.push(Member::of_node(node, None));
         if !node.is_leaving() && group.required.nodes == 0 {
-            group.required = Requirement::new(1, "one node of a group that has any");
+            group.required = Requirement::new(1, "");
         }
         if let Some(source) = source
             && !group.is_skipped()
@@ -82,7 +82,7 @@ pub fn input_error(snapshot: &Snapshot) -> Option<Gap> {
     if snapshot.all::<Node>().any(|node| node.labels.has(key)) {
         return None;
     }
-    Some(format!("no Node has the label {key:?}; `collect` keeps it only if it is given --group-label too").into())
+    Some(format!("no Node has the label {key:?}; if the input comes from `collect`, give --group-label to `collect` too, or it drops the label").into())
 }
 
 /// Returns the Node's group. If the Node names a group of a source, it also returns that source.
@@ -119,7 +119,7 @@ fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap
         .filter(|kind| inputs.cluster_kinds.contains(kind))?;
     snapshot
         .coverage
-        .missing_reason(kind, Some("these Nodes name one"))
+        .missing_reason(kind, Some("these Nodes name a group"))
 }
 
 fn new_group<'a>(membership: &Membership<'a>) -> Group<'a> {

@@ -20,10 +20,10 @@ use crate::status::Report;
 use crate::text::counted;
 use crate::time::{self, Time, is_overdue, lasting};
 
-/// It repeats an Event about the cluster every few minutes for as long as it holds.
+/// cluster-autoscaler repeats an Event about the cluster every few minutes, for as long as the cause lasts.
 const EVENT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
-/// After a network fault, nodes that are NotReady still run their pods.
-const FIND_COMMON_CAUSE: &str = "Find the common cause of the NotReady nodes, before you remove any. It starts again by itself.";
+/// The advice warns against removing nodes, because after a network fault a NotReady node still runs its pods.
+const FIND_COMMON_CAUSE: &str = "Find the common cause of the NotReady nodes before you remove any. cluster-autoscaler resumes by itself.";
 const READ_LOG: &str =
     "Read cluster-autoscaler's log, and the group's activity in the cloud's console.";
 
@@ -97,48 +97,44 @@ pub fn of_group(
     }
     if health.is_unhealthy {
         let message = format!(
-            "cluster-autoscaler has called it unhealthy{}, and will not grow it",
+            "cluster-autoscaler has reported the group as unhealthy{}, and will not scale it up",
             lasting(health.since, now)
         );
         let finding = AUTOSCALER_UNHEALTHY
             .error(message)
             .details([format!("{id}: {}", counts(health))]);
-        findings.push(
-            finding
-                .since(health.since)
-                .remedy("Find why its nodes are NotReady or never joined, before you remove any."),
-        );
+        findings.push(finding.since(health.since));
     }
     if health.long_unregistered > 0 {
         let message = format!(
-            "{} without a Node for over 15 minutes",
+            "cluster-autoscaler reports {} that did not register a Node in time",
             counted(health.long_unregistered as usize, "machine")
         );
         findings.push(
             rules::SCALE_UP_STUCK
                 .warning(message)
-                .details([format!("in {id}")])
+                .details([format!("The autoscaler's name for the group is {id}")])
                 .remedy(Class::JoinTimeout.remedy()),
         );
     }
     findings
 }
 
-/// For a group of which the input has fewer Nodes than the autoscaler counts.
+/// Reports a group that has fewer Nodes in the input than cluster-autoscaler counts.
 pub fn unseen_nodes(group: &Group, ready: u32, unready: u32) -> Option<Finding> {
     let (counted_nodes, seen) = (ready.saturating_add(unready), group.node_count());
     if counted_nodes <= seen {
         return None;
     }
     let message = format!(
-        "cluster-autoscaler counts {ready} Ready and {unready} NotReady nodes, but the input has {seen}"
+        "cluster-autoscaler counts {ready} Ready and {unready} NotReady nodes, but the input has only {seen}"
     );
     let finding = if unready > 0 {
         rules::NODES_UNUSABLE.warning(message)
     } else {
         rules::NODES_MAY_BE_MISSING.info(message)
     };
-    Some(finding.remedy("Check that the input has every Node."))
+    Some(finding.remedy(rules::NODES_MAY_BE_MISSING.remedy))
 }
 
 fn counts(health: &Health) -> String {
@@ -150,11 +146,12 @@ fn counts(health: &Health) -> String {
         ..
     } = health;
     format!(
-        "{ready} of {registered} nodes are Ready, {unready} NotReady, and {long_unregistered} more never joined"
+        "{ready} of {registered} nodes are Ready, {unready} are NotReady, and {long_unregistered} more never registered"
     )
 }
 
-/// AWS's `placeholder-cannot-be-fulfilled` and Azure's `provisioning-state-failed` name no cause.
+/// Maps an error code to a class. AWS's `placeholder-cannot-be-fulfilled` and Azure's `provisioning-state-failed` are
+/// left out on purpose, because they name no cause.
 fn class_of_code(code: &str) -> Class {
     match code {
         "QUOTA_EXCEEDED" => Class::Quota,
@@ -200,8 +197,7 @@ fn blocked(severity: Severity, class: Class, what: &str) -> Finding {
             .finding(severity, what)
             .remedy(READ_LOG);
     }
-    let finding =
-        rules::SCALE_UP_BLOCKED.finding(severity, format!("{class}: {}. {what}", class.meaning()));
+    let finding = rules::SCALE_UP_BLOCKED.finding(severity, format!("{what}{}", class.because()));
     Finding {
         class: Some(class),
         ..finding.remedy(class.remedy())
@@ -214,7 +210,7 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
         message,
         since,
     } = backoff;
-    // A timeout's own text would pass for one of the cloud's API.
+    // The text of a registration timeout would be classified as a timeout of the cloud's API.
     let of_message = if code == "timeout" {
         Class::Unknown
     } else {
@@ -234,9 +230,9 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
         );
     }
     details.extend(event.map(|event| event.dated_quote(now)));
-    details.push(format!("in {id}"));
+    details.push(format!("The autoscaler's name for the group is {id}"));
     let what = format!(
-        "cluster-autoscaler has backed off{} after a failed scale-up",
+        "cluster-autoscaler has been in backoff{}, after a scale-up failed",
         lasting(*since, now)
     );
     // The text format of the status has no message, so there the Event shows which failure this is.
@@ -253,7 +249,8 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
     }
 }
 
-/// The status shows no backoff while another scale-up is under way. A node that has joined since ends the matter.
+/// Reports a failed scale-up from its Event, because the status shows no backoff while another scale-up is under way.
+/// The failure is over once a node has joined after it.
 pub fn failed_lately(group: &Group, event: &ClusterEvent, now: Time) -> Option<Finding> {
     if group
         .members
@@ -274,7 +271,7 @@ fn failed_scale_up(event: &ClusterEvent, now: Time) -> Finding {
     let finding = blocked(
         severity,
         class_of_event(event),
-        "A scale-up by cluster-autoscaler has failed",
+        "A scale-up by cluster-autoscaler failed",
     );
     finding
         .details([event.dated_quote(now)])
@@ -288,20 +285,21 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
             .filter(|event| !is_overdue(event.last_time, EVENT_LIFETIME, now))
     };
     if let Some(event) = recent("MaxNodesTotalReached") {
-        let finding =
-            rules::AT_MAX.warning("the cluster has as many nodes as cluster-autoscaler allows");
+        let finding = rules::AT_MAX.warning(
+            "The cluster has reached the total number of nodes that cluster-autoscaler allows",
+        );
         findings.push(
             finding
                 .details([event.dated_quote(now)])
-                .remedy("Raise its --max-nodes-total."),
+                .remedy("Raise cluster-autoscaler's --max-nodes-total."),
         );
     }
     let failures = events::failed_scale_ups(snapshot);
     if snapshot.only::<StatusConfigMap>().is_none() {
         findings.extend(empty_groups_unseen(reports));
         if let Some(event) = recent("ClusterUnhealthy") {
-            let finding =
-                AUTOSCALER_UNHEALTHY.warning("cluster-autoscaler has called the cluster unhealthy");
+            let finding = AUTOSCALER_UNHEALTHY
+                .warning("cluster-autoscaler has reported that the cluster is unhealthy");
             findings.push(
                 finding
                     .details([event.dated_quote(now)])
@@ -346,7 +344,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
 
 fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
     let message = format!(
-        "cluster-autoscaler has called the cluster unhealthy{}, and scales nothing",
+        "cluster-autoscaler has reported the cluster as unhealthy{}, and has stopped scaling every group",
         lasting(health.since, now)
     );
     let finding = AUTOSCALER_UNHEALTHY
@@ -361,25 +359,32 @@ fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
 fn stale(map: &StatusConfigMap, now: Time) -> Option<Finding> {
     let written = map.status.time.filter(|_| map.is_stale(now))?;
     let finding = AUTOSCALER_STALE.warning(format!(
-        "cluster-autoscaler's status is {} old",
+        "cluster-autoscaler has not updated its status for {}",
         time::age(written, now)
     ));
-    Some(
-        finding.since(Some(written)).remedy(
-            "Check that it runs. For a dump that was saved earlier, give its time with --now.",
-        ),
-    )
+    Some(finding.since(Some(written)))
 }
 
 fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
-    let message = "a group that has no Nodes cannot be seen, as when a scale-up from zero fails";
-    let remedy = format!(
-        "If cluster-autoscaler runs here, add the output of `{}`.",
-        STATUS_CONFIG_MAP.command()
-    );
+    let message =
+        "Groups without Nodes are not shown, so a failed scale-up from zero would go unnoticed";
+    let command = Command::kubectl(&[
+        "get",
+        "configmap",
+        "-n",
+        "kube-system",
+        status_map::DEFAULT_NAME,
+        "-o",
+        "json",
+    ]);
     let has_label_groups =
         !reports.is_empty() && reports.iter().all(|report| report.group.is_only_nodes());
-    has_label_groups.then(|| EMPTY_GROUPS_UNSEEN.info(message).remedy(remedy))
+    has_label_groups.then(|| {
+        EMPTY_GROUPS_UNSEEN
+            .info(message)
+            .with_default_remedy()
+            .command(command)
+    })
 }
 
 pub fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {
@@ -394,10 +399,77 @@ pub fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {
                 map.name
             ),
             None => format!(
-                "ConfigMap {} lists no node groups; cluster-autoscaler may be starting",
+                "the status in ConfigMap {} lists no node groups; cluster-autoscaler may still be starting",
                 map.name
             ),
         }));
     }
     errors
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::EventMeaning;
+    use crate::model::fixtures::{self, NOW, minutes_ago, summary};
+
+    #[test]
+    fn what_the_status_and_the_events_of_one_group_mean() {
+        let healthy = GroupStatus::default;
+        let with_health = |health| GroupStatus {
+            health,
+            ..healthy()
+        };
+        for (status, failed_minutes_ago, node, expected) in [
+            (healthy(), None, "age=60", ""),
+            (
+                GroupStatus {
+                    backoff: Some(Backoff::default()),
+                    ..healthy()
+                },
+                None,
+                "age=60",
+                "error ScaleUpBlocked",
+            ),
+            (healthy(), Some(30), "age=60", "warning ScaleUpBlocked"),
+            (healthy(), Some(31), "age=60", "info ScaleUpBlocked"),
+            (healthy(), Some(10), "age=5", ""),
+            (
+                with_health(Health {
+                    is_unhealthy: true,
+                    ..Health::default()
+                }),
+                None,
+                "age=60",
+                "error AutoscalerUnhealthy",
+            ),
+            (
+                with_health(Health {
+                    long_unregistered: 1,
+                    ..Health::default()
+                }),
+                None,
+                "age=60",
+                "warning ScaleUpStuck",
+            ),
+        ] {
+            let event = failed_minutes_ago.map(|minutes| ClusterEvent {
+                namespace: String::new(),
+                name: String::new(),
+                reason: "ScaleUpTimedOut".into(),
+                meaning: EventMeaning::Other,
+                message: String::new(),
+                is_warning: true,
+                first_time: minutes_ago(minutes),
+                last_time: minutes_ago(minutes),
+            });
+            let nodes = fixtures::nodes(&[node]);
+            let findings = of_group(&fixtures::group(&nodes), &status, event.as_ref(), NOW);
+            assert_eq!(
+                summary(findings),
+                expected,
+                "{status:?} {failed_minutes_ago:?}"
+            );
+        }
+    }
 }

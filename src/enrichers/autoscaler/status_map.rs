@@ -11,7 +11,7 @@ use crate::fields::Field::{Part, Values};
 use crate::model::{Decoded, Kind, Object, Resource, Scope};
 use crate::time::{Time, is_overdue};
 
-const DEFAULT_NAME: &str = "cluster-autoscaler-status";
+pub const DEFAULT_NAME: &str = "cluster-autoscaler-status";
 /// A status that is older than this is stale. cluster-autoscaler rewrites the ConfigMap every 10 seconds.
 pub const LIFETIME: TimeDelta = TimeDelta::minutes(5);
 

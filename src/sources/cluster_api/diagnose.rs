@@ -17,7 +17,7 @@ use crate::model::Waiting;
 use crate::model::{Finding, Group, MachineState, Reason, Snapshot};
 use crate::rules;
 use crate::status::Report;
-use crate::text::counted;
+use crate::text::{agreeing, counted};
 use crate::time::{Time, is_overdue, lasting};
 
 pub static CLUSTER_UNREACHABLE: Rule = Rule {
@@ -57,10 +57,10 @@ pub static SPEC_NOT_OBSERVED: Rule = Rule {
     time_limits: &[],
 };
 
-/// The health checks that have stopped repairing, by the namespace and name of each Machine that they watch.
-pub struct Refusals<'a>(HashMap<(&'a str, &'a str), &'a HealthCheck>);
+/// The MachineHealthChecks that have stopped remediating, by the namespace and name of each Machine that they watch.
+pub struct StoppedHealthChecks<'a>(HashMap<(&'a str, &'a str), &'a HealthCheck>);
 
-impl<'a> Refusals<'a> {
+impl<'a> StoppedHealthChecks<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut by_machine = HashMap::new();
         for check in snapshot.all::<HealthCheck>() {
@@ -79,10 +79,10 @@ pub fn findings(
     snapshot: &Snapshot,
     group: &Group,
     owned: &OwnedObjects,
-    refusals: &Refusals,
+    stopped_checks: &StoppedHealthChecks,
     now: Time,
 ) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(remediation_blocked(owned, refusals));
+    let mut findings = Vec::from_iter(remediation_blocked(owned, stopped_checks));
     let paused = paused(snapshot, group, owned);
     findings.extend(rollout(group, owned, paused.is_some(), now));
     findings.extend(paused);
@@ -100,10 +100,8 @@ fn describe_cluster(namespace: &str, name: &str) -> Command {
 }
 
 fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Finding> {
-    const FROZEN: &str =
-        "so nothing is created, repaired or deleted, and what its Machines say is old";
-    const REMEDY: &str =
-        "Find out who paused it before you resume it; `clusterctl move` does so while it runs.";
+    const FROZEN: &str = "so no Machine is created, repaired or deleted, and the status of the Machines is out of date";
+    const REMEDY: &str = "Find out who paused it before you resume it. For example, `clusterctl move` pauses a Cluster while it runs.";
     let placement = group.placement.as_ref()?;
     let cluster = Cluster::named(snapshot, placement.namespace, placement.cluster);
     if cluster.is_some_and(|cluster| cluster.is_paused) {
@@ -118,12 +116,12 @@ fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Fi
     let owner = owned.owner?;
     let finding = if owner.is_paused {
         rules::PAUSED
-            .warning(format!("it is paused, {FROZEN}"))
+            .warning(format!("The {} is paused, {FROZEN}", owner.id.kind.name()))
             .remedy(REMEDY)
     } else if owner.is_rollout_paused {
-        rules::PAUSED
-            .warning("its rollouts are paused by spec.paused; it still scales")
-            .remedy("Find out who paused it before you resume it.")
+        rules::PAUSED.warning(
+            "The group's rollouts are paused by spec.paused, although the group still scales",
+        )
     } else {
         return None;
     };
@@ -131,14 +129,14 @@ fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Fi
 }
 
 fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
-    const REMEDY: &str =
-        "Restore the object that the message names, or wait for the check that it names to pass.";
+    const REMEDY: &str = "Restore the object that the quoted message names, or fix what makes its preflight check fail.";
     if let Some((object, reason)) = owned.blocked_scale_up() {
         let finding = if owned.is_waiting_its_turn(now) {
-            rules::SCALE_UP_BLOCKED.info("its controller waits before it creates the next machine")
+            rules::SCALE_UP_BLOCKED
+                .info("The group's controller is waiting before it creates the next machine")
         } else {
             let message = format!(
-                "its controller has been unable to create machines{}",
+                "The group's controller has been unable to create machines{}",
                 lasting(reason.since, now)
             );
             rules::SCALE_UP_BLOCKED
@@ -149,7 +147,9 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
         return Some(finding.details([&reason.text]).since(reason.since));
     }
     let reason = owner.would_block_scale_up.as_ref()?;
-    let finding = rules::SCALE_UP_BLOCKED.warning("it could not create a machine if it needed one");
+    let finding = rules::SCALE_UP_BLOCKED.warning(
+        "The group needs no new machine now, but its controller would be unable to create one",
+    );
     Some(
         finding
             .details([&reason.text])
@@ -158,10 +158,10 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
     )
 }
 
-/// Machines that the shared rule cannot see waiting: a pool's have no ages, and a health check replaces the others.
+/// Finds the stuck scale-ups that the general rule misses. The machines of a MachinePool have no creation times, and a
+/// MachineHealthCheck may replace a pending Machine before it looks old.
 fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
-    const REMEDY: &str =
-        "Read a new machine's cloud-init log, and check its route to the API server.";
+    const REMEDY: &str = "Read the cloud-init log of a new machine, and check that the machine can reach the API server.";
     let without_node = group.machine_count().saturating_sub(group.node_count()) as usize;
     let (since, what) = match &owner.pool {
         Some(pool) if without_node > 0 => (
@@ -172,22 +172,21 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
         None => {
             let mut creating = group
                 .machines()
-                .filter(|instance| instance.state == MachineState::Creating)
+                .filter(|machine| machine.state == MachineState::Creating)
                 .peekable();
             creating.peek()?;
-            if !creating.all(|instance| instance.error.is_none() && is_recent(instance.since, now))
-            {
+            if !creating.all(|machine| machine.error.is_none() && is_recent(machine.since, now)) {
                 return None;
             }
             (
                 owner.unavailable_since,
-                "its pending machines are all young, so they may be replaced before they join"
+                "all its pending machines are new. They are probably being replaced before they join"
                     .into(),
             )
         }
     };
     let finding = rules::SCALE_UP_STUCK.warning(format!(
-        "it has been unavailable{}, and {what}",
+        "The group has been unavailable{}, and {what}",
         lasting(since, now)
     ));
     is_overdue(since, TIME_LIMITS.creation, now).then(|| {
@@ -199,7 +198,7 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
 }
 
 fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
-    // These conditions are False for every Machine that comes or goes, as in any upgrade.
+    // These conditions are False while any Machine is being created or deleted, which happens in every upgrade.
     let is_ordinary = |reason: &&Reason| {
         let is_named = |machine: &&CapiMachine| {
             reason
@@ -211,28 +210,33 @@ fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Op
         named > 0 && named == owned.in_transition(now).filter(is_named).count()
     };
     let reasons: Vec<&Reason> = owner
-        .sick_components
+        .unhealthy_components
         .iter()
         .filter(|reason| !is_ordinary(reason))
         .collect();
     let since = reasons.iter().filter_map(|reason| reason.since).min();
     rules::CONTROL_PLANE_UNHEALTHY.error(format!(
-            "etcd or a static pod has been unhealthy{}",
+            "etcd or a control-plane pod has been unhealthy{}",
             lasting(since, now)
         ),
     )
     .details(reasons.iter().map(|reason| &reason.text))
     .since(since)
     .remedy(
-        "Read that pod's log on its machine. Delete no control-plane Machine until etcd is sound.",
+        "Read that pod's log on its machine. Do not delete a control-plane Machine until etcd is healthy.",
     )
     .command(owner.id.describe_command())
     .if_any()
 }
 
-fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Finding> {
+fn remediation_blocked(
+    owned: &OwnedObjects,
+    stopped_checks: &StoppedHealthChecks,
+) -> Option<Finding> {
     for machine in &owned.machines {
-        if let Some(check) = refusals.0.get(&(&*machine.owner.namespace, &*machine.name))
+        if let Some(check) = stopped_checks
+            .0
+            .get(&(&*machine.owner.namespace, &*machine.name))
             && let Some(reason) = &check.refusal
         {
             let message = format!(
@@ -248,7 +252,7 @@ fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Find
                 .warning(message)
                 .details([&reason.text])
                 .since(reason.since);
-            return Some(finding.remedy("Too many are unhealthy at once. Find their common cause before you raise its limit.").command(command));
+            return Some(finding.remedy("Too many machines are unhealthy at once. Find their common cause before you raise the MachineHealthCheck's limit.").command(command));
         }
     }
     let mut details = Vec::new();
@@ -261,41 +265,44 @@ fn remediation_blocked(owned: &OwnedObjects, refusals: &Refusals) -> Option<Find
         );
     }
     REMEDIATION_BLOCKED
-        .warning("its controller will not replace an unhealthy machine")
+        .warning("The group's controller will not replace an unhealthy machine")
         .details(details)
-        .remedy("Clear what the message names. Deleting the Machine by hand skips that safeguard.")
         .if_any()
 }
 
 fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> Option<Finding> {
-    let behind: Vec<&&CapiMachine> = owned
+    let outdated: Vec<&&CapiMachine> = owned
         .machines
         .iter()
         .filter(|machine| owned.is_up_to_date(machine) == Some(false))
         .collect();
-    let what_differs = Some(&behind.first()?.what_differs).filter(|text| !text.is_empty());
+    let what_differs = Some(&outdated.first()?.what_differs).filter(|text| !text.is_empty());
     let progress = format!(
-        "{} of {} behind",
-        behind.len(),
-        counted(owned.machines.len(), "machine")
+        "{} of {} {} outdated",
+        outdated.len(),
+        counted(owned.machines.len(), "machine"),
+        agreeing(outdated.len(), "is", "are")
     );
-    let stuck = group.machines().find(|instance| {
-        let is_late = instance.state == MachineState::Creating
-            && is_overdue(instance.since, TIME_LIMITS.creation, now);
-        instance.member.up_to_date == Some(true) && (instance.error.is_some() || is_late)
+    let stuck = group.machines().find(|machine| {
+        let is_late = machine.state == MachineState::Creating
+            && is_overdue(machine.since, TIME_LIMITS.creation, now);
+        machine.member.up_to_date == Some(true) && (machine.error.is_some() || is_late)
     });
     let finding = if is_paused {
-        rules::ROLLOUT_BLOCKED.warning(format!("{progress}, and the group is paused"))
+        rules::ROLLOUT_BLOCKED
+            .warning(format!(
+                "{progress}, and the rollout cannot continue while the group is paused"
+            ))
+            .remedy("Find out who paused the group before you resume it.")
     } else if let Some(stuck) = stuck {
         rules::ROLLOUT_BLOCKED.warning(format!(
-                "{progress}, and the new machine {} does not come up",
-                stuck.name
-            ),
-        )
+            "{progress}, and the rollout is waiting for the new machine {}, which does not become a node",
+            stuck.name
+        ))
         .since(stuck.since)
-        .remedy("Clear that machine's failure. Going back to the old template replaces the new machines again.")
+        .remedy("Fix what keeps that machine from joining. If you go back to the old template, the new machines are replaced again.")
     } else {
-        rules::ROLLOUT_IN_PROGRESS.info(progress)
+        rules::ROLLOUT_IN_PROGRESS.info(format!("A rollout is in progress: {progress}"))
     };
     Some(finding.details(what_differs))
 }
@@ -303,22 +310,21 @@ fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> O
 fn notes(owner: &Owner) -> Vec<Finding> {
     let mut notes = Vec::new();
     if owner.has_unobserved_spec {
-        let note = SPEC_NOT_OBSERVED.info("its controller has not observed the latest spec");
-        notes.push(note.remedy(
-            "The counts are from the Machines. If this lasts, check that the controller runs.",
-        ));
+        let note =
+            SPEC_NOT_OBSERVED.info("The group's controller has not observed the latest spec");
+        notes.push(note.with_default_remedy());
     }
     if owner.limits == Limits::Unusable {
         let note = rules::LIMITS_UNKNOWN
-            .info("cluster-autoscaler cannot use its min-size and max-size annotations");
+            .info("cluster-autoscaler cannot use the group's min-size and max-size annotations");
         notes.push(
-            note.remedy("Both must be numbers, and the max at least 1 and no lower than the min."),
+            note.remedy("Set both annotations to numbers. The maximum must be at least 1, and not below the minimum."),
         );
     }
     notes
 }
 
-/// One finding for each workload cluster that the controller cannot see.
+/// Returns one finding for each workload cluster that Cluster API cannot reach.
 pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
     let mut reasons: BTreeMap<(&str, &str), &Reason> = BTreeMap::new();
     // The probe fails for every new cluster too, so it counts only once a Machine has joined.
@@ -358,14 +364,14 @@ pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) 
     let mut findings = Vec::new();
     for ((namespace, name), reason) in reasons {
         let message = format!(
-            "Cluster API has not reached cluster {name}{}, so it cannot tell how its nodes are",
+            "Cluster API has been unable to reach the workload cluster {name}{}, so the state of its nodes is unknown",
             lasting(reason.since, now)
         );
-        let finding = CLUSTER_UNREACHABLE.error(message)
+        let finding = CLUSTER_UNREACHABLE
+            .error(message)
             .details([&reason.text])
             .concerning(groups.remove(&(namespace, name)).unwrap_or_default())
-            .since(reason.since)
-            .remedy("Check that cluster's API server and load balancer, and its kubeconfig Secret. Its nodes may be fine.");
+            .since(reason.since);
         findings.push(finding.command(describe_cluster(namespace, name)));
     }
     findings

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use serde_json::json;
 
 use super::cluster::Cluster;
-use super::diagnose::{self, Refusals};
+use super::diagnose::{self, StoppedHealthChecks};
 use super::machine::{CapiMachine, MACHINE};
 use super::owned::{self, OwnedObjects};
 use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
@@ -33,7 +33,7 @@ struct Builder<'a> {
     /// management cluster.
     nodes_by_provider_id: HashMap<&'a str, &'a Node>,
     broken_by_namespace: HashMap<&'a str, &'a Broken>,
-    refusals: Refusals<'a>,
+    stopped_checks: StoppedHealthChecks<'a>,
 }
 
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
@@ -79,7 +79,7 @@ impl<'a> Builder<'a> {
             now,
             nodes_by_provider_id,
             broken_by_namespace,
-            refusals: Refusals::of(snapshot),
+            stopped_checks: StoppedHealthChecks::of(snapshot),
         }
     }
 
@@ -118,7 +118,8 @@ impl<'a> Builder<'a> {
         group.size = Some(size_of(owned.owner));
         group.required = required::nodes(&group, id, owned, self.now);
         self.mark_missing_objects(&mut group, id, owned);
-        group.findings = diagnose::findings(self.snapshot, &group, owned, &self.refusals, self.now);
+        group.findings =
+            diagnose::findings(self.snapshot, &group, owned, &self.stopped_checks, self.now);
         group
     }
 

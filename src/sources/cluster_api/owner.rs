@@ -211,7 +211,7 @@ pub struct Owner {
     pub blocked_scale_up: Option<Reason>,
     /// A problem that would block a scale-up, such as a missing template, while no new machine is needed.
     pub would_block_scale_up: Option<Reason>,
-    pub sick_components: Vec<Reason>,
+    pub unhealthy_components: Vec<Reason>,
     pub counts: Counts,
     pub pool: Option<Box<Pool>>,
 }
@@ -319,7 +319,7 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
         unavailable_since: false_since(wire.condition("Available"))?,
         blocked_scale_up: blocked.map(Condition::quote).transpose()?,
         would_block_scale_up: would_block.map(Condition::quote).transpose()?,
-        sick_components: sick_components(&wire)?,
+        unhealthy_components: unhealthy_components(&wire)?,
         counts: counts(&wire),
         pool: if id.kind == OwnerKind::MachinePool {
             Some(Box::new(pool(&wire, &id.name)?))
@@ -339,7 +339,7 @@ fn false_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeErro
         .map_or(Ok(None), Condition::changed)
 }
 
-fn sick_components(wire: &Wire<OwnerSpec>) -> Result<Vec<Reason>, DecodeError> {
+fn unhealthy_components(wire: &Wire<OwnerSpec>) -> Result<Vec<Reason>, DecodeError> {
     let mut reasons = Vec::new();
     for name in ["EtcdClusterHealthy", "ControlPlaneComponentsHealthy"] {
         if let Some(condition) = wire

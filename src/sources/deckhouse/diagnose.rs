@@ -18,7 +18,7 @@ use crate::rules;
 use crate::rules::ORPHAN_TIMEOUT;
 use crate::rules::events::events_about;
 use crate::status::Report;
-use crate::text::counted;
+use crate::text::{agreeing, counted};
 use crate::time::{Time, lasting};
 
 pub static FROZEN: Rule = Rule {
@@ -109,14 +109,18 @@ fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Findin
     let (first, _) = failing.first()?;
     let since = failing.iter().filter_map(|(_, step)| step.since).min();
     let message = format!(
-        "a step of bashible has been failing on {}{}",
+        "A step of bashible, Deckhouse's node agent, has been failing on {}{}",
         counted(failing.len(), "node"),
         lasting(since, now)
     );
-    let finding = UPDATE_FAILING.warning(message)
-        .details(failing.iter().map(|(node, step)| format!("{}: {}", node.name, step.message)))
-        .since(since)
-        .remedy("bashible retries it, and the rollout waits. Its whole log is on the node: journalctl -u bashible.");
+    let finding = UPDATE_FAILING
+        .warning(message)
+        .details(
+            failing
+                .iter()
+                .map(|(node, step)| format!("{}: {}", node.name, step.message)),
+        )
+        .since(since);
     Some(finding.command(first.describe_command()))
 }
 
@@ -128,7 +132,7 @@ fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
             since: step.since,
         });
     }
-    // An Event outlives its cause by an hour.
+    // An Event stays for an hour after its cause is gone, so it counts only for a node that still needs an update.
     if member.up_to_date != Some(false) && !Marks::of(node).approved && node.ready {
         return None;
     }
@@ -146,15 +150,15 @@ fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
 }
 
 fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
-    // A Machine that shows neither a Node nor a provider ID could be any Node's.
-    let could_be_anyones = group
+    // A running Machine that we could not match to a Node may be the Machine of any of them.
+    let has_unmatched_machine = group
         .machines()
-        .any(|instance| instance.node.is_none() && instance.state == MachineState::Running);
+        .any(|machine| machine.node.is_none() && machine.state == MachineState::Running);
     let has_all_machines = group.machine_count() > 0
         || [&mcm::MACHINE, &capi::MACHINE]
             .iter()
             .all(|kind| snapshot.coverage.is_complete_list_of(kind));
-    if !group.knows(StatusField::Instances) || !has_all_machines || could_be_anyones {
+    if !group.knows(StatusField::Instances) || !has_all_machines || has_unmatched_machine {
         return None;
     }
     let mut details = Vec::new();
@@ -164,7 +168,7 @@ fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Optio
         .filter(|member| member.machine.is_none() && !member.is_leaving())
         .filter_map(Member::local_node)
     {
-        // When a machine has just gone, its Node has just stopped being Ready.
+        // When a Machine is deleted, its Node turns NotReady and lingers for a moment, so the wait starts from that change.
         if node
             .created
             .max(node.ready_changed)
@@ -173,14 +177,14 @@ fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Optio
             details.push(node.name.clone());
         }
     }
-    rules::ORPHAN_NODE.warning("Nodes have no Machine, so nothing updates, replaces or removes them",
+    rules::ORPHAN_NODE.warning(format!("{} {} no Machine, so no controller will update, replace or remove {}", counted(details.len(), "Node"), agreeing(details.len(), "has", "have"), agreeing(details.len(), "it", "them")),
     )
     .details(details)
-    .remedy("Look for their VMs in the cloud. They may be running pods, so drain one at a time before you delete any.")
+    .remedy("Find the VM of each Node in the cloud. The Nodes may be running pods, so drain them one at a time before you delete any.")
     .if_any()
 }
 
-/// `zones` is empty if they are unknown.
+/// `zones` is the group's list of zones. It is empty if the list is unknown.
 pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Finding> {
     let name = &deployment.name;
     let api = if deployment.api == Api::Mcm {
@@ -192,26 +196,22 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
     let mut findings = Vec::new();
     if let Some(reason) = &deployment.freeze_reason {
         let finding = FROZEN.warning(format!(
-            "MachineDeployment {name} is frozen, so MCM does not scale it"
+            "MachineDeployment {name} is frozen, so machine-controller-manager does not scale it"
         ));
         let finding = if reason.is_empty() {
             finding
         } else {
             finding.details([reason])
         };
-        findings.push(
-            finding
-                .remedy("MCM thaws it once surplus machines are gone and the API server answers.")
-                .command(describe()),
-        );
+        findings.push(finding.command(describe()));
     }
     if deployment.is_paused {
         let finding = rules::PAUSED.warning(format!(
-            "MachineDeployment {name} is paused, so its machines are not rolled out"
+            "MachineDeployment {name} is paused, so its outdated machines are not replaced"
         ));
         findings.push(
             finding
-                .remedy("Deckhouse pauses none itself. Find out who did before you resume it.")
+                .remedy("Deckhouse never pauses a MachineDeployment itself. Find out who paused it before you resume it.")
                 .command(describe()),
         );
     }
@@ -220,24 +220,22 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
         .as_ref()
         .filter(|zone| !zones.is_empty() && !zones.contains(zone))
     {
-        let message =
-            format!("MachineDeployment {name} is in zone {zone}, which the group no longer lists");
-        let remedy = "Its replicas still count as desired. List the zone again if it should stay. Removing the MachineDeployment deletes all its machines at once.";
-        findings.push(
-            ZONE_NOT_LISTED
-                .warning(message)
-                .remedy(remedy)
-                .command(describe()),
+        let message = format!(
+            "MachineDeployment {name} is in zone {zone}, which the NodeGroup no longer lists"
         );
+        findings.push(ZONE_NOT_LISTED.warning(message).command(describe()));
     }
     findings
 }
 
 /// `origin` says where the list of zones comes from.
 pub fn zone_count(zones: usize, origin: &str, spec: &NodeGroup) -> Finding {
-    let message = format!("min and max count {}, {origin}", counted(zones, "zone"));
+    let message = format!(
+        "The group's min and max are calculated for {}, {origin}",
+        counted(zones, "zone")
+    );
     if zones == 0 && spec.max_per_zone.max(spec.min_per_zone) > 0 {
-        return ZONE_COUNT.warning(message).remedy("With no zone it gets no machines. Check the cloud provider's module, or set spec.cloudInstances.zones.");
+        return ZONE_COUNT.warning(message);
     }
     ZONE_COUNT.info(message)
 }

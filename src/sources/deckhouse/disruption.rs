@@ -1,4 +1,4 @@
-//! What holds the restart that a node's update needs, and whether it is safe to let it go on by hand.
+//! What blocks the restart that a node's update needs, and whether it is safe for a person to approve that restart.
 
 use super::node_group::{GROUP_LABEL, Rollout};
 use super::update::{Approval, Marks};
@@ -11,18 +11,18 @@ use crate::time::Time;
 
 pub const ARBITER_LABEL: &str = "node.deckhouse.io/etcd-arbiter";
 
-/// What a node's restart takes away, beyond the node.
+/// What else becomes unavailable while a node restarts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cost {
     None,
     LastUsableNode,
     OnlyControlPlane,
-    /// How many members of etcd would be left running, and of how many.
+    /// etcd would lose its quorum. The numbers are the members that would be left running, and all its members.
     Quorum(usize, usize),
 }
 
 impl Cost {
-    /// `nodes` are the whole cluster's.
+    /// `nodes` is every Node of the cluster, because etcd's members may be in several groups.
     pub fn of<'a>(
         node: &Node,
         group: &Group,
@@ -30,7 +30,6 @@ impl Cost {
         now: Time,
     ) -> Self {
         let is_other = |other: &&Node| other.name != node.name;
-        // A master that is NotReady may still run etcd.
         if !runs_etcd(node) {
             let has_other = group
                 .members
@@ -49,9 +48,9 @@ impl Cost {
             .filter(is_other)
             .filter(|other| runs_etcd(other))
             .collect();
-        // etcd goes on counting a member whose Node is missing.
+        // etcd still counts a member whose Node is missing from the input, so the stored number of nodes counts too.
         let stored = group.stored().nodes.unwrap_or(0).try_into().unwrap_or(0);
-        // An arbiter is the third member beside two masters, which a snapshot of its group alone lacks.
+        // An arbiter is always the third member beside two masters, even if the input has only the arbiter's group.
         let at_least = if node.labels.has(ARBITER_LABEL) {
             3
         } else {
@@ -69,10 +68,10 @@ impl Cost {
     fn warning(self) -> &'static str {
         match self {
             Self::LastUsableNode => {
-                " It is the group's last usable node, so pods that need this group will be unavailable until it is back."
+                " This is the group's last usable node, so pods that need this group will be unavailable until it is back."
             }
             Self::OnlyControlPlane => {
-                " It is the only master, so the Kubernetes API will be unavailable until it is back."
+                " This is the only master, so the Kubernetes API will be unavailable until it is back."
             }
             Self::None | Self::Quorum(..) => "",
         }
@@ -91,7 +90,7 @@ fn stays_up(node: &Node) -> bool {
     node.ready && !node.is_leaving() && !Marks::of(node).disruption_approved
 }
 
-/// In the order of the approver's own tests.
+/// Returns what keeps Deckhouse from approving the node's restart. The checks are in the order of its own approver.
 pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<Finding> {
     let (marks, name) = (Marks::of(node), &node.name);
     let wants_disruption = marks.disruption_required || marks.rolling_update;
@@ -100,29 +99,30 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
     }
     let blocked = |message: String| rules::ROLLOUT_BLOCKED.warning(message);
     let (finding, remedy, command) = if rollout.approval == Approval::Manual {
-        let message =
-            format!("{name} waits for a person to approve its disruption (approvalMode is Manual)");
+        let message = format!(
+            "Node {name} must restart to finish its update, and is waiting for a person to approve that (approvalMode is Manual)"
+        );
         let (notes, command) = approval(node, rollout);
         (
             blocked(message),
-            format!("Approve it when the node may be restarted.{notes}"),
+            format!("Approve the restart when it is safe.{notes}"),
             command,
         )
     } else if let Some(closed) = windows::why_closed(&rollout.windows, now) {
         let message = format!(
-            "{name} waits for a disruption window: {} UTC",
+            "Node {name} cannot finish its update until a disruption window opens ({} UTC)",
             windows::describe(&rollout.windows)
         );
         let finding = blocked(message).details(closed);
         if rollout.approval == Approval::RollingUpdate {
             return Some(
-                finding.remedy("Its machine is replaced inside the window. Wait for that."),
+                finding.remedy("Wait for the window. Deckhouse then replaces the node's machine."),
             );
         }
         let (notes, command) = approval(node, rollout);
         (
             finding,
-            format!("Wait for the window, or approve it by hand.{notes}"),
+            format!("Wait for the window, or approve the restart by hand.{notes}"),
             command,
         )
     } else if rollout.approval == Approval::Automatic
@@ -131,10 +131,9 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
         && !marks.drained_for_update
     {
         let message = format!(
-            "{name} is cordoned, and Deckhouse approves no disruption of a node that it did not drain itself"
+            "Node {name} cannot finish its update, because Deckhouse does not restart a node that somebody else has cordoned"
         );
-        let remedy =
-            "Uncordon it once you know why it was cordoned. Deckhouse then drains and restarts it.";
+        let remedy = "Uncordon the node once you know why it was cordoned. Deckhouse then drains and restarts it.";
         (
             blocked(message),
             remedy.into(),
@@ -146,21 +145,21 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
 
     if let Cost::Quorum(running, members) = cost {
         return Some(finding.remedy(format!(
-            "Do not let it restart now: that leaves {running} of {members} etcd members known to be up, and etcd would lose its quorum. \
+            "Do not let the node restart now. Only {running} of {members} etcd members would be known to be up, so etcd would lose its quorum. \
              Repair or add masters first."
         )));
     }
     if node.is_leaving() || node.cordoned && node.cordon_owner().is_some() {
         let controller = node.cordon_owner().unwrap_or("its controller");
         return Some(finding.remedy(format!(
-            "Leave it alone: it is being drained or removed by {controller}."
+            "Leave the node alone, because it is being drained or removed by {controller}."
         )));
     }
     Some(finding.remedy(remedy + cost.warning()).command(command))
 }
 
-/// What to know about the approval, and its command. The annotation means "this node has been drained", and
-/// bashible restarts the node on seeing it.
+/// Returns what the user should know before approving, and the command that approves. The annotation means "this node
+/// has been drained", and bashible restarts the node as soon as it sees it. So the command drains first.
 fn approval(node: &Node, rollout: &Rollout) -> (&'static str, Command) {
     let (marks, name) = (Marks::of(node), node.name.as_str());
     let approve = [
@@ -170,7 +169,7 @@ fn approval(node: &Node, rollout: &Rollout) -> (&'static str, Command) {
         "update.node.deckhouse.io/disruption-approved=",
     ];
     if rollout.drains && !is_control_plane(node) && !(marks.drained && node.cordoned) {
-        let notes = " The drain deletes its pods' emptyDir data. When its update has finished, uncordon it.";
+        let notes = " The drain deletes the emptyDir data of the node's pods. When the update has finished, uncordon the node.";
         return (
             notes,
             Command::kubectl_change(&[
@@ -186,7 +185,7 @@ fn approval(node: &Node, rollout: &Rollout) -> (&'static str, Command) {
     let stays_cordoned = node.cordoned && !marks.drained_for_update;
     (
         if stays_cordoned {
-            " When its update has finished, uncordon it."
+            " When the update has finished, uncordon the node."
         } else {
             ""
         },

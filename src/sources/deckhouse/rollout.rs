@@ -1,4 +1,4 @@
-//! Is the rollout moving, and if not, what holds it? This follows Deckhouse's update approver.
+//! Whether a rollout is moving, and what blocks it if not. The checks follow the logic of Deckhouse's update approver.
 
 use super::disruption::{self, Cost};
 use super::node_group::NodeGroup;
@@ -7,14 +7,15 @@ use crate::model::{ConditionType, Finding, Member, Node, Snapshot};
 use crate::rules;
 use crate::rules::NODE_UPDATE_TIMEOUT;
 use crate::status::{Report, is_in_grace};
-use crate::text::{counted, some_names};
+use crate::text::{agreeing, counted, some_names};
 use crate::time::{self, Time};
 
-/// A rollout's nodes, by where they are in it.
+/// The nodes of a rollout that have not finished.
 #[derive(Default)]
 struct Progress<'a> {
     approved: Vec<&'a Node>,
     waiting: Vec<&'a Node>,
+    /// How many nodes may update at once.
     slots: usize,
 }
 
@@ -47,9 +48,9 @@ pub fn findings(snapshot: &Snapshot, report: &Report, spec: &NodeGroup, now: Tim
     if progress.approved.len() < progress.slots {
         blockers.extend(held_approval(report, &progress, now));
     } else if let (Some(cause), false) = (blockers.first_mut(), progress.waiting.is_empty()) {
-        let queue = counted(progress.waiting.len(), "node");
+        let queue = counted(progress.waiting.len(), "other node");
         cause.details.push(format!(
-            "behind it, {queue} cannot start updating (maxConcurrent is {})",
+            "{queue} cannot start updating until this one is done (maxConcurrent is {})",
             progress.slots
         ));
     }
@@ -87,23 +88,24 @@ fn held_disruption(
     let mut finding = first.since(since);
     if let Some(since) = since {
         finding.details.push(format!(
-            "a node has waited for at least {}",
+            "The group has been waiting for an approval for at least {}",
             time::age(since, now)
         ));
     }
     finding
         .details
-        .extend(held.map(|node| format!("{} waits too", node.name)));
+        .extend(held.map(|node| format!("{} is waiting too", node.name)));
     Some(finding)
 }
 
-/// With a slot free, a Ready node is approved only while every node is Ready and none is still to come.
+/// Even if `maxConcurrent` allows another update, Deckhouse approves a Ready node only while every node of the group
+/// is Ready and no desired node is missing.
 fn held_approval(
     Report { group, status }: &Report,
     progress: &Progress,
     now: Time,
 ) -> Option<Finding> {
-    // A waiting node that is not Ready is approved first, whatever else holds.
+    // Deckhouse approves a waiting node that is not Ready regardless, so such a rollout is not blocked.
     if progress.waiting.is_empty() || progress.waiting.iter().any(|node| !node.ready) {
         return None;
     }
@@ -111,26 +113,30 @@ fn held_approval(
         "{} cannot start updating",
         counted(progress.waiting.len(), "node")
     );
-    let waiting = [format!("waiting: {}", names(&progress.waiting))];
+    let waiting = [format!("Waiting: {}", names(&progress.waiting))];
     let is_in_the_way = |node: &&Node| !node.is_leaving() && !Marks::of(node).approved;
     let not_ready = group
         .members
         .iter()
         .filter(|member| member.is_not_ready() && !is_in_grace(member, now));
-    let sick: Vec<&Node> = not_ready
+    let unready: Vec<&Node> = not_ready
         .filter_map(Member::local_node)
         .filter(is_in_the_way)
         .collect();
-    if let Some(first) = sick.first() {
+    if let Some(first) = unready.first() {
         let finding = blocked(format!(
-            "{queue} until every node is Ready; not Ready: {}",
-            names(&sick)
+            "{queue} until every node of the group is Ready, and {} {} not",
+            names(&unready),
+            agreeing(unready.len(), "is", "are")
         ))
         .details(waiting);
         return Some(
             finding
                 .since(first.ready_changed)
-                .remedy("Repair that node.")
+                .remedy(format!(
+                    "Repair {}. The rollout then continues by itself.",
+                    first.name
+                ))
                 .command(first.describe_command()),
         );
     }
@@ -144,10 +150,12 @@ fn held_approval(
     }
     Some(
         blocked(format!(
-            "{queue} while desired ({desired}) is above ready ({ready})"
+            "{queue} while only {ready} of {desired} desired nodes are Ready"
         ))
         .details(waiting)
-        .remedy("Clear what holds the scale-up."),
+        .remedy(
+            "Fix what keeps the missing nodes from joining. The rollout then continues by itself.",
+        ),
     )
 }
 
@@ -163,12 +171,12 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
     let details = progress
         .approved
         .iter()
-        .map(|node| format!("updating: {}", node.name));
+        .map(|node| format!("Updating: {}", node.name));
     let stuck = |message, since| {
         blocked(message)
             .details(details.clone())
             .since(since)
-            .remedy("Read bashible's log on the node: journalctl -u bashible.")
+            .remedy("Read the log of bashible, Deckhouse's agent, on the node with `journalctl -u bashible`.")
     };
     let down_since = progress
         .approved
@@ -179,7 +187,7 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
     if let Some(since) = down_since.filter(|&since| now - since > NODE_UPDATE_TIMEOUT) {
         return stuck(
             format!(
-                "a node that is updating has been NotReady for {}: {counts}",
+                "A node that is updating has been NotReady for {} ({counts})",
                 time::age(since, now)
             ),
             Some(since),
@@ -188,11 +196,11 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
     let stored = group.stored();
     let Some(started) = stored.true_since(&ConditionType::Updating) else {
         let message =
-            format!("a rollout is in progress, and the input does not tell for how long: {counts}");
+            format!("A rollout is in progress ({counts}). The input does not show when it began");
         return rules::ROLLOUT_IN_PROGRESS.info(message).details(details);
     };
-    // No object says when one node began. So the rollout gets a node's time for each round that it has done,
-    // counted from the last approval of a disruption.
+    // No object records when a single node began to update. So the rollout may take one time limit for each round
+    // of nodes, counted from the last approval of a disruption. With 4 nodes done and maxConcurrent 2, that is 3 limits.
     let last_approval = stored
         .condition(&ConditionType::WaitingForDisruptiveApproval)
         .and_then(|condition| condition.since());
@@ -206,20 +214,20 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
     {
         return stuck(
             format!(
-                "the rollout has run for at least {age}, which is too long for what it has done: {counts}"
+                "The rollout has been running for at least {age}, which is too long for its progress ({counts})"
             ),
             Some(started),
         );
     }
     rules::ROLLOUT_IN_PROGRESS
         .info(format!(
-            "a rollout has been in progress for {age}: {counts}"
+            "A rollout has been in progress for {age} ({counts})"
         ))
         .details(details)
         .since(Some(started))
 }
 
-/// A percentage is rounded down, but one node may always update.
+/// Returns how many nodes may update at once. A percentage is rounded down, but one node may always update.
 fn slots(max_concurrent: &str, nodes: usize) -> usize {
     let slots = match max_concurrent.strip_suffix('%') {
         Some(percent) => percent
@@ -228,4 +236,80 @@ fn slots(max_concurrent: &str, nodes: usize) -> usize {
         None => max_concurrent.parse(),
     };
     slots.unwrap_or(1).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::decode::{Dialect, Json};
+    use crate::model::Storage;
+    use crate::model::fixtures::{self, NOW, summary};
+    use crate::sources::deckhouse::node_group::decode;
+    use crate::status::report;
+
+    #[test]
+    fn when_a_rollout_of_two_nodes_is_blocked() {
+        const WAITING: &str = "waiting-for-approval";
+        for (nodes, marks, minutes, expected) in [
+            (["ready", "ready"], ["", ""], 10, ""),
+            (
+                ["ready", "ready"],
+                ["approved", WAITING],
+                30,
+                "info RolloutInProgress",
+            ),
+            (
+                ["ready", "ready"],
+                ["approved", WAITING],
+                31,
+                "warning RolloutBlocked",
+            ),
+            (
+                ["ready", "ready"],
+                ["approved", ""],
+                31,
+                "info RolloutInProgress",
+            ),
+            (
+                ["down=31", "ready"],
+                ["approved", ""],
+                31,
+                "warning RolloutBlocked",
+            ),
+            (
+                ["ready", "down"],
+                [WAITING, ""],
+                1,
+                "warning RolloutBlocked",
+            ),
+            (["ready", "new"], [WAITING, ""], 1, "info RolloutInProgress"),
+            (["down", "down"], [WAITING, ""], 1, "info RolloutInProgress"),
+        ] {
+            let mut built = fixtures::nodes(&nodes);
+            for (node, mark) in built
+                .iter_mut()
+                .zip(marks)
+                .filter(|(_, mark)| !mark.is_empty())
+            {
+                node.annotations = [(format!("update.node.deckhouse.io/{mark}"), "")]
+                    .into_iter()
+                    .collect();
+            }
+            let since = fixtures::minutes_ago(minutes).map(time::format);
+            let stored = fixtures::status_map(&json!({"conditions": [{"type": "Updating", "status": "True", "lastTransitionTime": since}]}).to_string());
+            let mut group = fixtures::group(&built);
+            group.storage = Storage::ConfigMap(Some(&stored));
+            let spec = br#"{"metadata": {"name": "pool"}, "spec": {"nodeType": "Static"}}"#;
+            let spec = decode(&Json::new(spec, Dialect::Json)).unwrap().unwrap();
+            let found = findings(
+                &Snapshot::default(),
+                &report(group, NOW),
+                spec.value().unwrap(),
+                NOW,
+            );
+            assert_eq!(summary(found), expected, "{nodes:?} {marks:?} {minutes}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use chrono::{Datelike, NaiveTime};
 use super::node_group::Window;
 use crate::time::Time;
 
-/// None if a disruption is allowed now in every version of Deckhouse. Otherwise, any notes on the windows.
+/// Returns None if every version of Deckhouse allows a disruption now. Otherwise it returns notes on the windows, if any.
 pub fn why_closed(windows: &[Window], now: Time) -> Option<Vec<String>> {
     let mut notes = Vec::new();
     for window in windows {
@@ -20,7 +20,7 @@ pub fn why_closed(windows: &[Window], now: Time) -> Option<Vec<String>> {
         }
         if from > to {
             let times = format!("{}-{}", window.from, window.to);
-            notes.push(format!("{times} ends before it starts: up to Deckhouse 1.76 it never opens, and later it wraps past midnight"));
+            notes.push(format!("The window {times} ends before it starts. Up to Deckhouse 1.76 it never opens, and in later releases it lasts past midnight."));
         }
     }
     (!windows.is_empty()).then_some(notes)

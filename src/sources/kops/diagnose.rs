@@ -33,7 +33,7 @@ pub static SERVER_GROUP_PROBLEM: Rule = Rule {
         "The server group has another policy than the InstanceGroup, or several server groups have \
             its name.",
     )],
-    remedy: "Nova cannot change a server group's policy. Add a new instance group before you shrink this one.",
+    remedy: "The servers keep working. Nova cannot change a server group's policy, so to change it, add a new instance group before you shrink this one.",
     needs: &[],
     waiting: Waiting::DoesNotClear,
     time_limits: &[],
@@ -65,12 +65,14 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
         [] => return Vec::new(),
         [server_group] => server_group,
         ref several => {
-            let finding = SERVER_GROUP_PROBLEM
-                .warning(format!("{} server groups are called {name}", several.len()));
+            let finding = SERVER_GROUP_PROBLEM.warning(format!(
+                "{} Nova server groups have the name {name}, where kOps expects one",
+                several.len()
+            ));
             return vec![
                 finding
                     .details(several.iter().map(|group| &group.id))
-                    .remedy("List the members of each. Only one that has none is safe to delete."),
+                    .remedy("List the members of each server group. Only a server group without members is safe to delete."),
             ];
         }
     };
@@ -78,12 +80,9 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
     let mut findings = Vec::new();
     if actual != wanted {
         let message = format!(
-            "server group {name} has the policy {actual}, not {wanted}; Nova cannot change it"
+            "Server group {name} has the policy {actual}, but the InstanceGroup asks for {wanted}"
         );
-        findings.push(
-            SERVER_GROUP_PROBLEM.warning(message)
-                .remedy("The servers work as they are. To change the policy, add a new instance group before you shrink this one."),
-        );
+        findings.push(SERVER_GROUP_PROBLEM.warning(message));
     }
     if matches!(actual, "anti-affinity" | "affinity")
         && built
@@ -93,7 +92,7 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
             .any(|failure| failure.class() == Class::Capacity)
     {
         let message = format!(
-            "server group {name} has the policy {actual}, which may rule out every host left"
+            "Server group {name} has the policy {actual}, which may rule out every remaining host"
         );
         let remedy = format!("Add hosts, or add an instance group whose policy is soft-{actual}.");
         findings.push(AFFINITY_EXHAUSTED.warning(message).remedy(remedy));
@@ -110,8 +109,8 @@ fn server_group_findings(built: &KopsGroup) -> Vec<Finding> {
         .filter(|id| !own.contains(id.as_str()))
         .collect();
     let message = format!(
-        "server group {name} has {} that this group does not count",
-        counted(foreign.len(), "member")
+        "Server group {name} has {} from outside this instance group",
+        counted(foreign.len(), "server")
     );
     findings.extend(FOREIGN_SERVERS.info(message).details(foreign).if_any());
     findings

@@ -25,7 +25,10 @@ pub fn stack_failed(group: &Group, spec: &NodeGroup) -> Option<Finding> {
     let reason = Some(&spec.status_reason).filter(|reason| !reason.is_empty());
     Some(
         STACK_FAILED
-            .warning(format!("Magnum reports {}", spec.status))
+            .warning(format!(
+                "Magnum reports the status {} for this node group",
+                spec.status
+            ))
             .details(reason),
     )
 }
@@ -43,11 +46,11 @@ pub fn nodes_do_not_join(group: &Group, spec: &NodeGroup, now: Time) -> Option<F
         return None;
     }
     let message = format!(
-        "{} still to come, and none has joined{}",
-        counted(missing, "node"),
+        "The group is waiting for {}, and none has joined{}",
+        counted(missing, "more node"),
         lasting(Some(last_progress), now)
     );
-    let remedy = "Check the project's quotas and its servers. Only the cloud's operator sees the Machines' own errors.";
+    let remedy = "Check the project's quotas and its servers. Only the cloud's operator can see the errors on the Cluster API Machines.";
     Some(
         rules::SCALE_UP_STUCK
             .warning(message)

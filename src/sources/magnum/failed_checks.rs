@@ -1,5 +1,5 @@
 //! The Heat resources that are CHECK_FAILED. Heat replaces each of them on the stack's next update, and every
-//! resize is one. The default worker group shares its stack with the masters.
+//! resize is an update. The default worker group shares its stack with the masters.
 
 use super::documents::{CHECK_FAILED, Documents, MINIONS, NodeGroup, Resource};
 use super::stacks::MinionsStack;
@@ -25,7 +25,7 @@ pub static STACK_CHECK_FAILED: Rule = Rule {
 
 pub struct FailedCheck {
     resource: String,
-    /// Its name or its id. Empty if the input shows neither.
+    /// The stack's name or id. It is empty if the input shows neither.
     stack: String,
 }
 
@@ -63,7 +63,7 @@ pub fn all_rows(snapshot: &Snapshot) -> Vec<&Resource> {
         .collect()
 }
 
-/// Those of `rows` that are in the group's stack, at any depth. A row that cannot be placed may be, so it counts.
+/// Returns the rows that are in the group's stack, at any depth. A row whose stack is unknown counts too, to be safe.
 pub fn of_group(
     rows: &[&Resource],
     documents: &Documents,
@@ -98,7 +98,7 @@ pub fn of_group(
     failed_checks
 }
 
-/// Empty if the input does not show it.
+/// Returns the name of the group's stack, or an empty string if the input does not show it.
 fn stack_name<'a>(
     documents: &Documents<'a>,
     spec: &NodeGroup,
@@ -123,14 +123,11 @@ fn stack_name<'a>(
 pub fn finding(failed_checks: &[FailedCheck]) -> Option<Finding> {
     let first = failed_checks.first()?;
     let message = format!(
-        "the next resize or update makes Heat replace {} marked {CHECK_FAILED}, without a drain",
+        "Heat has {} marked {CHECK_FAILED}. The next resize or update replaces each of them, without a drain",
         counted(failed_checks.len(), "resource")
     );
     let finding = STACK_CHECK_FAILED
         .warning(message)
-        .details(failed_checks.iter().map(FailedCheck::describe))
-        .remedy(
-            "Reset each resource that should stay, before you or the autoscaler resize the group.",
-        );
+        .details(failed_checks.iter().map(FailedCheck::describe));
     Some(finding.command(first.reset_command()))
 }

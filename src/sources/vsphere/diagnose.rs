@@ -57,21 +57,20 @@ pub fn findings(built: &VsphereGroup) -> Vec<Finding> {
     let VsphereGroup { group, members, .. } = built;
     let mut findings = Vec::new();
     let duplicates = DUPLICATE_INDEX
-        .warning("nodes share an index, and so perhaps an address")
-        .details(&members.duplicates)
-        .remedy("`nodegroup-status plan` gives the later of each pair a free index.");
+        .warning("Some Nodes have the same index, so they may also have the same IP address")
+        .details(&members.duplicates);
     findings.extend(duplicates.if_any());
     if group.knows(StatusField::Nodes) {
-        let former = FORMER_MEMBER.info("the state file has members whose Nodes are gone",
-        )
-        .details(members.former.iter().map(|former| former.name))
-        .remedy("Look at each VM first: it may be running, with a kubelet that cannot register. `nodegroup-status plan --prune` shows how to destroy them.");
+        let former = FORMER_MEMBER
+            .info("The autoscaler's state file lists members whose Nodes are gone")
+            .details(members.former.iter().map(|former| former.name))
+            .with_default_remedy();
         findings.extend(former.if_any());
     }
     if group.size.is_none_or(|size| size.max.is_none()) {
         findings.push(
             rules::LIMITS_UNKNOWN
-                .info("min and max are unknown, and every member is required")
+                .info("The group's minimum and maximum are unknown, so every member counts as required")
                 .remedy("Add the autoscaler's config file or its state file to the input."),
         );
     }
@@ -87,7 +86,7 @@ pub fn findings(built: &VsphereGroup) -> Vec<Finding> {
         .filter(|&lifecycle| lifecycle != Lifecycle::Created)
     {
         findings.push(GROUP_NOT_CREATED.info(format!(
-            "the group is {lifecycle} in the state file, so it does not grow"
+            "The group is {lifecycle} in the autoscaler's state file, so it does not grow"
         )));
     }
     findings

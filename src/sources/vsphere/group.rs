@@ -59,7 +59,7 @@ impl VsphereGroup<'_> {
             return None;
         }
         Some(format!(
-            "the input does not show whether External Nodes are members of the group, so these Nodes are not \
+            "The input does not show whether External Nodes are members of the group, so these Nodes are not \
              counted: {}",
             some_names(names)
         ))

@@ -24,24 +24,24 @@ static COMPARISONS: &[Comparison] = &[
 ];
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "vSphere (give these the values that your autoscaler has)")]
+#[command(next_help_heading = "vSphere")]
 pub struct VspherePlanner {
-    /// The minimum number of CPUs of a ManagedNode
+    /// The minimum number of CPUs of a ManagedNode, as set on your autoscaler
     #[arg(long, value_name = "N", default_value_t = SizeLimits::DEFAULT.min.vcpus)]
     min_managednode_cpus: u32,
-    /// The maximum number of CPUs of a ManagedNode
+    /// The maximum number of CPUs of a ManagedNode, as set on your autoscaler
     #[arg(long, value_name = "N", default_value_t = SizeLimits::DEFAULT.max.vcpus)]
     max_managednode_cpus: u32,
-    /// The minimum memory of a ManagedNode
+    /// The minimum memory of a ManagedNode, as set on your autoscaler
     #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.min.memsize)]
     min_managednode_memory: u32,
-    /// The maximum memory of a ManagedNode
+    /// The maximum memory of a ManagedNode, as set on your autoscaler
     #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.max.memsize)]
     max_managednode_memory: u32,
-    /// The minimum disk size of a ManagedNode
+    /// The minimum disk size of a ManagedNode, as set on your autoscaler
     #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.min.disksize)]
     min_managednode_disksize: u32,
-    /// The maximum disk size of a ManagedNode
+    /// The maximum disk size of a ManagedNode, as set on your autoscaler
     #[arg(long, value_name = "MB", default_value_t = SizeLimits::DEFAULT.max.disksize)]
     max_managednode_disksize: u32,
 }
