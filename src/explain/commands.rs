@@ -1,10 +1,10 @@
-//! Makes a suggested command reach the cluster that was looked at, wherever it is pasted. If nothing can, a command
-//! that changes the cluster is not shown.
+//! Makes a suggested command reach the cluster that was examined, in whichever shell it is pasted. If that cannot be
+//! ensured, a command that changes the cluster is not shown.
 
 use crate::model::{Access, Cluster, Command, Effect, Program};
 use crate::text::shell_word;
 
-/// A snapshot may come from anybody, so any other client must be the user's own too.
+/// A snapshot may come from anybody, so we repeat its client only if that is listed here, or is the user's own client.
 const KNOWN_CLIENTS: &[&str] = &[
     "kubectl",
     "d8 k",
@@ -27,15 +27,16 @@ const COMMON_CONTEXTS: &[&str] = &[
 const COMMON_CLUSTER_SUFFIXES: &[&str] = &["@kubernetes", "@cluster.local", "@local", "@default"];
 
 pub struct Kubectl {
-    /// What stands in place of the word `kubectl`.
+    /// The shell text that replaces the word `kubectl`.
     command: String,
     may_suggest_changes: bool,
-    /// A command that fails in any other cluster, where the path and the context are the same on every master.
+    /// A command that succeeds only in the examined cluster. It runs first if the context's name is too common to
+    /// identify the cluster, as `kubernetes-admin@kubernetes` is.
     guard: Option<String>,
 }
 
 impl Kubectl {
-    /// For an input that does not say which cluster it is from, such as a plain dump.
+    /// This is for an input that does not say which cluster it is from, such as a plain dump.
     pub fn plain() -> Self {
         Self {
             command: "kubectl".into(),
@@ -58,7 +59,7 @@ impl Kubectl {
         let client = access.client.join(" ");
         let is_client_trusted = !client.is_empty()
             && (access.client == own.client || KNOWN_CLIENTS.contains(&client.as_str()));
-        // Somebody else's --server would be sent the user's credentials.
+        // A --server from somebody else's snapshot would receive the user's credentials.
         let are_flags_trusted =
             access.flags == own.flags || access.flags.iter().all(|flag| flag.starts_with("--as"));
         let is_plain = client == "kubectl" || !is_client_trusted;

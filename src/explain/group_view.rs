@@ -1,4 +1,4 @@
-//! One group as `explain` shows it. `-o json` is these structs, and the terminal view draws them.
+//! One group as `explain` shows it.
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -24,7 +24,7 @@ pub struct GroupView<'a> {
     pub name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<&'a str>,
-    /// The workload cluster, for a group that is managed from another.
+    /// The workload cluster, for a group whose objects are in a management cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<&'a str>,
     pub source: &'static str,
@@ -32,32 +32,35 @@ pub struct GroupView<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lifecycle: Option<&'a str>,
     pub health: Health,
-    /// Whether the hook would leave the group alone for lack of input.
+    /// Whether the input is so incomplete that a hook would not write the group's status.
     pub skipped: bool,
     pub status: &'a Status,
     #[serde(serialize_with = "redacted")]
     pub stored: &'a Status,
     pub findings: Vec<FindingView<'a>>,
-    /// Each of these lists is None where the input does not tell.
+    /// This list and the next two are None if the input does not show them.
     pub failures: Option<Vec<FailureGroup<'a>>>,
     pub instances: Option<Vec<MachineView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
     pub zones: Vec<ZoneCounts<'a>>,
-    /// Only for a group that is asked for by name.
+    /// Only a group that was selected with `-g` has a history.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
     /// The name that does not depend on which other groups there are.
     #[serde(skip)]
     pub long_name: &'a str,
-    /// The findings about the whole cluster that concern it.
+    /// The findings about the whole cluster that concern this group.
     #[serde(skip)]
     pub shared_findings: Vec<FindingView<'a>>,
-    /// Whether the group has a size that something works towards.
+    /// Whether some controller scales the group, so that it has a desired size and limits.
     #[serde(skip)]
     scales: bool,
     #[serde(skip)]
-    shows_machines: bool,
-    /// Whether its machines have states of their own, which no kubectl call lists.
+    pub shows_machines: bool,
+    /// Whether the status is stored in the group's own object.
+    #[serde(skip)]
+    pub has_status_object: bool,
+    /// Whether the machines have states of their own, which makes a table of them worth printing.
     #[serde(skip)]
     pub lists_machines: bool,
 }
@@ -117,7 +120,7 @@ pub struct ErrorView<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct NodeView<'a> {
     pub name: &'a str,
-    /// None is unknown, as for a Node of another cluster.
+    /// None means unknown, as it may be for a Node in another cluster.
     pub ready: Option<bool>,
     pub cordoned: Option<bool>,
     usable: Option<bool>,
@@ -162,6 +165,7 @@ impl<'a> GroupView<'a> {
                 || group.stored().desired.is_some() && group.is_read_only()
                 || matches!(group.storage, Storage::ConfigMap(_)),
             shows_machines: group.shows_machines(),
+            has_status_object: matches!(group.storage, Storage::Object(_)),
             lists_machines: group
                 .size
                 .is_some_and(|size| size.reached_by == ReachedBy::Machines),
@@ -185,7 +189,7 @@ impl<'a> GroupView<'a> {
         view
     }
 
-    /// Whether the count means anything for this kind of group.
+    /// Returns true if the count has a meaning for this kind of group.
     pub fn has(&self, count: Count) -> bool {
         match count {
             Count::Desired | Count::Min | Count::Max => self.scales,
@@ -194,7 +198,7 @@ impl<'a> GroupView<'a> {
         }
     }
 
-    pub fn can_tell_errors(&self) -> bool {
+    pub fn knows_its_conditions(&self) -> bool {
         self.status.holds(&ConditionType::Ready).is_some()
             && self.status.holds(&ConditionType::Error).is_some()
     }
@@ -251,9 +255,9 @@ impl<'a> GroupView<'a> {
 }
 
 impl<'a> MachineView<'a> {
-    fn new(instance: MachineRow<'a>) -> Self {
-        let (member, instance) = (instance.member, instance.machine);
-        let error = instance.error.as_deref().map(|failure| {
+    fn new(machine: MachineRow<'a>) -> Self {
+        let (member, machine) = (machine.member, machine.machine);
+        let error = machine.error.as_deref().map(|failure| {
             let class = failure.class();
             ErrorView {
                 class,
@@ -262,20 +266,20 @@ impl<'a> MachineView<'a> {
             }
         });
         Self {
-            id: &instance.id,
-            name: &instance.name,
-            state: instance.state,
+            id: &machine.id,
+            name: &machine.name,
+            state: machine.state,
             node: member.node.map(MemberNode::name),
             error,
-            server_id: instance.server_id,
-            index: instance.index,
-            zone: instance.zone,
+            server_id: machine.server_id,
+            index: machine.index,
+            zone: machine.zone,
             up_to_date: member.up_to_date,
-            details: &instance.details,
+            details: &machine.details,
         }
     }
 
-    /// Who made it, where a group's machines differ in that.
+    /// Returns who created the machine, for a source whose machines differ in that.
     pub fn machine_type(&self) -> Option<&str> {
         self.details
             .iter()

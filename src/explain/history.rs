@@ -1,4 +1,4 @@
-//! What has lately happened to a group, so that a failure that has cleared leaves a trace.
+//! What has recently happened to a group. It shows a failure even after that failure has cleared.
 
 use chrono::TimeDelta;
 use serde::Serialize;
@@ -16,7 +16,7 @@ pub struct HistoryEntry {
     pub text: String,
 }
 
-/// Oldest first.
+/// Returns the newest entries, oldest first.
 pub fn of_group(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<HistoryEntry> {
     let mut entries: Vec<(Option<Time>, String)> = Vec::new();
     if let Storage::Object(object) = &group.storage {

@@ -131,12 +131,16 @@ impl<'a> Explanation<'a> {
         of_groups
             .chain(&self.findings)
             .all(|finding| finding.severity > fail_on)
-            && self.groups.iter().all(GroupView::can_tell_errors)
+            && self.groups.iter().all(GroupView::knows_its_conditions)
     }
 
     pub fn note_on_evidence(&self) -> Option<String> {
-        (!self.not_examined.is_empty())
-            .then(|| format!("Not looked at: {}.", self.not_examined.join(", ")))
+        (!self.not_examined.is_empty()).then(|| {
+            format!(
+                "Not examined, because the input lacks them: {}.",
+                self.not_examined.join(", ")
+            )
+        })
     }
 }
 

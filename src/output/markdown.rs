@@ -1,4 +1,4 @@
-//! An explanation for a ticket. Whatever comes from the cluster is escaped or fenced, so that it stays text.
+//! An explanation as Markdown, for a ticket. All text from the cluster is escaped or fenced, so it is never markup.
 
 use crate::explain::FindingView;
 use crate::explain::{ClusterExplanation, Explanation, GroupView};

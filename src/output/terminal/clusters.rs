@@ -23,7 +23,7 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
         "STATE",
     ])];
     let mut summaries = Vec::new();
-    let mut unwell = Vec::new();
+    let mut unhealthy = Vec::new();
     for cluster in clusters {
         let summary = |state: String, style| {
             let mut row = vec![cell(shorten(&cluster.name, NAME_WIDTH), PLAIN)];
@@ -45,14 +45,14 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
                 if healthy.is_empty() { DIM } else { GREEN },
             ));
         }
-        unwell.extend(
+        unhealthy.extend(
             others
                 .into_iter()
                 .map(|group| (cluster.name.as_str(), group)),
         );
     }
-    unwell.sort_by_key(|(_, group)| group.health);
-    let worst = &unwell[..unwell.len().min(MAX_ROWS)];
+    unhealthy.sort_by_key(|(_, group)| group.health);
+    let worst = &unhealthy[..unhealthy.len().min(MAX_ROWS)];
     for (cluster, group) in worst {
         rows.push(
             [cell(shorten(cluster, NAME_WIDTH), PLAIN)]
@@ -67,17 +67,20 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
     page.paragraph(
         BOLD,
         &format!(
-            "{}: {} unwell.",
+            "{}: {} not healthy.",
             counted(clusters.len(), "cluster"),
-            counted(unwell.len(), "node group")
+            counted(unhealthy.len(), "node group")
         ),
     );
     page.blank_line();
     page.table(0, &rows);
-    if unwell.len() > worst.len() {
+    if unhealthy.len() > worst.len() {
         page.paragraph(
             PLAIN,
-            &format!("and {} more unwell", unwell.len() - worst.len()),
+            &format!(
+                "and {} more that are not healthy",
+                unhealthy.len() - worst.len()
+            ),
         );
     }
     for cluster in clusters {
@@ -106,7 +109,7 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
         page.paragraph(
             DIM,
             &format!(
-                "For one group in full, name only {} and add: -g {}",
+                "To see one group in full, run explain for the cluster {} alone, and add: -g {}",
                 shell_word(cluster),
                 shell_word(group.name)
             ),

@@ -1,4 +1,4 @@
-//! One group in full: what is wrong first, then the funnel, the conditions and the rest.
+//! One group in full: what is wrong comes first, and then the counts, the conditions and the notes.
 
 use std::collections::HashSet;
 
@@ -22,16 +22,16 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
     let mut page = Page::new(width);
     for group in &explanation.groups {
         heading(&mut page, group, "");
-        let (notes, problems): (Vec<&FindingView>, Vec<&FindingView>) = group
-            .findings
-            .iter()
-            .partition(|finding| finding.severity == Severity::Info);
-        findings(&mut page, &group.shared_findings);
+        let all = group.shared_findings.iter().chain(&group.findings);
+        let (notes, mut problems): (Vec<&FindingView>, Vec<&FindingView>) =
+            all.partition(|finding| finding.severity == Severity::Info);
+        // The cause leads, even if it is only a warning and its symptom is an error.
+        problems.sort_by_key(|finding| (finding.rule.rank, finding.severity));
         if group.health == Health::Healthy {
             page.paragraph(GREEN, "  Nothing wrong was found.");
         }
         findings(&mut page, problems);
-        funnel(&mut page, group);
+        counts(&mut page, group);
         zones(&mut page, group);
         conditions(&mut page, group);
         if !notes.is_empty() {
@@ -78,7 +78,7 @@ fn section(page: &mut Page, title: &str) {
     page.paragraph(BOLD, title);
 }
 
-/// `value` of `full`, with whole cells to a machine for as long as they fit in `width`.
+/// Draws `value` out of `full`. Each machine gets a whole number of cells, as long as they all fit in `width`.
 pub fn bar(value: i64, full: i64, width: i64) -> String {
     let cells = full
         .saturating_mul((width / full.max(1)).clamp(1, 3))
@@ -96,7 +96,7 @@ pub fn bar(value: i64, full: i64, width: i64) -> String {
         .collect()
 }
 
-fn funnel(page: &mut Page, group: &GroupView) {
+fn counts(page: &mut Page, group: &GroupView) {
     let status = group.status;
     let full = STAGES
         .iter()
@@ -110,7 +110,7 @@ fn funnel(page: &mut Page, group: &GroupView) {
     let mut rows = Vec::new();
     let mut shows_stored = false;
     for (title, count) in STAGES {
-        if !group.has(count) {
+        if !is_worth_a_row(group, count) {
             continue;
         }
         let (computed, stored) = (status.count(count), group.stored.count(count));
@@ -122,7 +122,7 @@ fn funnel(page: &mut Page, group: &GroupView) {
         };
         let note = match count {
             Count::Desired => limits.join(", "),
-            Count::Ready => "Ready nodes, cordoned ones too".into(),
+            Count::Ready => "includes cordoned nodes".into(),
             _ => String::new(),
         };
         let bar = computed
@@ -135,37 +135,56 @@ fn funnel(page: &mut Page, group: &GroupView) {
             cell(note, DIM),
         ]);
     }
-    section(page, "Funnel");
+    section(page, "Counts");
     page.table(2, &rows);
     if shows_stored {
         page.indented(2, DIM, STORED_NOTE);
     }
 }
 
+/// A group that is known only by its Nodes never shows which of them are up to date.
+fn is_worth_a_row(group: &GroupView, count: Count) -> bool {
+    group.has(count)
+        && (count != Count::UpToDate || group.status.up_to_date.is_some() || group.shows_machines)
+}
+
 fn zones(page: &mut Page, group: &GroupView) {
     if group.zones.len() < 2 {
         return;
     }
+    // A count that is unknown in every zone gets no column.
+    let mut columns = Vec::from_iter(0..STAGES.len());
+    columns.retain(|&column| {
+        group
+            .zones
+            .iter()
+            .any(|zone| counts_of(zone)[column].is_some())
+    });
     let mut header = titles(&[""]);
-    header.extend(titles(&STAGES.map(|(title, _)| title)));
+    header.extend(columns.iter().map(|&column| cell(STAGES[column].0, DIM)));
     let mut rows = vec![header];
-    rows.extend(group.zones.iter().map(zone_row));
+    rows.extend(group.zones.iter().map(|zone| zone_row(zone, &columns)));
     section(page, "Zones");
     page.table(2, &rows);
 }
 
-fn zone_row(zone: &ZoneCounts) -> Vec<Cell> {
-    let stages = [
+/// Returns the counts in the order of `STAGES`.
+fn counts_of(zone: &ZoneCounts) -> [Option<i64>; 5] {
+    [
         zone.desired,
         zone.machines,
         zone.nodes,
         zone.ready,
         zone.up_to_date,
-    ];
+    ]
+}
+
+fn zone_row(zone: &ZoneCounts, columns: &[usize]) -> Vec<Cell> {
+    let stages = counts_of(zone);
     let full = stages.into_iter().flatten().max().unwrap_or(0);
     let mut row = vec![cell(shorten(zone.zone.unwrap_or("(no zone)"), 28), PLAIN)];
-    for stage in stages {
-        row.push(match stage {
+    for &column in columns {
+        row.push(match stages[column] {
             Some(value) => {
                 let text = format!("{} {value}", bar(value, full, 6));
                 cell(text.trim(), if value < full { YELLOW } else { GREEN })
@@ -179,9 +198,12 @@ fn zone_row(zone: &ZoneCounts) -> Vec<Cell> {
 fn conditions(page: &mut Page, group: &GroupView) {
     let mut rows = Vec::new();
     for condition in group.status.conditions.iter().flatten() {
+        if !is_worth_showing(group, condition) {
+            continue;
+        }
         let message = match condition.r#type {
-            ConditionType::Ready if condition.is_true() => "enough nodes are usable",
-            ConditionType::Error if condition.is_true() => "see above",
+            ConditionType::Ready if condition.is_true() => "enough nodes are Ready and schedulable",
+            ConditionType::Error if condition.is_true() => "see the findings above",
             _ => condition.text(),
         };
         rows.push(vec![
@@ -190,8 +212,21 @@ fn conditions(page: &mut Page, group: &GroupView) {
             cell(message, DIM),
         ]);
     }
-    section(page, "Conditions");
-    page.table(2, &rows);
+    if !rows.is_empty() {
+        section(page, "Conditions");
+        page.table(2, &rows);
+    }
+}
+
+/// A NodeGroup's conditions are what `kubectl` shows for it, so all of them are listed. Any other group's condition is
+/// listed only if it says something that the findings above do not.
+fn is_worth_showing(group: &GroupView, condition: &Condition) -> bool {
+    group.has_status_object
+        || condition.is_true()
+            && !matches!(
+                condition.r#type,
+                ConditionType::Ready | ConditionType::Error
+            )
 }
 
 fn status_cell(group: &GroupView, condition: &Condition) -> Cell {
@@ -213,8 +248,8 @@ fn status_cell(group: &GroupView, condition: &Condition) -> Cell {
 }
 
 fn machines(page: &mut Page, group: &GroupView) {
-    let instances = group.instances.as_deref().unwrap_or_default();
-    if !group.lists_machines || instances.is_empty() {
+    let machines = group.instances.as_deref().unwrap_or_default();
+    if !group.lists_machines || machines.is_empty() {
         return;
     }
     let nodes = group.nodes.iter().flatten();
@@ -222,26 +257,26 @@ fn machines(page: &mut Page, group: &GroupView) {
         .filter(|node| node.ready == Some(false))
         .map(|node| node.name)
         .collect();
-    let has_indices = instances.iter().any(|instance| instance.index.is_some());
+    let has_indices = machines.iter().any(|machine| machine.index.is_some());
     let mut rows = vec![titles(&[
         if has_indices { "#" } else { "name" },
         "state",
         "id",
         "node",
     ])];
-    for instance in instances {
-        let is_not_ready = instance.node.is_some_and(|node| not_ready.contains(node));
-        let label = match instance.index {
+    for machine in machines {
+        let is_not_ready = machine.node.is_some_and(|node| not_ready.contains(node));
+        let label = match machine.index {
             Some(index) => index.to_string(),
             None if has_indices => "-".into(),
-            None => shorten(instance.name, 48),
+            None => shorten(machine.name, 48),
         };
         rows.push(vec![
             cell(label, PLAIN),
-            state_cell(instance),
-            cell(shorten(short_id(instance), 48), DIM),
+            state_cell(machine),
+            cell(shorten(short_id(machine), 48), DIM),
             cell(
-                instance.node.unwrap_or("-"),
+                machine.node.unwrap_or("-"),
                 if is_not_ready { YELLOW } else { PLAIN },
             ),
         ]);
@@ -250,18 +285,18 @@ fn machines(page: &mut Page, group: &GroupView) {
     page.table(2, &rows);
 }
 
-fn state_cell(instance: &MachineView) -> Cell {
-    match (&instance.error, instance.machine_type()) {
-        (Some(error), _) => cell(format!("{}, {}", instance.state, error.class), RED),
-        (None, Some(machine_type)) => cell(format!("{}, {machine_type}", instance.state), PLAIN),
-        (None, None) => cell(instance.state.to_string(), PLAIN),
+fn state_cell(machine: &MachineView) -> Cell {
+    match (&machine.error, machine.machine_type()) {
+        (Some(error), _) => cell(format!("{}, {}", machine.state, error.class), RED),
+        (None, Some(machine_type)) => cell(format!("{}, {machine_type}", machine.state), PLAIN),
+        (None, None) => cell(machine.state.to_string(), PLAIN),
     }
 }
 
-/// The whole id is in `-o json`. A server's UUID is enough for `--delete`.
-fn short_id<'a>(instance: &MachineView<'a>) -> &'a str {
-    match instance.id.split_once(":///") {
-        Some((_, path)) if Some(path) == instance.server_id => path,
-        _ => instance.id,
+/// Shortens a provider ID to the server's UUID, which `--delete` accepts. `-o json` has the whole id.
+fn short_id<'a>(machine: &MachineView<'a>) -> &'a str {
+    match machine.id.split_once(":///") {
+        Some((_, path)) if Some(path) == machine.server_id => path,
+        _ => machine.id,
     }
 }

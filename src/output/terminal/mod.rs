@@ -1,4 +1,4 @@
-//! Draws an explanation for a person. The styles are stripped on the way out unless there is a terminal.
+//! Draws an explanation for a person. `console` removes the styles when the output is not a terminal.
 
 mod clusters;
 mod group;
@@ -18,11 +18,11 @@ use crate::explain::{Explanation, GroupView, TimeSource};
 use crate::pipeline::Health;
 use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 
-/// For a pipe or a file.
+/// The width of the output for a pipe or a file.
 pub const DEFAULT_WIDTH: usize = 100;
 pub const MIN_WIDTH: usize = 40;
 
-const STORED_NOTE: &str = "* is the stored value: the input cannot confirm it.";
+const STORED_NOTE: &str = "* marks a value from the stored status, which the input cannot confirm.";
 
 fn style_of(health: Health) -> Style {
     match health {
@@ -42,7 +42,7 @@ fn as_of(explanation: &Explanation) -> String {
     format!("As of {} ({origin}).", explanation.time)
 }
 
-/// As much of `view` as leaves room for the latest changes below it.
+/// Returns as much of `view` as fits on the screen above the latest changes.
 pub fn screen(view: &str, changes: &[String], width: usize, height: usize) -> String {
     let mut below = Page::new(width);
     if !changes.is_empty() {
@@ -73,7 +73,7 @@ fn heading(page: &mut Page, group: &GroupView, prefix: &str) {
     );
 }
 
-/// A computed count, or else the stored one marked as such.
+/// Shows the computed count, or else the stored count with a star.
 fn count_cell(computed: Option<i64>, stored: Option<i64>) -> Cell {
     match (computed, stored) {
         (Some(count), _) => cell(count.to_string(), PLAIN),

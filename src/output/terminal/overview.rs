@@ -1,4 +1,4 @@
-//! Every group, worst first, and what to do about the unwell ones.
+//! Every group, worst first, and what to do about the unhealthy ones.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use crate::pipeline::Health;
 use crate::rules;
 use crate::text::{counted, shell_word};
 
-/// These keep the first finding on the first screen, however large the cluster.
+// These limits keep the first finding on the first screen, however large the cluster is.
 const MAX_ROWS: usize = 12;
 const MAX_FINDINGS: usize = 4;
 const MAX_NAMES: usize = 60;
@@ -27,9 +27,9 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
             .filter(|finding| finding.severity == Severity::Error);
         (group.health, Reverse(errors.count()))
     });
-    let (unwell, healthy) =
+    let (unhealthy, healthy) =
         groups.split_at(groups.partition_point(|group| group.health != Health::Healthy));
-    let (worst, other_unwell) = unwell.split_at(unwell.len().min(MAX_ROWS));
+    let (worst, other_unhealthy) = unhealthy.split_at(unhealthy.len().min(MAX_ROWS));
 
     let mut page = Page::new(width);
     page.paragraph(BOLD, &headline(&groups));
@@ -49,7 +49,7 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
             page.paragraph(
                 DIM,
                 &format!(
-                    "  and {} more; -o markdown has them all",
+                    "  and {} more; use -o markdown to see all of them",
                     causes.len() - MAX_FINDINGS
                 ),
             );
@@ -63,10 +63,13 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
             worst
         },
     );
-    if !other_unwell.is_empty() {
+    if !other_unhealthy.is_empty() {
         page.paragraph(
             PLAIN,
-            &format!("and {} more unwell, named below", other_unwell.len()),
+            &format!(
+                "and {} more that are not healthy, listed below",
+                other_unhealthy.len()
+            ),
         );
     }
     if groups.len() > MAX_ROWS && !healthy.is_empty() {
@@ -81,24 +84,27 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     for group in worst {
         findings(&mut page, group, "");
     }
-    by_state(&mut page, other_unwell);
+    by_state(&mut page, other_unhealthy);
     if !notes.is_empty() {
         page.blank_line();
-        page.paragraph(BOLD, "the input as a whole");
+        page.paragraph(BOLD, "About the input and the cluster");
         for finding in notes {
             page.finding(finding, Length::Brief);
         }
     }
-    if !unwell.is_empty() || !explanation.not_examined.is_empty() {
+    if !unhealthy.is_empty() || !explanation.not_examined.is_empty() {
         page.blank_line();
     }
     if let Some(note) = explanation.note_on_evidence() {
         page.paragraph(DIM, &note);
     }
-    if let Some(worst) = unwell.first() {
+    if let Some(worst) = unhealthy.first() {
         page.paragraph(
             DIM,
-            &format!("For one group in full, add: -g {}", shell_word(worst.name)),
+            &format!(
+                "To see one group in full, add: -g {}",
+                shell_word(worst.name)
+            ),
         );
     }
     page.into_text()
@@ -187,7 +193,7 @@ pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
     row
 }
 
-/// `prefix` goes before the group's name.
+/// Prints the errors and warnings of one group, under a heading that starts with `prefix`.
 pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     let is_why_unknown = |finding: &FindingView| {
         group.health == Health::Unknown && *finding.rule == rules::READINESS_UNKNOWN
@@ -218,13 +224,16 @@ pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     }
 }
 
-/// For the groups that get no row.
+/// Lists the groups that have no row in the table, by their state.
 fn by_state(page: &mut Page, groups: &[&GroupView]) {
     if groups.is_empty() {
         return;
     }
     page.blank_line();
-    page.paragraph(BOLD, &format!("{} more unwell", groups.len()));
+    page.paragraph(
+        BOLD,
+        &format!("{} more groups are not healthy", groups.len()),
+    );
     let mut by_state: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for &group in groups {
         by_state

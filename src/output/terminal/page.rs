@@ -1,4 +1,4 @@
-//! Lines of styled text that fit a terminal. Whatever comes from the cluster is escaped here.
+//! Lines of styled text that fit a terminal. All text from the cluster is escaped here.
 
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
@@ -16,7 +16,7 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// Wide enough for `  warning  `.
+/// The margin of a finding, which is wide enough for `  warning  `.
 const MARGIN: usize = 11;
 
 pub struct Cell {
@@ -80,7 +80,7 @@ impl Page {
         }
     }
 
-    /// Columns as wide as their widest cell. What is too wide for the page is cut from the last one.
+    /// Makes each column as wide as its widest cell. If a row is too wide for the page, its last cell is cut.
     pub fn table(&mut self, indent: usize, rows: &[Vec<Cell>]) {
         let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
         for row in rows {
@@ -113,7 +113,12 @@ impl Page {
             Severity::Warning => (cell("  warning", YELLOW), BOLD),
             Severity::Info => (cell("  info", DIM), PLAIN),
         };
-        self.labelled(&label, MARGIN, style, &finding.message);
+        self.labelled(
+            &label,
+            MARGIN,
+            style,
+            &format!("{}: {}", finding.rule.code, finding.message),
+        );
 
         let mut shown = finding.details.len();
         if length == Length::Brief && shown > BRIEF_DETAILS + 1 {
@@ -165,7 +170,7 @@ impl Page {
     }
 }
 
-/// At most `width` columns, with an ellipsis for what is lost.
+/// Cuts the text to `width` columns, and marks a cut with an ellipsis.
 pub fn shorten(text: &str, width: usize) -> String {
     if display_width(text) <= width {
         return text.into();
@@ -185,7 +190,7 @@ pub fn shorten(text: &str, width: usize) -> String {
     short + "…"
 }
 
-/// For a name, whose end often tells it from its neighbours.
+/// Cuts the middle out of a name, because similar names often differ only at the end.
 pub fn shorten_middle(name: &str, width: usize) -> String {
     if display_width(name) <= width {
         return name.into();
@@ -194,7 +199,7 @@ pub fn shorten_middle(name: &str, width: usize) -> String {
     shorten(name, width.saturating_sub(display_width(end))) + end
 }
 
-/// A long failure text often ends with its cause.
+/// Cuts the middle out of a long error, because such a text often ends with its cause.
 fn head_and_tail(text: &str) -> String {
     const HEAD: usize = 90;
     const TAIL: usize = 150;
