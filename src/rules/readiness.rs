@@ -138,7 +138,7 @@ fn shortage(group: &Group, unusable: &[&Member], now: Time) -> String {
         }
         ([_], 1, _) if group.node_count() == 1 => "The group's only node is cordoned".into(),
         (_, 1, _) => "The group needs 1 node that is Ready and schedulable, and has none".into(),
-        (_, _, 0) => format!("None of {required} required nodes is Ready and schedulable"),
+        (_, _, 0) => format!("None of the {required} required nodes is Ready and schedulable"),
         _ => format!(
             "Only {usable} of {required} required nodes {} Ready and schedulable",
             agreeing(usable, "is", "are")
@@ -351,7 +351,7 @@ mod tests {
             (
                 &["down", "down"],
                 2,
-                "None of 2 required nodes is Ready and schedulable",
+                "None of the 2 required nodes is Ready and schedulable",
             ),
             (
                 &["ready", "down"],

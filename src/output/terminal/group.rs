@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::CLUSTER_HEADING;
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
 use super::{STORED_NOTE, as_of, count_cell, heading, titles};
 use crate::explain::FindingView;
@@ -57,6 +58,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         .filter(|finding| finding.groups.is_empty())
         .collect();
     if !of_no_group.is_empty() {
+        page.paragraph(BOLD, CLUSTER_HEADING);
         findings(&mut page, of_no_group);
         page.blank_line();
     }

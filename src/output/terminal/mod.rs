@@ -22,6 +22,7 @@ use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 pub const DEFAULT_WIDTH: usize = 100;
 pub const MIN_WIDTH: usize = 40;
 
+const CLUSTER_HEADING: &str = "About the input and the cluster";
 const STORED_NOTE: &str = "* marks a value from the stored status, which the input cannot confirm.";
 
 fn style_of(health: Health) -> Style {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::CLUSTER_HEADING;
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten, shorten_middle};
 use super::{DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles};
 use crate::explain::FindingView;
@@ -87,7 +88,7 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     by_state(&mut page, other_unhealthy);
     if !notes.is_empty() {
         page.blank_line();
-        page.paragraph(BOLD, "About the input and the cluster");
+        page.paragraph(BOLD, CLUSTER_HEADING);
         for finding in notes {
             page.finding(finding, Length::Brief);
         }

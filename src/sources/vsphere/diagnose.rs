@@ -86,7 +86,7 @@ pub fn findings(built: &VsphereGroup) -> Vec<Finding> {
         .filter(|&lifecycle| lifecycle != Lifecycle::Created)
     {
         findings.push(GROUP_NOT_CREATED.info(format!(
-            "The group is {lifecycle} in the autoscaler's state file, so it does not grow"
+            "The group does not grow, because its status in the autoscaler's state file is {lifecycle}"
         )));
     }
     findings
