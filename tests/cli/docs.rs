@@ -1,7 +1,10 @@
 //! The manual says what the program does.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::fs;
+
+use regex::Regex;
+use walkdir::WalkDir;
 
 use crate::support::*;
 
@@ -34,49 +37,44 @@ fn the_readme_shows_a_real_run() {
     }
 }
 
-fn variants(path: &str, name: &str) -> Vec<String> {
-    let source = page(path);
-    let body = source
-        .split_once(&format!("pub enum {name} {{"))
-        .unwrap()
-        .1
-        .split_once('}')
-        .unwrap()
-        .0;
-    body.split_whitespace()
-        .map(|variant| variant.trim_end_matches(',').to_owned())
-        .collect()
+fn rules(format: &str) -> Run {
+    feed(&mut command(&["rules", "-o", format]), b"")
 }
 
 #[test]
-fn every_finding_code_and_failure_class_is_documented() {
-    let manual = page("docs/explain.md");
-    for variant in [
-        variants("src/model/finding.rs", "Code"),
-        variants("src/failure/class.rs", "Class"),
-    ]
-    .concat()
-    {
-        assert!(
-            manual.contains(&format!("| `{variant}` |")),
-            "{variant} is not in docs/explain.md"
-        );
+fn the_page_of_findings_is_the_generated_one() {
+    assert!(
+        page("docs/findings.md") == rules("markdown").stdout,
+        "docs/findings.md is outdated; run `make golden`"
+    );
+}
+
+/// Returns the codes that a transcript reports as findings, on a terminal or in JSON. Mere mentions do not count.
+fn codes_in_transcripts() -> BTreeSet<String> {
+    let finding = r#"(?m)^ *(?:error|warning|info) +([A-Z]\w+): |"code": ?"([A-Z]\w+)", ?\s*"(?:severity|class|command|details|groups|message)""#;
+    let finding = Regex::new(finding).unwrap();
+    let mut codes = BTreeSet::new();
+    for entry in WalkDir::new(in_repository("testdata")) {
+        let folder = entry.unwrap().into_path();
+        let transcript = fs::read_to_string(folder.join("expected.txt")).unwrap_or_default();
+        for captures in finding.captures_iter(&transcript) {
+            let (_, [code]) = captures.extract();
+            codes.insert(code.to_owned());
+        }
     }
+    codes
 }
 
 #[test]
-fn every_finding_code_is_in_a_golden_transcript() {
-    let folders = walkdir::WalkDir::new(in_repository("testdata")).into_iter();
-    let transcripts: String = folders
-        .filter_map(|folder| fs::read_to_string(folder.unwrap().path().join("expected.txt")).ok())
+fn the_transcripts_report_every_listed_code_and_no_other() {
+    let listed: BTreeSet<String> = entries(&rules("json").json()["rules"])
+        .iter()
+        .map(|rule| rule["code"].as_str().unwrap().to_owned())
         .collect();
-    let outputs = transcripts.lines().filter(|line| !line.starts_with('$'));
-    let words: HashSet<&str> = outputs
-        .flat_map(|line| line.split(|character: char| !character.is_alphanumeric()))
-        .collect();
-    let mut missing = variants("src/model/finding.rs", "Code");
-    missing.retain(|code| !words.contains(code.as_str()));
-    assert_eq!(missing, [""; 0]);
+    let reported = codes_in_transcripts();
+    let never_reported = Vec::from_iter(listed.difference(&reported));
+    let not_listed = Vec::from_iter(reported.difference(&listed));
+    assert_eq!((never_reported, not_listed), (vec![], vec![]));
 }
 
 #[test]
@@ -105,5 +103,5 @@ fn a_hundred_groups_keep_the_first_finding_on_the_first_screen() {
         overview.lines().all(|line| line.chars().count() <= 100) && !overview.contains('\x1b'),
         "{overview}"
     );
-    assert!(overview.contains("50 healthy") && overview.contains("38 more unwell"));
+    assert!(overview.contains("50 healthy") && overview.contains("38 more"));
 }

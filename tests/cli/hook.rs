@@ -4,11 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::filters::{filtered_context, whole_context};
 use crate::support::*;
-
-fn context() -> Value {
-    serde_json::from_str(&testdata("cluster/shell-operator.filtered.json")).unwrap()
-}
 
 /// The run, and what it left in the patch file and in the metrics file.
 fn as_hook(context: &Value, env: &[(&str, &str)]) -> (Run, [String; 2]) {
@@ -43,11 +40,11 @@ fn config(arguments: &[&str], env: &[(&str, &str)]) -> Run {
 
 #[test]
 fn it_writes_what_the_command_line_prints() {
-    let (hook, [operations, metrics]) = as_hook(&context(), &[]);
+    let (hook, [operations, metrics]) = as_hook(&filtered_context(), &[]);
     assert_eq!((hook.code, hook.stdout.as_str()), (0, ""));
     assert_eq!(
         operations,
-        run(&["-o", "ops"], context().to_string()).stdout
+        run(&["-o", "ops"], filtered_context().to_string()).stdout
     );
     let mut metrics: Vec<Value> = metrics
         .lines()
@@ -60,13 +57,27 @@ fn it_writes_what_the_command_line_prints() {
     );
     assert_eq!(
         json!(metrics),
-        run(&[], context().to_string()).json()["metrics"]
+        run(&[], filtered_context().to_string()).json()["metrics"]
     );
 }
 
 #[test]
+fn the_filters_keep_all_that_the_hook_and_explain_need() {
+    let (filtered, whole) = (filtered_context(), whole_context());
+    assert!(filtered.to_string().len() < whole.to_string().len());
+
+    let (hook, [operations, metrics]) = as_hook(&filtered, &[]);
+    assert_eq!((hook.code, hook.stderr.as_str()), (0, ""));
+    assert!(operations.contains("MergePatch") && metrics.contains("RolloutBlocked"));
+    assert_eq!([operations, metrics], as_hook(&whole, &[]).1);
+
+    let explain = |context: &Value| run(&["explain", "-o", "json"], context.to_string()).json();
+    assert_eq!(explain(&filtered)["groups"], explain(&whole)["groups"]);
+}
+
+#[test]
 fn a_skipped_group_still_exits_0() {
-    let mut context = context();
+    let mut context = filtered_context();
     context[0]["snapshots"]["zones_count"][0]["filterResult"]["data"] = json!({});
     let (hook, [operations, _]) = as_hook(&context, &[]);
     assert_eq!(hook.code, 0);
@@ -79,7 +90,7 @@ fn a_skipped_group_still_exits_0() {
 
 #[test]
 fn a_missing_binding_fails_the_run_unless_it_is_turned_off() {
-    let mut context = context();
+    let mut context = filtered_context();
     context[0]["snapshots"]
         .as_object_mut()
         .unwrap()
@@ -96,7 +107,10 @@ fn a_missing_binding_fails_the_run_unless_it_is_turned_off() {
 
 #[test]
 fn if_one_file_cannot_be_written_neither_is() {
-    let (hook, files) = as_hook(&context(), &[("METRICS_PATH", "/nonexistent/metrics")]);
+    let (hook, files) = as_hook(
+        &filtered_context(),
+        &[("METRICS_PATH", "/nonexistent/metrics")],
+    );
     hook.assert_refused("/nonexistent/metrics");
     assert_eq!(files, ["", ""]);
 }
@@ -161,7 +175,7 @@ fn the_config_follows_the_environment() {
 fn context_of(group: Value) -> Value {
     let mut whole = json!({"metadata": {"name": "g"}, "spec": {"nodeType": "CloudEphemeral", "cloudInstances": {"zones": ["a"]}}});
     json_patch::merge(&mut whole, &group);
-    let mut context = context();
+    let mut context = filtered_context();
     for objects in context[0]["snapshots"]
         .as_object_mut()
         .unwrap()

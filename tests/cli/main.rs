@@ -2,13 +2,16 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod agreement;
 mod archives;
 mod cluster_api;
 mod docs;
+mod filters;
 mod hook;
 mod inputs;
 mod layers;
 mod limits;
+mod mixed_cluster;
 mod partial;
 mod plan_models;
 mod plan_safety;

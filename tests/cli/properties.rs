@@ -139,9 +139,19 @@ proptest! {
         let patches = run(&["--assume-complete", "-o", "jsonpath=.patches[*].mergePatch.status"], stream(&objects));
         let shown = run(&["explain", "--assume-complete", "-o", "json"], stream(&objects)).json();
         prop_assert_eq!(stream(entries(&shown["groups"]).iter().map(|group| &group["status"])), patches.stdout);
+            }
+
+    #[test]
+    fn a_group_that_is_not_ready_or_has_an_error_is_shown_with_an_error(objects in cluster()) {
+        let shown = run(&["explain", "--assume-complete", "-o", "json"], stream(&objects)).json();
         for group in entries(&shown["groups"]) {
-            let conditions = &group["status"]["conditions"];
-            prop_assert_eq!(group["health"] == "error", conditions[0]["status"] == "False" || conditions[3]["status"] == "True");
+            let conditions = entries(&group["status"]["conditions"]);
+            let status_of = |name: &str| &conditions.iter().find(|condition| condition["type"] == name).unwrap()["status"];
+            let has_error = |codes: &[&str]| {
+                entries(&group["findings"]).iter().any(|finding| finding["severity"] == "error" && codes.iter().any(|code| finding["code"] == *code))
+            };
+            prop_assert_eq!(has_error(&["NotReady"]), status_of("Ready") == "False");
+            prop_assert_eq!(has_error(&["MachineFailure", "GroupError", "ErrorHeld"]), status_of("Error") == "True");
         }
     }
 }
