@@ -95,12 +95,17 @@ tests:
         exp_alerts:
           - exp_labels: {node_group: web, source: deckhouse, severity: warning, severity_level: "8"}
             exp_annotations:
-              summary: The update of node group web waits for a person, a window or a sick node.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g web`. It says whether it is safe to let it go on, and how.
+              summary: The update of node group web is waiting for a person, a disruption window or an unhealthy node.
+              description: Run `nodegroup-status collect | nodegroup-status explain -g web`. It shows whether the update can safely continue, and how.
   - name: NodeGroupUnwell waits, and then fires
     interval: 1m
     input_series:
       - series: d8_node_group_status_finding{code="NodesUnhealthy", severity="warning", node_group="web", source="deckhouse"}
+        values: 1x90
+      # NodeGroupInError and NodeGroupStatusSkipped report these two.
+      - series: d8_node_group_status_finding{code="SharedFailure", severity="error", node_group="web", source="deckhouse"}
+        values: 1x90
+      - series: d8_node_group_status_finding{code="InputIncomplete", severity="warning", node_group="db", source="deckhouse"}
         values: 1x90
     alert_rule_test:
       - {alertname: NodeGroupUnwell, eval_time: 14m, exp_alerts: []}
@@ -156,5 +161,5 @@ tests:
         exp_alerts:
           - exp_labels: {manager: node-controller, source: deckhouse, severity: warning, severity_level: "6"}
             exp_annotations:
-              summary: node-controller still writes the status of NodeGroups, so nodegroup-status yields to it.
+              summary: node-controller still writes the status of NodeGroups, so nodegroup-status does not write it.
               description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/install.md describes.

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: nodegroup-status
-description: Metrics and alerts that say why a Deckhouse NodeGroup is unwell
+description: Metrics and alerts that say why a Deckhouse NodeGroup is unhealthy
 type: application
 version: 0.2.0
 appVersion: 0.2.0

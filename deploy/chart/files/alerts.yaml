@@ -1,5 +1,6 @@
-# Prometheus rules. `max by` keeps an alert's clock running when the operator's pod is replaced, and a cause is in the
-# text and not in a label for the same reason. Deckhouse ranks alerts by `severity_level`, from 1 (worst) to 9.
+# Prometheus rules. An alert's `for` clock restarts whenever its labels change. So `max by` drops the labels of the
+# operator's pod, and the cause is in the alert's text and not in a label.
+# Deckhouse ranks alerts by `severity_level`, from 1 (worst) to 9.
 groups:
   - name: nodegroup-status
     rules:
@@ -52,10 +53,11 @@ groups:
         for: 1h
         labels: {severity: warning, severity_level: "8"}
         annotations:
-          summary: The update of node group {{ $labels.node_group }} waits for a person, a window or a sick node.
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It says whether it is safe to let it go on, and how.
+          summary: The update of node group {{ $labels.node_group }} is waiting for a person, a disruption window or an unhealthy node.
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It shows whether the update can safely continue, and how.
+      # Each code that is left out here has an alert of its own above.
       - alert: NodeGroupUnwell
-        expr: max by (node_group, source, code) (d8_node_group_status_finding{code!~"NotReady|MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked"}) == 1
+        expr: max by (node_group, source, code) (d8_node_group_status_finding{code!~"NotReady|MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked|SharedFailure|InputIncomplete"}) == 1
         for: 15m
         labels: {severity: warning, severity_level: "7"}
         annotations:
@@ -68,8 +70,9 @@ groups:
         annotations:
           summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
           description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
-      # The hook goes on running on the operator's frozen cache. These counters are on /metrics, not /metrics/hooks. A
-      # watch that cannot reconnect counts only as a failed request, and that metric's prefix varies.
+      # When the operator's watches fail, the hook keeps running on a frozen cache. The two counters below are on
+      # /metrics, not /metrics/hooks. A watch that cannot reconnect counts only as a failed request, and the prefix of
+      # that counter's name depends on the operator.
       - alert: NodeGroupStatusBlind
         expr: >-
           max by (source) (d8_node_group_status_last_run_timestamp_seconds and on (instance) (
@@ -81,11 +84,12 @@ groups:
         annotations:
           summary: The nodegroup-status hook cannot watch the cluster, so its metrics are frozen and no other node group alert can be trusted.
           description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
-      # The gauge drops for a moment whenever we write. It lasts 5 minutes after a takeover, which must not fire this.
+      # The gauge drops to 0 for a moment whenever we write, which `max_over_time` hides. It also stays 1 for 5 minutes
+      # after a takeover, so `for` is longer than that.
       - alert: NodeGroupStatusTwoWriters
         expr: max by (source, manager) (max_over_time(d8_node_group_status_other_writer[3m])) == 1
         for: 10m
         labels: {severity: warning, severity_level: "6"}
         annotations:
-          summary: '{{ $labels.manager }} still writes the status of NodeGroups, so nodegroup-status yields to it.'
+          summary: '{{ $labels.manager }} still writes the status of NodeGroups, so nodegroup-status does not write it.'
           description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/install.md describes.
