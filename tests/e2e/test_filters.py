@@ -73,7 +73,7 @@ class Filters(unittest.TestCase):
                 samples.setdefault(binding["jqFilter"], []).extend(it for it in whole if is_bound(binding, it))
         for program, objects in samples.items():
             largest = sorted(objects, key=lambda it: -len(str(it)))[:8]
-            # The API server vouches for the metadata, and for nothing else.
+            # The API server validates the metadata of every object, but a CRD may accept anything in the other parts.
             variants = [
                 it | {key: other}
                 for it in largest

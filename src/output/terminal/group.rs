@@ -289,7 +289,7 @@ fn machines(page: &mut Page, group: &GroupView) {
 
 fn state_cell(machine: &MachineView) -> Cell {
     match (&machine.error, machine.machine_type()) {
-        (Some(error), _) => cell(format!("{}, {}", machine.state, error.class), RED),
+        (Some(error), _) => cell(format!("{}, error: {}", machine.state, error.class), RED),
         (None, Some(machine_type)) => cell(format!("{}, {machine_type}", machine.state), PLAIN),
         (None, None) => cell(machine.state.to_string(), PLAIN),
     }
