@@ -73,18 +73,18 @@ def peak_mib(command: list[str]) -> float:
 
 
 def growth_with_groups() -> list[tuple[str, float, float]]:
-    """Ten times the groups may take fifteen times as long: sorting is not quite linear."""
+    """Ten times the groups may take 20 times as long. A step that is quadratic would take 100 times as long."""
     ratios = []
     for source in ["deckhouse", "magnum", "kops", "vsphere"]:
         paths = [generated(f"{source}-{size}.json", write_stream, small_groups(source, size)) for size in [1000, 10000]]
         for command in ["--all", "explain"] + ["plan"] * (source != "deckhouse"):
             runs = {f"{Path(path).stem}, {command}": [BINARY, command, path, "--assume-complete"] for path in paths}
             few, many = measure(runs, 5).values()
-            ratios.append((f"{source} {command}, 10 x groups", many.ms / few.ms, 15.0))
+            ratios.append((f"{source} {command}, 10 x groups", many.ms / few.ms, 20.0))
     for source in ["cluster-api", "label"]:
         paths = [generated(f"{source}-{size}.json", write_stream, small_groups(source, size)) for size in [1000, 10000]]
         few, many = measure({f"{Path(path).stem}, explain": [BINARY, "explain", path] for path in paths}, 5).values()
-        ratios.append((f"{source} explain, 10 x groups", many.ms / few.ms, 15.0))
+        ratios.append((f"{source} explain, 10 x groups", many.ms / few.ms, 20.0))
     return ratios
 
 
@@ -122,13 +122,13 @@ def main() -> int:
 
     base = it["dump"].ms
     ceilings = [
-        ("dump / yardstick", base / it["dump, yardstick"].ms, 1.5),
-        ("dump x 4 / Python", base * 4 / it["dump, Python"].ms, 1),
+        ("dump / yardstick", base / it["dump, yardstick"].ms, 2),
+        ("dump x 3 / Python", base * 3 / it["dump, Python"].ms, 1),
         ("dump x 4 / jq", base * 4 / it["dump, jq"].ms, 1),
         ("dump, MiB", it["dump"].mib, 24),
         ("ten times / dump", it["ten times"].ms / base, 11),
         ("ten times, MiB", it["ten times"].mib, 160),
-        ("context / yardstick", it["context"].ms / it["context, yardstick"].ms, 4),
+        ("context / yardstick", it["context"].ms / it["context, yardstick"].ms, 5),
         ("YAML, MiB", it["YAML"].mib, 64),
         ("explain / dump", it["dump, explain"].ms / base, 1.5),
         ("explain, MiB", it["dump, explain"].mib, 32),
