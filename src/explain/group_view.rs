@@ -174,7 +174,7 @@ impl<'a> GroupView<'a> {
             view.failures = Some(failures);
         }
         if group.shows_machines()
-            && (group.knows(StatusField::Instances) || !(group.machine_count() == 0))
+            && (group.knows(StatusField::Instances) || group.machine_count() > 0)
         {
             view.instances = Some(group.machines().map(MachineView::new).collect());
         }
