@@ -1,6 +1,9 @@
 //! One finding as it is printed: its texts are masked, and its command reaches the cluster that was examined.
+//!
+//! The texts are prepared only when they are asked for, because the overview of a large cluster prints few of them.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use serde::{Serialize, Serializer};
 
@@ -9,62 +12,86 @@ use crate::failure::{Class, redact};
 use crate::model::{Finding, Rule, Severity};
 use crate::time::{self, Time};
 
-#[derive(Serialize)]
 pub struct FindingView<'a> {
-    #[serde(rename = "code", serialize_with = "serialize_code")]
+    /// This field is private, so that no view can print a text that is not masked.
+    finding: &'a Finding,
+    kubectl: Rc<Kubectl>,
     pub rule: &'static Rule,
     pub severity: Severity,
-    pub message: Cow<'a, str>,
+    pub class: Option<Class>,
+    /// For a finding that is not one group's own: the groups whose health it counts towards.
+    pub groups: Vec<&'a str>,
+    /// Whether a finding about the whole cluster already reports the same failure.
+    pub is_reported_above: bool,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    code: &'static str,
+    severity: Severity,
+    message: Cow<'a, str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub details: Vec<Cow<'a, str>>,
+    details: Vec<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub remedy: Option<Cow<'a, str>>,
+    remedy: Option<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
+    command: Option<String>,
     #[serde(
         skip_serializing_if = "Option::is_none",
         serialize_with = "time::serialize"
     )]
     since: Option<Time>,
-    /// For a finding that is not one group's own: the groups whose health it counts towards.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub groups: Vec<&'a str>,
-    #[serde(skip)]
-    pub class: Option<Class>,
-    /// Whether a finding about the whole cluster already reports the same failure.
-    #[serde(skip)]
-    pub is_reported_above: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    groups: &'a [&'a str],
 }
 
 impl<'a> FindingView<'a> {
-    pub(super) fn new(finding: &'a Finding, kubectl: &Kubectl) -> Self {
-        let mut remedy = finding.remedy.as_deref().map(Cow::Borrowed);
-        let command = finding
-            .command
-            .as_ref()
-            .and_then(|command| kubectl.to_shell(command));
-        if finding.command.is_some() && command.is_none() {
-            *remedy.get_or_insert_default().to_mut() += " No command is shown, because it might reach another cluster. To get one, run explain with --kubeconfig.";
-        }
+    pub(super) fn new(finding: &'a Finding, kubectl: &Rc<Kubectl>) -> Self {
         Self {
+            finding,
+            kubectl: Rc::clone(kubectl),
             rule: finding.rule,
             severity: finding.severity,
-            message: redact(&finding.message),
-            details: finding
-                .details
-                .iter()
-                .map(|detail| redact(detail))
-                .collect(),
-            remedy,
-            command,
-            since: finding.since,
-            groups: Vec::new(),
             class: finding.class,
+            groups: Vec::new(),
             is_reported_above: false,
         }
     }
+
+    pub fn message(&self) -> Cow<'a, str> {
+        redact(&self.finding.message)
+    }
+
+    pub fn details(&self) -> Vec<Cow<'a, str>> {
+        let details = self.finding.details.iter();
+        details.map(|detail| redact(detail)).collect()
+    }
+
+    pub fn remedy(&self) -> Option<Cow<'a, str>> {
+        let mut remedy = self.finding.remedy.as_deref().map(Cow::Borrowed);
+        if self.finding.command.is_some() && self.command().is_none() {
+            *remedy.get_or_insert_default().to_mut() += " No command is shown, because it might reach another cluster. To get one, run explain with --kubeconfig.";
+        }
+        remedy
+    }
+
+    pub fn command(&self) -> Option<String> {
+        self.kubectl.to_shell(self.finding.command.as_ref()?)
+    }
 }
 
-fn serialize_code<S: Serializer>(rule: &Rule, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(rule.code)
+impl Serialize for FindingView<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let json = FindingJson {
+            code: self.rule.code,
+            severity: self.severity,
+            message: self.message(),
+            details: self.details(),
+            remedy: self.remedy(),
+            command: self.command(),
+            since: self.finding.since,
+            groups: &self.groups,
+        };
+        json.serialize(serializer)
+    }
 }

@@ -9,6 +9,7 @@ mod rule_view;
 mod selection;
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use serde::Serialize;
 
@@ -66,10 +67,10 @@ impl<'a> Explanation<'a> {
         time_source: TimeSource,
         own_access: &Access,
     ) -> Self {
-        let kubectl = match assessment.snapshot.clusters.first() {
+        let kubectl = Rc::new(match assessment.snapshot.clusters.first() {
             Some(cluster) => Kubectl::of(cluster, own_access),
             None => Kubectl::plain(),
-        };
+        });
         let mut findings = Vec::new();
         let mut shared_causes: BTreeSet<&Cause> = BTreeSet::new();
         for finding in assessment

@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Debug;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::rc::Rc;
 
 use crate::model::{Kind, Object, Record};
 
@@ -41,6 +43,13 @@ impl Comparison {
     }
 }
 
+/// One value of one object, as it was first seen. Only a hash of the value is kept, because it is only compared.
+struct Fact {
+    name: &'static str,
+    hash: u64,
+    file: Rc<str>,
+}
+
 struct List {
     file: String,
     keys: BTreeSet<String>,
@@ -49,8 +58,10 @@ struct List {
 /// What has been read of one kind.
 #[derive(Default)]
 struct Sightings {
-    /// Each fact of each object, with the file that states it.
-    facts: HashMap<String, BTreeMap<&'static str, (String, String)>>,
+    /// The facts of each object, by the object's key.
+    facts: HashMap<String, Vec<Fact>>,
+    /// The file that is being read. All the facts from one file share its name.
+    file: Rc<str>,
     open_list: BTreeSet<String>,
     lists: Vec<List>,
     /// For each object's key, the index in `lists` of the first list that has the object.
@@ -120,11 +131,21 @@ impl Contradictions {
 impl Sightings {
     fn add_object(&mut self, comparison: &Comparison, file: &str, object: &Object) {
         self.open_list.insert(object.key.clone());
+        if *self.file != *file {
+            self.file = file.into();
+        }
         let known = self.facts.entry(object.key.clone()).or_default();
         for (name, value) in (comparison.facts)(object).unwrap_or_default() {
-            let (first_value, first_file) =
-                known.entry(name).or_insert((value.clone(), file.into()));
-            if *first_value != value && self.contradiction.is_none() {
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&value);
+            let Some(first) = known.iter().find(|fact| fact.name == name) else {
+                known.push(Fact {
+                    name,
+                    hash,
+                    file: Rc::clone(&self.file),
+                });
+                continue;
+            };
+            if first.hash != hash && self.contradiction.is_none() {
                 let subject = format!(
                     "{} {}",
                     comparison.kind.noun,
@@ -132,7 +153,7 @@ impl Sightings {
                 );
                 self.contradiction = Some(format!(
                     "{} two versions of the {}, which differ in their {name}",
-                    have(first_file, file),
+                    have(&first.file, file),
                     subject.trim_end()
                 ));
             }

@@ -98,9 +98,9 @@ pub fn of_findings<'a>(
             Some(class) => format!("{} ({class})", finding.rule.code),
             None => finding.rule.code.into(),
         };
-        let note = match finding.details.first() {
-            Some(detail) => format!("{}: {detail}", finding.message),
-            None => finding.message.to_string(),
+        let note = match finding.details().first() {
+            Some(detail) => format!("{}: {detail}", finding.message()),
+            None => finding.message().into_owned(),
         };
         let mut evidence = finding.rule.needs.to_vec();
         evidence.retain(|kind| !assessment.unexamined.has(kind));

@@ -77,15 +77,16 @@ fn section(page: &mut String, title: &str, findings: &[FindingView], lowest: Sev
             "\n**{} {}:** {}\n",
             finding.severity,
             finding.rule.code,
-            escaped(&finding.message)
+            escaped(&finding.message())
         );
-        if !finding.details.is_empty() {
-            *page += &fenced("text", &finding.details);
+        let details = finding.details();
+        if !details.is_empty() {
+            *page += &fenced("text", &details);
         }
-        if let Some(remedy) = &finding.remedy {
+        if let Some(remedy) = &finding.remedy() {
             *page += &format!("\n{}\n", escaped(remedy));
         }
-        if let Some(command) = &finding.command {
+        if let Some(command) = &finding.command() {
             *page += &fenced("sh", std::slice::from_ref(command));
         }
     }

@@ -1,7 +1,5 @@
 //! Hands each group to its source's planner, and each plan to the safety check.
 
-use std::collections::HashSet;
-
 use super::finalize::Finalizer;
 use super::options::SourceOptions;
 use super::{catalog, discover, input_errors};
@@ -19,7 +17,8 @@ pub type Planners = SourceOptions<dyn Planner>;
 /// One group, and the planner that can plan it.
 struct Entry<'a> {
     candidate: Candidate<'a>,
-    /// The position of the group's planner, and the group's position among that planner's groups.
+    /// The position of the group's planner, and the group's position among that planner's groups. It is None for a group
+    /// that is known only from its stored status or from an object that could not be decoded.
     planner: Option<(usize, usize)>,
 }
 
@@ -28,8 +27,9 @@ struct Planning<'a, 'p> {
     request: &'a PlanRequest,
     planners: &'a Planners,
     prepared: &'p [Box<dyn PreparedGroups<'a> + 'a>],
-    /// Every group of every source, sorted by name.
+    /// The groups of every source that has a planner, sorted by name.
     entries: Vec<Entry<'p>>,
+    now: Time,
 }
 
 /// Returns the kinds of every source, with the comparisons that show whether the files agree.
@@ -49,20 +49,23 @@ pub fn plan(
     now: Time,
 ) -> PlanResult {
     let mut prepared = Vec::new();
+    let mut unaccounted = Vec::new();
     for (source, planner) in &planners.0 {
         let mut groups = planner.prepare(snapshot, request, now);
         let finalizer = Finalizer::new(snapshot, *source, now);
         for group in groups.groups_mut() {
             finalizer.finalize(group);
         }
+        let found = groups.groups_mut().into_iter().map(|group| &*group);
+        unaccounted.extend(finalizer.unaccounted_groups(found));
         prepared.push(groups);
     }
-    let all_groups = discover::groups(SOURCES, snapshot, now);
     let planning = Planning {
         snapshot,
         request,
         planners,
-        entries: entries(&prepared, &all_groups),
+        entries: entries(&prepared, &unaccounted),
+        now,
         prepared: &prepared,
     };
     let mut result = planning.plan_all().unwrap_or_else(|refusal| PlanResult {
@@ -77,26 +80,22 @@ pub fn plan(
 
 fn entries<'p>(
     prepared: &'p [Box<dyn PreparedGroups<'_> + '_>],
-    all_groups: &'p [Group<'p>],
+    unaccounted: &'p [Group<'p>],
 ) -> Vec<Entry<'p>> {
     let mut entries = Vec::new();
-    let mut known = HashSet::new();
     for (planner, groups) in prepared.iter().enumerate() {
         for (position, candidate) in groups.candidates().into_iter().enumerate() {
-            known.insert((candidate.group.source, candidate.group.name.as_str()));
             entries.push(Entry {
                 candidate,
                 planner: Some((planner, position)),
             });
         }
     }
-    for group in all_groups {
-        if !known.contains(&(group.source, group.name.as_str())) {
-            entries.push(Entry {
-                candidate: Candidate::of(group),
-                planner: None,
-            });
-        }
+    for group in unaccounted {
+        entries.push(Entry {
+            candidate: Candidate::of(group),
+            planner: None,
+        });
     }
     entries.sort_by(|one, other| one.group().name.cmp(&other.group().name));
     entries
@@ -163,7 +162,7 @@ impl<'p> Planning<'_, 'p> {
                     batch.push((position, task));
                 }
                 (Some(reason), _) => outcomes.push((group, Err(reason))),
-                (None, None) => outcomes.push((group, Err(self.why_not_plannable(&[entry])))),
+                (None, None) => outcomes.push((group, Err(self.why_not_plannable(&[])))),
             }
         }
         for (prepared, (groups, batch)) in self.prepared.iter().zip(batches) {
@@ -209,25 +208,23 @@ impl<'p> Planning<'_, 'p> {
     /// Returns the group that `-g` names, or else every group that can be planned.
     fn named_entries(&self) -> Result<Vec<&Entry<'p>>, String> {
         let request = self.request;
-        for spec in &request.specs {
-            if !self
-                .entries
+        let is_plannable = |name| {
+            self.entries
                 .iter()
-                .any(|entry| entry.group().is_called(&spec.name))
-            {
+                .any(|entry| entry.group().is_called(name))
+        };
+        for spec in &request.specs {
+            if !is_plannable(&spec.name) && self.any_groups(Some(&spec.name)).is_empty() {
                 return Err(format!("--nodes: {}", self.no_such_group(&spec.name)));
             }
         }
-        let mut named: Vec<&Entry> = self.entries.iter().collect();
+        let mut plannable: Vec<&Entry> = self.entries.iter().collect();
         if let Some(name) = &request.group {
-            named.retain(|entry| entry.group().is_called(name));
-            if named.is_empty() {
+            plannable.retain(|entry| entry.group().is_called(name));
+            if plannable.is_empty() && self.any_groups(Some(name)).is_empty() {
                 return Err(self.no_such_group(name));
             }
         }
-        let (plannable, others): (Vec<&Entry>, Vec<&Entry>) = named
-            .into_iter()
-            .partition(|entry| self.has_planner(entry.group().source));
         if let Some(name) = &request.group
             && plannable.len() > 1
         {
@@ -250,15 +247,22 @@ impl<'p> Planning<'_, 'p> {
         let has_requests =
             request.group.is_none() && self.prepared.iter().any(|groups| groups.has_requests());
         if plannable.is_empty() && !has_requests {
-            return Err(self.why_not_plannable(&others));
+            return Err(self.why_not_plannable(&self.any_groups(request.group.as_deref())));
         }
         Ok(plannable)
     }
 
-    fn why_not_plannable(&self, entries: &[&Entry]) -> String {
-        for entry in entries {
+    /// Returns the groups of every source, or those that have this name. Only the reason for a refusal needs them.
+    fn any_groups(&self, name: Option<&str>) -> Vec<Group<'_>> {
+        let mut groups = discover::groups(SOURCES, self.snapshot, self.now);
+        groups.retain(|group| name.is_none_or(|name| group.is_called(name)));
+        groups
+    }
+
+    fn why_not_plannable(&self, groups: &[Group]) -> String {
+        for group in groups {
             if let Some(advice) =
-                sources::by_name(entry.group().source).and_then(|source| source.how_to_scale())
+                sources::by_name(group.source).and_then(|source| source.how_to_scale())
             {
                 return advice.into();
             }

@@ -117,28 +117,29 @@ impl Page {
             &label,
             MARGIN,
             style,
-            &format!("{}: {}", finding.rule.code, finding.message),
+            &format!("{}: {}", finding.rule.code, finding.message()),
         );
 
-        let mut shown = finding.details.len();
+        let details = finding.details();
+        let mut shown = details.len();
         if length == Length::Brief && shown > BRIEF_DETAILS + 1 {
             shown = BRIEF_DETAILS;
         }
-        for detail in &finding.details[..shown] {
+        for detail in &details[..shown] {
             let mut detail = detail.replace(['\n', '\t'], " ");
             if length == Length::Brief {
                 detail = head_and_tail(&detail);
             }
             self.indented(MARGIN + 2, PLAIN, &detail);
         }
-        if shown < finding.details.len() {
+        if shown < details.len() {
             self.indented(
                 MARGIN + 2,
                 DIM,
-                &format!("and {} more", finding.details.len() - shown),
+                &format!("and {} more", details.len() - shown),
             );
         }
-        if let Some(remedy) = &finding.remedy {
+        if let Some(remedy) = &finding.remedy() {
             self.labelled(
                 &cell(format!("{:MARGIN$}→", ""), GREEN),
                 MARGIN + 2,
@@ -146,7 +147,7 @@ impl Page {
                 remedy,
             );
         }
-        if let Some(command) = &finding.command {
+        if let Some(command) = &finding.command() {
             self.command(command);
         }
     }

@@ -82,6 +82,8 @@ pub struct Run<'a> {
     /// The kOps cluster that `cluster_witnesses` belongs to.
     cluster: Option<&'a str>,
     cluster_witnesses: Witnesses<'a>,
+    /// Any Ready Node that runs on OpenStack. If there is one, the input is expected to have this cluster's Nodes.
+    ready_openstack_node: Option<&'a Node>,
     /// The server groups that this run already creates. Instance groups may share a server group, and Nova would accept
     /// a duplicate.
     new_server_groups: BTreeSet<String>,
@@ -102,6 +104,9 @@ impl<'a> Run<'a> {
             version: version.unwrap_or(of_input),
             cluster: None,
             cluster_witnesses: Witnesses::new(std::iter::empty()),
+            ready_openstack_node: snapshot
+                .all::<Node>()
+                .find(|node| node.ready && node.provider_uuid("openstack").is_some()),
             new_server_groups: BTreeSet::new(),
         }
     }
@@ -167,12 +172,8 @@ impl<'a> Run<'a> {
                 ));
             }
         }
-        let foreign = self
-            .snapshot
-            .all::<Node>()
-            .find(|node| node.ready && node.provider_uuid("openstack").is_some());
         let has_joining_server = !servers.is_empty() && kops.group.expects_nodes();
-        match foreign {
+        match self.ready_openstack_node {
             Some(node) if self.cluster_witnesses.is_empty() && has_joining_server => Err(format!(
                 "the input contradicts itself: it has Ready Nodes, such as {}, but none of \
                  them runs on a server of this kOps cluster; check that kubectl and openstack \
