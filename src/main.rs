@@ -6,7 +6,7 @@ fn main() -> ExitCode {
     nodegroup_status::run()
 }
 
-/// glibc gives new threads heaps of their own and keeps what they free, so a command that looks at a cluster
+/// glibc gives new threads heaps of their own and keeps what they free, so a command that polls a cluster
 /// again and again would grow for hours. It reads this setting only when a program starts.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn restart_with_one_heap() {
@@ -21,7 +21,7 @@ fn restart_with_one_heap() {
         && env::var_os(VARIABLE).is_none()
         && let Ok(program) = env::current_exe()
     {
-        // If this fails, we go on as we are.
+        // If the restart fails, this process continues with several heaps.
         _ = Command::new(program)
             .arg0(name)
             .args(&arguments[1..])

@@ -176,15 +176,18 @@ impl<'a> GroupView<'a> {
         if group.shows_machines()
             && (group.knows(StatusField::Instances) || group.machine_count() > 0)
         {
-            view.instances = Some(group.machines().map(MachineView::new).collect());
+            let mut machines = Vec::with_capacity(group.members.len());
+            machines.extend(group.machines().map(MachineView::new));
+            view.instances = Some(machines);
         }
         if group.knows(StatusField::Nodes) && group.counted_nodes().is_none() {
-            view.nodes = Some(
+            let mut nodes = Vec::with_capacity(group.members.len());
+            nodes.extend(
                 group
                     .members_with_nodes()
-                    .map(|member| NodeView::new(member, now))
-                    .collect(),
+                    .map(|member| NodeView::new(member, now)),
             );
+            view.nodes = Some(nodes);
         }
         view
     }

@@ -30,7 +30,7 @@ impl Command {
     pub fn new(program: Program, effect: Effect, arguments: &[&str]) -> Self {
         Self {
             program,
-            runs: Vec::new(),
+            runs: Vec::with_capacity(1),
             effect,
         }
         .then(arguments)

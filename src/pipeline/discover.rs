@@ -28,6 +28,7 @@ pub fn groups<'a>(
     groups.extend(unclaimed::groups(snapshot, &groups, &source_errors));
     for group in &mut groups {
         add_recorded_updates(group);
+        group.members.shrink_to_fit();
     }
     for enricher in ENRICHERS {
         enricher.enrich(snapshot, &mut groups, now);
