@@ -107,6 +107,25 @@ fn every_wrapper_of_filtered_objects_gives_the_same_patches_and_events() {
 }
 
 #[test]
+fn a_machine_that_names_no_node_has_the_node_of_its_own_name() {
+    let mut objects = objects();
+    for machine in objects
+        .iter_mut()
+        .filter(|object| object["kind"] == "Machine")
+    {
+        json_patch::merge(
+            machine,
+            &json!({"metadata": {"labels": {"node": null}}, "spec": {"providerID": null}, "status": {"node": null, "nodeRef": null}}),
+        );
+    }
+    let nodes_of_machines =
+        |input: String| run(&["explain", "-o", "jsonpath=$..instances[*].node"], input).stdout;
+    let expected = nodes_of_machines(testdata("cluster/kubectl.json"));
+    assert!(expected.contains("prod-worker-"));
+    assert_eq!(nodes_of_machines(stream(&objects)), expected);
+}
+
+#[test]
 fn streams_arrays_and_overlapping_dumps() {
     assert_same(stream(&objects()));
     assert_same(json!(objects()).to_string());

@@ -140,6 +140,10 @@ impl<'a> NodeIndex<'a> {
     }
 
     fn find(&self, machine: &GroupMachine) -> Option<(usize, &'a Node)> {
+        if machine.node_name.is_empty() && machine.provider_id.is_empty() {
+            // A Node may register before the controller has recorded it on the Machine. It usually has the Machine's name.
+            return self.by_name.get(machine.name.as_str()).copied();
+        }
         let named = self.by_name.get(machine.node_name.as_str()).copied();
         // Static nodes may all share the provider ID `static://`, so a Node that matches by name and ID comes first.
         if machine.provider_id.is_empty()
