@@ -11,13 +11,25 @@ pub fn cut(text: &str, bytes: usize) -> &str {
 
 /// Formats names as `a, b, c and 2 more`. They are sorted, so that the text does not change between runs.
 pub fn some_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 3;
+    first_names(3, names)
+}
+
+/// Lists the first `limit` names in alphabetical order, and counts the rest.
+pub fn first_names<'a>(limit: usize, names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names: Vec<&str> = names.into_iter().collect();
     names.sort_unstable();
-    match names.split_at_checked(SHOWN) {
+    match names.split_at_checked(limit) {
         Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
         _ => names.join(", "),
     }
+}
+
+/// Returns the subject of a sentence about some of a group's nodes, such as `2 of 5 nodes`.
+pub fn part_of_nodes(part: usize, total: usize) -> String {
+    if total == 1 {
+        return "The group's only node".into();
+    }
+    format!("{part} of {total} nodes")
 }
 
 /// Joins alternatives, as in `a, b or c`.

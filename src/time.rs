@@ -91,8 +91,11 @@ pub fn age(since: Time, now: Time) -> String {
     }
 }
 
-/// Spells a time limit out, as in `20 minutes`.
+/// Spells a time limit out, as in `20 minutes`. A limit that is not a whole number of minutes is given in seconds.
 pub fn in_minutes(limit: TimeDelta) -> String {
+    if limit.num_seconds() % 60 != 0 {
+        return counted(limit.num_seconds().unsigned_abs() as usize, "second");
+    }
     counted(limit.num_minutes().unsigned_abs() as usize, "minute")
 }
 

@@ -163,13 +163,13 @@ fn warn_about_input(assessment: &Assessment, audience: Audience, shown: &[&Repor
         }
     }
     if shown.is_empty() && !matches!(audience, Audience::Hook(_)) {
-        console::warn("the input has no node groups");
-        if let Audience::WrittenGroups = audience {
-            console::warn(
-                "Cluster API's groups, and groups that are known only by a Node label, are shown only by \
-                 `explain` and `-o prometheus`",
-            );
-        }
+        console::warn(match audience {
+            Audience::WrittenGroups => {
+                "the input has no node group whose status is written; read-only groups, such as Cluster API's and \
+                 those by Node label, are shown only by `explain` and `-o prometheus`"
+            }
+            Audience::AllGroups | Audience::Hook(_) => "the input has no node groups",
+        });
     }
     warn_of_missing_inputs(shown);
 }

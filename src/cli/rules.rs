@@ -7,9 +7,11 @@ use strum::VariantArray;
 
 use super::live_args::ReportFormat;
 use super::outcome::Outcome;
+use crate::explain::GroupView;
 use crate::explain::RuleView;
 use crate::failure::Class;
 use crate::output::{manual, pretty, terminal};
+use crate::rules::INPUT_INCOMPLETE;
 use crate::text::suggestion;
 use crate::{console, pipeline};
 
@@ -47,6 +49,11 @@ fn explain_code(
 ) -> Result<String> {
     // A code that is copied from a finding or from the STATE column may end with a colon or a comma.
     let code = code.trim().trim_end_matches([':', ',']);
+    let code = if code.eq_ignore_ascii_case(GroupView::INCOMPLETE) {
+        INPUT_INCOMPLETE.code
+    } else {
+        code
+    };
     if let Some(rule) = rules
         .iter()
         .find(|rule| rule.code.eq_ignore_ascii_case(code))

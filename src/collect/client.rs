@@ -113,7 +113,9 @@ fn send_lines(pipe: impl Read, credentials: &[String], sender: &Sender<String>) 
         if line.contains("https://") && !is_complaint && io::stderr().is_terminal() {
             console::warn(&line);
         }
-        if !line.is_empty() {
+        // After a wrong flag, kubectl's last line only points to its help. The line before that has the cause.
+        let points_to_help = line.starts_with("See '") && line.ends_with("for usage.");
+        if !line.is_empty() && !points_to_help {
             _ = sender.send(cut(&redact(&line), 500).to_owned());
         }
     }

@@ -162,7 +162,7 @@ fn path_of(server: &str) -> &str {
 /// kubectl has one exit code for every failure, so the cause has to be read from its last line. This is the only
 /// place that does so. It looks only at the start of the line, because the rest may quote a host's name.
 fn cause_of(last_line: &str) -> ReadFailure {
-    const SETTINGS_ERRORS: [&str; 10] = [
+    const SETTINGS_ERRORS: [&str; 12] = [
         "error: context ",
         "error: cluster ",
         "error: auth info ",
@@ -173,8 +173,9 @@ fn cause_of(last_line: &str) -> ReadFailure {
         "Error in configuration",
         // The last entry of a list of errors in the kubeconfig.
         "* ",
-        // kubectl ends with this line after a wrong flag.
-        "See '",
+        "error: invalid argument",
+        "error: Invalid timeout value",
+        "error: flag needs an argument",
     ];
     if let Some((_, reply)) = last_line.split_once("Error from server") {
         return match reply.split(':').next().unwrap_or_default().trim() {
@@ -227,7 +228,7 @@ mod tests {
                 "error: stat /nowhere: no such file or directory",
                 BadSettings,
             ),
-            ("See 'kubectl get --help' for usage.", BadSettings),
+            ("error: unknown flag: --bogus", BadSettings),
             (
                 "Unable to connect to the server: dial tcp: lookup context.example.com: i/o timeout",
                 Unreachable,

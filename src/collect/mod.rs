@@ -99,7 +99,7 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
         let selection = Selection::new(&mut collection, &present, target.groups);
         kubernetes::gather_members(api, &mut collection, &present, &selection);
     }
-    // A snapshot that we cannot read ourselves is still printed, so that the reader can say what is wrong with it.
+    // The snapshot is printed even if it cannot be decoded. The command that loads it later will report the error.
     if let Ok(snapshot) = to_snapshot(&collection, catalog) {
         if !snapshot.selected_groups.is_empty() && selection::needs_whole_cluster(&snapshot) {
             return gather(

@@ -38,7 +38,7 @@ pub struct GroupView<'a> {
     #[serde(serialize_with = "redacted")]
     pub stored: &'a Status,
     pub findings: Vec<FindingView<'a>>,
-    /// This list and the next two are None if the input does not show them.
+    /// This list and the next two are None if the input does not show them. A skipped group's lists may be partial.
     pub failures: Option<Vec<FailureGroup<'a>>>,
     pub instances: Option<Vec<MachineView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
@@ -46,7 +46,8 @@ pub struct GroupView<'a> {
     /// Only a group that was selected with `-g` has a history.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
-    /// The name that does not depend on which other groups there are.
+    #[serde(skip)]
+    pub id: &'a str,
     #[serde(skip)]
     pub long_name: &'a str,
     /// The findings about the whole cluster that concern this group.
@@ -131,6 +132,9 @@ pub struct NodeView<'a> {
 }
 
 impl<'a> GroupView<'a> {
+    /// The word for `InputIncomplete` in a group's state.
+    pub const INCOMPLETE: &'static str = "Incomplete";
+
     /// The caller adds the findings and the history.
     pub(super) fn new(report: &'a Report, health: Health, now: Time) -> Self {
         let group = &report.group;
@@ -159,6 +163,7 @@ impl<'a> GroupView<'a> {
             nodes: None,
             zones: zone_counts::by_zone(report),
             history: Vec::new(),
+            id: group.id(),
             long_name: group.long_name(),
             shared_findings: Vec::new(),
             scales: group.size.is_some()
@@ -180,7 +185,9 @@ impl<'a> GroupView<'a> {
             machines.extend(group.machines().map(MachineView::new));
             view.instances = Some(machines);
         }
-        if group.knows(StatusField::Nodes) && group.counted_nodes().is_none() {
+        if (group.knows(StatusField::Nodes) || group.node_count() > 0)
+            && group.counted_nodes().is_none()
+        {
             let mut nodes = Vec::with_capacity(group.members.len());
             nodes.extend(
                 group
@@ -211,7 +218,7 @@ impl<'a> GroupView<'a> {
     pub fn state(&self) -> String {
         let mut words: Vec<String> = Vec::new();
         for finding in self.shared_findings.iter().chain(&self.findings) {
-            let word = self.word_for(finding);
+            let word = Self::word_for(finding);
             if finding.severity != Severity::Info && !words.contains(&word) {
                 words.push(word);
             }
@@ -228,10 +235,10 @@ impl<'a> GroupView<'a> {
         let mut words = vec![if is_starting { "Starting" } else { "Healthy" }];
         for rule in [
             &rules::SPOT_RECLAIM,
-            &rules::NODES_UNUSABLE,
+            &rules::ROLLOUT_IN_PROGRESS,
             &rules::SCALING_UP,
             &rules::DELETING,
-            &rules::ROLLOUT_IN_PROGRESS,
+            &rules::NODES_UNUSABLE,
         ] {
             if has(rule) {
                 words.push(rule.code);
@@ -240,18 +247,12 @@ impl<'a> GroupView<'a> {
         words.join(", ")
     }
 
-    fn word_for(&self, finding: &FindingView) -> String {
+    fn word_for(finding: &FindingView) -> String {
         let is_failure =
             *finding.rule == rules::MACHINE_FAILURE || *finding.rule == rules::SHARED_FAILURE;
-        let newest_class = self
-            .failures
-            .iter()
-            .flatten()
-            .next()
-            .map(|newest| newest.class);
-        match newest_class.or(finding.class) {
+        match finding.class {
             Some(class) if is_failure && class.names_a_cause() => class.to_string(),
-            _ if *finding.rule == rules::INPUT_INCOMPLETE => "Incomplete".into(),
+            _ if *finding.rule == rules::INPUT_INCOMPLETE => Self::INCOMPLETE.into(),
             _ => finding.rule.code.into(),
         }
     }

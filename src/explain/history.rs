@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use crate::model::{Group, Snapshot, Storage};
+use crate::model::{Group, Readiness, Snapshot, Storage};
 use crate::rules::events::events_about;
 use crate::time::{self, Time};
 
@@ -35,14 +35,14 @@ pub fn of_group(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<HistoryEnt
         }));
     }
     for member in group.members_with_nodes() {
-        let readiness = if member.is_ready() {
-            "Ready"
-        } else {
-            "NotReady"
+        let change = match member.readiness() {
+            Some(Readiness::Ready) => "became Ready",
+            Some(Readiness::NotReady) => "became NotReady",
+            Some(Readiness::Unknown) | None => "stopped reporting its readiness",
         };
         entries.push((
             member.readiness_changed(),
-            format!("{} became {readiness}", member.name()),
+            format!("{} {change}", member.name()),
         ));
         let Some(node) = member.local_node() else {
             continue;

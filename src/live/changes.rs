@@ -30,13 +30,14 @@ pub struct Change {
 const CLUSTER: &str = "(cluster)";
 
 struct GroupState {
+    name: String,
     source: &'static str,
     facts: Facts,
     /// Whether the last snapshot could not show the group.
     is_hidden: bool,
 }
 
-/// The state of every group as of the last snapshot.
+/// The state of every group as of the last snapshot, by the group's id.
 #[derive(Default)]
 pub struct Timeline {
     groups: BTreeMap<String, GroupState>,
@@ -65,7 +66,7 @@ impl Timeline {
         for group in &explanation.groups {
             let name = group.long_name;
             let mut facts = facts::of_group(group, assessment);
-            if let Some(before) = earlier.remove(name) {
+            if let Some(before) = earlier.remove(group.id) {
                 if before.is_hidden {
                     changes.push(group_change(name, Some(UNKNOWN), Some(&group.state()), now));
                 }
@@ -78,8 +79,9 @@ impl Timeline {
                 changes.extend(differences(name, &Facts::new(), &findings, now));
             }
             self.groups.insert(
-                name.into(),
+                group.id.into(),
                 GroupState {
+                    name: name.into(),
                     source: group.source,
                     facts,
                     is_hidden: false,
@@ -87,17 +89,18 @@ impl Timeline {
             );
         }
 
-        for (name, state) in earlier {
+        for (id, state) in earlier {
+            let name = &state.name;
             // If the snapshot could not show the source's groups, a missing group may still exist.
             if assessment.shows_groups_of(state.source) {
-                changes.push(group_change(&name, Some("present"), None, now));
+                changes.push(group_change(name, Some("present"), None, now));
                 continue;
             }
             if !state.is_hidden {
-                changes.push(group_change(&name, Some("present"), Some(UNKNOWN), now));
+                changes.push(group_change(name, Some("present"), Some(UNKNOWN), now));
             }
             self.groups.insert(
-                name,
+                id,
                 GroupState {
                     is_hidden: true,
                     ..state
@@ -112,8 +115,8 @@ impl Timeline {
         let mut open = Vec::new();
         let of_groups = self
             .groups
-            .iter()
-            .map(|(name, state)| (name.as_str(), &state.facts));
+            .values()
+            .map(|state| (state.name.as_str(), &state.facts));
         for (group, facts) in [(CLUSTER, &self.cluster_findings)]
             .into_iter()
             .chain(of_groups)
@@ -141,7 +144,7 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
             (Part::Finding, Some(old), None) => {
                 format!("{name} ended after {}", time::age(old.first_seen, now))
             }
-            (Part::Count | Part::Condition | Part::Finding, Some(old), Some(new)) => {
+            (Part::Count | Part::Finding, Some(old), Some(new)) => {
                 format!("{name}: {} → {}", old.value, new.value)
             }
             (_, Some(old), Some(new)) => format!("{part} {name}: {} → {}", old.value, new.value),
@@ -171,7 +174,7 @@ fn group_change(name: &str, from: Option<&str>, to: Option<&str>, now: Time) -> 
     let text = match to {
         None => "the group disappeared".into(),
         Some(UNKNOWN) => "the input no longer shows the group".into(),
-        Some(state) => format!("the group is present: {state}"),
+        Some(state) => format!("the group is present, and its state is {state}"),
     };
     Change {
         time: time::format(now),

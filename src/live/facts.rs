@@ -129,10 +129,13 @@ pub fn carry_over(
             .iter()
             .any(|kind| assessment.unexamined.has(kind));
         let is_unknown = match key.0 {
-            Part::Node => group.is_some_and(|group| group.nodes.is_none()),
+            Part::Node => {
+                group.is_some_and(|group| group.nodes.is_none() || group.status.nodes.is_none())
+            }
             Part::Machine => group.is_some_and(|group| group.instances.is_none()),
             Part::Finding => lacks_evidence || group.is_some_and(|group| group.skipped),
-            Part::Group | Part::Condition | Part::Count => false,
+            Part::Condition => group.is_some_and(|group| group.skipped),
+            Part::Group | Part::Count => false,
         };
         match facts.get_mut(key) {
             Some(current) => current.first_seen = fact.first_seen,

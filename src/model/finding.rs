@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::command::Command;
 use super::rule::{Rule, Severity, Waiting};
 use crate::failure::{Cause, Class};
-use crate::text::some_names;
+use crate::text::first_names;
 use crate::time::Time;
 
 #[derive(Clone, Debug)]
@@ -131,7 +131,8 @@ impl Finding {
         let (positions, names): (Vec<usize>, Vec<&str>) = groups.into_iter().unzip();
         if !positions.is_empty() {
             self.concerns = Concern::Groups(positions);
-            self.details.push(format!("Groups: {}", some_names(names)));
+            self.details
+                .push(format!("Groups: {}", first_names(20, names)));
         }
         self
     }

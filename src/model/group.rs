@@ -17,6 +17,8 @@ pub struct Group<'a> {
     pub name: String,
     /// Other names that `-g` accepts. The group's objects refer to it by the first one.
     pub aliases: Vec<Cow<'a, str>>,
+    /// Set for a group by label, whose name changes if another group takes it. An example is `agentpool=web`.
+    pub id: Option<Box<str>>,
     /// Set for a group that lives in a namespace, where its name alone may not be unique.
     pub placement: Option<Placement<'a>>,
     pub source: &'static str,
@@ -248,6 +250,7 @@ impl<'a> Group<'a> {
         Self {
             name: name.into(),
             aliases: Vec::new(),
+            id: None,
             placement: None,
             source,
             role: "",
@@ -276,6 +279,7 @@ impl<'a> Group<'a> {
     pub fn is_called(&self, name: &str) -> bool {
         self.name == name
             || self.long_name() == name
+            || self.id() == name
             || self.aliases.iter().any(|alias| alias == name)
     }
 
@@ -284,7 +288,12 @@ impl<'a> Group<'a> {
         self.aliases.first().map_or(&self.name, |alias| alias)
     }
 
-    /// Returns a name that is the same whichever other groups exist.
+    /// Returns what identifies the group from one snapshot to the next, whichever other groups exist.
+    pub fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or(self.long_name())
+    }
+
+    /// Returns the name with its namespace, for a group that has one.
     pub fn long_name(&self) -> &str {
         self.placement
             .as_ref()

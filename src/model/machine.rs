@@ -11,6 +11,7 @@ use crate::time::Time;
 
 #[derive(Default)]
 pub struct Machine<'a> {
+    /// The id by which cluster-autoscaler and `plan --delete` know the machine. It is usually the provider ID.
     pub id: Cow<'a, str>,
     /// The name that the machine's failures carry.
     pub name: Cow<'a, str>,

@@ -99,11 +99,18 @@ impl<'a> Assessment<'a> {
                 .is_listed(group_kind.unwrap_or(&NODE))
     }
 
-    /// Returns the positions of the groups that go by this name.
+    /// Returns the positions of the groups that are shown with this name. If there are none, other names count too.
     pub fn groups_called(&self, name: &str) -> Vec<usize> {
-        let positions = 0..self.reports.len();
+        let group = |position: usize| &self.reports[position].group;
+        let mut positions: Vec<usize> = (0..self.reports.len())
+            .filter(|&position| group(position).is_called(name))
+            .collect();
+        if positions
+            .iter()
+            .any(|&position| group(position).name == name)
+        {
+            positions.retain(|&position| group(position).name == name);
+        }
         positions
-            .filter(|&position| self.reports[position].group.is_called(name))
-            .collect()
     }
 }

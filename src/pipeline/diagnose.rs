@@ -45,9 +45,10 @@ pub fn findings(
     of_cluster.extend(rules::input::groups_may_be_missing(input_errors));
     of_cluster.extend(rules::input::nodes_may_be_missing(snapshot, reports));
     if depth == Depth::WithNotes {
-        of_cluster.extend(rules::input::no_such_group(dangling_references(
-            snapshot, sources, reports,
-        )));
+        of_cluster.extend(rules::input::no_such_group(
+            dangling_references(snapshot, sources, reports),
+            reports,
+        ));
     }
     of_cluster.sort_by_key(|finding| (finding.severity, finding.rule.rank));
     of_groups.splice(..0, of_cluster);

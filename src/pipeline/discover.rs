@@ -25,7 +25,8 @@ pub fn groups<'a>(
         groups.append(&mut own);
     }
     let source_errors = input_errors::of_sources(sources, snapshot);
-    groups.extend(unclaimed::groups(snapshot, &groups, &source_errors));
+    let by_label = unclaimed::groups(snapshot, &mut groups, &source_errors);
+    groups.extend(by_label);
     for group in &mut groups {
         add_recorded_updates(group);
         group.members.shrink_to_fit();

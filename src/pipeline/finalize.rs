@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
+use crate::model::MachineState;
 use crate::model::NodeListing;
 use crate::model::{Broken, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
 use crate::sources::Source;
@@ -70,11 +71,19 @@ impl<'a> Finalizer<'a> {
             Some(nodes @ 1..) => Some(format!("the group's stored status has nodes: {nodes}")),
             _ => None,
         };
+        // A read-only group has no stored status of ours, so only its machines can show that it must have Nodes.
+        let has_running_machine = group.is_read_only()
+            && group
+                .machines()
+                .any(|machine| machine.state == MachineState::Running);
+        let sign_of_any_node = sign
+            .as_deref()
+            .or(has_running_machine.then_some("the group has running machines"));
         group.mark_gap(
             without_nodes,
             self.snapshot
                 .coverage
-                .missing_reason(&NODE, sign.as_deref()),
+                .missing_reason(&NODE, sign_of_any_node),
         );
         let has_broken_node = self
             .broken

@@ -1,6 +1,6 @@
 //! Puts every Node that no source has claimed into a group, by its labels. These groups are read-only.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::NODE;
 use crate::model::{
@@ -20,10 +20,11 @@ const OWNER_FIELDS: &[StatusField] = &[
     StatusField::Failures,
 ];
 
-/// `claimed` is the groups of the sources, and `source_errors` is what may have hidden others.
+/// `claimed` is the groups of the sources, and `source_errors` is what may have hidden others. A Node that names a
+/// group of which nothing could be read is added to that group. The other unclaimed Nodes make the returned groups.
 pub fn groups<'a>(
     snapshot: &'a Snapshot,
-    claimed: &[Group],
+    claimed: &mut [Group<'a>],
     source_errors: &[InputError],
 ) -> Vec<Group<'a>> {
     let claimed_nodes: HashSet<&str> = claimed
@@ -31,15 +32,23 @@ pub fn groups<'a>(
         .flat_map(Group::nodes)
         .map(|node| node.name.as_str())
         .collect();
-    let mut groups: BTreeMap<&str, Group> = BTreeMap::new();
+    let unreadable = unreadable_groups(claimed);
+    // Two platforms may each have a pool of the same name, so the label is part of the key.
+    let mut groups: BTreeMap<Membership, Group> = BTreeMap::new();
     for node in snapshot.all::<Node>() {
         if claimed_nodes.contains(node.name.as_str()) {
             continue;
         }
         let (membership, source) = membership_of(node, snapshot.group_label.as_deref());
+        if let Some(source) = source
+            && let Some(&position) = unreadable.get(&(source.name(), membership.group.to_owned()))
+        {
+            claimed[position].members.push(Member::of_node(node, None));
+            continue;
+        }
         let group = groups
-            .entry(membership.group)
-            .or_insert_with(|| new_group(&membership));
+            .entry(membership)
+            .or_insert_with(|| new_group(membership));
         group.members.push(Member::of_node(node, None));
         if !node.is_leaving() && group.required.nodes == 0 {
             group.required = Requirement::new(1, "");
@@ -50,21 +59,23 @@ pub fn groups<'a>(
             group.mark_gap(OWNER_FIELDS, missing_group_objects(source, snapshot));
         }
     }
-    if groups.is_empty() {
-        return Vec::new();
-    }
 
-    let taken_names = names_of(claimed);
+    let mut groups: Vec<Group> = groups.into_values().collect();
+    make_names_unique(&mut groups, claimed);
     // The label that would put a broken Node into one of these groups may be the very thing that is broken.
     let broken_node = snapshot.broken().find(|broken| *broken.kind == NODE);
-    for group in groups.values_mut() {
-        if taken_names.contains(group.name.as_str()) {
-            group.name = format!("{NAME}/{}", group.name);
+    for group in &mut groups {
+        if group.is_skipped() && group.name != group.id() {
+            // The group stands in for a source's group that the input does not show, so a timeline follows both as one.
+            group.id = None;
         }
         if let Some(error) = source_errors.first()
             && !group.is_skipped()
         {
-            let reason = "these Nodes may belong to a group that could not be read";
+            let reason = format!(
+                "the group's Nodes may belong to another group, which could not be read: {}",
+                error.gap
+            );
             group.mark_gap(OWNER_FIELDS, Some(Gap::new(error.gap.cause, reason)));
         }
         if claimed.is_empty() {
@@ -74,7 +85,40 @@ pub fn groups<'a>(
             );
         }
     }
-    groups.into_values().collect()
+    groups
+}
+
+/// Returns the position of each group of which nothing is known, by its source and its name.
+fn unreadable_groups(groups: &[Group]) -> HashMap<(&'static str, String), usize> {
+    let mut positions = HashMap::new();
+    for (position, group) in groups.iter().enumerate() {
+        if group.members.is_empty() && !StatusField::ALL.iter().any(|&field| group.knows(field)) {
+            positions.insert((group.source, group.name.clone()), position);
+        }
+    }
+    positions
+}
+
+/// Gives a group its id as its name if its own name is taken. `groups` is sorted by name.
+fn make_names_unique(groups: &mut [Group], claimed: &[Group]) {
+    if groups.is_empty() {
+        return;
+    }
+    let names_of_sources = names_of(claimed);
+    for namesakes in groups.chunk_by_mut(|one, other| one.name == other.name) {
+        let is_name_of_source = names_of_sources.contains(namesakes[0].name.as_str());
+        if !is_name_of_source && namesakes.len() == 1 {
+            continue;
+        }
+        for group in namesakes {
+            let id = group.id().to_owned();
+            let short_name = std::mem::replace(&mut group.name, id);
+            // A name that a source's group has must keep meaning only that group.
+            if !is_name_of_source {
+                group.aliases.push(short_name.into());
+            }
+        }
+    }
 }
 
 pub fn input_error(snapshot: &Snapshot) -> Option<Gap> {
@@ -122,10 +166,16 @@ fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap
         .missing_reason(kind, Some("these Nodes name a group"))
 }
 
-fn new_group<'a>(membership: &Membership<'a>) -> Group<'a> {
+fn new_group<'a>(membership: Membership<'a>) -> Group<'a> {
     let mut group = Group::new(membership.group, NAME);
     group.storage = Storage::Elsewhere(Box::default());
     group.machine_listing = MachineListing::Hidden;
+    let id = format!(
+        "{}={}",
+        membership.label.unwrap_or("unlabelled"),
+        membership.group
+    );
+    group.id = Some(id.into());
     if let Some(key) = membership.label {
         group.role = key;
         group.node_labels.push((key.into(), membership.group));

@@ -28,6 +28,7 @@ pub const PLATFORM_LABELS: &[&str] = &[
     "nodepool",
 ];
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Membership<'a> {
     pub group: &'a str,
     /// The label that has the group's name as its value.

@@ -14,7 +14,7 @@ pub static GROUP_ERROR: Rule = Rule {
     code: "GroupError",
     rank: Rank::Failure,
     meaning: "Deckhouse has rejected the NodeGroup's spec, and has put the reason in `status.error`.",
-    severities: &[(Severity::Error, "Always.")],
+    severities: &[(Severity::Error, "The finding always has this severity.")],
     remedy: "Correct the setting that the message names in the NodeGroup. The change may replace the group's \
         working machines too.",
     needs: &[],
@@ -50,8 +50,8 @@ pub static ERROR_HELD: Rule = Rule {
     meaning: "The group's stored `Error` condition is True, but no failure in the input accounts for it.",
     severities: &[(
         Severity::Error,
-        "machine-controller-manager is frozen or reports only its placeholder, or the input lacks the \
-            objects that would confirm the error.",
+        "machine-controller-manager is frozen, or reports only `Started Machine creation process`, or the \
+            input lacks the objects that would show whether the error is over.",
     )],
     remedy: "Read the quoted error. Its failure class says what to check.",
     needs: &[],

@@ -1,22 +1,25 @@
 //! What the input lacks. These findings are about our data, and not about the cluster.
 
+use std::collections::{BTreeSet, HashSet};
+
 use crate::apis::kubernetes::NODE;
 use crate::model::{
     Concern, Extent, Finding, Group, InputError, Presence, Rank, Reference, Rule, Severity,
     Snapshot, StatusField, Waiting,
 };
 use crate::status::Report;
-use crate::text::{agreeing, counted};
+use crate::text::{agreeing, counted, some_names};
 
 pub static INPUT_INCOMPLETE: Rule = Rule {
     code: "InputIncomplete",
     rank: Rank::Inconsistency,
-    meaning: "The input lacks something that a group's status depends on, or that could hide whole groups.",
+    meaning: "Something that a group's status depends on is missing from the input, cannot be read, or is stale. Such \
+        a fault can also hide whole groups.",
     severities: &[(
         Severity::Warning,
-        "Always. A group with this finding alone is shown as unknown.",
+        "The finding always has this severity. A group with this finding alone is shown as unknown.",
     )],
-    remedy: "Add the missing objects to the input, or fix what kept them from being read.",
+    remedy: "Add the objects that are missing from the input, or fix the problem that is quoted.",
     needs: &[],
     waiting: Waiting::MayClear,
     time_limits: &[],
@@ -109,30 +112,56 @@ pub fn nodes_may_be_missing(snapshot: &Snapshot, reports: &[Report]) -> Vec<Find
 pub static NO_SUCH_GROUP: Rule = Rule {
     code: "NoSuchGroup",
     rank: Rank::Note,
-    meaning: "Objects name a group that is not in the input. Such Nodes are still examined, in a read-only \
-        group.",
-    severities: &[(Severity::Info, "Always.")],
+    meaning: "Nodes or machines name a group that is not in the input. The Nodes are still examined, in a \
+        read-only group.",
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Add the group to the input, or correct the objects' labels.",
     needs: &[],
     waiting: Waiting::DoesNotClear,
     time_limits: &[],
 };
 
-pub fn no_such_group(mut references: Vec<Reference>) -> Option<Finding> {
+pub fn no_such_group(mut references: Vec<Reference>, reports: &[Report]) -> Option<Finding> {
+    if references.is_empty() {
+        return None;
+    }
     references.sort_by_key(|reference| reference.kind != NODE.noun);
+    let missing: BTreeSet<&str> = references.iter().map(|reference| reference.group).collect();
     let message = format!(
-        "{} {} a group that is not in the input",
+        "{} {} {} that {} not in the input: {}",
         counted(references.len(), "object"),
-        agreeing(references.len(), "names", "name")
+        agreeing(references.len(), "names", "name"),
+        agreeing(missing.len(), "a group", "groups"),
+        agreeing(missing.len(), "is", "are"),
+        some_names(missing)
     );
     let details = references
         .iter()
         .map(|Reference { kind, name, group }| format!("{kind} {name} names the group {group}"));
-    NO_SUCH_GROUP
+    let mut finding = NO_SUCH_GROUP
         .info(message)
         .details(details)
-        .concerning_no_group()
-        .if_any()
+        .with_default_remedy()
+        .concerning_no_group();
+
+    // The finding concerns the groups by label in which those Nodes are examined instead.
+    let mut nodes = HashSet::new();
+    for reference in references
+        .iter()
+        .filter(|reference| reference.kind == NODE.noun)
+    {
+        nodes.insert(reference.name);
+    }
+    let mut positions = Vec::new();
+    for (position, Report { group, .. }) in reports.iter().enumerate() {
+        if group.nodes().any(|node| nodes.contains(node.name.as_str())) {
+            positions.push(position);
+        }
+    }
+    if !positions.is_empty() {
+        finding.concerns = Concern::Groups(positions);
+    }
+    Some(finding)
 }
 
 #[cfg(test)]
@@ -186,9 +215,9 @@ mod tests {
             name: "a",
             group: "gone",
         };
-        assert!(no_such_group(Vec::new()).is_none());
+        assert!(no_such_group(Vec::new(), &[]).is_none());
         assert_eq!(
-            no_such_group(vec![reference("Machine"), reference("Node")])
+            no_such_group(vec![reference("Machine"), reference("Node")], &[])
                 .unwrap()
                 .details,
             [

@@ -8,6 +8,7 @@ use crate::model::{
     Finding, Group, Member, MemberNode, Node, Rank, Rule, Severity, StatusField, Waiting,
 };
 use crate::status::is_unusable;
+use crate::text::part_of_nodes;
 use crate::text::{agreeing, counted};
 use crate::time::{Time, is_overdue, lasting};
 
@@ -40,8 +41,8 @@ pub static NODES_UNHEALTHY: Rule = Rule {
             an `uninitialized` taint after the time limit.",
         ),
     ],
-    remedy: "Fix what the condition names. Do not remove a taint by hand: the controller that set it removes \
-        it when the node is initialized.",
+    remedy: "Fix the condition that is listed for each node. If a taint is listed, do not remove it by hand: the \
+        controller that set it removes it when the node is initialized.",
     needs: &[],
     waiting: Waiting::MayClear,
     time_limits: &[(
@@ -72,9 +73,8 @@ fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
         Severity::Error
     };
     let message = format!(
-        "{} of {} {} a problem that keeps pods from running",
-        unhealthy.len(),
-        counted(group.node_count() as usize, "node"),
+        "{} {} a problem that keeps pods from running",
+        part_of_nodes(unhealthy.len(), group.node_count() as usize),
         agreeing(unhealthy.len(), "is Ready, but has", "are Ready, but have")
     );
     Some(

@@ -26,7 +26,7 @@ pub static NODES_BEHIND: Rule = Rule {
     code: "NodesBehind",
     rank: Rank::Progress,
     meaning: "Some nodes are outdated or are being updated. Each is listed with its stage.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "If the list does not shrink, look for a `RolloutBlocked` finding.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -56,7 +56,7 @@ pub static MACHINE_WITHOUT_NODE: Rule = Rule {
     code: "MachineWithoutNode",
     rank: Rank::Note,
     meaning: "Some of the group's machines have no Node.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Check that the machines have booted, and that their provider IDs match their Nodes'.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -86,7 +86,7 @@ pub static DESIRED_RAISED: Rule = Rule {
     rank: Rank::Note,
     meaning: "The group's controller asks for fewer machines than the group's minimum, so `desired` shows the \
         minimum.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Check the replicas of the group's MachineDeployments, or run `nodegroup-status plan`.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -106,7 +106,7 @@ pub static FUTURE_TIME: Rule = Rule {
     rank: Rank::Note,
     meaning: "A Node or a failure has a time in the future. Such a Node gets no grace period, and such a \
         failure counts as the oldest.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Check `--now`, and the clocks of the control plane.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -143,7 +143,7 @@ pub static UP_TO_DATE_UNKNOWN: Rule = Rule {
     code: "UpToDateUnknown",
     rank: Rank::Note,
     meaning: "The input lacks the checksum, generation or size that shows which nodes are up to date.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Add what the finding names to the input.",
     needs: &[],
     waiting: Waiting::DoesNotClear,
@@ -165,7 +165,7 @@ pub static READINESS_UNKNOWN: Rule = Rule {
     rank: Rank::Note,
     meaning: "The group's Nodes are in another cluster, and its controller does not report whether all of them \
         are Ready.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Add the workload cluster's Nodes to the input.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -184,7 +184,14 @@ fn readiness_unknown(group: &Group) -> Option<Finding> {
             (Readiness::Ready | Readiness::NotReady, _) => {}
         }
     }
-    let message = "The group's controller does not report whether all its nodes are Ready";
+    let message = match details.len() {
+        0 => "The group's controller does not report how many of its nodes are Ready".to_owned(),
+        unknown => format!(
+            "The group's controller cannot confirm that {} {} Ready",
+            counted(unknown, "node"),
+            agreeing(unknown, "is", "are")
+        ),
+    };
     Some(
         READINESS_UNKNOWN
             .info(message)

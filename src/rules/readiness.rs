@@ -10,7 +10,7 @@ use crate::model::{
     ConditionType, Finding, Group, MachineState, Member, Rank, Rule, Severity, StatusField, Waiting,
 };
 use crate::status::{GRACE, Report, is_in_grace, is_unusable, usable_nodes};
-use crate::text::{agreeing, counted};
+use crate::text::{agreeing, counted, part_of_nodes};
 use crate::time::{self, Time, is_overdue, lasting};
 
 const DOWN_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
@@ -23,7 +23,7 @@ pub static NOT_READY: Rule = Rule {
     rank: Rank::Shortage,
     meaning: "The group has fewer Ready and schedulable nodes than it requires, so its `Ready` condition is \
         False.",
-    severities: &[(Severity::Error, "Always.")],
+    severities: &[(Severity::Error, "The finding always has this severity.")],
     remedy: "Repair or uncordon the nodes that are listed, or add the missing ones.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -33,16 +33,17 @@ pub static NOT_READY: Rule = Rule {
 pub static NODES_UNUSABLE: Rule = Rule {
     code: "NodesUnusable",
     rank: Rank::Shortage,
-    meaning: "Some nodes are NotReady or cordoned, although the group still has the number that it requires.",
+    meaning: "Some nodes are NotReady or cordoned. The group still has the number that it requires, or that number is \
+        unknown.",
     severities: &[
         (
             Severity::Error,
-            "At least half of the group's nodes are down.",
+            "At least half of the group's nodes have been NotReady for longer than the time limit.",
         ),
         (
             Severity::Warning,
-            "One node is down, or at least half are NotReady, or at least half are cordoned outside an \
-            update.",
+            "One node has been NotReady for longer than the time limit, or at least half have just become \
+            NotReady, or at least half are cordoned outside an update.",
         ),
         (
             Severity::Info,
@@ -56,7 +57,7 @@ pub static NODES_UNUSABLE: Rule = Rule {
     time_limits: &[
         (
             DOWN_TIMEOUT,
-            "before a NotReady node counts as down, which is when Kubernetes evicts its pods",
+            "for which a node may be NotReady, after which Kubernetes evicts its pods",
         ),
         (
             RESTART_TIMEOUT,
@@ -69,7 +70,7 @@ pub static NODES_IN_GRACE: Rule = Rule {
     code: "NodesInGrace",
     rank: Rank::Progress,
     meaning: "New nodes are not Ready yet, but count as usable during their grace period.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Wait for the nodes to become Ready.",
     needs: &[],
     waiting: Waiting::Clears,
@@ -78,7 +79,7 @@ pub static NODES_IN_GRACE: Rule = Rule {
 
 pub fn check(Report { group, status }: &Report, now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
-        return Vec::new();
+        return Vec::from_iter(down_among_known_nodes(group, now));
     }
     let unusable: Vec<&Member> = group
         .members
@@ -216,9 +217,8 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
         "not Ready or cordoned"
     };
     let message = format!(
-        "{} of {} {} {state}",
-        unusable.len(),
-        counted(total, "node"),
+        "{} {} {state}",
+        part_of_nodes(unusable.len(), total),
         agreeing(unusable.len(), "is", "are")
     );
     let finding = NODES_UNUSABLE
@@ -245,6 +245,29 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     finding.remedy(
         "Nothing needs to be done yet, because the group still has the nodes that it requires.",
     )
+}
+
+/// The input may lack some of the group's Nodes, but a Node that it shows to be down is down.
+fn down_among_known_nodes(group: &Group, now: Time) -> Option<Finding> {
+    let mut down: Vec<&Member> = group.members.iter().collect();
+    down.retain(|member| {
+        is_down(member, now) && is_overdue(member.readiness_changed(), DOWN_TIMEOUT, now)
+    });
+    let command = down.first()?.describe_command();
+    let message = format!(
+        "At least {} of the group {} not Ready",
+        counted(down.len(), "node"),
+        agreeing(down.len(), "is", "are")
+    );
+    let finding = NODES_UNUSABLE
+        .warning(message)
+        .details(down.iter().map(|member| why_unusable(member, now)))
+        .since(
+            down.iter()
+                .filter_map(|member| member.readiness_changed())
+                .min(),
+        );
+    Some(finding.command(command))
 }
 
 fn counted_nodes_unusable(group: &Group, now: Time) -> Option<Finding> {
@@ -383,6 +406,25 @@ mod tests {
             group.members[1].update.phase = UpdatePhase::Active;
             group.members[1].update.awaits_disruption = awaits_disruption;
             assert_eq!(summary(check(&report(group, NOW), NOW)), expected, "{node}");
+        }
+    }
+
+    #[test]
+    fn a_group_whose_nodes_are_partly_unknown() {
+        for (nodes, expected) in [
+            (&[][..], ""),
+            (&["ready", "cordoned", "down=4"], ""),
+            (&["down=6"], "warning NodesUnusable"),
+        ] {
+            let built = fixtures::nodes(nodes);
+            let mut group = fixtures::group(&built);
+            group.required.nodes = 3;
+            group.mark_unknown(&[StatusField::Nodes], "one Node is broken".to_owned());
+            assert_eq!(
+                summary(check(&report(group, NOW), NOW)),
+                expected,
+                "{nodes:?}"
+            );
         }
     }
 

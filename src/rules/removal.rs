@@ -12,7 +12,7 @@ pub static DELETING: Rule = Rule {
     code: "Deleting",
     rank: Rank::Progress,
     meaning: "Machines or Nodes of the group are being removed.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Wait for the removal to finish.",
     needs: &[],
     waiting: Waiting::Clears,
@@ -33,7 +33,7 @@ pub static DELETION_STUCK: Rule = Rule {
     waiting: Waiting::MayClear,
     time_limits: &[(
         TimeLimits::DEFAULT.deletion,
-        "for a drain and the deletion after it, unless the source or the group's spec allows longer",
+        "for a drain and the deletion after it, unless the group's system or its spec allows longer; the finding states the limit that applies",
     )],
 };
 

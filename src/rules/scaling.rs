@@ -18,7 +18,7 @@ pub static SCALING_UP: Rule = Rule {
     code: "ScalingUp",
     rank: Rank::Progress,
     meaning: "The group is growing: some machines have no Node yet, or do not exist yet.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Wait for the machines to join.",
     needs: &[],
     waiting: Waiting::Clears,
@@ -39,7 +39,7 @@ pub static SCALE_UP_STUCK: Rule = Rule {
     waiting: Waiting::MayClear,
     time_limits: &[(
         TimeLimits::DEFAULT.creation,
-        "from a machine's creation until its Node registers",
+        "from a machine's creation until its Node registers, unless the group's system has a limit of its own",
     )],
 };
 

@@ -40,7 +40,7 @@ pub fn check(reports: &[Report], of_groups: &[Finding]) -> Vec<Finding> {
             continue;
         }
         let message = format!(
-            "{} groups fail with the same error{}",
+            "{} groups fail{}, with the same error",
             positions.len(),
             cause.class.because()
         );

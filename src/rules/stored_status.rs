@@ -11,7 +11,7 @@ pub static STATUS_STALE: Rule = Rule {
     code: "StatusStale",
     rank: Rank::Note,
     meaning: "The group's stored status differs from the status that we compute.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "The program that writes the status may not have caught up yet, or may count differently. The \
         computed values are the ones shown.",
     needs: &[],

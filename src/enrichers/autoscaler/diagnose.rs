@@ -344,12 +344,12 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
 
 fn all_stopped(health: &Health, now: Time) -> Option<Finding> {
     let message = format!(
-        "cluster-autoscaler has reported the cluster as unhealthy{}, and has stopped scaling every group",
+        "cluster-autoscaler has reported the cluster as unhealthy{}, and has stopped scaling all the groups that it manages",
         lasting(health.since, now)
     );
     let finding = AUTOSCALER_UNHEALTHY
         .error(message)
-        .details([counts(health)])
+        .details((health.registered > 0 || health.long_unregistered > 0).then(|| counts(health)))
         .since(health.since);
     health
         .is_unhealthy

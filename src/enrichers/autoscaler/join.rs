@@ -35,6 +35,7 @@ impl Index {
                 .collect();
             if keys.is_empty() {
                 keys.push(Key::Name(group.name.clone()));
+                keys.push(Key::Name(group.label().into()));
                 keys.extend(group.nodes().flat_map(keys_of_node));
             }
             for key in keys {

@@ -66,7 +66,7 @@ fn heading(page: &mut Page, group: &GroupView, prefix: &str) {
         kind += &format!(" of cluster {cluster}");
     }
     if let Some(namespace) = group.namespace.filter(|namespace| !namespace.is_empty()) {
-        kind += &format!(", in {namespace}");
+        kind += &format!(", in namespace {namespace}");
     }
     page.paragraph(
         style_of(group.health).bold(),

@@ -56,7 +56,7 @@ pub static ZONE_NOT_LISTED: Rule = Rule {
     rank: Rank::Inconsistency,
     meaning: "A MachineDeployment is in a zone that its NodeGroup no longer lists. Its replicas still count as \
         desired.",
-    severities: &[(Severity::Warning, "Always.")],
+    severities: &[(Severity::Warning, "The finding always has this severity.")],
     remedy: "If its machines should stay, list the zone again. Deleting the MachineDeployment deletes all its \
         machines at once.",
     needs: &[],

@@ -43,7 +43,7 @@ pub static FOREIGN_SERVERS: Rule = Rule {
     code: "ForeignServers",
     rank: Rank::Note,
     meaning: "The group's Nova server group also has servers that do not belong to this instance group.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Nothing needs to be done if several instance groups share the server group on purpose.",
     needs: &[],
     waiting: Waiting::DoesNotClear,

@@ -11,7 +11,7 @@ pub static STACK_FAILED: Rule = Rule {
     rank: Rank::Inconsistency,
     meaning: "Magnum reports that an operation on the node group failed, but none of the group's machines has \
         a failure.",
-    severities: &[(Severity::Warning, "Always.")],
+    severities: &[(Severity::Warning, "The finding always has this severity.")],
     remedy: "Read the quoted reason, and the events of the group's Heat stack.",
     needs: &[],
     waiting: Waiting::DoesNotClear,

@@ -16,7 +16,7 @@ pub static STACK_CHECK_FAILED: Rule = Rule {
     rank: Rank::Inconsistency,
     meaning: "A Heat resource is marked `CHECK_FAILED`. The next resize or update replaces it without a drain, \
         even if it is a master.",
-    severities: &[(Severity::Warning, "Always.")],
+    severities: &[(Severity::Warning, "The finding always has this severity.")],
     remedy: "Reset each resource that should stay, before you or the autoscaler resize the group.",
     needs: &[],
     waiting: Waiting::DoesNotClear,

@@ -10,7 +10,7 @@ pub static DUPLICATE_INDEX: Rule = Rule {
     code: "DuplicateIndex",
     rank: Rank::Inconsistency,
     meaning: "Two Nodes of a vSphere group have the same index, so they may also have the same IP address.",
-    severities: &[(Severity::Warning, "Always.")],
+    severities: &[(Severity::Warning, "The finding always has this severity.")],
     remedy: "Check their addresses. `nodegroup-status plan` shows how to give one of the two a free index.",
     needs: &[],
     waiting: Waiting::DoesNotClear,
@@ -21,7 +21,7 @@ pub static FORMER_MEMBER: Rule = Rule {
     code: "FormerMember",
     rank: Rank::Note,
     meaning: "The vSphere autoscaler's state file lists a member whose Node is gone.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Check each VM first: it may be running, with a kubelet that cannot register. `nodegroup-status \
         plan --prune` shows how to destroy it.",
     needs: &[],
@@ -34,7 +34,7 @@ pub static GROUP_NOT_CREATED: Rule = Rule {
     rank: Rank::Note,
     meaning: "The vSphere autoscaler's state file has the group as NotCreated, Deleting or Deleted, so the \
         group does not grow.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Read the autoscaler's log.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -46,7 +46,7 @@ pub static MEMBERSHIP_UNKNOWN: Rule = Rule {
     rank: Rank::Note,
     meaning: "The input does not show whether Nodes that the vSphere autoscaler did not create are members of \
         the group. They are not counted.",
-    severities: &[(Severity::Info, "Always.")],
+    severities: &[(Severity::Info, "The finding always has this severity.")],
     remedy: "Add the state file, or a config file with `use-vanilla-grpc`, to the input.",
     needs: &[],
     waiting: Waiting::DoesNotClear,

@@ -124,7 +124,8 @@ impl Draft<'_, '_> {
     }
 
     pub(super) fn remove_members_without_owner(&mut self, task: &Task) -> Planned<()> {
-        // Unless the input has a complete list of ManagedNodes, a missing one may still exist.
+        // If the input leaves the ManagedNodes out, every owner would seem to be gone. The input may still have only
+        // some of them, so the script asks the API server for each owner again.
         if !self.snapshot.coverage.is_listed(&MANAGED_NODE) {
             return Ok(());
         }
