@@ -20,13 +20,14 @@ enum Owner {
     Nobody,
 }
 
-const OWNERS: [Owner; 9] = [
+const OWNERS: [Owner; 10] = [
     Owner::Deckhouse("web"),
     Owner::Deckhouse("db"),
     Owner::Deckhouse("deleted"),
     Owner::ClusterApi,
     Owner::Label("eks.amazonaws.com/nodegroup", "main"),
-    // This group has the same name as one of Deckhouse's.
+    // This group has the same name as the one before it, and the next has the same name as one of Deckhouse's.
+    Owner::Label("karpenter.sh/nodepool", "main"),
     Owner::Label("cloud.google.com/gke-nodepool", "web"),
     Owner::Label("kops.k8s.io/instancegroup", "nodes"),
     Owner::Vsphere,
@@ -127,9 +128,16 @@ fn stale_autoscaler_status() -> Value {
     })
 }
 
-fn failure() -> impl Strategy<Value = Option<&'static str>> {
-    let texts = vec!["Quota exceeded for cores", "Image ubuntu was not found"];
-    prop::option::weighted(0.5, select(texts))
+/// The failures of two groups: none, one, two different ones, or the same one twice.
+fn failures() -> impl Strategy<Value = [Option<&'static str>; 2]> {
+    let quota = Some("Quota exceeded for cores");
+    let image = Some("Image ubuntu was not found");
+    select(vec![
+        [None, None],
+        [quota, None],
+        [quota, image],
+        [quota, quota],
+    ])
 }
 
 prop_compose! {
@@ -137,8 +145,9 @@ prop_compose! {
     pub fn mixed_cluster()(
         mut nodes in vec(node_sketch(), 1..16),
         is_zone_b_down in prop::bool::weighted(0.3),
-        deckhouse_failures in prop::option::weighted(0.8, [failure(), failure()]),
+        deckhouse_failures in prop::option::weighted(0.8, failures()),
         has_machine_deployment in prop::bool::weighted(0.8),
+        is_db_unreadable in prop::bool::weighted(0.2),
         has_autoscaler in prop::bool::weighted(0.3),
     ) -> Vec<Value> {
         let mut objects = Vec::new();
@@ -150,7 +159,11 @@ prop_compose! {
         }
         if let Some([of_web, of_db]) = deckhouse_failures {
             objects.extend(deckhouse_group("web", of_web));
-            objects.extend(deckhouse_group("db", of_db));
+            let mut db = deckhouse_group("db", of_db);
+            if is_db_unreadable {
+                db[0]["spec"]["cloudInstances"]["minPerZone"] = json!("many");
+            }
+            objects.extend(db);
         }
         objects.extend(has_machine_deployment.then(machine_deployment));
         objects.extend(has_autoscaler.then(stale_autoscaler_status));

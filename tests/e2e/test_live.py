@@ -126,7 +126,7 @@ class Live(Case):
         path.write_text(json.dumps(config))
         wait, of_wait = self.spawn("wait", "-g", "web", "--for", "ready")
         watch, of_watch = self.spawn("watch")
-        until("the first looks", lambda: "0 of 1" in of_wait() and "the group is present" in of_watch())
+        until("the first polls", lambda: "0 of 1" in of_wait() and "the group is present" in of_watch())
 
         self.cluster.kubectl("config", "use-context", "other")
         time.sleep(8)
@@ -163,7 +163,7 @@ class Live(Case):
         self.start("web", "db")
         folder = self.cluster.home / "record"
         _, output = self.spawn("watch", "-g", "web", "--record", str(folder))
-        until("the first look", lambda: "the group is present" in output())
+        until("the first poll", lambda: "the group is present" in output())
         for is_ready, line in [(False, "error NotReady began"), (True, "NotReady ended after")]:
             self.cluster.patch("node", "web-0", {"status": ready(is_ready, lastTransitionTime="2020-01-01T00:00:00Z")})
             if not is_ready:

@@ -77,7 +77,7 @@ class ReadOnly(Case):
             )
         self.stack.enter_context(wait)
         self.stack.callback(wait.terminate)
-        until("the first look", lambda: "0 of 2 nodes are up to date" in log.read_text())
+        until("the first poll", lambda: "0 of 2 nodes are up to date" in log.read_text())
         self.replace_all(objects_in(RECORDINGS / "cluster-api-v1beta2/healthy.json"))
         self.assertEqual(wait.wait(60), 0, log.read_text())
 
