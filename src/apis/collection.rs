@@ -1,9 +1,8 @@
 //! A snapshot that is being collected, and the access to the local host that a source has for collecting it.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;

@@ -6,17 +6,14 @@ use serde_json::json;
 use super::live_args::{DiffArgs, ReportFormat};
 use super::load::recorded_time;
 use super::outcome::Outcome;
-use crate::console;
 use crate::explain::{Explanation, Selection, TimeSource};
 use crate::input::Loader;
 use crate::live::changes::Timeline;
-use crate::model::Access;
-use crate::model::Snapshot;
+use crate::model::{Access, Snapshot};
 use crate::output::{changes, markdown, pretty};
-use crate::pipeline;
 use crate::pipeline::catalog;
 use crate::text::printable;
-use crate::time;
+use crate::{console, pipeline, time};
 
 pub fn run(args: &DiffArgs) -> Result<Outcome> {
     let catalog = catalog::with_evidence(args.grouping.label.as_deref());

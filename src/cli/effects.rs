@@ -6,17 +6,16 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::outcome::Outcome;
-use crate::console;
 use crate::hook::{self, Mode};
 use crate::model::OWN_NAME;
 use crate::output::lines;
 use crate::output::metrics::{self, MetricOperation};
 use crate::pipeline::{self, Assessment};
-use crate::rules;
 use crate::sources::{self, Source};
 use crate::status::metrics::{Sample, cluster_samples, last_run, samples};
 use crate::status::operations::{self, Settings, Write};
 use crate::status::{Report, other_writer};
+use crate::{console, rules};
 
 pub struct Effects {
     patches: Vec<Write>,

@@ -18,8 +18,7 @@ use crate::explain::{ClusterExplanation, Explanation, Selection, TimeSource};
 use crate::input::Catalog;
 use crate::model::{Severity, Snapshot};
 use crate::output::{markdown, pretty, terminal};
-use crate::pipeline::Assessment;
-use crate::pipeline::{self, catalog};
+use crate::pipeline::{self, Assessment, catalog};
 use crate::text::shell_word;
 
 /// A cluster's name, with its snapshot or the error that kept us from reading it.

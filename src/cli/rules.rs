@@ -7,8 +7,7 @@ use strum::VariantArray;
 
 use super::live_args::ReportFormat;
 use super::outcome::Outcome;
-use crate::explain::GroupView;
-use crate::explain::RuleView;
+use crate::explain::{GroupView, RuleView};
 use crate::failure::Class;
 use crate::output::{manual, pretty, terminal};
 use crate::rules::INPUT_INCOMPLETE;

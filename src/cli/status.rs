@@ -12,16 +12,14 @@ use super::load::{finish, load, time_of};
 use super::outcome::Outcome;
 use crate::apis::collection::Host;
 use crate::collect::ThisMachine;
-use crate::console;
 use crate::hook::{self, Hook};
 use crate::model::{OWN_NAME, Snapshot};
 use crate::output::metrics::{self};
 use crate::output::{lines, pretty};
-use crate::pipeline::Depth;
-use crate::pipeline::{self, catalog};
-use crate::sources;
+use crate::pipeline::{self, Depth, catalog};
 use crate::status::operations::Settings;
 use crate::text::non_empty;
+use crate::{console, sources};
 
 pub fn run(args: &StatusArgs) -> Result<Outcome> {
     if args.config {

@@ -13,17 +13,13 @@ use super::live_args::{ReportFormat, WaitArgs};
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
 use super::poll::Poll;
-use crate::collect;
-use crate::console;
-use crate::explain::Explanation;
-use crate::explain::{Selection, TimeSource};
+use crate::explain::{Explanation, Selection, TimeSource};
 use crate::input::Catalog;
 use crate::live::gate::{self, Verdict};
-use crate::model::Finding;
-use crate::model::{Gap, Severity};
+use crate::model::{Finding, Gap, Severity};
 use crate::output::{markdown, pretty, terminal};
 use crate::pipeline::{self, catalog};
-use crate::time;
+use crate::{collect, console, time};
 
 /// The goal must be met in this many polls in a row, because a single poll can pass before a controller has acted on a
 /// change.

@@ -13,13 +13,12 @@ use super::live_args::{WatchArgs, WatchFormat};
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
 use super::poll::Poll;
-use crate::console;
 use crate::explain::{Explanation, Selection, TimeSource};
 use crate::input::Catalog;
 use crate::live::changes::{Change, Timeline};
 use crate::output::{changes, lines, terminal};
-use crate::pipeline;
 use crate::pipeline::catalog;
+use crate::{console, pipeline};
 
 const CHANGES_SHOWN: usize = 6;
 

@@ -1,9 +1,8 @@
 //! Kills our child processes when a signal is sent only to our own process, as `timeout` and the kubelet do.
 
-use std::io;
 use std::process::Command;
 use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
-use std::thread;
+use std::{io, thread};
 
 use shared_child::SharedChild;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};

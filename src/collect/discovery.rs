@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::kubectl::{Kubectl, is_own_not_found};
 use crate::apis::collection::ClientError;
-use crate::model::ReadFailure;
-use crate::model::Resource;
+use crate::model::{ReadFailure, Resource};
 
 pub struct Discovery {
     kubectl: Kubectl,

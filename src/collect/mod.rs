@@ -24,11 +24,10 @@ pub use login::{CLOUD_CONFIG_VARIABLE, LoggedIn};
 
 use crate::apis::collection::{ClientError, Collection, Destination};
 use crate::apis::kubernetes::NODE;
-use crate::console;
 use crate::input::{Catalog, FORMAT_VERSION, Loader};
 use crate::model::{Gap, Node, ReadFailure, Record, Snapshot};
-use crate::pipeline;
 use crate::time::{self, Time};
+use crate::{console, pipeline};
 use api::Api;
 use kubectl::Kubectl;
 use selection::Selection;

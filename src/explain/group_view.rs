@@ -6,12 +6,10 @@ use serde_json::Value;
 use super::finding_view::FindingView;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
-use crate::model::Rule;
 use crate::model::{
-    ConditionType, Count, MachineRow, MachineState, Member, ReachedBy, Severity, Status,
-    StatusField, Storage,
+    ConditionType, Count, MachineRow, MachineState, Member, MemberNode, ReachedBy, Readiness, Rule,
+    Severity, Status, StatusField, Storage,
 };
-use crate::model::{MemberNode, Readiness};
 use crate::pipeline::Health;
 use crate::rules;
 use crate::rules::failure_groups::{self, FailureGroup};

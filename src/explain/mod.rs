@@ -21,8 +21,7 @@ pub use selection::Selection;
 use crate::failure::Cause;
 use crate::model::{Access, Concern, Gap, Severity};
 use crate::pipeline::Assessment;
-use crate::rules;
-use crate::time;
+use crate::{rules, time};
 use commands::Kubectl;
 
 /// Where the time of an explanation comes from.

@@ -10,8 +10,7 @@ use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
-use crate::model::Gap;
-use crate::model::{Cluster, Extent, Kind, ListPage, Record, Scope};
+use crate::model::{Cluster, Extent, Gap, Kind, ListPage, Record, Scope};
 use crate::text::{cut, non_empty};
 use crate::time::Stamp;
 

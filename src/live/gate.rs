@@ -1,8 +1,10 @@
 //! Decides whether a group has reached the goal of `wait`.
 
 use crate::failure::{Failure, Operation};
-use crate::model::{ConditionStatus, ConditionType, Finding, Gap, Group, Severity, StatusField};
-use crate::model::{RolloutProgress, SpecProgress};
+use crate::model::{
+    ConditionStatus, ConditionType, Finding, Gap, Group, RolloutProgress, Severity, SpecProgress,
+    StatusField,
+};
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
 use crate::status::Report;

@@ -1,7 +1,6 @@
 //! An explanation as Markdown, for a ticket. All text from the cluster is escaped or fenced, so it is never markup.
 
-use crate::explain::FindingView;
-use crate::explain::{ClusterExplanation, Explanation, GroupView};
+use crate::explain::{ClusterExplanation, Explanation, FindingView, GroupView};
 use crate::model::{Count, Severity};
 use crate::pipeline::Health;
 use crate::text::printable;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
-use crate::model::MachineState;
-use crate::model::NodeListing;
-use crate::model::{Broken, Gap, Group, Snapshot, StatusField, StatusMap, Storage};
+use crate::model::{
+    Broken, Gap, Group, MachineState, NodeListing, Snapshot, StatusField, StatusMap, Storage,
+};
 use crate::sources::Source;
 use crate::time::{self, Time};
 

@@ -8,8 +8,7 @@ use crate::model::{
     Finding, Group, Member, MemberNode, Node, Rank, Rule, Severity, StatusField, Waiting,
 };
 use crate::status::is_unusable;
-use crate::text::part_of_nodes;
-use crate::text::{agreeing, counted};
+use crate::text::{agreeing, counted, part_of_nodes};
 use crate::time::{Time, is_overdue, lasting};
 
 const STARTUP_TIMEOUT: TimeDelta = TimeDelta::minutes(10);

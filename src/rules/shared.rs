@@ -3,11 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::model::Finding;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::Waiting;
+use crate::model::{Finding, Rank, Rule, Severity, Waiting};
 use crate::text::{agreeing, counted};
 
 /// The longest time that cluster-autoscaler waits after a failed scale-up, by default.

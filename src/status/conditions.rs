@@ -7,10 +7,9 @@ use chrono::TimeDelta;
 
 use crate::failure::{Failure, Operation, PLACEHOLDER, redact};
 use crate::model::{
-    Condition, ConditionType, Group, MachineState, Node, ReachedBy, Size, Status, StatusField,
-    Summary, count,
+    Condition, ConditionType, Group, MachineListing, MachineState, Member, Node, ReachedBy,
+    RolloutProgress, Size, Status, StatusField, Summary, count,
 };
-use crate::model::{MachineListing, Member, RolloutProgress};
 use crate::text::{counted, cut, some_names};
 use crate::time::{self, Time};
 

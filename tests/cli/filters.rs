@@ -1,8 +1,9 @@
 //! Builds the binding context that an operator would pass to the hook, by running today's jq filters.
 //! The operators use gojq. These tests use jaq, so that they need only Rust; tests/e2e runs gojq.
 
+use jaq_core::data::JustLut;
 use jaq_core::load::{Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Vars, data::JustLut, unwrap_valr};
+use jaq_core::{Compiler, Ctx, Vars, unwrap_valr};
 use jaq_json::Val;
 use serde_json::{Value, json};
 

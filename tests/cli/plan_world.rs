@@ -78,7 +78,8 @@ pub struct Outcome {
 }
 
 fn machine() -> impl Strategy<Value = Machine> {
-    use {AtProvider::*, Kubelet::*};
+    use AtProvider::*;
+    use Kubelet::*;
     let troubles = vec![
         (Running, Cordoned),
         (Running, Dead),

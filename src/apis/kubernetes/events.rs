@@ -6,9 +6,9 @@ use super::meta::{Meta, NAME, TYPE};
 use crate::decode::{Dialect, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Values};
-use crate::model::{ClusterEvent, Decoded, Kind, Object, Resource, Scope};
-use crate::model::{Decoder, Interests};
-use crate::model::{IfBroken, Origin};
+use crate::model::{
+    ClusterEvent, Decoded, Decoder, IfBroken, Interests, Kind, Object, Origin, Resource, Scope,
+};
 use crate::time::Stamp;
 
 const REFERENCE: &[Field] = &[Values(&["apiVersion", "kind", "name", "namespace"])];

@@ -13,10 +13,9 @@ use crate::fields::Field::{Matching, Part, TextWithout, Values};
 use crate::fields::Test;
 use crate::input::{Comparison, Facts};
 use crate::model::{
-    Address, Decoded, Decoder, IfBroken, Kind, Node, Object, Origin, Owner, Problem, Resource,
-    Scope, Snapshot, StatusField, Taint,
+    Address, Decoded, Decoder, IfBroken, Interests, Kind, Node, Object, Origin, Owner, Problem,
+    Resource, Scope, Sign, Snapshot, StatusField, Taint,
 };
-use crate::model::{Interests, Sign};
 use crate::time::{Stamp, Time};
 
 /// Marks a provider ID that must be dropped: older vSphere autoscalers use their service secret as the scheme of such

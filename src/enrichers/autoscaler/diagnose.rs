@@ -2,18 +2,15 @@
 
 use chrono::TimeDelta;
 
-use super::events;
 use super::join::Index;
 use super::status::{Backoff, GroupStatus, Health};
-use super::status_map;
 use super::status_map::{STATUS_CONFIG_MAP, StatusConfigMap};
+use super::{events, status_map};
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::failure::{Cause, Class, classify};
-use crate::model::Command;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Waiting;
-use crate::model::{ClusterEvent, Finding, Gap, Group, Severity, Snapshot};
+use crate::model::{
+    ClusterEvent, Command, Finding, Gap, Group, Rank, Rule, Severity, Snapshot, Waiting,
+};
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
 use crate::status::Report;

@@ -8,11 +8,9 @@ use super::events::{self, FailedScaleUps};
 use super::join::Index;
 use super::status::GroupStatus;
 use super::status_map::StatusConfigMap;
-use crate::model::MachineListing;
-use crate::model::NodeListing;
 use crate::model::{
-    CountedNodes, Group, ReachedBy, Requirement, Size, Snapshot, Status, StatusField, Storage,
-    saturate,
+    CountedNodes, Group, MachineListing, NodeListing, ReachedBy, Requirement, Size, Snapshot,
+    Status, StatusField, Storage, saturate,
 };
 use crate::time::Time;
 

@@ -2,11 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::CLUSTER_HEADING;
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
-use super::{STORED_NOTE, as_of, count_cell, heading, titles};
-use crate::explain::FindingView;
-use crate::explain::{Explanation, GroupView, MachineView};
+use super::{CLUSTER_HEADING, STORED_NOTE, as_of, count_cell, heading, titles};
+use crate::explain::{Explanation, FindingView, GroupView, MachineView};
 use crate::model::{Condition, ConditionType, Count, Severity};
 use crate::pipeline::Health;
 use crate::rules::zone_counts::ZoneCounts;

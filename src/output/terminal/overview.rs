@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::CLUSTER_HEADING;
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten, shorten_middle};
-use super::{DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles};
-use crate::explain::FindingView;
-use crate::explain::{Explanation, GroupView};
+use super::{
+    CLUSTER_HEADING, DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles,
+};
+use crate::explain::{Explanation, FindingView, GroupView};
 use crate::model::{Count, Severity};
 use crate::pipeline::Health;
 use crate::rules;

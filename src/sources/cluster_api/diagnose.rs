@@ -9,12 +9,9 @@ use super::owner::Owner;
 use super::remote_node::{TIME_LIMITS, is_recent};
 use super::size::Limits;
 use crate::apis::cluster_api::wire::API_GROUP;
-use crate::model::Command;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::Waiting;
-use crate::model::{Finding, Group, MachineState, Reason, Snapshot};
+use crate::model::{
+    Command, Finding, Group, MachineState, Rank, Reason, Rule, Severity, Snapshot, Waiting,
+};
 use crate::rules;
 use crate::status::Report;
 use crate::text::{agreeing, counted};

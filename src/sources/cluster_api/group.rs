@@ -13,15 +13,11 @@ use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
 use super::remote_node::TIME_LIMITS;
 use super::required;
 use super::size::Limits;
-use crate::model::Command;
-use crate::model::Member;
-use crate::model::NodeListing;
-use crate::model::SpecProgress;
 use crate::model::{
-    Broken, CountedNodes, Group, Machine, MachineState, Node, Placement, ReachedBy, Size, Snapshot,
-    Status, StatusField, Storage, count,
+    Broken, Command, CountedNodes, Group, Machine, MachineState, Member, MemberNode, Node,
+    NodeListing, Placement, ReachedBy, RolloutProgress, Size, Snapshot, SpecProgress, Status,
+    StatusField, Storage, UpdatePhase, count,
 };
-use crate::model::{MemberNode, RolloutProgress, UpdatePhase};
 use crate::time::Time;
 
 pub const NAME: &str = "cluster-api";

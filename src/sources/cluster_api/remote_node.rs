@@ -6,8 +6,7 @@ use crate::apis::cluster_api::wire::{API_GROUP, MachineSpec, Wire};
 use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::quotable;
-use crate::model::Command;
-use crate::model::{Problem, Readiness, Reason, RemoteNode, TimeLimits};
+use crate::model::{Command, Problem, Readiness, Reason, RemoteNode, TimeLimits};
 use crate::time::Time;
 
 /// Cluster API itself calls a deletion stale after 15 minutes.

@@ -1,19 +1,15 @@
 //! The findings that only Deckhouse has.
 
-use super::evidence::FailedStep;
-use super::evidence::INSTANCE;
+use super::evidence::{FailedStep, INSTANCE};
 use super::machine::{Api, MachineDeployment, NAMESPACE};
 use super::node_group::{NodeGroup, NodeType};
-use super::rollout;
 use super::update::Marks;
-use super::{capi, mcm};
+use super::{capi, mcm, rollout};
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::model::Command;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::Waiting;
-use crate::model::{Finding, Group, MachineState, Member, Snapshot, StatusField};
+use crate::model::{
+    Command, Finding, Group, MachineState, Member, Rank, Rule, Severity, Snapshot, StatusField,
+    Waiting,
+};
 use crate::rules;
 use crate::rules::ORPHAN_TIMEOUT;
 use crate::rules::events::events_about;

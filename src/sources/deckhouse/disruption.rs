@@ -3,8 +3,7 @@
 use super::node_group::{GROUP_LABEL, Rollout};
 use super::update::{Approval, Marks};
 use super::windows;
-use crate::model::Command;
-use crate::model::{Finding, Group, Member, Node};
+use crate::model::{Command, Finding, Group, Member, Node};
 use crate::rules;
 use crate::status::is_usable;
 use crate::time::Time;

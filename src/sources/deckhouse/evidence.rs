@@ -13,8 +13,9 @@ use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, Kind, Node, Object, Reason, Resource, Scope, Snapshot};
-use crate::model::{EventKind, EventMeaning};
+use crate::model::{
+    Decoded, EventKind, EventMeaning, Kind, Node, Object, Reason, Resource, Scope, Snapshot,
+};
 use crate::time::Time;
 
 const NOT_TRUE: Field = Matching(

@@ -10,13 +10,11 @@ use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
 use super::update::{CHECKSUM_ANNOTATION, Marks};
 use super::{capi, diagnose, engine, mcm, members, synced};
 use crate::apis::kubernetes::nodes_by_label;
-use crate::model::NodeListing;
-use crate::model::SpecProgress;
 use crate::model::{
-    ConditionType, Group, Member, Node, ReachedBy, Requirement, Size, Snapshot, StatusField,
-    StatusObject, Storage, count, saturate,
+    ConditionType, Group, MachineListing, Member, Node, NodeListing, ReachedBy, Requirement,
+    RolloutProgress, Size, Snapshot, SpecProgress, StatusField, StatusObject, Storage, count,
+    saturate,
 };
-use crate::model::{MachineListing, RolloutProgress};
 use crate::text::counted;
 use crate::time::Time;
 

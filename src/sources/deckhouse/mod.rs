@@ -25,10 +25,9 @@ use super::source::Source;
 use crate::apis::kubernetes::{EVENT, NODE};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
-use crate::model::Reference;
-use crate::model::Rule;
-use crate::model::{Finding, Group, MarkMeaning, NodeMark, Sign, Update};
-use crate::model::{Node, Snapshot};
+use crate::model::{
+    Finding, Group, MarkMeaning, Node, NodeMark, Reference, Rule, Sign, Snapshot, Update,
+};
 use crate::status::Report;
 use crate::status::metrics::{Gauge, Sample};
 use crate::time::Time;

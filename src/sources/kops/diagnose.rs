@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::group::KopsGroup;
 use crate::failure::Class;
-use crate::model::StatusField;
-use crate::model::{Finding, Rank, Rule, Severity, Waiting};
+use crate::model::{Finding, Rank, Rule, Severity, StatusField, Waiting};
 use crate::rules;
 use crate::text::counted;
 

@@ -8,11 +8,9 @@ use super::specs::{CLUSTER, Cluster, InstanceGroup, Role};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, provider_id};
 use crate::failure::{Failure, Operation};
-use crate::model::Member;
-use crate::model::NodeListing;
 use crate::model::{
-    Advice, Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot,
-    StatusField, count,
+    Advice, Group, Machine, MachineState, Member, Node, NodeListing, ReachedBy, Requirement, Size,
+    Snapshot, StatusField, count,
 };
 use crate::text::shell_word;
 

@@ -7,11 +7,9 @@ use super::minion::has_version;
 use crate::apis::kubernetes::{NODE, nodes_by_label};
 use crate::apis::openstack::is_uuid;
 use crate::failure::{Failure, Operation};
-use crate::model::MachineListing;
-use crate::model::Member;
-use crate::model::NodeListing;
 use crate::model::{
-    Group, Machine, MachineState, Node, ReachedBy, Requirement, Size, Snapshot, StatusField,
+    Group, Machine, MachineListing, MachineState, Member, Node, NodeListing, ReachedBy,
+    Requirement, Size, Snapshot, StatusField,
 };
 
 /// The Node label that magnum-cluster-api sets. Its value is the group's name, unchanged.

@@ -3,12 +3,7 @@
 
 use super::documents::{CHECK_FAILED, Documents, MINIONS, NodeGroup, Resource};
 use super::stacks::MinionsStack;
-use crate::model::Rank;
-use crate::model::Rule;
-use crate::model::Severity;
-use crate::model::Waiting;
-use crate::model::{Command, Effect, Program};
-use crate::model::{Finding, Snapshot};
+use crate::model::{Command, Effect, Finding, Program, Rank, Rule, Severity, Snapshot, Waiting};
 use crate::text::counted;
 
 pub static STACK_CHECK_FAILED: Rule = Rule {

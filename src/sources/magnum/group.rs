@@ -13,13 +13,10 @@ use super::minion::{Minion, MinionFacts};
 use super::stacks::{self, MinionsStack};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, errors};
-use crate::model::NodeListing;
-use crate::model::SpecProgress;
 use crate::model::{
-    Advice, Group, Machine, MachineRow, MachineState, Node, Presence, ReachedBy, Requirement, Size,
-    Snapshot, StatusField,
+    Advice, Command, Effect, Group, Machine, MachineRow, MachineState, Node, NodeListing, Presence,
+    Program, ReachedBy, Requirement, Size, Snapshot, SpecProgress, StatusField,
 };
-use crate::model::{Command, Effect, Program};
 use crate::rules::orphan_nodes;
 use crate::text::shell_word;
 use crate::time::Time;

@@ -4,9 +4,7 @@ use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, Resources, S
 use super::stacks::MinionsStack;
 use crate::apis::openstack::{NodesByServer, is_uuid, provider_id};
 use crate::failure::{Failure, Operation};
-use crate::model::Member;
-use crate::model::Node;
-use crate::model::{Machine, MachineState};
+use crate::model::{Machine, MachineState, Member, Node};
 
 pub struct Minion<'a, 'b> {
     pub group: &'a NodeGroup,

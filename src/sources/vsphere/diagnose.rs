@@ -2,8 +2,7 @@
 
 use super::files::Lifecycle;
 use super::group::{HOW_TO_TELL_MEMBERSHIP, VsphereGroup};
-use crate::model::StatusField;
-use crate::model::{Finding, Rank, Rule, Severity, Waiting};
+use crate::model::{Finding, Rank, Rule, Severity, StatusField, Waiting};
 use crate::rules;
 
 pub static DUPLICATE_INDEX: Rule = Rule {

@@ -11,12 +11,9 @@ use super::managed::{MANAGED_NODE, ManagedNode, SizeLimits};
 use super::marks;
 use super::members::{Lookup, VmMember, VmMembers};
 use crate::apis::kubernetes::NODE;
-use crate::model::Member;
-use crate::model::NodeListing;
-use crate::model::SpecProgress;
 use crate::model::{
-    Group, Machine, MachineState, Node, Presence, ReachedBy, Requirement, Size, Snapshot,
-    StatusField, StatusMap, count,
+    Group, Machine, MachineState, Member, Node, NodeListing, Presence, ReachedBy, Requirement,
+    Size, Snapshot, SpecProgress, StatusField, StatusMap, count,
 };
 use crate::plan::StaticSpec;
 use crate::text::some_names;

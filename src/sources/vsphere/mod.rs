@@ -18,14 +18,11 @@ use super::inputs::{Inputs, NodeInputs};
 use super::planner::Planner;
 use super::source::Source;
 use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
-use crate::model::Reference;
-use crate::model::Rule;
-use crate::model::{Group, Node, Snapshot, StatusField};
+use crate::model::{Group, Node, Reference, Rule, Snapshot, StatusField};
 use crate::time::Time;
 use files::{CONFIG_FILE, STATE_FILE, State};
 use group::NAME;
-use managed::MANAGED_NODE;
-use managed::ManagedNode;
+use managed::{MANAGED_NODE, ManagedNode};
 use vm::VM;
 
 static INPUTS: Inputs = Inputs {

@@ -8,8 +8,7 @@ use super::{Draft, Patched, admission, annotations, login, patch};
 use crate::model::Node;
 use crate::plan::shell::{call, command};
 use crate::plan::{Planned, Script, Step, plain_name};
-use crate::sources::vsphere::files::NodeType;
-use crate::sources::vsphere::files::{Interface, Labels, Lifecycle, Placement};
+use crate::sources::vsphere::files::{Interface, Labels, Lifecycle, NodeType, Placement};
 use crate::sources::vsphere::managed::{ManagedNode, Phase};
 use crate::sources::vsphere::marks;
 
