@@ -82,7 +82,7 @@ impl<'a> Explanation<'a> {
                 .map(|&position| assessment.reports[position].group.name.as_str())
                 .collect();
             findings.push(view);
-            shared_causes.extend(&finding.cause);
+            shared_causes.extend(finding.cause.as_deref());
         }
 
         let mut groups = Vec::new();
@@ -96,7 +96,7 @@ impl<'a> Explanation<'a> {
                 if let Concern::Group(_) = finding.concerns {
                     view.is_reported_above = finding
                         .cause
-                        .as_ref()
+                        .as_deref()
                         .is_some_and(|cause| shared_causes.contains(cause));
                     group.findings.push(view);
                 } else {
@@ -107,6 +107,7 @@ impl<'a> Explanation<'a> {
                 group.history =
                     history::of_group(assessment.snapshot, &report.group, assessment.now);
             }
+            group.findings.shrink_to_fit();
             groups.push(group);
         }
         Self {

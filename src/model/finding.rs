@@ -18,13 +18,13 @@ pub struct Finding {
     pub details: Vec<String>,
     pub remedy: Option<Cow<'static, str>>,
     /// A command that clears the problem, or shows more about it.
-    pub command: Option<Command>,
+    pub command: Option<Box<Command>>,
     /// The problem began at this time, or earlier.
     pub since: Option<Time>,
     /// The class of the failure that the finding reports, even if that failure is over.
     pub class: Option<Class>,
     /// Set while a failure lasts. Findings that have equal causes report the same failure.
-    pub cause: Option<Cause>,
+    pub cause: Option<Box<Cause>>,
     /// Whether an autoscaler has stopped growing the group after a failure.
     pub shows_backoff: bool,
 }
@@ -117,7 +117,7 @@ impl Finding {
 
     pub fn command(self, command: impl Into<Option<Command>>) -> Self {
         Self {
-            command: command.into(),
+            command: command.into().map(Box::new),
             ..self
         }
     }
@@ -147,7 +147,7 @@ impl Finding {
     pub fn caused_by(self, cause: Cause) -> Self {
         Self {
             class: Some(cause.class),
-            cause: Some(cause),
+            cause: Some(Box::new(cause)),
             ..self
         }
     }

@@ -27,11 +27,10 @@ pub fn findings(
 ) -> Vec<Finding> {
     let mut of_groups = Vec::new();
     for (position, report) in reports.iter_mut().enumerate() {
-        for finding in of_group(snapshot, report, depth, now) {
-            of_groups.push(Finding {
-                concerns: Concern::Group(position),
-                ..finding
-            });
+        for mut finding in of_group(snapshot, report, depth, now) {
+            finding.concerns = Concern::Group(position);
+            finding.details.shrink_to_fit();
+            of_groups.push(finding);
         }
     }
 

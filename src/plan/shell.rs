@@ -48,6 +48,10 @@ pub fn assign_lines(variable: &str, lines: impl IntoIterator<Item = impl AsRef<s
 /// Quotes `text` as one word. People read a script before they run it, so a character that could hide or reorder a line
 /// on their screen is written in octal.
 pub fn word(text: &str) -> String {
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'\'';
+    if text.bytes().all(is_plain) {
+        return ["'", text, "'"].concat();
+    }
     let mut word = String::from("'");
     for character in text.chars() {
         match character {

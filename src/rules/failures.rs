@@ -114,7 +114,7 @@ fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Findin
         return finding.remedy("No machine has this error any more. machine-controller-manager removes the entry when it next reconciles the MachineDeployment.");
     }
     if alike.is_informative() {
-        finding.cause = Some(alike.cause.clone());
+        finding.cause = Some(Box::new(alike.cause.clone()));
     }
     finding.remedy(alike.remedy).command(alike.command.cloned())
 }

@@ -238,7 +238,9 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
         _ => message,
     };
     Finding {
-        cause: class.names_a_cause().then(|| Cause::new(class, text, id)),
+        cause: class
+            .names_a_cause()
+            .then(|| Box::new(Cause::new(class, text, id))),
         shows_backoff: true,
         ..blocked(Severity::Error, class, &what)
             .details(details)
