@@ -6,7 +6,7 @@ use serde_json::json;
 use super::live_args::{DiffArgs, ReportFormat};
 use super::load::recorded_time;
 use super::outcome::Outcome;
-use crate::explain::{Explanation, Selection, TimeSource};
+use crate::explain::Explanation;
 use crate::input::Loader;
 use crate::live::changes::Timeline;
 use crate::model::{Access, Snapshot};
@@ -49,13 +49,7 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
         let now = time.unwrap_or(undated);
         let snapshot = read(path)?;
         let assessment = pipeline::assess(&snapshot, now)?;
-        let selection = Selection::by_present_names(&assessment, &args.groups);
-        let explanation = Explanation::new(
-            &assessment,
-            &selection,
-            TimeSource::Collected,
-            &Access::default(),
-        );
+        let explanation = Explanation::of_collected(&assessment, &args.groups, &Access::default());
         has_group |= !explanation.groups.is_empty();
         let new = timeline.advance(&assessment, &explanation);
         if number > 0 {

@@ -13,7 +13,7 @@ use super::live_args::{ReportFormat, WaitArgs};
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
 use super::poll::Poll;
-use crate::explain::{Explanation, Selection, TimeSource};
+use crate::explain::Explanation;
 use crate::input::Catalog;
 use crate::live::gate::{self, Verdict};
 use crate::model::{Finding, Gap, Severity};
@@ -199,13 +199,8 @@ impl Waiter<'_> {
         };
         let snapshot = poll.snapshot(&self.catalog)?;
         let assessment = pipeline::assess(&snapshot, poll.time)?;
-        let selection = Selection::by_present_names(&assessment, &self.args.groups);
-        let explanation = Explanation::new(
-            &assessment,
-            &selection,
-            TimeSource::Collected,
-            &self.args.cluster.access(),
-        );
+        let explanation =
+            Explanation::of_collected(&assessment, &self.args.groups, &self.args.cluster.access());
         self.print(ending, Some(&explanation))
     }
 

@@ -13,7 +13,7 @@ use super::live_args::{WatchArgs, WatchFormat};
 use super::outcome::Outcome;
 use super::pin::{self, PinnedCluster};
 use super::poll::Poll;
-use crate::explain::{Explanation, Selection, TimeSource};
+use crate::explain::Explanation;
 use crate::input::Catalog;
 use crate::live::changes::{Change, Timeline};
 use crate::output::{changes, lines, terminal};
@@ -70,13 +70,8 @@ impl Watcher<'_> {
     fn show(&mut self, poll: &Poll) -> Result<()> {
         let snapshot = poll.snapshot(&self.catalog)?;
         let assessment = pipeline::assess(&snapshot, poll.time)?;
-        let selection = Selection::by_present_names(&assessment, &self.args.groups);
-        let explanation = Explanation::new(
-            &assessment,
-            &selection,
-            TimeSource::Collected,
-            &self.args.cluster.access(),
-        );
+        let explanation =
+            Explanation::of_collected(&assessment, &self.args.groups, &self.args.cluster.access());
         let changes: Vec<Change> = self.timeline.advance(&assessment, &explanation);
         let is_first = std::mem::take(&mut self.is_first);
         if is_first && explanation.groups.is_empty() {

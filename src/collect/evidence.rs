@@ -50,7 +50,7 @@ fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
                 continue;
             };
             let is_cordoned_on_purpose =
-                node.cordoned && (member.update.is_active() || node.cordon_owner().is_some());
+                node.is_cordoned_by_controller() || node.cordoned && member.update.is_active();
             if member.update.phase == UpdatePhase::Draining
                 || member.is_leaving()
                 || is_cordoned_on_purpose

@@ -22,11 +22,7 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static dyn
     thread::scope(|scope| {
         let mut lists = Vec::new();
         for &source in SOURCES {
-            if let Some(kind) = source
-                .inputs()
-                .group_kind
-                .filter(|kind| source.inputs().cluster_kinds.contains(kind))
-            {
+            if let Some(kind) = source.inputs().group_kind_in_cluster() {
                 let groups = scope.spawn(move || api.list_if_served(kind, &ListQuery::default()));
                 let lacks_root = scope.spawn(move || lacks_root_objects(api, source));
                 lists.push((source, kind, groups, lacks_root));

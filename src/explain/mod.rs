@@ -119,6 +119,17 @@ impl<'a> Explanation<'a> {
         }
     }
 
+    /// Explains one of the collected snapshots that `watch`, `wait` or `diff` follows. A name in `group_names` is ignored
+    /// if this snapshot has no such group.
+    pub fn of_collected(
+        assessment: &'a Assessment<'a>,
+        group_names: &[String],
+        own_access: &Access,
+    ) -> Self {
+        let selection = Selection::by_present_names(assessment, group_names);
+        Self::new(assessment, &selection, TimeSource::Collected, own_access)
+    }
+
     /// Unknown is not healthy: a check that could not read what it needs must not pass.
     pub fn passes_check(&self, fail_on: Severity) -> bool {
         let may_lack_groups = self

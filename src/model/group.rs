@@ -277,10 +277,14 @@ impl<'a> Group<'a> {
     }
 
     pub fn is_called(&self, name: &str) -> bool {
-        self.name == name
-            || self.long_name() == name
+        self.long_name() == name
             || self.id() == name
-            || self.aliases.iter().any(|alias| alias == name)
+            || self.name_and_aliases().any(|own| own == name)
+    }
+
+    pub fn name_and_aliases(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.aliases.iter().map(|alias| &**alias);
+        std::iter::once(self.name.as_str()).chain(aliases)
     }
 
     /// Returns the name by which the group's objects refer to it.

@@ -126,6 +126,10 @@ impl Node {
         Some(mark.controller)
     }
 
+    pub fn is_cordoned_by_controller(&self) -> bool {
+        self.cordoned && self.cordon_owner().is_some()
+    }
+
     pub fn is_reclaimed(&self) -> bool {
         self.has_mark(MarkMeaning::Reclaim)
     }

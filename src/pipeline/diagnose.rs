@@ -83,8 +83,7 @@ fn dangling_references<'a>(
             .iter()
             .filter(|report| report.group.source == source.name())
         {
-            known.insert(&group.name);
-            known.extend(group.aliases.iter().map(|alias| &**alias));
+            known.extend(group.name_and_aliases());
         }
         for reference in source.references(snapshot) {
             // Where a source has no group at all, its label on a Node is just one more platform's label.

@@ -104,7 +104,8 @@ fn make_names_unique(groups: &mut [Group], claimed: &[Group]) {
     if groups.is_empty() {
         return;
     }
-    let names_of_sources = names_of(claimed);
+    let names_of_sources: HashSet<&str> =
+        claimed.iter().flat_map(Group::name_and_aliases).collect();
     for namesakes in groups.chunk_by_mut(|one, other| one.name == other.name) {
         let is_name_of_source = names_of_sources.contains(namesakes[0].name.as_str());
         if !is_name_of_source && namesakes.len() == 1 {
@@ -157,10 +158,7 @@ fn membership_of<'a>(
 
 /// A source whose groups are objects in the same cluster cannot be judged from its Nodes alone.
 fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap> {
-    let inputs = source.inputs();
-    let kind = inputs
-        .group_kind
-        .filter(|kind| inputs.cluster_kinds.contains(kind))?;
+    let kind = source.inputs().group_kind_in_cluster()?;
     snapshot
         .coverage
         .missing_reason(kind, Some("these Nodes name a group"))
@@ -181,14 +179,4 @@ fn new_group<'a>(membership: Membership<'a>) -> Group<'a> {
         group.node_labels.push((key.into(), membership.group));
     }
     group
-}
-
-/// Returns every name that `-g` accepts for one of the groups.
-fn names_of<'g>(groups: &'g [Group]) -> HashSet<&'g str> {
-    let mut names = HashSet::new();
-    for group in groups {
-        names.insert(group.name.as_str());
-        names.extend(group.aliases.iter().map(|alias| &**alias));
-    }
-    names
 }

@@ -1,6 +1,6 @@
 //! A control-plane node that is down. Its group has no minimum, or still meets it, so no other rule calls this an error.
 
-use super::out_of_service::{is_updating_or_leaving, why_unusable};
+use super::out_of_service::{is_updating_or_leaving, with_down_members};
 use crate::model::{Finding, Group, Member, Node, Rank, Rule, Severity, StatusField, Waiting};
 use crate::status::is_in_grace;
 use crate::text::{agreeing, counted};
@@ -33,21 +33,12 @@ pub fn check(group: &Group, now: Time) -> Option<Finding> {
             down.push(member);
         }
     }
-    let command = down.first()?.describe_command();
     let message = format!(
         "{} {} not Ready",
         counted(down.len(), "control-plane node"),
         agreeing(down.len(), "is", "are")
     );
-    let finding = CONTROL_PLANE_UNHEALTHY
-        .error(message)
-        .details(down.iter().map(|member| why_unusable(member, now)))
-        .since(
-            down.iter()
-                .filter_map(|member| member.readiness_changed())
-                .min(),
-        );
-    Some(finding.command(command))
+    with_down_members(CONTROL_PLANE_UNHEALTHY.error(message), &down, now)
 }
 
 #[cfg(test)]

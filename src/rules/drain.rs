@@ -74,7 +74,7 @@ fn blocked_drain(
     // A node may be draining without a cordon. Karpenter, for example, only taints it.
     let is_draining = member.update.phase == UpdatePhase::Draining
         || member.is_leaving()
-        || node.cordoned && node.cordon_owner().is_some();
+        || node.is_cordoned_by_controller();
     let may_have_been_drained =
         node.cordoned && (member.update.is_active() || member.update.is_drained_by_person);
     if !is_draining && !may_have_been_drained {

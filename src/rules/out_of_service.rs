@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use crate::model::{Group, MachineRow, MachineState, Member};
+use crate::model::{Finding, Group, MachineRow, MachineState, Member};
 use crate::time::{Time, is_overdue, lasting};
 
 /// After this long, an update no longer accounts for a NotReady node.
@@ -46,4 +46,21 @@ pub fn why_unusable(member: &Member, now: Time) -> String {
         line += &format!(": {}", node.readiness_reason());
     }
     line
+}
+
+/// Lists the NotReady members in the finding, and dates it from the member that has been down longest. The finding's
+/// command describes the first member. Returns None if `down` is empty.
+pub fn with_down_members(finding: Finding, down: &[&Member], now: Time) -> Option<Finding> {
+    let command = down.first()?.describe_command();
+    let finding = finding
+        .details(down.iter().map(|member| why_unusable(member, now)))
+        .since(earliest_readiness_change(down));
+    Some(finding.command(command))
+}
+
+pub fn earliest_readiness_change(members: &[&Member]) -> Option<Time> {
+    members
+        .iter()
+        .filter_map(|member| member.readiness_changed())
+        .min()
 }

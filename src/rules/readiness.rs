@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 
 use super::cordons;
 use super::out_of_service::{
-    RESTART_TIMEOUT, is_starting_normally, is_updating_or_leaving, why_unusable,
+    RESTART_TIMEOUT, earliest_readiness_change, is_starting_normally, is_updating_or_leaving,
+    why_unusable, with_down_members,
 };
 use crate::model::{
     ConditionType, Finding, Group, MachineState, Member, Rank, Rule, Severity, StatusField, Waiting,
@@ -224,11 +225,7 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     let finding = NODES_UNUSABLE
         .finding(severity, message)
         .details(unusable.iter().map(|member| why_unusable(member, now)))
-        .since(
-            down.iter()
-                .filter_map(|member| member.readiness_changed())
-                .min(),
-        );
+        .since(earliest_readiness_change(&down));
 
     if let Some(member) = down_for_long.first().or(down.first()) {
         return finding
@@ -253,21 +250,12 @@ fn down_among_known_nodes(group: &Group, now: Time) -> Option<Finding> {
     down.retain(|member| {
         is_down(member, now) && is_overdue(member.readiness_changed(), DOWN_TIMEOUT, now)
     });
-    let command = down.first()?.describe_command();
     let message = format!(
         "At least {} of the group {} not Ready",
         counted(down.len(), "node"),
         agreeing(down.len(), "is", "are")
     );
-    let finding = NODES_UNUSABLE
-        .warning(message)
-        .details(down.iter().map(|member| why_unusable(member, now)))
-        .since(
-            down.iter()
-                .filter_map(|member| member.readiness_changed())
-                .min(),
-        );
-    Some(finding.command(command))
+    with_down_members(NODES_UNUSABLE.warning(message), &down, now)
 }
 
 fn counted_nodes_unusable(group: &Group, now: Time) -> Option<Finding> {

@@ -61,6 +61,12 @@ impl Inputs {
         shortcuts: Shortcuts::NONE,
         archive_members: &[],
     };
+
+    /// Returns `group_kind` if the API server serves it, as it does Deckhouse's NodeGroups but not Magnum's node groups.
+    pub fn group_kind_in_cluster(&self) -> Option<&'static Kind> {
+        self.group_kind
+            .filter(|kind| self.cluster_kinds.contains(kind))
+    }
 }
 
 impl NodeInputs {

@@ -212,18 +212,18 @@ fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Op
         .filter(|reason| !is_ordinary(reason))
         .collect();
     let since = reasons.iter().filter_map(|reason| reason.since).min();
-    rules::CONTROL_PLANE_UNHEALTHY.error(format!(
-            "etcd or a control-plane pod has been unhealthy{}",
-            lasting(since, now)
-        ),
-    )
-    .details(reasons.iter().map(|reason| &reason.text))
-    .since(since)
-    .remedy(
-        "Read that pod's log on its machine. Do not delete a control-plane Machine until etcd is healthy.",
-    )
-    .command(owner.id.describe_command())
-    .if_any()
+    let message = format!(
+        "etcd or a control-plane pod has been unhealthy{}",
+        lasting(since, now)
+    );
+    let remedy = "Read that pod's log on its machine. Do not delete a control-plane Machine until etcd is healthy.";
+    rules::CONTROL_PLANE_UNHEALTHY
+        .error(message)
+        .details(reasons.iter().map(|reason| &reason.text))
+        .since(since)
+        .remedy(remedy)
+        .command(owner.id.describe_command())
+        .if_any()
 }
 
 fn remediation_blocked(

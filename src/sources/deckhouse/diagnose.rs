@@ -173,11 +173,18 @@ fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Optio
             details.push(node.name.clone());
         }
     }
-    rules::ORPHAN_NODE.warning(format!("{} {} no Machine, so no controller will update, replace or remove {}", counted(details.len(), "Node"), agreeing(details.len(), "has", "have"), agreeing(details.len(), "it", "them")),
-    )
-    .details(details)
-    .remedy("Find the VM of each Node in the cloud. The Nodes may be running pods, so drain them one at a time before you delete any.")
-    .if_any()
+    let message = format!(
+        "{} {} no Machine, so no controller will update, replace or remove {}",
+        counted(details.len(), "Node"),
+        agreeing(details.len(), "has", "have"),
+        agreeing(details.len(), "it", "them")
+    );
+    let remedy = "Find the VM of each Node in the cloud. The Nodes may be running pods, so drain them one at a time before you delete any.";
+    rules::ORPHAN_NODE
+        .warning(message)
+        .details(details)
+        .remedy(remedy)
+        .if_any()
 }
 
 /// `zones` is the group's list of zones. It is empty if the list is unknown.

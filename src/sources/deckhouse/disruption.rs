@@ -148,7 +148,7 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
              Repair or add masters first."
         )));
     }
-    if node.is_leaving() || node.cordoned && node.cordon_owner().is_some() {
+    if node.is_leaving() || node.is_cordoned_by_controller() {
         let controller = node.cordon_owner().unwrap_or("its controller");
         return Some(finding.remedy(format!(
             "Leave the node alone, because it is being drained or removed by {controller}."
