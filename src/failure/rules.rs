@@ -53,7 +53,7 @@ pub const RULES: &[(Class, &[&str])] = &[
         "err image pull", "image pull back off|failed",
         "image|images .. checksum mismatch|failed|verification", "checksum .. image .. not match",
     ]),
-    // These configuration errors contain words that would otherwise match other classes.
+    // This rule comes early, because errors such as "tag limit exceeded" are about a setting but would match Quota.
     (Config, &[
         "invalid|bad block device mapping .. must|missing|name", "spot max price too low",
         "max spot price too low", "price .. lower than the minimum", "flavor .. disk|memory is too small",

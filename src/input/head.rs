@@ -73,8 +73,9 @@ pub struct Head {
     /// A watch event is recognized by its `type` together with an `object`.
     pub event_type: String,
     pub has_object: bool,
-    /// These two flags are set in addon-operator's dump of a module's snapshots.
+    /// Whether the object is addon-operator's dump of a module's snapshots, and has an entry for our hook.
     pub has_own_hook: bool,
+    /// Whether the object is addon-operator's dump of a module's snapshots, and has an entry for a Go hook.
     pub has_go_hook: bool,
     /// A key that should contain objects but does not. This is an error only if the object turns out to be a wrapper.
     key_without_objects: Option<String>,

@@ -122,7 +122,8 @@ impl<'a> Progress<'a> {
             condition.is_false() && !is_deleting && reasons.contains(&&*condition.reason)
         };
         match &*condition.r#type {
-            // These conditions are also False during every normal start, so False alone is not a failure.
+            // The infrastructure and bootstrap conditions are False while any new Machine starts, so False alone is not
+            // a failure.
             "InfrastructureReady" | "BootstrapConfigReady" | "BootstrapReady" => {
                 let is_wait = self.conditions().any(|twin| {
                     twin.message == condition.message

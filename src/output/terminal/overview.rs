@@ -13,7 +13,7 @@ use crate::pipeline::Health;
 use crate::rules;
 use crate::text::{counted, shell_word};
 
-// These limits keep the first finding on the first screen, however large the cluster is.
+// The overview limits its rows, findings and names, so that the first finding is on the first screen in any cluster.
 const MAX_ROWS: usize = 12;
 const MAX_FINDINGS: usize = 4;
 const MAX_NAMES: usize = 60;

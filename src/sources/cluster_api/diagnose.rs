@@ -195,7 +195,8 @@ fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
 }
 
 fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
-    // These conditions are False while any Machine is being created or deleted, which happens in every upgrade.
+    // EtcdClusterHealthy and ControlPlaneComponentsHealthy are False while any Machine is being created or deleted,
+    // which happens in every upgrade.
     let is_ordinary = |reason: &&Reason| {
         let is_named = |machine: &&CapiMachine| {
             reason

@@ -118,8 +118,8 @@ pub struct FailedStep {
     pub since: Option<Time>,
 }
 
-/// These lists can be as long as the list of Nodes, so we request them only if a Machine or a Node is waiting for
-/// something.
+/// A cluster can have as many infrastructure machines, Instances and StaticInstances as Nodes. So we list them only if
+/// a Machine is not running or is being deleted, or if a Node is updating or is not Ready.
 pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     let waiting = snapshot
         .all::<GroupMachine>()

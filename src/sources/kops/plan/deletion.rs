@@ -72,7 +72,8 @@ impl<'a> Run<'a> {
         self.defer(plan, &deferred, fitness_rules.minimum)
     }
 
-    /// These deletions must wait for servers that only kOps can create, so a script prints them as LEFT TO DO.
+    /// Adds the deletion of `servers` as steps that a script prints as LEFT TO DO, because kOps must first create the
+    /// missing servers.
     fn defer(&self, plan: &mut Plan, servers: &[MachineRow], minimum: usize) -> Planned<()> {
         for &server in servers {
             plan.removes.push(Removal {
