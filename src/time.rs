@@ -66,6 +66,11 @@ pub fn is_overdue(since: Option<Time>, limit: TimeDelta, now: Time) -> bool {
     since.is_some_and(|since| now - since > limit)
 }
 
+/// An unknown time is neither within the limit nor overdue.
+pub fn is_within(since: Option<Time>, limit: TimeDelta, now: Time) -> bool {
+    since.is_some_and(|since| now - since <= limit)
+}
+
 pub fn parse_flag(text: &str) -> Result<Time, &'static str> {
     let time = DateTime::parse_from_rfc3339(text)
         .ok()

@@ -235,12 +235,18 @@ impl<'a> GroupView<'a> {
             &rules::SPOT_RECLAIM,
             &rules::ROLLOUT_IN_PROGRESS,
             &rules::SCALING_UP,
+            &rules::NODES_IN_GRACE,
             &rules::DELETING,
             &rules::NODES_UNUSABLE,
+            &rules::NODES_POWERED_OFF,
+            &rules::BELOW_MINIMUM,
         ] {
             if has(rule) {
                 words.push(rule.code);
             }
+        }
+        if words.len() == 1 && has(&rules::NOT_READY) {
+            words.push(rules::NOT_READY.code);
         }
         words.join(", ")
     }

@@ -24,6 +24,11 @@ static KARPENTER_TAINT: NodeMark = NodeMark::new(
     MarkMeaning::Disruption,
     "Karpenter",
 );
+static SHUTDOWN_TAINT: NodeMark = NodeMark::new(
+    Sign::Taint("shutdown"),
+    MarkMeaning::PoweredOff,
+    "the cloud",
+);
 static KURED_LOCK: NodeMark = NodeMark::new(Sign::Taint("kured"), MarkMeaning::OwnsCordon, "kured");
 
 /// Builds the Nodes `n0`, `n1` and so on. Each is an hour old and Ready, unless the words that describe it say otherwise.
@@ -59,11 +64,13 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
                 }
                 "tainted" => {
                     node.marks.push(&AUTOSCALER_TAINT);
+                    node.marked_since = since(1);
                     node.taints.push(taint(Node::TO_BE_DELETED_TAINT));
                 }
                 "uninitialized" => node
                     .taints
                     .push(taint("node.cloudprovider.kubernetes.io/uninitialized")),
+                "off" => node.marks.push(&SHUTDOWN_TAINT),
                 "terminating" => node.deleting_since = since(1),
                 "reclaimed" => node.marks.push(&SPOT_NOTICE),
                 "disrupted" => node.marks.push(&KARPENTER_TAINT),

@@ -47,6 +47,14 @@ pub struct Group<'a> {
     pub findings: Vec<Finding>,
     /// The ids by which cluster-autoscaler knows the group or its parts, if they differ from the group's names.
     pub autoscaler_ids: Vec<String>,
+    /// Whether the group is a control plane, even if its Nodes are not in the input or lack the label.
+    pub is_control_plane: bool,
+    /// Whether the platform puts each node into whichever zone suits it, so that no zone is meant to have one.
+    pub picks_zones_freely: bool,
+    /// Whether the platform may scale the group down by stopping VMs, and keep their Nodes.
+    pub may_stop_vms: bool,
+    /// When the group's controller began to change the number of nodes, if it records that.
+    pub scaling_since: Option<Time>,
     /// The zones that the group's spec lists.
     pub zones: &'a [String],
     /// How many machines the spec wants in each zone. The zone None counts the machines whose zone is unknown.
@@ -212,6 +220,9 @@ pub struct Requirement {
     /// Whether the spec asks for nodes, or does not say how many it wants. If so, a group without nodes was not scaled
     /// to zero on purpose.
     pub forbids_empty: bool,
+    /// How many of the nodes no controller is meant to create. cluster-autoscaler, for example, does not raise a group
+    /// to its minimum.
+    pub unenforced: u32,
 }
 
 impl Requirement {
@@ -220,6 +231,7 @@ impl Requirement {
             nodes,
             basis: basis.into(),
             forbids_empty: false,
+            unenforced: 0,
         }
     }
 }
@@ -268,6 +280,10 @@ impl<'a> Group<'a> {
             up_to_date_hint: None,
             findings: Vec::new(),
             autoscaler_ids: Vec::new(),
+            is_control_plane: false,
+            picks_zones_freely: false,
+            may_stop_vms: false,
+            scaling_since: None,
             zones: &[],
             desired_by_zone: Vec::new(),
             time_limits: TimeLimits::DEFAULT,

@@ -1,5 +1,6 @@
 //! What the sources ask of the kinds that they all share: which Events to keep, and which marks to notice on a Node.
 
+use super::mark::NodeMark;
 use crate::fields::Fields;
 
 /// What all the sources together want from one kind.
@@ -26,7 +27,7 @@ pub struct EventKind {
 pub enum EventMeaning {
     /// A controller could not drain the Node that the Event is about.
     DrainFailed,
-    /// An autoscaler will add no node for the Pod that the Event is about.
+    /// An autoscaler has refused or failed to add a node for the Pod that the Event is about.
     ScaleUpRefused,
     /// The rules only quote the Event.
     Other,
@@ -64,56 +65,5 @@ impl EventKind {
         has_kind
             && api_group.is_none_or(|group| group == self.api_group)
             && (self.reasons.is_empty() || self.reasons.contains(&reason))
-    }
-}
-
-/// A sign that a controller leaves on a Node while it takes that Node out of service.
-#[derive(Debug)]
-pub struct NodeMark {
-    pub sign: Sign,
-    pub meaning: MarkMeaning,
-    /// The controller's name, as it reads in a sentence such as "the node is cordoned by kured".
-    pub controller: &'static str,
-}
-
-#[derive(Debug)]
-pub enum Sign {
-    Taint(&'static str),
-    TaintPrefix(&'static str),
-    TrueCondition(&'static str),
-    /// A label's key, and a test of its value.
-    Label(&'static str, fn(&str) -> bool),
-    /// An annotation's key, and a test of its value.
-    Annotation(&'static str, fn(&str) -> bool),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MarkMeaning {
-    /// If the Node is cordoned, the cordon is the controller's, and a person should not lift it.
-    OwnsCordon,
-    /// The controller is removing the Node.
-    Removal,
-    /// The controller is removing the Node, but waits for every Pod that has opted out of disruption.
-    Disruption,
-    /// The cloud is taking a spot or preemptible machine back.
-    Reclaim,
-}
-
-impl NodeMark {
-    pub const fn new(sign: Sign, meaning: MarkMeaning, controller: &'static str) -> Self {
-        Self {
-            sign,
-            meaning,
-            controller,
-        }
-    }
-
-    /// Adds the label or annotation that this mark needs. Every Node keeps its taints and True conditions anyway.
-    pub fn add_field_to(&self, fields: &mut Fields) {
-        match self.sign {
-            Sign::Label(key, _) => fields.add_path(&["metadata", "labels", key]),
-            Sign::Annotation(key, _) => fields.add_path(&["metadata", "annotations", key]),
-            Sign::Taint(_) | Sign::TaintPrefix(_) | Sign::TrueCondition(_) => {}
-        }
     }
 }

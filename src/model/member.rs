@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::command::Command;
 use super::machine::{Machine, MachineState};
+use super::mark::MarkMeaning;
 use super::node::{Node, Problem};
 use crate::time::Time;
 
@@ -188,6 +189,12 @@ impl<'a> Member<'a> {
 
     pub fn is_cordoned(&self) -> bool {
         self.local_node().is_some_and(|node| node.cordoned)
+    }
+
+    /// Returns true for a Node that is not Ready because its VM is stopped or suspended.
+    pub fn is_powered_off(&self) -> bool {
+        self.local_node()
+            .is_some_and(|node| !node.ready && node.has_mark(MarkMeaning::PoweredOff))
     }
 
     pub fn is_machine_deleting(&self) -> bool {

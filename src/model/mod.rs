@@ -11,6 +11,7 @@ mod group;
 mod interests;
 mod kind;
 mod machine;
+mod mark;
 mod member;
 mod node;
 mod rule;
@@ -27,11 +28,12 @@ pub use group::{
     Reference, Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits,
     count, saturate,
 };
-pub use interests::{EventKind, EventMeaning, Interests, MarkMeaning, NodeMark, Sign};
+pub use interests::{EventKind, EventMeaning, Interests};
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
 pub use machine::{DeletionStage, Machine, MachineState, Reason};
+pub use mark::{MarkMeaning, NodeMark, Sign};
 pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
 pub use node::{Address, Node, Owner, Problem, Tags, Taint};
 pub use rule::{Rank, Rule, Severity, Waiting};

@@ -1,7 +1,7 @@
 //! What we keep of a Node.
 
 use super::command::Command;
-use super::interests::{MarkMeaning, NodeMark};
+use super::mark::{MarkMeaning, NodeMark};
 use crate::time::Time;
 
 #[derive(Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Node {
     pub cordoned: bool,
     /// The marks that controllers have left on the Node to take it out of service.
     pub marks: Vec<&'static NodeMark>,
+    /// When a controller first marked the Node for removal, if its mark has a time.
+    pub marked_since: Option<Time>,
     pub taints: Vec<Taint>,
     pub ready: bool,
     pub ready_changed: Option<Time>,
@@ -99,13 +101,6 @@ impl Node {
         self.has_taint(Self::TO_BE_DELETED_TAINT)
     }
 
-    pub fn to_be_deleted_since(&self) -> Option<Time> {
-        self.taints
-            .iter()
-            .find(|taint| taint.key == Self::TO_BE_DELETED_TAINT)?
-            .added
-    }
-
     pub fn cordoned_since(&self) -> Option<Time> {
         self.taints
             .iter()
@@ -135,11 +130,14 @@ impl Node {
     }
 
     pub fn is_leaving(&self) -> bool {
-        self.deleting_since.is_some()
-            || self
-                .marks
-                .iter()
-                .any(|mark| mark.meaning != MarkMeaning::OwnsCordon)
+        self.deleting_since.is_some() || self.marks.iter().any(|mark| mark.meaning.is_removal())
+    }
+
+    /// Returns when the Node's removal began. Most marks have no time, but they come with a cordon, which has one.
+    pub fn leaving_since(&self) -> Option<Time> {
+        self.deleting_since
+            .or(self.marked_since)
+            .or(self.cordoned_since())
     }
 
     /// Returns the last segment of the provider ID, if the ID has this scheme. It accepts `scheme://region/id`,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::NODE;
 use crate::model::{
-    Gap, Group, InputError, MachineListing, Member, Node, Requirement, Snapshot, StatusField,
-    Storage,
+    Gap, Group, InputError, MachineListing, MarkMeaning, Member, Node, Requirement, Snapshot,
+    StatusField, Storage,
 };
 use crate::platforms::labels::{self, Membership};
 use crate::sources::{SOURCES, Source};
@@ -48,9 +48,12 @@ pub fn groups<'a>(
         }
         let group = groups
             .entry(membership)
-            .or_insert_with(|| new_group(membership));
+            .or_insert_with(|| new_group(membership, node));
         group.members.push(Member::of_node(node, None));
-        if !node.is_leaving() && group.required.nodes == 0 {
+        if !node.is_leaving()
+            && !node.has_mark(MarkMeaning::PoweredOff)
+            && group.required.nodes == 0
+        {
             group.required = Requirement::new(1, "");
         }
         if let Some(source) = source
@@ -164,7 +167,7 @@ fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap
         .missing_reason(kind, Some("these Nodes name a group"))
 }
 
-fn new_group<'a>(membership: Membership<'a>) -> Group<'a> {
+fn new_group<'a>(membership: Membership<'a>, first_node: &'a Node) -> Group<'a> {
     let mut group = Group::new(membership.group, NAME);
     group.storage = Storage::Elsewhere(Box::default());
     group.machine_listing = MachineListing::Hidden;
@@ -174,8 +177,10 @@ fn new_group<'a>(membership: Membership<'a>) -> Group<'a> {
         membership.group
     );
     group.id = Some(id.into());
+    group.may_stop_vms = labels::may_stop_vms(first_node);
     if let Some(key) = membership.label {
         group.role = key;
+        group.picks_zones_freely = labels::picks_zones_freely(key);
         group.node_labels.push((key.into(), membership.group));
     }
     group

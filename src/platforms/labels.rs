@@ -3,10 +3,12 @@
 use crate::apis::cluster_api::node_owner::NodeOwner;
 use crate::model::Node;
 
+const KARPENTER_LABEL: &str = "karpenter.sh/nodepool";
+
 /// The labels that name a Node's group. The first one that a Node has is used. Karpenter's label comes first, because
 /// its Nodes may have their platform's label too.
 pub const PLATFORM_LABELS: &[&str] = &[
-    "karpenter.sh/nodepool",
+    KARPENTER_LABEL,
     "worker.gardener.cloud/pool",
     // The next three labels are set by Magnum's three drivers.
     "node.cluster.x-k8s.io/nodegroup",
@@ -42,6 +44,26 @@ impl<'a> Membership<'a> {
             label: Some(key),
         })
     }
+}
+
+/// Whether the platform that sets this label puts each node into whichever zone suits the pods and the price.
+pub fn picks_zones_freely(label: &str) -> bool {
+    label == KARPENTER_LABEL
+}
+
+/// Whether the Node's cloud may scale down by stopping VMs. Azure deallocates them and Google Cloud suspends them, but
+/// the clouds listed here delete them.
+pub fn may_stop_vms(node: &Node) -> bool {
+    const DELETING_CLOUDS: [&str; 6] = [
+        "aws",
+        "digitalocean",
+        "hcloud",
+        "openstack",
+        "vsphere",
+        "yandex",
+    ];
+    let scheme = node.provider_id.split_once("://").map(|(scheme, _)| scheme);
+    scheme.is_none_or(|scheme| !DELETING_CLOUDS.contains(&scheme))
 }
 
 pub fn membership(node: &Node) -> Membership<'_> {

@@ -1,6 +1,6 @@
 //! The marks that controllers without a source leave on a Node while they drain, restart or remove it.
 
-use crate::model::MarkMeaning::{Disruption, OwnsCordon, Reclaim};
+use crate::model::MarkMeaning::{Disruption, OwnsCordon, PoweredOff, Reclaim, Removal};
 use crate::model::NodeMark;
 use crate::model::Sign::{Annotation, Label, Taint, TaintPrefix, TrueCondition};
 
@@ -11,6 +11,7 @@ const AWS_HANDLER: &str = "aws-node-termination-handler";
 #[rustfmt::skip]
 pub static MARKS: &[NodeMark] = &[
     NodeMark::new(TrueCondition("Terminating"), OwnsCordon, MCM),
+    NodeMark::new(TrueCondition("Terminating"), Removal, MCM),
     NodeMark::new(TaintPrefix("deployment.machine.sapcloud.io/"), OwnsCordon, MCM),
 
     NodeMark::new(Annotation("machineconfiguration.openshift.io/state", |state| state != "Done"), OwnsCordon, OPENSHIFT),
@@ -32,4 +33,7 @@ pub static MARKS: &[NodeMark] = &[
     NodeMark::new(Taint("aws-node-termination-handler/rebalance-recommendation"), Reclaim, AWS_HANDLER),
     NodeMark::new(Taint("aws-node-termination-handler/asg-lifecycle-termination"), Reclaim, AWS_HANDLER),
     NodeMark::new(Taint("cloud.google.com/impending-node-termination"), Reclaim, "GKE"),
+
+    NodeMark::new(Taint("node.cloudprovider.kubernetes.io/shutdown"), PoweredOff, "the cloud controller"),
+    NodeMark::new(TrueCondition("Suspended"), PoweredOff, "the cloud"),
 ];

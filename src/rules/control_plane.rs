@@ -1,6 +1,6 @@
 //! A control-plane node that is down. Its group has no minimum, or still meets it, so no other rule calls this an error.
 
-use super::out_of_service::{is_updating_or_leaving, with_down_members};
+use super::out_of_service::{Absence, with_down_members};
 use crate::model::{Finding, Group, Member, Node, Rank, Rule, Severity, StatusField, Waiting};
 use crate::status::is_in_grace;
 use crate::text::{agreeing, counted};
@@ -28,8 +28,10 @@ pub fn check(group: &Group, now: Time) -> Option<Finding> {
     }
     let mut down: Vec<&Member> = Vec::new();
     for member in group.members.iter().filter(|member| member.is_not_ready()) {
-        let is_control_plane = member.local_node().is_some_and(Node::is_control_plane);
-        if is_control_plane && !is_in_grace(member, now) && !is_updating_or_leaving(member, now) {
+        let is_control_plane =
+            group.is_control_plane || member.local_node().is_some_and(Node::is_control_plane);
+        let is_at_work = Absence::of(member, group, now) == Absence::Work;
+        if is_control_plane && !is_in_grace(member, now) && !is_at_work {
             down.push(member);
         }
     }
@@ -59,6 +61,11 @@ mod tests {
             ),
             ("control-plane new", Pending, ""),
             ("control-plane down terminating", Pending, ""),
+            (
+                "control-plane down off",
+                Pending,
+                "error ControlPlaneUnhealthy",
+            ),
             ("control-plane down=10", Active, ""),
             (
                 "control-plane down=40",

@@ -132,7 +132,7 @@ fn drain_start(member: &Member, node: &Node, failure: Option<&ClusterEvent>) -> 
         .and_then(|machine| machine.since)
         .or(node.deleting_since)
         .or(node.cordoned_since())
-        .or(node.to_be_deleted_since())
+        .or(node.marked_since)
         .or(failure.and_then(|event| event.first_time))
 }
 

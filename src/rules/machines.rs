@@ -1,7 +1,7 @@
 //! Describes the machines that are being created or deleted, in their controllers' own words.
 
 use super::events::events_about;
-use crate::failure::{classify, unwrapped};
+use crate::failure::{Class, classify, unwrapped};
 use crate::model::{Group, Machine, MachineRow, MachineState, Snapshot};
 use crate::time::{Time, lasting};
 
@@ -18,7 +18,7 @@ pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<MachineRow<'a>
 }
 
 /// Returns what the machine, its objects and their Events report, each text once. Texts that name a cause come first.
-pub fn quotes(snapshot: &Snapshot, machine: &Machine) -> Vec<String> {
+fn quotes(snapshot: &Snapshot, machine: &Machine) -> Vec<String> {
     let mut quotes = Vec::from_iter(
         machine
             .error
@@ -44,6 +44,12 @@ pub fn quotes(snapshot: &Snapshot, machine: &Machine) -> Vec<String> {
     quotes.sort_by_cached_key(|quote| !classify(quote).names_a_cause());
     quotes.truncate(MAX_QUOTES);
     quotes
+}
+
+/// Returns the class of the first text about the machine that names a cause.
+pub fn known_cause(snapshot: &Snapshot, machine: &Machine) -> Option<Class> {
+    let class = classify(quotes(snapshot, machine).first()?);
+    class.names_a_cause().then_some(class)
 }
 
 /// Returns lines such as `m1: deleting for 12m: cannot evict pod`. `activity` is the word after the name.

@@ -15,11 +15,14 @@ mod nodes;
 mod notes;
 mod out_of_service;
 mod pods;
+mod powered_off;
+pub mod progress;
 mod readiness;
 mod removal;
 mod scaling;
 mod shared;
 mod shared_failure;
+mod shortage;
 mod stored_status;
 pub mod zone_counts;
 mod zones;
@@ -34,14 +37,16 @@ pub use notes::{
     UP_TO_DATE_UNKNOWN,
 };
 pub use pods::PODS_PENDING;
-pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE, NOT_READY};
+pub use powered_off::NODES_POWERED_OFF;
+pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};
 pub use scaling::{AT_MAX, SCALE_UP_STUCK, SCALING_UP};
 pub use shared::{
-    LIMITS_UNKNOWN, MAX_BACKOFF, NODE_UPDATE_TIMEOUT, ORPHAN_NODE, ORPHAN_TIMEOUT, PAUSED,
-    ROLLOUT_BLOCKED, ROLLOUT_IN_PROGRESS, SCALE_UP_BLOCKED, orphan_nodes,
+    BELOW_MINIMUM, LIMITS_UNKNOWN, MAX_BACKOFF, NODE_UPDATE_TIMEOUT, ORPHAN_NODE, ORPHAN_TIMEOUT,
+    PAUSED, ROLLOUT_BLOCKED, ROLLOUT_IN_PROGRESS, SCALE_UP_BLOCKED, orphan_nodes,
 };
 pub use shared_failure::SHARED_FAILURE;
+pub use shortage::NOT_READY;
 pub use stored_status::STATUS_STALE;
 pub use zones::{EMPTY_ZONE, ZONE_DOWN};
 
@@ -52,6 +57,7 @@ use crate::time::Time;
 /// The rules that are not one system's own.
 pub static GENERAL: &[&Rule] = &[
     &AT_MAX,
+    &BELOW_MINIMUM,
     &CONTROL_PLANE_UNHEALTHY,
     &DELETING,
     &DELETION_STUCK,
@@ -70,6 +76,7 @@ pub static GENERAL: &[&Rule] = &[
     &NODES_BEHIND,
     &NODES_IN_GRACE,
     &NODES_MAY_BE_MISSING,
+    &NODES_POWERED_OFF,
     &NODES_UNHEALTHY,
     &NODES_UNUSABLE,
     &NOT_READY,
@@ -94,7 +101,7 @@ pub static GENERAL: &[&Rule] = &[
 pub fn check_group(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
     let group = &report.group;
     let mut findings = failures::check(report, now);
-    findings.extend(readiness::check(report, now));
+    findings.extend(readiness::check(snapshot, report, now));
     findings.extend(zones::check_group(report, now));
     findings.extend(control_plane::check(group, now));
     findings.extend(nodes::check(group, now));

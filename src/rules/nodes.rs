@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 
+use super::out_of_service::{EXCUSE_TIMEOUT, deleting_since};
 use crate::model::{
-    Finding, Group, Member, MemberNode, Node, Rank, Rule, Severity, StatusField, Waiting,
+    Finding, Group, Member, MemberNode, Node, Rank, Rule, Severity, Sign, StatusField, Waiting,
 };
 use crate::status::is_unusable;
 use crate::text::{agreeing, counted, part_of_nodes};
 use crate::time::{Time, is_overdue, lasting};
 
 const STARTUP_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
-const AUTOSCALER_TAINT_TIMEOUT: TimeDelta = TimeDelta::minutes(30);
 
 pub fn check(group: &Group, now: Time) -> Vec<Finding> {
     let mut findings = Vec::new();
     if group.knows(StatusField::Nodes) {
         findings.extend(unhealthy(group, now));
         findings.extend(spot_reclaim(group));
-        findings.extend(forgotten_taints(group, now));
+        findings.extend(forgotten_marks(group, now));
         findings.extend(version_skew(group));
     }
     findings
@@ -126,9 +126,9 @@ pub static SPOT_RECLAIM: Rule = Rule {
     severities: &[
         (
             Severity::Warning,
-            "At least half of the group's nodes are being reclaimed.",
+            "Several nodes, and more than half of the group, are being reclaimed.",
         ),
-        (Severity::Info, "Fewer than half are being reclaimed."),
+        (Severity::Info, "Fewer nodes are being reclaimed."),
     ],
     remedy: "The nodes are replaced if the cloud has capacity. To lose fewer at once, use more instance types \
         or zones.",
@@ -143,7 +143,7 @@ fn spot_reclaim(group: &Group) -> Option<Finding> {
         return None;
     }
     let total = group.node_count() as usize;
-    let severity = if reclaimed.len() * 2 >= total {
+    let severity = if reclaimed.len() > 1 && reclaimed.len() * 2 > total {
         Severity::Warning
     } else {
         Severity::Info
@@ -164,41 +164,53 @@ fn spot_reclaim(group: &Group) -> Option<Finding> {
 pub static LEFT_BEHIND: Rule = Rule {
     code: "LeftBehind",
     rank: Rank::Inconsistency,
-    meaning: "cluster-autoscaler has tainted a node for removal, but has not removed it. The node accepts no \
+    meaning: "A controller or the cloud has marked a node for removal, but the node is still there and accepts no \
         pods.",
-    severities: &[(Severity::Warning, "The taint is older than the time limit.")],
-    remedy: "Read the log of cluster-autoscaler. It removes its own taints when it restarts.",
+    severities: &[(
+        Severity::Warning,
+        "The mark, or the cordon that came with it, is older than the time limit.",
+    )],
+    remedy: "Read the log of the controller that is named. If it is cluster-autoscaler, a restart makes it remove its taints.",
     needs: &[],
     waiting: Waiting::DoesNotClear,
     time_limits: &[(
-        AUTOSCALER_TAINT_TIMEOUT,
-        "from the taint until the machine is being deleted",
+        EXCUSE_TIMEOUT,
+        "from the mark until the machine is being deleted",
     )],
 };
 
-fn forgotten_taints(group: &Group, now: Time) -> Option<Finding> {
+fn forgotten_marks(group: &Group, now: Time) -> Option<Finding> {
     let (mut details, mut times) = (Vec::new(), Vec::new());
-    for member in group
-        .members
-        .iter()
-        .filter(|member| !member.is_machine_deleting())
-    {
-        let since = member.local_node().and_then(Node::to_be_deleted_since);
-        if is_overdue(since, AUTOSCALER_TAINT_TIMEOUT, now) {
-            details.push(format!(
-                "{}: has had the taint {}{}",
-                member.name(),
-                Node::TO_BE_DELETED_TAINT,
-                lasting(since, now)
-            ));
-            times.extend(since);
+    for member in &group.members {
+        let is_deleting = member.is_machine_deleting() || deleting_since(member).is_some();
+        let Some(node) = member.local_node().filter(|_| !is_deleting) else {
+            continue;
+        };
+        let Some(mark) = node.marks.iter().find(|mark| mark.meaning.is_removal()) else {
+            continue;
+        };
+        let since = node.leaving_since();
+        if !is_overdue(since, EXCUSE_TIMEOUT, now) {
+            continue;
         }
+        let mut line = format!(
+            "{}: marked by {}{}",
+            node.name,
+            mark.controller,
+            lasting(since, now)
+        );
+        if let Sign::Taint(key) = mark.sign {
+            line += &format!(", with the taint {key}");
+        }
+        details.push(line);
+        times.extend(since);
     }
     let since = times.into_iter().min()?;
     let message = format!(
-        "cluster-autoscaler tainted {} for removal, but has not removed {}",
+        "{} {} marked for removal, but {} not been removed",
         counted(details.len(), "node"),
-        agreeing(details.len(), "it", "them")
+        agreeing(details.len(), "is", "are"),
+        agreeing(details.len(), "has", "have")
     );
     Some(
         LEFT_BEHIND
@@ -281,8 +293,12 @@ mod tests {
             ),
             (&["uninitialized age=9"], ""),
             (&["uninitialized age=11"], "error NodesUnhealthy"),
-            (&["reclaimed", "ready", "ready"], "info SpotReclaim"),
-            (&["reclaimed", "ready"], "warning SpotReclaim"),
+            (&["reclaimed", "ready"], "info SpotReclaim"),
+            (&["reclaimed", "reclaimed", "ready"], "warning SpotReclaim"),
+            (
+                &["reclaimed cordoned=31"],
+                "info SpotReclaim, warning LeftBehind",
+            ),
             (&["tainted=29"], ""),
             (&["tainted=31"], "warning LeftBehind"),
             (&["version=v1.30.1", "version=v1.30.1", "ready"], ""),

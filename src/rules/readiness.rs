@@ -1,35 +1,18 @@
-//! Whether a group has enough nodes that can run pods.
+//! The nodes of a group that are NotReady or cordoned.
 
-use chrono::TimeDelta;
-
-use super::cordons;
 use super::out_of_service::{
-    RESTART_TIMEOUT, earliest_readiness_change, is_starting_normally, is_updating_or_leaving,
+    Absence, DOWN_TIMEOUT, EXCUSE_TIMEOUT, absent_for, earliest_readiness_change, is_down,
     why_unusable, with_down_members,
 };
+use super::shortage::{self, CHECK_KUBELET, LIST_NODES};
+use super::{cordons, powered_off};
 use crate::model::{
-    ConditionType, Finding, Group, MachineState, Member, Rank, Rule, Severity, StatusField, Waiting,
+    ConditionType, Finding, Group, Member, Node, Rank, Rule, Severity, Snapshot, StatusField,
+    Waiting,
 };
 use crate::status::{GRACE, Report, is_in_grace, is_unusable, usable_nodes};
 use crate::text::{agreeing, counted, part_of_nodes};
-use crate::time::{self, Time, is_overdue, lasting};
-
-const DOWN_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
-const CHECK_KUBELET: &str = "Check the node's kubelet and its network.";
-const LIST_NODES: &str =
-    "The controller does not report which nodes those are. List the group's Nodes to find them.";
-
-pub static NOT_READY: Rule = Rule {
-    code: "NotReady",
-    rank: Rank::Shortage,
-    meaning: "The group has fewer Ready and schedulable nodes than it requires, so its `Ready` condition is \
-        False.",
-    severities: &[(Severity::Error, "The finding always has this severity.")],
-    remedy: "Repair or uncordon the nodes that are listed, or add the missing ones.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
+use crate::time::{self, Time, is_overdue};
 
 pub static NODES_UNUSABLE: Rule = Rule {
     code: "NodesUnusable",
@@ -44,12 +27,12 @@ pub static NODES_UNUSABLE: Rule = Rule {
         (
             Severity::Warning,
             "One node has been NotReady for longer than the time limit, or at least half have just become \
-            NotReady, or at least half are cordoned outside an update.",
+            NotReady, or a node has been cordoned for longer than the time limit, or every node is cordoned.",
         ),
         (
             Severity::Info,
-            "The nodes are updating or being removed, or only a few are cordoned or have just become \
-            NotReady.",
+            "The nodes are updating, being removed or cordoned, within the time limit, or only a few have just \
+            become NotReady.",
         ),
     ],
     remedy: "Check the kubelet and the network of each NotReady node.",
@@ -61,8 +44,8 @@ pub static NODES_UNUSABLE: Rule = Rule {
             "for which a node may be NotReady, after which Kubernetes evicts its pods",
         ),
         (
-            RESTART_TIMEOUT,
-            "for which an update accounts for a NotReady node",
+            EXCUSE_TIMEOUT,
+            "for which an update, a removal or maintenance accounts for a NotReady or cordoned node",
         ),
     ],
 };
@@ -78,134 +61,51 @@ pub static NODES_IN_GRACE: Rule = Rule {
     time_limits: &[(GRACE, "from a Node's creation until it must be Ready")],
 };
 
-pub fn check(Report { group, status }: &Report, now: Time) -> Vec<Finding> {
+pub fn check(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
+    let Report { group, status } = report;
     if !group.knows(StatusField::Nodes) {
         return Vec::from_iter(down_among_known_nodes(group, now));
     }
-    let unusable: Vec<&Member> = group
+    let mut unusable: Vec<&Member> = group
         .members
         .iter()
         .filter(|member| is_unusable(member, now))
         .collect();
     let mut findings = Vec::new();
-    if status.holds(&ConditionType::Ready) == Some(false) {
-        findings.push(not_ready(group, &unusable, now));
-    } else if !unusable.is_empty() {
-        findings.push(nodes_unusable(group, &unusable, now));
+    if status.holds(&ConditionType::Ready) == Some(false) && shortage::shortfall(group, now) > 0 {
+        findings.push(shortage::not_ready(snapshot, report, &unusable, now));
     } else {
-        findings.extend(counted_nodes_unusable(group, now));
+        let powered_off = absent_for(Absence::PoweredOff, &unusable, group, now);
+        findings.extend(powered_off::check(group, &powered_off, now));
+        unusable.retain(|member| Absence::of(member, group, now) != Absence::PoweredOff);
+        if unusable.is_empty() {
+            findings.extend(counted_nodes_unusable(group, now));
+        } else {
+            let total = group.node_count() as usize - powered_off.len();
+            findings.push(nodes_unusable(group, &unusable, total, now));
+        }
     }
     findings.extend(nodes_in_grace(group, now));
     findings
 }
 
-fn not_ready(group: &Group, unusable: &[&Member], now: Time) -> Finding {
-    let missing = group.required.nodes.saturating_sub(group.node_count()) as usize;
-    let mut details = Vec::new();
-    if missing > 0 {
-        details.push(format!(
-            "{} {} not exist",
-            counted(missing, "required node"),
-            agreeing(missing, "does", "do")
-        ));
-    }
-    details.extend(unusable.iter().map(|member| why_unusable(member, now)));
-    let finding = NOT_READY
-        .error(shortage(group, unusable, now))
-        .details(details);
-
-    if let Some(down) = unusable.iter().find(|member| is_down(member, now)) {
-        return finding
-            .since(down.readiness_changed())
-            .remedy(CHECK_KUBELET)
-            .command(down.describe_command());
-    }
-    if missing > 0 {
-        return advise_on_missing_nodes(finding, group, missing, now);
-    }
-    if group.counted_nodes().is_some() {
-        return finding.remedy(LIST_NODES);
-    }
-    cordons::advise(finding, &left_cordoned(unusable, now))
-}
-
-fn shortage(group: &Group, unusable: &[&Member], now: Time) -> String {
-    let (usable, required) = (
-        *usable_nodes(group, now).end() as usize,
-        group.required.nodes,
-    );
-    let sentence = match (unusable, required, usable) {
-        ([only], 1, _) if group.node_count() == 1 && only.is_not_ready() => {
-            "The group's only node is not Ready".into()
-        }
-        ([_], 1, _) if group.node_count() == 1 => "The group's only node is cordoned".into(),
-        (_, 1, _) => "The group needs 1 node that is Ready and schedulable, and has none".into(),
-        (_, _, 0) => format!("None of the {required} required nodes is Ready and schedulable"),
-        _ => format!(
-            "Only {usable} of {required} required nodes {} Ready and schedulable",
-            agreeing(usable, "is", "are")
-        ),
-    };
-    if group.required.basis.is_empty() {
-        return sentence;
-    }
-    format!("{sentence} ({})", group.required.basis)
-}
-
-fn advise_on_missing_nodes(
-    mut finding: Finding,
-    group: &Group,
-    missing: usize,
-    now: Time,
-) -> Finding {
-    if !group.failures.is_empty() {
-        return finding.remedy(
-            "Fix the group's machine failure. Its controller then creates the missing nodes.",
-        );
-    }
-    for machine in group
-        .machines()
-        .filter(|machine| machine.state == MachineState::Creating)
-    {
-        if let Some(reason) = machine.reasons.first() {
-            finding.details.push(format!(
-                "{} has been waiting{}: {}",
-                machine.name,
-                lasting(machine.since, now),
-                reason.text
-            ));
-            let remedy = "The machine's Node has not registered. Fix what the machine is waiting for. If its VM exists, read the VM's bootstrap log.";
-            return finding.since(machine.since).remedy(remedy);
-        }
-    }
-    let starting = group
-        .machines()
-        .filter(|&machine| is_starting_normally(machine, group, now));
-    if starting.count() >= missing {
-        return finding
-            .remedy("The missing machines are being created. Wait for their Nodes to register.");
-    }
-    if group.size.is_some() {
-        return finding.remedy("Read the log of the controller that creates the group's machines. If the machines exist, read their bootstrap logs.");
-    }
-    finding.remedy("Add the missing nodes. Do not just lower the count in the group's spec, because that may remove nodes that work.")
-}
-
-/// A group that has no minimum, such as the masters, is Ready however many of its nodes are down.
-fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
-    let total = group.node_count() as usize;
+/// A group that has no minimum, such as the masters, is Ready however many of its nodes are down. `total` is the
+/// number of its nodes that are switched on.
+fn nodes_unusable(group: &Group, unusable: &[&Member], total: usize, now: Time) -> Finding {
     let is_half = |members: &[&Member]| members.len() * 2 >= total;
-    let down: Vec<&Member> = unusable
-        .iter()
-        .copied()
-        .filter(|member| is_down(member, now))
-        .collect();
+    let down = absent_for(Absence::Down, unusable, group, now);
     let mut down_for_long = down.clone();
     down_for_long.retain(|member| is_overdue(member.readiness_changed(), DOWN_TIMEOUT, now));
-    let cordoned = left_cordoned(unusable, now);
+    let in_maintenance = absent_for(Absence::Maintenance, unusable, group, now);
+    let cordoned_since = |member: &&Member| member.local_node().and_then(Node::cordoned_since);
+    // A managed upgrade cordons nodes without a mark, so a new cordon is no news. A cordon without a time may be old.
+    let has_left_cordon = match in_maintenance.iter().filter_map(cordoned_since).min() {
+        Some(since) => now - since > EXCUSE_TIMEOUT || in_maintenance.len() == total,
+        None => is_half(&in_maintenance),
+    } || !absent_for(Absence::OverdueWork, unusable, group, now).is_empty();
     let severity = if is_half(&down_for_long) {
         Severity::Error
-    } else if !down_for_long.is_empty() || is_half(&down) || is_half(&cordoned) {
+    } else if !down_for_long.is_empty() || is_half(&down) || has_left_cordon {
         Severity::Warning
     } else {
         Severity::Info
@@ -219,7 +119,7 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
     };
     let message = format!(
         "{} {} {state}",
-        part_of_nodes(unusable.len(), total),
+        part_of_nodes(unusable.len(), group.node_count() as usize),
         agreeing(unusable.len(), "is", "are")
     );
     let finding = NODES_UNUSABLE
@@ -232,12 +132,12 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
             .remedy(CHECK_KUBELET)
             .command(member.describe_command());
     }
-    if is_half(&cordoned)
-        || cordoned
+    if has_left_cordon
+        || in_maintenance
             .iter()
             .any(|member| member.update.is_drained_by_person)
     {
-        return cordons::advise(finding, &cordoned);
+        return cordons::advise(finding, unusable, group, now);
     }
     finding.remedy(
         "Nothing needs to be done yet, because the group still has the nodes that it requires.",
@@ -248,7 +148,7 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], now: Time) -> Finding {
 fn down_among_known_nodes(group: &Group, now: Time) -> Option<Finding> {
     let mut down: Vec<&Member> = group.members.iter().collect();
     down.retain(|member| {
-        is_down(member, now) && is_overdue(member.readiness_changed(), DOWN_TIMEOUT, now)
+        is_down(member, group, now) && is_overdue(member.readiness_changed(), DOWN_TIMEOUT, now)
     });
     let message = format!(
         "At least {} of the group {} not Ready",
@@ -286,23 +186,16 @@ fn nodes_in_grace(group: &Group, now: Time) -> Option<Finding> {
     Some(NODES_IN_GRACE.info(message).details(names))
 }
 
-fn is_down(member: &Member, now: Time) -> bool {
-    member.is_not_ready() && !is_updating_or_leaving(member, now)
-}
-
-/// Returns the cordoned members that no update or removal accounts for.
-fn left_cordoned<'a, 'm>(unusable: &[&'a Member<'m>], now: Time) -> Vec<&'a Member<'m>> {
-    let mut cordoned = unusable.to_vec();
-    cordoned.retain(|member| member.is_cordoned() && !is_updating_or_leaving(member, now));
-    cordoned
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW, summary};
     use crate::model::{CountedNodes, NodeListing, UpdatePhase};
     use crate::status::report;
+
+    fn check(report: &Report, now: Time) -> Vec<Finding> {
+        super::check(&Snapshot::default(), report, now)
+    }
 
     #[test]
     fn severity_and_command_for_nodes_that_cannot_run_pods() {
@@ -313,9 +206,28 @@ mod tests {
             (&["ready", "new"], 2, "info NodesInGrace", ""),
             (&["ready", "new=6"], 2, "error NotReady", DESCRIBE),
             (&["ready"], 2, "error NotReady", ""),
-            (&["ready", "cordoned"], 2, "error NotReady", UNCORDON),
-            (&["ready", "cordoned kured"], 2, "error NotReady", DESCRIBE),
-            (&["ready", "cordoned tainted"], 2, "error NotReady", ""),
+            (&["ready", "cordoned"], 2, "warning NotReady", UNCORDON),
+            (
+                &["cordoned", "cordoned"],
+                2,
+                "error NotReady",
+                "kubectl uncordon n0",
+            ),
+            (&["ready", "cordoned kured"], 2, "info NotReady", ""),
+            (
+                &["ready", "cordoned=31 kured"],
+                2,
+                "error NotReady",
+                DESCRIBE,
+            ),
+            (&["ready", "cordoned tainted"], 2, "info NotReady", ""),
+            (
+                &["ready", "down", "cordoned kured", "ready"],
+                3,
+                "error NotReady",
+                DESCRIBE,
+            ),
+            (&["ready", "down off"], 2, "error NotReady", ""),
             (&["ready", "down"], 0, "error NodesUnusable", DESCRIBE),
             (&["ready", "down=4"], 0, "warning NodesUnusable", DESCRIBE),
             (
@@ -330,9 +242,26 @@ mod tests {
                 "info NodesUnusable",
                 DESCRIBE,
             ),
-            (&["ready", "cordoned"], 0, "warning NodesUnusable", UNCORDON),
-            (&["ready", "ready", "cordoned"], 0, "info NodesUnusable", ""),
-            (&["ready", "down tainted"], 0, "info NodesUnusable", ""),
+            (&["ready", "cordoned=29"], 0, "info NodesUnusable", ""),
+            (
+                &["ready", "cordoned=31", "ready"],
+                0,
+                "warning NodesUnusable",
+                UNCORDON,
+            ),
+            (
+                &["age=40 version=v2", "cordoned=31 version=v1"],
+                0,
+                "warning NodesUnusable",
+                DESCRIBE,
+            ),
+            (&["ready", "down=5 tainted"], 0, "info NodesUnusable", ""),
+            (
+                &["ready", "down=31 reclaimed"],
+                0,
+                "error NodesUnusable",
+                DESCRIBE,
+            ),
         ] {
             let built = fixtures::nodes(nodes);
             let mut group = fixtures::group(&built);
@@ -346,39 +275,6 @@ mod tests {
                 (expected, expected_command),
                 "{nodes:?}"
             );
-        }
-    }
-
-    #[test]
-    fn the_sentence_about_a_shortage() {
-        for (nodes, required, expected) in [
-            (&["down"][..], 1, "The group's only node is not Ready"),
-            (&["cordoned"], 1, "The group's only node is cordoned"),
-            (
-                &[],
-                1,
-                "The group needs 1 node that is Ready and schedulable, and has none",
-            ),
-            (
-                &["down", "down"],
-                2,
-                "None of the 2 required nodes is Ready and schedulable",
-            ),
-            (
-                &["ready", "down"],
-                2,
-                "Only 1 of 2 required nodes is Ready and schedulable",
-            ),
-            (
-                &["ready", "ready"],
-                3,
-                "Only 2 of 3 required nodes are Ready and schedulable",
-            ),
-        ] {
-            let built = fixtures::nodes(nodes);
-            let mut group = fixtures::group(&built);
-            group.required.nodes = required;
-            assert_eq!(check(&report(group, NOW), NOW)[0].message, expected);
         }
     }
 

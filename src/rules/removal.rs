@@ -99,7 +99,7 @@ fn signs_of_removal(member: &Member, now: Time) -> Vec<String> {
     let mut lines = Vec::new();
     for mark in &node.marks {
         match (mark.meaning, &mark.sign) {
-            (MarkMeaning::OwnsCordon | MarkMeaning::Reclaim, _) => {}
+            (MarkMeaning::OwnsCordon | MarkMeaning::Reclaim | MarkMeaning::PoweredOff, _) => {}
             (_, Sign::Taint(taint)) => lines.push(format!("{}: has the taint {taint}", node.name)),
             (_, _) => lines.push(format!(
                 "{}: marked for removal by {}",

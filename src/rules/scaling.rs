@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::machines::{describe, in_state, quotes};
-use super::pods;
+use super::machines::{describe, in_state, known_cause};
+use super::{pods, progress};
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::failure::classify;
 use crate::model::{
-    ConditionType, Finding, Group, MachineRow, MachineState, Member, Rank, Rule, Severity,
-    Snapshot, TimeLimits, Waiting,
+    ConditionType, Finding, Group, MachineRow, MachineState, Rank, Rule, Severity, Snapshot,
+    TimeLimits, Waiting,
 };
 use crate::status::Report;
 use crate::text::{agreeing, counted, some_names};
@@ -50,7 +49,7 @@ pub static AT_MAX: Rule = Rule {
     severities: &[
         (
             Severity::Warning,
-            "cluster-autoscaler has refused to add a node because of a maximum.",
+            "cluster-autoscaler has refused, because of a maximum, to add a node for a pod that could run on the group.",
         ),
         (Severity::Info, "No pod is known to be waiting for a node."),
     ],
@@ -105,24 +104,27 @@ fn growing(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
         );
     }
 
-    let texts = waiting.iter().flat_map(|machine| quotes(snapshot, machine));
-    let class = texts
-        .map(|text| classify(&text))
-        .find(|class| class.names_a_cause());
+    let class = waiting
+        .iter()
+        .find_map(|machine| known_cause(snapshot, machine));
     let is_stuck = |machine: &MachineRow| {
         machine.error.is_some() || is_overdue(machine.since, group.time_limits.creation, now)
     };
     if class.is_some() || waiting.iter().any(is_stuck) {
         details.extend(nodes_without_machine(group));
-        let mut finding = SCALE_UP_STUCK.warning(message);
-        if let Some(class) = class {
-            finding = finding.remedy(class.remedy_for(&details.join(" ")));
-        }
-        let command = waiting.first().and_then(|oldest| oldest.command.clone());
-        return Some(finding.details(details).since(since).command(command));
+        let remedy = class.map(|class| class.remedy_for(&details.join(" ")));
+        let finding = SCALE_UP_STUCK
+            .warning(message)
+            .details(details)
+            .since(since);
+        let oldest = waiting.first()?;
+        return Some(match remedy {
+            Some(remedy) => finding.remedy(remedy).command(oldest.command.clone()),
+            None => finding.command(oldest.command.clone()),
+        });
     }
     if failed.is_empty()
-        && let Some(finding) = no_progress(group, !pending.is_empty(), now)
+        && let Some(finding) = no_progress(report, !pending.is_empty(), now)
     {
         return Some(finding.details(details));
     }
@@ -159,19 +161,9 @@ fn split_off_failed<'a>(
     })
 }
 
-/// A long scale-up is healthy for as long as nodes keep joining. The machines' own ages cannot show that it is stuck,
-/// because a controller may replace each machine before it looks old.
-fn no_progress(group: &Group, has_pending_machines: bool, now: Time) -> Option<Finding> {
-    let since = group.stored().true_since(&ConditionType::Scaling)?;
-    let last_progress = group
-        .members
-        .iter()
-        .filter_map(Member::node_created)
-        .fold(since, Time::max);
+fn no_progress(report: &Report, has_pending_machines: bool, now: Time) -> Option<Finding> {
+    let (group, since) = (&report.group, progress::stalled_since(report, now)?);
     let limit = group.time_limits.creation;
-    if now - last_progress <= limit {
-        return None;
-    }
     let mut message = format!(
         "The group has been scaling for at least {}, and ",
         time::age(since, now)
@@ -183,8 +175,10 @@ fn no_progress(group: &Group, has_pending_machines: bool, now: Time) -> Option<F
     }
     let remedy = if has_pending_machines {
         "The controller may be replacing machines that fail to join. Read its log, and the cloud-init log of a new machine."
-    } else {
+    } else if group.shows_machines() {
         "Check that the machine controller is running, and read its log."
+    } else {
+        "Read the group's activity in the cloud's console. If it has a new VM, read that VM's bootstrap log."
     };
     Some(
         SCALE_UP_STUCK

@@ -106,6 +106,19 @@ pub static LIMITS_UNKNOWN: Rule = Rule {
     time_limits: &[],
 };
 
+pub static BELOW_MINIMUM: Rule = Rule {
+    code: "BelowMinimum",
+    rank: Rank::Note,
+    meaning: "The group's target size is below cluster-autoscaler's minimum. By default the minimum only limits \
+        scale-downs, so nothing has failed.",
+    severities: &[(Severity::Info, "The finding always has this severity.")],
+    remedy: "To have the minimum at all times, resize the group, or run cluster-autoscaler with \
+        `--enforce-node-group-min-size`.",
+    needs: &[],
+    waiting: Waiting::DoesNotClear,
+    time_limits: &[],
+};
+
 /// `machine` is the source's word for a machine, such as `server`.
 pub fn orphan_nodes(names: &[&str], machine: &str) -> Option<Finding> {
     let message = format!(

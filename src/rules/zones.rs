@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::out_of_service::{is_starting_normally, is_updating};
+use super::out_of_service::{Absence, DOWN_TIMEOUT, is_down, is_starting_normally};
 use super::zone_counts::{self, ZoneCounts};
 use crate::model::{Finding, Group, Member, Rank, Rule, Severity, StatusField, Waiting};
 use crate::status::{Report, is_in_grace};
 use crate::text::counted;
-use crate::time::{Time, lasting};
+use crate::time::{Time, is_within, lasting};
 
 const MIN_NODES_DOWN: usize = 3;
 
@@ -18,7 +18,7 @@ pub static ZONE_DOWN: Rule = Rule {
     severities: &[(
         Severity::Error,
         "At least three nodes, and at least three quarters of the zone's nodes, are NotReady. Nodes \
-            that are new, updating or being removed do not count as down.",
+            that are new, powered off, updating or being removed do not count as down.",
     )],
     remedy: "Check the cloud's status page and the zone's network before you touch any node.",
     needs: &[],
@@ -67,14 +67,14 @@ pub fn check_cluster(reports: &[Report], now: Time) -> Vec<Finding> {
         for member in group
             .members
             .iter()
-            .filter(|member| !is_in_grace(member, now))
+            .filter(|member| !is_in_grace(member, now) && !member.is_powered_off())
         {
             let Some(name) = member.node_zone() else {
                 continue;
             };
             let zone = zones.entry(name).or_default();
             zone.nodes += 1;
-            if member.is_not_ready() && !member.update.is_active() && !member.is_leaving() {
+            if is_down(member, group, now) {
                 zone.down.push(member);
                 zone.groups.insert(position);
             }
@@ -111,7 +111,7 @@ pub fn check_cluster(reports: &[Report], now: Time) -> Vec<Finding> {
 
 pub fn check_group(report: &Report, now: Time) -> Vec<Finding> {
     let group = &report.group;
-    if !group.knows(StatusField::Nodes) {
+    if !group.knows(StatusField::Nodes) || group.picks_zones_freely {
         return Vec::new();
     }
     if group.is_read_only() && !group.shows_machines() {
@@ -175,7 +175,8 @@ fn is_being_filled(group: &Group, zone: &str, now: Time) -> bool {
         .machines()
         .any(|machine| machine.zone == Some(zone) && is_starting_normally(machine, group, now));
     let is_coming_back = |member: &Member| {
-        member.node_zone() == Some(zone) && (is_in_grace(member, now) || is_updating(member, now))
+        member.node_zone() == Some(zone)
+            && (is_in_grace(member, now) || Absence::of(member, group, now) == Absence::Work)
     };
     group.failures.is_empty() && (has_new_machine || group.members.iter().any(is_coming_back))
 }
@@ -183,7 +184,11 @@ fn is_being_filled(group: &Group, zone: &str, now: Time) -> bool {
 /// Checks the zones in which the group has Nodes. This is for a group whose spec we cannot see.
 fn zones_in_use(group: &Group, now: Time) -> Vec<Finding> {
     let mut zones: BTreeMap<&str, Vec<&Member>> = BTreeMap::new();
-    for member in group.members.iter().filter(|member| !member.is_leaving()) {
+    for member in group
+        .members
+        .iter()
+        .filter(|member| !member.is_leaving() && !member.is_powered_off())
+    {
         if let Some(zone) = member.node_zone() {
             zones.entry(zone).or_default().push(member);
         }
@@ -192,11 +197,13 @@ fn zones_in_use(group: &Group, now: Time) -> Vec<Finding> {
         return Vec::new();
     }
     let mut findings = Vec::new();
+    let is_down_for_long = |member: &&Member| {
+        is_down(member, group, now)
+            && !is_in_grace(member, now)
+            && !is_within(member.readiness_changed(), DOWN_TIMEOUT, now)
+    };
     for (zone, members) in zones {
-        if members
-            .iter()
-            .all(|member| member.is_not_ready() && !is_in_grace(member, now))
-        {
+        if members.iter().all(is_down_for_long) {
             let message = match members.len() {
                 1 => format!("The group's only node in zone {zone} is not Ready"),
                 count => format!(
@@ -232,7 +239,7 @@ mod tests {
             (&[UP_A, UP_B], &[DOWN_B, DOWN_B, DOWN_B], Some(vec![1])),
             (&[UP_A, UP_B, UP_B], &[DOWN_B, DOWN_B, DOWN_B], None),
             (&[UP_A, DOWN_B], &[DOWN_B], None),
-            (&[UP_A, DOWN_B, DOWN_B], &["zone=b down tainted"], None),
+            (&[UP_A, DOWN_B, DOWN_B], &["zone=b down=5 tainted"], None),
             (&[UP_A, DOWN_B, DOWN_B], &["zone=b new"], None),
             (&["zone=a down", DOWN_B, DOWN_B], &[DOWN_B], None),
         ] {
@@ -289,8 +296,9 @@ mod tests {
         for (nodes, expected) in [
             (&[UP_A, DOWN_B][..], "warning EmptyZone"),
             (&[UP_A, DOWN_B, UP_B], ""),
+            (&[UP_A, "zone=b down=4"], ""),
             (&[UP_A, "zone=b new"], ""),
-            (&[UP_A, "zone=b down tainted"], ""),
+            (&[UP_A, "zone=b down=5 tainted"], ""),
             (&[DOWN_B], ""),
         ] {
             let built = fixtures::nodes(nodes);

@@ -142,7 +142,7 @@ proptest! {
             }
 
     #[test]
-    fn a_group_that_is_not_ready_or_has_an_error_is_shown_with_an_error(objects in cluster()) {
+    fn the_conditions_ready_and_error_each_have_their_finding(objects in cluster()) {
         let shown = run(&["explain", "--assume-complete", "-o", "json"], stream(&objects)).json();
         for group in entries(&shown["groups"]) {
             let conditions = entries(&group["status"]["conditions"]);
@@ -150,7 +150,8 @@ proptest! {
             let has_error = |codes: &[&str]| {
                 entries(&group["findings"]).iter().any(|finding| finding["severity"] == "error" && codes.iter().any(|code| finding["code"] == *code))
             };
-            prop_assert_eq!(has_error(&["NotReady"]), status_of("Ready") == "False");
+            let is_not_ready = entries(&group["findings"]).iter().any(|finding| finding["code"] == "NotReady");
+            prop_assert_eq!(is_not_ready, status_of("Ready") == "False");
             prop_assert_eq!(has_error(&["MachineFailure", "GroupError", "ErrorHeld"]), status_of("Error") == "True");
         }
     }

@@ -60,7 +60,7 @@ class ReadOnly(Case):
                     whole = cluster.kubectl("get", ",".join([*KINDS, "KubeadmControlPlane"]), "-A", "-o", "json")
                     now = ["--now", json.loads(collected := self.collect())["collectedAt"]]
                     self.assertNotIn("canary", collected)
-                    self.assertEqual(self.explain(collected, *now), self.explain(whole, *now))
+                    self.assertEqual(self.explain(collected, *now), self.explain(whole, "--assume-complete", *now))
 
     def test_wait_follows_a_rollout_and_no_variable_is_collected(self):
         cluster = self.serve("v1beta2")

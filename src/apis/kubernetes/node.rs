@@ -269,25 +269,31 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         });
     }
     for &mark in &interests.node_marks {
-        if has_sign(&node, &status.conditions, &mark.sign) {
-            node.marks.push(mark);
+        let Some(since) = find_sign(&node, &status.conditions, &mark.sign) else {
+            continue;
+        };
+        node.marks.push(mark);
+        if mark.meaning.is_removal() {
+            node.marked_since = node.marked_since.into_iter().chain(since).min();
         }
     }
     Ok(Some(Object::new(node.name.clone(), node)))
 }
 
-fn has_sign(node: &Node, conditions: &[Condition], sign: &Sign) -> bool {
+/// Returns None if the Node lacks the sign. Otherwise it returns when the sign was set, if the Node records that.
+fn find_sign(node: &Node, conditions: &[Condition], sign: &Sign) -> Option<Option<Time>> {
     match *sign {
-        Sign::Taint(key) => node.has_taint(key),
-        Sign::TaintPrefix(prefix) => node
+        Sign::Taint(_) | Sign::TaintPrefix(_) => node
             .taints
             .iter()
-            .any(|taint| taint.key.starts_with(prefix)),
+            .find(|taint| sign.matches_taint(&taint.key))
+            .map(|taint| taint.added),
         Sign::TrueCondition(name) => conditions
             .iter()
-            .any(|condition| condition.r#type == name && condition.is_true()),
-        Sign::Label(key, test) => node.labels.get(key).is_some_and(test),
-        Sign::Annotation(key, test) => node.annotations.get(key).is_some_and(test),
+            .find(|condition| condition.r#type == name && condition.is_true())
+            .map(|condition| condition.changed().unwrap_or_default()),
+        Sign::Label(key, test) => node.labels.get(key).is_some_and(test).then_some(None),
+        Sign::Annotation(key, test) => node.annotations.get(key).is_some_and(test).then_some(None),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::model::{
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
 use crate::status::Report;
-use crate::text::counted;
+use crate::text::{agreeing, counted};
 use crate::time::{self, Time, is_overdue, lasting};
 
 /// cluster-autoscaler repeats an Event about the cluster every few minutes, for as long as the cause lasts.
@@ -79,6 +79,13 @@ pub static EMPTY_GROUPS_UNSEEN: Rule = Rule {
     time_limits: &[],
 };
 
+pub fn below_minimum(target: u32, min: u32) -> Option<Finding> {
+    let message = format!(
+        "The group's target size is {target}, and cluster-autoscaler does not raise a group to its minimum of {min} by itself"
+    );
+    (target < min).then(|| rules::BELOW_MINIMUM.info(message).with_default_remedy())
+}
+
 pub fn of_group(
     group: &Group,
     status: &GroupStatus,
@@ -100,7 +107,7 @@ pub fn of_group(
         let finding = AUTOSCALER_UNHEALTHY
             .error(message)
             .details([format!("{id}: {}", counts(health))]);
-        findings.push(finding.since(health.since));
+        findings.push(with_advice_on_stopped_vms(finding, [group].into_iter()).since(health.since));
     }
     if health.long_unregistered > 0 {
         let message = format!(
@@ -327,10 +334,10 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
         let groups = positions
             .iter()
             .map(|&position| (position, reports[position].group.name.as_str()));
-        for finding in [all_stopped(&map.status.health, now), stale(map, now)]
-            .into_iter()
-            .flatten()
-        {
+        let stopped = all_stopped(&map.status.health, now).map(|finding| {
+            with_advice_on_stopped_vms(finding, reports.iter().map(|report| &report.group))
+        });
+        for finding in stopped.into_iter().chain(stale(map, now)) {
             findings.push(
                 finding
                     .concerning(groups.clone())
@@ -339,6 +346,24 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
         }
     }
     findings
+}
+
+/// cluster-autoscaler counts the Node of a stopped VM as NotReady, unless the Node has the condition `Suspended`.
+fn with_advice_on_stopped_vms<'a>(
+    mut finding: Finding,
+    groups: impl Iterator<Item = &'a Group<'a>>,
+) -> Finding {
+    let members = groups.flat_map(|group| &group.members);
+    let stopped = members.filter(|member| member.is_powered_off()).count();
+    if stopped == 0 {
+        return finding;
+    }
+    finding.details.push(format!(
+        "{} {} powered off",
+        counted(stopped, "node"),
+        agreeing(stopped, "is", "are")
+    ));
+    finding.remedy("Start or delete the stopped VMs, or raise cluster-autoscaler's --ok-total-unready-count, because it counts their Nodes as NotReady.")
 }
 
 fn all_stopped(health: &Health, now: Time) -> Option<Finding> {

@@ -133,7 +133,19 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
         reached_by: ReachedBy::Nodes,
         is_stated: true,
     });
-    if min > 0 {
-        group.required = Requirement::new(min, format!("cluster-autoscaler's minSize is {min}"));
+    if desired > group.node_count() {
+        // Nothing records when the cloud began to replace a machine. But cluster-autoscaler times that itself, and counts
+        // the machine as long unregistered after 15 minutes.
+        let is_replacing = sum(|status| status.health.unregistered) > 0
+            && sum(|status| status.health.long_unregistered) == 0;
+        let scale_ups = parts.iter().filter_map(|part| part.status.scaling_up_since);
+        group.scaling_since = scale_ups.min().or(is_replacing.then_some(now));
     }
+    if min > 0 {
+        group.required = Requirement {
+            unenforced: min.saturating_sub(desired),
+            ..Requirement::new(min, format!("cluster-autoscaler's minSize is {min}"))
+        };
+    }
+    group.findings.extend(diagnose::below_minimum(desired, min));
 }

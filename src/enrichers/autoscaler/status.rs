@@ -20,6 +20,8 @@ pub struct Health {
     /// The number of Ready nodes, not counting the nodes that are being deleted.
     pub ready: u32,
     pub unready: u32,
+    /// The number of machines that have no Node yet. Only the YAML format has it.
+    pub unregistered: u32,
     /// The number of machines that have had no Node for 15 minutes.
     pub long_unregistered: u32,
 }
@@ -31,6 +33,8 @@ pub struct GroupStatus {
     pub target: u32,
     pub min: u32,
     pub max: u32,
+    /// When the scale-up that is in progress began.
+    pub scaling_up_since: Option<Time>,
     pub backoff: Option<Backoff>,
 }
 

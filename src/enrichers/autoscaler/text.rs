@@ -18,8 +18,8 @@ pub fn parse(text: &str) -> Result<Status, String> {
         let id = block.lines().next().unwrap_or_default().trim();
         let incomplete = || format!("the Health line of {id:?} is missing or cut short");
         let health = Condition::named("Health:", block).ok_or_else(incomplete)?;
-        let scale_up =
-            Condition::named("ScaleUp:", block).filter(|scale_up| scale_up.word() == "Backoff");
+        let scale_up_in =
+            |state| Condition::named("ScaleUp:", block).filter(|scale_up| scale_up.word() == state);
         status.groups.get_or_insert_default().push(GroupStatus {
             id: id.into(),
             health: health.as_health(),
@@ -28,7 +28,8 @@ pub fn parse(text: &str) -> Result<Status, String> {
                 .ok_or_else(incomplete)?,
             min: health.number("minSize").ok_or_else(incomplete)?,
             max: health.number("maxSize").ok_or_else(incomplete)?,
-            backoff: scale_up.map(|scale_up| Backoff {
+            scaling_up_since: scale_up_in("InProgress").and_then(|scale_up| scale_up.since()),
+            backoff: scale_up_in("Backoff").map(|scale_up| Backoff {
                 since: scale_up.since(),
                 ..Backoff::default()
             }),
@@ -78,6 +79,7 @@ impl<'a> Condition<'a> {
             registered: count("registered"),
             ready: count("ready"),
             unready: count("unready").saturating_add(count("longNotStarted")),
+            unregistered: 0,
             long_unregistered: count("longUnregistered"),
         }
     }
@@ -111,11 +113,13 @@ NodeGroups:
                 registered: 5,
                 ready: 1,
                 unready: 4,
+                unregistered: 0,
                 long_unregistered: 2,
             },
             target: 7,
             min: 0,
             max: 8,
+            scaling_up_since: None,
             backoff: Some(Backoff {
                 since: "2026-12-25T08:00:00Z".parse().ok(),
                 ..Backoff::default()

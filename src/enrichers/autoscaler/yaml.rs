@@ -41,6 +41,7 @@ struct WireHealth {
 #[serde(default, rename_all = "camelCase")]
 struct NodeCounts {
     registered: Registered,
+    unregistered: u32,
     long_unregistered: u32,
 }
 
@@ -106,6 +107,7 @@ fn health(wire: &WireHealth) -> Health {
         registered: registered.total,
         ready: registered.ready,
         unready: registered.unready.total,
+        unregistered: wire.node_counts.unregistered,
         long_unregistered: wire.node_counts.long_unregistered,
     }
 }
@@ -131,6 +133,10 @@ fn group(
         target: wire.cloud_provider_target,
         min: wire.min_size,
         max: wire.max_size,
+        scaling_up_since: scale_up
+            .last_transition_time
+            .time()
+            .filter(|_| scale_up.status == "InProgress"),
         backoff: (scale_up.status == "Backoff").then_some(backoff),
     })
 }

@@ -14,9 +14,9 @@ use super::remote_node::TIME_LIMITS;
 use super::required;
 use super::size::Limits;
 use crate::model::{
-    Broken, Command, CountedNodes, Group, Machine, MachineState, Member, MemberNode, Node,
-    NodeListing, Placement, ReachedBy, RolloutProgress, Size, Snapshot, SpecProgress, Status,
-    StatusField, Storage, UpdatePhase, count,
+    Broken, Command, CountedNodes, Group, Machine, MachineListing, MachineState, Member,
+    MemberNode, Node, NodeListing, Placement, ReachedBy, RolloutProgress, Size, Snapshot,
+    SpecProgress, Status, StatusField, Storage, UpdatePhase, count,
 };
 use crate::time::Time;
 
@@ -102,7 +102,14 @@ impl<'a> Builder<'a> {
             .filter_map(|machine| machine.drain_timeout);
         group.time_limits.deletion = drain_timeouts.fold(TIME_LIMITS.deletion, TimeDelta::max);
         group.up_to_date_hint = Some(match id.kind {
-            OwnerKind::MachineDeployment if owned.sets.is_empty() => SET.how_to_add(),
+            OwnerKind::MachineDeployment
+                if owned.sets.is_empty() && !self.snapshot.coverage.is_complete_list_of(&SET) =>
+            {
+                SET.how_to_add()
+            }
+            OwnerKind::MachineDeployment => {
+                "no MachineSet shows the revision of each Machine".into()
+            }
             _ => format!(
                 "the controller of a {} does not report which Machines are up to date",
                 id.kind.name()
@@ -111,7 +118,7 @@ impl<'a> Builder<'a> {
         if let Some(owner) = owned.owner {
             self.add_owner(&mut group, owner);
         }
-        group.size = Some(size_of(owned.owner));
+        group.size = Some(size_of(owned.owner, group.shows_machines()));
         group.required = required::nodes(&group, id, owned, self.now);
         self.mark_missing_objects(&mut group, id, owned);
         group.findings =
@@ -183,6 +190,10 @@ impl<'a> Builder<'a> {
 
     fn add_owner(&self, group: &mut Group<'a>, owner: &'a Owner) {
         group.zones = &owner.zones;
+        // An old node that is down also keeps the owner unsettled, and says nothing about the new machines.
+        if owner.pool.is_none() && !group.members.iter().any(Member::is_not_ready) {
+            group.scaling_since = owner.unsettled_since;
+        }
         if owner.is_rolling_out {
             group.rollout = RolloutProgress::Replacing;
         }
@@ -231,6 +242,9 @@ impl<'a> Builder<'a> {
             ));
         }
         group.set_members(members);
+        if pool.provider_ids.is_empty() && pool.nodes.total > 0 {
+            group.machine_listing = MachineListing::Hidden;
+        }
         if !has_all_nodes {
             // When the workload cluster is unreachable, a pool keeps its last count and has no condition that shows the
             // problem. So we check the Cluster's probe.
@@ -295,6 +309,7 @@ fn named_group<'a>(id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
         .to_owned();
     let mut group = Group::new(own_name, NAME);
     group.role = id.kind.name();
+    group.is_control_plane = id.kind.is_control_plane();
     group.storage = Storage::Elsewhere(Box::default());
     group.aliases = vec![long_name.clone().into(), own_name.to_owned().into()];
     group
@@ -322,7 +337,7 @@ fn named_group<'a>(id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
     group
 }
 
-fn size_of(owner: Option<&Owner>) -> Size {
+fn size_of(owner: Option<&Owner>, shows_machines: bool) -> Size {
     let desired = owner.and_then(|owner| owner.desired);
     let (min, max) = match owner.map(|owner| owner.limits) {
         Some(Limits::Set { min, max }) => (min, Some(max)),
@@ -333,7 +348,11 @@ fn size_of(owner: Option<&Owner>) -> Size {
         requested: desired.unwrap_or(0),
         min,
         max,
-        reached_by: ReachedBy::Machines,
+        reached_by: if shows_machines {
+            ReachedBy::Machines
+        } else {
+            ReachedBy::Nodes
+        },
         is_stated: true,
     }
 }

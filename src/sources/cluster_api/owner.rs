@@ -207,6 +207,8 @@ pub struct Owner {
     /// Whether a control plane's v1beta1 condition `MachinesSpecUpToDate` is False.
     pub has_outdated_machines: bool,
     pub unavailable_since: Option<Time>,
+    /// Since when the owner has been scaling, or has had a machine that is not Ready.
+    pub unsettled_since: Option<Time>,
     pub blocked_scale_up: Option<Reason>,
     /// A problem that would block a scale-up, such as a missing template, while no new machine is needed.
     pub would_block_scale_up: Option<Reason>,
@@ -316,6 +318,7 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
             .old_condition("MachinesSpecUpToDate")
             .is_some_and(Condition::is_false),
         unavailable_since: false_since(wire.condition("Available"))?,
+        unsettled_since: unsettled_since(&wire)?,
         blocked_scale_up: blocked.map(Condition::quote).transpose()?,
         would_block_scale_up: would_block.map(Condition::quote).transpose()?,
         unhealthy_components: unhealthy_components(&wire)?,
@@ -336,6 +339,23 @@ fn false_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeErro
     condition
         .filter(|condition| condition.is_false())
         .map_or(Ok(None), Condition::changed)
+}
+
+fn true_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeError> {
+    condition
+        .filter(|condition| condition.is_true())
+        .map_or(Ok(None), Condition::changed)
+}
+
+fn unsettled_since(wire: &Wire<OwnerSpec>) -> Result<Option<Time>, DecodeError> {
+    let times = [
+        true_since(wire.new_condition("ScalingUp"))?,
+        true_since(wire.new_condition("ScalingDown"))?,
+        false_since(wire.condition("MachinesReady"))?,
+        false_since(wire.old_condition("MachineSetReady"))?,
+        false_since(wire.condition("Available"))?,
+    ];
+    Ok(times.into_iter().flatten().min())
 }
 
 fn unhealthy_components(wire: &Wire<OwnerSpec>) -> Result<Vec<Reason>, DecodeError> {

@@ -77,6 +77,7 @@ fn build<'a>(
 ) -> Group<'a> {
     let mut group = Group::new(&spec.name, NAME);
     group.role = spec.node_type.into();
+    group.is_control_plane = spec.name == "master";
     group.storage = Storage::Object(StatusObject {
         api_version: "deckhouse.io/v1",
         kind: "NodeGroup",
