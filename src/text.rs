@@ -112,6 +112,17 @@ pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> 
     }
 }
 
+/// Whether `name` equals `pattern`, which may start or end with a `*` that stands for any text.
+pub fn matches_pattern(pattern: &str, name: &str) -> bool {
+    if let Some(ending) = pattern.strip_prefix('*') {
+        return name.ends_with(ending);
+    }
+    match pattern.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == pattern,
+    }
+}
+
 pub fn non_empty(text: String) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }

@@ -239,6 +239,7 @@ impl<'a> GroupView<'a> {
             &rules::DELETING,
             &rules::NODES_UNUSABLE,
             &rules::NODES_POWERED_OFF,
+            &rules::NODES_DIFFER,
             &rules::BELOW_MINIMUM,
         ] {
             if has(rule) {

@@ -63,6 +63,16 @@ impl Test {
                     .collect();
                 tests.join(" or ")
             }
+            Self::Lacks(key, words) => {
+                let tests: Vec<String> = words
+                    .iter()
+                    .map(|word| format!("contains({})", json!(word)))
+                    .collect();
+                format!(
+                    "(.{key} | type == \"string\" and ({}) | not)",
+                    tests.join(" or ")
+                )
+            }
             Self::Has(key, inner) => {
                 format!("(.{key} | type == \"object\" and has({}))", json!(inner))
             }

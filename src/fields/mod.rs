@@ -29,6 +29,8 @@ pub enum Field {
 pub enum Test {
     /// Passes if the object has one of these values under the key.
     OneOf(&'static str, &'static [&'static str]),
+    /// Passes unless the value under the key is a string that contains one of these words.
+    Lacks(&'static str, &'static [&'static str]),
     /// Passes if the value under the first key is an object that has the second key.
     Has(&'static str, &'static str),
 }

@@ -26,6 +26,9 @@ impl Fields {
             Test::OneOf(key, values) => object[key]
                 .as_str()
                 .is_some_and(|value| values.contains(&value)),
+            Test::Lacks(key, words) => !object[key]
+                .as_str()
+                .is_some_and(|value| words.iter().any(|word| value.contains(word))),
             Test::Has(key, inner) => object[key].get(inner).is_some(),
         };
         self.tests.is_empty() || self.tests.iter().any(passes)

@@ -50,7 +50,21 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
             let taint = |key: &str| Taint {
                 key: key.into(),
                 added: since(1),
+                role: TaintRole::Expected,
                 ..Taint::default()
+            };
+            let lasting_taint = |role| Taint {
+                key: word.into(),
+                added: value.parse().ok().and_then(minutes_ago),
+                role,
+                ..Taint::default()
+            };
+            let problem = |harm| NodeCondition {
+                name: value.into(),
+                is_true: true,
+                message: String::new(),
+                since: minutes_ago(5),
+                harm: Some(harm),
             };
             match word {
                 "down" => (node.ready, node.ready_changed) = (false, since(60)),
@@ -67,18 +81,23 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
                     node.marked_since = since(1);
                     node.taints.push(taint(Node::TO_BE_DELETED_TAINT));
                 }
-                "uninitialized" => node
-                    .taints
-                    .push(taint("node.cloudprovider.kubernetes.io/uninitialized")),
+                "uninitialized" => node.taints.push(lasting_taint(TaintRole::Startup)),
+                "taint" => node.taints.push(lasting_taint(TaintRole::Unknown)),
                 "off" => node.marks.push(&SHUTDOWN_TAINT),
                 "terminating" => node.deleting_since = since(1),
                 "reclaimed" => node.marks.push(&SPOT_NOTICE),
                 "disrupted" => node.marks.push(&KARPENTER_TAINT),
                 "kured" => node.marks.push(&KURED_LOCK),
-                "problem" => node.problems.push(Problem {
-                    condition: value.into(),
+                "problem" => node.conditions.push(problem(Harm::StopsPods)),
+                "suspect" => node.conditions.push(problem(Harm::Suspect)),
+                "lasting" => node.conditions[0].since = since(5),
+                // These two words stand for the statuses True and False of a condition that no rule knows.
+                "odd" | "even" => node.conditions.push(NodeCondition {
+                    name: "Odd".into(),
+                    is_true: word == "odd",
                     message: String::new(),
-                    since: minutes_ago(1),
+                    since: since(1),
+                    harm: None,
                 }),
                 "version" => node.kubelet_version = value.into(),
                 "zone" => labels.push((Node::ZONE_LABEL, value)),

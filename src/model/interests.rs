@@ -1,7 +1,9 @@
 //! What the sources ask of the kinds that they all share: which Events to keep, and which marks to notice on a Node.
 
 use super::mark::NodeMark;
+use super::node::{Harm, TaintRole};
 use crate::fields::Fields;
+use crate::text::matches_pattern;
 
 /// What all the sources together want from one kind.
 #[derive(Default)]
@@ -9,13 +11,25 @@ pub struct Interests {
     pub fields: Fields,
     pub events: Vec<&'static EventKind>,
     pub node_marks: Vec<&'static NodeMark>,
+    /// In this table and the next, a name may start or end with `*`, and the first entry that matches counts.
+    pub node_conditions: &'static [(&'static str, Polarity)],
+    pub taints: &'static [(&'static str, TaintRole)],
+}
+
+/// Which status of a Node's condition reports a problem.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Polarity {
+    BadIfTrue(Harm),
+    BadIfFalse(Harm),
+    /// The condition only gives notice of something, and both statuses are healthy.
+    Neutral,
 }
 
 /// Events that a source reads. All other Events are dropped, because their messages may hold a tenant's secrets.
 pub struct EventKind {
     /// The API group of the object that the Event is about. The core group is empty.
     pub api_group: &'static str,
-    /// The kind of that object. A leading `*` matches any kind whose name ends with the rest.
+    /// The kind of that object. It may start or end with a `*`, which stands for any text.
     pub kind: &'static str,
     /// An empty list matches every reason.
     pub reasons: &'static [&'static str],
@@ -58,11 +72,7 @@ impl EventKind {
 
     /// `api_group` is None if the Event does not state its object's `apiVersion`, which the kubelet omits.
     pub fn matches(&self, api_group: Option<&str>, kind: &str, reason: &str) -> bool {
-        let has_kind = match self.kind.strip_prefix('*') {
-            Some(ending) => kind.ends_with(ending),
-            None => kind == self.kind,
-        };
-        has_kind
+        matches_pattern(self.kind, kind)
             && api_group.is_none_or(|group| group == self.api_group)
             && (self.reasons.is_empty() || self.reasons.contains(&reason))
     }

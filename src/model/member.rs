@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::command::Command;
 use super::machine::{Machine, MachineState};
 use super::mark::MarkMeaning;
-use super::node::{Node, Problem};
+use super::node::{Node, NodeCondition};
 use crate::time::Time;
 
 pub struct Member<'a> {
@@ -36,7 +36,7 @@ pub struct RemoteNode {
     pub readiness: Readiness,
     pub readiness_changed: Option<Time>,
     pub readiness_reason: String,
-    pub problems: Vec<Problem>,
+    pub conditions: Vec<NodeCondition>,
     pub kubelet_version: String,
     /// Describes the Node's machine, which is the nearest object in the cluster at hand.
     pub describe_command: Command,
@@ -273,10 +273,10 @@ impl<'a> MemberNode<'a> {
         }
     }
 
-    pub fn problems(self) -> &'a [Problem] {
+    pub fn conditions(self) -> &'a [NodeCondition] {
         match self {
-            Self::Local(node) => &node.problems,
-            Self::Remote(node) => &node.problems,
+            Self::Local(node) => &node.conditions,
+            Self::Remote(node) => &node.conditions,
         }
     }
 

@@ -28,14 +28,14 @@ pub use group::{
     Reference, Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits,
     count, saturate,
 };
-pub use interests::{EventKind, EventMeaning, Interests};
+pub use interests::{EventKind, EventMeaning, Interests, Polarity};
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
 pub use machine::{DeletionStage, Machine, MachineState, Reason};
 pub use mark::{MarkMeaning, NodeMark, Sign};
 pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
-pub use node::{Address, Node, Owner, Problem, Tags, Taint};
+pub use node::{Address, Harm, Node, NodeCondition, Owner, Tags, Taint, TaintRole};
 pub use rule::{Rank, Rule, Severity, Waiting};
 pub use snapshot::{Access, Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{

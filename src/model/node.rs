@@ -1,5 +1,7 @@
 //! What we keep of a Node.
 
+use std::fmt;
+
 use super::command::Command;
 use super::mark::{MarkMeaning, NodeMark};
 use crate::time::Time;
@@ -25,7 +27,8 @@ pub struct Node {
     pub ready_changed: Option<Time>,
     /// The kubelet's or the node controller's reason and message. This is empty if the Node is Ready.
     pub not_ready_reason: String,
-    pub problems: Vec<Problem>,
+    /// The other conditions, without those that are known to be in order.
+    pub conditions: Vec<NodeCondition>,
     pub heartbeat: Option<Time>,
     pub kubelet_version: String,
     pub cpus: Option<u32>,
@@ -49,16 +52,62 @@ pub struct Owner {
 #[derive(Debug, Default)]
 pub struct Taint {
     pub key: String,
+    pub value: String,
     pub effect: String,
     pub added: Option<Time>,
+    pub role: TaintRole,
 }
 
-/// A condition other than Ready that is True and reports a problem, such as `DiskPressure`.
+/// Why a Node has a taint.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum TaintRole {
+    /// A controller removes the taint as soon as the Node is fit for pods.
+    Startup,
+    /// The taint reserves the Node for certain pods, or stands for something that another rule reports.
+    Expected,
+    /// Nothing sets the taint on a Node that works.
+    Fault(Harm),
+    #[default]
+    Unknown,
+}
+
+/// A condition other than Ready, such as `DiskPressure`.
 #[derive(Debug)]
-pub struct Problem {
-    pub condition: String,
+pub struct NodeCondition {
+    pub name: String,
+    pub is_true: bool,
     pub message: String,
     pub since: Option<Time>,
+    /// None if we do not know which status of this condition is the healthy one.
+    pub harm: Option<Harm>,
+}
+
+/// What a problem means for the pods on a node. The variants are ordered from worst to mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Harm {
+    StopsPods,
+    /// Somebody should look at the node, but it may well run its pods.
+    Suspect,
+}
+
+/// Writes the taint as `kubectl describe node` does.
+impl fmt::Display for Taint {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            key, value, effect, ..
+        } = self;
+        if value.is_empty() {
+            write!(out, "{key}:{effect}")
+        } else {
+            write!(out, "{key}={value}:{effect}")
+        }
+    }
+}
+
+impl Taint {
+    pub fn repels_pods(&self) -> bool {
+        self.effect != "PreferNoSchedule"
+    }
 }
 
 #[derive(Debug)]

@@ -28,6 +28,8 @@ pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog
     }
     let nodes = &mut catalog.entry_mut(&NODE).interests;
     nodes.node_marks.extend(all_marks());
+    nodes.node_conditions = platforms::CONDITIONS;
+    nodes.taints = platforms::TAINTS;
     add_fields_for_every_hook(&mut nodes.fields);
     if let Some(key) = group_label {
         nodes.fields.add_path(&["metadata", "labels", key]);

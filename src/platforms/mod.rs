@@ -1,8 +1,13 @@
 //! What we know about the platforms and controllers that have no source: the labels by which their Nodes name a
-//! group, and the marks that they leave on a Node.
+//! group, and the marks, conditions, taints and Events that they leave on a Node.
 
+mod conditions;
 pub mod labels;
 mod marks;
+mod taints;
+
+pub use conditions::CONDITIONS;
+pub use taints::TAINTS;
 
 use crate::apis::cluster_api::node_owner;
 use crate::fields::Field::{Part, Values};

@@ -11,9 +11,11 @@ mod failures;
 mod fixtures;
 pub mod input;
 mod machines;
+mod node_problems;
 mod nodes;
 mod notes;
 mod out_of_service;
+mod peers;
 mod pods;
 mod powered_off;
 pub mod progress;
@@ -23,6 +25,7 @@ mod scaling;
 mod shared;
 mod shared_failure;
 mod shortage;
+mod startup;
 mod stored_status;
 pub mod zone_counts;
 mod zones;
@@ -31,7 +34,8 @@ pub use control_plane::CONTROL_PLANE_UNHEALTHY;
 pub use drain::DRAIN_BLOCKED;
 pub use failures::{ERROR_HELD, GROUP_ERROR, MACHINE_FAILURE};
 pub use input::{INPUT_INCOMPLETE, NO_SUCH_GROUP, NODES_MAY_BE_MISSING};
-pub use nodes::{LEFT_BEHIND, NODES_UNHEALTHY, SPOT_RECLAIM, VERSION_SKEW};
+pub use node_problems::{NODES_DIFFER, NODES_UNHEALTHY};
+pub use nodes::{LEFT_BEHIND, SPOT_RECLAIM, VERSION_SKEW};
 pub use notes::{
     DESIRED_RAISED, FUTURE_TIME, MACHINE_WITHOUT_NODE, NODES_BEHIND, READINESS_UNKNOWN,
     UP_TO_DATE_UNKNOWN,
@@ -74,6 +78,7 @@ pub static GENERAL: &[&Rule] = &[
     &MACHINE_WITHOUT_NODE,
     &NO_SUCH_GROUP,
     &NODES_BEHIND,
+    &NODES_DIFFER,
     &NODES_IN_GRACE,
     &NODES_MAY_BE_MISSING,
     &NODES_POWERED_OFF,
@@ -104,6 +109,7 @@ pub fn check_group(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Findi
     findings.extend(readiness::check(snapshot, report, now));
     findings.extend(zones::check_group(report, now));
     findings.extend(control_plane::check(group, now));
+    findings.extend(node_problems::check(group, now));
     findings.extend(nodes::check(group, now));
     findings.extend(scaling::check(snapshot, report, now));
     findings.extend(removal::check(snapshot, group, now));

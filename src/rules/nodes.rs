@@ -1,122 +1,20 @@
-//! Problems of single nodes, other than being NotReady.
+//! Nodes that are marked for removal, and nodes whose kubelets differ.
 
 use std::collections::BTreeMap;
 
-use chrono::TimeDelta;
-
 use super::out_of_service::{EXCUSE_TIMEOUT, deleting_since};
-use crate::model::{
-    Finding, Group, Member, MemberNode, Node, Rank, Rule, Severity, Sign, StatusField, Waiting,
-};
-use crate::status::is_unusable;
-use crate::text::{agreeing, counted, part_of_nodes};
+use crate::model::{Finding, Group, Node, Rank, Rule, Severity, Sign, StatusField, Waiting};
+use crate::text::{agreeing, counted};
 use crate::time::{Time, is_overdue, lasting};
-
-const STARTUP_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
 
 pub fn check(group: &Group, now: Time) -> Vec<Finding> {
     let mut findings = Vec::new();
     if group.knows(StatusField::Nodes) {
-        findings.extend(unhealthy(group, now));
         findings.extend(spot_reclaim(group));
         findings.extend(forgotten_marks(group, now));
         findings.extend(version_skew(group));
     }
     findings
-}
-
-pub static NODES_UNHEALTHY: Rule = Rule {
-    code: "NodesUnhealthy",
-    rank: Rank::Failure,
-    meaning: "Nodes are Ready, but have a problem that keeps pods from running on them.",
-    severities: &[
-        (
-            Severity::Error,
-            "No usable node of the group is free of problems.",
-        ),
-        (
-            Severity::Warning,
-            "A node has memory, disk or PID pressure, no network, a node-problem-detector condition, or \
-            an `uninitialized` taint after the time limit.",
-        ),
-    ],
-    remedy: "Fix the condition that is listed for each node. If a taint is listed, do not remove it by hand: the \
-        controller that set it removes it when the node is initialized.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[(
-        STARTUP_TIMEOUT,
-        "for a new node to get its network and to lose its `uninitialized` taints",
-    )],
-};
-
-fn unhealthy(group: &Group, now: Time) -> Option<Finding> {
-    let (mut unhealthy, mut details, mut times) = (Vec::new(), Vec::new(), Vec::new());
-    let mut has_healthy_node = false;
-    for member in group.members_with_nodes() {
-        let problems = problems(member, now);
-        if problems.is_empty() {
-            has_healthy_node |= !is_unusable(member, now);
-            continue;
-        }
-        unhealthy.push(member);
-        for (problem, since) in problems {
-            details.push(format!("{}: {problem}", member.name()));
-            times.extend(since);
-        }
-    }
-    let command = unhealthy.first()?.describe_command();
-    let severity = if has_healthy_node {
-        Severity::Warning
-    } else {
-        Severity::Error
-    };
-    let message = format!(
-        "{} {} a problem that keeps pods from running",
-        part_of_nodes(unhealthy.len(), group.node_count() as usize),
-        agreeing(unhealthy.len(), "is Ready, but has", "are Ready, but have")
-    );
-    Some(
-        NODES_UNHEALTHY
-            .finding(severity, message)
-            .details(details)
-            .since(times.into_iter().min())
-            .command(command),
-    )
-}
-
-/// Returns each problem of a Ready node that is not leaving, and when the problem began.
-fn problems(member: &Member, now: Time) -> Vec<(String, Option<Time>)> {
-    let is_in_service = member.is_ready() && !member.local_node().is_some_and(Node::is_leaving);
-    let Some(node) = member.node.filter(|_| is_in_service) else {
-        return Vec::new();
-    };
-    let is_starting = node
-        .created()
-        .is_some_and(|created| now - created <= STARTUP_TIMEOUT);
-    let mut problems = Vec::new();
-    for problem in node.problems() {
-        if is_starting && problem.condition == "NetworkUnavailable" {
-            continue;
-        }
-        let mut text = format!("{}{}", problem.condition, lasting(problem.since, now));
-        if !problem.message.is_empty() {
-            text += &format!(": {}", problem.message);
-        }
-        problems.push((text, problem.since));
-    }
-    if let MemberNode::Local(node) = node
-        && is_overdue(node.created, STARTUP_TIMEOUT, now)
-    {
-        for taint in node
-            .taints
-            .iter()
-            .filter(|taint| taint.key.ends_with("/uninitialized"))
-        {
-            problems.push((format!("still has the taint {}", taint.key), node.created));
-        }
-    }
-    problems
 }
 
 pub static SPOT_RECLAIM: Rule = Rule {
@@ -282,17 +180,6 @@ mod tests {
     fn what_is_reported_about_nodes() {
         for (nodes, expected) in [
             (&["ready", "ready"][..], ""),
-            (&["problem=DiskPressure", "ready"], "warning NodesUnhealthy"),
-            (&["problem=DiskPressure", "down"], "error NodesUnhealthy"),
-            (&["problem=DiskPressure down", "ready"], ""),
-            (&["problem=DiskPressure terminating", "ready"], ""),
-            (&["problem=NetworkUnavailable age=9", "ready"], ""),
-            (
-                &["problem=NetworkUnavailable age=11", "ready"],
-                "warning NodesUnhealthy",
-            ),
-            (&["uninitialized age=9"], ""),
-            (&["uninitialized age=11"], "error NodesUnhealthy"),
             (&["reclaimed", "ready"], "info SpotReclaim"),
             (&["reclaimed", "reclaimed", "ready"], "warning SpotReclaim"),
             (

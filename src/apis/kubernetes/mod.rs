@@ -3,6 +3,7 @@
 mod events;
 pub mod meta;
 mod node;
+mod node_conditions;
 mod pods;
 mod quantity;
 mod stored;

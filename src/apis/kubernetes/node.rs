@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 
 use super::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE};
+use super::node_conditions::{self, FAULT_WORDS};
 use super::quantity;
 use super::tags::RawTags;
 use crate::decode::{Json, Raw, Str};
@@ -13,9 +14,10 @@ use crate::fields::Field::{Matching, Part, TextWithout, Values};
 use crate::fields::Test;
 use crate::input::{Comparison, Facts};
 use crate::model::{
-    Address, Decoded, Decoder, IfBroken, Interests, Kind, Node, Object, Origin, Owner, Problem,
-    Resource, Scope, Sign, Snapshot, StatusField, Taint,
+    Address, Decoded, Decoder, Harm, IfBroken, Interests, Kind, Node, Object, Origin, Owner,
+    Resource, Scope, Sign, Snapshot, StatusField, Taint, TaintRole,
 };
+use crate::text::matches_pattern;
 use crate::time::{Stamp, Time};
 
 /// Marks a provider ID that must be dropped: older vSphere autoscalers use their service secret as the scheme of such
@@ -68,12 +70,13 @@ pub static NODE: Kind = Kind {
         Part(
             "status",
             &[
+                // A condition such as `DiskPressure` is False on nearly every Node, and then it says nothing.
                 Matching(
                     "conditions",
-                    Test::OneOf("type", &["Ready"]),
+                    Test::OneOf("status", &["True"]),
                     &[Values(CONDITION_KEYS)],
                 ),
-                Matching("conditions", Test::OneOf("status", &["True"]), &[]),
+                Matching("conditions", Test::Lacks("type", FAULT_WORDS), &[]),
                 Part("nodeInfo", &[Values(&["kubeletVersion"])]),
             ],
         ),
@@ -223,17 +226,9 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
             node.not_ready_reason = quotable(&parts.join(": "));
         }
     }
-    for condition in status
-        .conditions
-        .iter()
-        .filter(|condition| condition.is_true() && means_harm(&condition.r#type))
-    {
-        let since = condition.changed().unwrap_or_default();
-        node.problems.push(Problem {
-            condition: condition.r#type.to_string(),
-            message: quotable(condition.explanation()),
-            since,
-        });
+    for condition in &status.conditions {
+        node.conditions
+            .extend(node_conditions::unless_in_order(condition, interests));
     }
     for owner in metadata.owner_references {
         node.owners.push(Owner {
@@ -254,8 +249,10 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
             .or(Stamp::parse(&taint.time_added).unwrap_or_default().time());
         node.taints.push(Taint {
             key: taint.key.to_string(),
+            value: taint.value.to_string(),
             effect: taint.effect.to_string(),
             added,
+            role: role_of(&taint.key, interests),
         });
     }
     for address in status
@@ -297,19 +294,15 @@ fn find_sign(node: &Node, conditions: &[Condition], sign: &Sign) -> Option<Optio
     }
 }
 
-/// Whether a condition of this type reports a problem when it is True, as the kubelet's and node-problem-detector's
-/// conditions do. Other conditions, such as `EtcdIsVoter`, are good when True.
-fn means_harm(condition: &str) -> bool {
-    const WORDS: [&str; 9] = [
-        "Pressure",
-        "Unavailable",
-        "Problem",
-        "Unhealthy",
-        "Frequent",
-        "Deadlock",
-        "Readonly",
-        "ReadOnly",
-        "Corrupt",
-    ];
-    WORDS.iter().any(|word| condition.contains(word))
+fn role_of(taint: &str, interests: &Interests) -> TaintRole {
+    let mut marks = interests.node_marks.iter();
+    if marks.any(|mark| mark.sign.matches_taint(taint)) {
+        return TaintRole::Expected;
+    }
+    let mut known = interests.taints.iter();
+    match known.find(|(pattern, _)| matches_pattern(pattern, taint)) {
+        Some(&(_, role)) => role,
+        None if node_conditions::names_a_fault(taint) => TaintRole::Fault(Harm::Suspect),
+        None => TaintRole::Unknown,
+    }
 }

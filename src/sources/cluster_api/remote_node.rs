@@ -6,7 +6,7 @@ use crate::apis::cluster_api::wire::{API_GROUP, MachineSpec, Wire};
 use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::quotable;
-use crate::model::{Command, Problem, Readiness, Reason, RemoteNode, TimeLimits};
+use crate::model::{Command, Harm, NodeCondition, Readiness, Reason, RemoteNode, TimeLimits};
 use crate::time::Time;
 
 /// Cluster API itself calls a deletion stale after 15 minutes.
@@ -50,7 +50,7 @@ pub fn node_of(
         readiness,
         readiness_changed: None,
         readiness_reason: String::new(),
-        problems: Vec::new(),
+        conditions: Vec::new(),
         kubelet_version: machine.status.node_info.kubelet_version.clone(),
         describe_command: Command::describe(
             &format!("machine.{API_GROUP}"),
@@ -80,7 +80,7 @@ pub fn node_of(
         }
         (Readiness::Ready, Some(condition)) => {
             node.readiness_changed = if is_new { condition.changed()? } else { None };
-            node.problems = machine
+            node.conditions = machine
                 .condition("NodeHealthy")
                 .map_or(Ok(Vec::new()), pressures)?;
         }
@@ -107,7 +107,7 @@ fn readiness_by(condition: &Condition) -> Readiness {
 
 /// Parses the message of `NodeHealthy`. In v1beta2 it has lines such as `* Node.DiskPressure: text`. In v1beta1 it has
 /// sentences such as `Node condition DiskPressure is True.`
-fn pressures(healthy: &Condition) -> Result<Vec<Problem>, DecodeError> {
+fn pressures(healthy: &Condition) -> Result<Vec<NodeCondition>, DecodeError> {
     let mut problems = Vec::new();
     if !healthy.is_false() {
         return Ok(problems);
@@ -119,8 +119,10 @@ fn pressures(healthy: &Condition) -> Result<Vec<Problem>, DecodeError> {
             .lines()
             .find_map(|line| line.strip_prefix(&prefix));
         if message.is_some() || healthy.message.contains(&format!("{pressure} is True")) {
-            problems.push(Problem {
-                condition: pressure.into(),
+            problems.push(NodeCondition {
+                name: pressure.into(),
+                is_true: true,
+                harm: Some(Harm::StopsPods),
                 message: quotable(message.unwrap_or_default()),
                 since: healthy.changed()?,
             });
