@@ -4,8 +4,9 @@ use super::api::Api;
 use crate::apis::collection::{Collection, ListQuery};
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::console;
-use crate::model::{Kind, Snapshot, UpdatePhase};
+use crate::model::{Kind, Snapshot};
 use crate::pipeline::{self, catalog};
+use crate::rules;
 use crate::sources::SOURCES;
 use crate::time::Time;
 
@@ -41,25 +42,21 @@ pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
     api.list_side_by_side(collection, &queries);
 }
 
+/// Returns the nodes that a controller is draining, and after them the nodes that are only cordoned.
 fn draining_nodes(snapshot: &Snapshot) -> Vec<&str> {
-    let mut names = Vec::new();
+    let mut nodes = Vec::new();
     // Any time will do here, because the time does not affect which nodes are draining.
     for group in pipeline::groups(SOURCES, snapshot, Time::UNIX_EPOCH) {
         for member in &group.members {
-            let Some(node) = member.local_node() else {
-                continue;
-            };
-            let is_cordoned_on_purpose =
-                node.is_cordoned_by_controller() || node.cordoned && member.update.is_active();
-            if member.update.phase == UpdatePhase::Draining
-                || member.is_leaving()
-                || is_cordoned_on_purpose
+            let is_certain = rules::is_draining(member);
+            if let Some(node) = member.local_node()
+                && (is_certain || rules::may_be_draining(member))
             {
-                names.push(node.name.as_str());
+                nodes.push((!is_certain, node.name.as_str()));
             }
         }
     }
-    names.sort_unstable();
-    names.dedup();
-    names
+    nodes.sort_unstable();
+    nodes.dedup();
+    nodes.into_iter().map(|(_, name)| name).collect()
 }

@@ -47,6 +47,9 @@ pub struct Pod {
     pub name: String,
     pub labels: Tags,
     pub is_terminating: bool,
+    pub is_pending: bool,
+    /// This is false also if the input does not show the Pod's readiness.
+    pub is_unready: bool,
     pub opts_out_of_disruption: bool,
     pub unschedulable: Option<Box<Unschedulable>>,
 }
@@ -69,25 +72,33 @@ pub struct Unschedulable {
     pub terms: Vec<Vec<LabelRequirement>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct DisruptionBudget {
     pub namespace: String,
     pub name: String,
     /// None selects no Pods, and an empty selector selects all Pods.
     pub selector: Option<Vec<LabelRequirement>>,
+    /// The setting by which the budget allows no disruption with any number of replicas, such as `maxUnavailable: 0`.
+    pub forbids_all: Option<&'static str>,
+    /// Whether `unhealthyPodEvictionPolicy` is `AlwaysAllow`.
+    pub lets_unready_pods_go: bool,
+    pub has_unobserved_spec: bool,
     pub disruptions_allowed: Option<i64>,
+    pub current_healthy: i64,
+    pub desired_healthy: i64,
+    pub expected_pods: i64,
 }
 
 impl DisruptionBudget {
-    pub fn holds(&self, pod: &Pod) -> bool {
-        let selects = |selector: &Vec<LabelRequirement>| {
-            selector
-                .iter()
-                .all(|requirement| requirement.is_met_by(pod.labels.get(&requirement.key)))
+    pub fn selects(&self, pod: &Pod) -> bool {
+        let is_met = |requirement: &LabelRequirement| {
+            requirement.is_met_by(pod.labels.get(&requirement.key))
         };
-        self.disruptions_allowed == Some(0)
-            && self.namespace == pod.namespace
-            && self.selector.as_ref().is_some_and(selects)
+        self.namespace == pod.namespace
+            && self
+                .selector
+                .as_ref()
+                .is_some_and(|selector| selector.iter().all(is_met))
     }
 }
 

@@ -41,6 +41,10 @@ pub struct EventKind {
 pub enum EventMeaning {
     /// A controller could not drain the Node that the Event is about.
     DrainFailed,
+    /// A controller is waiting for pods to leave the Node that the Event is about, as it does in every drain.
+    DrainWaiting,
+    /// A controller has finished the drain of the Node that the Event is about.
+    DrainSucceeded,
     /// An autoscaler has refused or failed to add a node for the Pod that the Event is about.
     ScaleUpRefused,
     /// The rules only quote the Event.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::apis::kubernetes::NODE;
 use crate::enrichers::ENRICHERS;
 use crate::model::{Concern, Finding, InputError, Reference, Snapshot};
-use crate::rules;
+use crate::rules::{self, Checker};
 use crate::sources::{self, Source};
 use crate::status::Report;
 use crate::time::Time;
@@ -25,16 +25,17 @@ pub fn findings(
     depth: Depth,
     now: Time,
 ) -> Vec<Finding> {
+    let checker = Checker::new(snapshot, now);
     let mut of_groups = Vec::new();
     for (position, report) in reports.iter_mut().enumerate() {
-        for mut finding in of_group(snapshot, report, depth, now) {
+        for mut finding in of_group(snapshot, &checker, report, depth, now) {
             finding.concerns = Concern::Group(position);
             finding.details.shrink_to_fit();
             of_groups.push(finding);
         }
     }
 
-    let mut of_cluster = rules::check_cluster(snapshot, reports, &of_groups, now);
+    let mut of_cluster = checker.check_cluster(reports, &of_groups);
     for source in sources {
         of_cluster.extend(source.diagnose_cluster(snapshot, reports, now));
     }
@@ -54,8 +55,14 @@ pub fn findings(
     of_groups
 }
 
-fn of_group(snapshot: &Snapshot, report: &mut Report, depth: Depth, now: Time) -> Vec<Finding> {
-    let mut findings = rules::check_group(snapshot, report, now);
+fn of_group(
+    snapshot: &Snapshot,
+    checker: &Checker,
+    report: &mut Report,
+    depth: Depth,
+    now: Time,
+) -> Vec<Finding> {
+    let mut findings = checker.check_group(report);
     findings.extend(std::mem::take(&mut report.group.findings));
     if let Some(source) = sources::by_name(report.group.source) {
         findings.extend(source.diagnose_group(snapshot, report, now));

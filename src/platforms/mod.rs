@@ -36,7 +36,7 @@ pub static INPUTS: Inputs = Inputs {
     },
     evidence: Evidence::events(&[
         // Karpenter writes this Event.
-        EventKind::about("", "Node").with_reasons(&["FailedDraining"], EventMeaning::DrainFailed),
+        EventKind::about("", "Node").with_reasons(&["FailedDraining"], EventMeaning::DrainWaiting),
     ]),
     ..Inputs::NONE
 };

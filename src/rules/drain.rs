@@ -1,10 +1,12 @@
 //! Why the drain of a node does not finish.
 
 use super::events::events_about;
+use super::eviction::{Budgets, Refusal};
+use super::out_of_service::deleting_since;
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::model::{
-    ClusterEvent, Command, DisruptionBudget, EventMeaning, Finding, Group, MarkMeaning, Member,
-    Node, Pod, Rank, Rule, Severity, Snapshot, StatusField, TimeLimits, UpdatePhase, Waiting,
+    ClusterEvent, Command, EventMeaning, Finding, Group, MarkMeaning, Member, Node, Pod, Rank,
+    Rule, Severity, Snapshot, StatusField, TimeLimits, UpdatePhase, Waiting,
 };
 use crate::time::{Time, lasting};
 
@@ -15,13 +17,13 @@ pub static DRAIN_BLOCKED: Rule = Rule {
     severities: &[
         (
             Severity::Warning,
-            "An Event reports that the drain failed, or a PodDisruptionBudget or the annotation \
-            `karpenter.sh/do-not-disrupt` has blocked it for half of the time limit.",
+            "An Event reports that the drain has failed, or a pod has blocked it for half of the time limit, or a \
+            budget will never allow it, as with `maxUnavailable: 0` or two budgets on one pod.",
         ),
         (
             Severity::Info,
-            "The drain has been blocked for less than that. A budget is used up for a moment in every \
-            drain.",
+            "The drain has been blocked for less than that, because a budget is used up for a moment in every \
+            drain. Or the node is cordoned, but it has other pods too, so nobody may be draining it.",
         ),
     ],
     remedy: "Find the pod that is not evicted. A PodDisruptionBudget is the usual reason.",
@@ -35,18 +37,23 @@ pub static DRAIN_BLOCKED: Rule = Rule {
 
 /// A reason why a pod is still on a node that is being drained.
 enum Blocker<'a> {
-    Budget(&'a Pod, &'a DisruptionBudget),
+    Refused(&'a Pod, Refusal<'a>),
     OptedOut(&'a Pod),
 }
 
-pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Vec<Finding> {
+pub fn check<'a>(
+    snapshot: &'a Snapshot,
+    budgets: &Budgets<'a>,
+    group: &Group,
+    now: Time,
+) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) || group.undrained_deletion.is_some() {
         return Vec::new();
     }
     group
         .members
         .iter()
-        .filter_map(|member| blocked_drain(snapshot, group, member, now))
+        .filter_map(|member| blocked_drain(snapshot, budgets, group, member, now))
         .collect()
 }
 
@@ -64,103 +71,146 @@ pub fn list_pods(member: &Member) -> Option<Command> {
     ]))
 }
 
-fn blocked_drain(
-    snapshot: &Snapshot,
+/// Whether a controller is known to be draining the member's Node. Karpenter, for example, only taints it.
+pub fn is_draining(member: &Member) -> bool {
+    member.update.phase == UpdatePhase::Draining
+        || member.is_leaving()
+        || member
+            .local_node()
+            .is_some_and(Node::is_cordoned_by_controller)
+}
+
+/// Whether `kubectl drain` or a managed upgrade may be draining the member's Node. Both leave only a cordon. An update
+/// that is past its own drain does not count.
+pub fn may_be_draining(member: &Member) -> bool {
+    member.is_cordoned() && !member.update.is_active()
+}
+
+fn blocked_drain<'a>(
+    snapshot: &'a Snapshot,
+    budgets: &Budgets<'a>,
     group: &Group,
     member: &Member,
     now: Time,
 ) -> Option<Finding> {
     let node = member.local_node()?;
-    // A node may be draining without a cordon. Karpenter, for example, only taints it.
-    let is_draining = member.update.phase == UpdatePhase::Draining
-        || member.is_leaving()
-        || node.is_cordoned_by_controller();
-    let may_have_been_drained =
-        node.cordoned && (member.update.is_active() || member.update.is_drained_by_person);
-    if !is_draining && !may_have_been_drained {
+    if !is_draining(member) && !may_be_draining(member) {
         return None;
     }
-    let mut events = events_about(snapshot, "Node", &node.name).into_iter();
-    let failure = events.find(|event| event.meaning == EventMeaning::DrainFailed);
-    let blockers = blockers(snapshot, node);
-    if failure.is_none() && (!is_draining || blockers.is_empty()) {
+    let started = deleting_since(member)
+        .or(node.marked_since)
+        .or(node.cordoned_since());
+    let failure = last_failure(snapshot, node, started);
+    let pods: Vec<&Pod> = snapshot.with_prefix(&Pod::key_prefix(&node.name)).collect();
+    let blockers = blockers(budgets, node, &pods);
+    if failure.is_none() && blockers.is_empty() {
         return None;
     }
 
-    let since = drain_start(member, node, failure);
-    let has_lasted = since.is_some_and(|since| now - since >= group.time_limits.deletion / 2);
-    let finding = if failure.is_some() || has_lasted {
+    let since = started.or(failure.and_then(|event| event.first_time));
+    // Without a blocker, the pods may just be slow to terminate.
+    let limit = group.time_limits.deletion / if blockers.is_empty() { 1 } else { 2 };
+    let is_stuck = since.is_some_and(|since| now - since >= limit)
+        || failure.is_some_and(|event| event.meaning == EventMeaning::DrainFailed)
+        || blockers.iter().any(Blocker::is_permanent);
+    // A drain evicts every pod that it can, so a node that is only cordoned has other pods left too.
+    let is_certain = is_draining(member)
+        || failure.is_some()
+        || pods.iter().filter(|pod| !pod.is_terminating).count() == blockers.len();
+    let name = &node.name;
+    let mut finding = if !is_certain {
+        DRAIN_BLOCKED.info(format!(
+            "Node {name} is cordoned, and has a pod that a drain could not evict"
+        ))
+    } else if is_stuck {
         DRAIN_BLOCKED.warning(format!(
-            "The drain of node {} has been blocked{}",
-            node.name,
+            "The drain of node {name} has been blocked{}",
             lasting(since, now)
         ))
     } else {
         DRAIN_BLOCKED.info(format!(
-            "The drain of node {} is waiting for a pod that cannot be evicted yet",
-            node.name
+            "The drain of node {name} is waiting for a pod that cannot be evicted yet"
         ))
     };
-    let mut details: Vec<String> = blockers.iter().map(Blocker::describe).collect();
+    finding
+        .details
+        .extend(blockers.iter().map(Blocker::describe));
     if let Some(failure) = failure {
-        for pod in pods_on(snapshot, node).filter(|pod| pod.is_terminating) {
-            details.push(format!(
+        for pod in pods.iter().filter(|pod| pod.is_terminating) {
+            finding.details.push(format!(
                 "Pod {}/{} is still terminating",
                 pod.namespace, pod.name
             ));
         }
-        details.push(failure.quote());
+        finding.details.push(failure.quote());
     }
-    let finding = finding.details(details).since(since);
-    Some(match blockers.iter().min_by_key(|blocker| matches!(blocker, Blocker::OptedOut(_))) {
-        Some(Blocker::Budget(_, budget)) => finding
-            .remedy("Give the workload another healthy replica, or ask its owner to relax the PodDisruptionBudget.")
-            .command(Command::describe("pdb", &budget.namespace, &budget.name)),
-        Some(Blocker::OptedOut(pod)) => finding
-            .remedy("Karpenter waits until that pod ends. Ask the pod's owner before you remove the annotation.")
-            .command(Command::describe("pod", &pod.namespace, &pod.name)),
+    let finding = finding.since(since);
+    Some(match blockers.first() {
+        Some(Blocker::Refused(pod, refusal)) => {
+            let budget = refusal.budget();
+            finding
+                .remedy(refusal.remedy(pod))
+                .command(Command::describe("pdb", &budget.namespace, &budget.name))
+        }
+        Some(Blocker::OptedOut(pod)) => {
+            let remedy = "Karpenter waits until that pod ends. Ask the pod's owner before you remove the annotation.";
+            finding
+                .remedy(remedy)
+                .command(Command::describe("pod", &pod.namespace, &pod.name))
+        }
         None => finding.command(list_pods(member)),
     })
 }
 
-fn drain_start(member: &Member, node: &Node, failure: Option<&ClusterEvent>) -> Option<Time> {
-    let deleting_machine = member
-        .machine
-        .as_ref()
-        .filter(|_| member.is_machine_deleting());
-    deleting_machine
-        .and_then(|machine| machine.since)
-        .or(node.deleting_since)
-        .or(node.cordoned_since())
-        .or(node.marked_since)
-        .or(failure.and_then(|event| event.first_time))
+/// Returns the newest Event about a failure or a wait in the current drain, unless the drain has succeeded since.
+fn last_failure<'a>(
+    snapshot: &'a Snapshot,
+    node: &Node,
+    started: Option<Time>,
+) -> Option<&'a ClusterEvent> {
+    let is_about_drain = |event: &&ClusterEvent| {
+        matches!(
+            event.meaning,
+            EventMeaning::DrainFailed | EventMeaning::DrainWaiting | EventMeaning::DrainSucceeded
+        )
+    };
+    let newest = events_about(snapshot, "Node", &node.name)
+        .into_iter()
+        .find(is_about_drain)?;
+    let is_of_earlier_drain = newest.last_time.is_some() && newest.last_time < started;
+    (newest.meaning != EventMeaning::DrainSucceeded && !is_of_earlier_drain).then_some(newest)
 }
 
-fn pods_on<'a>(snapshot: &'a Snapshot, node: &Node) -> impl Iterator<Item = &'a Pod> + use<'a> {
-    snapshot.with_prefix::<Pod>(&Pod::key_prefix(&node.name))
-}
-
-fn blockers<'a>(snapshot: &'a Snapshot, node: &Node) -> Vec<Blocker<'a>> {
+/// Returns the blockers that will never clear first, and the pods that have opted out last.
+fn blockers<'a>(budgets: &Budgets<'a>, node: &Node, pods: &[&'a Pod]) -> Vec<Blocker<'a>> {
     let honours_opt_out = node.has_mark(MarkMeaning::Disruption) || node.deleting_since.is_some();
     let mut blockers = Vec::new();
-    for pod in pods_on(snapshot, node).filter(|pod| !pod.is_terminating) {
-        let mut budgets = snapshot.with_prefix::<DisruptionBudget>(&format!("{}/", pod.namespace));
-        if let Some(budget) = budgets.find(|budget| budget.holds(pod)) {
-            blockers.push(Blocker::Budget(pod, budget));
+    for &pod in pods.iter().filter(|pod| !pod.is_terminating) {
+        if let Some(refusal) = budgets.refusal(pod) {
+            blockers.push(Blocker::Refused(pod, refusal));
         } else if pod.opts_out_of_disruption && honours_opt_out {
             blockers.push(Blocker::OptedOut(pod));
         }
     }
+    blockers.sort_by_key(|blocker| {
+        (
+            !blocker.is_permanent(),
+            matches!(blocker, Blocker::OptedOut(_)),
+        )
+    });
     blockers
 }
 
 impl Blocker<'_> {
+    fn is_permanent(&self) -> bool {
+        matches!(self, Self::Refused(_, refusal) if refusal.is_permanent())
+    }
+
     fn describe(&self) -> String {
         match self {
-            Self::Budget(pod, budget) => format!(
-                "Pod {}/{}: PodDisruptionBudget {} allows no disruption",
-                pod.namespace, pod.name, budget.name
-            ),
+            Self::Refused(pod, refusal) => {
+                format!("Pod {}/{}: {}", pod.namespace, pod.name, refusal.describe())
+            }
             Self::OptedOut(pod) => format!(
                 "Pod {}/{} has the annotation {}",
                 pod.namespace,
@@ -175,18 +225,18 @@ impl Blocker<'_> {
 mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW, summary};
-    use crate::rules::fixtures::{add_budget, add_event, add_pod, pod};
+    use crate::rules::fixtures::{add_budget, add_event, add_pod, budget, event, pod};
 
     #[test]
     fn what_blocks_a_drain() {
         type Evidence = fn(&mut Snapshot);
         let used_up: Evidence = |snapshot| {
             add_pod(snapshot, "n0", pod());
-            add_budget(snapshot, 0);
+            add_budget(snapshot, budget("all", 0));
         };
         let not_used_up: Evidence = |snapshot| {
             add_pod(snapshot, "n0", pod());
-            add_budget(snapshot, 1);
+            add_budget(snapshot, budget("all", 1));
         };
         let opted_out: Evidence = |snapshot| {
             add_pod(
@@ -198,19 +248,60 @@ mod tests {
                 },
             )
         };
+        let two_budgets: Evidence = |snapshot| {
+            add_pod(snapshot, "n0", pod());
+            add_budget(snapshot, budget("all", 1));
+            add_budget(snapshot, budget("more", 1));
+        };
+        let with_free_pod: Evidence = |snapshot| {
+            add_pod(snapshot, "n0", pod());
+            add_pod(
+                snapshot,
+                "n0",
+                Pod {
+                    namespace: "other".into(),
+                    ..pod()
+                },
+            );
+            add_budget(snapshot, budget("all", 0));
+        };
         let failed: Evidence = |snapshot| {
             add_event(
                 snapshot,
-                ("Node", "n0"),
-                EventMeaning::DrainFailed,
-                "timed out",
-                1,
+                "Node",
+                "n0",
+                event(EventMeaning::DrainFailed, "", 2),
             )
         };
+        let waiting: Evidence = |snapshot| {
+            add_event(
+                snapshot,
+                "Node",
+                "n0",
+                event(EventMeaning::DrainWaiting, "", 2),
+            )
+        };
+        let succeeded: Evidence = |snapshot| {
+            add_event(
+                snapshot,
+                "Node",
+                "n0",
+                event(EventMeaning::DrainFailed, "", 2),
+            );
+            add_event(
+                snapshot,
+                "Node",
+                "n0",
+                event(EventMeaning::DrainSucceeded, "", 1),
+            );
+        };
         const BUDGET: &str = "kubectl describe pdb -n shop all";
+        const PODS: &str = "kubectl get pods -A --field-selector spec.nodeName=n0";
         for (node, evidence, expected, expected_command) in [
             ("ready", used_up, "", ""),
-            ("cordoned=30", used_up, "", ""),
+            ("cordoned=30", used_up, "warning DrainBlocked", BUDGET),
+            ("cordoned=30", with_free_pod, "info DrainBlocked", BUDGET),
+            ("tainted=1", two_budgets, "warning DrainBlocked", BUDGET),
             ("tainted=4", used_up, "info DrainBlocked", BUDGET),
             ("tainted=5", used_up, "warning DrainBlocked", BUDGET),
             ("cordoned=30 kured", used_up, "warning DrainBlocked", BUDGET),
@@ -222,18 +313,22 @@ mod tests {
                 "warning DrainBlocked",
                 "kubectl describe pod -n shop web",
             ),
-            (
-                "tainted=1",
-                failed,
-                "warning DrainBlocked",
-                "kubectl get pods -A --field-selector spec.nodeName=n0",
-            ),
+            ("tainted=1", failed, "", ""),
+            ("tainted=3", failed, "warning DrainBlocked", PODS),
+            ("tainted=9", waiting, "info DrainBlocked", PODS),
+            ("tainted=10", waiting, "warning DrainBlocked", PODS),
+            ("tainted=9", succeeded, "", ""),
             ("ready", failed, "", ""),
         ] {
             let mut snapshot = Snapshot::default();
             evidence(&mut snapshot);
             let nodes = fixtures::nodes(&[node]);
-            let findings = check(&snapshot, &fixtures::group(&nodes), NOW);
+            let findings = check(
+                &snapshot,
+                &Budgets::of(&snapshot),
+                &fixtures::group(&nodes),
+                NOW,
+            );
             let command = findings
                 .iter()
                 .find_map(|finding| Some(finding.command.as_ref()?.to_string()));

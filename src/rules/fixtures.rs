@@ -13,6 +13,8 @@ pub fn pod() -> Pod {
         name: "web".into(),
         labels: Tags::default(),
         is_terminating: false,
+        is_pending: false,
+        is_unready: false,
         opts_out_of_disruption: false,
         unschedulable: None,
     }
@@ -34,40 +36,51 @@ pub fn pending_pod(pool: Option<&str>, minutes: i64) -> Pod {
 }
 
 pub fn add_pod(snapshot: &mut Snapshot, node: &str, pod: Pod) {
-    let key = format!("{}shop/web", Pod::key_prefix(node));
+    let key = format!("{}{}/{}", Pod::key_prefix(node), pod.namespace, pod.name);
     snapshot.add(Record::Object(&POD, Object::new(key, pod)));
 }
 
-/// Adds a budget that selects every Pod in the namespace.
-pub fn add_budget(snapshot: &mut Snapshot, disruptions_allowed: i64) {
-    let budget = DisruptionBudget {
-        namespace: "shop".into(),
-        name: "all".into(),
-        selector: Some(Vec::new()),
-        disruptions_allowed: Some(disruptions_allowed),
-    };
-    snapshot.add(Record::Object(&BUDGET, Object::new("shop/all", budget)));
-}
-
-pub fn add_event(
-    snapshot: &mut Snapshot,
-    (kind, name): (&str, &str),
-    meaning: EventMeaning,
-    message: &str,
-    minutes: i64,
-) {
-    let event = ClusterEvent {
+/// Returns a budget that selects every Pod in the namespace.
+pub fn budget(name: &str, disruptions_allowed: i64) -> DisruptionBudget {
+    DisruptionBudget {
         namespace: "shop".into(),
         name: name.into(),
+        selector: Some(Vec::new()),
+        disruptions_allowed: Some(disruptions_allowed),
+        ..DisruptionBudget::default()
+    }
+}
+
+pub fn add_budget(snapshot: &mut Snapshot, budget: DisruptionBudget) {
+    snapshot.add(Record::Object(
+        &BUDGET,
+        Object::new(budget.name.clone(), budget),
+    ));
+}
+
+/// Returns a Warning that occurred once, some minutes ago.
+pub fn event(meaning: EventMeaning, message: &str, minutes: i64) -> ClusterEvent {
+    ClusterEvent {
+        namespace: "shop".into(),
+        name: String::new(),
         reason: "Reason".into(),
         meaning,
         message: message.into(),
         is_warning: true,
         first_time: minutes_ago(minutes),
         last_time: minutes_ago(minutes),
+    }
+}
+
+pub fn add_event(snapshot: &mut Snapshot, kind: &str, name: &str, event: ClusterEvent) {
+    let key = format!(
+        "{}{}",
+        ClusterEvent::key_prefix(kind, name),
+        snapshot.object_count()
+    );
+    let event = ClusterEvent {
+        name: name.into(),
+        ..event
     };
-    snapshot.add(Record::Object(
-        &CLUSTER_EVENT,
-        Object::new(ClusterEvent::key_prefix(kind, name), event),
-    ));
+    snapshot.add(Record::Object(&CLUSTER_EVENT, Object::new(key, event)));
 }

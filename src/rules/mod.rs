@@ -5,6 +5,7 @@ mod control_plane;
 mod cordons;
 mod drain;
 pub mod events;
+mod eviction;
 pub mod failure_groups;
 mod failures;
 #[cfg(test)]
@@ -31,7 +32,7 @@ pub mod zone_counts;
 mod zones;
 
 pub use control_plane::CONTROL_PLANE_UNHEALTHY;
-pub use drain::DRAIN_BLOCKED;
+pub use drain::{DRAIN_BLOCKED, is_draining, may_be_draining};
 pub use failures::{ERROR_HELD, GROUP_ERROR, MACHINE_FAILURE};
 pub use input::{INPUT_INCOMPLETE, NO_SUCH_GROUP, NODES_MAY_BE_MISSING};
 pub use node_problems::{NODES_DIFFER, NODES_UNHEALTHY};
@@ -57,6 +58,7 @@ pub use zones::{EMPTY_ZONE, ZONE_DOWN};
 use crate::model::{Finding, Rule, Snapshot};
 use crate::status::Report;
 use crate::time::Time;
+use eviction::Budgets;
 
 /// The rules that are not one system's own.
 pub static GENERAL: &[&Rule] = &[
@@ -102,43 +104,55 @@ pub static GENERAL: &[&Rule] = &[
     &ZONE_DOWN,
 ];
 
-/// Runs every rule that can find an error or a warning in one group.
-pub fn check_group(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
-    let group = &report.group;
-    let mut findings = failures::check(report, now);
-    findings.extend(readiness::check(snapshot, report, now));
-    findings.extend(zones::check_group(report, now));
-    findings.extend(control_plane::check(group, now));
-    findings.extend(node_problems::check(group, now));
-    findings.extend(nodes::check(group, now));
-    findings.extend(scaling::check(snapshot, report, now));
-    findings.extend(removal::check(snapshot, group, now));
-    findings.extend(drain::check(snapshot, group, now));
-    findings.extend(pods::check_group(snapshot, report, now));
-    findings.extend(input::status_is_incomplete(group));
-    findings
+/// Runs the general rules. It indexes the budgets once, so that no group has to search through all of them.
+pub struct Checker<'a> {
+    snapshot: &'a Snapshot,
+    budgets: Budgets<'a>,
+    now: Time,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(snapshot: &'a Snapshot, now: Time) -> Self {
+        Self {
+            snapshot,
+            budgets: Budgets::of(snapshot),
+            now,
+        }
+    }
+
+    /// Checks one group.
+    pub fn check_group(&self, report: &Report) -> Vec<Finding> {
+        let (snapshot, group, now) = (self.snapshot, &report.group, self.now);
+        let mut findings = failures::check(report, now);
+        findings.extend(readiness::check(snapshot, report, now));
+        findings.extend(zones::check_group(report, now));
+        findings.extend(control_plane::check(group, now));
+        findings.extend(node_problems::check(group, now));
+        findings.extend(nodes::check(group, now));
+        findings.extend(scaling::check(snapshot, report, now));
+        findings.extend(removal::check(snapshot, group, now));
+        findings.extend(drain::check(snapshot, &self.budgets, group, now));
+        findings.extend(pods::check_group(snapshot, report, now));
+        findings.extend(input::status_is_incomplete(group));
+        findings
+    }
+
+    /// Runs the rules that compare groups. `of_groups` is what the checks of the single groups have found.
+    pub fn check_cluster(&self, reports: &[Report], of_groups: &[Finding]) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        // A snapshot of selected groups lacks the rest of each zone, and the groups that other Pods select.
+        if self.snapshot.selected_groups.is_empty() {
+            findings.extend(zones::check_cluster(reports, self.now));
+            findings.extend(pods::check_cluster(self.snapshot, reports, self.now));
+        }
+        findings.extend(shared_failure::check(reports, of_groups));
+        findings
+    }
 }
 
 /// Runs the rules whose findings are never more than notes.
 pub fn notes_on_group(report: &Report, now: Time) -> Vec<Finding> {
     let mut findings = notes::check(report, now);
     findings.extend(stored_status::check(report));
-    findings
-}
-
-/// Runs the rules that compare groups. `of_groups` is what the checks of the single groups have found.
-pub fn check_cluster(
-    snapshot: &Snapshot,
-    reports: &[Report],
-    of_groups: &[Finding],
-    now: Time,
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    // A snapshot of selected groups lacks the rest of each zone, and the groups that other Pods select.
-    if snapshot.selected_groups.is_empty() {
-        findings.extend(zones::check_cluster(reports, now));
-        findings.extend(pods::check_cluster(snapshot, reports, now));
-    }
-    findings.extend(shared_failure::check(reports, of_groups));
     findings
 }

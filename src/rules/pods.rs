@@ -252,7 +252,7 @@ mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW, summary};
     use crate::model::{MachineListing, Size};
-    use crate::rules::fixtures::{add_event, add_pod, pending_pod};
+    use crate::rules::fixtures::{add_event, add_pod, event, pending_pod};
     use crate::status::report;
 
     #[test]
@@ -321,10 +321,9 @@ mod tests {
             add_pod(&mut snapshot, "", pending_pod(pool, minutes));
             add_event(
                 &mut snapshot,
-                ("Pod", "web"),
-                EventMeaning::ScaleUpRefused,
-                refusal,
-                1,
+                "Pod",
+                "web",
+                event(EventMeaning::ScaleUpRefused, refusal, 1),
             );
             let nodes = fixtures::nodes(&["ready"]);
             let mut group = fixtures::group(&nodes);
@@ -360,10 +359,9 @@ mod tests {
             }
             add_event(
                 &mut snapshot,
-                ("Pod", "web"),
-                EventMeaning::ScaleUpRefused,
-                "no room",
-                event_minutes,
+                "Pod",
+                "web",
+                event(EventMeaning::ScaleUpRefused, "no room", event_minutes),
             );
             let mut group = fixtures::group(&[]);
             group.node_labels.push(("pool".into(), "pool"));

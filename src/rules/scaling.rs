@@ -217,7 +217,7 @@ mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW, summary};
     use crate::model::{EventMeaning, ReachedBy, Reason, Size, Storage};
-    use crate::rules::fixtures::add_event;
+    use crate::rules::fixtures::{add_event, event};
     use crate::status::report;
 
     fn size(desired: u32) -> Option<Size> {
@@ -302,10 +302,9 @@ mod tests {
             let mut snapshot = Snapshot::default();
             add_event(
                 &mut snapshot,
-                ("Pod", "web"),
-                EventMeaning::ScaleUpRefused,
-                refusal,
-                minutes,
+                "Pod",
+                "web",
+                event(EventMeaning::ScaleUpRefused, refusal, minutes),
             );
             let nodes = fixtures::nodes(&["ready"]);
             let mut group = fixtures::group(&nodes);

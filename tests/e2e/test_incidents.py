@@ -60,6 +60,7 @@ class Incidents(Case):
         mark("drain-0", approved="", disruption_required="", draining="bashible")
         budget = {"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}}
         cluster.create(pod("db", nodeName="drain-0"), kubernetes("policy/v1", "PodDisruptionBudget", "db", spec=budget))
+        patch("/api/v1/namespaces/default/pods", "db", {"status": {"phase": "Running"}})
         mark("step-0", approved="")
         cluster.create(warning("drain-0", "DrainFailed", "drain timeout"))
         cluster.create(warning("step-0", "BashibleStepFailed", "No space left on device"))

@@ -1,5 +1,6 @@
 //! The kinds that every source shares, and the parts that Kubernetes objects have in common.
 
+mod budgets;
 mod events;
 pub mod meta;
 mod node;
@@ -9,7 +10,8 @@ mod quantity;
 mod stored;
 pub mod tags;
 
+pub use budgets::BUDGET;
 pub use events::{CLUSTER_EVENT, is_foreign_event};
 pub use node::{NODE, NODE_COMPARISON, nodes_by_label};
-pub use pods::{BUDGET, POD};
+pub use pods::POD;
 pub use stored::{EVENT, STATUS_MAP};

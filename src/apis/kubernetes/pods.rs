@@ -9,9 +9,7 @@ use crate::decode::{DecodeError, Json, Raw, unquoted};
 use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{
-    Decoded, DisruptionBudget, Kind, LabelRequirement, Object, Pod, Resource, Scope, Unschedulable,
-};
+use crate::model::{Decoded, Kind, LabelRequirement, Object, Pod, Resource, Scope, Unschedulable};
 
 pub static POD: Kind = Kind {
     fields: &[
@@ -38,7 +36,7 @@ pub static POD: Kind = Kind {
                 Values(&["phase"]),
                 Matching(
                     "conditions",
-                    Test::OneOf("type", &["PodScheduled"]),
+                    Test::OneOf("type", &["PodScheduled", "Ready"]),
                     &[Values(&[
                         "type",
                         "status",
@@ -55,27 +53,6 @@ pub static POD: Kind = Kind {
         "Pods",
         Resource::new(&[""], &["v1"], "Pod", "pods", Scope::AllNamespaces),
         decode_pod,
-    )
-};
-
-pub static BUDGET: Kind = Kind {
-    fields: &[
-        TYPE,
-        NAME,
-        Part("spec", &[Values(&["selector"])]),
-        Part("status", &[Values(&["disruptionsAllowed"])]),
-    ],
-    ..Kind::evidence(
-        "pod_disruption_budgets",
-        "PodDisruptionBudgets",
-        Resource::new(
-            &["policy"],
-            &["v1"],
-            "PodDisruptionBudget",
-            "poddisruptionbudgets",
-            Scope::AllNamespaces,
-        ),
-        decode_budget,
     )
 };
 
@@ -103,8 +80,6 @@ struct Spec {
     node_name: String,
     node_selector: Labels,
     affinity: Affinity,
-    /// Only a PodDisruptionBudget has this field.
-    selector: Option<Selector>,
 }
 
 #[derive(Default, Deserialize)]
@@ -128,7 +103,6 @@ struct NodeSelector {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Selector {
-    match_labels: Labels,
     match_expressions: Vec<LabelRequirement>,
 }
 
@@ -138,8 +112,6 @@ struct Status<'a> {
     phase: String,
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
-    /// Only a PodDisruptionBudget has this field.
-    disruptions_allowed: Option<i64>,
 }
 
 fn decode_pod(json: &Json) -> Decoded {
@@ -166,6 +138,11 @@ fn decode_pod(json: &Json) -> Decoded {
         namespace: metadata.namespace.to_string(),
         name,
         is_terminating: metadata.deletion_timestamp.time().is_some(),
+        is_pending: status.phase == "Pending",
+        is_unready: status
+            .conditions
+            .iter()
+            .any(|own| own.r#type == "Ready" && !own.is_true()),
         opts_out_of_disruption: metadata
             .annotations
             .do_not_disrupt
@@ -204,28 +181,4 @@ fn unschedulable(spec: Spec, status: &Status) -> Result<Option<Unschedulable>, D
         message: quotable(refusal.explanation()),
         terms,
     }))
-}
-
-fn decode_budget(json: &Json) -> Decoded {
-    let Wire {
-        mut metadata,
-        spec,
-        status,
-    } = json.parse()?;
-    let budget = DisruptionBudget {
-        name: metadata.take_name()?,
-        namespace: metadata.namespace.to_string(),
-        selector: spec.selector.map(|selector| {
-            [
-                LabelRequirement::of_labels(selector.match_labels),
-                selector.match_expressions,
-            ]
-            .concat()
-        }),
-        disruptions_allowed: status.disruptions_allowed,
-    };
-    Ok(Some(Object::new(
-        format!("{}/{}", budget.namespace, budget.name),
-        budget,
-    )))
 }

@@ -30,6 +30,7 @@ pub static EVENTS: &[EventKind] = &[
     EventKind::about("deckhouse.io", "StaticInstance"),
     EventKind::about(mcm::API_GROUP, "Machine"),
     EventKind::about("", "Node").with_reasons(&["DrainFailed"], EventMeaning::DrainFailed),
+    EventKind::about("", "Node").with_reasons(&["DrainSucceeded"], EventMeaning::DrainSucceeded),
 ];
 
 pub static INFRASTRUCTURE_MACHINE: Kind = Kind {

@@ -1,0 +1,124 @@
+//! Decodes a PodDisruptionBudget.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::meta::{Meta, NAME, TYPE};
+use crate::decode::{Json, Raw, unquoted};
+use crate::fields::Field::{Part, Values};
+use crate::model::{Decoded, DisruptionBudget, Kind, LabelRequirement, Object, Resource, Scope};
+
+pub static BUDGET: Kind = Kind {
+    fields: &[
+        TYPE,
+        NAME,
+        Part("metadata", &[Values(&["generation"])]),
+        Part(
+            "spec",
+            &[Values(&[
+                "selector",
+                "minAvailable",
+                "maxUnavailable",
+                "unhealthyPodEvictionPolicy",
+            ])],
+        ),
+        Part(
+            "status",
+            &[Values(&[
+                "observedGeneration",
+                "disruptionsAllowed",
+                "currentHealthy",
+                "desiredHealthy",
+                "expectedPods",
+            ])],
+        ),
+    ],
+    ..Kind::evidence(
+        "pod_disruption_budgets",
+        "PodDisruptionBudgets",
+        Resource::new(
+            &["policy"],
+            &["v1"],
+            "PodDisruptionBudget",
+            "poddisruptionbudgets",
+            Scope::AllNamespaces,
+        ),
+        decode,
+    )
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Wire<'a> {
+    #[serde(borrow)]
+    metadata: Meta<'a>,
+    spec: Spec<'a>,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec<'a> {
+    selector: Option<Selector>,
+    /// This field and the next are each a number or a percentage.
+    #[serde(borrow)]
+    min_available: Option<Raw<'a>>,
+    max_unavailable: Option<Raw<'a>>,
+    unhealthy_pod_eviction_policy: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Selector {
+    match_labels: BTreeMap<String, String>,
+    match_expressions: Vec<LabelRequirement>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    observed_generation: Option<i64>,
+    disruptions_allowed: Option<i64>,
+    current_healthy: i64,
+    desired_healthy: i64,
+    expected_pods: i64,
+}
+
+fn decode(json: &Json) -> Decoded {
+    let Wire {
+        mut metadata,
+        spec,
+        status,
+    } = json.parse()?;
+    let forbids_all = match (
+        spec.max_unavailable.map(unquoted),
+        spec.min_available.map(unquoted),
+    ) {
+        (Some("0" | "0%"), _) => Some("maxUnavailable: 0"),
+        (_, Some("100%")) => Some("minAvailable: 100%"),
+        _ => None,
+    };
+    let budget = DisruptionBudget {
+        name: metadata.take_name()?,
+        namespace: metadata.namespace.to_string(),
+        selector: spec.selector.map(|selector| {
+            [
+                LabelRequirement::of_labels(selector.match_labels),
+                selector.match_expressions,
+            ]
+            .concat()
+        }),
+        forbids_all,
+        lets_unready_pods_go: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+        has_unobserved_spec: status
+            .observed_generation
+            .is_some_and(|observed| metadata.generation > Some(observed)),
+        disruptions_allowed: status.disruptions_allowed,
+        current_healthy: status.current_healthy,
+        desired_healthy: status.desired_healthy,
+        expected_pods: status.expected_pods,
+    };
+    let key = Object::namespaced_key(&budget.namespace, &budget.name);
+    Ok(Some(Object::new(key, budget)))
+}
