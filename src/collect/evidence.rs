@@ -18,7 +18,10 @@ pub fn first_queries() -> [(&'static Kind, ListQuery); 2] {
     [
         (
             &CLUSTER_EVENT,
-            ListQuery::by_field("type=Warning,involvedObject.kind!=Pod"),
+            // A cluster can have thousands of Events with each of these reasons, and they are all about Pods.
+            ListQuery::by_field(
+                "type=Warning,reason!=BackOff,reason!=FailedMount,reason!=FailedScheduling",
+            ),
         ),
         (
             &POD,

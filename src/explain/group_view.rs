@@ -240,6 +240,7 @@ impl<'a> GroupView<'a> {
             &rules::NODES_UNUSABLE,
             &rules::NODES_POWERED_OFF,
             &rules::NODES_DIFFER,
+            &rules::PODS_PENDING,
             &rules::BELOW_MINIMUM,
         ] {
             if has(rule) {

@@ -64,12 +64,26 @@ impl Pod {
     }
 }
 
-#[derive(Debug)]
+/// Why a Pod has no node, and what it asks of one.
+#[derive(Debug, Default)]
 pub struct Unschedulable {
     pub since: Option<Time>,
-    pub message: String,
+    /// The scheduler's reasons. This is None if no scheduler has tried to place the Pod.
+    pub message: Option<String>,
     /// A node must meet all the requirements of at least one term.
     pub terms: Vec<Vec<LabelRequirement>>,
+    /// Whether the Pod is meant for one certain node, as a DaemonSet's Pods are.
+    pub is_pinned: bool,
+    /// None if the input does not show the Pod's containers.
+    pub demands: Option<Demands>,
+}
+
+#[derive(Debug, Default)]
+pub struct Demands {
+    pub cpus: f64,
+    pub memory_mb: f64,
+    /// The keys of the taints that the Pod tolerates. An empty key stands for every taint.
+    pub tolerated: Vec<String>,
 }
 
 #[derive(Debug, Default)]

@@ -33,6 +33,8 @@ pub struct EventKind {
     pub kind: &'static str,
     /// An empty list matches every reason.
     pub reasons: &'static [&'static str],
+    /// How the message starts, if two controllers use the same reason.
+    pub message_start: &'static str,
     pub meaning: EventMeaning,
 }
 
@@ -58,6 +60,7 @@ impl EventKind {
             api_group,
             kind,
             reasons: &[],
+            message_start: "",
             meaning: EventMeaning::Other,
         }
     }
@@ -74,9 +77,23 @@ impl EventKind {
         }
     }
 
+    pub const fn starting_with(self, message_start: &'static str) -> Self {
+        Self {
+            message_start,
+            ..self
+        }
+    }
+
     /// `api_group` is None if the Event does not state its object's `apiVersion`, which the kubelet omits.
-    pub fn matches(&self, api_group: Option<&str>, kind: &str, reason: &str) -> bool {
+    pub fn matches(
+        &self,
+        api_group: Option<&str>,
+        kind: &str,
+        reason: &str,
+        message: &str,
+    ) -> bool {
         matches_pattern(self.kind, kind)
+            && message.starts_with(self.message_start)
             && api_group.is_none_or(|group| group == self.api_group)
             && (self.reasons.is_empty() || self.reasons.contains(&reason))
     }

@@ -4,14 +4,12 @@ use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MA
 use crate::enrichers::ENRICHERS;
 use crate::fields::Fields;
 use crate::input::Catalog;
-use crate::model::{EventKind, IfBroken, Kind, MarkMeaning, NodeMark};
+use crate::model::{IfBroken, Kind, MarkMeaning, NodeMark};
 use crate::platforms;
 use crate::sources::{Inputs, SOURCES, Source};
 
 /// The kinds of evidence that the general rules read.
 pub static SHARED_EVIDENCE: [&Kind; 3] = [&CLUSTER_EVENT, &POD, &BUDGET];
-
-static NODE_EVENTS: EventKind = EventKind::about("", "Node");
 
 /// Returns what every source, every enricher and the platforms without a source read.
 pub fn all_inputs() -> impl Iterator<Item = &'static Inputs> {
@@ -55,11 +53,6 @@ pub fn with_evidence(group_label: Option<&str>) -> Catalog {
     for kind in SHARED_EVIDENCE {
         catalog.entry_mut(kind);
     }
-    catalog
-        .entry_mut(&CLUSTER_EVENT)
-        .interests
-        .events
-        .push(&NODE_EVENTS);
     for mark in all_marks() {
         mark.add_field_to(&mut catalog.entry_mut(&NODE).interests.fields);
     }

@@ -25,10 +25,10 @@ pub fn findings(
     depth: Depth,
     now: Time,
 ) -> Vec<Finding> {
-    let checker = Checker::new(snapshot, now);
+    let checker = Checker::new(snapshot, reports, now);
     let mut of_groups = Vec::new();
     for (position, report) in reports.iter_mut().enumerate() {
-        for mut finding in of_group(snapshot, &checker, report, depth, now) {
+        for mut finding in of_group(snapshot, &checker, position, report, depth, now) {
             finding.concerns = Concern::Group(position);
             finding.details.shrink_to_fit();
             of_groups.push(finding);
@@ -58,11 +58,12 @@ pub fn findings(
 fn of_group(
     snapshot: &Snapshot,
     checker: &Checker,
+    position: usize,
     report: &mut Report,
     depth: Depth,
     now: Time,
 ) -> Vec<Finding> {
-    let mut findings = checker.check_group(report);
+    let mut findings = checker.check_group(position, report);
     findings.extend(std::mem::take(&mut report.group.findings));
     if let Some(source) = sources::by_name(report.group.source) {
         findings.extend(source.diagnose_group(snapshot, report, now));

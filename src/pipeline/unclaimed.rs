@@ -181,7 +181,11 @@ fn new_group<'a>(membership: Membership<'a>, first_node: &'a Node) -> Group<'a> 
     if let Some(key) = membership.label {
         group.role = key;
         group.picks_zones_freely = labels::picks_zones_freely(key);
-        group.node_labels.push((key.into(), membership.group));
+        // A platform may have two labels for a pool's name, and a Pod may select either.
+        let synonyms = first_node.labels.iter().filter(|&(other, value)| {
+            value == membership.group && (other == key || labels::PLATFORM_LABELS.contains(&other))
+        });
+        group.node_labels = synonyms.map(|(key, value)| (key.into(), value)).collect();
     }
     group
 }

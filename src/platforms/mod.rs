@@ -2,6 +2,7 @@
 //! group, and the marks, conditions, taints and Events that they leave on a Node.
 
 mod conditions;
+mod events;
 pub mod labels;
 mod marks;
 mod taints;
@@ -11,32 +12,36 @@ pub use taints::TAINTS;
 
 use crate::apis::cluster_api::node_owner;
 use crate::fields::Field::{Part, Values};
-use crate::model::{EventKind, EventMeaning, Node};
+use crate::model::Node;
 use crate::sources::{Evidence, Inputs, NodeInputs};
 
 pub static INPUTS: Inputs = Inputs {
     nodes: NodeInputs {
         marks: marks::MARKS,
         ..NodeInputs::required(
-            &[Part(
-                "metadata",
-                &[
-                    Part(
-                        "labels",
-                        &[
-                            Values(labels::PLATFORM_LABELS),
-                            Values(&[Node::OLD_ZONE_LABEL]),
-                        ],
-                    ),
-                    Part("annotations", &[Values(&node_owner::ANNOTATIONS)]),
-                ],
-            )],
+            &[
+                Part(
+                    "metadata",
+                    &[
+                        Part(
+                            "labels",
+                            &[
+                                Values(labels::PLATFORM_LABELS),
+                                Values(&[Node::OLD_ZONE_LABEL]),
+                            ],
+                        ),
+                        Part("annotations", &[Values(&node_owner::ANNOTATIONS)]),
+                    ],
+                ),
+                // A pending Pod counts against a group only if it would fit on one of the group's nodes.
+                Part("status", &[Part("capacity", &[Values(&["cpu", "memory"])])]),
+            ],
             &[],
         )
     },
-    evidence: Evidence::events(&[
-        // Karpenter writes this Event.
-        EventKind::about("", "Node").with_reasons(&["FailedDraining"], EventMeaning::DrainWaiting),
-    ]),
+    evidence: Evidence {
+        queries: events::queries,
+        ..Evidence::events(events::EVENTS)
+    },
     ..Inputs::NONE
 };

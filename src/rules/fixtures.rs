@@ -21,18 +21,27 @@ pub fn pod() -> Pod {
 }
 
 /// `pool` is the value of the label `pool` that the Pod selects, if it selects one.
-pub fn pending_pod(pool: Option<&str>, minutes: i64) -> Pod {
+pub fn unschedulable(pool: Option<&str>, minutes: i64) -> Unschedulable {
     let selector = pool.map(|name| ("pool".to_owned(), name.to_owned()));
-    let terms = vec![LabelRequirement::of_labels(selector.into_iter().collect())];
-    let unschedulable = Unschedulable {
+    Unschedulable {
         since: minutes_ago(minutes),
-        message: String::new(),
-        terms,
-    };
-    Pod {
-        unschedulable: Some(Box::new(unschedulable)),
-        ..pod()
+        message: Some("0/1 nodes are available: 1 Insufficient cpu.".into()),
+        terms: vec![LabelRequirement::of_labels(selector.into_iter().collect())],
+        is_pinned: false,
+        demands: None,
     }
+}
+
+pub fn add_pending_pod(snapshot: &mut Snapshot, name: &str, why: Unschedulable) {
+    add_pod(
+        snapshot,
+        "",
+        Pod {
+            name: name.into(),
+            unschedulable: Some(Box::new(why)),
+            ..pod()
+        },
+    );
 }
 
 pub fn add_pod(snapshot: &mut Snapshot, node: &str, pod: Pod) {

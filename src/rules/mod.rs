@@ -17,7 +17,7 @@ mod nodes;
 mod notes;
 mod out_of_service;
 mod peers;
-mod pods;
+mod pending_pods;
 mod powered_off;
 pub mod progress;
 mod readiness;
@@ -41,7 +41,7 @@ pub use notes::{
     DESIRED_RAISED, FUTURE_TIME, MACHINE_WITHOUT_NODE, NODES_BEHIND, READINESS_UNKNOWN,
     UP_TO_DATE_UNKNOWN,
 };
-pub use pods::PODS_PENDING;
+pub use pending_pods::PODS_PENDING;
 pub use powered_off::NODES_POWERED_OFF;
 pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};
@@ -59,6 +59,7 @@ use crate::model::{Finding, Rule, Snapshot};
 use crate::status::Report;
 use crate::time::Time;
 use eviction::Budgets;
+use pending_pods::PendingPods;
 
 /// The rules that are not one system's own.
 pub static GENERAL: &[&Rule] = &[
@@ -104,35 +105,39 @@ pub static GENERAL: &[&Rule] = &[
     &ZONE_DOWN,
 ];
 
-/// Runs the general rules. It indexes the budgets once, so that no group has to search through all of them.
+/// Runs the general rules. It indexes the Pods and the budgets once, so that no group has to search through all of them.
 pub struct Checker<'a> {
     snapshot: &'a Snapshot,
+    pending_pods: PendingPods<'a>,
     budgets: Budgets<'a>,
     now: Time,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(snapshot: &'a Snapshot, now: Time) -> Self {
+    pub fn new(snapshot: &'a Snapshot, reports: &[Report], now: Time) -> Self {
         Self {
             snapshot,
+            pending_pods: PendingPods::of(snapshot, reports, now),
             budgets: Budgets::of(snapshot),
             now,
         }
     }
 
-    /// Checks one group.
-    pub fn check_group(&self, report: &Report) -> Vec<Finding> {
+    /// Checks the group that has this position among the reports.
+    pub fn check_group(&self, position: usize, report: &Report) -> Vec<Finding> {
         let (snapshot, group, now) = (self.snapshot, &report.group, self.now);
+        let is_waited_for = self.pending_pods.have_waited_for(position, now);
+        let refusal = self.pending_pods.refusal_for_maximum(group);
         let mut findings = failures::check(report, now);
         findings.extend(readiness::check(snapshot, report, now));
         findings.extend(zones::check_group(report, now));
         findings.extend(control_plane::check(group, now));
-        findings.extend(node_problems::check(group, now));
+        findings.extend(node_problems::check(group, is_waited_for, now));
         findings.extend(nodes::check(group, now));
-        findings.extend(scaling::check(snapshot, report, now));
+        findings.extend(scaling::check(snapshot, report, refusal, now));
         findings.extend(removal::check(snapshot, group, now));
         findings.extend(drain::check(snapshot, &self.budgets, group, now));
-        findings.extend(pods::check_group(snapshot, report, now));
+        findings.extend(self.pending_pods.check_group(position, report, now));
         findings.extend(input::status_is_incomplete(group));
         findings
     }
@@ -143,7 +148,7 @@ impl<'a> Checker<'a> {
         // A snapshot of selected groups lacks the rest of each zone, and the groups that other Pods select.
         if self.snapshot.selected_groups.is_empty() {
             findings.extend(zones::check_cluster(reports, self.now));
-            findings.extend(pods::check_cluster(self.snapshot, reports, self.now));
+            findings.extend(self.pending_pods.check_cluster(reports, self.now));
         }
         findings.extend(shared_failure::check(reports, of_groups));
         findings

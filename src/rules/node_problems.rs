@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::out_of_service::EXCUSE_TIMEOUT;
 use super::peers::{NEW_NODE_AGE, Peers, TaintDifference};
-use super::startup::SETTLING_TIME;
+use super::startup::{self, SETTLING_TIME, TIME_WHILE_PODS_WAIT};
 use crate::model::{
     Finding, Group, Harm, Member, MemberNode, Node, NodeCondition, Rank, Rule, Severity,
     StatusField, Taint, TaintRole, Waiting,
@@ -41,6 +41,10 @@ pub static NODES_UNHEALTHY: Rule = Rule {
             "for a new node to get its network, to lose its start-up taints, and to match its peers",
         ),
         (
+            TIME_WHILE_PODS_WAIT,
+            "from when a new node is Ready until it must be fit for pods, if pods have long been waiting for its group",
+        ),
+        (
             AGENT_RESTART_TIME,
             "for a node's network or agent to come back after a restart",
         ),
@@ -71,10 +75,12 @@ struct Problem {
 /// What is needed to judge one of a group's nodes.
 struct Judge<'a> {
     peers: Peers<'a>,
+    is_waited_for: bool,
     now: Time,
 }
 
-pub fn check(group: &Group, now: Time) -> Vec<Finding> {
+/// `is_waited_for` says whether pods have long been waiting for this group.
+pub fn check(group: &Group, is_waited_for: bool, now: Time) -> Vec<Finding> {
     if !group.knows(StatusField::Nodes) {
         return Vec::new();
     }
@@ -83,6 +89,7 @@ pub fn check(group: &Group, now: Time) -> Vec<Finding> {
     let nodes: Vec<&Node> = in_service.filter_map(Member::local_node).collect();
     let judge = Judge {
         peers: Peers::of(&nodes),
+        is_waited_for,
         now,
     };
     let (mut unhealthy, mut differences) = (Vec::new(), Vec::new());
@@ -191,12 +198,21 @@ impl Judge<'_> {
         problems
     }
 
+    fn is_late(&self, since: Time, node: MemberNode) -> bool {
+        startup::is_late(
+            since,
+            node.readiness_changed(),
+            self.is_waited_for,
+            self.now,
+        )
+    }
+
     fn of_condition(&self, node: MemberNode, condition: &NodeCondition) -> Option<Problem> {
         // A condition such as `NetworkingReady` is False on every node until its agent has started.
         let is_part_of_start = !condition.is_true || condition.name == "NetworkUnavailable";
         let is_starting = node
             .created()
-            .is_some_and(|created| self.now - created <= SETTLING_TIME);
+            .is_some_and(|created| !self.is_late(created, node));
         let may_be_restarting = is_within(condition.since, AGENT_RESTART_TIME, self.now);
         if is_part_of_start && (is_starting || may_be_restarting) {
             return None;
@@ -252,12 +268,13 @@ impl Judge<'_> {
             (TaintRole::Unknown, TaintDifference::Old) => (format!("has the taint {taint}"), None),
             (TaintRole::Unknown, TaintDifference::None) | (TaintRole::Expected, _) => return None,
         };
-        (self.now - since? > SETTLING_TIME).then_some(Problem {
-            text,
-            since,
-            harm,
-            is_taint: true,
-        })
+        self.is_late(since?, MemberNode::Local(node))
+            .then_some(Problem {
+                text,
+                since,
+                harm,
+                is_taint: true,
+            })
     }
 }
 
@@ -292,9 +309,26 @@ mod tests {
         ] {
             let built = fixtures::nodes(nodes);
             assert_eq!(
-                summary(check(&fixtures::group(&built), NOW)),
+                summary(check(&fixtures::group(&built), false, NOW)),
                 expected,
                 "{nodes:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_start_up_taint_has_less_time_while_pods_wait() {
+        for (node, is_waited_for, expected) in [
+            ("uninitialized age=9", false, ""),
+            ("uninitialized age=11", false, ERROR),
+            ("uninitialized age=4", true, ""),
+            ("uninitialized age=6", true, ERROR),
+        ] {
+            let nodes = fixtures::nodes(&[node]);
+            assert_eq!(
+                summary(check(&fixtures::group(&nodes), is_waited_for, NOW)),
+                expected,
+                "{node}"
             );
         }
     }
@@ -320,7 +354,7 @@ mod tests {
             (&["taint age=20000", "age=30000"], "info NodesDiffer", "n0"),
         ] {
             let built = fixtures::nodes(nodes);
-            let findings = check(&fixtures::group(&built), NOW);
+            let findings = check(&fixtures::group(&built), false, NOW);
             let details = findings.iter().flat_map(|finding| &finding.details);
             let named = Vec::from_iter(details.map(|line| &line[..2])).join(" ");
             assert_eq!(

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::machines::{describe, in_state, known_cause};
-use super::{pods, progress};
+use super::progress;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::{
-    ConditionType, Finding, Group, MachineRow, MachineState, Rank, Rule, Severity, Snapshot,
-    TimeLimits, Waiting,
+    ClusterEvent, ConditionType, Finding, Group, MachineRow, MachineState, Rank, Rule, Severity,
+    Snapshot, TimeLimits, Waiting,
 };
 use crate::status::Report;
 use crate::text::{agreeing, counted, some_names};
@@ -59,9 +59,15 @@ pub static AT_MAX: Rule = Rule {
     time_limits: &[],
 };
 
-pub fn check(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
+/// `refusal` is an Event in which an autoscaler refuses, because of a maximum, a pod that could run on this group.
+pub fn check(
+    snapshot: &Snapshot,
+    report: &Report,
+    refusal: Option<&ClusterEvent>,
+    now: Time,
+) -> Vec<Finding> {
     let mut findings = Vec::from_iter(growing(snapshot, report, now));
-    findings.extend(at_max(snapshot, report, now));
+    findings.extend(at_max(report, refusal, now));
     findings
 }
 
@@ -199,14 +205,18 @@ fn nodes_without_machine(group: &Group) -> Option<String> {
     })
 }
 
-fn at_max(snapshot: &Snapshot, Report { group, status }: &Report, now: Time) -> Option<Finding> {
+fn at_max(
+    Report { status, .. }: &Report,
+    refusal: Option<&ClusterEvent>,
+    now: Time,
+) -> Option<Finding> {
     let max = status.max?;
     let has_fixed_size = status.min >= Some(max);
     if status.desired < Some(max) || has_fixed_size {
         return None;
     }
     let message = format!("The group is at its maximum size of {max}, so it cannot grow");
-    Some(match pods::refusal_for_max_size(snapshot, group, now) {
+    Some(match refusal {
         Some(refusal) => AT_MAX.warning(message).details([refusal.dated_quote(now)]),
         None => AT_MAX.info(message),
     })
@@ -217,7 +227,7 @@ mod tests {
     use super::*;
     use crate::model::fixtures::{self, NOW, summary};
     use crate::model::{EventMeaning, ReachedBy, Reason, Size, Storage};
-    use crate::rules::fixtures::{add_event, event};
+    use crate::rules::fixtures::event;
     use crate::status::report;
 
     fn size(desired: u32) -> Option<Size> {
@@ -260,7 +270,7 @@ mod tests {
                 .reasons
                 .push(&reason);
             assert_eq!(
-                summary(check(&Snapshot::default(), &report(group, NOW), NOW)),
+                summary(check(&Snapshot::default(), &report(group, NOW), None, NOW)),
                 expected,
                 "{state} for {minutes} minutes"
             );
@@ -282,7 +292,7 @@ mod tests {
             let mut group = fixtures::group(&nodes);
             (group.size, group.storage) = (size(2), Storage::ConfigMap(Some(&stored)));
             assert_eq!(
-                summary(check(&Snapshot::default(), &report(group, NOW), NOW)),
+                summary(check(&Snapshot::default(), &report(group, NOW), None, NOW)),
                 expected,
                 "{scaling_minutes} {node}"
             );
@@ -291,21 +301,17 @@ mod tests {
 
     #[test]
     fn the_maximum_is_a_warning_only_while_a_pod_is_refused() {
-        const FULL: &str = "1 max node group size reached";
-        for (min, max, refusal, minutes, expected) in [
-            (0, 2, FULL, 1, ""),
-            (1, 1, FULL, 1, ""),
-            (0, 1, FULL, 1, "warning AtMax"),
-            (0, 1, FULL, 16, "info AtMax"),
-            (0, 1, "1 Insufficient cpu", 1, "info AtMax"),
+        let refusal = event(
+            EventMeaning::ScaleUpRefused,
+            "1 max node group size reached",
+            1,
+        );
+        for (min, max, refusal, expected) in [
+            (0, 2, Some(&refusal), ""),
+            (1, 1, Some(&refusal), ""),
+            (0, 1, Some(&refusal), "warning AtMax"),
+            (0, 1, None, "info AtMax"),
         ] {
-            let mut snapshot = Snapshot::default();
-            add_event(
-                &mut snapshot,
-                "Pod",
-                "web",
-                event(EventMeaning::ScaleUpRefused, refusal, minutes),
-            );
             let nodes = fixtures::nodes(&["ready"]);
             let mut group = fixtures::group(&nodes);
             group.size = Some(Size {
@@ -314,9 +320,9 @@ mod tests {
                 ..fixtures::size(1)
             });
             assert_eq!(
-                summary(check(&snapshot, &report(group, NOW), NOW)),
+                summary(at_max(&report(group, NOW), refusal, NOW)),
                 expected,
-                "{min} {max} {refusal}"
+                "{min} {max}"
             );
         }
     }

@@ -104,7 +104,7 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
     let matching = interests
         .events
         .iter()
-        .filter(|known| known.matches(group, &kind, &wire.reason));
+        .filter(|known| known.matches(group, &kind, &wire.reason, &wire.message));
     // An entry that names the reason is more specific than an entry that matches every Event about the kind.
     let Some(known) = matching.min_by_key(|known| known.reasons.is_empty()) else {
         return Ok(None);

@@ -1,15 +1,20 @@
-//! Pods and their disruption budgets. A Pod's containers, with their environment and arguments, are never read.
+//! Decodes a Pod. Of its containers only the resource requests are read, and never the environment or the arguments.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::meta::{Condition, Meta, NAME, TYPE};
-use crate::decode::{DecodeError, Json, Raw, unquoted};
+use super::quantity;
+use crate::decode::{DecodeError, Json, Raw, Str, unquoted};
 use crate::failure::quotable;
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, Kind, LabelRequirement, Object, Pod, Resource, Scope, Unschedulable};
+use crate::model::{
+    Decoded, Demands, Kind, LabelRequirement, Object, Pod, Resource, Scope, Unschedulable,
+};
+use crate::time::Time;
 
 pub static POD: Kind = Kind {
     fields: &[
@@ -18,7 +23,7 @@ pub static POD: Kind = Kind {
         Part(
             "metadata",
             &[
-                Values(&["labels", "deletionTimestamp"]),
+                Values(&["labels", "creationTimestamp", "deletionTimestamp"]),
                 Part("annotations", &[Values(&[Pod::DO_NOT_DISRUPT])]),
                 Part("ownerReferences", &[Values(&["kind"])]),
             ],
@@ -28,6 +33,15 @@ pub static POD: Kind = Kind {
             &[
                 Values(&["nodeName", "nodeSelector"]),
                 Part("affinity", &[Values(&["nodeAffinity"])]),
+                Part("tolerations", &[Values(&["key"])]),
+                Part("schedulingGates", &[]),
+                Part(
+                    "containers",
+                    &[Part(
+                        "resources",
+                        &[Part("requests", &[Values(&["cpu", "memory"])])],
+                    )],
+                ),
             ],
         ),
         Part(
@@ -63,7 +77,7 @@ type Labels = BTreeMap<String, String>;
 struct Wire<'a> {
     #[serde(borrow)]
     metadata: Meta<'a, Labels, Annotations<'a>>,
-    spec: Spec,
+    spec: Spec<'a>,
     status: Status<'a>,
 }
 
@@ -76,10 +90,43 @@ struct Annotations<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+struct Spec<'a> {
     node_name: String,
     node_selector: Labels,
     affinity: Affinity,
+    #[serde(borrow)]
+    containers: Vec<Container<'a>>,
+    tolerations: Vec<Toleration<'a>>,
+    scheduling_gates: Vec<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Container<'a> {
+    #[serde(borrow)]
+    resources: Resources<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Resources<'a> {
+    #[serde(borrow)]
+    requests: Requests<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Requests<'a> {
+    #[serde(borrow)]
+    cpu: Option<Raw<'a>>,
+    memory: Option<Raw<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Toleration<'a> {
+    #[serde(borrow)]
+    key: Str<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -97,12 +144,12 @@ struct NodeAffinity {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct NodeSelector {
-    node_selector_terms: Vec<Selector>,
+    node_selector_terms: Vec<Term>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Selector {
+struct Term {
     match_expressions: Vec<LabelRequirement>,
 }
 
@@ -125,7 +172,8 @@ fn decode_pod(json: &Json) -> Decoded {
         .owner_references
         .iter()
         .any(|owner| owner.kind == "DaemonSet" || owner.kind == "Node");
-    if is_bound_to_node || matches!(status.phase.as_str(), "Succeeded" | "Failed") {
+    let has_finished = matches!(status.phase.as_str(), "Succeeded" | "Failed");
+    if has_finished || is_bound_to_node && !spec.node_name.is_empty() {
         return Ok(None);
     }
     let name = metadata.take_name()?;
@@ -134,34 +182,52 @@ fn decode_pod(json: &Json) -> Decoded {
         Pod::key_prefix(&spec.node_name),
         &*metadata.namespace
     );
+    let created = metadata.creation_timestamp.time();
     let pod = Pod {
         namespace: metadata.namespace.to_string(),
         name,
         is_terminating: metadata.deletion_timestamp.time().is_some(),
         is_pending: status.phase == "Pending",
         is_unready: status
-            .conditions
-            .iter()
-            .any(|own| own.r#type == "Ready" && !own.is_true()),
+            .condition("Ready")
+            .is_some_and(|ready| !ready.is_true()),
         opts_out_of_disruption: metadata
             .annotations
             .do_not_disrupt
             .is_some_and(|value| unquoted(value) == "true"),
         labels: metadata.labels.into_iter().collect(),
-        unschedulable: unschedulable(spec, &status)?.map(Box::new),
+        unschedulable: unschedulable(spec, &status, created, is_bound_to_node)?.map(Box::new),
     };
     Ok(Some(Object::new(key, pod)))
 }
 
-fn unschedulable(spec: Spec, status: &Status) -> Result<Option<Unschedulable>, DecodeError> {
-    let is_refusal = |condition: &&Condition| {
-        condition.r#type == "PodScheduled"
-            && condition.is_false()
-            && condition.reason != "SchedulingGated"
-    };
-    let Some(refusal) = status.conditions.iter().find(is_refusal) else {
+impl Status<'_> {
+    fn condition(&self, name: &str) -> Option<&Condition<'_>> {
+        self.conditions
+            .iter()
+            .find(|condition| condition.r#type == name)
+    }
+}
+
+fn unschedulable(
+    spec: Spec,
+    status: &Status,
+    created: Option<Time>,
+    is_pinned: bool,
+) -> Result<Option<Unschedulable>, DecodeError> {
+    // A Pod that has a scheduling gate is held back on purpose, for example by a queue of batch jobs.
+    if !spec.node_name.is_empty() || !spec.scheduling_gates.is_empty() {
         return Ok(None);
+    }
+    let (since, message) = match status.condition("PodScheduled") {
+        Some(refusal) if refusal.is_false() && refusal.reason != "SchedulingGated" => {
+            let reasons = without_preemption(refusal.explanation());
+            (refusal.changed()?.or(created), Some(quotable(reasons)))
+        }
+        None if status.phase == "Pending" && created.is_some() => (created, None),
+        Some(_) | None => return Ok(None),
     };
+    let demands = demands(&spec);
     let always = LabelRequirement::of_labels(spec.node_selector);
     let alternatives = spec
         .affinity
@@ -177,8 +243,31 @@ fn unschedulable(spec: Spec, status: &Status) -> Result<Option<Unschedulable>, D
         terms.push(always);
     }
     Ok(Some(Unschedulable {
-        since: refusal.changed()?,
-        message: quotable(refusal.explanation()),
+        since,
+        message,
         terms,
+        is_pinned,
+        demands,
     }))
+}
+
+/// Cuts off the end of the scheduler's message, which only says that evicting other Pods would not help either.
+fn without_preemption(message: &str) -> &str {
+    const TAILS: [&str; 2] = [" no new claims to deallocate", " preemption: "];
+    let end = TAILS.iter().filter_map(|tail| message.find(tail)).min();
+    message[..end.unwrap_or(message.len())].trim_end_matches(',')
+}
+
+fn demands(spec: &Spec) -> Option<Demands> {
+    spec.containers.first()?;
+    let mut demands = Demands::default();
+    for Container { resources } in &spec.containers {
+        let amount = |request: Option<Raw>| request.and_then(quantity::value).unwrap_or(0.0);
+        demands.cpus += amount(resources.requests.cpu);
+        demands.memory_mb += amount(resources.requests.memory) / quantity::MIB;
+    }
+    for toleration in &spec.tolerations {
+        demands.tolerated.push(toleration.key.to_string());
+    }
+    Some(demands)
 }

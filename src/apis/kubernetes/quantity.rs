@@ -2,7 +2,7 @@
 
 use crate::decode::{Raw, unquoted};
 
-const MIB: f64 = 1_048_576.0;
+pub const MIB: f64 = 1_048_576.0;
 
 const SUFFIXES: [(&str, f64); 12] = [
     ("Ki", 1024.0),
@@ -19,7 +19,7 @@ const SUFFIXES: [(&str, f64); 12] = [
     ("", 1.0),
 ];
 
-fn value(quantity: Raw) -> Option<f64> {
+pub fn value(quantity: Raw) -> Option<f64> {
     let text = unquoted(quantity);
     let (digits, factor) = SUFFIXES
         .iter()

@@ -19,7 +19,11 @@ pub static EVENTS: &[EventKind] = &[
         ],
         EventMeaning::Other,
     ),
-    EventKind::about("", "Pod").with_reasons(&["NotTriggerScaleUp"], EventMeaning::ScaleUpRefused),
+    // Only GKE's autoscaler writes `FailedScaleUp`.
+    EventKind::about("", "Pod").with_reasons(
+        &["NotTriggerScaleUp", "FailedScaleUp"],
+        EventMeaning::ScaleUpRefused,
+    ),
     EventKind::about("", "Node").with_reasons(&["ScaleDownFailed"], EventMeaning::DrainFailed),
 ];
 

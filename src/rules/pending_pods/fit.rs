@@ -1,0 +1,136 @@
+//! Which groups a Pod selects, and whether it could run on one more node of a group.
+
+use std::collections::HashMap;
+
+use super::waiting::WaitingPod;
+use crate::model::{Group, LabelRequirement, Node, TaintRole};
+use crate::status::Report;
+
+/// A label that more groups than this share, such as `kubernetes.io/os`, singles out none of them.
+const MAX_SELECTED_GROUPS: usize = 16;
+
+/// The positions of the groups that have each label. The value None stands for any value.
+pub struct GroupsByLabel<'a>(HashMap<(&'a str, Option<&'a str>), Vec<usize>>);
+
+impl<'a> GroupsByLabel<'a> {
+    pub fn of(reports: &'a [Report]) -> Self {
+        let mut positions: HashMap<_, Vec<usize>> = HashMap::new();
+        for (position, Report { group, .. }) in reports.iter().enumerate() {
+            for (key, value) in &group.node_labels {
+                positions
+                    .entry((&**key, Some(*value)))
+                    .or_default()
+                    .push(position);
+                // Every group has the label that holds its name, so `Exists` on that label singles out no group.
+                if *value != group.label() {
+                    positions.entry((&**key, None)).or_default().push(position);
+                }
+            }
+        }
+        Self(positions)
+    }
+
+    /// Returns the groups of which the Pod asks for a label, and rules no label out. We do not know whether their Nodes
+    /// meet the Pod's requirements on other labels.
+    pub fn selected_by(&self, pod: &WaitingPod<'a>, reports: &[Report]) -> Vec<usize> {
+        let mut selected = Vec::new();
+        for term in pod.why.iter().flat_map(|why| &why.terms) {
+            for requirement in term {
+                let values = match requirement.operator.as_str() {
+                    "In" => requirement
+                        .values
+                        .iter()
+                        .map(|value| Some(value.as_str()))
+                        .collect(),
+                    "Exists" => vec![None],
+                    _ => Vec::new(),
+                };
+                let lists = values
+                    .into_iter()
+                    .filter_map(|value| self.0.get(&(&requirement.key, value)));
+                let candidates = lists
+                    .filter(|list| list.len() <= MAX_SELECTED_GROUPS)
+                    .flatten();
+                selected.extend(
+                    candidates.filter(|&&position| !rules_out(term, &reports[position].group)),
+                );
+            }
+        }
+        selected.sort_unstable();
+        selected.dedup();
+        selected
+    }
+}
+
+fn rules_out(term: &[LabelRequirement], group: &Group) -> bool {
+    term.iter().any(|requirement| {
+        let label = group
+            .node_labels
+            .iter()
+            .find(|(key, _)| *key == requirement.key);
+        label.is_some_and(|(_, value)| !requirement.is_met_by(Some(value)))
+    })
+}
+
+/// What one more node of a group would offer, judging by the nodes that the group has.
+pub struct NewNode<'a> {
+    cpus: Option<u32>,
+    memory_mb: Option<u32>,
+    /// The taints that all the group's nodes keep.
+    taints: Vec<&'a str>,
+    /// Whether the group has nodes, and nothing is wrong or under way in it. The scheduler would then judge one more
+    /// node as it has judged these.
+    is_like_a_present_node: bool,
+}
+
+impl<'a> NewNode<'a> {
+    pub fn of(group: &Group<'a>) -> Self {
+        let mut taints = Vec::new();
+        for taint in group.nodes().take(1).flat_map(|node| &node.taints) {
+            let is_kept = matches!(taint.role, TaintRole::Expected | TaintRole::Unknown)
+                && !taint.key.starts_with("node.kubernetes.io/");
+            let has_it = |node: &Node| node.has_taint(&taint.key) && !node.is_leaving();
+            if is_kept && taint.repels_pods() && group.nodes().all(has_it) {
+                taints.push(taint.key.as_str());
+            }
+        }
+        let is_in_service = |node: &Node| {
+            let mut repelling = node.taints.iter().filter(|taint| taint.repels_pods());
+            node.ready && !node.cordoned && repelling.all(|taint| taints.contains(&&*taint.key))
+        };
+        Self {
+            is_like_a_present_node: group.nodes().next().is_some()
+                && group.nodes().all(is_in_service)
+                && group.members.len() == group.nodes().count()
+                && group.failures.is_empty(),
+            cpus: group.nodes().filter_map(|node| node.cpus).max(),
+            memory_mb: group.nodes().filter_map(|node| node.memory_mb).max(),
+            taints,
+        }
+    }
+
+    /// Returns None if the input does not show whether the Pod could run on the node.
+    pub fn suits(&self, pod: &WaitingPod) -> Option<bool> {
+        if pod.waits_for_claim() || pod.is_unseen_by_scheduler() || pod.is_pinned() {
+            return Some(false);
+        }
+        // A group may have no node in the zone that the Pod needs. Then the autoscaler's Event says what stops it.
+        if self.is_like_a_present_node && pod.suits_no_node() && pod.refusals.is_empty() {
+            return Some(false);
+        }
+        let demands = pod.why?.demands.as_ref()?;
+        let is_tolerated = |taint: &&str| {
+            demands
+                .tolerated
+                .iter()
+                .any(|key| key.is_empty() || key == taint)
+        };
+        if !self.taints.iter().all(is_tolerated) {
+            return Some(false);
+        }
+        Some(
+            demands.cpus <= f64::from(self.cpus?)
+                && demands.memory_mb <= f64::from(self.memory_mb?),
+        )
+    }
+}
