@@ -1,6 +1,6 @@
 //! Builds the table of kinds that the reader needs, from what the sources and the enrichers declare.
 
-use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, POD, STATUS_MAP};
+use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, NODE_UID, POD, STATUS_MAP};
 use crate::enrichers::ENRICHERS;
 use crate::fields::Fields;
 use crate::input::Catalog;
@@ -28,6 +28,7 @@ pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog
     nodes.node_marks.extend(all_marks());
     nodes.node_conditions = platforms::CONDITIONS;
     nodes.taints = platforms::TAINTS;
+    nodes.fields.add(&[NODE_UID]);
     add_fields_for_every_hook(&mut nodes.fields);
     if let Some(key) = group_label {
         nodes.fields.add_path(&["metadata", "labels", key]);
@@ -82,6 +83,9 @@ pub fn hook_fields(source: &dyn Source, kind: &'static Kind) -> Fields {
     if *kind == NODE {
         fields.add(source.inputs().nodes.fields);
         add_fields_for_every_hook(&mut fields);
+        if source.planner().is_some() {
+            fields.add(&[NODE_UID]);
+        }
     }
     fields
 }

@@ -26,7 +26,9 @@ def is_bound(binding, it):
     group = lambda api_version: api_version.rpartition("/")[0]
     names = binding.get("nameSelector", {}).get("matchNames")
     same_type = (group(it.get("apiVersion", "")), it.get("kind")) == (group(binding["apiVersion"]), binding["kind"])
-    return same_type and (names is None or it["metadata"]["name"] in names)
+    namespaces = binding.get("namespace", {}).get("nameSelector", {}).get("matchNames")
+    is_selected = lambda key, values: values is None or it["metadata"].get(key, values[0]) in values
+    return same_type and is_selected("name", names) and is_selected("namespace", namespaces)
 
 
 def spoiled(value):

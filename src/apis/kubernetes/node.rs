@@ -10,7 +10,7 @@ use super::quantity;
 use super::tags::RawTags;
 use crate::decode::{Json, Raw, Str};
 use crate::failure::quotable;
-use crate::fields::Field::{Matching, Part, TextWithout, Values};
+use crate::fields::Field::{self, Matching, Part, TextWithout, Values};
 use crate::fields::Test;
 use crate::input::{Comparison, Facts};
 use crate::model::{
@@ -23,6 +23,11 @@ use crate::time::{Stamp, Time};
 /// Marks a provider ID that must be dropped: older vSphere autoscalers use their service secret as the scheme of such
 /// an ID.
 const SECRET_PROVIDER_ID: &str = "/object?";
+
+/// What the kubelet writes on every Ready node. We drop both texts, because the operator encodes each field of each Node
+/// again for every run of the hook.
+const READY_REASON: &str = "KubeletReady";
+const READY_MESSAGE: &str = "kubelet is posting ready status";
 
 pub static NODE: Kind = Kind {
     binding: "nodes",
@@ -43,7 +48,7 @@ pub static NODE: Kind = Kind {
         Part(
             "metadata",
             &[
-                Values(&["name", "uid"]),
+                Values(&["name"]),
                 Part(
                     "labels",
                     &[
@@ -74,7 +79,17 @@ pub static NODE: Kind = Kind {
                 Matching(
                     "conditions",
                     Test::OneOf("status", &["True"]),
-                    &[Values(CONDITION_KEYS)],
+                    &[
+                        Values(CONDITION_KEYS),
+                        TextWithout {
+                            key: "reason",
+                            forbidden: READY_REASON,
+                        },
+                        TextWithout {
+                            key: "message",
+                            forbidden: READY_MESSAGE,
+                        },
+                    ],
                 ),
                 Matching("conditions", Test::Lacks("type", FAULT_WORDS), &[]),
                 Part("nodeInfo", &[Values(&["kubeletVersion"])]),
@@ -86,6 +101,9 @@ pub static NODE: Kind = Kind {
     if_broken: IfBroken::SkipGroupAt(&[]),
     unknown_without: &[StatusField::Nodes],
 };
+
+/// A plan and a timeline need a Node's uid, but a status does not.
+pub const NODE_UID: Field = Part("metadata", &[Values(&["uid"])]);
 
 pub static NODE_COMPARISON: Comparison = Comparison::new(&NODE, facts).in_one_list();
 
@@ -221,7 +239,11 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         if !node.ready {
             let parts: Vec<&str> = [&*ready.reason, &*ready.message]
                 .into_iter()
-                .filter(|part| !part.is_empty())
+                .filter(|part| {
+                    !part.is_empty()
+                        && !part.contains(READY_REASON)
+                        && !part.contains(READY_MESSAGE)
+                })
                 .collect();
             node.not_ready_reason = quotable(&parts.join(": "));
         }
@@ -265,6 +287,9 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
             is_internal: address.r#type == "InternalIP",
         });
     }
+    // A Vec starts with room for four entries, and most Nodes have one address and at most one taint.
+    node.addresses.shrink_to_fit();
+    node.taints.shrink_to_fit();
     for &mark in &interests.node_marks {
         let Some(since) = find_sign(&node, &status.conditions, &mark.sign) else {
             continue;

@@ -64,7 +64,8 @@ pub static DEPLOYMENT: Kind = Kind {
 pub static MACHINE: Kind = Kind {
     fields: &[
         TYPE,
-        NAME,
+        // The hook watches only one namespace, so thousands of Machines need not repeat its name.
+        Part("metadata", &[Values(&["name"])]),
         LIFETIME,
         MACHINE_SET_FIELD,
         Part(

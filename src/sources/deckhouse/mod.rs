@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use super::hook_spec::{Binding, HookSpec};
 use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
 use super::source::Source;
-use crate::apis::kubernetes::{EVENT, NODE};
+use crate::apis::kubernetes::{EVENT, NODE, meta};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
 use crate::model::{
@@ -94,6 +94,7 @@ static INPUTS: Inputs = Inputs {
                     &[Part("labels", &[Values(&[disruption::ARBITER_LABEL])])],
                 )],
             ),
+            (&mcm::MACHINE, &[meta::NAME]),
             (&mcm::DEPLOYMENT, machine::ROLLOUT_FIELDS),
             (&capi::DEPLOYMENT, machine::ROLLOUT_FIELDS),
         ],
