@@ -31,6 +31,10 @@ pub struct Machine<'a> {
     /// Namespace of `objects`, used to match their Events. None matches any namespace.
     pub namespace: Option<&'a str>,
     pub deletion_stage: Option<DeletionStage>,
+    /// Whether the cloud has created the machine's VM. None is unknown.
+    pub has_vm: Option<bool>,
+    /// What the machine's controller does after `error`.
+    pub retry: Option<Retry>,
     /// A command that shows what the provider reports about the machine.
     pub command: Option<Command>,
 }
@@ -42,6 +46,14 @@ pub struct Reason {
     /// False if the controller is only waiting for something, as it does in every normal start.
     pub is_failure: bool,
     pub since: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Retry {
+    /// The controller tries again, or replaces the machine.
+    Automatic,
+    /// The machine stays as it is until somebody removes it.
+    Never,
 }
 
 /// What a machine's deletion is waiting for.

@@ -32,7 +32,7 @@ pub use interests::{EventKind, EventMeaning, Interests, Polarity};
 pub use kind::{
     Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
 };
-pub use machine::{DeletionStage, Machine, MachineState, Reason};
+pub use machine::{DeletionStage, Machine, MachineState, Reason, Retry};
 pub use mark::{MarkMeaning, NodeMark, Sign};
 pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
 pub use node::{Address, Harm, Node, NodeCondition, Owner, Tags, Taint, TaintRole};

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 
 use crate::failure::{Cause, Class, Failure};
-use crate::model::{Command, Group, Machine, MachineListing, StatusField};
+use crate::model::{Command, Group, Machine, MachineListing, Retry, StatusField};
 use crate::time::{self, Time};
 
 /// The failures that have one cause. `explain -o json` prints this struct.
@@ -31,6 +31,8 @@ pub struct FailureGroup<'a> {
     pub cause: Cause,
     #[serde(skip)]
     pub command: Option<&'a Command>,
+    #[serde(skip)]
+    pub retry: Option<Retry>,
 }
 
 impl FailureGroup<'_> {
@@ -63,6 +65,7 @@ pub fn by_cause<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
         let times = failures.iter().filter_map(|failure| failure.time);
         let operations = failures.iter().map(|failure| failure.operation.to_string());
         let newest = failures.last();
+        let machine = newest.and_then(|newest| failing.get(&*newest.name));
         failure_groups.push(FailureGroup {
             class: cause.class,
             message: newest.map_or("", |newest| &newest.description),
@@ -83,7 +86,8 @@ pub fn by_cause<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
                 .collect(),
             remedy: cause.class.remedy_for(&cause.pattern),
             cause,
-            command: newest.and_then(|newest| failing.get(&*newest.name)?.command.as_ref()),
+            command: machine.and_then(|machine| machine.command.as_ref()),
+            retry: machine.and_then(|machine| machine.retry),
         });
     }
     failure_groups.sort_by_key(|alike| (!alike.is_informative(), Reverse(alike.last_time)));

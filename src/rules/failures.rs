@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::failure_groups::{self, FailureGroup};
 use super::machines::in_state;
 use crate::failure::{Cause, Class, PLACEHOLDER, classify, unwrapped};
-use crate::model::{ConditionType, Finding, Group, MachineState, Rank, Rule, Severity, Waiting};
+use crate::model::{
+    ConditionType, Finding, Group, MachineState, Rank, Retry, Rule, Severity, Waiting,
+};
 use crate::status::Report;
 use crate::text::{counted, some_names};
 use crate::time::{self, Time, lasting};
@@ -104,6 +106,13 @@ fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Findin
         details.push(format!(
             "The error is still present on {current} of these machines."
         ));
+    }
+    match alike.retry.filter(|_| alike.is_informative()) {
+        Some(Retry::Automatic) => details.push("The controller retries by itself.".into()),
+        Some(Retry::Never) => details.push(
+            "The controller does not retry. A failed machine stays until it is replaced, even after the cause is fixed.".into(),
+        ),
+        None => {}
     }
     let mut finding = MACHINE_FAILURE
         .finding(severity, headline(alike, now))

@@ -2,7 +2,7 @@
 
 use super::events::events_about;
 use crate::failure::{Class, classify, unwrapped};
-use crate::model::{Group, Machine, MachineRow, MachineState, Snapshot};
+use crate::model::{Finding, Group, Machine, MachineRow, MachineState, Node, Snapshot};
 use crate::time::{Time, lasting};
 
 const MAX_QUOTES: usize = 3;
@@ -66,4 +66,65 @@ pub fn describe(snapshot: &Snapshot, machine: &Machine, activity: &str, now: Tim
     let mut lines = vec![first];
     lines.extend(quotes.map(|quote| format!("{}: {quote}", machine.name)));
     lines
+}
+
+/// Gives the finding the remedy for the stage at which a new machine is stuck: it has no VM, or its VM has no Node, or
+/// its Node is there but is not recognized.
+pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &Machine) -> Finding {
+    let names = machine.objects.iter().map(|(_, name)| *name);
+    let mut namesakes = names
+        .chain([&*machine.name])
+        .filter_map(|name| snapshot.get::<Node>(name));
+    if let Some(node) = namesakes.find(|node| node.provider_id.is_empty()) {
+        finding.details.insert(0, format!(
+            "Node {} has registered, but it has no provider ID, so its machine cannot be matched with it",
+            node.name
+        ));
+        let remedy = "Check that the cloud controller manager is running, and that the kubelet has --cloud-provider=external. That controller sets spec.providerID.";
+        return finding.remedy(remedy).command(node.describe_command());
+    }
+    let remedy = match machine.has_vm {
+        Some(false) => {
+            "The machine has no VM yet. Fix what it is waiting for, or read the log of the controller that creates VMs."
+        }
+        Some(true) => {
+            "The VM exists, but its Node has not registered. Read its bootstrap log, which is /var/log/cloud-init-output.log on most images, and check that it can reach the API server."
+        }
+        None => {
+            "The machine's Node has not registered. Read the log of the machine controller. If the VM exists, read its bootstrap log."
+        }
+    };
+    finding.remedy(remedy).command(machine.command.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::apis::kubernetes::NODE;
+    use crate::model::{Object, Record, fixtures};
+    use crate::rules::SCALE_UP_STUCK;
+
+    #[test]
+    fn each_stage_has_its_own_remedy() {
+        let mut snapshot = Snapshot::default();
+        for node in fixtures::nodes(&["ready"]) {
+            snapshot.add(Record::Object(&NODE, Object::new(node.name.clone(), node)));
+        }
+        for (name, has_vm, expected) in [
+            ("m", Some(false), "The machine has no VM yet."),
+            ("m", Some(true), "The VM exists"),
+            ("m", None, "The machine's Node has not registered."),
+            ("n0", Some(true), "Check that the cloud controller manager"),
+        ] {
+            let machine = Machine {
+                name: name.into(),
+                has_vm,
+                ..Machine::default()
+            };
+            let remedy = advise_on_stage(&snapshot, SCALE_UP_STUCK.warning(""), &machine)
+                .remedy
+                .unwrap();
+            assert!(remedy.starts_with(expected), "{remedy}");
+        }
+    }
 }

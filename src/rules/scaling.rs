@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::machines::{describe, in_state, known_cause};
+use super::machines::{advise_on_stage, describe, in_state, known_cause};
 use super::progress;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::{
@@ -126,7 +126,7 @@ fn growing(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
         let oldest = waiting.first()?;
         return Some(match remedy {
             Some(remedy) => finding.remedy(remedy).command(oldest.command.clone()),
-            None => finding.command(oldest.command.clone()),
+            None => advise_on_stage(snapshot, finding, oldest),
         });
     }
     if failed.is_empty()

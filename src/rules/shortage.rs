@@ -97,7 +97,7 @@ pub fn not_ready(snapshot: &Snapshot, report: &Report, unusable: &[&Member], now
         return finding.remedy(START_THE_VMS);
     }
     if missing > 0 {
-        return advise_on_missing_nodes(finding, group, missing, now);
+        return advise_on_missing_nodes(snapshot, finding, group, missing, now);
     }
     if group.counted_nodes().is_some() {
         return finding.remedy(LIST_NODES);
@@ -187,6 +187,7 @@ fn shortage(group: &Group, unusable: &[&Member], now: Time) -> String {
 }
 
 fn advise_on_missing_nodes(
+    snapshot: &Snapshot,
     mut finding: Finding,
     group: &Group,
     missing: usize,
@@ -211,8 +212,7 @@ fn advise_on_missing_nodes(
             line += &format!(": {}", reason.text);
         }
         finding.details.push(line);
-        let remedy = "The machine's Node has not registered. Fix what the machine is waiting for. If its VM exists, read the VM's bootstrap log.";
-        return finding.since(machine.since).remedy(remedy);
+        return machines::advise_on_stage(snapshot, finding.since(machine.since), machine);
     }
     if group.size.is_some() {
         return finding.remedy("Read the log of the controller that creates the group's machines. If the machines exist, read their bootstrap logs.");

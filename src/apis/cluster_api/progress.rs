@@ -4,7 +4,7 @@ use super::wire::{MachineSpec, Wire};
 use crate::apis::kubernetes::meta::Condition;
 use crate::decode::DecodeError;
 use crate::failure::{Class, Failure, Operation, quotable};
-use crate::model::{DeletionStage, Reason};
+use crate::model::{DeletionStage, Reason, Retry};
 
 /// The conditions that can be False on a Machine that has nothing wrong with it.
 const NEGATIVE_CONDITIONS: [&str; 5] = [
@@ -114,6 +114,22 @@ impl<'a> Progress<'a> {
             stated_class,
             ..Failure::new(name, operation, description, time)
         }))
+    }
+
+    /// Returns what happens after the Machine's failure. In v1beta1, a `failureMessage` or the phase Failed is final. In
+    /// v1beta2 they no longer stop Cluster API, but whether the provider tries again is up to the provider.
+    pub fn retry(&self) -> Option<Retry> {
+        let status = &self.machine.status;
+        if !status.failure_message.is_empty() || status.phase == "Failed" {
+            return Some(Retry::Never);
+        }
+        let deprecated = status.deprecated.v1beta1.as_ref();
+        let is_provisioning = status.node_ref.name.is_empty()
+            && deprecated.is_none_or(|old| old.failure_message.is_empty())
+            && !self
+                .conditions()
+                .any(|condition| condition.severity == "Error");
+        is_provisioning.then_some(Retry::Automatic)
     }
 
     fn is_failed_by(&self, condition: &Condition) -> bool {

@@ -163,6 +163,8 @@ impl<'a> Builder<'a> {
             zone: object.zone.as_deref(),
             namespace: Some(namespace),
             deletion_stage: object.deletion_stage,
+            has_vm: Some(!object.provider_id.is_empty()),
+            retry: object.retry,
             ..Machine::default()
         };
         if let Some(stage) = object.deletion_stage {

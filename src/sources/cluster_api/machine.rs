@@ -11,7 +11,7 @@ use crate::apis::kubernetes::meta::TYPE;
 use crate::decode::Json;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, DeletionStage, Kind, Object, Reason, RemoteNode, StatusField};
+use crate::model::{Decoded, DeletionStage, Kind, Object, Reason, RemoteNode, Retry, StatusField};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 use crate::text::non_empty;
 use crate::time::Time;
@@ -81,6 +81,7 @@ pub struct CapiMachine {
     /// Why the Machine's controller cannot reach the workload cluster.
     pub lost_connection: Option<Reason>,
     pub failure: Option<Box<Failure>>,
+    pub retry: Option<Retry>,
     pub reasons: Vec<Reason>,
     pub deletion_stage: Option<DeletionStage>,
     pub drain_timeout: Option<TimeDelta>,
@@ -153,6 +154,7 @@ fn decode(json: &Json) -> Decoded {
                 ..failure
             })
         }),
+        retry: progress.retry(),
         reasons: progress.reasons()?,
         deletion_stage: progress.deletion_stage(),
         drain_timeout: drain_timeout(&wire.spec),

@@ -138,6 +138,7 @@ fn decode_machine(json: &Json) -> Decoded {
         api: Api::ClusterApi,
         failure: progress.failure(&name)?.map(Box::new),
         last_failed_operation: progress.failed_drain(&name).map(Box::new),
+        retry: progress.retry(),
         reasons: progress.reasons()?,
         deletion_stage: progress.deletion_stage(),
         name,

@@ -4,7 +4,7 @@ use crate::apis::cluster_api::wire::InfrastructureRef;
 use crate::failure::Failure;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{DeletionStage, IfBroken, Object, Reason, Snapshot};
+use crate::model::{DeletionStage, IfBroken, Object, Reason, Retry, Snapshot};
 use crate::time::Time;
 
 pub use crate::sources::deckhouse_machines::{DEPLOYMENT_GROUP_LABEL, NAMESPACE};
@@ -76,6 +76,7 @@ pub struct GroupMachine {
     pub failure: Option<Box<Failure>>,
     /// A failed operation, such as a drain. It is used only in findings, and does not count in the status.
     pub last_failed_operation: Option<Box<Failure>>,
+    pub retry: Option<Retry>,
     /// What the Machine reports about why it is waiting.
     pub reasons: Vec<Reason>,
     pub deletion_stage: Option<DeletionStage>,

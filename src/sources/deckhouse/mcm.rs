@@ -11,7 +11,7 @@ use crate::decode::Json;
 use crate::failure::Failure;
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, StatusField};
+use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Retry, Scope, StatusField};
 use crate::text::non_empty;
 
 pub static DEPLOYMENT: Kind = Kind {
@@ -170,6 +170,8 @@ fn decode_machine(json: &Json) -> Decoded {
         is_running: wire.is_running(),
         failure: None,
         last_failed_operation: wire.failed_operation(&name).map(Box::new),
+        // MCM retries until the Machine's creation timeout, and then replaces the Machine.
+        retry: Some(Retry::Automatic),
         reasons: Vec::from_iter(wire.pending_operation()),
         deletion_stage: wire.deletion_stage(),
         infrastructure: None,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::evidence::Reasons;
-use super::machine::{GroupMachine, MachineDeployment};
+use super::machine::{Api, GroupMachine, MachineDeployment};
 use crate::failure::Failure;
 use crate::model::{Group, Machine, MachineState, Member, Node, Snapshot};
 
@@ -81,7 +81,7 @@ pub fn add_machines<'a>(
             state,
             since: object.deleting_since.or(object.created),
             error: error.cloned().map(Box::new),
-
+            retry: object.retry,
             zone,
             deletion_stage: object.deletion_stage,
             ..Machine::default()
@@ -106,6 +106,12 @@ pub fn add_machines<'a>(
 /// provider.
 fn add_reasons<'a>(snapshot: &'a Snapshot, object: &'a GroupMachine, machine: &mut Machine<'a>) {
     machine.objects.push(("Machine", &object.name));
+    // A static host is not created, so it has no stage at which its VM is missing.
+    let is_in_cloud = match &object.infrastructure {
+        Some(infrastructure) => infrastructure.kind != "StaticMachine",
+        None => object.api == Api::Mcm,
+    };
+    machine.has_vm = is_in_cloud.then_some(!object.provider_id.is_empty());
     if let Some(infrastructure) = &object.infrastructure {
         machine
             .objects

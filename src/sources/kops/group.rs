@@ -9,8 +9,8 @@ use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, provider_id};
 use crate::failure::{Failure, Operation};
 use crate::model::{
-    Advice, Group, Machine, MachineState, Member, Node, NodeListing, ReachedBy, Requirement, Size,
-    Snapshot, StatusField, count,
+    Advice, Group, Machine, MachineState, Member, Node, NodeListing, ReachedBy, Requirement, Retry,
+    Size, Snapshot, StatusField, count,
 };
 use crate::text::shell_word;
 
@@ -273,6 +273,8 @@ impl<'a> Builder<'a> {
                 None
             },
             error: error.map(Box::new),
+            // Nova leaves a server in ERROR, and kOps has no controller that would replace it.
+            retry: Some(Retry::Never),
             zone,
             ..Machine::default()
         };

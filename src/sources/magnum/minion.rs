@@ -4,7 +4,7 @@ use super::documents::{Documents, NODE_CONFIG, NodeGroup, Resource, Resources, S
 use super::stacks::MinionsStack;
 use crate::apis::openstack::{NodesByServer, is_uuid, provider_id};
 use crate::failure::{Failure, Operation};
-use crate::model::{Machine, MachineState, Member, Node};
+use crate::model::{Machine, MachineState, Member, Node, Retry};
 
 pub struct Minion<'a, 'b> {
     pub group: &'a NodeGroup,
@@ -72,6 +72,8 @@ impl<'a, 'b> Minion<'a, 'b> {
             state,
             since: self.resource.time,
             error: error.map(Box::new),
+            // Heat acts on a failed resource only in the stack's next update.
+            retry: Some(Retry::Never),
             zone: node.and_then(|node| node.zone()),
             ..Machine::default()
         };
