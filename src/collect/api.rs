@@ -100,19 +100,7 @@ impl<'a> Api<'a> {
             .resource()
             .ok_or_else(|| ClientError::new("this kind is not a Kubernetes resource"))?;
         if let Some(name) = &query.kind {
-            let version = self
-                .discovery
-                .served_versions(resource)
-                .and_then(|versions| versions.first().copied())
-                .unwrap_or("v1alpha1");
-            let endpoint = Endpoint {
-                kind: name,
-                plural: &format!("{}s", name.to_lowercase()),
-                version,
-            };
-            return self
-                .list_version(kind, resource, &endpoint, query)
-                .map(Some);
+            return self.list_named_kind(kind, resource, name, query).map(Some);
         }
         if self.discovery.has_no_definition(resource) {
             return Ok(None);
@@ -159,6 +147,34 @@ impl<'a> Api<'a> {
                 "the reply was 404, but the API server does not confirm that this kind is not installed",
             )),
         }
+    }
+
+    /// Lists one of the several kinds that `resource` stands for. Each of them may be in another version of their group.
+    fn list_named_kind(
+        &self,
+        kind: &'static Kind,
+        resource: &Resource,
+        name: &str,
+        query: &ListQuery,
+    ) -> Result<Vec<String>, ClientError> {
+        let plural = format!("{}s", name.to_lowercase());
+        let mut outcome = Ok(Vec::new());
+        for version in self
+            .discovery
+            .served_versions(resource)
+            .unwrap_or(vec!["v1alpha1"])
+        {
+            let endpoint = Endpoint {
+                kind: name,
+                plural: &plural,
+                version,
+            };
+            outcome = self.list_version(kind, resource, &endpoint, query);
+            if !matches!(&outcome, Err(error) if error.cause == ReadFailure::NotServed) {
+                break;
+            }
+        }
+        outcome
     }
 
     fn list_version(

@@ -33,6 +33,8 @@ pub struct Machine<'a> {
     pub deletion_stage: Option<DeletionStage>,
     /// Whether the cloud has created the machine's VM. None is unknown.
     pub has_vm: Option<bool>,
+    /// The address at which the VM serves its bootstrap log.
+    pub bootstrap_log: Option<&'a str>,
     /// What the machine's controller does after `error`.
     pub retry: Option<Retry>,
     /// A command that shows what the provider reports about the machine.

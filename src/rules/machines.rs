@@ -83,6 +83,12 @@ pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &Mach
         let remedy = "Check that the cloud controller manager is running, and that the kubelet has --cloud-provider=external. That controller sets spec.providerID.";
         return finding.remedy(remedy).command(node.describe_command());
     }
+    if let Some(address) = machine.bootstrap_log {
+        finding.details.insert(
+            0,
+            format!("{} serves its bootstrap log at {address}", machine.name),
+        );
+    }
     let remedy = match machine.has_vm {
         Some(false) => {
             "The machine has no VM yet. Fix what it is waiting for, or read the log of the controller that creates VMs."

@@ -1,21 +1,17 @@
 //! The findings that only Deckhouse has.
 
-use super::evidence::{FailedStep, INSTANCE};
 use super::machine::{Api, MachineDeployment, NAMESPACE};
 use super::node_group::{NodeGroup, NodeType};
-use super::update::Marks;
-use super::{capi, mcm, rollout};
-use crate::apis::kubernetes::CLUSTER_EVENT;
+use super::{agent, capi, mcm, rollout};
 use crate::model::{
     Command, Finding, Group, MachineState, Member, Rank, Rule, Severity, Snapshot, StatusField,
     Waiting,
 };
 use crate::rules;
 use crate::rules::ORPHAN_TIMEOUT;
-use crate::rules::events::events_about;
 use crate::status::Report;
 use crate::text::{agreeing, counted};
-use crate::time::{Time, lasting};
+use crate::time::Time;
 
 pub static FROZEN: Rule = Rule {
     code: "Frozen",
@@ -28,21 +24,6 @@ pub static FROZEN: Rule = Rule {
     remedy: "The controller unfreezes it when the surplus machines are gone and the API server answers. Check \
         both.",
     needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
-
-pub static UPDATE_FAILING: Rule = Rule {
-    code: "UpdateFailing",
-    rank: Rank::Obstacle,
-    meaning: "A step of bashible, Deckhouse's agent on each node, keeps failing.",
-    severities: &[(
-        Severity::Warning,
-        "The node's Instance or its Events report the failure.",
-    )],
-    remedy: "bashible retries the step, and the rollout waits. Read its log on the node with `journalctl -u \
-        bashible`.",
-    needs: &[&CLUSTER_EVENT, &INSTANCE],
     waiting: Waiting::MayClear,
     time_limits: &[],
 };
@@ -90,59 +71,12 @@ pub fn findings(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding>
         return Vec::new();
     };
     let mut findings = rollout::findings(snapshot, report, spec, now);
-    findings.extend(failing_steps(snapshot, group, now));
+    findings.extend(agent::failing_steps(snapshot, group, now));
+    findings.extend(agent::silent(snapshot, group, now));
     if spec.node_type == NodeType::CloudEphemeral {
         findings.extend(nodes_without_machine(snapshot, group, now));
     }
     findings
-}
-
-fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
-    let failing: Vec<_> = group
-        .members_with_nodes()
-        .filter_map(|member| Some((member.local_node()?, failed_step(snapshot, member)?)))
-        .collect();
-    let (first, _) = failing.first()?;
-    let since = failing.iter().filter_map(|(_, step)| step.since).min();
-    let message = format!(
-        "A step of bashible, Deckhouse's node agent, has been failing on {}{}",
-        counted(failing.len(), "node"),
-        lasting(since, now)
-    );
-    let finding = UPDATE_FAILING
-        .warning(message)
-        .details(
-            failing
-                .iter()
-                .map(|(node, step)| format!("{}: {}", node.name, step.message)),
-        )
-        .since(since);
-    Some(finding.command(first.describe_command()))
-}
-
-fn failed_step(snapshot: &Snapshot, member: &Member) -> Option<FailedStep> {
-    let node = member.local_node()?;
-    if let Some(step) = snapshot.get::<FailedStep>(&node.name) {
-        return Some(FailedStep {
-            message: step.message.clone(),
-            since: step.since,
-        });
-    }
-    // An Event stays for an hour after its cause is gone, so it counts only for a node that still needs an update.
-    if member.up_to_date != Some(false) && !Marks::of(node).approved && node.ready {
-        return None;
-    }
-    let events = events_about(snapshot, "Node", &node.name);
-    let since_last_success = events
-        .iter()
-        .take_while(|event| !event.message.starts_with("finish steps update"));
-    let failures: Vec<_> = since_last_success
-        .filter(|event| event.reason == "BashibleStepFailed")
-        .collect();
-    Some(FailedStep {
-        message: failures.first()?.quote(),
-        since: failures.iter().filter_map(|event| event.first_time).min(),
-    })
 }
 
 fn nodes_without_machine(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {

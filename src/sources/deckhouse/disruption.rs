@@ -107,12 +107,12 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
             format!("Approve the restart when it is safe.{notes}"),
             command,
         )
-    } else if let Some(closed) = windows::why_closed(&rollout.windows, now) {
+    } else if !windows::allow_disruption(&rollout.windows, now) {
         let message = format!(
             "Node {name} cannot finish its update until a disruption window opens ({} UTC)",
             windows::describe(&rollout.windows)
         );
-        let finding = blocked(message).details(closed);
+        let finding = blocked(message).details(windows::notes(&rollout.windows));
         if rollout.approval == Approval::RollingUpdate {
             return Some(
                 finding.remedy("Wait for the window. Deckhouse then replaces the node's machine."),

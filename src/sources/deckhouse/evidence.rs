@@ -5,17 +5,22 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::machine::{GroupMachine, NAMESPACE};
-use super::update::Marks;
+use super::node_group::GROUP_LABEL;
+use super::secrets::Checksums;
+use super::update::{CHECKSUM_ANNOTATION, Marks};
 use crate::apis::collection::ListQuery;
+use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
 use crate::apis::mcm;
-use crate::decode::{DecodeError, Json};
+use crate::decode::Json;
 use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{
-    Decoded, EventKind, EventMeaning, Kind, Node, Object, Reason, Resource, Scope, Snapshot,
+    ClusterEvent, Decoded, EventKind, EventMeaning, Kind, Node, Object, Reason, Resource, Scope,
+    Snapshot,
 };
+use crate::text::non_empty;
 use crate::time::Time;
 
 const NOT_TRUE: Field = Matching(
@@ -62,7 +67,11 @@ pub static INSTANCE: Kind = Kind {
         Part("spec", &[Values(&["nodeRef"])]),
         Part(
             "status",
-            &[Values(&["nodeRef", "bashibleStatus", "message"]), NOT_TRUE],
+            &[
+                Values(&["nodeRef", "bashibleStatus", "message"]),
+                Part("bootstrapStatus", &[Values(&["logsEndpoint"])]),
+                NOT_TRUE,
+            ],
         ),
     ],
     ..Kind::evidence(
@@ -111,16 +120,24 @@ pub struct Reasons {
     pub reasons: Vec<Reason>,
 }
 
-/// A step of bashible that has failed on a node, as the node's Instance reports it. The key in the snapshot is the
-/// Node's name.
+/// What a node's Instance reports about bashible. The key in the snapshot is the Node's name, or the Machine's name while
+/// there is no Node.
 #[derive(Debug)]
+pub struct Instance {
+    pub failed_step: Option<FailedStep>,
+    pub silent_since: Option<Time>,
+    /// The address at which a new VM serves its bootstrap log.
+    pub bootstrap_log: Option<String>,
+}
+
+#[derive(Clone, Debug)]
 pub struct FailedStep {
     pub message: String,
     pub since: Option<Time>,
 }
 
 /// A cluster can have as many infrastructure machines, Instances and StaticInstances as Nodes. So we list them only if
-/// a Machine is not running or is being deleted, or if a Node is updating or is not Ready.
+/// a Machine is not running or is being deleted, or if a Node is outdated, updating or not Ready.
 pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     let waiting = snapshot
         .all::<GroupMachine>()
@@ -141,13 +158,42 @@ pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     if kinds.contains("StaticMachine") {
         queries.push((&STATIC_INSTANCE, ListQuery::default()));
     }
-    if snapshot
-        .all::<Node>()
-        .any(|node| Marks::of(node).approved || !node.ready)
+    let is_updating = |node: &Node| Marks::of(node).any || is_outdated(snapshot, node);
+    let has_new_machine = snapshot
+        .all::<GroupMachine>()
+        .any(|machine| !machine.is_running);
+    if has_new_machine
+        || snapshot
+            .all::<Node>()
+            .any(|node| is_updating(node) || !node.ready)
     {
         queries.push((&INSTANCE, ListQuery::default()));
     }
+    // These Normal Events show that an earlier failure is over.
+    if snapshot
+        .all::<ClusterEvent>()
+        .any(|event| event.reason == "BashibleStepFailed")
+    {
+        queries.push((
+            &CLUSTER_EVENT,
+            ListQuery::by_field("reason=BashibleNodeUpdate"),
+        ));
+    }
+    if snapshot
+        .all::<ClusterEvent>()
+        .any(|event| event.reason == "DrainFailed")
+    {
+        queries.push((&CLUSTER_EVENT, ListQuery::by_field("reason=DrainSucceeded")));
+    }
     queries
+}
+
+fn is_outdated(snapshot: &Snapshot, node: &Node) -> bool {
+    let checksums = snapshot
+        .only::<Checksums>()
+        .zip(node.labels.get(GROUP_LABEL));
+    let wanted = checksums.and_then(|(checksums, group)| checksums.of(group).ok());
+    wanted.is_some() && wanted != node.annotations.get(CHECKSUM_ANNOTATION)
 }
 
 #[derive(Default, Deserialize)]
@@ -176,6 +222,13 @@ struct Status<'a> {
     message: String,
     node_ref: Reference,
     machine_ref: Reference,
+    bootstrap_status: BootstrapStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct BootstrapStatus {
+    logs_endpoint: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -238,9 +291,6 @@ fn decode_instance(json: &Json) -> Decoded {
         status,
         ..
     } = json.parse()?;
-    if status.bashible_status != "Error" {
-        return Ok(None);
-    }
     let node = [
         spec.node_ref.name,
         status.node_ref.name,
@@ -248,15 +298,28 @@ fn decode_instance(json: &Json) -> Decoded {
     ]
     .into_iter()
     .find(|name| !name.is_empty());
-    // Prefer the condition, because `status.message` describes the machine instead if the machine has a problem too.
     let condition = status
         .conditions
         .iter()
-        .find(|condition| condition.r#type == "BashibleReady" && !condition.message.is_empty());
-    let since: Result<_, DecodeError> = condition.map_or(Ok(None), Condition::changed);
-    let step = FailedStep {
-        message: quotable(condition.map_or(&status.message, |condition| &condition.message)),
-        since: since?,
+        .find(|condition| condition.r#type == "BashibleReady");
+    let since = condition.map_or(Ok(None), Condition::changed)?;
+    // Prefer the condition, because `status.message` describes the machine instead if the machine has a problem too.
+    let message = condition
+        .map(|condition| &*condition.message)
+        .filter(|message| !message.is_empty());
+    let instance = Instance {
+        failed_step: (status.bashible_status == "Error").then(|| FailedStep {
+            message: quotable(message.unwrap_or(&status.message)),
+            since,
+        }),
+        silent_since: since
+            .filter(|_| condition.is_some_and(|own| !own.is_true() && own.reason == "HeartBeat")),
+        bootstrap_log: non_empty(quotable(&status.bootstrap_status.logs_endpoint)),
     };
-    Ok(node.map(|node| Object::new(node, step)))
+    let has_news = instance.failed_step.is_some()
+        || instance.silent_since.is_some()
+        || instance.bootstrap_log.is_some();
+    Ok(node
+        .filter(|_| has_news)
+        .map(|node| Object::new(node, instance)))
 }

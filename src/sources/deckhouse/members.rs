@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::evidence::Reasons;
+use super::evidence::{Instance, Reasons};
 use super::machine::{Api, GroupMachine, MachineDeployment};
 use crate::failure::Failure;
 use crate::model::{Group, Machine, MachineState, Member, Node, Snapshot};
@@ -112,6 +112,9 @@ fn add_reasons<'a>(snapshot: &'a Snapshot, object: &'a GroupMachine, machine: &m
         None => object.api == Api::Mcm,
     };
     machine.has_vm = is_in_cloud.then_some(!object.provider_id.is_empty());
+    machine.bootstrap_log = snapshot
+        .get::<Instance>(&object.name)
+        .and_then(|own| own.bootstrap_log.as_deref());
     if let Some(infrastructure) = &object.infrastructure {
         machine
             .objects

@@ -1,5 +1,6 @@
 //! Deckhouse NodeGroups, with the machines that machine-controller-manager (MCM) or Cluster API runs for them.
 
+mod agent;
 mod capi;
 mod diagnose;
 mod disruption;
@@ -159,7 +160,7 @@ impl Source for Deckhouse {
     fn rules(&self) -> Vec<&'static Rule> {
         vec![
             &diagnose::FROZEN,
-            &diagnose::UPDATE_FAILING,
+            &agent::UPDATE_FAILING,
             &diagnose::ZONE_NOT_LISTED,
             &diagnose::ZONE_COUNT,
         ]

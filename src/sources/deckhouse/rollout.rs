@@ -3,6 +3,7 @@
 use super::disruption::{self, Cost};
 use super::node_group::NodeGroup;
 use super::update::Marks;
+use super::{agent, windows};
 use crate::model::{ConditionType, Finding, Member, Node, Snapshot};
 use crate::rules;
 use crate::rules::NODE_UPDATE_TIMEOUT;
@@ -36,7 +37,20 @@ pub fn findings(snapshot: &Snapshot, report: &Report, spec: &NodeGroup, now: Tim
         }
     }
     if progress.approved.is_empty() && progress.waiting.is_empty() {
-        return Vec::new();
+        return Vec::from_iter(agent::update_never_starts(snapshot, report, now));
+    }
+    if progress.slots == 0 && !progress.waiting.is_empty() {
+        let message = format!(
+            "{} cannot start updating, because spec.update.maxConcurrent is 0",
+            counted(progress.waiting.len(), "node")
+        );
+        let remedy =
+            "Find out who stopped the group's updates, and why, before you raise maxConcurrent.";
+        return vec![
+            blocked(message)
+                .details([format!("Waiting: {}", names(&progress.waiting))])
+                .remedy(remedy),
+        ];
     }
     let mut blockers = Vec::from_iter(held_disruption(
         snapshot,
@@ -55,7 +69,17 @@ pub fn findings(snapshot: &Snapshot, report: &Report, spec: &NodeGroup, now: Tim
         ));
     }
     if blockers.is_empty() {
-        blockers.push(in_progress(report, &progress, now));
+        let mut finding = in_progress(report, &progress, now);
+        if progress
+            .approved
+            .iter()
+            .any(|node| Marks::of(node).awaits_disruption())
+        {
+            finding
+                .details
+                .extend(windows::notes(&spec.rollout.windows));
+        }
+        blockers.push(finding);
     }
     blockers
 }
@@ -205,7 +229,7 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
         .condition(&ConditionType::WaitingForDisruptiveApproval)
         .and_then(|condition| condition.since());
     let finished = (group.node_count() as usize) - progress.approved.len() - progress.waiting.len();
-    let rounds = i32::try_from(finished / progress.slots + 1).unwrap_or(i32::MAX);
+    let rounds = i32::try_from(finished / progress.slots.max(1) + 1).unwrap_or(i32::MAX);
     let allowed = NODE_UPDATE_TIMEOUT
         .max(group.time_limits.deletion)
         .checked_mul(rounds);
@@ -227,15 +251,15 @@ fn in_progress(Report { group, status }: &Report, progress: &Progress, now: Time
         .since(Some(started))
 }
 
-/// Returns how many nodes may update at once. A percentage is rounded down, but one node may always update.
+/// Returns how many nodes may update at once. A percentage is rounded down, but never to 0.
 fn slots(max_concurrent: &str, nodes: usize) -> usize {
     let slots = match max_concurrent.strip_suffix('%') {
         Some(percent) => percent
             .parse()
-            .map(|percent: usize| nodes.saturating_mul(percent) / 100),
+            .map(|percent: usize| (nodes.saturating_mul(percent) / 100).max(1)),
         None => max_concurrent.parse(),
     };
-    slots.unwrap_or(1).max(1)
+    slots.unwrap_or(1)
 }
 
 #[cfg(test)]
@@ -248,6 +272,12 @@ mod tests {
     use crate::model::fixtures::{self, NOW, summary};
     use crate::sources::deckhouse::node_group::decode;
     use crate::status::report;
+
+    #[test]
+    fn only_the_number_0_stops_all_updates() {
+        let found = ["0", "0%", "10%", "50%", "3", "many"].map(|setting| slots(setting, 5));
+        assert_eq!(found, [0, 1, 1, 2, 3, 1]);
+    }
 
     #[test]
     fn when_a_rollout_of_two_nodes_is_blocked() {

@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::machine::NAMESPACE;
-use crate::apis::kubernetes::meta::{Meta, NAME, TYPE};
-use crate::decode::{DecodeError, Dialect, Json, Raw, Str};
+use crate::apis::kubernetes::meta::{NAME, TYPE};
+use crate::decode::{DecodeError, Dialect, Json, Raw, Str, required};
 use crate::fields::Field::{Part, Values};
 use crate::model::{Decoded, Kind, Object, Resource, Scope};
+use crate::time::{Stamp, Time};
 
 const ZONE_SCOPE: Scope = Scope::Named {
     namespace: "kube-system",
@@ -34,7 +35,12 @@ pub static ZONE_SECRET: Kind = Kind {
 };
 
 pub static CHECKSUM_SECRET: Kind = Kind {
-    fields: &[TYPE, NAME, Values(&["data"])],
+    fields: &[
+        TYPE,
+        NAME,
+        Part("metadata", &[Part("managedFields", &[Values(&["time"])])]),
+        Values(&["data"]),
+    ],
     ..Kind::object(
         "configuration_checksums_secret",
         "checksum Secret",
@@ -47,14 +53,21 @@ pub static CHECKSUM_SECRET: Kind = Kind {
 #[derive(Debug)]
 pub struct Zones(pub Result<Vec<String>, DecodeError>);
 
-/// The configuration checksums, by group name.
+/// The configuration checksums.
 #[derive(Debug)]
-pub struct Checksums(Result<BTreeMap<String, Result<String, DecodeError>>, DecodeError>);
+pub struct Checksums {
+    by_group: Result<BTreeMap<String, Result<String, DecodeError>>, DecodeError>,
+    /// When the Secret was last written. kubectl shows that only with `--show-managed-fields`.
+    pub changed: Option<Time>,
+}
 
 impl Checksums {
     /// Returns an empty string if the Secret has no checksum for this group.
     pub fn of(&self, group: &str) -> Result<&str, &DecodeError> {
-        self.0.as_ref()?.get(group).map_or(Ok(""), Result::as_deref)
+        self.by_group
+            .as_ref()?
+            .get(group)
+            .map_or(Ok(""), Result::as_deref)
     }
 }
 
@@ -69,9 +82,24 @@ pub fn problem(secret: &Kind, error: &DecodeError) -> String {
 #[serde(default, rename_all = "camelCase")]
 struct Wire<'a> {
     #[serde(borrow)]
-    metadata: Meta<'a>,
+    metadata: Metadata<'a>,
     data: Option<Raw<'a>>,
     string_data: Option<Raw<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata<'a> {
+    name: String,
+    #[serde(borrow)]
+    namespace: Str<'a>,
+    managed_fields: Vec<Write>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Write {
+    time: Stamp,
 }
 
 struct Entry<'a> {
@@ -95,13 +123,21 @@ fn decode_checksums(json: &Json) -> Decoded {
     };
     Ok(Some(Object::new(
         "",
-        Checksums(entries(json, &wire).map(texts)),
+        Checksums {
+            by_group: entries(json, &wire).map(texts),
+            changed: wire
+                .metadata
+                .managed_fields
+                .iter()
+                .filter_map(|write| write.time.time())
+                .max(),
+        },
     )))
 }
 
 fn parse_if_in<'a>(json: &Json<'a>, scope: Scope) -> Result<Option<Wire<'a>>, DecodeError> {
     let mut wire: Wire = json.parse()?;
-    let name = wire.metadata.take_name()?;
+    let name = required(std::mem::take(&mut wire.metadata.name), "metadata.name")?;
     Ok(scope
         .contains(&wire.metadata.namespace, &name)
         .then_some(wire))
