@@ -5,6 +5,7 @@ use serde::Deserialize;
 use crate::apis::kubernetes::meta::{Condition, Meta};
 use crate::apis::kubernetes::tags::RawTags;
 use crate::decode::{DecodeError, Json, Raw, Str};
+use crate::time::Stamp;
 
 pub const API_GROUP: &str = "cluster.x-k8s.io";
 pub const VERSIONS: &[&str] = &["v1beta1", "v1beta2"];
@@ -138,6 +139,7 @@ pub struct Status<'a> {
     pub observed_generation: Option<i64>,
     pub phase: Str<'a>,
     pub failure_domain: String,
+    pub certificates_expiry_date: Stamp,
     pub node_ref: NodeRef,
     pub node_refs: Vec<NodeRef>,
     pub node_info: NodeInfo,

@@ -4,9 +4,10 @@
 use super::fields::{METADATA, OTHER_STATUS, OWN_STATUS, resource};
 use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
 use crate::apis::kubernetes::meta::{Condition, TYPE};
-use crate::decode::Json;
+use crate::decode::{DecodeError, Json};
+use crate::failure::quotable;
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, Kind, Object, Reason, Snapshot};
+use crate::model::{Command, Decoded, Kind, Object, Reason, Snapshot};
 use crate::sources::deckhouse_machines::belongs_to_deckhouse;
 
 pub static CLUSTER: Kind = Kind {
@@ -43,6 +44,12 @@ pub static HEALTH_CHECK: Kind = Kind {
 
 #[derive(Debug)]
 pub struct Cluster {
+    pub namespace: String,
+    pub name: String,
+    /// Why the cluster's infrastructure, such as its load balancer, has failed.
+    pub failure: Option<Reason>,
+    /// A provider sets `failureMessage` when it has given up. Without that field, the provider is still retrying.
+    pub has_failure_message: bool,
     pub is_paused: bool,
     /// Set if the probe of the workload cluster fails. The cluster's Machines keep their last conditions for five
     /// minutes after the probe starts to fail.
@@ -52,6 +59,10 @@ pub struct Cluster {
 impl Cluster {
     pub fn named<'a>(snapshot: &'a Snapshot, namespace: &str, name: &str) -> Option<&'a Self> {
         snapshot.get(&Object::namespaced_key(namespace, name))
+    }
+
+    pub fn describe_command(namespace: &str, name: &str) -> Command {
+        Command::describe(&format!("cluster.{API_GROUP}"), namespace, name)
     }
 }
 
@@ -74,13 +85,41 @@ fn decode_cluster(json: &Json) -> Decoded {
         .new_condition("RemoteConnectionProbe")
         .filter(|condition| condition.is_false());
     let cluster = Cluster {
+        namespace: wire.metadata.namespace.to_string(),
+        name,
+        failure: infrastructure_failure(&wire)?,
+        has_failure_message: failure_message(&wire).is_some(),
         is_paused: wire.spec.paused,
         failed_probe: probe.map(Condition::quote).transpose()?,
     };
     Ok(Some(Object::new(
-        Object::namespaced_key(&wire.metadata.namespace, &name),
+        Object::namespaced_key(&cluster.namespace, &cluster.name),
         cluster,
     )))
+}
+
+/// A `failureMessage` is never cleared, so it does not count once the infrastructure is ready.
+fn infrastructure_failure(wire: &Wire<OwnerSpec>) -> Result<Option<Reason>, DecodeError> {
+    let condition = wire.condition("InfrastructureReady");
+    if condition.is_some_and(Condition::is_true)
+        || wire.metadata.deletion_timestamp.time().is_some()
+    {
+        return Ok(None);
+    }
+    let quoted = condition.map(Condition::quote).transpose()?;
+    Ok(match failure_message(wire) {
+        Some(message) => Some(Reason {
+            text: quotable(message),
+            is_failure: true,
+            since: quoted.and_then(|quoted| quoted.since),
+        }),
+        None => quoted.filter(|quoted| quoted.is_failure),
+    })
+}
+
+fn failure_message<'a>(wire: &'a Wire<OwnerSpec>) -> Option<&'a str> {
+    let message: &str = &wire.old_status()?.failure_message;
+    (!message.is_empty()).then_some(message)
 }
 
 fn decode_health_check(json: &Json) -> Decoded {

@@ -1,36 +1,19 @@
-//! The findings that only Cluster API has.
+//! The findings about one group that only Cluster API has.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::cluster::{Cluster, HealthCheck};
 use super::machine::CapiMachine;
 use super::owned::OwnedObjects;
 use super::owner::Owner;
-use super::remote_node::{TIME_LIMITS, is_recent};
+use super::remote_node::TIME_LIMITS;
 use super::size::Limits;
+use super::{certificates, rollout};
 use crate::apis::cluster_api::wire::API_GROUP;
-use crate::model::{
-    Command, Finding, Group, MachineState, Rank, Reason, Rule, Severity, Snapshot, Waiting,
-};
+use crate::model::{Command, Finding, Group, Rank, Reason, Rule, Severity, Snapshot, Waiting};
 use crate::rules;
-use crate::status::Report;
-use crate::text::{agreeing, counted};
+use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
-
-pub static CLUSTER_UNREACHABLE: Rule = Rule {
-    code: "ClusterUnreachable",
-    rank: Rank::Outage,
-    meaning: "Cluster API cannot reach a workload cluster, so the state of that cluster's nodes is unknown.",
-    severities: &[(
-        Severity::Error,
-        "The connection fails, and at least one Machine of the cluster has had a Node.",
-    )],
-    remedy: "Check that cluster's API server, its load balancer and its kubeconfig Secret. The nodes \
-        themselves may be healthy.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
 
 pub static REMEDIATION_BLOCKED: Rule = Rule {
     code: "RemediationBlocked",
@@ -81,19 +64,16 @@ pub fn findings(
 ) -> Vec<Finding> {
     let mut findings = Vec::from_iter(remediation_blocked(owned, stopped_checks));
     let paused = paused(snapshot, group, owned);
-    findings.extend(rollout(group, owned, paused.is_some(), now));
+    findings.extend(certificates::check(owned, now));
+    findings.extend(rollout::check(group, owned, paused.is_some(), now));
     findings.extend(paused);
     if let Some(owner) = owned.owner {
         findings.extend(scale_up_blocked(owner, owned, now));
         findings.extend(control_plane_unhealthy(owner, owned, now));
-        findings.extend(never_joining(group, owner, now));
+        findings.extend(pool_never_joining(group, owner, now));
         findings.extend(notes(owner));
     }
     findings
-}
-
-fn describe_cluster(namespace: &str, name: &str) -> Command {
-    Command::describe(&format!("cluster.{API_GROUP}"), namespace, name)
 }
 
 fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Finding> {
@@ -104,11 +84,10 @@ fn paused(snapshot: &Snapshot, group: &Group, owned: &OwnedObjects) -> Option<Fi
     if cluster.is_some_and(|cluster| cluster.is_paused) {
         let finding =
             rules::PAUSED.warning(format!("Cluster {} is paused, {FROZEN}", placement.cluster));
-        return Some(
-            finding
-                .remedy(REMEDY)
-                .command(describe_cluster(placement.namespace, placement.cluster)),
-        );
+        return Some(finding.remedy(REMEDY).command(Cluster::describe_command(
+            placement.namespace,
+            placement.cluster,
+        )));
     }
     let owner = owned.owner?;
     let finding = if owner.is_paused {
@@ -155,43 +134,22 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
     )
 }
 
-/// Finds the stuck scale-ups that the general rule misses. The machines of a MachinePool have no creation times, and a
-/// MachineHealthCheck may replace a pending Machine before it looks old.
-fn never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
+/// Finds the stuck scale-up of a MachinePool, which the general rule misses because a pool's machines have no creation
+/// times.
+fn pool_never_joining(group: &Group, owner: &Owner, now: Time) -> Option<Finding> {
     const REMEDY: &str = "Read the cloud-init log of a new machine, and check that the machine can reach the API server.";
+    let since = owner.pool.as_ref()?.waiting_since;
     let without_node = group.machine_count().saturating_sub(group.node_count()) as usize;
-    let (since, what) = match &owner.pool {
-        Some(pool) if without_node > 0 => (
-            pool.waiting_since,
-            format!("has {} without a Node", counted(without_node, "machine")),
-        ),
-        Some(_) => return None,
-        None => {
-            let mut creating = group
-                .machines()
-                .filter(|machine| machine.state == MachineState::Creating)
-                .peekable();
-            creating.peek()?;
-            if !creating.all(|machine| machine.error.is_none() && is_recent(machine.since, now)) {
-                return None;
-            }
-            (
-                owner.unavailable_since,
-                "all its pending machines are new. They are probably being replaced before they join"
-                    .into(),
-            )
-        }
-    };
-    let finding = rules::SCALE_UP_STUCK.warning(format!(
-        "The group has been unavailable{}, and {what}",
-        lasting(since, now)
-    ));
-    is_overdue(since, TIME_LIMITS.creation, now).then(|| {
-        finding
-            .since(since)
-            .remedy(REMEDY)
-            .command(owner.id.describe_command())
-    })
+    if without_node == 0 || !is_overdue(since, TIME_LIMITS.creation, now) {
+        return None;
+    }
+    let message = format!(
+        "The group has been unavailable{}, and has {} without a Node",
+        lasting(since, now),
+        counted(without_node, "machine")
+    );
+    let finding = rules::SCALE_UP_STUCK.warning(message).since(since);
+    Some(finding.remedy(REMEDY).command(owner.id.describe_command()))
 }
 
 fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Finding> {
@@ -268,43 +226,6 @@ fn remediation_blocked(
         .if_any()
 }
 
-fn rollout(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) -> Option<Finding> {
-    let outdated: Vec<&&CapiMachine> = owned
-        .machines
-        .iter()
-        .filter(|machine| owned.is_up_to_date(machine) == Some(false))
-        .collect();
-    let what_differs = Some(&outdated.first()?.what_differs).filter(|text| !text.is_empty());
-    let progress = format!(
-        "{} of {} {} outdated",
-        outdated.len(),
-        counted(owned.machines.len(), "machine"),
-        agreeing(outdated.len(), "is", "are")
-    );
-    let stuck = group.machines().find(|machine| {
-        let is_late = machine.state == MachineState::Creating
-            && is_overdue(machine.since, TIME_LIMITS.creation, now);
-        machine.member.up_to_date == Some(true) && (machine.error.is_some() || is_late)
-    });
-    let finding = if is_paused {
-        rules::ROLLOUT_BLOCKED
-            .warning(format!(
-                "{progress}, and the rollout cannot continue while the group is paused"
-            ))
-            .remedy("Find out who paused the group before you resume it.")
-    } else if let Some(stuck) = stuck {
-        rules::ROLLOUT_BLOCKED.warning(format!(
-            "{progress}, and the rollout is waiting for the new machine {}, which does not become a node",
-            stuck.name
-        ))
-        .since(stuck.since)
-        .remedy("Fix what keeps that machine from joining. If you go back to the old template, the new machines are replaced again.")
-    } else {
-        rules::ROLLOUT_IN_PROGRESS.info(format!("A rollout is in progress: {progress}"))
-    };
-    Some(finding.details(what_differs))
-}
-
 fn notes(owner: &Owner) -> Vec<Finding> {
     let mut notes = Vec::new();
     if owner.has_unobserved_spec {
@@ -320,57 +241,4 @@ fn notes(owner: &Owner) -> Vec<Finding> {
         );
     }
     notes
-}
-
-/// Returns one finding for each workload cluster that Cluster API cannot reach.
-pub fn unreachable_clusters(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
-    let mut reasons: BTreeMap<(&str, &str), &Reason> = BTreeMap::new();
-    // The probe fails for every new cluster too, so it counts only once a Machine has joined.
-    for machine in snapshot
-        .all::<CapiMachine>()
-        .filter(|machine| machine.has_joined)
-    {
-        let (namespace, name) = (&machine.owner.namespace, &machine.cluster);
-        let cluster = Cluster::named(snapshot, namespace, name);
-        if let Some(reason) = cluster
-            .and_then(|cluster| cluster.failed_probe.as_ref())
-            .or(machine.lost_connection.as_ref())
-        {
-            reasons.insert((namespace, name), reason);
-        }
-    }
-    for pool in snapshot
-        .all::<Owner>()
-        .filter(|owner| owner.pool.as_ref().is_some_and(|pool| pool.nodes.total > 0))
-    {
-        let (namespace, name) = (&pool.id.namespace, &pool.cluster);
-        if let Some(reason) = Cluster::named(snapshot, namespace, name)
-            .and_then(|cluster| cluster.failed_probe.as_ref())
-        {
-            reasons.insert((namespace, name), reason);
-        }
-    }
-    let mut groups: HashMap<(&str, &str), Vec<(usize, &str)>> = HashMap::new();
-    for (position, Report { group, .. }) in reports.iter().enumerate() {
-        if let Some(placement) = &group.placement {
-            groups
-                .entry((placement.namespace, placement.cluster))
-                .or_default()
-                .push((position, &group.name));
-        }
-    }
-    let mut findings = Vec::new();
-    for ((namespace, name), reason) in reasons {
-        let message = format!(
-            "Cluster API has been unable to reach the workload cluster {name}{}, so the state of its nodes is unknown",
-            lasting(reason.since, now)
-        );
-        let finding = CLUSTER_UNREACHABLE
-            .error(message)
-            .details([&reason.text])
-            .concerning(groups.remove(&(namespace, name)).unwrap_or_default())
-            .since(reason.since);
-        findings.push(finding.command(describe_cluster(namespace, name)));
-    }
-    findings
 }

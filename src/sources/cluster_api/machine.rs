@@ -7,7 +7,7 @@ use super::owner::{OwnerId, OwnerKind};
 use super::remote_node::{self, NodeState};
 use crate::apis::cluster_api::progress::Progress;
 use crate::apis::cluster_api::wire::{API_GROUP, InfrastructureRef, Labels, MachineSpec, Wire};
-use crate::apis::kubernetes::meta::TYPE;
+use crate::apis::kubernetes::meta::{Condition, TYPE};
 use crate::decode::Json;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
@@ -42,7 +42,7 @@ pub static MACHINE: Kind = Kind {
         Part(
             "status",
             &[
-                Values(&["phase", "failureDomain"]),
+                Values(&["phase", "failureDomain", "certificatesExpiryDate"]),
                 Part("nodeRef", &[Values(&["name"])]),
                 Part("nodeInfo", &[Values(&["kubeletVersion"])]),
             ],
@@ -88,7 +88,9 @@ pub struct CapiMachine {
     pub infrastructure: Option<Box<InfrastructureRef>>,
     /// The value of the `UpToDate` condition, which was added in Cluster API 1.9.
     pub up_to_date: Option<bool>,
+    pub up_to_date_since: Option<Time>,
     pub what_differs: String,
+    pub certificates_expire: Option<Time>,
     pub blocked_remediation: Option<Reason>,
 }
 
@@ -159,6 +161,10 @@ fn decode(json: &Json) -> Decoded {
         deletion_stage: progress.deletion_stage(),
         drain_timeout: drain_timeout(&wire.spec),
         up_to_date: up_to_date.map(|condition| condition.is_true()),
+        up_to_date_since: up_to_date
+            .filter(|condition| condition.is_true())
+            .map_or(Ok(None), Condition::changed)?,
+        certificates_expire: wire.status.certificates_expiry_date.time(),
         what_differs: up_to_date
             .map(|condition| quotable(&condition.message))
             .unwrap_or_default(),

@@ -1,15 +1,18 @@
 //! Cluster API's MachineDeployments, MachinePools and control planes. These groups are read-only, because Cluster API's
 //! controllers write their status.
 
+mod certificates;
 mod cluster;
 mod diagnose;
 mod fields;
 mod group;
 mod machine;
+mod outages;
 mod owned;
 mod owner;
 mod remote_node;
 mod required;
+mod rollout;
 mod size;
 
 use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
@@ -66,7 +69,9 @@ impl Source for ClusterApi {
 
     fn rules(&self) -> Vec<&'static Rule> {
         vec![
-            &diagnose::CLUSTER_UNREACHABLE,
+            &certificates::CERTIFICATES_EXPIRING,
+            &outages::CLUSTER_FAILED,
+            &outages::CLUSTER_UNREACHABLE,
             &diagnose::REMEDIATION_BLOCKED,
             &diagnose::SPEC_NOT_OBSERVED,
         ]
@@ -77,7 +82,7 @@ impl Source for ClusterApi {
     }
 
     fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
-        diagnose::unreachable_clusters(snapshot, reports, now)
+        outages::check(snapshot, reports, now)
     }
 
     /// If an owner could not be listed or decoded and has no Machines, nothing else in the input shows its group.

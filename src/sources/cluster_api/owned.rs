@@ -105,6 +105,16 @@ impl<'a> OwnedObjects<'a> {
             || object.id.kind.is_control_plane() && self.in_transition(now).next().is_some()
     }
 
+    /// Returns when the current rollout began. Without a condition that says so, it is when the current MachineSet was
+    /// created, unless a rollback has brought an older one back.
+    pub fn rollout_start(&self) -> Option<Time> {
+        self.owner?.rolling_out_since.or_else(|| {
+            let current = self.sets.values().max_by_key(|set| set.revision)?;
+            let is_newest = self.sets.values().all(|set| set.created <= current.created);
+            current.created.filter(|_| is_newest)
+        })
+    }
+
     pub fn is_up_to_date(&self, machine: &CapiMachine) -> Option<bool> {
         // In a pool, the `UpToDate` condition means only that the Machine is not being deleted.
         if machine.owner.kind == OwnerKind::MachinePool {

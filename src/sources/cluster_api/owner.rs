@@ -204,6 +204,8 @@ pub struct Owner {
     /// Whether `spec.paused` is set. That stops rollouts, but the group still scales.
     pub is_rollout_paused: bool,
     pub is_rolling_out: bool,
+    pub rolling_out_since: Option<Time>,
+    pub created: Option<Time>,
     /// Whether a control plane's v1beta1 condition `MachinesSpecUpToDate` is False.
     pub has_outdated_machines: bool,
     pub unavailable_since: Option<Time>,
@@ -314,6 +316,9 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
         is_rolling_out: wire
             .new_condition("RollingOut")
             .is_some_and(Condition::is_true),
+        rolling_out_since: true_since(wire.new_condition("RollingOut"))?
+            .or(false_since(wire.old_condition("MachinesSpecUpToDate"))?),
+        created: metadata.creation_timestamp.time(),
         has_outdated_machines: wire
             .old_condition("MachinesSpecUpToDate")
             .is_some_and(Condition::is_false),
