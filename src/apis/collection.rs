@@ -111,6 +111,8 @@ pub struct Collection {
     pub access: Option<Access>,
     /// The uid of the namespace `kube-system`, which lives as long as the cluster.
     pub cluster_uid: Option<String>,
+    /// What bears on the groups but was not read, each with the reason.
+    pub omissions: Vec<String>,
 }
 
 pub fn to_line(mut object: Value) -> String {

@@ -10,7 +10,7 @@ use super::discovery::Discovery;
 use super::kubectl::{Kubectl, is_own_not_found};
 use crate::apis::collection::{ClientError, Collection, ListQuery, to_line};
 use crate::apis::kubernetes::is_foreign_event;
-use crate::input::Catalog;
+use crate::input::{Catalog, UnreadApi};
 use crate::model::{Gap, Kind, MANAGED_BY_LABEL, OWN_NAME, ReadFailure, Resource, Scope};
 
 /// A trade-off: each page starts kubectl once, and is held in memory whole. 2,500 Nodes take about 20 MB.
@@ -65,6 +65,14 @@ impl<'a> Api<'a> {
     /// Returns each object as a line for a `Collection`. The list is empty if the cluster does not serve the kind.
     pub fn list(&self, kind: &'static Kind, query: &ListQuery) -> Result<Vec<String>, ClientError> {
         Ok(self.list_if_served(kind, query)?.unwrap_or_default())
+    }
+
+    /// Describes each machine API that the cluster serves and that we do not read.
+    pub fn unread_apis(&self) -> Vec<String> {
+        let apis = self.catalog.unread_apis.iter().filter(|api| !api.is_shared);
+        apis.filter(|api| self.discovery.has_group(api.group))
+            .map(UnreadApi::omission)
+            .collect()
     }
 
     pub fn list_side_by_side(

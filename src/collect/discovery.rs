@@ -73,6 +73,14 @@ impl Discovery {
         definition
     }
 
+    pub fn has_group(&self, name: &str) -> bool {
+        let groups = self
+            .groups
+            .iter()
+            .filter_map(|reply| reply["groups"].as_array());
+        groups.flatten().any(|group| group["name"] == name)
+    }
+
     /// Returns the versions that the server serves of the resource's API group, or None if discovery failed.
     pub fn served_versions(&self, resource: &Resource) -> Option<Vec<&str>> {
         let groups = self.groups.as_ref().ok()?["groups"].as_array()?;

@@ -8,6 +8,7 @@ use crate::model::{Kind, Snapshot};
 use crate::pipeline::{self, catalog};
 use crate::rules;
 use crate::sources::SOURCES;
+use crate::text::counted;
 use crate::time::Time;
 
 /// The most draining nodes whose Pods we list. Each node needs a request of its own.
@@ -40,6 +41,12 @@ pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
     }
     for node in draining.iter().take(MAX_DRAINING_NODES) {
         queries.push((&POD, ListQuery::by_field(&format!("spec.nodeName={node}"))));
+    }
+    if let Some(skipped @ 1..) = draining.len().checked_sub(MAX_DRAINING_NODES) {
+        collection.omissions.push(format!(
+            "the Pods of {}, because only those of {MAX_DRAINING_NODES} are collected",
+            counted(skipped, "cordoned or draining node")
+        ));
     }
     queries.extend(catalog::all_inputs().flat_map(|inputs| (inputs.evidence.queries)(snapshot)));
     api.list_side_by_side(collection, &queries);

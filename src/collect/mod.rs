@@ -83,6 +83,7 @@ pub fn gather(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<C
     let mut present = Vec::new();
     if let Some(api) = &api {
         collection.access = Some(args.access());
+        collection.omissions = api.unread_apis();
         present = kubernetes::gather_groups(api, &mut collection);
         let has_own_status = present
             .iter()
@@ -165,6 +166,9 @@ pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
             "\"selectedGroups\": {}",
             json!(collection.selected_groups)
         ));
+    }
+    if !collection.omissions.is_empty() {
+        members.push(format!("\"omitted\": {}", json!(collection.omissions)));
     }
     let mut add_list = |key: &str, objects: &[String]| {
         let lines = if objects.is_empty() {

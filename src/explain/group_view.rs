@@ -32,6 +32,9 @@ pub struct GroupView<'a> {
     pub health: Health,
     /// Whether the input is so incomplete that a hook would not write the group's status.
     pub skipped: bool,
+    /// Whether the input shows neither the group's size nor its machines, so that a missing node would go unnoticed.
+    #[serde(rename = "nodesOnly")]
+    pub is_only_nodes: bool,
     pub status: &'a Status,
     #[serde(serialize_with = "redacted")]
     pub stored: &'a Status,
@@ -153,6 +156,7 @@ impl<'a> GroupView<'a> {
             lifecycle: group.lifecycle,
             health,
             skipped: group.is_skipped(),
+            is_only_nodes: group.is_only_nodes(),
             status: &report.status,
             stored: group.stored(),
             findings: Vec::new(),
@@ -230,7 +234,11 @@ impl<'a> GroupView<'a> {
         let has = |rule: &Rule| self.findings.iter().any(|finding| finding.rule == rule);
         let is_starting = self.status.ready == Some(0)
             && (has(&rules::NODES_IN_GRACE) || has(&rules::SCALING_UP));
-        let mut words = vec![if is_starting { "Starting" } else { "Healthy" }];
+        let mut words = vec![match (is_starting, self.is_only_nodes) {
+            (true, _) => "Starting",
+            (false, true) => "Healthy (Nodes only)",
+            (false, false) => "Healthy",
+        }];
         for rule in [
             &rules::SPOT_RECLAIM,
             &rules::ROLLOUT_IN_PROGRESS,

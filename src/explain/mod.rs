@@ -21,6 +21,7 @@ pub use selection::Selection;
 use crate::failure::Cause;
 use crate::model::{Access, Concern, Gap, Severity};
 use crate::pipeline::Assessment;
+use crate::text::{counted, non_empty};
 use crate::{rules, time};
 use commands::Kubectl;
 
@@ -45,6 +46,12 @@ pub struct Explanation<'a> {
     pub findings: Vec<FindingView<'a>>,
     /// The evidence that the input lacks.
     pub not_examined: Vec<String>,
+    /// The entries at the end of `not_examined` that were not read for another reason than that the input lacks them.
+    #[serde(skip)]
+    omissions: usize,
+    /// How many errors and warnings belong to no group, and are left out because groups are selected.
+    #[serde(skip)]
+    unselected_problems: usize,
 }
 
 /// One of several clusters.
@@ -72,10 +79,14 @@ impl<'a> Explanation<'a> {
         });
         let mut findings = Vec::new();
         let mut shared_causes: BTreeSet<&Cause> = BTreeSet::new();
-        for finding in assessment
-            .cluster_findings()
-            .filter(|finding| selection.has_finding(finding))
-        {
+        let mut unselected_problems = 0;
+        for finding in assessment.cluster_findings() {
+            if !selection.has_finding(finding) {
+                if finding.concerns == Concern::NoGroup && finding.severity != Severity::Info {
+                    unselected_problems += 1;
+                }
+                continue;
+            }
             let mut view = FindingView::new(finding, &kubectl);
             let positions = finding.concerns.groups().iter();
             view.groups = positions
@@ -111,11 +122,13 @@ impl<'a> Explanation<'a> {
             groups.push(group);
         }
         Self {
+            unselected_problems,
             time: time::format(assessment.now),
             time_source,
             groups,
             findings,
             not_examined: not_examined(assessment),
+            omissions: assessment.snapshot.omissions.len(),
         }
     }
 
@@ -146,13 +159,33 @@ impl<'a> Explanation<'a> {
             && self.groups.iter().all(GroupView::knows_its_conditions)
     }
 
+    /// Returns the errors and warnings that count towards no group's health.
+    pub fn problems_outside_groups(&self) -> impl Iterator<Item = &FindingView<'a>> + Clone {
+        let findings = self.findings.iter();
+        findings.filter(|finding| finding.severity != Severity::Info && finding.groups.is_empty())
+    }
+
     pub fn note_on_evidence(&self) -> Option<String> {
-        (!self.not_examined.is_empty()).then(|| {
-            format!(
+        let (lacking, omitted) = self
+            .not_examined
+            .split_at(self.not_examined.len() - self.omissions);
+        let mut sentences = Vec::new();
+        if self.unselected_problems > 0 {
+            sentences.push(format!(
+                "The cluster has {} of no particular group, which -g leaves out.",
+                counted(self.unselected_problems, "problem")
+            ));
+        }
+        if !lacking.is_empty() {
+            sentences.push(format!(
                 "Not examined, because the input lacks them: {}.",
-                self.not_examined.join(", ")
-            )
-        })
+                lacking.join(", ")
+            ));
+        }
+        if !omitted.is_empty() {
+            sentences.push(format!("Not examined: {}.", omitted.join("; ")));
+        }
+        non_empty(sentences.join(" "))
     }
 }
 
@@ -167,5 +200,6 @@ fn not_examined(assessment: &Assessment) -> Vec<String> {
             None => kind.plural.into(),
         });
     }
+    entries.extend(assessment.snapshot.omissions.iter().cloned());
     entries
 }

@@ -17,6 +17,26 @@ pub struct Catalog {
     pub group_label: Option<String>,
     /// The kinds on which the input files must agree. For any other kind, the later object simply wins.
     pub comparisons: Vec<Comparison>,
+    pub unread_apis: &'static [UnreadApi],
+}
+
+/// An API that manages machines, and that no source reads.
+pub struct UnreadApi {
+    pub group: &'static str,
+    pub kinds: &'static [&'static str],
+    /// The API's objects, as a sentence names them.
+    pub objects: &'static str,
+    /// Whether a source reads other objects of this API group, so that a cluster which serves it may have none of these.
+    pub is_shared: bool,
+}
+
+impl UnreadApi {
+    pub fn omission(&self) -> String {
+        format!(
+            "{} ({}), which nodegroup-status does not read",
+            self.objects, self.group
+        )
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -97,6 +117,14 @@ impl Catalog {
         // Evidence kinds are tried first, because one of our own Events is evidence too if it names its object.
         matches.sort_by_key(|entry| !entry.kind.is_evidence());
         matches
+    }
+
+    /// Returns a record for an object that no decoder has accepted, if it belongs to a machine API.
+    pub(super) fn omission(&self, api_version: &str, kind: &str) -> Option<Record> {
+        let (group, _) = api_version.split_once('/')?;
+        let mut apis = self.unread_apis.iter();
+        let api = apis.find(|api| api.group == group && api.kinds.contains(&kind))?;
+        Some(Record::Omission(api.omission()))
     }
 
     /// Returns `key` as a shape spells it, if any shape has that key. `first` is the first byte of the key's value.
@@ -190,10 +218,13 @@ impl<'a> Reader<'a> {
                 Ok(None) => {}
                 Err(error) if entry.kind.is_evidence() => {
                     let name = json.text_at(&["metadata", "name"]).unwrap_or_default();
-                    return Some(Record::Warning(format!(
-                        "{}: ignored {} {name:?}: {error}",
-                        position.file, entry.kind.noun
-                    )));
+                    return Some(Record::BrokenEvidence(
+                        entry.kind,
+                        format!(
+                            "{}: ignored {} {name:?}: {error}",
+                            position.file, entry.kind.noun
+                        ),
+                    ));
                 }
                 Err(error) => {
                     if let Some(broken) = broken(entry, &json, &error.to_string(), position) {

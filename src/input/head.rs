@@ -10,6 +10,7 @@ use super::catalog::{Catalog, Entry, Reader, are_one_resource};
 use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
+use crate::failure::quotable;
 use crate::model::{Cluster, Extent, Gap, Kind, ListPage, Record, Scope};
 use crate::text::{cut, non_empty};
 use crate::time::Stamp;
@@ -215,6 +216,13 @@ impl Head {
             "selectedGroups" => self
                 .cluster_records
                 .extend(try_take(window)?.ok().map(Record::SelectedGroups)),
+            "omitted" => {
+                let omissions = try_take::<Vec<String>>(window)?.unwrap_or_default();
+                let records = omissions
+                    .iter()
+                    .map(|what| Record::Omission(quotable(cut(what, 200))));
+                self.cluster_records.extend(records);
+            }
             "unknown" => {
                 let reasons: BTreeMap<String, String> = self.wrapper_member(key, window)?;
                 for (binding, reason) in reasons {
@@ -331,6 +339,15 @@ impl Head {
         }
     }
 
+    /// Returns a record if this object, or this list, is of a machine API. Call it only if nothing of it was decoded.
+    pub fn omission(&self, catalog: &Catalog) -> Option<Record> {
+        let kind = self.kind.as_deref()?;
+        catalog.omission(
+            self.api_version.as_deref()?,
+            kind.strip_suffix("List").unwrap_or(kind),
+        )
+    }
+
     /// Returns the records that describe the wrapper itself. Call this after all its keys have been read.
     pub fn into_records(mut self, catalog: &Catalog) -> Result<Vec<Record>, String> {
         if let Some(key) = &self.key_without_objects {
@@ -353,6 +370,9 @@ impl Head {
                 next: self.next_page.clone(),
                 ..ListPage::complete(kind)
             }));
+        }
+        if self.items > Some(0) && matches!(self.item_type(catalog), ItemType::Foreign) {
+            records.extend(self.omission(catalog));
         }
         records.extend(self.pages(catalog).into_iter().map(Record::Page));
         Ok(records)

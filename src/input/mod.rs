@@ -22,7 +22,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
-pub use catalog::{ArchiveMember, Catalog};
+pub use catalog::{ArchiveMember, Catalog, UnreadApi};
 pub use contradictions::{Comparison, Facts};
 pub use head::FORMAT_VERSION;
 pub use limits::check_group_count;
@@ -78,9 +78,9 @@ impl<'a> Loader<'a> {
             if matches!(record, Record::Object(kind, _) if kind.is_evidence()) {
                 self.evidence += 1;
                 if self.evidence > MAX_EVIDENCE {
-                    record = Record::Warning(format!(
-                        "{file}: ignored the Pods and Events after the first {MAX_EVIDENCE}"
-                    ));
+                    let what = format!("the Pods and Events after the first {MAX_EVIDENCE}");
+                    record = Record::Warning(format!("{file}: ignored {what}"));
+                    self.snapshot.add(Record::Omission(what));
                 }
             }
             if self.tally.weight_of(&self.snapshot) <= MAX_KEPT {

@@ -11,6 +11,9 @@ use super::gap::Gap;
 use super::kind::{Kind, Object, Value};
 use crate::time::Time;
 
+/// `collect` writes only a few. The limit protects the output from a file that has many more.
+const MAX_OMISSIONS: usize = 20;
+
 /// One thing learned from the input.
 #[derive(Debug)]
 pub enum Record {
@@ -40,6 +43,10 @@ pub enum Record {
     Binding(String),
     FilterResult,
     Warning(String),
+    /// An object that only findings depend on could not be decoded. The text is the warning about it.
+    BrokenEvidence(&'static Kind, String),
+    /// Something that bears on the groups was seen or skipped, but not read. The text names it, and says why.
+    Omission(String),
 }
 
 impl Record {
@@ -142,6 +149,7 @@ pub struct Snapshot {
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
     pub has_filtered_objects: bool,
     pub warnings: Vec<String>,
+    pub omissions: BTreeSet<String>,
     /// Messages about input files that contradict each other, if the reader was asked to compare them.
     pub contradictions: Vec<String>,
 }
@@ -168,6 +176,15 @@ impl Snapshot {
             Record::FilterResult => self.has_filtered_objects = true,
             Record::Warning(warning) if self.warnings.last() == Some(&warning) => {}
             Record::Warning(warning) => self.warnings.push(warning),
+            Record::BrokenEvidence(kind, warning) => {
+                self.add(Record::Warning(warning));
+                self.add(Record::Omission(format!(
+                    "the {} that could not be decoded",
+                    kind.plural
+                )));
+            }
+            Record::Omission(_) if self.omissions.len() >= MAX_OMISSIONS => {}
+            Record::Omission(what) => _ = self.omissions.insert(what),
         }
     }
 

@@ -43,6 +43,7 @@ pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog
 /// Returns every kind that any command reads.
 pub fn with_evidence(group_label: Option<&str>) -> Catalog {
     let mut catalog = for_status(SOURCES, group_label);
+    catalog.unread_apis = platforms::UNREAD_APIS;
     catalog
         .entry_mut(&NODE)
         .interests

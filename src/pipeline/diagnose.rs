@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::input_errors::may_hide_groups;
 use crate::apis::kubernetes::NODE;
 use crate::enrichers::ENRICHERS;
 use crate::model::{Concern, Finding, InputError, Reference, Snapshot};
@@ -35,8 +36,12 @@ pub fn findings(
         }
     }
 
-    let mut of_cluster = checker.check_cluster(reports, &of_groups);
-    for source in sources {
+    let mut of_cluster = Vec::from_iter(rules::input::nodes_unread(snapshot));
+    of_cluster.extend(checker.check_cluster(reports, &of_groups));
+    for &source in sources {
+        if may_hide_groups(source, sources, snapshot) {
+            of_cluster.push(rules::input::source_forbidden(source.name()));
+        }
         of_cluster.extend(source.diagnose_cluster(snapshot, reports, now));
     }
     for enricher in ENRICHERS {

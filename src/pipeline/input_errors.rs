@@ -2,7 +2,7 @@
 
 use super::unclaimed;
 use crate::enrichers::ENRICHERS;
-use crate::model::{Gap, InputError, Presence, Snapshot};
+use crate::model::{Gap, InputError, Kind, Presence, Snapshot};
 use crate::sources::Source;
 
 pub fn all(sources: &[&dyn Source], snapshot: &Snapshot) -> Vec<InputError> {
@@ -80,4 +80,18 @@ pub fn is_off_limits(source: &dyn Source, sources: &[&dyn Source], snapshot: &Sn
             .is_some_and(|kind| coverage.has_objects(kind))
     };
     source.hook().is_none() && is_forbidden && sources.iter().any(has_groups)
+}
+
+/// Returns true if the user may not list the source's objects, and no other source has listed objects of the same kinds.
+/// For example, Deckhouse installs Cluster API for its own use. So if Deckhouse's MachineDeployments were listed, the
+/// presence of that API is no sign of other groups.
+pub fn may_hide_groups(source: &dyn Source, sources: &[&dyn Source], snapshot: &Snapshot) -> bool {
+    let api = |kind: &'static Kind| kind.resource().map(|own| (own.groups, own.plural));
+    let own_kinds = source.inputs().cluster_kinds;
+    let others = sources.iter().filter(|other| other.name() != source.name());
+    let mut listed = others
+        .flat_map(|other| other.inputs().cluster_kinds)
+        .filter(|kind| snapshot.coverage.is_listed(kind));
+    is_off_limits(source, sources, snapshot)
+        && !listed.any(|kind| own_kinds.iter().any(|own| api(own) == api(kind)))
 }

@@ -6,9 +6,11 @@ mod events;
 pub mod labels;
 mod marks;
 mod taints;
+mod unread_apis;
 
 pub use conditions::CONDITIONS;
 pub use taints::TAINTS;
+pub use unread_apis::UNREAD_APIS;
 
 use crate::apis::cluster_api::node_owner;
 use crate::fields::Field::{Part, Values};

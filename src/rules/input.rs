@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::apis::kubernetes::NODE;
 use crate::model::{
-    Concern, Extent, Finding, Group, InputError, Presence, Rank, Reference, Rule, Severity,
-    Snapshot, StatusField, Waiting,
+    Command, Concern, Extent, Finding, Gap, Group, InputError, Presence, Rank, Reference, Rule,
+    Severity, Snapshot, StatusField, Waiting,
 };
 use crate::status::Report;
 use crate::text::{agreeing, counted, some_names};
@@ -46,6 +46,36 @@ pub fn groups_may_be_missing(errors: &[InputError]) -> Option<Finding> {
         .warning("Some groups may be missing, because the input is incomplete")
         .details(errors.iter().map(|error| &error.gap.reason))
         .if_any()
+}
+
+/// Reports a failed list of Nodes. Without Nodes, the groups that are known only by their labels are not there at all.
+pub fn nodes_unread(snapshot: &Snapshot) -> Option<Finding> {
+    let Presence::Unknown(gap) = snapshot.coverage.presence(&NODE) else {
+        return None;
+    };
+    let finding = INPUT_INCOMPLETE.warning(format!("The cluster's Nodes could not be read: {gap}"));
+    if !gap.is_forbidden() {
+        return Some(finding);
+    }
+    let remedy = "Use an account that may list Nodes, or ask for that permission.";
+    Some(
+        finding
+            .remedy(remedy)
+            .command(Command::kubectl(&["auth", "can-i", "list", "nodes"])),
+    )
+}
+
+/// Reports a source whose objects the cluster serves, but that the user may not list.
+pub fn source_forbidden(source: &str) -> Finding {
+    let message = format!(
+        "The cluster may have {source} groups, but {}",
+        Gap::FORBIDDEN_REASON
+    );
+    let remedy = "Use an account that may list their objects in every namespace, or select the groups that you can read with -g.";
+    INPUT_INCOMPLETE
+        .warning(message)
+        .remedy(remedy)
+        .concerning_no_group()
 }
 
 pub static NODES_MAY_BE_MISSING: Rule = Rule {

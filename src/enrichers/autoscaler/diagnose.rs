@@ -9,7 +9,7 @@ use super::{events, status_map};
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::failure::{Cause, Class, classify};
 use crate::model::{
-    ClusterEvent, Command, Finding, Gap, Group, Rank, Rule, Severity, Snapshot, Waiting,
+    ClusterEvent, Command, Finding, Gap, Group, Presence, Rank, Rule, Severity, Snapshot, Waiting,
 };
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
@@ -302,7 +302,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
     }
     let failures = events::failed_scale_ups(snapshot);
     if snapshot.only::<StatusConfigMap>().is_none() {
-        findings.extend(empty_groups_unseen(reports));
+        findings.extend(empty_groups_unseen(snapshot, reports));
         if let Some(event) = recent("ClusterUnhealthy") {
             let finding = AUTOSCALER_UNHEALTHY
                 .warning("cluster-autoscaler has reported that the cluster is unhealthy");
@@ -389,9 +389,17 @@ fn stale(map: &StatusConfigMap, now: Time) -> Option<Finding> {
     Some(finding.since(Some(written)))
 }
 
-fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
-    let message =
-        "Groups without Nodes are not shown, so a failed scale-up from zero would go unnoticed";
+fn empty_groups_unseen(snapshot: &Snapshot, reports: &[Report]) -> Option<Finding> {
+    if reports.is_empty() || !reports.iter().all(|report| report.group.is_only_nodes()) {
+        return None;
+    }
+    let finding = EMPTY_GROUPS_UNSEEN.info(
+        "Groups without Nodes are not shown, so a failed scale-up from zero would go unnoticed",
+    );
+    // If somebody has already looked for the ConfigMap, then asking for it again would not help.
+    if snapshot.coverage.presence(&STATUS_CONFIG_MAP) != Presence::LeftOut {
+        return Some(finding);
+    }
     let command = Command::kubectl(&[
         "get",
         "configmap",
@@ -401,14 +409,7 @@ fn empty_groups_unseen(reports: &[Report]) -> Option<Finding> {
         "-o",
         "json",
     ]);
-    let has_label_groups =
-        !reports.is_empty() && reports.iter().all(|report| report.group.is_only_nodes());
-    has_label_groups.then(|| {
-        EMPTY_GROUPS_UNSEEN
-            .info(message)
-            .with_default_remedy()
-            .command(command)
-    })
+    Some(finding.with_default_remedy().command(command))
 }
 
 pub fn input_errors(snapshot: &Snapshot) -> Vec<Gap> {

@@ -199,7 +199,7 @@ impl<'a> Walker<'a> {
         if let Place::Entry(entry) = place
             && entry.kind.resource().is_none()
         {
-            return self.decode_next(&Reader::of(vec![entry]));
+            return self.decode_next(&Reader::of(vec![entry])).map(drop);
         }
         let mut head = Head::default();
         self.window.pin();
@@ -210,7 +210,7 @@ impl<'a> Walker<'a> {
                 && !matches!(key.as_str(), "apiVersion" | "kind")
             {
                 self.window.return_to_pin();
-                return self.decode_next(&Reader::of(entries.clone()));
+                return self.decode_next(&Reader::of(entries.clone())).map(drop);
             }
             if !self.stream_member(&key, &mut head, place)? {
                 head.read_member(&key, &mut self.window, self.reading.catalog)?;
@@ -228,16 +228,22 @@ impl<'a> Walker<'a> {
     }
 
     fn typed_object(&mut self, head: &Head, place: Place) -> Result<()> {
-        match head
-            .reader(self.reading.catalog, None)
+        let catalog = self.reading.catalog;
+        let is_decoded = match head
+            .reader(catalog, None)
             .map_err(|problem| self.window.error(&problem))?
         {
-            Some(reader) => self.decode_next(&reader),
+            Some(reader) => self.decode_next(&reader)?,
             None => {
                 self.warn_if_misplaced(place);
-                self.window.skip_value()
+                self.window.skip_value()?;
+                false
             }
+        };
+        if !is_decoded {
+            self.emit_all(head.omission(catalog));
         }
+        Ok(())
     }
 
     /// A kind that we do not read is normal in a List, but under a binding it is probably a mistake.
@@ -257,8 +263,9 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Decodes straight from the window. Only if that fails do we find the object's end and decode it again.
-    fn decode_next(&mut self, reader: &Reader) -> Result<()> {
+    /// Decodes straight from the window. Only if that fails do we find the object's end and decode it again. Returns
+    /// false if the reader has no use for the object.
+    fn decode_next(&mut self, reader: &Reader) -> Result<bool> {
         let (dialect, position) = (self.window.dialect, self.position());
         let json = Json::new(self.window.rest(), dialect);
         let (record, length) = match reader.try_read(&json) {
@@ -270,8 +277,9 @@ impl<'a> Walker<'a> {
         };
         self.window.advance(length);
         self.last_kind = None;
+        let is_decoded = record.is_some();
         self.emit_all(record);
-        Ok(())
+        Ok(is_decoded)
     }
 
     /// Decodes an object whose keys have all been read, without finding its full type or any member to stream.

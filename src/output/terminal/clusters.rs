@@ -1,7 +1,7 @@
 //! The groups of several clusters in one table, worst first.
 
-use super::overview::{findings, row};
-use super::page::{BOLD, DIM, GREEN, Length, PLAIN, Page, RED, cell, shorten};
+use super::overview::{errors_and_warnings, findings, row};
+use super::page::{BOLD, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
 use super::titles;
 use crate::explain::ClusterExplanation;
 use crate::model::Severity;
@@ -39,6 +39,9 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
             .groups
             .iter()
             .partition(|group| group.health == Health::Healthy);
+        if let Some(counts) = errors_and_warnings(explanation.problems_outside_groups()) {
+            rows.push(summary(format!("{counts} outside its groups"), YELLOW));
+        }
         if !healthy.is_empty() || others.is_empty() {
             summaries.push(summary(
                 format!("{} healthy", counted(healthy.len(), "group")),
@@ -64,14 +67,7 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
     rows.append(&mut summaries);
 
     let mut page = Page::new(width);
-    page.paragraph(
-        BOLD,
-        &format!(
-            "{}: {} not healthy.",
-            counted(clusters.len(), "cluster"),
-            counted(unhealthy.len(), "node group")
-        ),
-    );
+    page.paragraph(BOLD, &headline(clusters, unhealthy.len()));
     page.blank_line();
     page.table(0, &rows);
     if unhealthy.len() > worst.len() {
@@ -116,4 +112,32 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
         );
     }
     page.into_text()
+}
+
+fn headline(clusters: &[ClusterExplanation], unhealthy_groups: usize) -> String {
+    let explanations = clusters
+        .iter()
+        .filter_map(|cluster| cluster.explanation.as_ref());
+    let unreachable = clusters.len() - explanations.clone().count();
+    let with_problems = explanations
+        .filter(|own| own.problems_outside_groups().next().is_some())
+        .count();
+    let mut parts = Vec::new();
+    if unreachable > 0 {
+        parts.push(format!("{unreachable} unreachable"));
+    }
+    if with_problems > 0 {
+        parts.push(format!("{with_problems} with problems outside any group"));
+    }
+    if unhealthy_groups > 0 || parts.is_empty() {
+        parts.push(format!(
+            "{} not healthy",
+            counted(unhealthy_groups, "node group")
+        ));
+    }
+    format!(
+        "{}: {}.",
+        counted(clusters.len(), "cluster"),
+        parts.join(", ")
+    )
 }

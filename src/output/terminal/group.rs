@@ -27,7 +27,12 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         // The cause leads, even if it is only a warning and its symptom is an error.
         problems.sort_by_key(|finding| (finding.rule.rank, finding.severity));
         if group.health == Health::Healthy {
-            page.paragraph(GREEN, "  Nothing wrong was found.");
+            let verdict = if group.is_only_nodes {
+                "  Nothing wrong was found in the group's Nodes. The input does not show how many it should have."
+            } else {
+                "  Nothing wrong was found."
+            };
+            page.paragraph(GREEN, verdict);
         }
         findings(&mut page, problems);
         counts(&mut page, group);

@@ -11,7 +11,7 @@ use crate::explain::{Explanation, FindingView, GroupView};
 use crate::model::{Count, Severity};
 use crate::pipeline::Health;
 use crate::rules;
-use crate::text::{counted, shell_word};
+use crate::text::{counted, non_empty, shell_word};
 
 // The overview limits its rows, findings and names, so that the first finding is on the first screen in any cluster.
 const MAX_ROWS: usize = 12;
@@ -33,14 +33,14 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     let (worst, other_unhealthy) = unhealthy.split_at(unhealthy.len().min(MAX_ROWS));
 
     let mut page = Page::new(width);
-    page.paragraph(BOLD, &headline(&groups));
+    page.paragraph(BOLD, &headline(explanation));
     page.paragraph(DIM, &as_of(explanation));
-    let is_cause = |finding: &&FindingView| {
-        finding.severity != Severity::Info && *finding.rule != rules::INPUT_INCOMPLETE
-    };
-    let (mut causes, notes): (Vec<&FindingView>, Vec<&FindingView>) =
-        explanation.findings.iter().partition(is_cause);
-    causes.sort_by_key(|finding| finding.severity);
+    let (mut causes, notes): (Vec<&FindingView>, Vec<&FindingView>) = explanation
+        .findings
+        .iter()
+        .partition(|finding| finding.severity != Severity::Info);
+    // What could not be read comes first, because it limits everything below it.
+    causes.sort_by_key(|finding| (*finding.rule != rules::INPUT_INCOMPLETE, finding.severity));
     if !causes.is_empty() {
         page.blank_line();
         for finding in causes.iter().take(MAX_FINDINGS) {
@@ -111,27 +111,69 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
     page.into_text()
 }
 
-fn headline(groups: &[&GroupView]) -> String {
-    if groups.is_empty() {
-        return "The input has no node groups.".into();
+/// No group is called healthy above a problem that may be any group's.
+fn headline(explanation: &Explanation) -> String {
+    let groups = &explanation.groups;
+    let problems = explanation.problems_outside_groups();
+    let incomplete = problems
+        .clone()
+        .find(|finding| *finding.rule == rules::INPUT_INCOMPLETE);
+    let others = problems
+        .clone()
+        .filter(|finding| *finding.rule != rules::INPUT_INCOMPLETE);
+    let mut sentences = Vec::new();
+    if let Some(finding) = incomplete {
+        sentences.push(format!("{}.", finding.message()));
     }
+    if let Some(counts) = errors_and_warnings(others) {
+        sentences.push(format!("The cluster has {counts}."));
+    }
+    let healthy = if sentences.is_empty() {
+        "healthy"
+    } else {
+        "with no problem found"
+    };
     let mut parts = Vec::new();
     for (health, words) in [
         (Health::Error, "with errors"),
         (Health::Warning, "with warnings"),
         (Health::Unknown, "unknown"),
-        (Health::Healthy, "healthy"),
+        (Health::Healthy, healthy),
     ] {
         let count = groups.iter().filter(|group| group.health == health).count();
         if count > 0 {
             parts.push(format!("{count} {words}"));
         }
     }
-    format!(
-        "{}: {}.",
-        counted(groups.len(), "node group"),
-        parts.join(", ")
-    )
+    sentences.push(if !groups.is_empty() {
+        format!(
+            "{}: {}.",
+            counted(groups.len(), "node group"),
+            parts.join(", ")
+        )
+    } else if incomplete.is_some() {
+        "No node group can be shown.".into()
+    } else {
+        "The input has no node groups.".into()
+    });
+    sentences.join(" ")
+}
+
+/// Returns a phrase such as `1 error and 2 warnings`, or None if there are no findings.
+pub fn errors_and_warnings<'a>(
+    findings: impl Iterator<Item = &'a FindingView<'a>> + Clone,
+) -> Option<String> {
+    let mut parts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning] {
+        let count = findings
+            .clone()
+            .filter(|finding| finding.severity == severity)
+            .count();
+        if count > 0 {
+            parts.push(counted(count, severity.into()));
+        }
+    }
+    non_empty(parts.join(" and "))
 }
 
 fn names(groups: &[&GroupView]) -> String {

@@ -1,0 +1,53 @@
+//! The APIs that manage machines and that no source reads. `explain` names those that it meets, because a group that one
+//! of them manages is seen only through its Nodes, and may have a fault that only the API's own objects show.
+
+use crate::input::UnreadApi;
+
+const fn api(
+    group: &'static str,
+    kinds: &'static [&'static str],
+    objects: &'static str,
+) -> UnreadApi {
+    UnreadApi {
+        group,
+        kinds,
+        objects,
+        is_shared: false,
+    }
+}
+
+pub static UNREAD_APIS: &[UnreadApi] = &[
+    api(
+        "karpenter.sh",
+        &["NodePool", "NodeClaim", "Provisioner", "Machine"],
+        "Karpenter's NodePools and NodeClaims",
+    ),
+    api(
+        "machine.openshift.io",
+        &["MachineSet", "Machine", "ControlPlaneMachineSet"],
+        "OpenShift's MachineSets and Machines",
+    ),
+    api(
+        "machineconfiguration.openshift.io",
+        &["MachineConfigPool"],
+        "OpenShift's MachineConfigPools",
+    ),
+    api(
+        "hypershift.openshift.io",
+        &["NodePool"],
+        "HyperShift's NodePools",
+    ),
+    api(
+        "cluster.k8s.io",
+        &["MachineDeployment", "MachineSet", "Machine"],
+        "Kubermatic's MachineDeployments and Machines",
+    ),
+    UnreadApi {
+        is_shared: true,
+        ..api(
+            "machine.sapcloud.io",
+            &["MachineDeployment", "Machine"],
+            "Gardener's MachineDeployments and Machines",
+        )
+    },
+];
