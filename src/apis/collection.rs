@@ -5,10 +5,12 @@ use std::path::Path;
 use std::{fmt, io};
 
 use anyhow::{Result, anyhow};
+use chrono::TimeDelta;
 use serde_json::Value;
 
 use crate::failure::redact_messages;
 use crate::model::{Access, Kind, ReadFailure};
+use crate::time::Time;
 
 /// Access to programs, files and environment variables. The real implementation is in `collect`.
 pub trait Host {
@@ -113,6 +115,8 @@ pub struct Collection {
     pub cluster_uid: Option<String>,
     /// What bears on the groups but was not read, each with the reason.
     pub omissions: Vec<String>,
+    /// The API server's time at some moment during the collection.
+    pub server_time: Option<Time>,
 }
 
 pub fn to_line(mut object: Value) -> String {
@@ -121,6 +125,15 @@ pub fn to_line(mut object: Value) -> String {
 }
 
 impl Collection {
+    /// Returns the time to date the collection by. `start` and `end` are from the local clock, which is used only if the
+    /// API server's clock agrees with it.
+    pub fn time(&self, start: Time, end: Time) -> Time {
+        // An HTTP date has whole seconds, and clocks that are in order may still differ by a few.
+        const TOLERANCE: TimeDelta = TimeDelta::seconds(5);
+        let is_off = |time: &Time| !(start - TOLERANCE..=end + TOLERANCE).contains(time);
+        self.server_time.filter(is_off).unwrap_or(start)
+    }
+
     pub fn add_lines(&mut self, kind: &'static Kind, outcome: Result<Vec<String>, ClientError>) {
         match outcome {
             Ok(lines) => self.lists.entry(kind).or_default().extend(lines),
@@ -144,5 +157,29 @@ impl Collection {
 
     pub fn mark_unknown(&mut self, kind: &'static Kind, error: ClientError) {
         self.unknown.insert(kind, error);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::NOW;
+
+    #[test]
+    fn the_servers_time_replaces_a_local_clock_that_is_wrong() {
+        let at = |seconds| NOW + TimeDelta::seconds(seconds);
+        for (server, expected) in [
+            (None, 0),
+            (Some(-1), 0),
+            (Some(20), 0),
+            (Some(-3600), -3600),
+            (Some(90), 90),
+        ] {
+            let collection = Collection {
+                server_time: server.map(at),
+                ..Collection::default()
+            };
+            assert_eq!(collection.time(at(0), at(30)), at(expected), "{server:?}");
+        }
     }
 }

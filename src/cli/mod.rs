@@ -88,7 +88,7 @@ fn run_man() -> Result<Outcome> {
 }
 
 fn run_collect(args: &CollectArgs) -> Result<Outcome> {
-    let now = clock();
+    let start = clock();
     let collection = collect::gather(
         args,
         &catalog::with_evidence(args.grouping.label.as_deref()),
@@ -96,6 +96,7 @@ fn run_collect(args: &CollectArgs) -> Result<Outcome> {
     );
     console::progress("");
     let collection = collection?;
+    let now = collection.time(start, clock());
     collect::warn_of_unknown_kinds(&collection);
     console::print(&collect::to_json(&collection, Some(now)))?;
     Ok(Outcome::clean_if(collection.unknown.iter().all(

@@ -21,8 +21,9 @@ pub struct Poll {
 
 impl Poll {
     pub fn take(args: &CollectArgs, catalog: &Catalog, target: Target) -> Result<Self> {
-        let time = clock();
+        let start = clock();
         let collection: Collection = collect::gather(args, catalog, target)?;
+        let time = collection.time(start, clock());
         let has_transient_error = collection
             .unknown
             .iter()

@@ -45,10 +45,28 @@ pub fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>, Cl
 }
 
 pub fn run_command(command: &mut Command) -> Result<Vec<u8>, ClientError> {
-    run_within(TIMEOUT, command)
+    Ok(run_within(TIMEOUT, command, Stderr::ForUser)?.0)
 }
 
-fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientError> {
+/// Runs a client that has been told to log, and returns the lines of its stderr. There are none if it fails.
+pub fn log_of(program: &str, arguments: &[impl AsRef<OsStr>]) -> Vec<String> {
+    let outcome = run_within(TIMEOUT, Command::new(program).args(arguments), Stderr::Log);
+    outcome.map(|(_, lines)| lines).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stderr {
+    /// The client may ask the user to open an address.
+    ForUser,
+    Log,
+}
+
+/// Returns the client's stdout, and the lines of its stderr if that is a log.
+fn run_within(
+    limit: Duration,
+    command: &mut Command,
+    purpose: Stderr,
+) -> Result<(Vec<u8>, Vec<String>), ClientError> {
     let program = command.get_program().to_string_lossy().into_owned();
     let credentials = credentials_of(command);
     let failed = |error: io::Error| match error.kind() {
@@ -68,7 +86,7 @@ fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientE
     let (chunk_sender, chunks) = mpsc::channel();
     let (line_sender, lines) = mpsc::channel();
     thread::spawn(move || stdout.map(|pipe| send_chunks(pipe, &chunk_sender)));
-    thread::spawn(move || stderr.map(|pipe| send_lines(pipe, &credentials, &line_sender)));
+    thread::spawn(move || stderr.map(|pipe| send_lines(pipe, purpose, &credentials, &line_sender)));
 
     let Some(status) = child.wait_timeout(limit).map_err(failed)? else {
         child.kill().and_then(|()| child.wait()).map_err(failed)?;
@@ -91,7 +109,11 @@ fn run_within(limit: Duration, command: &mut Command) -> Result<Vec<u8>, ClientE
     while let Ok(chunk) = chunks.recv_timeout(time_left()) {
         output.extend(chunk);
     }
-    Ok(output)
+    let mut log = Vec::new();
+    if purpose == Stderr::Log {
+        log.extend(std::iter::from_fn(|| lines.recv_timeout(time_left()).ok()));
+    }
+    Ok((output, log))
 }
 
 fn send_chunks(mut pipe: impl Read, sender: &Sender<Vec<u8>>) {
@@ -101,7 +123,7 @@ fn send_chunks(mut pipe: impl Read, sender: &Sender<Vec<u8>>) {
     }
 }
 
-fn send_lines(pipe: impl Read, credentials: &[String], sender: &Sender<String>) {
+fn send_lines(pipe: impl Read, purpose: Stderr, credentials: &[String], sender: &Sender<String>) {
     for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
         let mut line = String::from_utf8_lossy(&line).trim().to_owned();
         for credential in credentials {
@@ -110,7 +132,11 @@ fn send_lines(pipe: impl Read, credentials: &[String], sender: &Sender<String>) 
         // A login plugin may be waiting for the user to open this address.
         let is_complaint =
             line.to_lowercase().contains("error") || line.starts_with("Unable to connect");
-        if line.contains("https://") && !is_complaint && io::stderr().is_terminal() {
+        if purpose == Stderr::ForUser
+            && line.contains("https://")
+            && !is_complaint
+            && io::stderr().is_terminal()
+        {
             console::warn(&line);
         }
         // After a wrong flag, kubectl's last line only points to its help. The line before that has the cause.
@@ -146,7 +172,12 @@ mod tests {
 
     #[test]
     fn a_client_that_hangs_is_stopped() {
-        let error = run_within(Duration::ZERO, Command::new("sleep").arg("600")).unwrap_err();
+        let error = run_within(
+            Duration::ZERO,
+            Command::new("sleep").arg("600"),
+            Stderr::ForUser,
+        )
+        .unwrap_err();
         assert_eq!(error.summary, "sleep gave no answer in 0 seconds");
     }
 

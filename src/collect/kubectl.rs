@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::thread;
 
+use chrono::DateTime;
 use serde_json::Value;
 
 use super::client::{self, ThisMachine};
 use crate::apis::collection::{ClientError, Destination, Host};
 use crate::model::ReadFailure;
+use crate::time::Time;
 
 const VARIABLE: &str = "NODEGROUP_STATUS_KUBECTL";
 
@@ -98,14 +100,23 @@ impl Kubectl {
         }
     }
 
+    fn with_flags(&self, arguments: &[&str]) -> Vec<OsString> {
+        let flags = self.flags.iter().cloned();
+        flags.chain(arguments.iter().map(OsString::from)).collect()
+    }
+
+    /// Returns the `Date` header of a reply, which kubectl shows only in its log.
+    pub fn server_time(&self) -> Option<Time> {
+        let path = format!("{}/version", self.prefix);
+        let log = client::log_of(
+            &self.program,
+            &self.with_flags(&["get", "--raw", &path, "-v=8"]),
+        );
+        log.iter().rev().find_map(|line| date_header(line))
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, ClientError> {
-        let all: Vec<OsString> = self
-            .flags
-            .iter()
-            .cloned()
-            .chain(arguments.iter().map(OsString::from))
-            .collect();
-        client::run(&self.program, &all).map_err(|error| match error.cause {
+        client::run(&self.program, &self.with_flags(arguments)).map_err(|error| match error.cause {
             ReadFailure::Other => ClientError {
                 cause: cause_of(&error.detail),
                 ..error
@@ -150,6 +161,11 @@ fn server_flag(flags: &[OsString]) -> Option<&str> {
         }
     }
     None
+}
+
+fn date_header(log_line: &str) -> Option<Time> {
+    let (_, date) = log_line.split_once("Date: ")?;
+    Some(DateTime::parse_from_rfc2822(date).ok()?.to_utc())
 }
 
 fn path_of(server: &str) -> &str {
@@ -206,6 +222,16 @@ pub fn is_own_not_found(error: &ClientError, name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_date_in_an_old_and_in_a_new_kubectls_log() {
+        for line in [
+            "I1229 21:30:00.1 7 round_trippers.go:580]     Date: Tue, 29 Dec 2026 21:30:00 GMT",
+            "Date: Tue, 29 Dec 2026 21:30:00 GMT",
+        ] {
+            assert_eq!(date_header(line), "2026-12-29T21:30:00Z".parse().ok());
+        }
+    }
 
     #[test]
     fn the_path_in_a_servers_address() {

@@ -114,7 +114,9 @@ pub fn gather_members(
             api.kubectl
                 .get_object("/api/v1/namespaces/kube-system", "Namespace")
         });
+        let server_time = scope.spawn(|| api.kubectl.server_time());
         api.list_side_by_side(collection, &queries);
+        collection.server_time = server_time.join().unwrap_or_default();
         if let Ok(Ok(namespace)) = namespace.join() {
             collection.cluster_uid = namespace["metadata"]["uid"].as_str().map(String::from);
         }
