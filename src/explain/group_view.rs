@@ -250,6 +250,7 @@ impl<'a> GroupView<'a> {
             &rules::NODES_DIFFER,
             &rules::PODS_PENDING,
             &rules::BELOW_MINIMUM,
+            &rules::OFF_GOAL,
         ] {
             if has(rule) {
                 words.push(rule.code);

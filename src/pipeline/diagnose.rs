@@ -73,6 +73,7 @@ fn of_group(
     if let Some(source) = sources::by_name(report.group.source) {
         findings.extend(source.diagnose_group(snapshot, report, now));
     }
+    checker.check_what_is_left(report, &mut findings);
     if depth == Depth::WithNotes {
         findings.extend(rules::notes_on_group(report, now));
     }

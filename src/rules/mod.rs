@@ -15,6 +15,7 @@ mod machines;
 mod node_problems;
 mod nodes;
 mod notes;
+mod off_goal;
 mod out_of_service;
 mod peers;
 mod pending_pods;
@@ -41,6 +42,7 @@ pub use notes::{
     DESIRED_RAISED, FUTURE_TIME, MACHINE_WITHOUT_NODE, NODES_BEHIND, READINESS_UNKNOWN,
     UP_TO_DATE_UNKNOWN,
 };
+pub use off_goal::OFF_GOAL;
 pub use pending_pods::PODS_PENDING;
 pub use powered_off::NODES_POWERED_OFF;
 pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
@@ -55,7 +57,7 @@ pub use shortage::NOT_READY;
 pub use stored_status::STATUS_STALE;
 pub use zones::{EMPTY_ZONE, ZONE_DOWN};
 
-use crate::model::{Finding, Rule, Snapshot};
+use crate::model::{Finding, Rule, Severity, Snapshot};
 use crate::status::Report;
 use crate::time::Time;
 use eviction::Budgets;
@@ -88,6 +90,7 @@ pub static GENERAL: &[&Rule] = &[
     &NODES_UNHEALTHY,
     &NODES_UNUSABLE,
     &NOT_READY,
+    &OFF_GOAL,
     &ORPHAN_NODE,
     &PAUSED,
     &PODS_PENDING,
@@ -140,6 +143,16 @@ impl<'a> Checker<'a> {
         findings.extend(self.pending_pods.check_group(position, report, now));
         findings.extend(input::status_is_incomplete(group));
         findings
+    }
+
+    /// Reports what is left unexplained. `findings` is all that the general rules and the group's source have found.
+    pub fn check_what_is_left(&self, report: &Report, findings: &mut Vec<Finding>) {
+        if findings
+            .iter()
+            .all(|finding| finding.severity == Severity::Info)
+        {
+            findings.extend(off_goal::check(self.snapshot, report, self.now));
+        }
     }
 
     /// Runs the rules that compare groups. `of_groups` is what the checks of the single groups have found.
