@@ -17,6 +17,8 @@ pub struct ClusterEvent {
     pub meaning: EventMeaning,
     pub message: String,
     pub is_warning: bool,
+    /// How often the Event has occurred, if it says so.
+    pub count: Option<u32>,
     pub first_time: Option<Time>,
     pub last_time: Option<Time>,
 }

@@ -47,6 +47,8 @@ pub struct Group<'a> {
     pub findings: Vec<Finding>,
     /// The ids by which cluster-autoscaler knows the group or its parts, if they differ from the group's names.
     pub autoscaler_ids: Vec<String>,
+    /// The kind and name of each object whose Events are about the whole group.
+    pub objects: Vec<(&'a str, &'a str)>,
     /// Whether the group is a control plane, even if its Nodes are not in the input or lack the label.
     pub is_control_plane: bool,
     /// Whether the platform puts each node into whichever zone suits it, so that no zone is meant to have one.
@@ -280,6 +282,7 @@ impl<'a> Group<'a> {
             up_to_date_hint: None,
             findings: Vec::new(),
             autoscaler_ids: Vec::new(),
+            objects: Vec::new(),
             is_control_plane: false,
             picks_zones_freely: false,
             may_stop_vms: false,

@@ -49,6 +49,12 @@ pub enum EventMeaning {
     DrainSucceeded,
     /// An autoscaler has refused or failed to add a node for the Pod that the Event is about.
     ScaleUpRefused,
+    /// The Event is about a Pod, but it shows a fault of the Pod's node. It is filed under that Node.
+    FaultOfNode,
+    /// The Event has the type Normal, but it shows a fault if it keeps coming.
+    FaultIfRepeated,
+    /// Healthy clusters have this Event too, or a rule of its own reads it. It is never reported as unexplained.
+    Routine,
     /// The rules only quote the Event.
     Other,
 }

@@ -76,6 +76,7 @@ pub fn event(meaning: EventMeaning, message: &str, minutes: i64) -> ClusterEvent
         meaning,
         message: message.into(),
         is_warning: true,
+        count: None,
         first_time: minutes_ago(minutes),
         last_time: minutes_ago(minutes),
     }

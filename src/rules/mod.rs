@@ -29,6 +29,7 @@ mod shared_failure;
 mod shortage;
 mod startup;
 mod stored_status;
+mod warning_events;
 pub mod zone_counts;
 mod zones;
 
@@ -55,6 +56,7 @@ pub use shared::{
 pub use shared_failure::SHARED_FAILURE;
 pub use shortage::NOT_READY;
 pub use stored_status::STATUS_STALE;
+pub use warning_events::WARNING_EVENTS;
 pub use zones::{EMPTY_ZONE, ZONE_DOWN};
 
 use crate::model::{Finding, Rule, Severity, Snapshot};
@@ -105,6 +107,7 @@ pub static GENERAL: &[&Rule] = &[
     &STATUS_STALE,
     &UP_TO_DATE_UNKNOWN,
     &VERSION_SKEW,
+    &WARNING_EVENTS,
     &ZONE_DOWN,
 ];
 
@@ -153,6 +156,12 @@ impl<'a> Checker<'a> {
         {
             findings.extend(off_goal::check(self.snapshot, report, self.now));
         }
+        findings.extend(warning_events::check(
+            self.snapshot,
+            &report.group,
+            findings,
+            self.now,
+        ));
     }
 
     /// Runs the rules that compare groups. `of_groups` is what the checks of the single groups have found.

@@ -7,8 +7,10 @@ use crate::decode::{Dialect, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Values};
 use crate::model::{
-    ClusterEvent, Decoded, Decoder, IfBroken, Interests, Kind, Object, Origin, Resource, Scope,
+    ClusterEvent, Decoded, Decoder, EventMeaning, IfBroken, Interests, Kind, Object, Origin,
+    Resource, Scope,
 };
+use crate::text::non_empty;
 use crate::time::Stamp;
 
 const REFERENCE: &[Field] = &[Values(&["apiVersion", "kind", "name", "namespace"])];
@@ -37,9 +39,12 @@ pub static CLUSTER_EVENT: Kind = Kind {
             "lastTimestamp",
         ]),
         Values(&["deprecatedFirstTimestamp", "deprecatedLastTimestamp"]),
+        Values(&["count", "deprecatedCount", "reportingInstance"]),
+        Part("source", &[Values(&["host"])]),
+        Part("deprecatedSource", &[Values(&["host"])]),
         Part("involvedObject", REFERENCE),
         Part("regarding", REFERENCE),
-        Part("series", &[Values(&["lastObservedTime"])]),
+        Part("series", &[Values(&["lastObservedTime", "count"])]),
     ],
     decoder: Decoder::WithInterests(decode),
     if_broken: IfBroken::Warn,
@@ -63,7 +68,18 @@ struct Wire<'a> {
     first_timestamp: Stamp,
     #[serde(alias = "deprecatedLastTimestamp")]
     last_timestamp: Stamp,
+    #[serde(alias = "deprecatedCount")]
+    count: u32,
     series: Series,
+    #[serde(alias = "deprecatedSource")]
+    source: Source,
+    reporting_instance: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Source {
+    host: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,6 +95,7 @@ struct Reference {
 #[serde(default, rename_all = "camelCase")]
 struct Series {
     last_observed_time: Stamp,
+    count: u32,
 }
 
 /// Whether `object` is an Event about something that we do not read. Such an Event's message may contain a tenant's
@@ -109,11 +126,14 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
     let Some(known) = matching.min_by_key(|known| known.reasons.is_empty()) else {
         return Ok(None);
     };
-    let key = format!(
-        "{}{namespace}/{}",
-        ClusterEvent::key_prefix(&kind, &name),
-        wire.metadata.take_name()?
-    );
+    let prefix = if known.meaning == EventMeaning::FaultOfNode {
+        wire.message = format!("pod {namespace}/{name}: {}", wire.message);
+        let node = non_empty(wire.source.host).unwrap_or(wire.reporting_instance);
+        ClusterEvent::key_prefix("Node", &node)
+    } else {
+        ClusterEvent::key_prefix(&kind, &name)
+    };
+    let key = format!("{prefix}{namespace}/{}", wire.metadata.take_name()?);
     let first_time = wire.first_timestamp.time().or(wire.event_time.time());
     let event = ClusterEvent {
         namespace,
@@ -122,6 +142,7 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         meaning: known.meaning,
         message: quotable(&wire.message),
         is_warning: wire.r#type != "Normal",
+        count: Some(wire.count.max(wire.series.count)).filter(|&count| count > 0),
         first_time,
         last_time: wire
             .series

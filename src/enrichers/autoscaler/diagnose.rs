@@ -485,6 +485,7 @@ mod tests {
                 meaning: EventMeaning::Other,
                 message: String::new(),
                 is_warning: true,
+                count: None,
                 first_time: minutes_ago(minutes),
                 last_time: minutes_ago(minutes),
             });

@@ -312,6 +312,10 @@ fn named_group<'a>(id: &'a OwnerId, owned: &OwnedObjects<'a>) -> Group<'a> {
     let mut group = Group::new(own_name, NAME);
     group.role = id.kind.name();
     group.is_control_plane = id.kind.is_control_plane();
+    group.objects.push((id.kind.name(), &id.name));
+    group
+        .objects
+        .extend(owned.sets.keys().map(|&name| ("MachineSet", name)));
     group.storage = Storage::Elsewhere(Box::default());
     group.aliases = vec![long_name.clone().into(), own_name.to_owned().into()];
     group

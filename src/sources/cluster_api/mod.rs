@@ -46,7 +46,8 @@ static INPUTS: Inputs = Inputs {
         ..NodeInputs::NONE
     },
     evidence: Evidence::events(&[
-        EventKind::about(API_GROUP, "Machine"),
+        EventKind::about(API_GROUP, "Machine*"),
+        EventKind::about("controlplane.cluster.x-k8s.io", "KubeadmControlPlane"),
         EventKind::about("infrastructure.cluster.x-k8s.io", "*Machine"),
     ]),
     shortcuts: Shortcuts {

@@ -33,9 +33,13 @@ pub static EVENTS: &[EventKind] = &[
     EventKind::about("deckhouse.io", "NodeGroup"),
     EventKind::about("deckhouse.io", "Instance"),
     EventKind::about("deckhouse.io", "StaticInstance"),
-    EventKind::about(mcm::API_GROUP, "Machine"),
+    EventKind::about(mcm::API_GROUP, "Machine*"),
     EventKind::about("", "Node").with_reasons(&["DrainFailed"], EventMeaning::DrainFailed),
     EventKind::about("", "Node").with_reasons(&["DrainSucceeded"], EventMeaning::DrainSucceeded),
+    EventKind::about("", "Node").with_reasons(&["BashibleStepFailed"], EventMeaning::Routine),
+    // The hook writes this Event itself, about a failure that the group's status already has.
+    EventKind::about("deckhouse.io", "NodeGroup")
+        .with_reasons(&["MachineFailed"], EventMeaning::Routine),
 ];
 
 pub static INFRASTRUCTURE_MACHINE: Kind = Kind {

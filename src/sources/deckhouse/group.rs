@@ -78,6 +78,7 @@ fn build<'a>(
     let mut group = Group::new(&spec.name, NAME);
     group.role = spec.node_type.into();
     group.is_control_plane = spec.name == "master";
+    group.objects.push(("NodeGroup", &spec.name));
     group.storage = Storage::Object(StatusObject {
         api_version: "deckhouse.io/v1",
         kind: "NodeGroup",
@@ -142,6 +143,7 @@ fn build<'a>(
     let has_machine_objects = !owned.deployments.is_empty() || !owned.machines.is_empty();
     engine::mark_switched_off(&mut group, &snapshot.coverage, spec, has_machine_objects);
     for deployment in &owned.deployments {
+        group.objects.push(("MachineDeployment", &deployment.name));
         group.autoscaler_ids.push(deployment.autoscaler_id());
         group
             .findings
