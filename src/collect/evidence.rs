@@ -24,10 +24,7 @@ pub fn first_queries() -> [(&'static Kind, ListQuery); 2] {
                 "type=Warning,reason!=BackOff,reason!=FailedMount,reason!=FailedScheduling",
             ),
         ),
-        (
-            &POD,
-            ListQuery::by_field("spec.nodeName=,status.phase=Pending"),
-        ),
+        (&POD, ListQuery::by_field("status.phase=Pending")),
     ]
 }
 

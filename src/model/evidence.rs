@@ -54,6 +54,18 @@ pub struct Pod {
     pub is_unready: bool,
     pub opts_out_of_disruption: bool,
     pub unschedulable: Option<Box<Unschedulable>>,
+    pub not_started: Option<Box<NotStarted>>,
+}
+
+/// Why the kubelet has not started a Pod that has a node.
+#[derive(Debug)]
+pub struct NotStarted {
+    /// When the Pod was given its node.
+    pub since: Option<Time>,
+    /// The name that the Pod's owner, or else the Pod, shares with its other revisions or runs.
+    pub workload: String,
+    pub reason: String,
+    pub message: String,
 }
 
 impl Pod {

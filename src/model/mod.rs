@@ -20,7 +20,9 @@ mod status;
 
 pub use command::{Command, Effect, Program};
 pub use coverage::{Coverage, Extent, ListPage, Presence};
-pub use evidence::{ClusterEvent, Demands, DisruptionBudget, LabelRequirement, Pod, Unschedulable};
+pub use evidence::{
+    ClusterEvent, Demands, DisruptionBudget, LabelRequirement, NotStarted, Pod, Unschedulable,
+};
 pub use finding::{Concern, Finding};
 pub use gap::{Gap, ReadFailure};
 pub use group::{

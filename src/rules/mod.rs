@@ -19,6 +19,7 @@ mod off_goal;
 mod out_of_service;
 mod peers;
 mod pending_pods;
+mod pod_starts;
 mod powered_off;
 pub mod progress;
 mod readiness;
@@ -45,6 +46,7 @@ pub use notes::{
 };
 pub use off_goal::OFF_GOAL;
 pub use pending_pods::PODS_PENDING;
+pub use pod_starts::PODS_NOT_STARTING;
 pub use powered_off::NODES_POWERED_OFF;
 pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};
@@ -95,6 +97,7 @@ pub static GENERAL: &[&Rule] = &[
     &OFF_GOAL,
     &ORPHAN_NODE,
     &PAUSED,
+    &PODS_NOT_STARTING,
     &PODS_PENDING,
     &READINESS_UNKNOWN,
     &ROLLOUT_BLOCKED,
@@ -144,6 +147,7 @@ impl<'a> Checker<'a> {
         findings.extend(removal::check(snapshot, group, now));
         findings.extend(drain::check(snapshot, &self.budgets, group, now));
         findings.extend(self.pending_pods.check_group(position, report, now));
+        findings.extend(pod_starts::check(snapshot, group, now));
         findings.extend(input::status_is_incomplete(group));
         findings
     }

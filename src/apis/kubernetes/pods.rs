@@ -9,12 +9,18 @@ use super::meta::{Condition, Meta, NAME, TYPE};
 use super::quantity;
 use crate::decode::{DecodeError, Json, Raw, Str, unquoted};
 use crate::failure::quotable;
-use crate::fields::Field::{Matching, Part, Values};
+use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{
-    Decoded, Demands, Kind, LabelRequirement, Object, Pod, Resource, Scope, Unschedulable,
+    Decoded, Demands, Kind, LabelRequirement, NotStarted, Object, Pod, Resource, Scope,
+    Unschedulable,
 };
 use crate::time::Time;
+
+const WAITING: &[Field] = &[Part(
+    "state",
+    &[Part("waiting", &[Values(&["reason", "message"])])],
+)];
 
 pub static POD: Kind = Kind {
     fields: &[
@@ -25,7 +31,7 @@ pub static POD: Kind = Kind {
             &[
                 Values(&["labels", "creationTimestamp", "deletionTimestamp"]),
                 Part("annotations", &[Values(&[Pod::DO_NOT_DISRUPT])]),
-                Part("ownerReferences", &[Values(&["kind"])]),
+                Part("ownerReferences", &[Values(&["kind", "name"])]),
             ],
         ),
         Part(
@@ -48,6 +54,8 @@ pub static POD: Kind = Kind {
             "status",
             &[
                 Values(&["phase"]),
+                Part("initContainerStatuses", WAITING),
+                Part("containerStatuses", WAITING),
                 Matching(
                     "conditions",
                     Test::OneOf("type", &["PodScheduled", "Ready"]),
@@ -159,6 +167,27 @@ struct Status<'a> {
     phase: String,
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
+    init_container_statuses: Vec<ContainerStatus>,
+    container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ContainerStatus {
+    state: ContainerState,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ContainerState {
+    waiting: Option<Waiting>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Waiting {
+    reason: String,
+    message: String,
 }
 
 fn decode_pod(json: &Json) -> Decoded {
@@ -182,8 +211,13 @@ fn decode_pod(json: &Json) -> Decoded {
         Pod::key_prefix(&spec.node_name),
         &*metadata.namespace
     );
+    let owner = metadata.owner_references.first();
+    let workload = owner.map_or(workload("Pod", &name), |owner| {
+        workload(&owner.kind, &owner.name)
+    });
     let created = metadata.creation_timestamp.time();
     let pod = Pod {
+        not_started: not_started(&status, workload)?.map(Box::new),
         namespace: metadata.namespace.to_string(),
         name,
         is_terminating: metadata.deletion_timestamp.time().is_some(),
@@ -207,6 +241,43 @@ impl Status<'_> {
             .iter()
             .find(|condition| condition.r#type == name)
     }
+}
+
+/// A Deployment names each ReplicaSet, and a CronJob each Job, by adding a suffix to its own name. So do most programs
+/// that create Pods without an owner.
+fn workload<'a>(kind: &str, name: &'a str) -> &'a str {
+    match (kind, name.rsplit_once('-')) {
+        ("ReplicaSet" | "Pod", Some((stem, hash))) if hash.contains(char::is_numeric) => stem,
+        ("Job", Some((stem, time))) if time.parse::<u64>().is_ok() => stem,
+        _ => name,
+    }
+}
+
+fn not_started(status: &Status, workload: &str) -> Result<Option<NotStarted>, DecodeError> {
+    let scheduled = status.condition("PodScheduled");
+    let Some(scheduled) = scheduled.filter(|own| !own.is_false() && status.phase == "Pending")
+    else {
+        return Ok(None);
+    };
+    let mut containers = status
+        .init_container_statuses
+        .iter()
+        .chain(&status.container_statuses)
+        .peekable();
+    // A Pod has no container statuses until the kubelet has taken it on.
+    let is_unseen = containers.peek().is_none();
+    let (reason, message) = match containers.find_map(|container| container.state.waiting.as_ref())
+    {
+        Some(waiting) => (quotable(&waiting.reason), quotable(&waiting.message)),
+        None if is_unseen => (status.phase.clone(), String::new()),
+        None => return Ok(None),
+    };
+    Ok(Some(NotStarted {
+        since: scheduled.changed()?,
+        workload: workload.into(),
+        reason,
+        message,
+    }))
 }
 
 fn unschedulable(
@@ -270,4 +341,23 @@ fn demands(spec: &Spec) -> Option<Demands> {
         demands.tolerated.push(toleration.key.to_string());
     }
     Some(demands)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn revisions_and_runs_belong_to_one_workload() {
+        for (kind, name, expected) in [
+            ("ReplicaSet", "web-api-7c9d5f6b8", "web-api"),
+            ("ReplicaSet", "web-api", "web-api"),
+            ("Job", "backup-29412345", "backup"),
+            ("Job", "backup-db", "backup-db"),
+            ("Pod", "runner-x7k2p", "runner"),
+            ("StatefulSet", "db-2", "db-2"),
+        ] {
+            assert_eq!(workload(kind, name), expected);
+        }
+    }
 }
