@@ -33,6 +33,9 @@ pub enum Class {
     Placeholder,
 }
 
+/// A class, and the error codes or phrases that point to it.
+pub type Signs = (Class, &'static [&'static str]);
+
 impl Class {
     pub fn names_a_cause(self) -> bool {
         !matches!(self, Self::Unknown | Self::Placeholder)

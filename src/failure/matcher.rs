@@ -1,62 +1,101 @@
-//! Matches a message against the table of rules, in time that is linear in the message's length.
+//! Finds the strongest signs in a message, in time that is linear in the message's length.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::rules::RULES;
-use super::words::words;
+use super::phrase::Phrase;
+use super::rules::{Rank, TABLE};
+use super::words::{without_dumps, words};
 use super::{Class, PLACEHOLDER};
 
-/// The most words that `..` in a phrase can match.
-const MAX_GAP: usize = 9;
+/// The position of a rank in the table, and the class that a code or phrase of that rank points to.
+type Sign = (usize, Class);
 
-/// The position of a phrase's rule in the table, and the rest of the phrase after its first word.
-type Tail = (usize, &'static str);
+#[derive(Default)]
+struct Index {
+    codes: HashMap<&'static str, Sign>,
+    phrases: Vec<(Phrase, Sign)>,
+    by_first_word: HashMap<&'static str, Vec<usize>>,
+}
 
-static BY_FIRST_WORD: LazyLock<HashMap<&str, Vec<Tail>>> = LazyLock::new(|| {
-    let mut index: HashMap<_, Vec<_>> = HashMap::new();
-    for (rank, (_, phrases)) in RULES.iter().enumerate() {
-        for phrase in *phrases {
-            let (first, tail) = split_first(phrase);
-            for word in first.split('|') {
-                index.entry(word).or_default().push((rank, tail));
-            }
-        }
-    }
-    index
-});
+static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
 
 pub fn classify(message: &str) -> Class {
     if super::unwrapped(message) == PLACEHOLDER {
         return Class::Placeholder;
     }
-    let words = words(message);
-    let ranks = words.iter().enumerate().flat_map(|(position, word)| {
-        let tails = BY_FIRST_WORD.get(word.as_str()).into_iter().flatten();
-        let following = &words[position + 1..];
-        tails
-            .filter(move |(_, tail)| begins_with(following, tail))
-            .map(|(rank, _)| *rank)
-    });
-    ranks
-        .min()
-        .and_then(|rank| RULES.get(rank))
-        .map_or(Class::Unknown, |rule| rule.0)
+    let text = without_dumps(message);
+    let words = words(text);
+    let signs: Vec<Sign> = INDEX
+        .codes_in(text)
+        .chain(INDEX.phrases_in(&words))
+        .collect();
+    let Some(&(strongest, class)) = signs.iter().min() else {
+        return Class::Unknown;
+    };
+    let is_disputed = signs
+        .iter()
+        .any(|sign| sign.0 == strongest && sign.1 != class);
+    if is_disputed { Class::Unknown } else { class }
 }
 
-fn begins_with(words: &[String], phrase: &str) -> bool {
-    match (split_first(phrase), words) {
-        (("", _), _) => true,
-        (("..", tail), _) => {
-            (0..words.len().min(MAX_GAP + 1)).any(|gap| begins_with(&words[gap..], tail))
+impl Index {
+    fn new() -> Self {
+        let mut index = Self::default();
+        for (position, rank) in TABLE.iter().enumerate() {
+            let (Rank::Codes(rules) | Rank::Phrases(rules)) = rank;
+            for (class, entries) in *rules {
+                for entry in *entries {
+                    match rank {
+                        Rank::Codes(_) => _ = index.codes.insert(entry, (position, *class)),
+                        Rank::Phrases(_) => index.add(Phrase::new(entry), (position, *class)),
+                    }
+                }
+            }
         }
-        ((choices, tail), [word, rest @ ..]) => {
-            choices.split('|').any(|choice| choice == word) && begins_with(rest, tail)
-        }
-        (_, []) => false,
+        index
     }
-}
 
-fn split_first(phrase: &str) -> (&str, &str) {
-    phrase.split_once(' ').unwrap_or((phrase, ""))
+    fn add(&mut self, phrase: Phrase, sign: Sign) {
+        for word in phrase.first_words() {
+            self.by_first_word
+                .entry(word)
+                .or_default()
+                .push(self.phrases.len());
+        }
+        self.phrases.push((phrase, sign));
+    }
+
+    fn codes_in(&self, text: &str) -> impl Iterator<Item = Sign> {
+        text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.' | '-' | '/'))
+            .filter_map(|token| self.code(token))
+    }
+
+    /// Looks up the first dotted part of a token that is a code, alone or with the next part. So
+    /// `Client.InvalidKMSKey.InvalidState` has the code `InvalidKMSKey`.
+    fn code(&self, token: &str) -> Option<Sign> {
+        let mut rest = token;
+        loop {
+            let mut ends = rest.match_indices('.').map(|dot| dot.0);
+            let one = ends.next().unwrap_or(rest.len());
+            let two = ends.next().unwrap_or(rest.len());
+            if let Some(sign) = [two, one]
+                .iter()
+                .find_map(|end| self.codes.get(&rest[..*end]))
+            {
+                return Some(*sign);
+            }
+            rest = rest.get(one + 1..)?;
+        }
+    }
+
+    fn phrases_in(&self, words: &[String]) -> impl Iterator<Item = Sign> {
+        words.iter().enumerate().flat_map(move |(position, word)| {
+            let candidates = self.by_first_word.get(word.as_str()).into_iter().flatten();
+            candidates
+                .filter_map(|number| self.phrases.get(*number))
+                .filter(move |(phrase, _)| phrase.starts(&words[position..]))
+                .map(|(_, sign)| *sign)
+        })
+    }
 }

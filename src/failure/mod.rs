@@ -2,9 +2,12 @@
 
 mod cause;
 mod class;
+mod codes;
 mod matcher;
+mod phrase;
 mod redact;
 mod rules;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -1,3 +1,4 @@
+use super::rules::Rank;
 use super::*;
 
 fn samples() -> String {
@@ -28,15 +29,44 @@ fn a_cause_at_the_end_of_a_long_text_is_found() {
     );
 }
 
+fn entries(of_codes: bool) -> impl Iterator<Item = &'static str> {
+    let rules = rules::TABLE.iter().flat_map(move |rank| match rank {
+        Rank::Codes(rules) if of_codes => *rules,
+        Rank::Phrases(rules) if !of_codes => *rules,
+        _ => &[],
+    });
+    rules.flat_map(|rule| rule.1).copied()
+}
+
 #[test]
 fn every_phrase_is_made_of_words_that_a_message_can_have() {
-    for phrase in rules::RULES.iter().flat_map(|rule| rule.1) {
+    let wordings = terms::TERMS.iter().flat_map(|term| term.1).copied();
+    let is_term = |word: &str| terms::TERMS.iter().any(|term| term.0 == word);
+    for phrase in entries(false).chain(wordings) {
         for word in phrase
             .split([' ', '|'])
-            .filter(|word| !matches!(*word, ".." | "_"))
+            .map(|word| word.trim_end_matches('?'))
+            .filter(|word| !matches!(*word, ".." | "..." | "_" | ":") && !is_term(word))
         {
             assert_eq!(words::words(word), [word], "in {phrase:?}");
         }
+    }
+}
+
+#[test]
+fn every_phrase_starts_with_a_word_that_it_needs() {
+    for phrase in entries(false) {
+        let first = phrase.split(' ').next().unwrap();
+        assert!(!first.ends_with(['?', '.']), "{phrase:?}");
+    }
+}
+
+#[test]
+fn every_code_is_listed_once_and_gives_a_class() {
+    let mut seen = std::collections::HashSet::new();
+    for code in entries(true) {
+        assert!(seen.insert(code), "{code} is listed twice");
+        assert!(classify(code).names_a_cause(), "{code}");
     }
 }
 

@@ -3,15 +3,33 @@
 //! `QuotaExceeded`, `QUOTA_EXCEEDED` and `quota exceeded` all become the same two words.
 
 /// The word that replaces a name, an id or an address.
-const NAME: &str = "_";
+pub const NAME: &str = "_";
 
-/// After one of these markers, a message quotes the Node's conditions, which are not the cause.
-const DUMPS: [&str; 3] = ["Node Conditions:", "NodeConditions:", "[{Type:"];
+/// The word that replaces the punctuation between two clauses.
+pub const BREAK: &str = ":";
+
+/// After one of these markers, a message has the Node's conditions, general advice or a stack, and not the cause.
+const DUMPS: [&str; 7] = [
+    "Node Conditions:",
+    "NodeConditions:",
+    "[{Type:",
+    "Troubleshooting Tips:",
+    "troubleshooting_tips",
+    "[running]:",
+    // Rancher appends this to whatever error stopped its driver.
+    "; Timeout waiting for ssh key",
+];
 
 /// A token with a hyphen is usually a name. These tokens are ordinary words.
-const HYPHENATED: [&str; 10] = [
+const HYPHENATED: [&str; 16] = [
     "cloud-init",
     "in-use",
+    "in-progress",
+    "user-data",
+    "non-existent",
+    "non-shared",
+    "read-only",
+    "shutting-down",
     "rate-limit",
     "rate-limited",
     "rate-limiting",
@@ -22,15 +40,27 @@ const HYPHENATED: [&str; 10] = [
     "capacity-oversubscribed",
 ];
 
+/// A capital letter usually starts a word. In these acronyms it does not.
+const ACRONYMS: [(&str, &str); 5] = [
+    ("vCPU", "Vcpu"),
+    ("IPv4", "IP"),
+    ("IPv6", "IP"),
+    ("VNet", "Vnet"),
+    ("vNIC", "Vnic"),
+];
+
 /// A dotted token that starts in lower case is usually a host name, unless it is a vSphere fault or a Deckhouse field.
 const DOTTED: [&str; 2] = ["fault.", "cloudInstances."];
 
 /// A quoted word after one of these labels is the cloud's own word, not a name.
 const LABELS: [&str; 4] = ["code", "reason", "state", "status"];
 
+/// A colon after one of these words or after a label introduces a value, and does not end the clause.
+const KEYS: [&str; 3] = ["id", "name", "uuid"];
+
 /// A path, a Kubernetes resource or a Yandex quota is a name too, but it shows what it names. For example, a path that
 /// contains `/images/` becomes the word `image`.
-const PATHS: [(&str, &str); 15] = [
+const PATHS: [(&str, &str); 23] = [
     ("/imagefamilyviews/", "image"),
     ("/images/", "image"),
     ("/galleries/", "image"),
@@ -39,29 +69,47 @@ const PATHS: [(&str, &str); 15] = [
     ("/networks/", "network"),
     ("/machinetypes/", "flavor"),
     ("/acceleratortypes/", "flavor"),
+    ("/disktypes/", "flavor"),
+    ("/virtualnetworks/", "network"),
+    ("/networksecuritygroups/", "firewall"),
+    ("/resourcepolicies/", "placement"),
+    ("/reservations/", "reservation"),
+    ("/diskencryptionsets/", "kms"),
     ("/disks/", "disk"),
     ("/instances/", "instance"),
     ("/virtualmachines/", "instance"),
     ("/qemu-server/", "instance"),
+    ("/addresses/", "address"),
+    ("/clusters/", "cluster"),
     ("class.", "class"),
     ("classes.", "class"),
     (".rate", "rate"),
 ];
 
-pub fn words(message: &str) -> Vec<String> {
+/// Returns the part of a message that can name the cause.
+pub fn without_dumps(message: &str) -> &str {
     let end = DUMPS
         .iter()
         .filter_map(|dump| message.find(dump))
         .min()
         .unwrap_or(message.len());
-    let text = message[..end]
+    &message[..end]
+}
+
+pub fn words(message: &str) -> Vec<String> {
+    let text = message
         .replace("\\n", " ")
+        .replace("\\t", " ")
         .replace("\\\"", "\"")
         .replace('’', "'");
     let text = text
+        .replace("(s)", "s")
         .replace("an't", "an not")
         .replace("annot", "an not")
         .replace("n't", " not");
+    let text = ACRONYMS
+        .iter()
+        .fold(text, |text, (mixed, plain)| text.replace(mixed, plain));
     let in_token = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '/' | '@');
 
     let mut words: Vec<String> = Vec::new();
@@ -73,18 +121,33 @@ pub fn words(message: &str) -> Vec<String> {
                 .find(|c| !in_token(c))
                 .unwrap_or(from_token.len()),
         );
-        let is_labelled = words
-            .last()
-            .is_some_and(|last| LABELS.contains(&last.as_str()));
+        let last = words.last().map_or(BREAK, String::as_str);
+        let is_labelled = LABELS.contains(&last);
+        let follows_vm = matches!(last, "vm" | "vmid");
+        let is_value = (is_labelled || KEYS.contains(&last)) && !before.contains([',', ';']);
+        if last != BREAK && !is_value && ends_clause(before) {
+            words.push(BREAK.into());
+        }
         let is_redacted = before.ends_with('<') && after.starts_with('>');
-        if is_redacted || (!is_labelled && is_quoted_name(before, token, after)) {
+        // Proxmox numbers its VMs from 100, so their ids look like an HTTP status.
+        let is_vm_id =
+            before == " " && follows_vm && token.starts_with(|c: char| c.is_ascii_digit());
+        if is_redacted || is_vm_id || (!is_labelled && is_quoted_name(before, token, after)) {
             words.push(NAME.into());
         } else {
             push_token(token.trim_matches(['.', '-']), &mut words);
         }
+        if token.ends_with('.') {
+            words.push(BREAK.into());
+        }
         rest = after;
     }
     words
+}
+
+/// Whether the text between two tokens separates clauses. The colon in `host:443` or `aws:///id` does not.
+fn ends_clause(between: &str) -> bool {
+    between.len() > 1 && between.contains([':', ',', ';'])
 }
 
 /// Whether a quoted token is a name that a user chose: `"quota"` is, but `"code":` and `"invalid_client"` are not.
