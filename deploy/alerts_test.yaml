@@ -4,10 +4,10 @@ tests:
   - name: NodeGroupNotReady fires for a group that stays so, and not for one that recovers
     interval: 1m
     input_series:
-      - series: d8_node_group_status_condition{type="Ready", node_group="stays", source="deckhouse"}
-        values: 0x60
-      - series: d8_node_group_status_condition{type="Ready", node_group="recovers", source="deckhouse"}
-        values: 0x5 1x55
+      - series: d8_node_group_status_finding{code="NotReady", severity="error", node_group="stays", source="deckhouse"}
+        values: 1x60
+      - series: d8_node_group_status_finding{code="NotReady", severity="error", node_group="recovers", source="deckhouse"}
+        values: 1x5 stale
       - series: d8_node_group_status_finding{code="EmptyZone", severity="warning", node_group="stays", source="deckhouse"}
         values: 1x60
     alert_rule_test:
@@ -19,6 +19,43 @@ tests:
             exp_annotations:
               summary: Node group stays has fewer usable nodes than it requires. EmptyZone.
               description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
+  - name: A rollout below the minimum raises no alert, and a node that is cordoned for maintenance does not page
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_condition{type="Ready", node_group="rolling", source="deckhouse"}
+        values: 0x60
+      - series: d8_node_group_status_condition{type="Ready", node_group="cordoned", source="deckhouse"}
+        values: 0x60
+      - series: d8_node_group_status_finding{code="NotReady", severity="warning", node_group="cordoned", source="deckhouse"}
+        values: 1x60
+    alert_rule_test:
+      - {alertname: NodeGroupNotReady, eval_time: 50m, exp_alerts: []}
+      - alertname: NodeGroupUnwell
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {node_group: cordoned, source: deckhouse, code: NotReady, severity: warning, severity_level: "7"}
+            exp_annotations:
+              summary: Node group cordoned has the problem NotReady.
+              description: Run `nodegroup-status collect | nodegroup-status explain -g cordoned`.
+  - name: NodeGroupDegraded pages for an error, unless the group's zone already pages
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_finding{code="ControlPlaneUnhealthy", severity="error", node_group="master", source="deckhouse"}
+        values: 1x60
+      - series: d8_node_group_status_finding{code="NodesUnusable", severity="error", node_group="web", source="deckhouse"}
+        values: 1x60
+      - series: d8_node_group_status_finding{code="ZoneDown", severity="error", node_group="web", source="deckhouse"}
+        values: 1x60
+    alert_rule_test:
+      - {alertname: NodeGroupDegraded, eval_time: 14m, exp_alerts: []}
+      - {alertname: NodeGroupUnwell, eval_time: 16m, exp_alerts: []}
+      - alertname: NodeGroupDegraded
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {node_group: master, source: deckhouse, code: ControlPlaneUnhealthy, severity: critical, severity_level: "4"}
+            exp_annotations:
+              summary: Node group master has lost a control-plane node, or the use of at least half of its nodes (ControlPlaneUnhealthy).
+              description: Run `nodegroup-status collect | nodegroup-status explain -g master`.
   - name: NodeGroupInError fires for a group that stays so, and not for one that recovers
     interval: 1m
     input_series:

@@ -4,8 +4,10 @@
 groups:
   - name: nodegroup-status
     rules:
+      # The `Ready` condition is also False in a normal rollout, and while a node is cordoned for maintenance. The
+      # finding is an error only if neither accounts for the missing nodes.
       - alert: NodeGroupNotReady
-        expr: max by (node_group, source) (d8_node_group_status_condition{type="Ready"}) == 0
+        expr: max by (node_group, source) (d8_node_group_status_finding{code="NotReady", severity="error"}) == 1
         for: 15m
         labels: {severity: critical, severity_level: "4"}
         annotations:
@@ -55,9 +57,23 @@ groups:
         annotations:
           summary: The update of node group {{ $labels.node_group }} is waiting for a person, a disruption window or an unhealthy node.
           description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It shows whether the update can safely continue, and how.
-      # Each code that is left out here has an alert of its own above.
+      # A zone that is down already pages, so the errors that it causes in its groups do not page again.
+      - alert: NodeGroupDegraded
+        expr: >-
+          max by (node_group, source, code) (d8_node_group_status_finding{severity="error", code=~"ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy"}) == 1
+          unless on (node_group, source) d8_node_group_status_finding{code="ZoneDown"}
+        for: 15m
+        labels: {severity: critical, severity_level: "4"}
+        annotations:
+          summary: Node group {{ $labels.node_group }} has lost a control-plane node, or the use of at least half of its nodes ({{ $labels.code }}).
+          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
+      # Each finding that is left out here has an alert of its own above.
       - alert: NodeGroupUnwell
-        expr: max by (node_group, source, code) (d8_node_group_status_finding{code!~"NotReady|MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked|SharedFailure|InputIncomplete"}) == 1
+        expr: >-
+          max by (node_group, source, code) (
+            d8_node_group_status_finding{code!~"MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked|SharedFailure|InputIncomplete"}
+            unless d8_node_group_status_finding{severity="error", code=~"NotReady|ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy"}
+          ) == 1
         for: 15m
         labels: {severity: warning, severity_level: "7"}
         annotations:
