@@ -16,6 +16,7 @@ mod partial;
 mod plan_models;
 mod plan_safety;
 mod plan_world;
+mod pool;
 mod properties;
 mod simulations;
 mod sources;
