@@ -6,6 +6,7 @@ mod agreement;
 mod archives;
 mod cluster_api;
 mod docs;
+mod faults;
 mod filters;
 mod hook;
 mod inputs;
