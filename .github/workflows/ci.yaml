@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: tests/e2e/tools/operators/go.mod
+          go-version-file: tests/e2e/tools/kwok/go.mod
           cache: false
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4

@@ -42,6 +42,8 @@ if [[ ! -x $tools/bin/kubectl ]]; then
     ln -sf "$tools"/conda/bin/{etcd,kube-apiserver,kubectl} "$tools/bin/"
 fi
 
+[[ -x $tools/bin/kube-scheduler ]] || ln -sf "$tools"/conda/bin/{kube-controller-manager,kube-scheduler} "$tools/bin/"
+
 if [[ ! -x $tools/bin/cargo-deny ]]; then
     need micromamba
     micromamba create --yes --quiet --prefix "$tools/linters" --channel conda-forge actionlint cargo-deny ruff
@@ -67,10 +69,20 @@ if [[ ! -x $tools/bin/openstack-newest ]]; then
     ln -sf "$tools/python/bin/openstack" "$tools/bin/openstack-newest"
 fi
 
-sources=$(cat "$here"/tools/*/go.mod "$here"/tools/*/*/main.go | sha256sum)
+sources=$(cat "$here"/tools/{operators,vsphere}/go.mod "$here"/tools/*/*/main.go | sha256sum)
 if [[ ! -f $tools/go-sources || $(<"$tools/go-sources") != "$sources" ]]; then
     need go
     GOBIN=$tools/bin go -C "$here/tools/operators" install tool
     GOBIN=$tools/bin go -C "$here/tools/vsphere" install ./...
     echo "$sources" >"$tools/go-sources"
+fi
+
+# kwok needs newer Kubernetes libraries than the operators, so the two builds share only Go's standard library.
+# The rest is compiled without optimisation or debug information, which makes the build shorter.
+sources=$(sha256sum <"$here/tools/kwok/go.mod")
+if [[ ! -x $tools/bin/kwok || ! -f $tools/kwok-sources || $(<"$tools/kwok-sources") != "$sources" ]]; then
+    need go
+    GOBIN=$tools/bin GOGC=400 go -C "$here/tools/kwok" install \
+        -gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' tool
+    echo "$sources" >"$tools/kwok-sources"
 fi
