@@ -6,7 +6,7 @@ CLUSTER_API_VERSIONS ?= v1beta2 v1beta1
 # Where the archives will be downloaded from.
 RELEASE_URL ?= https://example.com/releases
 LINTED_TESTS = $(addprefix tests/e2e/,prometheus.py proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
-	test_read_only.py)
+	lab.py test_lab.py test_read_only.py)
 UNITTEST = $(WITH_TOOLS) python3 -m unittest --verbose
 # These two take as long as all the others, so they run side by side.
 LONG_TESTS = test_openstack.py test_vsphere.py
@@ -37,7 +37,7 @@ lint: ## rustfmt and clippy; needs only Rust
 
 audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences and duplicate crates
 	git ls-files '*.sh' .ci/run | xargs shellcheck
-	MYPYPATH=tests/e2e mypy --strict bench tests/record tests/e2e/proxy.py tests/e2e/prometheus.py
+	MYPYPATH=tests/e2e mypy --strict bench tests/record tests/e2e/lab.py tests/e2e/proxy.py tests/e2e/prometheus.py
 	$(WITH_TOOLS) ruff check bench tests/record $(LINTED_TESTS)
 	$(WITH_TOOLS) actionlint
 	$(WITH_TOOLS) helm lint --strict deploy/chart
