@@ -3,10 +3,11 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from case import GROUP, PASSWORD, POOLS, QUOTA, Case, failure, kubernetes, ready, secrets, staffed
-from harness import BINARY, MACHINES, run
+from case import GROUP, PASSWORD, POOLS, QUOTA, Case, failure, kubernetes, node, ready, secrets, staffed, static_group
+from harness import BINARY, MACHINES, run, small_crd, write_script
 
 UPDATE = "update.node.deckhouse.io/"
+OLD_DATE = "Wed, 01 Jan 2020 00:00:00 GMT"
 EXPECTED = {
     "quota": "MachineFailure",
     "down": "NodesUnusable",
@@ -28,9 +29,9 @@ def pod(name, **spec):
     return kubernetes("v1", "Pod", name, {"labels": {"app": name}}, spec={"containers": [container]} | spec)
 
 
-def warning(node, reason, message):
-    about = {"kind": "Node", "name": node}
-    return kubernetes("v1", "Event", node, type="Warning", reason=reason, message=message, involvedObject=about)
+def warning(name, reason, message):
+    about = {"kind": "Node", "name": name}
+    return kubernetes("v1", "Event", name, type="Warning", reason=reason, message=message, involvedObject=about)
 
 
 class Incidents(Case):
@@ -45,9 +46,9 @@ class Incidents(Case):
             status, reply = cluster.request("PATCH", f"{path}/{name}{'/status' * ('status' in change)}", change)
             self.assertEqual(status, 200, reply)
 
-        def mark(node, **marks):
+        def mark(name, **marks):
             annotations = {UPDATE + key.replace("_", "-"): value for key, value in marks.items()}
-            patch("/api/v1/nodes", node, {"metadata": {"annotations": annotations}})
+            patch("/api/v1/nodes", name, {"metadata": {"annotations": annotations}})
 
         nodes, groups = "/api/v1/nodes", "/apis/deckhouse.io/v1/nodegroups"
         pools = f"/apis/machine.sapcloud.io/v1alpha1/namespaces/{MACHINES}/machinedeployments"
@@ -69,8 +70,8 @@ class Incidents(Case):
         refusal = {"type": "PodScheduled", "status": "False", "message": "2 Insufficient cpu"}
         patch("/api/v1/namespaces/default/pods", "job", {"status": {"conditions": [refusal]}})
         patch(nodes, "spot-0", {"metadata": {"labels": {"node.deckhouse.io/termination-in-progress": "true"}}})
-        for node, version in [("skew-0", "v1.30.1"), ("skew-1", "v1.33.1")]:
-            patch(nodes, node, {"status": {"nodeInfo": {"kubeletVersion": version}}})
+        for name, version in [("skew-0", "v1.30.1"), ("skew-1", "v1.33.1")]:
+            patch(nodes, name, {"status": {"nodeInfo": {"kubeletVersion": version}}})
         taint = {
             "key": "ToBeDeletedByClusterAutoscaler",
             "value": f"{hour_ago.timestamp():.0f}",
@@ -102,3 +103,73 @@ class Incidents(Case):
             self.assertTrue(all(code in "".join(text.splitlines()[:24]) for code in ["Quota", "DrainBlocked"]), text)
         for words in ["PLEG is not healthy", "default/db: PodDisruptionBudget db", "No space left", "Insufficient cpu"]:
             self.assertIn(words, text)
+
+
+class LiveReads(Case):
+    """`collect` must ask for everything that the rules would find in a full dump."""
+
+    def test_collect_keeps_what_the_rules_need(self):
+        cluster = self.start_cluster(["nodegroup", "capi-machine", "capi-machine-deployment"])
+        infrastructure = "infrastructure.cluster.x-k8s.io"
+        cluster.create(
+            small_crd(infrastructure, ["v1beta2"], "VCDMachine", "Namespaced"),
+            small_crd(infrastructure, ["v1alpha1"], "StaticMachine", "Namespaced"),
+            small_crd("karpenter.sh", ["v1"], "NodePool", "Cluster"),
+        )
+        cluster.install_crds([])
+        groups = ["agent", "cured", "fabric", "network", "static"]
+        cluster.create(*secrets(**dict.fromkeys(groups, "one")), *map(static_group, groups))
+        cluster.create(*(node(f"{group}-{number}", group) for group in groups for number in range(2)))
+        now = datetime.now(UTC)
+
+        def at(minutes):
+            return (now + timedelta(minutes=minutes)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+        def set_condition(name, kind, status):
+            conditions = [*ready()["conditions"], {"type": kind, "status": status, "lastTransitionTime": at(0)}]
+            cluster.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": conditions}})
+
+        set_condition("agent-0", "NetworkingReady", "False")
+        set_condition("fabric-0", "Fabric", "True")
+        set_condition("fabric-1", "Fabric", "False")
+        sandbox = warning("web", "FailedCreatePodSandBox", "no address is free") | {
+            "involvedObject": {"kind": "Pod", "namespace": "default", "name": "web"},
+            "source": {"host": "network-0"},
+            "count": 9,
+        }
+        success = warning("cured-0", "BashibleNodeUpdate", "finish steps update on cured-0")
+        cluster.create(
+            sandbox | {"firstTimestamp": at(0), "lastTimestamp": at(24)},
+            warning("cured-0", "BashibleStepFailed", "the lock is taken") | {"lastTimestamp": at(0)},
+            success | {"metadata": {"name": "success"}, "type": "Normal", "lastTimestamp": at(1)},
+        )
+        cluster.kubectl("annotate", "node", "cured-0", f"{UPDATE}approved=")
+        reference = {"apiVersion": f"{infrastructure}/v1alpha1", "kind": "StaticMachine", "name": "host"}
+        metadata = {"namespace": MACHINES, "labels": {"node-group": "static"}}
+        spec = {"clusterName": "static", "bootstrap": {}, "infrastructureRef": reference}
+        cluster.create(
+            kubernetes("cluster.x-k8s.io/v1beta1", "Machine", "host", metadata, spec=spec),
+            kubernetes(reference["apiVersion"], "StaticMachine", "host", metadata),
+        )
+        cluster.patch("staticmachine", "host", {"status": {"failureMessage": "the host refuses SSH"}})
+
+        snapshot = run(BINARY, "collect", "--", "--kubeconfig", cluster.kubeconfig).stdout
+        report = json.loads(run(BINARY, "explain", "--now", at(25), "-o", "json", stdin=snapshot).stdout)
+        alarms = {
+            group["name"]: json.dumps([it for it in group["findings"] if it["severity"] != "info"])
+            for group in report["groups"]
+        }
+        self.assertEqual(alarms["cured"], "[]")
+        self.assertIn("NetworkingReady has been False", alarms["agent"])
+        self.assertIn("Fabric has been", alarms["fabric"])
+        self.assertIn("no address is free", alarms["network"])
+        self.assertIn("the host refuses SSH", alarms["static"])
+        self.assertIn("karpenter.sh", " ".join(report["notExamined"]))
+
+        # This kubectl moves the server's Date header back by years, which is how a wrong local clock looks.
+        for version in ["kubectl", "kubectl-oldest"]:
+            script = cluster.home / "shifted-kubectl"
+            write_script(script, f'#!/bin/bash\n{version} "$@" 2> >(sed "s/Date: .* GMT/Date: {OLD_DATE}/" >&2)\n')
+            env = {"NODEGROUP_STATUS_KUBECTL": str(script)}
+            done = run(BINARY, "explain", "--kubeconfig", cluster.kubeconfig, "-o", "json", env=env)
+            self.assertEqual(json.loads(done.stdout)["time"], "2020-01-01T00:00:00Z", version)
