@@ -3,6 +3,7 @@
 import json
 import re
 import statistics
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from generate import GROUP_LABEL, Generator, Json
 from harness import BINARY, CRDS, MACHINES, Cluster, Operator, Process, run, until
+from targets import Target, report
 
 GROUPS = 100
 TRIALS = 11
@@ -41,7 +43,7 @@ def seconds_until_status(cluster: Cluster, node: Json) -> float:
     return time.monotonic() - start
 
 
-def time_collect(cluster: Cluster) -> None:
+def time_collect(cluster: Cluster) -> list[Target]:
     """`collect | explain` in turns with its floor: the two long lists, raw and side by side."""
     kubectl = f"kubectl --kubeconfig={cluster.kubeconfig} get --raw"
     machines = f"/apis/machine.sapcloud.io/v1alpha1/namespaces/{MACHINES}/machines"
@@ -62,10 +64,10 @@ def time_collect(cluster: Cluster) -> None:
         print(
             f"{name}: median {statistics.median(seconds[name]):.2f} s, largest process {peak_kib[name] / 1024:.0f} MiB"
         )
-    print(f"that is {ours / floor:.2f} times the floor; the targets are 1.5 and 128 MiB", flush=True)
+    return [("collect | explain / floor", ours / floor, 1.5), ("collect, MiB", peak_kib["collect | explain"] / 1024, 128)]
 
 
-def time_watch(cluster: Cluster, node: Json) -> None:
+def time_watch(cluster: Cluster, node: Json) -> list[Target]:
     """How soon `watch -g` shows a change at the default interval, and its memory over a hundred looks."""
     name, group = node["metadata"]["name"], node["metadata"]["labels"][GROUP_LABEL]
     log = cluster.home / "watch.log"
@@ -83,9 +85,7 @@ def time_watch(cluster: Cluster, node: Json) -> None:
     with ExitStack() as stack:
         Process(stack, log, command)
         until("the first look", lambda: log.read_text())
-        print(
-            f"watch -g shows a change after at most {max(toggle(number) for number in range(1, 5)):.1f} s", flush=True
-        )
+        slowest = max(toggle(number) for number in range(1, 5))
     with ExitStack() as stack:
         watch = Process(stack, log, [*command, "--interval", "0s"])
         time.sleep(5)
@@ -95,22 +95,14 @@ def time_watch(cluster: Cluster, node: Json) -> None:
             resident.append(memory_mib(watch, "VmRSS"))
         first, last = statistics.median(resident[:20]), statistics.median(resident[-20:])
         print(f"its memory over a hundred changes: {first:.0f} MiB at first, {last:.0f} MiB at last", flush=True)
+    return [("watch -g, s", slowest, 10), ("watch -g, memory growth", last / first, 1.2)]
 
 
 def memory_mib(process: Process, field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process.child.pid}/status").read_text())[0]) / 1024
 
 
-def main(stack: ExitStack) -> None:
-    cluster = Cluster(stack, list(CRDS))
-    objects = list(Generator().deckhouse(GROUPS, troubled=False))
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(lambda start: create(cluster, objects[start::4]), range(4)))
-
-    time_collect(cluster)
-
-    time_watch(cluster, [item for item in objects if item["kind"] == "Node"][-1])
-
+def time_hook(cluster: Cluster, nodes: list[Json]) -> list[Target]:
     kubeconfig = cluster.deploy("deploy")
     before, start = cluster.writes("nodegroups"), time.monotonic()
     operator = Operator(cluster, kubeconfig)
@@ -124,7 +116,6 @@ def main(stack: ExitStack) -> None:
     time.sleep(20)
     print(f"at start: {cluster.writes('nodegroups') - before} writes; every group has a status after {elapsed:.0f} s")
 
-    nodes = [item for item in objects if item["kind"] == "Node"]
     seconds, writes = [], []
     for node in nodes[::400][:TRIALS]:
         before = cluster.writes("nodegroups", "events")
@@ -136,11 +127,23 @@ def main(stack: ExitStack) -> None:
     )
     print(f"writes for each: {writes}")
     print(f"binding context: {statistics.median(path.stat().st_size for path in operator.contexts()) / 1e6:.1f} MB")
-    print(
-        f"the operator's peak memory: {memory_mib(operator, 'VmHWM'):.0f} MiB, with {len(operator.metrics())} samples"
-    )
+    return [
+        ("from a change to the status, s", statistics.median(seconds), 1),
+        ("writes for a change", max(writes), 1),
+        ("the operator, MiB", memory_mib(operator, "VmHWM"), 700),
+        ("samples", len(operator.metrics()), 5000),
+    ]
+
+
+def main(stack: ExitStack) -> int:
+    cluster = Cluster(stack, list(CRDS))
+    objects = list(Generator().deckhouse(GROUPS, troubled=False))
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda start: create(cluster, objects[start::4]), range(4)))
+    nodes = [item for item in objects if item["kind"] == "Node"]
+    return report(time_collect(cluster) + time_watch(cluster, nodes[-1]) + time_hook(cluster, nodes))
 
 
 if __name__ == "__main__":
     with ExitStack() as cleanup:
-        main(cleanup)
+        sys.exit(main(cleanup))

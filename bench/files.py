@@ -11,7 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from generate import NOW, Generator, Json, cluster_api, small_groups, write_list, write_stream, write_yaml
+from generate import (
+    NOW,
+    Generator,
+    Json,
+    blocked_drains,
+    cluster_api,
+    pending_pods,
+    small_groups,
+    write_list,
+    write_stream,
+    write_yaml,
+)
+from targets import Target, report
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = str(ROOT / "target/dist/nodegroup-status")
@@ -72,7 +84,7 @@ def peak_mib(command: list[str]) -> float:
     return int(run.stderr.split()[-1]) / 1024
 
 
-def growth_with_groups() -> list[tuple[str, float, float]]:
+def growth_with_groups() -> list[Target]:
     """Ten times the groups may take 20 times as long. A step that is quadratic would take 100 times as long."""
     ratios = []
     for source in ["deckhouse", "magnum", "kops", "vsphere"]:
@@ -85,6 +97,17 @@ def growth_with_groups() -> list[tuple[str, float, float]]:
         paths = [generated(f"{source}-{size}.json", write_stream, small_groups(source, size)) for size in [1000, 10000]]
         few, many = measure({f"{Path(path).stem}, explain": [BINARY, "explain", path] for path in paths}, 5).values()
         ratios.append((f"{source} explain, 10 x groups", many.ms / few.ms, 20.0))
+    return ratios
+
+
+def growth_with_pods() -> list[Target]:
+    """Groups, nodes, Pods and budgets all grow tenfold, so that comparing each with each would take 100 times as long."""
+    ratios = []
+    for name, objects, size in [("pending", pending_pods, 300), ("drains", blocked_drains, 200)]:
+        paths = [generated(f"{name}-{count}.json", write_stream, objects(count)) for count in [size, size * 10]]
+        runs = {f"{Path(path).stem}, explain": [BINARY, "explain", path, "--now", NOW] for path in paths}
+        few, many = measure(runs, 5).values()
+        ratios.append((f"{name} explain, 10 x all", many.ms / few.ms, 20.0))
     return ratios
 
 
@@ -121,7 +144,7 @@ def main() -> int:
     it |= measure({"200 clusters": ours("explain", management)}, 5)
 
     base = it["dump"].ms
-    ceilings = [
+    targets: list[Target] = [
         ("dump / yardstick", base / it["dump, yardstick"].ms, 2),
         ("dump x 3 / Python", base * 3 / it["dump, Python"].ms, 1),
         ("dump x 4 / jq", base * 4 / it["dump, jq"].ms, 1),
@@ -134,11 +157,9 @@ def main() -> int:
         ("explain, MiB", it["dump, explain"].mib, 32),
         *[(f"{name}, ms", it[name].ms, 1000) for name in [*sources, "200 clusters"]],
         *growth_with_groups(),
+        *growth_with_pods(),
     ]
-    print()
-    for name, value, ceiling in ceilings:
-        print(f"{name:<34}{value:>9.2f}   at most {ceiling:<8.4g}{'ok' if value <= ceiling else 'MISSED'}")
-    return int(any(value > ceiling for _, value, ceiling in ceilings))
+    return report(targets)
 
 
 if __name__ == "__main__":

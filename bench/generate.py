@@ -14,6 +14,7 @@ NOW = "2026-12-25T09:05:38Z"
 EARLIER = "2026-12-01T10:00:00Z"
 NAMESPACE = "d8-cloud-instance-manager"
 GROUP_LABEL = "node.deckhouse.io/group"
+POOL_LABEL = "eks.amazonaws.com/nodegroup"
 RECORDINGS = Path(__file__).resolve().parent.parent / "testdata/recordings"
 ZONES = ["zone-a", "zone-b"]
 NODES_PER_GROUP = 50
@@ -41,7 +42,7 @@ class Generator:
             {
                 "lastHeartbeatTime": NOW,
                 "lastTransitionTime": EARLIER,
-                "message": f"kubelet reports on {kind}",
+                "message": "kubelet is posting ready status" if kind == "Ready" else f"kubelet reports on {kind}",
                 "reason": f"Kubelet{kind}",
                 "status": str(kind == "Ready" and ready),
                 "type": kind,
@@ -276,6 +277,57 @@ def small_groups(source: str, groups: int) -> Iterator[Json]:
             outputs = [{"output_key": "refs_map", "output_value": {"0": server}}]
             yield {"id": minions, "stack_name": minions, "parent": stack, "outputs": outputs}
             yield {"resource_name": "0", "stack_name": minions, "resource_status": "CREATE_COMPLETE"}
+
+
+def plain_node(name: str, group: str, **spec: Any) -> Json:
+    metadata = {"name": name, "creationTimestamp": EARLIER, "labels": {POOL_LABEL: group}}
+    status = {"conditions": [{"type": "Ready", "status": "True"}], "capacity": {"cpu": "4", "memory": "8Gi"}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec, "status": status}
+
+
+def plain_pod(name: str, labels: Json, spec: Json, status: Json) -> Json:
+    metadata = {"name": name, "namespace": "shop", "labels": labels}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status}
+
+
+def pending_pods(groups: int) -> Iterator[Json]:
+    """Each group has one node and ten pending Pods. Half of the Pods select the group, and the autoscaler refuses all."""
+    refusal = {"type": "PodScheduled", "status": "False", "lastTransitionTime": EARLIER, "message": "Insufficient cpu"}
+    for number in range(groups):
+        group = f"pool-{number}"
+        yield plain_node(group, group)
+        for replica in range(10):
+            name = f"{group}-{replica}"
+            container = {"resources": {"requests": {"cpu": f"{number + replica}m"}}}
+            spec = {"nodeSelector": {POOL_LABEL: group} if replica % 2 else {}, "containers": [container]}
+            yield plain_pod(name, {}, spec, {"phase": "Pending", "conditions": [refusal]})
+            yield {
+                "apiVersion": "v1",
+                "kind": "Event",
+                "metadata": {"name": name},
+                "involvedObject": {"kind": "Pod", "namespace": "shop", "name": name},
+                "reason": "NotTriggerScaleUp",
+                "message": "2 max node group size reached",
+                "lastTimestamp": NOW,
+            }
+
+
+def blocked_drains(nodes: int) -> Iterator[Json]:
+    """Each draining node has 30 Pods and adds three budgets. All are in one namespace, and share one of two labels."""
+    taint = {"key": "karpenter.sh/disrupted", "effect": "NoSchedule"}
+    for number in range(nodes):
+        yield plain_node(f"node-{number}", "pool", taints=[taint])
+        for app in range(3):
+            labels = {"all": "shop", "app": f"app-{number}-{app}"}
+            yield {
+                "apiVersion": "policy/v1",
+                "kind": "PodDisruptionBudget",
+                "metadata": {"name": labels["app"], "namespace": "shop"},
+                "spec": {"selector": {"matchLabels": labels}},
+                "status": {"disruptionsAllowed": app},
+            }
+            for replica in range(10):
+                yield plain_pod(f"{labels['app']}-{replica}", labels, {"nodeName": f"node-{number}"}, {})
 
 
 def write_list(objects: Iterable[Json], out: TextIO) -> None:
