@@ -192,6 +192,18 @@ impl<'a> Reader<'a> {
             .all(|entry| matches!(entry.kind.origin, Origin::File { .. }))
     }
 
+    /// Returns a record for an object that was skipped, if it still shows that the input has a list of evidence.
+    pub fn record_of_skipped_object(&self) -> Option<Record> {
+        let is_list = |kind: &&Kind| {
+            kind.resource()
+                .is_some_and(|own| matches!(own.scope, Scope::Cluster | Scope::AllNamespaces))
+        };
+        let mut kinds = self.entries.iter().map(|entry| entry.kind);
+        kinds
+            .find(|kind| kind.is_evidence() && is_list(kind))
+            .map(Record::Seen)
+    }
+
     fn decode_as(&self, entry: &Entry, json: &Json) -> Decoded {
         match self.shape.map_or(entry.kind.decoder, Decoder::Plain) {
             Decoder::Plain(decode) => decode(json),

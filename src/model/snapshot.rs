@@ -24,6 +24,8 @@ pub enum Record {
     ListStart,
     /// Objects of this kind were inside a list or an array.
     InList(&'static Kind),
+    /// The input has an object of this kind that no rule needs, such as an Event about a Service.
+    Seen(&'static Kind),
     /// A watch event has deleted or replaced the object with this key.
     Remove(&'static Kind, String),
     /// A later binding context replaces all earlier objects of this kind.
@@ -163,6 +165,7 @@ impl Snapshot {
             Record::Page(page) => self.coverage.add_page(page),
             Record::ListStart => {}
             Record::InList(kind) => self.coverage.mark_in_list(kind),
+            Record::Seen(kind) => self.coverage.mark_seen(kind),
             Record::Remove(kind, key) => self.table_mut(kind).remove(&key),
             Record::Forget(kind) => _ = self.tables.remove(kind),
             Record::EmptyList => self.empty_lists += 1,

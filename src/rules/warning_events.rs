@@ -160,7 +160,11 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
             format!("{line}, {}", series.newest.dated_quote(now))
         });
         times.extend(alike.iter().filter_map(|(_, _, series)| series.since));
-        if *kind == "Node" {
+        if series.newest.meaning == EventMeaning::FaultOfNode {
+            // `kubectl describe node` does not show the Events about a node's pods.
+            let pod = series.newest;
+            command.get_or_insert_with(|| Command::describe("pod", &pod.namespace, &pod.name));
+        } else if *kind == "Node" {
             command.get_or_insert_with(|| Command::describe("node", "", name));
         }
     }

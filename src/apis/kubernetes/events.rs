@@ -13,6 +13,9 @@ use crate::model::{
 use crate::text::non_empty;
 use crate::time::Stamp;
 
+/// A recorder puts this before the message once it has begun to merge an object's Events.
+const COMBINED: &str = "(combined from similar events): ";
+
 const REFERENCE: &[Field] = &[Values(&["apiVersion", "kind", "name", "namespace"])];
 
 pub static CLUSTER_EVENT: Kind = Kind {
@@ -29,6 +32,7 @@ pub static CLUSTER_EVENT: Kind = Kind {
     fields: &[
         TYPE,
         NAME,
+        Part("metadata", &[Values(&["creationTimestamp"])]),
         Values(&[
             "type",
             "reason",
@@ -116,6 +120,9 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         name,
         namespace,
     } = wire.involved_object;
+    if let Some(message) = wire.message.strip_prefix(COMBINED) {
+        wire.message = message.into();
+    }
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
     let group = Some(group).filter(|_| !api_version.is_empty());
     let matching = interests
@@ -134,7 +141,15 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         ClusterEvent::key_prefix(&kind, &name)
     };
     let key = format!("{prefix}{namespace}/{}", wire.metadata.take_name()?);
-    let first_time = wire.first_timestamp.time().or(wire.event_time.time());
+    // Some writers, such as bashible, overwrite `eventTime` at each repeat. The object's creation then shows the first.
+    let (event_time, created) = (
+        wire.event_time.time(),
+        wire.metadata.creation_timestamp.time(),
+    );
+    let first_time = wire
+        .first_timestamp
+        .time()
+        .or(event_time.into_iter().chain(created).min());
     let event = ClusterEvent {
         namespace,
         name,
@@ -149,7 +164,48 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
             .last_observed_time
             .time()
             .or(wire.last_timestamp.time())
+            .or(event_time)
             .or(first_time),
     };
     Ok(Some(Object::new(key, event)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::model::{EventKind, Record, Snapshot};
+
+    static KNOWN: EventKind = EventKind::about("", "Node").starting_with("Failed");
+
+    fn snapshot_of(mut event: Value) -> Snapshot {
+        event["metadata"] = json!({"name": "e", "creationTimestamp": "2026-12-25T08:00:00Z"});
+        event["involvedObject"] = json!({"kind": "Node", "name": "n0"});
+        let interests = Interests {
+            events: vec![&KNOWN],
+            ..Interests::default()
+        };
+        let text = event.to_string();
+        let object = decode(&Json::new(text.as_bytes(), Dialect::Json), &interests);
+        let mut snapshot = Snapshot::default();
+        snapshot.add(Record::Object(&CLUSTER_EVENT, object.unwrap().unwrap()));
+        snapshot
+    }
+
+    #[test]
+    fn a_merged_event_is_recognized_by_its_own_message() {
+        let snapshot = snapshot_of(json!({"message": format!("{COMBINED}Failed to start")}));
+        let event: &ClusterEvent = snapshot.only().unwrap();
+        assert_eq!(event.message, "Failed to start");
+    }
+
+    #[test]
+    fn an_overwritten_event_began_when_it_was_created() {
+        let snapshot =
+            snapshot_of(json!({"message": "Failed", "eventTime": "2026-12-25T09:00:00Z"}));
+        let event: &ClusterEvent = snapshot.only().unwrap();
+        assert_eq!(event.first_time, "2026-12-25T08:00:00Z".parse().ok());
+        assert_eq!(event.last_time, "2026-12-25T09:00:00Z".parse().ok());
+    }
 }

@@ -142,6 +142,15 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// `record` is None if the reader has skipped the object. A skipped object is not buffered, so it takes no memory.
+    fn emit_read(&mut self, record: Option<Record>, reader: &Reader) {
+        match record {
+            Some(record) => self.emit(record),
+            None if self.held.is_none() => self.emit_all(reader.record_of_skipped_object()),
+            None => {}
+        }
+    }
+
     fn emit_all(&mut self, records: impl IntoIterator<Item = Record>) {
         for record in records {
             self.emit(record);
@@ -278,7 +287,7 @@ impl<'a> Walker<'a> {
         self.window.advance(length);
         self.last_kind = None;
         let is_decoded = record.is_some();
-        self.emit_all(record);
+        self.emit_read(record, reader);
         Ok(is_decoded)
     }
 
@@ -300,7 +309,7 @@ impl<'a> Walker<'a> {
             if record.is_none() && reader.is_for_file() && self.depth == 1 {
                 self.reading.totals.unrecognized += 1;
             }
-            self.emit_all(record);
+            self.emit_read(record, &reader);
             return Ok(());
         }
         if head.has_object
