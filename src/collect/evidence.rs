@@ -13,6 +13,8 @@ use crate::time::Time;
 
 /// The most draining nodes whose Pods we list. Each node needs a request of its own.
 const MAX_DRAINING_NODES: usize = 10;
+/// The most workloads whose running replicas we list, to compare them with the replicas that do not start.
+const MAX_COMPARED_WORKLOADS: usize = 5;
 
 /// Returns the queries that are made in every cluster, whatever its state.
 pub fn first_queries() -> [(&'static Kind, ListQuery); 2] {
@@ -44,6 +46,20 @@ pub fn gather(api: &Api, collection: &mut Collection, snapshot: &Snapshot) {
             "the Pods of {}, because only those of {MAX_DRAINING_NODES} are collected",
             counted(skipped, "cordoned or draining node")
         ));
+    }
+    if let Some(now) = collection.server_time {
+        for label_selector in rules::replicas_to_compare(snapshot, now)
+            .into_iter()
+            .take(MAX_COMPARED_WORKLOADS)
+        {
+            queries.push((
+                &POD,
+                ListQuery {
+                    label_selector,
+                    ..ListQuery::by_field("status.phase=Running")
+                },
+            ));
+        }
     }
     queries.extend(catalog::all_inputs().flat_map(|inputs| (inputs.evidence.queries)(snapshot)));
     api.list_side_by_side(collection, &queries);

@@ -248,7 +248,7 @@ impl<'a> GroupView<'a> {
             &rules::NODES_UNUSABLE,
             &rules::NODES_POWERED_OFF,
             &rules::NODES_DIFFER,
-            &rules::PODS_NOT_STARTING,
+            &rules::PODS_STUCK,
             &rules::PODS_PENDING,
             &rules::BELOW_MINIMUM,
             &rules::OFF_GOAL,

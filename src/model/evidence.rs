@@ -54,18 +54,28 @@ pub struct Pod {
     pub is_unready: bool,
     pub opts_out_of_disruption: bool,
     pub unschedulable: Option<Box<Unschedulable>>,
-    pub not_started: Option<Box<NotStarted>>,
+    pub stall: Option<Box<Stall>>,
 }
 
-/// Why the kubelet has not started a Pod that has a node.
+/// What a Pod that has a node is waiting for.
 #[derive(Debug)]
-pub struct NotStarted {
-    /// When the Pod was given its node.
+pub struct Stall {
+    pub stage: StallStage,
     pub since: Option<Time>,
     /// The name that the Pod's owner, or else the Pod, shares with its other revisions or runs.
     pub workload: String,
+    /// Why a container has not started. This field and the next are empty at the other stages.
     pub reason: String,
     pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StallStage {
+    Starting,
+    /// The Pod is running, but it is not Ready.
+    Unready,
+    /// The Pod is terminating, and no finalizer holds it. The stall begins at the end of its grace period.
+    Stopping,
 }
 
 impl Pod {
@@ -75,6 +85,13 @@ impl Pod {
     /// Returns the prefix of the keys of a node's Pods. For unscheduled Pods, `node` is empty.
     pub fn key_prefix(node: &str) -> String {
         format!("{node}/")
+    }
+
+    /// Returns the key and the value of the label that the Pod shares with the replicas that have the same spec.
+    pub fn revision_label(&self) -> Option<(&str, &str)> {
+        let keys = ["pod-template-hash", "controller-revision-hash"];
+        keys.into_iter()
+            .find_map(|key| Some((key, self.labels.get(key)?)))
     }
 }
 

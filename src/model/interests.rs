@@ -51,6 +51,8 @@ pub enum EventMeaning {
     ScaleUpRefused,
     /// The Event is about a Pod, but it shows a fault of the Pod's node. It is filed under that Node.
     FaultOfNode,
+    /// A volume cannot be attached to the node of the Pod that the Event is about.
+    AttachFailed,
     /// The Event has the type Normal, but it shows a fault if it keeps coming.
     FaultIfRepeated,
     /// Healthy clusters have this Event too, or a rule of its own reads it. It is never reported as unexplained.

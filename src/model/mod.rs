@@ -21,7 +21,8 @@ mod status;
 pub use command::{Command, Effect, Program};
 pub use coverage::{Coverage, Extent, ListPage, Presence};
 pub use evidence::{
-    ClusterEvent, Demands, DisruptionBudget, LabelRequirement, NotStarted, Pod, Unschedulable,
+    ClusterEvent, Demands, DisruptionBudget, LabelRequirement, Pod, Stall, StallStage,
+    Unschedulable,
 };
 pub use finding::{Concern, Finding};
 pub use gap::{Gap, ReadFailure};

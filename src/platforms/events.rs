@@ -3,7 +3,7 @@
 use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::EventMeaning::{
-    DrainWaiting, FaultIfRepeated, FaultOfNode, Routine, ScaleUpRefused,
+    AttachFailed, DrainWaiting, FaultIfRepeated, FaultOfNode, Routine, ScaleUpRefused,
 };
 use crate::model::{EventKind, Kind, Node, Pod, Snapshot};
 
@@ -16,9 +16,12 @@ pub static EVENTS: &[EventKind] = &[
         .starting_with("The instance type"),
     EventKind::about("", "Node")
         .with_reasons(&["NodeNotReady", "CIDRNotAvailable"], FaultIfRepeated),
-    // The kubelet cannot give a pod its network, for example because the subnet has no free address.
-    EventKind::about("", "Pod")
-        .with_reasons(&["FailedCreatePodSandBox", "NetworkNotReady"], FaultOfNode),
+    // The kubelet cannot give a pod its network, for example because the subnet has no free address, or cannot stop it.
+    EventKind::about("", "Pod").with_reasons(
+        &["FailedCreatePodSandBox", "NetworkNotReady", "FailedKillPod"],
+        FaultOfNode,
+    ),
+    EventKind::about("", "Pod").with_reasons(&["FailedAttachVolume"], AttachFailed),
     // Karpenter writes the next two Events. The scheduler's own `FailedScheduling` only repeats the Pod's condition.
     EventKind::about("", "Node").with_reasons(&["FailedDraining"], DrainWaiting),
     EventKind::about("", "Pod")

@@ -17,7 +17,7 @@ pub fn pod() -> Pod {
         is_unready: false,
         opts_out_of_disruption: false,
         unschedulable: None,
-        not_started: None,
+        stall: None,
     }
 }
 

@@ -19,7 +19,6 @@ mod off_goal;
 mod out_of_service;
 mod peers;
 mod pending_pods;
-mod pod_starts;
 mod powered_off;
 pub mod progress;
 mod readiness;
@@ -30,6 +29,7 @@ mod shared_failure;
 mod shortage;
 mod startup;
 mod stored_status;
+mod stuck_pods;
 mod warning_events;
 pub mod zone_counts;
 mod zones;
@@ -46,7 +46,6 @@ pub use notes::{
 };
 pub use off_goal::OFF_GOAL;
 pub use pending_pods::PODS_PENDING;
-pub use pod_starts::PODS_NOT_STARTING;
 pub use powered_off::NODES_POWERED_OFF;
 pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};
@@ -58,6 +57,7 @@ pub use shared::{
 pub use shared_failure::SHARED_FAILURE;
 pub use shortage::NOT_READY;
 pub use stored_status::STATUS_STALE;
+pub use stuck_pods::{PODS_STUCK, replicas_to_compare};
 pub use warning_events::WARNING_EVENTS;
 pub use zones::{EMPTY_ZONE, ZONE_DOWN};
 
@@ -66,6 +66,7 @@ use crate::status::Report;
 use crate::time::Time;
 use eviction::Budgets;
 use pending_pods::PendingPods;
+use stuck_pods::ReadyReplicas;
 
 /// The rules that are not one system's own.
 pub static GENERAL: &[&Rule] = &[
@@ -97,7 +98,7 @@ pub static GENERAL: &[&Rule] = &[
     &OFF_GOAL,
     &ORPHAN_NODE,
     &PAUSED,
-    &PODS_NOT_STARTING,
+    &PODS_STUCK,
     &PODS_PENDING,
     &READINESS_UNKNOWN,
     &ROLLOUT_BLOCKED,
@@ -119,6 +120,7 @@ pub struct Checker<'a> {
     snapshot: &'a Snapshot,
     pending_pods: PendingPods<'a>,
     budgets: Budgets<'a>,
+    ready_replicas: ReadyReplicas<'a>,
     now: Time,
 }
 
@@ -128,6 +130,7 @@ impl<'a> Checker<'a> {
             snapshot,
             pending_pods: PendingPods::of(snapshot, reports, now),
             budgets: Budgets::of(snapshot),
+            ready_replicas: ReadyReplicas::in_cluster(snapshot),
             now,
         }
     }
@@ -147,7 +150,12 @@ impl<'a> Checker<'a> {
         findings.extend(removal::check(snapshot, group, now));
         findings.extend(drain::check(snapshot, &self.budgets, group, now));
         findings.extend(self.pending_pods.check_group(position, report, now));
-        findings.extend(pod_starts::check(snapshot, group, now));
+        findings.extend(stuck_pods::check(
+            snapshot,
+            &self.ready_replicas,
+            group,
+            now,
+        ));
         findings.extend(input::status_is_incomplete(group));
         findings
     }

@@ -34,7 +34,7 @@ pub static WARNING_EVENTS: Rule = Rule {
     rank: Rank::Inconsistency,
     meaning: "Controllers or agents write Warning Events about the group, its machines or its nodes, and no other \
         finding quotes them. A node that keeps turning NotReady counts too, and so do pods that a node cannot give a \
-        network.",
+        network or cannot stop.",
     severities: &[(
         Severity::Warning,
         "An Event has kept coming for longer than the time limit. Or the group has another error or warning, and the \
@@ -233,6 +233,7 @@ fn series_about<'a>(
             }
             EventMeaning::FaultIfRepeated => true,
             EventMeaning::Routine
+            | EventMeaning::AttachFailed
             | EventMeaning::DrainWaiting
             | EventMeaning::DrainSucceeded
             | EventMeaning::ScaleUpRefused => false,

@@ -12,7 +12,7 @@ use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{
-    Decoded, Demands, Kind, LabelRequirement, NotStarted, Object, Pod, Resource, Scope,
+    Decoded, Demands, Kind, LabelRequirement, Object, Pod, Resource, Scope, Stall, StallStage,
     Unschedulable,
 };
 use crate::time::Time;
@@ -29,7 +29,12 @@ pub static POD: Kind = Kind {
         Part(
             "metadata",
             &[
-                Values(&["labels", "creationTimestamp", "deletionTimestamp"]),
+                Values(&[
+                    "labels",
+                    "creationTimestamp",
+                    "deletionTimestamp",
+                    "finalizers",
+                ]),
                 Part("annotations", &[Values(&[Pod::DO_NOT_DISRUPT])]),
                 Part("ownerReferences", &[Values(&["kind", "name"])]),
             ],
@@ -216,8 +221,14 @@ fn decode_pod(json: &Json) -> Decoded {
         workload(&owner.kind, &owner.name)
     });
     let created = metadata.creation_timestamp.time();
+    let stall = match metadata.deletion_timestamp.time() {
+        None if status.phase == "Pending" => not_started(&status, workload)?,
+        None => unready(&status, workload)?,
+        Some(_) if has_finalizers(json)? => None,
+        deadline => Some(stall_at(StallStage::Stopping, deadline, workload)),
+    };
     let pod = Pod {
-        not_started: not_started(&status, workload)?.map(Box::new),
+        stall: stall.map(Box::new),
         namespace: metadata.namespace.to_string(),
         name,
         is_terminating: metadata.deletion_timestamp.time().is_some(),
@@ -253,10 +264,44 @@ fn workload<'a>(kind: &str, name: &'a str) -> &'a str {
     }
 }
 
-fn not_started(status: &Status, workload: &str) -> Result<Option<NotStarted>, DecodeError> {
+/// Few Pods are terminating, so only those are decoded a second time.
+fn has_finalizers(json: &Json) -> Result<bool, DecodeError> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Metadata {
+        finalizers: Vec<IgnoredAny>,
+    }
+    #[derive(Deserialize)]
+    struct Terminating {
+        metadata: Metadata,
+    }
+    Ok(!json.parse::<Terminating>()?.metadata.finalizers.is_empty())
+}
+
+fn stall_at(stage: StallStage, since: Option<Time>, workload: &str) -> Stall {
+    Stall {
+        stage,
+        since,
+        workload: workload.into(),
+        reason: String::new(),
+        message: String::new(),
+    }
+}
+
+fn unready(status: &Status, workload: &str) -> Result<Option<Stall>, DecodeError> {
+    match status.condition("Ready").filter(|ready| ready.is_false()) {
+        Some(ready) => Ok(Some(stall_at(
+            StallStage::Unready,
+            ready.changed()?,
+            workload,
+        ))),
+        None => Ok(None),
+    }
+}
+
+fn not_started(status: &Status, workload: &str) -> Result<Option<Stall>, DecodeError> {
     let scheduled = status.condition("PodScheduled");
-    let Some(scheduled) = scheduled.filter(|own| !own.is_false() && status.phase == "Pending")
-    else {
+    let Some(scheduled) = scheduled.filter(|own| !own.is_false()) else {
         return Ok(None);
     };
     let mut containers = status
@@ -272,11 +317,10 @@ fn not_started(status: &Status, workload: &str) -> Result<Option<NotStarted>, De
         None if is_unseen => (status.phase.clone(), String::new()),
         None => return Ok(None),
     };
-    Ok(Some(NotStarted {
-        since: scheduled.changed()?,
-        workload: workload.into(),
+    Ok(Some(Stall {
         reason,
         message,
+        ..stall_at(StallStage::Starting, scheduled.changed()?, workload)
     }))
 }
 
