@@ -129,6 +129,8 @@ pub struct DisruptionBudget {
     pub lets_unready_pods_go: bool,
     pub has_unobserved_spec: bool,
     pub disruptions_allowed: Option<i64>,
+    /// When the budget last allowed a disruption, if it allows none now and records that.
+    pub used_up_since: Option<Time>,
     pub current_healthy: i64,
     pub desired_healthy: i64,
     pub expected_pods: i64,

@@ -107,7 +107,11 @@ fn blocked_drain<'a>(
         return None;
     }
 
-    let since = started.or(failure.and_then(|event| event.first_time));
+    let mut since = started.or(failure.and_then(|event| event.first_time));
+    // A drain that evicts one replica after another uses the budget up again each time, and is not blocked.
+    if since.is_some() {
+        since = since.max(blockers.iter().map(Blocker::since).min().flatten());
+    }
     // Without a blocker, the pods may just be slow to terminate.
     let limit = group.time_limits.deletion / if blockers.is_empty() { 1 } else { 2 };
     let is_stuck = since.is_some_and(|since| now - since >= limit)
@@ -206,6 +210,14 @@ impl Blocker<'_> {
         matches!(self, Self::Refused(_, refusal) if refusal.is_permanent())
     }
 
+    /// Returns None if the input does not show when the pod began to block a drain.
+    fn since(&self) -> Option<Time> {
+        match self {
+            Self::Refused(_, refusal) if !refusal.is_permanent() => refusal.budget().used_up_since,
+            Self::Refused(..) | Self::OptedOut(_) => None,
+        }
+    }
+
     fn describe(&self) -> String {
         match self {
             Self::Refused(pod, refusal) => {
@@ -233,6 +245,12 @@ mod tests {
         let used_up: Evidence = |snapshot| {
             add_pod(snapshot, "n0", pod());
             add_budget(snapshot, budget("all", 0));
+        };
+        let just_used_up: Evidence = |snapshot| {
+            add_pod(snapshot, "n0", pod());
+            let mut budget = budget("all", 0);
+            budget.used_up_since = fixtures::minutes_ago(1);
+            add_budget(snapshot, budget);
         };
         let not_used_up: Evidence = |snapshot| {
             add_pod(snapshot, "n0", pod());
@@ -302,6 +320,7 @@ mod tests {
             ("cordoned=30", used_up, "warning DrainBlocked", BUDGET),
             ("cordoned=30", with_free_pod, "info DrainBlocked", BUDGET),
             ("tainted=1", two_budgets, "warning DrainBlocked", BUDGET),
+            ("tainted=20", just_used_up, "info DrainBlocked", BUDGET),
             ("tainted=4", used_up, "info DrainBlocked", BUDGET),
             ("tainted=5", used_up, "warning DrainBlocked", BUDGET),
             ("cordoned=30 kured", used_up, "warning DrainBlocked", BUDGET),

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::meta::{Meta, NAME, TYPE};
+use super::meta::{Condition, Meta, NAME, TYPE};
 use crate::decode::{Json, Raw, unquoted};
-use crate::fields::Field::{Part, Values};
+use crate::fields::Field::{Matching, Part, Values};
+use crate::fields::Test;
 use crate::model::{Decoded, DisruptionBudget, Kind, LabelRequirement, Object, Resource, Scope};
+
+const ALLOWED: &str = "DisruptionAllowed";
 
 pub static BUDGET: Kind = Kind {
     fields: &[
@@ -25,13 +28,20 @@ pub static BUDGET: Kind = Kind {
         ),
         Part(
             "status",
-            &[Values(&[
-                "observedGeneration",
-                "disruptionsAllowed",
-                "currentHealthy",
-                "desiredHealthy",
-                "expectedPods",
-            ])],
+            &[
+                Values(&[
+                    "observedGeneration",
+                    "disruptionsAllowed",
+                    "currentHealthy",
+                    "desiredHealthy",
+                    "expectedPods",
+                ]),
+                Matching(
+                    "conditions",
+                    Test::OneOf("type", &[ALLOWED]),
+                    &[Values(&["type", "status", "lastTransitionTime"])],
+                ),
+            ],
         ),
     ],
     ..Kind::evidence(
@@ -54,7 +64,7 @@ struct Wire<'a> {
     #[serde(borrow)]
     metadata: Meta<'a>,
     spec: Spec<'a>,
-    status: Status,
+    status: Status<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,7 +87,9 @@ struct Selector {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+struct Status<'a> {
+    #[serde(borrow)]
+    conditions: Vec<Condition<'a>>,
     observed_generation: Option<i64>,
     disruptions_allowed: Option<i64>,
     current_healthy: i64,
@@ -99,6 +111,8 @@ fn decode(json: &Json) -> Decoded {
         (_, Some("100%")) => Some("minAvailable: 100%"),
         _ => None,
     };
+    let mut conditions = status.conditions.iter();
+    let used_up = conditions.find(|condition| condition.r#type == ALLOWED && condition.is_false());
     let budget = DisruptionBudget {
         name: metadata.take_name()?,
         namespace: metadata.namespace.to_string(),
@@ -115,6 +129,7 @@ fn decode(json: &Json) -> Decoded {
             .observed_generation
             .is_some_and(|observed| metadata.generation > Some(observed)),
         disruptions_allowed: status.disruptions_allowed,
+        used_up_since: used_up.map_or(Ok(None), Condition::changed)?,
         current_healthy: status.current_healthy,
         desired_healthy: status.desired_healthy,
         expected_pods: status.expected_pods,
