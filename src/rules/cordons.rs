@@ -44,6 +44,9 @@ pub fn advise(finding: Finding, unusable: &[&Member], group: &Group, now: Time) 
     };
     let name = member.name();
     let remedy = match owner_of(member) {
+        Some(controller) if in_maintenance.is_empty() => format!(
+            "{name} was cordoned by {controller}, which should have finished by now. Find out what it is waiting for, and uncordon the node only if it has given up."
+        ),
         Some(controller) => format!(
             "{name} was cordoned by {controller}. Do not uncordon it. If the cordon stays, read that controller's log."
         ),

@@ -25,6 +25,8 @@ use waiting::{REFUSAL_LIFETIME, WaitingPod};
 
 const PENDING_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
 const AT_MAXIMUM: &str = "max node group size reached";
+const CHECK_ALLOCATABLE: &str = "Check that the nodes list the resource under status.allocatable. If they do not, its \
+    device plugin has failed or their instance type lacks it, and more nodes would not help. If they do, add nodes.";
 /// How many of the refused Pods are compared with each full group. The limit keeps the time linear.
 const MAX_COMPARED_PODS: usize = 20;
 
@@ -172,7 +174,7 @@ impl<'a> PendingPods<'a> {
         {
             PODS_PENDING.info(message + ", while nodes are being added or updated")
         } else {
-            let (obstacle, remedy) = obstacle(report, shows_backoff, now);
+            let (obstacle, remedy) = obstacle(report, oldest, shows_backoff, now);
             message += &format!(", but the group {obstacle}");
             let finding = PODS_PENDING.warning(message).remedy(remedy);
             Finding {
@@ -242,7 +244,14 @@ fn of_no_group(pods: &[&WaitingPod], are_nodes_coming: bool, now: Time) -> Optio
             "{subject} unschedulable{age}, while nodes are being added or updated"
         ))
     } else {
-        PODS_PENDING.warning(format!("{subject} unschedulable{age}"))
+        let finding = PODS_PENDING.warning(format!("{subject} unschedulable{age}"));
+        if oldest.lacking_extended_resource().is_some() {
+            finding.remedy(CHECK_ALLOCATABLE)
+        } else if oldest.is_kept_off_cordoned_nodes() {
+            finding.remedy("The nodes that the scheduler calls unschedulable are cordoned. Find out why, before you add nodes or change what the pods ask for.")
+        } else {
+            finding
+        }
     };
     let finding = finding
         .details(waiting::details(pods, now))
@@ -282,7 +291,12 @@ fn is_on_the_move(report: &Report, now: Time) -> bool {
 }
 
 /// Returns why the group has no room for its pods, and the remedy.
-fn obstacle(report: &Report, shows_backoff: bool, now: Time) -> (String, &'static str) {
+fn obstacle(
+    report: &Report,
+    oldest: &WaitingPod,
+    shows_backoff: bool,
+    now: Time,
+) -> (String, &'static str) {
     const READ_LOG: &str =
         "Read the log of the autoscaler, to find the limit or the failure that stops it.";
     let Report { group, status } = report;
@@ -307,6 +321,14 @@ fn obstacle(report: &Report, shows_backoff: bool, now: Time) -> (String, &'stati
         (
             "has not got the nodes that it is waiting for".into(),
             "Find out why the group's new machines do not join.",
+        )
+    } else if let Some(resource) = oldest
+        .lacking_extended_resource()
+        .filter(|_| group.node_count() > 0 && oldest.refusals.is_empty())
+    {
+        (
+            format!("has no node with enough free {resource}"),
+            CHECK_ALLOCATABLE,
         )
     } else if is_at_maximum(report) {
         (

@@ -249,3 +249,42 @@ fn pods_are_grouped_by_their_reasons_and_not_by_the_numbers() {
         .collect();
     assert_eq!(lists, ["Pods: shop/a, shop/b", "Pods: shop/c, shop/d"]);
 }
+
+#[test]
+fn more_nodes_are_not_the_first_advice_if_they_may_not_help() {
+    for (pool, reasons, expected) in [
+        (Some("pool"), "1 Insufficient cpu.", "Add nodes"),
+        (
+            Some("pool"),
+            "1 Insufficient cpu, 1 Insufficient nvidia.com/gpu.",
+            CHECK_ALLOCATABLE,
+        ),
+        (None, "1 Insufficient nvidia.com/gpu.", CHECK_ALLOCATABLE),
+        (
+            None,
+            "1 Insufficient cpu, 2 node(s) were unschedulable.",
+            "are cordoned",
+        ),
+    ] {
+        let mut snapshot = Snapshot::default();
+        let message = Some(format!("0/3 nodes are available: {reasons}"));
+        add_pending_pod(
+            &mut snapshot,
+            "web",
+            Unschedulable {
+                message,
+                ..unschedulable(pool, 30)
+            },
+        );
+        let nodes = fixtures::nodes(&["ready"]);
+        let mut group = fixtures::group(&nodes);
+        group.node_labels.push(("pool".into(), "pool"));
+        let reports = [report(group, NOW)];
+        let pending = PendingPods::of(&snapshot, &reports, NOW);
+        let finding = pending
+            .check_group(0, &reports[0], NOW)
+            .or(pending.check_cluster(&reports, NOW).pop());
+        let remedy = finding.unwrap().remedy.unwrap();
+        assert!(remedy.contains(expected), "{reasons}: {remedy}");
+    }
+}

@@ -100,6 +100,19 @@ impl WaitingPod<'_> {
         message.contains("persistentvolumeclaim") || message.contains("resourceclaim")
     }
 
+    /// Returns a resource such as `nvidia.com/gpu`, if the scheduler has found too little of it on a node.
+    pub fn lacking_extended_resource(&self) -> Option<&str> {
+        let clauses = self.scheduler_message().split("Insufficient ").skip(1);
+        let names = clauses.filter_map(|clause| clause.split([',', ' ']).next());
+        names
+            .map(|name| name.trim_end_matches('.'))
+            .find(|name| name.contains('/'))
+    }
+
+    pub fn is_kept_off_cordoned_nodes(&self) -> bool {
+        self.scheduler_message().contains("were unschedulable")
+    }
+
     pub fn is_pinned(&self) -> bool {
         self.why.is_some_and(|why| why.is_pinned)
     }

@@ -3,7 +3,7 @@
 use super::machine::CapiMachine;
 use super::owned::OwnedObjects;
 use super::remote_node::TIME_LIMITS;
-use crate::model::{Finding, Group, MachineState, Readiness};
+use crate::model::{Finding, Group, MachineState, Member, Readiness};
 use crate::rules::{self, progress};
 use crate::status::is_in_grace;
 use crate::text::{agreeing, counted};
@@ -50,6 +50,8 @@ pub fn check(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) ->
         });
         let remedy = if is_creating {
             "The new machines are probably being replaced before they become Ready nodes. Read the bootstrap log of one, and the log of the provider's controller."
+        } else if group.members.iter().any(Member::is_machine_deleting) {
+            "The rollout is waiting for a machine that is being deleted. Find out what holds that deletion up."
         } else {
             "Read the conditions of the group's owner, and the log of its controller. With the strategy OnDelete, a machine is replaced only when somebody deletes it."
         };

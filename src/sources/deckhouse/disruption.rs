@@ -118,12 +118,8 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
                 finding.remedy("Wait for the window. Deckhouse then replaces the node's machine."),
             );
         }
-        let (notes, command) = approval(node, rollout);
-        (
-            finding,
-            format!("Wait for the window, or approve the restart by hand.{notes}"),
-            command,
-        )
+        let remedy = "Wait for the window. An approval by hand would restart the node at a time that the group's spec rules out.";
+        (finding, remedy.into(), node.describe_command())
     } else if rollout.approval == Approval::Automatic
         && rollout.drains
         && node.cordoned
