@@ -32,6 +32,10 @@ impl<'a> ReadyReplicas<'a> {
         }
     }
 
+    pub fn revision_count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn has_replica_of(&self, pod: &Pod) -> bool {
         pod.revision_label()
             .is_some_and(|(_, hash)| self.0.contains(&(&pod.namespace, hash)))

@@ -66,7 +66,9 @@ pub(super) fn find<'a>(
     for on_node in pods.chunk_by(|one, other| one.node == other.node) {
         let here = ReadyReplicas::on_nodes(snapshot, on_node.first().map(|stuck| stuck.node));
         let shown = ready_only_elsewhere(on_node, anywhere, &here);
-        if count_workloads(&shown) >= MIN_WORKLOADS {
+        if count_workloads(&shown) >= MIN_WORKLOADS
+            && (is_starting || are_most_of_their_node(&shown, &here))
+        {
             of_bad_nodes.extend(shown);
         }
     }
@@ -89,6 +91,12 @@ fn ready_only_elsewhere<'a>(
     let mut pods = pods.to_vec();
     pods.retain(|stuck| anywhere.has_replica_of(stuck.pod) && !here.has_replica_of(stuck.pod));
     pods
+}
+
+/// Applications are often unready for reasons of their own: a standby always is, and so is a pod that has started after
+/// its password was changed. So unready pods must be unrelated, and must outnumber the workloads that are Ready.
+fn are_most_of_their_node(pods: &[Stuck], ready_here: &ReadyReplicas) -> bool {
+    are_unrelated(pods) && count_workloads(pods) > ready_here.revision_count()
 }
 
 /// The scheduler spreads a workload's pods, so a fault of their own would show on other nodes too.

@@ -67,17 +67,27 @@ fn replicas_that_are_ready_only_elsewhere_point_to_the_nodes() {
     for (situation, pods, expected) in [
         (
             "one node breaks three workloads",
-            "sai0 sbi0 sci0 sai1+ sbi1+ sci1+",
+            "sai0 sbi0 tci0 sai1+ sbi1+ tci1+",
             WARNING,
         ),
         (
             "one of them also works on that node",
-            "sai0 sbi0 sci0 sai1+ sbi1+ sci1+ sci0+",
+            "sai0 sbi0 tci0 sai1+ sbi1+ tci1+ tci0+",
             "",
         ),
         (
             "they are on different nodes",
-            "sai0 sbi0 sci1 sai1+ sbi1+ sci0+",
+            "sai0 sbi0 tci1 sai1+ sbi1+ tci0+",
+            "",
+        ),
+        (
+            "they are one application",
+            "sai0 sbi0 sci0 sai1+ sbi1+ sci1+",
+            "",
+        ),
+        (
+            "as many others work on that node",
+            "sai0 sbi0 tci0 sai1+ sbi1+ tci1+ sdi0+ sei0+ sfi0+",
             "",
         ),
         ("they work nowhere", "sai0 tbi0 uci0 vdi0 wei0", ""),

@@ -13,9 +13,9 @@ items:
    status: {phase: Running, conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
 - {apiVersion: v1, kind: Pod, metadata: {name: cart-1, namespace: shop, labels: {pod-template-hash: cart1}}, spec: {nodeName: web-1},
    status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
-- {apiVersion: v1, kind: Pod, metadata: {name: mail-0, namespace: shop, labels: {pod-template-hash: mail1}}, spec: {nodeName: web-0},
+- {apiVersion: v1, kind: Pod, metadata: {name: mail-0, namespace: office, labels: {pod-template-hash: mail1}}, spec: {nodeName: web-0},
    status: {phase: Running, conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
-- {apiVersion: v1, kind: Pod, metadata: {name: mail-1, namespace: shop, labels: {pod-template-hash: mail1}}, spec: {nodeName: web-1},
+- {apiVersion: v1, kind: Pod, metadata: {name: mail-1, namespace: office, labels: {pod-template-hash: mail1}}, spec: {nodeName: web-1},
    status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
 - {apiVersion: v1, kind: Pod, metadata: {name: model-0, namespace: shop, labels: {pod-template-hash: model1}}, spec: {nodeName: web-1},
    status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
