@@ -49,6 +49,8 @@ pub struct Pod {
     pub name: String,
     pub labels: Tags,
     pub is_terminating: bool,
+    /// Whether this is a DaemonSet's Pod or a static Pod that its node needs, such as the network plugin.
+    pub is_node_agent: bool,
     pub is_pending: bool,
     /// This is false also if the input does not show the Pod's readiness.
     pub is_unready: bool,

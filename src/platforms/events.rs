@@ -16,17 +16,25 @@ pub static EVENTS: &[EventKind] = &[
         .starting_with("The instance type"),
     EventKind::about("", "Node")
         .with_reasons(&["NodeNotReady", "CIDRNotAvailable"], FaultIfRepeated),
-    // The kubelet cannot give a pod its network, for example because the subnet has no free address, or cannot stop it.
-    EventKind::about("", "Pod").with_reasons(
-        &["FailedCreatePodSandBox", "NetworkNotReady", "FailedKillPod"],
-        FaultOfNode,
-    ),
+    EventKind::about("", "Pod").with_reasons(KUBELET_FAILURES, FaultOfNode),
     EventKind::about("", "Pod").with_reasons(&["FailedAttachVolume"], AttachFailed),
     // Karpenter writes the next two Events. The scheduler's own `FailedScheduling` only repeats the Pod's condition.
     EventKind::about("", "Node").with_reasons(&["FailedDraining"], DrainWaiting),
     EventKind::about("", "Pod")
         .with_reasons(&["FailedScheduling"], ScaleUpRefused)
         .starting_with("Failed to schedule pod"),
+];
+
+/// What the kubelet reports about a pod when the node is at fault. None of these messages has text from the application.
+const KUBELET_FAILURES: &[&str] = &[
+    // The node has no network for the pod, for example because the subnet has no free address.
+    "FailedCreatePodSandBox",
+    "NetworkNotReady",
+    // The kernel cannot create the pod's cgroup.
+    "FailedCreatePodContainer",
+    // A device that the scheduler has counted on, such as a GPU, is gone.
+    "UnexpectedAdmissionError",
+    "FailedKillPod",
 ];
 
 const ROUTINE_WARNINGS: &[&str] = &[

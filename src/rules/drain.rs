@@ -101,7 +101,10 @@ fn blocked_drain<'a>(
         .or(node.marked_since)
         .or(node.cordoned_since());
     let failure = last_failure(snapshot, node, started);
-    let pods: Vec<&Pod> = snapshot.with_prefix(&Pod::key_prefix(&node.name)).collect();
+    let pods: Vec<&Pod> = snapshot
+        .with_prefix::<Pod>(&Pod::key_prefix(&node.name))
+        .filter(|pod| !pod.is_node_agent)
+        .collect();
     let blockers = blockers(budgets, node, &pods);
     if failure.is_none() && blockers.is_empty() {
         return None;

@@ -13,6 +13,7 @@ pub fn pod() -> Pod {
         name: "web".into(),
         labels: Tags::default(),
         is_terminating: false,
+        is_node_agent: false,
         is_pending: false,
         is_unready: false,
         opts_out_of_disruption: false,

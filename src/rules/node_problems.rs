@@ -169,7 +169,7 @@ fn nodes_unhealthy(
         .command(first.describe_command());
     if first_problems.iter().all(|problem| problem.is_taint) {
         return Some(finding.remedy(
-            "Find the agent or the controller that should remove the taint, and check its pod on the node. Do not remove the taint by hand, because the node may not be fit for pods.",
+            "Find the agent or the controller that should remove the taint, and read its log. Do not remove the taint by hand, because the node may not be fit for pods.",
         ));
     }
     Some(finding)

@@ -33,8 +33,8 @@ pub static WARNING_EVENTS: Rule = Rule {
     code: "WarningEvents",
     rank: Rank::Inconsistency,
     meaning: "Controllers or agents write Warning Events about the group, its machines or its nodes, and no other \
-        finding quotes them. A node that keeps turning NotReady counts too, and so do pods that a node cannot give a \
-        network or cannot stop.",
+        finding quotes them. A node that keeps turning NotReady counts too, and so do pods that a node cannot admit, \
+        give a network or stop.",
     severities: &[(
         Severity::Warning,
         "An Event has kept coming for longer than the time limit. Or the group has another error or warning, and the \

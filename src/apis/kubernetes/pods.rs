@@ -42,7 +42,7 @@ pub static POD: Kind = Kind {
         Part(
             "spec",
             &[
-                Values(&["nodeName", "nodeSelector"]),
+                Values(&["nodeName", "nodeSelector", "priorityClassName"]),
                 Part("affinity", &[Values(&["nodeAffinity"])]),
                 Part("tolerations", &[Values(&["key"])]),
                 Part("schedulingGates", &[]),
@@ -105,6 +105,8 @@ struct Annotations<'a> {
 #[serde(default, rename_all = "camelCase")]
 struct Spec<'a> {
     node_name: String,
+    #[serde(borrow)]
+    priority_class_name: Str<'a>,
     node_selector: Labels,
     affinity: Affinity,
     #[serde(borrow)]
@@ -207,7 +209,11 @@ fn decode_pod(json: &Json) -> Decoded {
         .iter()
         .any(|owner| owner.kind == "DaemonSet" || owner.kind == "Node");
     let has_finished = matches!(status.phase.as_str(), "Succeeded" | "Failed");
-    if has_finished || is_bound_to_node && !spec.node_name.is_empty() {
+    let is_node_agent = is_bound_to_node && !spec.node_name.is_empty();
+    // Every node has several agents, and no drain evicts them. So we keep one only if the node needs it and it is not Ready.
+    let is_ready = status.condition("Ready").is_some_and(Condition::is_true);
+    let is_needed = spec.priority_class_name == "system-node-critical";
+    if has_finished || is_node_agent && (is_ready || !is_needed) {
         return Ok(None);
     }
     let name = metadata.take_name()?;
@@ -232,6 +238,7 @@ fn decode_pod(json: &Json) -> Decoded {
         namespace: metadata.namespace.to_string(),
         name,
         is_terminating: metadata.deletion_timestamp.time().is_some(),
+        is_node_agent,
         is_pending: status.phase == "Pending",
         is_unready: status
             .condition("Ready")

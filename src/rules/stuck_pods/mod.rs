@@ -1,6 +1,7 @@
 //! Pods on Ready nodes that do not start, are not Ready or do not terminate. A workload that is stuck usually has a fault
 //! of its own, so this rule looks for the signs that point to the nodes.
 
+mod agents;
 mod replicas;
 mod signs;
 #[cfg(test)]
@@ -30,8 +31,8 @@ pub static PODS_STUCK: Rule = Rule {
     severities: &[
         (
             Severity::Warning,
-            "The nodes are the likely cause. For example, unrelated workloads do not start for the same reason, or the \
-            pods' replicas are Ready only on other nodes.",
+            "An agent that its node needs is stuck, or the nodes are the likely cause. For example, unrelated workloads do \
+            not start for the same reason, or the pods' replicas are Ready only on other nodes.",
         ),
         (
             Severity::Info,
@@ -73,6 +74,7 @@ pub fn check(
     if snapshot.only::<Pod>().is_none() {
         return Vec::new();
     }
+    let mut stuck_agents = Vec::new();
     let mut by_state: BTreeMap<(StallStage, &str), Vec<Stuck>> = BTreeMap::new();
     // A node that has just come back needs time to catch up with its pods.
     let has_had_time =
@@ -83,14 +85,17 @@ pub fn check(
                 continue;
             };
             let attach_failure = attach_failure(snapshot, pod, stall);
-            let reason = attach_failure.map_or(reason_of_node(stall), |event| Some(&event.reason));
-            if let Some(reason) = reason {
-                let stuck = Stuck {
-                    node: &node.name,
-                    pod,
-                    stall,
-                    attach_failure,
-                };
+            let stuck = Stuck {
+                node: &node.name,
+                pod,
+                stall,
+                attach_failure,
+            };
+            if pod.is_node_agent {
+                stuck_agents.push(stuck);
+            } else if let Some(reason) =
+                attach_failure.map_or(reason_of_node(stall), |event| Some(&event.reason))
+            {
                 by_state
                     .entry((stall.stage, reason))
                     .or_default()
@@ -98,7 +103,7 @@ pub fn check(
             }
         }
     }
-    let mut findings = Vec::new();
+    let mut findings = Vec::from_iter(agents::finding(stuck_agents, now));
     for ((_, reason), pods) in by_state {
         if let Some((sign, pods)) = signs::find(snapshot, anywhere, group, pods, now) {
             findings.extend(finding(sign, reason, &pods, now));
@@ -112,6 +117,7 @@ pub fn replicas_to_compare(snapshot: &Snapshot, now: Time) -> Vec<String> {
     let mut counts: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     for pod in snapshot.all::<Pod>() {
         if let Some(stall) = overdue_stall(pod, now)
+            && !pod.is_node_agent
             && reason_of_node(stall).is_some()
             && !is_overdue(stall.since, ABANDONED_AFTER, now)
             && let Some(label) = pod.revision_label()

@@ -39,3 +39,13 @@ items:
    status: {phase: Running}}
 - {apiVersion: v1, kind: Pod, metadata: {name: held-0, namespace: shop, labels: {pod-template-hash: held1}, deletionTimestamp: "2026-12-25T08:20:00Z", finalizers: [example.com/hold]}, spec: {nodeName: jobs-0},
    status: {phase: Running}}
+- {apiVersion: v1, kind: Node, metadata: {name: edge-0, labels: {cloud.google.com/gke-nodepool: edge}}, status: {conditions: [{type: Ready, status: "True"}]}}
+- {apiVersion: v1, kind: Pod, metadata: {name: calico-node-x, namespace: kube-system, ownerReferences: [{kind: DaemonSet, name: calico-node}]},
+   spec: {nodeName: edge-0, priorityClassName: system-node-critical},
+   status: {phase: Running, conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
+- {apiVersion: v1, kind: Pod, metadata: {name: kube-proxy-x, namespace: kube-system, ownerReferences: [{kind: DaemonSet, name: kube-proxy}]},
+   spec: {nodeName: edge-0, priorityClassName: system-node-critical},
+   status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
+- {apiVersion: v1, kind: Pod, metadata: {name: log-shipper-x, namespace: kube-system, ownerReferences: [{kind: DaemonSet, name: log-shipper}]},
+   spec: {nodeName: edge-0, priorityClassName: low},
+   status: {phase: Running, conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-12-25T08:20:00Z"}]}}
