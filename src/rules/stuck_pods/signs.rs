@@ -94,9 +94,11 @@ fn ready_only_elsewhere<'a>(
 }
 
 /// Applications are often unready for reasons of their own: a standby always is, and so is a pod that has started after
-/// its password was changed. So unready pods must be unrelated, and must outnumber the workloads that are Ready.
+/// its password was changed. So if some workloads are Ready on the node, the unready ones must be unrelated and must
+/// outnumber them.
 fn are_most_of_their_node(pods: &[Stuck], ready_here: &ReadyReplicas) -> bool {
-    are_unrelated(pods) && count_workloads(pods) > ready_here.revision_count()
+    let ready = ready_here.revision_count();
+    ready == 0 || are_unrelated(pods) && count_workloads(pods) > ready
 }
 
 /// The scheduler spreads a workload's pods, so a fault of their own would show on other nodes too.

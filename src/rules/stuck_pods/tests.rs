@@ -82,13 +82,18 @@ fn replicas_that_are_ready_only_elsewhere_point_to_the_nodes() {
         ),
         (
             "they are one application",
-            "sai0 sbi0 sci0 sai1+ sbi1+ sci1+",
+            "sai0 sbi0 sci0 sai1+ sbi1+ sci1+ tdi0+",
             "",
         ),
         (
             "as many others work on that node",
             "sai0 sbi0 tci0 sai1+ sbi1+ tci1+ sdi0+ sei0+ sfi0+",
             "",
+        ),
+        (
+            "nothing works on that node",
+            "sai0 sbi0 sci0 sai1+ sbi1+ sci1+",
+            WARNING,
         ),
         ("they work nowhere", "sai0 tbi0 uci0 vdi0 wei0", ""),
         (
