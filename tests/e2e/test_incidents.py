@@ -117,7 +117,7 @@ class LiveReads(Case):
             small_crd("karpenter.sh", ["v1"], "NodePool", "Cluster"),
         )
         cluster.install_crds([])
-        groups = ["agent", "cured", "fabric", "network", "static"]
+        groups = ["agent", "cured", "fabric", "network", "replicas", "static"]
         cluster.create(*secrets(**dict.fromkeys(groups, "one")), *map(static_group, groups))
         cluster.create(*(node(f"{group}-{number}", group) for group in groups for number in range(2)))
         now = datetime.now(UTC)
@@ -143,6 +143,13 @@ class LiveReads(Case):
             warning("cured-0", "BashibleStepFailed", "the lock is taken") | {"lastTimestamp": at(0)},
             success | {"metadata": {"name": "success"}, "type": "Normal", "lastTimestamp": at(1)},
         )
+        scheduled = {"type": "PodScheduled", "status": "True", "lastTransitionTime": at(-20)}
+        for number, host in enumerate(["replicas-0", "replicas-0", "replicas-1", "cured-1"]):
+            replica = pod(f"web-{number}", nodeName=host)
+            replica["metadata"]["labels"]["pod-template-hash"] = "5d7f"
+            cluster.create(replica)
+            status = {"phase": "Running" if host == "cured-1" else "Pending", "conditions": [scheduled]}
+            cluster.request("PATCH", f"/api/v1/namespaces/default/pods/web-{number}/status", {"status": status})
         cluster.kubectl("annotate", "node", "cured-0", f"{UPDATE}approved=")
         reference = {"apiVersion": f"{infrastructure}/v1alpha1", "kind": "StaticMachine", "name": "host"}
         metadata = {"namespace": MACHINES, "labels": {"node-group": "static"}}
@@ -163,6 +170,7 @@ class LiveReads(Case):
         self.assertIn("NetworkingReady has been False", alarms["agent"])
         self.assertIn("Fabric has been", alarms["fabric"])
         self.assertIn("no address is free", alarms["network"])
+        self.assertIn("their replicas in other groups are Ready", alarms["replicas"])
         self.assertIn("the host refuses SSH", alarms["static"])
         self.assertIn("karpenter.sh", " ".join(report["notExamined"]))
 
