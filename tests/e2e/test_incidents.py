@@ -143,6 +143,7 @@ class LiveReads(Case):
             warning("cured-0", "BashibleStepFailed", "the lock is taken") | {"lastTimestamp": at(0)},
             success | {"metadata": {"name": "success"}, "type": "Normal", "lastTimestamp": at(1)},
         )
+        cluster.create(kubernetes("v1", "ServiceAccount", "default"))
         scheduled = {"type": "PodScheduled", "status": "True", "lastTransitionTime": at(-20)}
         for number, host in enumerate(["replicas-0", "replicas-0", "replicas-1", "cured-1"]):
             replica = pod(f"web-{number}", nodeName=host)
