@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::command::Command;
 use super::interests::EventMeaning;
 use super::node::Tags;
+use super::snapshot::Snapshot;
 use crate::time::{self, Time};
 
 #[derive(Debug)]
@@ -87,6 +89,17 @@ impl Pod {
     /// Returns the prefix of the keys of a node's Pods. For unscheduled Pods, `node` is empty.
     pub fn key_prefix(node: &str) -> String {
         format!("{node}/")
+    }
+
+    pub fn on_node<'a>(
+        snapshot: &'a Snapshot,
+        node: &str,
+    ) -> impl Iterator<Item = &'a Self> + use<'a> {
+        snapshot.with_prefix(&Self::key_prefix(node))
+    }
+
+    pub fn describe_command(&self) -> Command {
+        Command::describe("pod", &self.namespace, &self.name)
     }
 
     /// Returns the key and the value of the label that the Pod shares with the replicas that have the same spec.

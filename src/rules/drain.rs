@@ -97,12 +97,9 @@ fn blocked_drain<'a>(
     if !is_draining(member) && !may_be_draining(member) {
         return None;
     }
-    let started = deleting_since(member)
-        .or(node.marked_since)
-        .or(node.cordoned_since());
+    let started = deleting_since(member).or(node.leaving_since());
     let failure = last_failure(snapshot, node, started);
-    let pods: Vec<&Pod> = snapshot
-        .with_prefix::<Pod>(&Pod::key_prefix(&node.name))
+    let pods: Vec<&Pod> = Pod::on_node(snapshot, &node.name)
         .filter(|pod| !pod.is_node_agent)
         .collect();
     let blockers = blockers(budgets, node, &pods);
@@ -161,9 +158,7 @@ fn blocked_drain<'a>(
         }
         Some(Blocker::OptedOut(pod)) => {
             let remedy = "Karpenter waits until that pod ends. Ask the pod's owner before you remove the annotation.";
-            finding
-                .remedy(remedy)
-                .command(Command::describe("pod", &pod.namespace, &pod.name))
+            finding.remedy(remedy).command(pod.describe_command())
         }
         None => finding.command(list_pods(member)),
     })
@@ -242,6 +237,10 @@ mod tests {
     use crate::model::fixtures::{self, NOW, summary};
     use crate::rules::fixtures::{add_budget, add_event, add_pod, budget, event, pod};
 
+    fn add_node_event(snapshot: &mut Snapshot, meaning: EventMeaning, minutes: i64) {
+        add_event(snapshot, "Node", "n0", event(meaning, "", minutes));
+    }
+
     #[test]
     fn what_blocks_a_drain() {
         type Evidence = fn(&mut Snapshot);
@@ -286,35 +285,11 @@ mod tests {
             );
             add_budget(snapshot, budget("all", 0));
         };
-        let failed: Evidence = |snapshot| {
-            add_event(
-                snapshot,
-                "Node",
-                "n0",
-                event(EventMeaning::DrainFailed, "", 2),
-            )
-        };
-        let waiting: Evidence = |snapshot| {
-            add_event(
-                snapshot,
-                "Node",
-                "n0",
-                event(EventMeaning::DrainWaiting, "", 2),
-            )
-        };
+        let failed: Evidence = |snapshot| add_node_event(snapshot, EventMeaning::DrainFailed, 2);
+        let waiting: Evidence = |snapshot| add_node_event(snapshot, EventMeaning::DrainWaiting, 2);
         let succeeded: Evidence = |snapshot| {
-            add_event(
-                snapshot,
-                "Node",
-                "n0",
-                event(EventMeaning::DrainFailed, "", 2),
-            );
-            add_event(
-                snapshot,
-                "Node",
-                "n0",
-                event(EventMeaning::DrainSucceeded, "", 1),
-            );
+            add_node_event(snapshot, EventMeaning::DrainFailed, 2);
+            add_node_event(snapshot, EventMeaning::DrainSucceeded, 1);
         };
         const BUDGET: &str = "kubectl describe pdb -n shop all";
         const PODS: &str = "kubectl get pods -A --field-selector spec.nodeName=n0";

@@ -7,9 +7,18 @@ use crate::model::{
 use crate::status::Report;
 use crate::time::Time;
 
+/// Returns when the group last gained a Ready node.
+pub fn last_join(group: &Group) -> Option<Time> {
+    group
+        .members
+        .iter()
+        .filter_map(|member| joined_by(member, group))
+        .max()
+}
+
 /// Returns the latest time at which the member's Node can have joined, or None if it has no Ready Node. A Node that
 /// registers and never becomes Ready is no progress.
-pub fn joined_by(member: &Member, group: &Group) -> Option<Time> {
+fn joined_by(member: &Member, group: &Group) -> Option<Time> {
     if member.is_not_ready() {
         return None;
     }
@@ -52,14 +61,11 @@ pub fn scaling_since(Report { group, status }: &Report, now: Time) -> Option<Tim
 /// long. A long scale-up is healthy while nodes keep joining.
 pub fn stalled_since(report: &Report, now: Time) -> Option<Time> {
     let (group, since) = (&report.group, scaling_since(report, now)?);
-    let joins = group
-        .members
-        .iter()
-        .filter_map(|member| joined_by(member, group));
+    let last_step = last_join(group).map_or(since, |joined| joined.max(since));
     let mut limit = group.time_limits.creation;
     // A rollout removes an old machine before it creates the next new one.
     if group.rollout != RolloutProgress::None {
         limit += group.time_limits.deletion;
     }
-    (now - joins.fold(since, Time::max) > limit).then_some(since)
+    (now - last_step > limit).then_some(since)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::meta::{Condition, Meta, NAME, TYPE};
+use super::meta::{Condition, Meta, NAME, TYPE, false_since};
 use crate::decode::{Json, Raw, unquoted};
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
@@ -112,7 +112,7 @@ fn decode(json: &Json) -> Decoded {
         _ => None,
     };
     let mut conditions = status.conditions.iter();
-    let used_up = conditions.find(|condition| condition.r#type == ALLOWED && condition.is_false());
+    let allowed = conditions.find(|condition| condition.r#type == ALLOWED);
     let budget = DisruptionBudget {
         name: metadata.take_name()?,
         namespace: metadata.namespace.to_string(),
@@ -129,7 +129,7 @@ fn decode(json: &Json) -> Decoded {
             .observed_generation
             .is_some_and(|observed| metadata.generation > Some(observed)),
         disruptions_allowed: status.disruptions_allowed,
-        used_up_since: used_up.map_or(Ok(None), Condition::changed)?,
+        used_up_since: false_since(allowed)?,
         current_healthy: status.current_healthy,
         desired_healthy: status.desired_healthy,
         expected_pods: status.expected_pods,

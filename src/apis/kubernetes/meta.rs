@@ -141,6 +141,20 @@ impl Condition<'_> {
     }
 }
 
+/// Returns since when the condition has been True, or None if it is absent or has another status.
+pub fn true_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeError> {
+    condition
+        .filter(|condition| condition.is_true())
+        .map_or(Ok(None), Condition::changed)
+}
+
+/// Returns since when the condition has been False, or None if it is absent or has another status.
+pub fn false_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeError> {
+    condition
+        .filter(|condition| condition.is_false())
+        .map_or(Ok(None), Condition::changed)
+}
+
 fn parse_time(text: &str, field: &str) -> Result<Option<Time>, DecodeError> {
     match Stamp::parse(text) {
         Ok(stamp) => Ok(stamp.time()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{PODS_STUCK, Stuck};
-use crate::model::{Command, Finding, StallStage};
+use crate::model::{Finding, StallStage};
 use crate::text::counted;
 use crate::time::{Time, lasting};
 
@@ -37,9 +37,5 @@ pub(super) fn finding(mut agents: Vec<Stuck>, now: Time) -> Option<Finding> {
         .details(details)
         .since(oldest.stall.since)
         .remedy("Read the pod's Events and its log. Other pods on the node may have no network or storage until it works.");
-    Some(finding.command(Command::describe(
-        "pod",
-        &oldest.pod.namespace,
-        &oldest.pod.name,
-    )))
+    Some(finding.command(oldest.pod.describe_command()))
 }

@@ -14,8 +14,8 @@ use chrono::TimeDelta;
 use super::events::events_about;
 use crate::apis::kubernetes::POD;
 use crate::model::{
-    ClusterEvent, Command, EventMeaning, Finding, Group, Node, Pod, Rank, Rule, Severity, Snapshot,
-    Stall, StallStage, Waiting,
+    ClusterEvent, EventMeaning, Finding, Group, Node, Pod, Rank, Rule, Severity, Snapshot, Stall,
+    StallStage, Waiting,
 };
 use crate::text::{counted, some_names};
 use crate::time::{Time, is_overdue, is_within, lasting};
@@ -80,7 +80,7 @@ pub fn check(
     let has_had_time =
         |node: &&Node| node.ready && !is_within(node.ready_changed, STALL_TIMEOUT, now);
     for node in group.nodes().filter(has_had_time) {
-        for pod in snapshot.with_prefix::<Pod>(&Pod::key_prefix(&node.name)) {
+        for pod in Pod::on_node(snapshot, &node.name) {
             let Some(stall) = overdue_stall(pod, now) else {
                 continue;
             };
@@ -220,5 +220,5 @@ fn finding(sign: Sign, reason: &str, pods: &[Stuck], now: Time) -> Option<Findin
             "Read the logs of the node's kubelet and container runtime. Do not force-delete the pods, because their containers may still be running.",
         );
     }
-    Some(finding.command(Command::describe("pod", &pod.namespace, &pod.name)))
+    Some(finding.command(pod.describe_command()))
 }

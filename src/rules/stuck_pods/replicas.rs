@@ -19,7 +19,7 @@ impl<'a> ReadyReplicas<'a> {
     pub fn on_nodes<'n>(snapshot: &'a Snapshot, nodes: impl IntoIterator<Item = &'n str>) -> Self {
         let mut ready = Self::default();
         for node in nodes {
-            ready.add(snapshot.with_prefix::<Pod>(&Pod::key_prefix(node)));
+            ready.add(Pod::on_node(snapshot, node));
         }
         ready
     }

@@ -7,7 +7,7 @@ use super::owner::{OwnerId, OwnerKind};
 use super::remote_node::{self, NodeState};
 use crate::apis::cluster_api::progress::Progress;
 use crate::apis::cluster_api::wire::{API_GROUP, InfrastructureRef, Labels, MachineSpec, Wire};
-use crate::apis::kubernetes::meta::{Condition, TYPE};
+use crate::apis::kubernetes::meta::{TYPE, true_since};
 use crate::decode::Json;
 use crate::failure::{Class, Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
@@ -161,9 +161,7 @@ fn decode(json: &Json) -> Decoded {
         deletion_stage: progress.deletion_stage(),
         drain_timeout: drain_timeout(&wire.spec),
         up_to_date: up_to_date.map(|condition| condition.is_true()),
-        up_to_date_since: up_to_date
-            .filter(|condition| condition.is_true())
-            .map_or(Ok(None), Condition::changed)?,
+        up_to_date_since: true_since(up_to_date)?,
         certificates_expire: wire.status.certificates_expiry_date.time(),
         what_differs: up_to_date
             .map(|condition| quotable(&condition.message))

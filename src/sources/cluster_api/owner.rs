@@ -5,7 +5,7 @@ use super::fields::{
 };
 use super::size::{self, Limits};
 use crate::apis::cluster_api::wire::{API_GROUP, OwnerSpec, Wire};
-use crate::apis::kubernetes::meta::{Condition, TYPE};
+use crate::apis::kubernetes::meta::{Condition, TYPE, false_since, true_since};
 use crate::decode::{DecodeError, Json};
 use crate::failure::{Failure, Operation};
 use crate::fields::Field::{self, Part, Values};
@@ -338,18 +338,6 @@ fn decode(json: &Json, kind: OwnerKind) -> Decoded {
     let weight = 2 + owner.zones.len() + wire.spec.provider_ids.len();
     let key = Object::namespaced_key(&owner.id.namespace, &owner.id.name);
     Ok(Some(Object::new(key, owner).weighing(weight)))
-}
-
-fn false_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeError> {
-    condition
-        .filter(|condition| condition.is_false())
-        .map_or(Ok(None), Condition::changed)
-}
-
-fn true_since(condition: Option<&Condition>) -> Result<Option<Time>, DecodeError> {
-    condition
-        .filter(|condition| condition.is_true())
-        .map_or(Ok(None), Condition::changed)
 }
 
 fn unsettled_since(wire: &Wire<OwnerSpec>) -> Result<Option<Time>, DecodeError> {

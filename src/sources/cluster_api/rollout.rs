@@ -71,10 +71,7 @@ pub fn check(group: &Group, owned: &OwnedObjects, is_paused: bool, now: Time) ->
 fn stalled(group: &Group, owned: &OwnedObjects, now: Time) -> Option<(Time, Time)> {
     let started = owned.rollout_start()?;
     // An outdated machine that has joined since then was a step towards an earlier template.
-    let joins = group
-        .members
-        .iter()
-        .filter_map(|member| progress::joined_by(member, group));
+    let last_join = progress::last_join(group);
     // A Machine that is updated in place only changes its condition `UpToDate`.
     let other_steps = owned.machines.iter().filter_map(|machine| {
         let is_ready = machine.remote_node.as_ref()?.readiness != Readiness::NotReady;
@@ -82,7 +79,7 @@ fn stalled(group: &Group, owned: &OwnedObjects, now: Time) -> Option<(Time, Time
         let deleted = machine.deleting_since.filter(|_| is_ready || is_outdated);
         deleted.or(machine.up_to_date_since.filter(|_| is_ready))
     });
-    let last_step = joins.chain(other_steps).fold(started, Time::max);
+    let last_step = other_steps.chain(last_join).fold(started, Time::max);
     let limit = group.time_limits.creation + group.time_limits.deletion;
     (now - last_step > limit).then_some((started, last_step))
 }

@@ -173,21 +173,20 @@ pub fn queries(snapshot: &Snapshot) -> Vec<(&'static Kind, ListQuery)> {
     {
         queries.push((&INSTANCE, ListQuery::default()));
     }
-    // These Normal Events show that an earlier failure is over.
-    if snapshot
-        .all::<ClusterEvent>()
-        .any(|event| event.reason == "BashibleStepFailed")
-    {
-        queries.push((
-            &CLUSTER_EVENT,
-            ListQuery::by_field("reason=BashibleNodeUpdate"),
-        ));
-    }
-    if snapshot
-        .all::<ClusterEvent>()
-        .any(|event| event.reason == "DrainFailed")
-    {
-        queries.push((&CLUSTER_EVENT, ListQuery::by_field("reason=DrainSucceeded")));
+    // A Normal Event with the second reason shows that the failure with the first reason is over.
+    for (failure, success) in [
+        ("BashibleStepFailed", "BashibleNodeUpdate"),
+        ("DrainFailed", "DrainSucceeded"),
+    ] {
+        if snapshot
+            .all::<ClusterEvent>()
+            .any(|event| event.reason == failure)
+        {
+            queries.push((
+                &CLUSTER_EVENT,
+                ListQuery::by_field(&format!("reason={success}")),
+            ));
+        }
     }
     queries
 }
