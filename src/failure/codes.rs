@@ -6,7 +6,7 @@
 use super::Class::*;
 use super::class::Signs;
 
-/// These codes name the cause.
+/// Each code in this list names the cause of a failure by itself.
 #[rustfmt::skip]
 pub const EXACT: &[Signs] = &[
     (Quota, &[
@@ -184,8 +184,8 @@ pub const EXACT: &[Signs] = &[
     (ApiTimeout, &["VCenterUnreachable", "SDK.ServerUnreachable", "SDK.TimeoutError", "MessagingTimeout"]),
 ];
 
-/// These codes say only whether the cloud or the request is at fault. A provider also sends them for an address that is
-/// in use or an image that is missing, so any phrase that names a cause outranks them. An EC2 fleet adds
+/// A code in this list says only whether the cloud or the request is at fault. A provider also sends such a code for an
+/// address that is in use or an image that is missing, so any phrase that names a cause outranks it. An EC2 fleet adds
 /// `UnfulfillableCapacity` to whatever error stopped its launch.
 #[rustfmt::skip]
 pub const BROAD: &[Signs] = &[

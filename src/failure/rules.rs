@@ -57,8 +57,8 @@ pub const TABLE: &[Rank] = &[
             "node has been deleted while", "node .. unreachable|unresponsive for|since",
         ]),
     ]),
-    // These phrases say more than the code that comes with them. A refused image arrives as a failed authorization,
-    // and Google Cloud and Yandex Cloud call their request rates quotas.
+    // A phrase of this rank is more exact than the error code that comes with it. For example, a refused image arrives
+    // as a failed authorization, and Google Cloud and Yandex Cloud call their request rates quotas.
     Phrases(&[
         (Image, &[
             "marketplace purchase", "to use this .. marketplace product",
@@ -83,8 +83,8 @@ pub const TABLE: &[Rank] = &[
         ]),
     ]),
     Codes(codes::EXACT),
-    // These texts look like a cause, but they are a crash, a reply that is not JSON, the client's own rate limiter or
-    // files, or an object that does not exist yet.
+    // A phrase of this rank looks like a cause in the cloud, but it reports a crash, a reply that is not JSON, the
+    // client's own rate limiter or files, or an object that does not exist yet.
     Phrases(&[
         (Unknown, &[
             "invalid memory address", "index out of range", "invalid character .. looking for", "rate limiter wait",
@@ -574,7 +574,7 @@ pub const TABLE: &[Rank] = &[
         ]),
     ]),
     Codes(codes::BROAD),
-    // These phrases state a rule that the request broke, or pair a status with a word that explains it.
+    // A phrase of this rank states a rule that the request broke, or pairs a status with a word that explains it.
     Phrases(&[
         (Conflict, &[
             "409|conflict ... already|still|being|busy|locked", "<refused> .. in|is <changing>",
@@ -638,7 +638,7 @@ pub const TABLE: &[Rank] = &[
             "adding|changing|updating|update|modifying|removing .. not allowed",
         ]),
     ]),
-    // These phrases name only the step that failed, so they decide only if the message gives no reason.
+    // A phrase of this rank names only the step that failed, so it decides only if the message gives no reason.
     Phrases(&[
         (Image, &[
             "failed to get|download|import|convert vm? image", "validation of image", "<cannot> validate image",

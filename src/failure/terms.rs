@@ -13,7 +13,7 @@ pub const TERMS: &[(&str, &[&str])] = &[
         "is", "are", "was", "were", "does", "do", "did", "can", "could", "has", "has been", "have been",
         "is currently",
     ]),
-    // These words may stand between a thing and its name.
+    // A message may have `<named>` between a resource and its name, as in "subnet with id 42".
     ("<named>", &[
         "id", "ids", "name", "named", "uuid", "with id", "with name", "with uuid", "by name", "by id", "for id",
         "with the name", "with the id", "by uuid", "with identifier",

@@ -91,7 +91,7 @@ pub fn nodes(descriptions: &[&str]) -> Vec<Node> {
                 "problem" => node.conditions.push(problem(Harm::StopsPods)),
                 "suspect" => node.conditions.push(problem(Harm::Suspect)),
                 "lasting" => node.conditions[0].since = since(5),
-                // These two words stand for the statuses True and False of a condition that no rule knows.
+                // The words `odd` and `even` stand for the statuses True and False of a condition that no rule knows.
                 "odd" | "even" => node.conditions.push(NodeCondition {
                     name: "Odd".into(),
                     is_true: word == "odd",

@@ -41,7 +41,7 @@ pub static CONDITIONS: &[(&str, Polarity)] = &[
     ("Deprecated*", Neutral),
     ("UnsupportedEBPFPrograms", Neutral),
     ("DPv2MigrationUnsupportedCNI", Neutral),
-    // These types are marks, or describe the node's role or its place in an update.
+    // The conditions below report no fault. They show that the node is stopped, leaving or updating, or what its role is.
     ("Suspended", Neutral),
     ("Terminating", Neutral),
     ("InPlaceUpdate", Neutral),

@@ -23,7 +23,7 @@ pub static TAINTS: &[(&str, TaintRole)] = &[
     ("ignore-taint.cluster-autoscaler.kubernetes.io/*", Startup),
     // EKS sets this taint on the old nodes of a group that it upgrades.
     ("eks.amazonaws.com/nodegroup", Expected),
-    // These taints reserve a node for certain pods.
+    // An administrator or a platform sets the taints below to reserve a node for certain pods.
     ("node-role.kubernetes.io/*", Expected),
     ("CriticalAddonsOnly", Expected),
     ("dedicated*", Expected),

@@ -1,4 +1,4 @@
-# These stages make kwok report what a kubelet would report.
+# The stages in this file make kwok report what a kubelet would report.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: node-becomes-ready}
