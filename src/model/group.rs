@@ -236,6 +236,26 @@ impl Requirement {
             unenforced: 0,
         }
     }
+
+    /// The requirement of a group that keeps a number of replicas. Neither a rollout nor a scale-up makes it NotReady.
+    pub fn of_replicas(desired: u32, max_unavailable: u32, starting: u32) -> Self {
+        let mut basis = format!("spec.replicas is {desired}");
+        if max_unavailable > 0 {
+            basis += &format!(", minus {max_unavailable} for maxUnavailable");
+        }
+        if starting > 0 {
+            basis += &format!(", minus {starting} that may still be starting");
+        }
+        let nodes = desired.saturating_sub(max_unavailable);
+        Self::new(nodes.saturating_sub(starting), basis)
+    }
+
+    pub fn majority_of(members: u32) -> Self {
+        Self::new(
+            members.min(members / 2 + 1),
+            format!("a control plane of {members} needs a majority"),
+        )
+    }
 }
 
 /// An object that names a group.

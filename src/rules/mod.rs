@@ -23,6 +23,7 @@ mod powered_off;
 pub mod progress;
 mod readiness;
 mod removal;
+pub mod replacement;
 mod scaling;
 mod shared;
 mod shared_failure;
@@ -51,8 +52,10 @@ pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};
 pub use scaling::{AT_MAX, SCALE_UP_STUCK, SCALING_UP};
 pub use shared::{
-    BELOW_MINIMUM, LIMITS_UNKNOWN, MAX_BACKOFF, NODE_UPDATE_TIMEOUT, ORPHAN_NODE, ORPHAN_TIMEOUT,
-    PAUSED, ROLLOUT_BLOCKED, ROLLOUT_IN_PROGRESS, SCALE_UP_BLOCKED, orphan_nodes,
+    BELOW_MINIMUM, FROZEN, LIMITS_UNKNOWN, MAX_BACKOFF, NODE_UPDATE_TIMEOUT, ORPHAN_NODE,
+    ORPHAN_TIMEOUT, PAUSED, REMEDIATION_BLOCKED, ROLLOUT_BLOCKED, ROLLOUT_IN_PROGRESS,
+    SCALE_UP_BLOCKED, SPEC_NOT_OBSERVED, frozen, health_check_stopped, orphan_nodes,
+    spec_not_observed,
 };
 pub use shared_failure::SHARED_FAILURE;
 pub use shortage::NOT_READY;
@@ -79,6 +82,7 @@ pub static GENERAL: &[&Rule] = &[
     &DRAIN_BLOCKED,
     &EMPTY_ZONE,
     &ERROR_HELD,
+    &FROZEN,
     &FUTURE_TIME,
     &GROUP_ERROR,
     &INPUT_INCOMPLETE,
@@ -101,12 +105,14 @@ pub static GENERAL: &[&Rule] = &[
     &PODS_STUCK,
     &PODS_PENDING,
     &READINESS_UNKNOWN,
+    &REMEDIATION_BLOCKED,
     &ROLLOUT_BLOCKED,
     &ROLLOUT_IN_PROGRESS,
     &SCALE_UP_BLOCKED,
     &SCALE_UP_STUCK,
     &SCALING_UP,
     &SHARED_FAILURE,
+    &SPEC_NOT_OBSERVED,
     &SPOT_RECLAIM,
     &STATUS_STALE,
     &UP_TO_DATE_UNKNOWN,

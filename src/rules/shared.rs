@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::model::{Finding, Rank, Rule, Severity, Waiting};
+use crate::model::{Finding, Rank, Reason, Rule, Severity, Waiting};
 use crate::text::{agreeing, counted};
 
 /// The longest time that cluster-autoscaler waits after a failed scale-up, by default.
@@ -118,6 +118,69 @@ pub static BELOW_MINIMUM: Rule = Rule {
     waiting: Waiting::DoesNotClear,
     time_limits: &[],
 };
+
+pub static FROZEN: Rule = Rule {
+    code: "Frozen",
+    rank: Rank::Obstacle,
+    meaning: "machine-controller-manager has frozen a MachineDeployment, and does not scale it.",
+    severities: &[(
+        Severity::Warning,
+        "The MachineDeployment has the condition `Frozen` or the label `freeze=True`.",
+    )],
+    remedy: "The controller unfreezes it when the surplus machines are gone and the API server answers. Check \
+        both.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static REMEDIATION_BLOCKED: Rule = Rule {
+    code: "RemediationBlocked",
+    rank: Rank::Obstacle,
+    meaning: "A MachineHealthCheck, or the owner of a Machine, has stopped replacing unhealthy machines.",
+    severities: &[(Severity::Warning, "The finding always has this severity.")],
+    remedy: "Fix what the quoted message names. Deleting the Machine by hand would skip that safeguard.",
+    needs: &[],
+    waiting: Waiting::MayClear,
+    time_limits: &[],
+};
+
+pub static SPEC_NOT_OBSERVED: Rule = Rule {
+    code: "SpecNotObserved",
+    rank: Rank::Note,
+    meaning: "The group's controller has not yet observed the latest change to the spec.",
+    severities: &[(Severity::Info, "The finding always has this severity.")],
+    remedy: "The counts come from the Machines. If this lasts, check that the controller is running.",
+    needs: &[],
+    waiting: Waiting::Clears,
+    time_limits: &[],
+};
+
+/// `reason` is the controller's explanation, which may be empty.
+pub fn frozen(deployment: &str, reason: &str) -> Finding {
+    FROZEN
+        .warning(format!(
+            "MachineDeployment {deployment} is frozen, so machine-controller-manager does not scale it"
+        ))
+        .details(Some(reason).filter(|reason| !reason.is_empty()))
+}
+
+/// `reason` is what the MachineHealthCheck's condition says.
+pub fn health_check_stopped(name: &str, reason: &Reason) -> Finding {
+    REMEDIATION_BLOCKED
+        .warning(format!(
+            "MachineHealthCheck {name} has stopped replacing unhealthy machines"
+        ))
+        .details([&reason.text])
+        .since(reason.since)
+        .remedy("Too many machines are unhealthy at once. Find their common cause before you raise the MachineHealthCheck's limit.")
+}
+
+pub fn spec_not_observed() -> Finding {
+    SPEC_NOT_OBSERVED
+        .info("The group's controller has not observed the latest spec")
+        .with_default_remedy()
+}
 
 /// `machine` is the source's word for a machine, such as `server`.
 pub fn orphan_nodes(names: &[&str], machine: &str) -> Option<Finding> {

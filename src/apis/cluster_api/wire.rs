@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use crate::apis::kubernetes::meta::{Condition, Meta};
+use crate::apis::kubernetes::rolling_update::RollingUpdate;
 use crate::apis::kubernetes::tags::RawTags;
-use crate::decode::{DecodeError, Json, Raw, Str};
+use crate::decode::{DecodeError, Json, Str};
 use crate::time::Stamp;
 
 pub const API_GROUP: &str = "cluster.x-k8s.io";
@@ -117,15 +118,6 @@ pub struct Strategy<'a> {
     pub r#type: String,
     #[serde(borrow)]
     pub rolling_update: RollingUpdate<'a>,
-}
-
-/// Each limit is a number or a percentage.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct RollingUpdate<'a> {
-    #[serde(borrow)]
-    pub max_unavailable: Option<Raw<'a>>,
-    pub max_surge: Option<Raw<'a>>,
 }
 
 /// Each API version nests the other version's conditions and counts in its own status: v1beta1 under `v1beta2`, and

@@ -6,7 +6,8 @@ pub mod meta;
 mod node;
 mod node_conditions;
 mod pods;
-mod quantity;
+pub mod quantity;
+pub mod rolling_update;
 mod stored;
 pub mod tags;
 

@@ -10,32 +10,10 @@ use super::remote_node::TIME_LIMITS;
 use super::size::Limits;
 use super::{certificates, rollout};
 use crate::apis::cluster_api::wire::API_GROUP;
-use crate::model::{Command, Finding, Group, Rank, Reason, Rule, Severity, Snapshot, Waiting};
+use crate::model::{Command, Finding, Group, Reason, Snapshot};
 use crate::rules;
 use crate::text::counted;
 use crate::time::{Time, is_overdue, lasting};
-
-pub static REMEDIATION_BLOCKED: Rule = Rule {
-    code: "RemediationBlocked",
-    rank: Rank::Obstacle,
-    meaning: "A MachineHealthCheck, or the owner of a Machine, has stopped replacing unhealthy machines.",
-    severities: &[(Severity::Warning, "The finding always has this severity.")],
-    remedy: "Fix what the quoted message names. Deleting the Machine by hand would skip that safeguard.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
-
-pub static SPEC_NOT_OBSERVED: Rule = Rule {
-    code: "SpecNotObserved",
-    rank: Rank::Note,
-    meaning: "The group's controller has not yet observed the latest change to the spec.",
-    severities: &[(Severity::Info, "The finding always has this severity.")],
-    remedy: "The counts come from the Machines. If this lasts, check that the controller is running.",
-    needs: &[],
-    waiting: Waiting::Clears,
-    time_limits: &[],
-};
 
 /// The MachineHealthChecks that have stopped remediating, by the namespace and name of each Machine that they watch.
 pub struct StoppedHealthChecks<'a>(HashMap<(&'a str, &'a str), &'a HealthCheck>);
@@ -195,20 +173,12 @@ fn remediation_blocked(
             .get(&(&*machine.owner.namespace, &*machine.name))
             && let Some(reason) = &check.refusal
         {
-            let message = format!(
-                "MachineHealthCheck {} has stopped replacing unhealthy machines",
-                check.name
-            );
             let command = Command::describe(
                 &format!("machinehealthcheck.{API_GROUP}"),
                 &check.namespace,
                 &check.name,
             );
-            let finding = REMEDIATION_BLOCKED
-                .warning(message)
-                .details([&reason.text])
-                .since(reason.since);
-            return Some(finding.remedy("Too many machines are unhealthy at once. Find their common cause before you raise the MachineHealthCheck's limit.").command(command));
+            return Some(rules::health_check_stopped(&check.name, reason).command(command));
         }
     }
     let mut details = Vec::new();
@@ -220,7 +190,7 @@ fn remediation_blocked(
                 .map(|reason| format!("{}: {}", machine.name, reason.text)),
         );
     }
-    REMEDIATION_BLOCKED
+    rules::REMEDIATION_BLOCKED
         .warning("The group's controller will not replace an unhealthy machine")
         .details(details)
         .if_any()
@@ -229,9 +199,7 @@ fn remediation_blocked(
 fn notes(owner: &Owner) -> Vec<Finding> {
     let mut notes = Vec::new();
     if owner.has_unobserved_spec {
-        let note =
-            SPEC_NOT_OBSERVED.info("The group's controller has not observed the latest spec");
-        notes.push(note.with_default_remedy());
+        notes.push(rules::spec_not_observed());
     }
     if owner.limits == Limits::Unusable {
         let note = rules::LIMITS_UNKNOWN

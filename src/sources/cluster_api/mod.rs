@@ -73,8 +73,6 @@ impl Source for ClusterApi {
             &certificates::CERTIFICATES_EXPIRING,
             &outages::CLUSTER_FAILED,
             &outages::CLUSTER_UNREACHABLE,
-            &diagnose::REMEDIATION_BLOCKED,
-            &diagnose::SPEC_NOT_OBSERVED,
         ]
     }
 

@@ -3,7 +3,8 @@
 use super::owned::OwnedObjects;
 use super::owner::{Owner, OwnerId};
 use super::remote_node::{TIME_LIMITS, is_recent};
-use crate::model::{Group, MachineState, Requirement, count};
+use crate::model::{Group, Requirement};
+use crate::rules::replacement;
 use crate::time::{Time, is_overdue};
 
 pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Requirement {
@@ -22,9 +23,11 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
                 .in_transition(now)
                 .any(|machine| machine.deleting_since.is_none());
         return match desired {
-            Some(desired) if is_growing => majority(desired.min(group.node_count())),
-            Some(desired) => majority(desired),
-            None => majority(group.node_count()),
+            Some(desired) if is_growing => {
+                Requirement::majority_of(desired.min(group.node_count()))
+            }
+            Some(desired) => Requirement::majority_of(desired),
+            None => Requirement::majority_of(group.node_count()),
         };
     }
     let (Some(owner), Some(desired)) = (owned.owner, desired) else {
@@ -45,26 +48,7 @@ pub fn nodes(group: &Group, id: &OwnerId, owned: &OwnedObjects, now: Time) -> Re
     } else {
         0
     };
-    let mut basis = format!("spec.replicas is {desired}");
-    if owner.max_unavailable > 0 {
-        basis += &format!(", minus {} for maxUnavailable", owner.max_unavailable);
-    }
-    if starting > 0 {
-        basis += &format!(", minus {starting} that may still be starting");
-    }
-    Requirement::new(
-        desired
-            .saturating_sub(owner.max_unavailable)
-            .saturating_sub(starting),
-        basis,
-    )
-}
-
-fn majority(members: u32) -> Requirement {
-    Requirement::new(
-        members.min(members / 2 + 1),
-        format!("a control plane of {members} needs a majority"),
-    )
+    Requirement::of_replicas(desired, owner.max_unavailable, starting)
 }
 
 fn is_pool_starting(owner: &Owner, now: Time) -> bool {
@@ -82,12 +66,5 @@ fn starting(group: &Group, owner: &Owner, owned: &OwnedObjects, now: Time) -> u3
             .unwrap_or(0)
             .saturating_sub(group.node_count());
     }
-    let creating = group
-        .machines()
-        .filter(|machine| machine.state == MachineState::Creating);
-    count(
-        creating
-            .filter(|machine| machine.error.is_none() && is_recent(machine.since, now))
-            .count(),
-    )
+    replacement::starting_machines(group, now)
 }

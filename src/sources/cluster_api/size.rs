@@ -1,8 +1,7 @@
 //! Reads how large a group should be, and how many of its machines may be unavailable during a rollout.
 
 use crate::apis::cluster_api::wire::{Annotations, OwnerSpec, Wire};
-use crate::decode::{DecodeError, Raw, unquoted};
-use crate::model::saturate;
+use crate::decode::DecodeError;
 
 /// The minimum and maximum size from cluster-autoscaler's annotations.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +37,7 @@ pub fn desired(owner: &Wire<OwnerSpec>) -> Option<u32> {
     }
 }
 
-/// Computes `maxUnavailable` in the same way as the MachineDeployment controller.
+/// Only the strategy `RollingUpdate` takes machines down.
 pub fn max_unavailable(spec: &OwnerSpec, desired: u32) -> Result<u32, DecodeError> {
     let Some(strategy) = spec.rollout.strategy.as_ref().or(spec.strategy.as_ref()) else {
         return Ok(0);
@@ -46,33 +45,9 @@ pub fn max_unavailable(spec: &OwnerSpec, desired: u32) -> Result<u32, DecodeErro
     if !matches!(strategy.r#type.as_str(), "" | "RollingUpdate") {
         return Ok(0);
     }
-    let update = &strategy.rolling_update;
-    let unavailable =
-        hundredths(update.max_unavailable, "maxUnavailable", desired)?.unwrap_or(0) / 100;
-    let surge = hundredths(update.max_surge, "maxSurge", desired)?
-        .unwrap_or(100)
-        .div_ceil(100);
-    if unavailable == 0 && surge == 0 {
-        return Ok(desired.min(1));
-    }
-    Ok(desired.min(saturate(unavailable)))
-}
-
-/// Converts a number of machines, or a percentage of `desired`, to hundredths of a machine.
-fn hundredths(value: Option<Raw>, field: &str, desired: u32) -> Result<Option<u64>, DecodeError> {
-    let Some(text) = value.map(unquoted) else {
-        return Ok(None);
-    };
-    let (digits, unit) = text
-        .strip_suffix('%')
-        .map_or((text, 100), |percent| (percent, desired));
-    match digits.parse::<u32>() {
-        Ok(number) => Ok(Some(u64::from(number) * u64::from(unit))),
-        Err(_) => Err(DecodeError::new(
-            format!("rollingUpdate.{field}"),
-            "expected a number or a percentage",
-        )),
-    }
+    strategy
+        .rolling_update
+        .max_unavailable(desired, "rollingUpdate")
 }
 
 #[cfg(test)]

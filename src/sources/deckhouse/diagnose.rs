@@ -13,21 +13,6 @@ use crate::status::Report;
 use crate::text::{agreeing, counted};
 use crate::time::Time;
 
-pub static FROZEN: Rule = Rule {
-    code: "Frozen",
-    rank: Rank::Obstacle,
-    meaning: "machine-controller-manager has frozen a MachineDeployment, and does not scale it.",
-    severities: &[(
-        Severity::Warning,
-        "The MachineDeployment has the condition `Frozen` or the label `freeze=True`.",
-    )],
-    remedy: "The controller unfreezes it when the surplus machines are gone and the API server answers. Check \
-        both.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
-
 pub static ZONE_NOT_LISTED: Rule = Rule {
     code: "ZoneNotListed",
     rank: Rank::Inconsistency,
@@ -132,15 +117,7 @@ pub fn of_deployment(deployment: &MachineDeployment, zones: &[String]) -> Vec<Fi
     let describe = || Command::describe(&format!("machinedeployments.{api}"), NAMESPACE, name);
     let mut findings = Vec::new();
     if let Some(reason) = &deployment.freeze_reason {
-        let finding = FROZEN.warning(format!(
-            "MachineDeployment {name} is frozen, so machine-controller-manager does not scale it"
-        ));
-        let finding = if reason.is_empty() {
-            finding
-        } else {
-            finding.details([reason])
-        };
-        findings.push(finding.command(describe()));
+        findings.push(rules::frozen(name, reason).command(describe()));
     }
     if deployment.is_paused {
         let finding = rules::PAUSED.warning(format!(

@@ -159,7 +159,6 @@ impl Source for Deckhouse {
 
     fn rules(&self) -> Vec<&'static Rule> {
         vec![
-            &diagnose::FROZEN,
             &agent::UPDATE_FAILING,
             &diagnose::ZONE_NOT_LISTED,
             &diagnose::ZONE_COUNT,
