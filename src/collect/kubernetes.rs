@@ -24,25 +24,26 @@ pub fn gather_groups(api: &Api, collection: &mut Collection) -> Vec<&'static dyn
         for &source in SOURCES {
             if let Some(kind) = source.inputs().group_kind_in_cluster() {
                 let groups = scope.spawn(move || api.list_if_served(kind, &ListQuery::default()));
-                let lacks_root = scope.spawn(move || lacks_root_objects(api, source));
-                lists.push((source, kind, groups, lacks_root));
+                let has_root = scope.spawn(move || has_root_objects(api, source));
+                lists.push((source, kind, groups, has_root));
             }
         }
-        for (source, kind, groups, lacks_root) in lists {
+        for (source, kind, groups, has_root) in lists {
             let outcome = groups.join().unwrap_or_else(|_| {
                 Err(ClientError::new(
                     "listing failed because of an internal error",
                 ))
             });
+            let has_root = has_root.join().unwrap_or_default();
             let is_present = match &outcome {
-                Ok(objects) => objects.is_some(),
+                Ok(objects) => objects.is_some() || has_root == Some(true),
                 Err(error) => source.hook().is_some() || !error.is_forbidden(),
             };
             if is_present {
                 present.push(source);
             }
             let groups = outcome.map(Option::unwrap_or_default);
-            if groups.as_ref().is_ok_and(Vec::is_empty) && lacks_root.join().unwrap_or(false) {
+            if groups.as_ref().is_ok_and(Vec::is_empty) && has_root == Some(false) {
                 unused.push(source.name());
             }
             collection.add_lines(kind, groups);
@@ -64,12 +65,15 @@ fn has_groups(collection: &Collection, source: &dyn Source) -> bool {
         .is_some_and(|groups| !groups.is_empty())
 }
 
-fn lacks_root_objects(api: &Api, source: &dyn Source) -> bool {
-    let Some(kind) = source.inputs().shortcuts.root_kind else {
-        return false;
-    };
-    api.list(kind, &ListQuery::default())
-        .is_ok_and(|objects| objects.is_empty())
+/// Returns whether the source has objects of its root kind, apart from its groups. None means that this is unknown.
+fn has_root_objects(api: &Api, source: &dyn Source) -> Option<bool> {
+    let inputs = source.inputs();
+    let kind = inputs.shortcuts.root_kind?;
+    if Some(kind) == inputs.group_kind {
+        return Some(false);
+    }
+    let objects = api.list(kind, &ListQuery::default()).ok()?;
+    Some(!objects.is_empty())
 }
 
 /// Lists the status ConfigMaps. This must run before the groups are listed, because a ConfigMap whose group is not in

@@ -4,8 +4,8 @@ use super::contradictions::Comparison;
 use crate::decode::{Dialect, Json};
 use crate::fields::Fields;
 use crate::model::{
-    Broken, Decode, Decoded, Decoder, GroupName, IfBroken, Interests, Kind, Object, Origin, Record,
-    Resource, Scope,
+    Broken, Decode, Decoded, Decoder, GroupName, GroupNamer, IfBroken, Interests, Kind, Object,
+    Origin, Record, Resource, Scope,
 };
 
 #[derive(Default)]
@@ -63,6 +63,8 @@ pub struct Entry {
     pub interests: Interests,
     /// Pairs of a source's name and the path at which an object names its group in that source.
     pub group_paths: Vec<(&'static str, &'static [&'static str])>,
+    /// Like `group_paths`, for the sources whose groups are not named by a single field.
+    pub group_namers: Vec<(&'static str, GroupNamer)>,
 }
 
 impl Catalog {
@@ -80,6 +82,7 @@ impl Catalog {
                         ..Interests::default()
                     },
                     group_paths: Vec::new(),
+                    group_namers: Vec::new(),
                 });
                 self.entries.len() - 1
             });
@@ -284,6 +287,9 @@ fn broken(entry: &Entry, json: &Json, problem: &str, position: &Position) -> Opt
     let mut owners = Vec::new();
     for &(source, path) in &entry.group_paths {
         owners.extend(json.text_at(path).map(|name| GroupName { source, name }));
+    }
+    for &(source, namer) in &entry.group_namers {
+        owners.extend(namer(json).map(|name| GroupName { source, name }));
     }
     owners.dedup();
     let message = format!("{file}: {} {name:?}: {problem}", kind.noun);

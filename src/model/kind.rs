@@ -102,6 +102,10 @@ pub enum Decoder {
     WithInterests(fn(&Json, &Interests) -> Decoded),
 }
 
+/// Returns the `Group::label` of the group that an undecodable object belongs to. It reads single fields with
+/// `Json::text_at`.
+pub type GroupNamer = fn(&Json) -> Option<String>;
+
 /// What happens when an object cannot be decoded.
 pub enum IfBroken {
     /// The object is ignored, because no status depends on it.
@@ -110,6 +114,8 @@ pub enum IfBroken {
     Warn,
     /// The group that the object names at one of these paths is skipped. If it names no group, the run fails.
     SkipGroupAt(&'static [&'static [&'static str]]),
+    /// The group that the function names is skipped, and is shown even if no other object belongs to it.
+    SkipGroupNamedBy(GroupNamer),
     FailRun,
 }
 

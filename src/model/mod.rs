@@ -33,7 +33,8 @@ pub use group::{
 };
 pub use interests::{EventKind, EventMeaning, Interests, Polarity};
 pub use kind::{
-    Decode, Decoded, Decoder, IfBroken, Kind, Object, Origin, PartialView, Resource, Scope, Shape,
+    Decode, Decoded, Decoder, GroupNamer, IfBroken, Kind, Object, Origin, PartialView, Resource,
+    Scope, Shape,
 };
 pub use machine::{DeletionStage, Machine, MachineState, Reason, Retry};
 pub use mark::{MarkMeaning, NodeMark, Sign};

@@ -111,12 +111,17 @@ fn add_inputs(catalog: &mut Catalog, source: &'static str, inputs: &'static Inpu
     for &path in inputs.nodes.group_paths {
         nodes.group_paths.push((source, path));
     }
+    nodes
+        .group_namers
+        .extend(inputs.nodes.group_namer.map(|namer| (source, namer)));
     for &kind in inputs.cluster_kinds.iter().chain(inputs.other_kinds) {
         let entry = catalog.entry_mut(kind);
-        if let IfBroken::SkipGroupAt(paths) = kind.if_broken {
-            entry
+        match kind.if_broken {
+            IfBroken::SkipGroupAt(paths) => entry
                 .group_paths
-                .extend(paths.iter().map(|&path| (source, path)));
+                .extend(paths.iter().map(|&path| (source, path))),
+            IfBroken::SkipGroupNamedBy(namer) => entry.group_namers.push((source, namer)),
+            IfBroken::Ignore | IfBroken::Warn | IfBroken::FailRun => {}
         }
     }
     let members = inputs.archive_members.iter();

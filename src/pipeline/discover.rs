@@ -24,6 +24,7 @@ pub fn groups<'a>(
         own.extend(finalizer.unaccounted_groups(&own));
         groups.append(&mut own);
     }
+    finalize::keep_nodes_in_one_group(&mut groups);
     let source_errors = input_errors::of_sources(sources, snapshot);
     let by_label = unclaimed::groups(snapshot, &mut groups, &source_errors);
     groups.extend(by_label);

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::model::{
-    Broken, Gap, Group, MachineState, NodeListing, Snapshot, StatusField, StatusMap, Storage,
+    Broken, Gap, Group, IfBroken, MachineState, NodeListing, Snapshot, StatusField, StatusMap,
+    Storage,
 };
 use crate::sources::Source;
 use crate::time::{self, Time};
@@ -131,11 +132,19 @@ impl<'a> Finalizer<'a> {
         &self,
         found: impl IntoIterator<Item = &'g Group<'g>>,
     ) -> Vec<Group<'a>> {
+        let found: Vec<&Group> = found.into_iter().collect();
+        let labels: HashSet<&str> = found.iter().map(|group| group.label()).collect();
         let mut reasons: BTreeMap<&str, Gap> = BTreeMap::new();
-        for (&name, objects) in &self.broken {
-            if let Some(own) = objects.iter().find(|object| {
-                Some(object.kind) == self.source.inputs().group_kind && object.name == name
-            }) {
+        for (&name, objects) in self
+            .broken
+            .iter()
+            .filter(|(name, _)| !labels.contains(*name))
+        {
+            let shows_group = |object: &&&Broken| {
+                matches!(object.kind.if_broken, IfBroken::SkipGroupNamedBy(_))
+                    || Some(object.kind) == self.source.inputs().group_kind && object.name == name
+            };
+            if let Some(own) = objects.iter().find(shows_group) {
                 reasons.insert(name, own.message.clone().into());
             }
         }
@@ -157,6 +166,9 @@ impl<'a> Finalizer<'a> {
         let mut groups = Vec::new();
         for (name, reason) in reasons {
             let mut group = Group::new(name, self.source.name());
+            if self.source.hook().is_none() {
+                group.storage = Storage::Elsewhere(Box::default());
+            }
             self.attach_status_map(&mut group);
             group.mark_gap(StatusField::ALL, Some(reason));
             groups.push(group);
@@ -205,6 +217,33 @@ fn status_maps_without_group<'a, 'g>(
         .all::<StatusMap>()
         .filter(|map| map.source == source.name() && !names.contains(&*map.group))
         .collect()
+}
+
+/// Two systems may each have a label on one Node. The Node then stays in the group that has its machine or writes a
+/// status, or else in the first that has claimed it.
+pub fn keep_nodes_in_one_group<'a>(groups: &mut Vec<Group<'a>>) {
+    if !groups.iter().any(Group::is_read_only) {
+        return;
+    }
+    let mut taken: HashSet<&'a str> = HashSet::new();
+    for group in groups.iter() {
+        for member in &group.members {
+            if member.machine.is_some() || !group.is_read_only() {
+                taken.extend(member.local_node().map(|node| node.name.as_str()));
+            }
+        }
+    }
+    groups.retain_mut(|group| {
+        if !group.is_read_only() {
+            return true;
+        }
+        let had_only_nodes = group.is_only_nodes() && !group.members.is_empty();
+        group.members.retain(|member| match member.local_node() {
+            Some(node) if member.machine.is_none() => taken.insert(&node.name),
+            _ => true,
+        });
+        !had_only_nodes || !group.members.is_empty()
+    });
 }
 
 /// Renames a namespaced group to its long name if another group has the same short name.

@@ -61,7 +61,8 @@ fn add(errors: &mut Vec<InputError>, source: &'static str, gaps: impl IntoIterat
     }
 }
 
-/// Returns true for a read-only source that the user may not list, if another source has groups. For example, an
+/// Returns true for a read-only source that the user may not list, if another source has groups or the Nodes still
+/// show this source's. For example, an
 /// account that reads Deckhouse's NodeGroups need not be allowed to list Cluster API's objects in every namespace.
 pub fn is_off_limits(source: &dyn Source, sources: &[&dyn Source], snapshot: &Snapshot) -> bool {
     let coverage = &snapshot.coverage;
@@ -79,7 +80,8 @@ pub fn is_off_limits(source: &dyn Source, sources: &[&dyn Source], snapshot: &Sn
             .group_kind
             .is_some_and(|kind| coverage.has_objects(kind))
     };
-    source.hook().is_none() && is_forbidden && sources.iter().any(has_groups)
+    let has_other_way = source.inputs().nodes.name_their_groups() || sources.iter().any(has_groups);
+    source.hook().is_none() && is_forbidden && has_other_way
 }
 
 /// Returns true if the user may not list the source's objects, and no other source has listed objects of the same kinds.

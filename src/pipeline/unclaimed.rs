@@ -159,9 +159,9 @@ fn membership_of<'a>(
     (labels::membership(node), None)
 }
 
-/// A source whose groups are objects in the same cluster cannot be judged from its Nodes alone.
+/// A group whose status we write into its own object cannot be judged from its Nodes alone.
 fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap> {
-    let kind = source.inputs().group_kind_in_cluster()?;
+    let kind = source.hook().and(source.inputs().group_kind_in_cluster())?;
     snapshot
         .coverage
         .missing_reason(kind, Some("these Nodes name a group"))

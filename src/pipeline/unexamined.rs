@@ -44,6 +44,9 @@ impl Unexamined {
             if is_off_limits(source, sources, snapshot) {
                 unexamined.forbidden_sources.push(source.name());
             }
+            if let Some(kind) = kind_behind_nodes(source, snapshot, reports) {
+                unexamined.kinds.push((kind, None));
+            }
         }
         unexamined
     }
@@ -51,4 +54,29 @@ impl Unexamined {
     pub fn has(&self, kind: &Kind) -> bool {
         self.kinds.iter().any(|(own, _)| *own == kind)
     }
+}
+
+/// Returns the kind of a read-only source's groups if the input lacks it, and has Nodes of a cluster that serves it.
+fn kind_behind_nodes(
+    source: &dyn Source,
+    snapshot: &Snapshot,
+    reports: &[Report],
+) -> Option<&'static Kind> {
+    let inputs = source.inputs();
+    let kind = inputs.group_kind_in_cluster()?;
+    let has_local_nodes = !inputs.nodes.unknown_without.is_empty();
+    let is_shown_by_nodes = |Report { group, .. }: &Report| {
+        let mut keys = inputs
+            .nodes
+            .group_paths
+            .iter()
+            .filter_map(|path| path.last());
+        group.is_only_nodes()
+            && (group.source == source.name() || keys.any(|key| *key == group.role))
+    };
+    let is_unexamined = source.hook().is_none()
+        && has_local_nodes
+        && snapshot.coverage.presence(kind) == Presence::LeftOut
+        && reports.iter().any(is_shown_by_nodes);
+    is_unexamined.then_some(kind)
 }

@@ -3,7 +3,7 @@
 use crate::apis::collection::ListQuery;
 use crate::fields::Field;
 use crate::input::ArchiveMember;
-use crate::model::{EventKind, Kind, NodeMark, Snapshot, StatusField};
+use crate::model::{EventKind, GroupNamer, Kind, NodeMark, Snapshot, StatusField};
 
 pub struct Inputs {
     /// The kind whose objects are the groups themselves, if there is one.
@@ -26,6 +26,8 @@ pub struct NodeInputs {
     pub fields_for_every_hook: &'static [Field],
     /// Where a Node names its group. With these paths, a Node that cannot be decoded makes only that group unknown.
     pub group_paths: &'static [&'static [&'static str]],
+    /// Like `group_paths`, for a source whose Nodes do not have their group's name as the value of one field.
+    pub group_namer: Option<GroupNamer>,
     /// What is unknown about a group if the input has no Nodes. It is empty for a source that does not need them.
     pub unknown_without: &'static [StatusField],
     pub marks: &'static [NodeMark],
@@ -45,7 +47,8 @@ pub struct Evidence {
 /// Facts that let `collect` make fewer or smaller requests.
 pub struct Shortcuts {
     /// The kind that all the source's objects belong to. If there is no object of this kind or of `group_kind`, and
-    /// another source has groups, `collect` skips the source's other kinds.
+    /// another source has groups, `collect` skips the source's other kinds. If there is one, `collect` lists them even
+    /// where `group_kind` is not served.
     pub root_kind: Option<&'static Kind>,
     /// The label by which the objects of a kind name their group. With `-g`, `collect` lists only those objects.
     pub group_labels: &'static [(&'static Kind, &'static str)],
@@ -74,9 +77,15 @@ impl NodeInputs {
         fields: &[],
         fields_for_every_hook: &[],
         group_paths: &[],
+        group_namer: None,
         unknown_without: &[],
         marks: &[],
     };
+
+    /// Whether the Nodes alone show which of the source's groups they are in.
+    pub fn name_their_groups(&self) -> bool {
+        !self.group_paths.is_empty() || self.group_namer.is_some()
+    }
 
     /// Describes a source whose groups cannot be counted without their Nodes.
     pub const fn required(
