@@ -7,8 +7,8 @@ use super::finding_view::FindingView;
 use super::history::HistoryEntry;
 use crate::failure::{Class, redact_in_place};
 use crate::model::{
-    ConditionType, Count, MachineRow, MachineState, Member, MemberNode, ReachedBy, Readiness, Rule,
-    Severity, Status, StatusField, Storage,
+    ConditionType, Count, MachineRow, MachineState, Member, MemberNode, ReachedBy, Readiness,
+    ResourceLimit, Rule, Severity, Status, StatusField, Storage,
 };
 use crate::pipeline::Health;
 use crate::rules;
@@ -44,6 +44,8 @@ pub struct GroupView<'a> {
     pub instances: Option<Vec<MachineView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
     pub zones: Vec<ZoneCounts<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub limits: &'a [ResourceLimit],
     /// Only a group that was selected with `-g` has a history.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
@@ -57,6 +59,8 @@ pub struct GroupView<'a> {
     /// Whether some controller scales the group, so that it has a desired size and limits.
     #[serde(skip)]
     scales: bool,
+    #[serde(skip)]
+    grows_on_demand: bool,
     #[serde(skip)]
     pub shows_machines: bool,
     /// Whether the status is stored in the group's own object.
@@ -164,6 +168,7 @@ impl<'a> GroupView<'a> {
             instances: None,
             nodes: None,
             zones: zone_counts::by_zone(report),
+            limits: group.resource_limits(),
             history: Vec::new(),
             id: group.id(),
             long_name: group.long_name(),
@@ -171,6 +176,7 @@ impl<'a> GroupView<'a> {
             scales: group.size.is_some()
                 || group.stored().desired.is_some() && group.is_read_only()
                 || matches!(group.storage, Storage::ConfigMap(_)),
+            grows_on_demand: group.grows_on_demand(),
             shows_machines: group.shows_machines(),
             has_status_object: matches!(group.storage, Storage::Object(_)),
             lists_machines: group
@@ -204,7 +210,8 @@ impl<'a> GroupView<'a> {
     /// Returns true if the count has a meaning for this kind of group.
     pub fn has(&self, count: Count) -> bool {
         match count {
-            Count::Desired | Count::Min | Count::Max => self.scales,
+            Count::Desired | Count::Min => self.scales && !self.grows_on_demand,
+            Count::Max => self.scales,
             Count::Instances => self.scales && self.shows_machines,
             Count::Nodes | Count::Ready | Count::UpToDate => true,
         }
@@ -252,6 +259,7 @@ impl<'a> GroupView<'a> {
             &rules::PODS_PENDING,
             &rules::BELOW_MINIMUM,
             &rules::OFF_GOAL,
+            &rules::SCALE_DOWN_BLOCKED,
         ] {
             if has(rule) {
                 words.push(rule.code);

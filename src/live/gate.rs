@@ -2,8 +2,8 @@
 
 use crate::failure::{Failure, Operation};
 use crate::model::{
-    ConditionStatus, ConditionType, Finding, Gap, Group, RolloutProgress, Severity, SpecProgress,
-    StatusField,
+    ConditionStatus, ConditionType, Finding, Gap, Group, MachineState, Member, RolloutProgress,
+    Severity, SpecProgress, StatusField,
 };
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
@@ -67,7 +67,13 @@ pub fn judge(
         );
     }
     let usable = ready_and_schedulable(group);
-    let wanted = if group.expects_nodes() {
+    let wanted = if group.grows_on_demand() {
+        group
+            .members
+            .iter()
+            .filter(|member| !member.is_leaving())
+            .count() as i64
+    } else if group.expects_nodes() {
         status
             .desired
             .unwrap_or(nodes.max(group.required.nodes.into()))
@@ -157,6 +163,12 @@ fn why_counts_mislead(
     {
         return Some("a scale-up has failed");
     }
+    if group.grows_on_demand() {
+        let is_waited_for = findings
+            .iter()
+            .any(|finding| *finding.rule == rules::PODS_PENDING);
+        return is_waited_for.then_some("pods are waiting for a node of the group");
+    }
     let is_scaled_to_zero =
         !group.required.forbids_empty && (desired == Some(0) || group.size.is_none());
     (is_empty && !is_scaled_to_zero).then_some("the group has no nodes, and is not scaled to zero")
@@ -167,7 +179,15 @@ fn ready_and_schedulable(group: &Group) -> i64 {
     if let Some(counted) = group.counted_nodes() {
         return counted.ready.unwrap_or(0).into();
     }
-    let ready = group.members.iter().filter(|member| member.is_ready());
+    // A controller that keeps the group's status itself also knows when a Ready node is fit for pods.
+    let is_starting = |member: &Member| {
+        let state = member.machine.as_ref().map(|machine| machine.state);
+        group.is_read_only() && state == Some(MachineState::Creating)
+    };
+    let ready = group
+        .members
+        .iter()
+        .filter(|member| member.is_ready() && !is_starting(member));
     ready
         .filter(|member| !member.is_cordoned() && !member.is_leaving())
         .count() as i64

@@ -208,6 +208,12 @@ impl Coverage {
         }
     }
 
+    /// Returns either of `missing_reason` and `partial_reason`, for a group that has no object of the kind.
+    pub fn absence_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
+        self.missing_reason(kind, sign)
+            .or_else(|| self.partial_reason(kind, sign))
+    }
+
     /// Returns why the input's list of `kind` seems incomplete. This is for a group that has no object of the kind,
     /// although `sign` shows that it should have some.
     pub fn partial_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {

@@ -120,6 +120,8 @@ pub struct Unschedulable {
     pub terms: Vec<Vec<LabelRequirement>>,
     /// Whether the Pod is meant for one certain node, as a DaemonSet's Pods are.
     pub is_pinned: bool,
+    /// Whether the scheduler has chosen a node, and is evicting other Pods from it to make room.
+    pub is_preempting: bool,
     /// None if the input does not show the Pod's containers.
     pub demands: Option<Demands>,
 }

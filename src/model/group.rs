@@ -9,6 +9,7 @@ use super::finding::Finding;
 use super::gap::Gap;
 use super::member::{MachineRow, Member, Readiness};
 use super::node::Node;
+use super::provisioner::{Provisioner, ResourceLimit};
 use super::status::{Handshake, Status, StatusField, StatusMap};
 use crate::failure::Failure;
 use crate::time::Time;
@@ -29,6 +30,8 @@ pub struct Group<'a> {
     pub storage: Storage<'a>,
     /// None for a group whose machines no controller creates or removes.
     pub size: Option<Size>,
+    /// Set if pending Pods, and not `size`, decide how many machines the group has.
+    pub provisioner: Option<&'a dyn Provisioner>,
     pub required: Requirement,
     pub members: Vec<Member<'a>>,
     pub node_listing: NodeListing,
@@ -204,6 +207,20 @@ pub struct Size {
     pub is_stated: bool,
 }
 
+impl Size {
+    /// The size of a group whose controller states it, and whose machines report their own states.
+    pub fn of_machines(desired: Option<u32>, min: Option<u32>, max: Option<u32>) -> Self {
+        Self {
+            desired,
+            requested: desired.unwrap_or(0),
+            min,
+            max,
+            reached_by: ReachedBy::Machines,
+            is_stated: true,
+        }
+    }
+}
+
 /// What has to match `desired` before a group stops scaling.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ReachedBy {
@@ -291,6 +308,7 @@ impl<'a> Group<'a> {
             lifecycle: None,
             storage: Storage::ConfigMap(None),
             size: None,
+            provisioner: None,
             required: Requirement::default(),
             members: Vec::new(),
             node_listing: NodeListing::default(),
@@ -358,6 +376,14 @@ impl<'a> Group<'a> {
     /// Whether the input shows neither the group's size nor its machines.
     pub fn is_only_nodes(&self) -> bool {
         self.size.is_none() && !self.shows_machines()
+    }
+
+    pub fn grows_on_demand(&self) -> bool {
+        self.provisioner.is_some()
+    }
+
+    pub fn resource_limits(&self) -> &'a [ResourceLimit] {
+        self.provisioner.map_or(&[], Provisioner::limits)
     }
 
     pub fn stored(&self) -> &Status {

@@ -36,6 +36,8 @@ pub struct EventKind {
     /// How the message starts, if two controllers use the same reason.
     pub message_start: &'static str,
     pub meaning: EventMeaning,
+    /// Rewrites a message that is too long to be read, or to be kept whole.
+    pub condense: Option<fn(&str) -> String>,
 }
 
 /// What the general rules may conclude from an Event.
@@ -70,6 +72,7 @@ impl EventKind {
             reasons: &[],
             message_start: "",
             meaning: EventMeaning::Other,
+            condense: None,
         }
     }
 
@@ -88,6 +91,13 @@ impl EventKind {
     pub const fn starting_with(self, message_start: &'static str) -> Self {
         Self {
             message_start,
+            ..self
+        }
+    }
+
+    pub const fn condensed_by(self, condense: fn(&str) -> String) -> Self {
+        Self {
+            condense: Some(condense),
             ..self
         }
     }

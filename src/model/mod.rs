@@ -14,6 +14,7 @@ mod machine;
 mod mark;
 mod member;
 mod node;
+mod provisioner;
 mod rule;
 mod snapshot;
 mod status;
@@ -40,6 +41,7 @@ pub use machine::{DeletionStage, Machine, MachineState, Reason, Retry};
 pub use mark::{MarkMeaning, NodeMark, Sign};
 pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
 pub use node::{Address, Harm, Node, NodeCondition, Owner, Tags, Taint, TaintRole};
+pub use provisioner::{Offer, Provisioner, ResourceLimit};
 pub use rule::{Rank, Rule, Severity, Waiting};
 pub use snapshot::{Access, Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{

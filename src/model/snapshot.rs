@@ -296,6 +296,12 @@ impl Snapshot {
         self.tables.values().flat_map(|table| table.broken.values())
     }
 
+    pub fn is_broken(&self, kind: &'static Kind, key: &str) -> bool {
+        self.tables
+            .get(kind)
+            .is_some_and(|table| table.broken.contains_key(key))
+    }
+
     /// Fails if the input has an error that could affect any group.
     pub fn check(&self) -> Result<()> {
         if let Some(broken) = self.broken().find(|broken| broken.owners.is_empty()) {

@@ -150,12 +150,9 @@ fn blocked_drain<'a>(
     }
     let finding = finding.since(since);
     Some(match blockers.first() {
-        Some(Blocker::Refused(pod, refusal)) => {
-            let budget = refusal.budget();
-            finding
-                .remedy(refusal.remedy(pod))
-                .command(Command::describe("pdb", &budget.namespace, &budget.name))
-        }
+        Some(Blocker::Refused(pod, refusal)) => finding
+            .remedy(refusal.remedy(pod))
+            .command(refusal.describe_command()),
         Some(Blocker::OptedOut(pod)) => {
             let remedy = "Karpenter waits until that pod ends. Ask the pod's owner before you remove the annotation.";
             finding.remedy(remedy).command(pod.describe_command())

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{DisruptionBudget, LabelRequirement, Pod, Snapshot};
+use crate::model::{Command, DisruptionBudget, LabelRequirement, Pod, Snapshot};
 
 /// A namespace, with the key and the value of a label. Both are empty for a budget that asks for no particular value.
 type Key<'a> = (&'a str, &'a str, &'a str);
@@ -95,6 +95,11 @@ impl<'a> Refusal<'a> {
     pub fn budget(&self) -> &'a DisruptionBudget {
         let (Self::SeveralBudgets(budget, _) | Self::Budget(budget)) = *self;
         budget
+    }
+
+    pub fn describe_command(&self) -> Command {
+        let budget = self.budget();
+        Command::describe("pdb", &budget.namespace, &budget.name)
     }
 
     /// Whether the refusal stays until somebody changes a budget.

@@ -30,6 +30,7 @@ pub fn unschedulable(pool: Option<&str>, minutes: i64) -> Unschedulable {
         message: Some("0/1 nodes are available: 1 Insufficient cpu.".into()),
         terms: vec![LabelRequirement::of_labels(selector.into_iter().collect())],
         is_pinned: false,
+        is_preempting: false,
         demands: None,
     }
 }

@@ -70,7 +70,7 @@ pub fn describe(snapshot: &Snapshot, machine: &Machine, activity: &str, now: Tim
 
 /// Gives the finding the remedy for the stage at which a new machine is stuck: it has no VM, or its VM has no Node, or
 /// its Node is there but is not recognized.
-pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &Machine) -> Finding {
+pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &MachineRow) -> Finding {
     let names = machine.objects.iter().map(|(_, name)| *name);
     let mut namesakes = names
         .chain([&*machine.name])
@@ -81,6 +81,10 @@ pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &Mach
             node.name
         ));
         let remedy = "Check that the cloud controller manager is running, and that the kubelet has --cloud-provider=external. That controller sets spec.providerID.";
+        return finding.remedy(remedy).command(node.describe_command());
+    }
+    if let Some(node) = machine.node.filter(|_| machine.has_vm == Some(true)) {
+        let remedy = "The Node has registered, but is not fit for pods yet. Find the agent that should provide what is quoted, such as the network plugin or a device plugin, and read its log.";
         return finding.remedy(remedy).command(node.describe_command());
     }
     if let Some(address) = machine.bootstrap_log {
@@ -107,6 +111,7 @@ pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &Mach
 mod tests {
     use super::*;
     use crate::apis::kubernetes::NODE;
+    use crate::model::Member;
     use crate::model::{Object, Record, fixtures};
     use crate::rules::SCALE_UP_STUCK;
 
@@ -127,9 +132,15 @@ mod tests {
                 has_vm,
                 ..Machine::default()
             };
-            let remedy = advise_on_stage(&snapshot, SCALE_UP_STUCK.warning(""), &machine)
-                .remedy
-                .unwrap();
+            let remedy = advise_on_stage(
+                &snapshot,
+                SCALE_UP_STUCK.warning(""),
+                &Member::of_machine(machine, None, None)
+                    .as_machine_row()
+                    .unwrap(),
+            )
+            .remedy
+            .unwrap();
             assert!(remedy.starts_with(expected), "{remedy}");
         }
     }

@@ -5,7 +5,7 @@ mod control_plane;
 mod cordons;
 mod drain;
 pub mod events;
-mod eviction;
+pub mod eviction;
 pub mod failure_groups;
 mod failures;
 #[cfg(test)]
@@ -46,7 +46,7 @@ pub use notes::{
     UP_TO_DATE_UNKNOWN,
 };
 pub use off_goal::OFF_GOAL;
-pub use pending_pods::PODS_PENDING;
+pub use pending_pods::{PODS_PENDING, waiting};
 pub use powered_off::NODES_POWERED_OFF;
 pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};
@@ -54,8 +54,8 @@ pub use scaling::{AT_MAX, SCALE_UP_STUCK, SCALING_UP};
 pub use shared::{
     BELOW_MINIMUM, FROZEN, LIMITS_UNKNOWN, MAX_BACKOFF, NODE_UPDATE_TIMEOUT, ORPHAN_NODE,
     ORPHAN_TIMEOUT, PAUSED, REMEDIATION_BLOCKED, ROLLOUT_BLOCKED, ROLLOUT_IN_PROGRESS,
-    SCALE_UP_BLOCKED, SPEC_NOT_OBSERVED, frozen, health_check_stopped, orphan_nodes,
-    spec_not_observed,
+    SCALE_DOWN_BLOCKED, SCALE_UP_BLOCKED, SPEC_NOT_OBSERVED, frozen, health_check_stopped,
+    orphan_nodes, spec_not_observed,
 };
 pub use shared_failure::SHARED_FAILURE;
 pub use shortage::NOT_READY;
@@ -108,6 +108,7 @@ pub static GENERAL: &[&Rule] = &[
     &REMEDIATION_BLOCKED,
     &ROLLOUT_BLOCKED,
     &ROLLOUT_IN_PROGRESS,
+    &SCALE_DOWN_BLOCKED,
     &SCALE_UP_BLOCKED,
     &SCALE_UP_STUCK,
     &SCALING_UP,
@@ -145,14 +146,14 @@ impl<'a> Checker<'a> {
     pub fn check_group(&self, position: usize, report: &Report) -> Vec<Finding> {
         let (snapshot, group, now) = (self.snapshot, &report.group, self.now);
         let is_waited_for = self.pending_pods.have_waited_for(position, now);
-        let refusal = self.pending_pods.refusal_for_maximum(group);
+        let demand = self.pending_pods.demand_on(position, group, now);
         let mut findings = failures::check(report, now);
         findings.extend(readiness::check(snapshot, report, now));
         findings.extend(zones::check_group(report, now));
         findings.extend(control_plane::check(group, now));
         findings.extend(node_problems::check(group, is_waited_for, now));
         findings.extend(nodes::check(group, now));
-        findings.extend(scaling::check(snapshot, report, refusal, now));
+        findings.extend(scaling::check(snapshot, report, demand, now));
         findings.extend(removal::check(snapshot, group, now));
         findings.extend(drain::check(snapshot, &self.budgets, group, now));
         findings.extend(self.pending_pods.check_group(position, report, now));

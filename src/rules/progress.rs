@@ -60,7 +60,11 @@ pub fn scaling_since(Report { group, status }: &Report, now: Time) -> Option<Tim
 /// Returns when the group began to scale, if that is longer ago than a machine may take, and no node has joined for as
 /// long. A long scale-up is healthy while nodes keep joining.
 pub fn stalled_since(report: &Report, now: Time) -> Option<Time> {
-    let (group, since) = (&report.group, scaling_since(report, now)?);
+    stalled_from(&report.group, scaling_since(report, now)?, now)
+}
+
+/// Like `stalled_since`, for work that is known to have begun at `since`.
+pub fn stalled_from(group: &Group, since: Time, now: Time) -> Option<Time> {
     let last_step = last_join(group).map_or(since, |joined| joined.max(since));
     let mut limit = group.time_limits.creation;
     // A rollout removes an old machine before it creates the next new one.

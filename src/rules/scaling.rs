@@ -6,11 +6,11 @@ use super::machines::{advise_on_stage, describe, in_state, known_cause};
 use super::progress;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::{
-    ClusterEvent, ConditionType, Finding, Group, MachineRow, MachineState, Rank, Rule, Severity,
-    Snapshot, TimeLimits, Waiting,
+    ClusterEvent, ConditionType, Finding, Group, MachineRow, MachineState, Rank, ResourceLimit,
+    Rule, Severity, Snapshot, TimeLimits, Waiting,
 };
 use crate::status::Report;
-use crate::text::{agreeing, counted, some_names};
+use crate::text::{agreeing, counted, non_empty, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
 
 pub static SCALING_UP: Rule = Rule {
@@ -45,11 +45,11 @@ pub static SCALE_UP_STUCK: Rule = Rule {
 pub static AT_MAX: Rule = Rule {
     code: "AtMax",
     rank: Rank::Progress,
-    meaning: "The group, or the whole cluster, has reached its maximum size and cannot grow.",
+    meaning: "The group, or the whole cluster, has reached its maximum size or a limit on its resources, and cannot grow.",
     severities: &[
         (
             Severity::Warning,
-            "cluster-autoscaler has refused, because of a maximum, to add a node for a pod that could run on the group.",
+            "cluster-autoscaler or Karpenter has refused, because of a maximum or a limit, to add a node for a pod that could run on the group.",
         ),
         (Severity::Info, "No pod is known to be waiting for a node."),
     ],
@@ -59,19 +59,23 @@ pub static AT_MAX: Rule = Rule {
     time_limits: &[],
 };
 
-/// `refusal` is an Event in which an autoscaler refuses, because of a maximum, a pod that could run on this group.
-pub fn check(
-    snapshot: &Snapshot,
-    report: &Report,
-    refusal: Option<&ClusterEvent>,
-    now: Time,
-) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(growing(snapshot, report, now));
-    findings.extend(at_max(report, refusal, now));
+/// What the pending Pods show about one group.
+#[derive(Clone, Copy, Default)]
+pub struct Demand<'a> {
+    /// An Event in which an autoscaler refuses, because of a maximum or a limit, a pod that could run on this group.
+    pub refusal: Option<&'a ClusterEvent>,
+    /// For a group that grows on demand: since when a pod that nobody has refused has been waiting for it.
+    pub unmet_since: Option<Time>,
+}
+
+pub fn check(snapshot: &Snapshot, report: &Report, demand: Demand, now: Time) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(growing(snapshot, report, demand, now));
+    findings.extend(at_max(report, demand.refusal, now));
+    findings.extend(at_limit(&report.group, demand.refusal, now));
     findings
 }
 
-fn growing(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
+fn growing(snapshot: &Snapshot, report: &Report, demand: Demand, now: Time) -> Option<Finding> {
     let group = &report.group;
     let not_created = machines_not_created(report)?;
     let pending = in_state(group, MachineState::Creating);
@@ -114,7 +118,12 @@ fn growing(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
         .iter()
         .find_map(|machine| known_cause(snapshot, machine));
     let is_stuck = |machine: &MachineRow| {
-        machine.error.is_some() || is_overdue(machine.since, group.time_limits.creation, now)
+        let mut limit = group.time_limits.creation;
+        // A Node that has registered may still need long for its drivers and agents.
+        if machine.member.node.is_some() {
+            limit = limit.max(TimeLimits::DEFAULT.creation);
+        }
+        machine.error.is_some() || is_overdue(machine.since, limit, now)
     };
     if class.is_some() || waiting.iter().any(is_stuck) {
         details.extend(nodes_without_machine(group));
@@ -129,10 +138,13 @@ fn growing(snapshot: &Snapshot, report: &Report, now: Time) -> Option<Finding> {
             None => advise_on_stage(snapshot, finding, oldest),
         });
     }
-    if failed.is_empty()
-        && let Some(finding) = no_progress(report, !pending.is_empty(), now)
-    {
-        return Some(finding.details(details));
+    let is_node_missing = pending.iter().any(|machine| machine.member.node.is_none());
+    let stalled_since = match demand.unmet_since.filter(|_| is_node_missing) {
+        Some(since) => progress::stalled_from(group, since, now),
+        None => progress::stalled_since(report, now),
+    };
+    if let Some(since) = stalled_since.filter(|_| failed.is_empty()) {
+        return Some(no_progress(group, since, !pending.is_empty(), now).details(details));
     }
     Some(SCALING_UP.info(message).details(details).since(since))
 }
@@ -167,8 +179,7 @@ fn split_off_failed<'a>(
     })
 }
 
-fn no_progress(report: &Report, has_pending_machines: bool, now: Time) -> Option<Finding> {
-    let (group, since) = (&report.group, progress::stalled_since(report, now)?);
+fn no_progress(group: &Group, since: Time, has_pending_machines: bool, now: Time) -> Finding {
     let limit = group.time_limits.creation;
     let mut message = format!(
         "The group has been scaling for at least {}, and ",
@@ -186,12 +197,10 @@ fn no_progress(report: &Report, has_pending_machines: bool, now: Time) -> Option
     } else {
         "Read the group's activity in the cloud's console. If it has a new VM, read that VM's bootstrap log."
     };
-    Some(
-        SCALE_UP_STUCK
-            .warning(message)
-            .since(Some(since))
-            .remedy(remedy),
-    )
+    SCALE_UP_STUCK
+        .warning(message)
+        .since(Some(since))
+        .remedy(remedy)
 }
 
 /// A controller finds a machine's Node by the provider ID. A Node with a missing or wrong ID is never found.
@@ -218,6 +227,28 @@ fn at_max(
     let message = format!("The group is at its maximum size of {max}, so it cannot grow");
     Some(match refusal {
         Some(refusal) => AT_MAX.warning(message).details([refusal.dated_quote(now)]),
+        None => AT_MAX.info(message),
+    })
+}
+
+fn at_limit(group: &Group, refusal: Option<&ClusterEvent>, now: Time) -> Option<Finding> {
+    let limits = group.provisioner?.limits();
+    let listed = |is_wanted: fn(&ResourceLimit) -> bool| {
+        let wanted = limits.iter().filter(|limit| is_wanted(limit));
+        non_empty(Vec::from_iter(wanted.map(ToString::to_string)).join(", "))
+    };
+    let message = match listed(ResourceLimit::is_reached) {
+        Some(reached) => format!("The group has reached its limit ({reached}), so it cannot grow"),
+        // Growth stops as soon as the smallest machine that suits a pod would exceed a limit.
+        None => refusal.and(listed(|_| true)).map(|all| {
+            format!("One more node would exceed the group's limits ({all}), so it cannot grow")
+        })?,
+    };
+    Some(match refusal {
+        Some(refusal) => AT_MAX
+            .warning(message)
+            .details([refusal.dated_quote(now)])
+            .remedy("Raise the group's spec.limits if the pending pods should run on this group."),
         None => AT_MAX.info(message),
     })
 }
@@ -270,7 +301,12 @@ mod tests {
                 .reasons
                 .push(&reason);
             assert_eq!(
-                summary(check(&Snapshot::default(), &report(group, NOW), None, NOW)),
+                summary(check(
+                    &Snapshot::default(),
+                    &report(group, NOW),
+                    Demand::default(),
+                    NOW
+                )),
                 expected,
                 "{state} for {minutes} minutes"
             );
@@ -292,7 +328,12 @@ mod tests {
             let mut group = fixtures::group(&nodes);
             (group.size, group.storage) = (size(2), Storage::ConfigMap(Some(&stored)));
             assert_eq!(
-                summary(check(&Snapshot::default(), &report(group, NOW), None, NOW)),
+                summary(check(
+                    &Snapshot::default(),
+                    &report(group, NOW),
+                    Demand::default(),
+                    NOW
+                )),
                 expected,
                 "{scaling_minutes} {node}"
             );

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use crate::apis::kubernetes::CLUSTER_EVENT;
+use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::model::{Finding, Rank, Reason, Rule, Severity, Waiting};
 use crate::text::{agreeing, counted};
 
@@ -153,6 +153,21 @@ pub static SPEC_NOT_OBSERVED: Rule = Rule {
     remedy: "The counts come from the Machines. If this lasts, check that the controller is running.",
     needs: &[],
     waiting: Waiting::Clears,
+    time_limits: &[],
+};
+
+pub static SCALE_DOWN_BLOCKED: Rule = Rule {
+    code: "ScaleDownBlocked",
+    rank: Rank::Obstacle,
+    meaning: "An autoscaler cannot remove nodes that it may not need, because a pod on each must not be evicted.",
+    severities: &[(
+        Severity::Info,
+        "Karpenter reports that it cannot consolidate a node. Or cluster-autoscaler may shrink the group, and a \
+         PodDisruptionBudget protects a pod on a node that is less than half used or whose removal has failed.",
+    )],
+    remedy: "If the nodes should go, ask the workload's owner to allow the eviction. Until then, the nodes only cost money.",
+    needs: &[&CLUSTER_EVENT, &POD, &BUDGET],
+    waiting: Waiting::MayClear,
     time_limits: &[],
 };
 

@@ -223,15 +223,14 @@ fn error(group: &Group, cause: Option<&Failure>) -> Evaluation {
 }
 
 fn scaling(group: &Group, size: Size) -> Evaluation {
-    let Size {
-        desired: Some(desired),
-        reached_by,
-        ..
-    } = size
+    let (nodes, instances) = (group.node_count(), group.machine_count());
+    let Some(desired) = size
+        .desired
+        .or(group.grows_on_demand().then_some(instances))
     else {
         return Evaluation::UNKNOWN;
     };
-    let (nodes, instances) = (group.node_count(), group.machine_count());
+    let reached_by = size.reached_by;
     let mut clauses = Vec::new();
     if reached_by == ReachedBy::Nodes && desired > nodes {
         clauses.push(format!("{nodes} of {desired} desired nodes have joined"));

@@ -133,6 +133,9 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
     let Some(known) = matching.min_by_key(|known| known.reasons.is_empty()) else {
         return Ok(None);
     };
+    if let Some(condense) = known.condense {
+        wire.message = condense(&wire.message);
+    }
     let prefix = if known.meaning == EventMeaning::FaultOfNode {
         wire.message = format!("pod {namespace}/{name}: {}", wire.message);
         let node = non_empty(wire.source.host).unwrap_or(wire.reporting_instance);

@@ -1,5 +1,6 @@
 //! The parts that Kubernetes objects have in common.
 
+use chrono::TimeDelta;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -81,6 +82,7 @@ pub struct Condition<'a> {
     pub severity: Str<'a>,
     pub reason: Str<'a>,
     pub message: Str<'a>,
+    pub observed_generation: Option<i64>,
     // The times are parsed on demand, because most conditions are ignored.
     last_transition_time: Str<'a>,
     last_heartbeat_time: Str<'a>,
@@ -138,6 +140,23 @@ impl Condition<'_> {
         } else {
             &self.message
         }
+    }
+}
+
+pub fn condition<'c, 'a>(conditions: &'c [Condition<'a>], name: &str) -> Option<&'c Condition<'a>> {
+    conditions.iter().find(|condition| condition.r#type == name)
+}
+
+/// Parses a duration as Go writes it, such as `1h30m0s`. An empty text gives None. `field` names it in an error.
+pub fn duration(text: &str, field: &str) -> Result<Option<TimeDelta>, DecodeError> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    // Go cannot represent more than 292 years, and the bound keeps the sums of durations and times from overflowing.
+    let parsed = humantime::parse_duration(text).ok();
+    match parsed.and_then(|duration| i64::try_from(duration.as_nanos()).ok()) {
+        Some(nanoseconds) => Ok(Some(TimeDelta::nanoseconds(nanoseconds))),
+        None => Err(DecodeError::new(field, "expected a duration such as 1h30m")),
     }
 }
 

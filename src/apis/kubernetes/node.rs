@@ -138,6 +138,15 @@ pub fn nodes_by_label<'a>(snapshot: &'a Snapshot, key: &str) -> HashMap<&'a str,
     nodes
 }
 
+pub fn nodes_by_provider_id(snapshot: &Snapshot) -> HashMap<&str, &Node> {
+    let with_id = snapshot
+        .all::<Node>()
+        .filter(|node| !node.provider_id.is_empty());
+    with_id
+        .map(|node| (node.provider_id.as_str(), node))
+        .collect()
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Wire<'a> {

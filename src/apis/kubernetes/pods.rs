@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::meta::{Condition, Meta, NAME, TYPE};
+use super::meta::{self, Condition, Meta, NAME, TYPE};
 use super::quantity;
 use crate::decode::{DecodeError, Json, Raw, Str, unquoted};
 use crate::failure::quotable;
@@ -58,7 +58,7 @@ pub static POD: Kind = Kind {
         Part(
             "status",
             &[
-                Values(&["phase"]),
+                Values(&["phase", "nominatedNodeName"]),
                 Part("initContainerStatuses", WAITING),
                 Part("containerStatuses", WAITING),
                 Matching(
@@ -172,6 +172,7 @@ struct Term {
 #[serde(default, rename_all = "camelCase")]
 struct Status<'a> {
     phase: String,
+    nominated_node_name: String,
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
     init_container_statuses: Vec<ContainerStatus>,
@@ -255,9 +256,7 @@ fn decode_pod(json: &Json) -> Decoded {
 
 impl Status<'_> {
     fn condition(&self, name: &str) -> Option<&Condition<'_>> {
-        self.conditions
-            .iter()
-            .find(|condition| condition.r#type == name)
+        meta::condition(&self.conditions, name)
     }
 }
 
@@ -369,6 +368,7 @@ fn unschedulable(
         message,
         terms,
         is_pinned,
+        is_preempting: !status.nominated_node_name.is_empty(),
         demands,
     }))
 }

@@ -36,6 +36,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         }
         findings(&mut page, problems);
         counts(&mut page, group);
+        limits(&mut page, group);
         zones(&mut page, group);
         conditions(&mut page, group);
         if !notes.is_empty() {
@@ -151,6 +152,16 @@ fn counts(page: &mut Page, group: &GroupView) {
 fn is_worth_a_row(group: &GroupView, count: Count) -> bool {
     group.has(count)
         && (count != Count::UpToDate || group.status.up_to_date.is_some() || group.shows_machines)
+}
+
+fn limits(page: &mut Page, group: &GroupView) {
+    if !group.limits.is_empty() {
+        section(page, "Limits");
+    }
+    for limit in group.limits {
+        let style = if limit.is_reached() { YELLOW } else { PLAIN };
+        page.indented(2, style, &limit.to_string());
+    }
 }
 
 fn zones(page: &mut Page, group: &GroupView) {

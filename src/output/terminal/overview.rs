@@ -86,6 +86,12 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
         findings(&mut page, group, "");
     }
     by_state(&mut page, other_unhealthy);
+    let with_surplus = healthy
+        .iter()
+        .filter(|group| group.findings.iter().any(explains_surplus));
+    for group in with_surplus.take(MAX_FINDINGS) {
+        findings(&mut page, group, "");
+    }
     if !notes.is_empty() {
         page.blank_line();
         page.paragraph(BOLD, CLUSTER_HEADING);
@@ -236,13 +242,20 @@ pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
     row
 }
 
+/// Idle nodes cost money but harm no workload. So the finding about them is only a note, but the overview shows it.
+fn explains_surplus(finding: &FindingView) -> bool {
+    *finding.rule == rules::SCALE_DOWN_BLOCKED
+}
+
 /// Prints the errors and warnings of one group, under a heading that starts with `prefix`.
 pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     let is_why_unknown = |finding: &FindingView| {
         group.health == Health::Unknown && *finding.rule == rules::READINESS_UNKNOWN
     };
     let serious = group.findings.iter().filter(|finding| {
-        finding.severity != Severity::Info && !finding.is_reported_above || is_why_unknown(finding)
+        finding.severity != Severity::Info && !finding.is_reported_above
+            || is_why_unknown(finding)
+            || group.health == Health::Healthy && explains_surplus(finding)
     });
     if serious.clone().next().is_none() {
         return;

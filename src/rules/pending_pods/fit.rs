@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::waiting::WaitingPod;
-use crate::model::{Group, LabelRequirement, Node, TaintRole};
+use crate::model::{Group, LabelRequirement, Node, Offer, Provisioner, TaintRole};
 use crate::status::Report;
 
 /// A label that more groups than this share, such as `kubernetes.io/os`, singles out none of them.
@@ -62,6 +62,33 @@ impl<'a> GroupsByLabel<'a> {
     }
 }
 
+/// The groups that grow on demand, with their positions.
+pub struct Provisioners<'a>(Vec<(usize, &'a dyn Provisioner)>);
+
+impl<'a> Provisioners<'a> {
+    pub fn of(reports: &'a [Report]) -> Self {
+        // Each pending Pod is compared with all these groups, so there must not be many.
+        const MAX_GROUPS: usize = 100;
+        let groups = reports.iter().enumerate();
+        let mut all: Vec<_> = groups
+            .filter_map(|(position, report)| Some((position, report.group.provisioner?)))
+            .collect();
+        if all.len() > MAX_GROUPS {
+            all.clear();
+        }
+        Self(all)
+    }
+
+    /// A Pod that selects no group still waits for one, if only that group could give it a node.
+    pub fn only_one_for(&self, pod: &WaitingPod) -> Option<usize> {
+        let mut fitting = self.0.iter().filter(|(_, provisioner)| {
+            matches!(pod.offer_of(*provisioner), Some(Offer::Node | Offer::Full))
+        });
+        let &(position, _) = fitting.next()?;
+        fitting.next().is_none().then_some(position)
+    }
+}
+
 fn rules_out(term: &[LabelRequirement], group: &Group) -> bool {
     term.iter().any(|requirement| {
         let label = group
@@ -81,6 +108,8 @@ pub struct NewNode<'a> {
     /// Whether the group has nodes, and nothing is wrong or under way in it. The scheduler would then judge one more
     /// node as it has judged these.
     is_like_a_present_node: bool,
+    /// If this is set, a new node need not be like any present one.
+    provisioner: Option<&'a dyn Provisioner>,
 }
 
 impl<'a> NewNode<'a> {
@@ -106,13 +135,17 @@ impl<'a> NewNode<'a> {
             cpus: group.nodes().filter_map(|node| node.cpus).max(),
             memory_mb: group.nodes().filter_map(|node| node.memory_mb).max(),
             taints,
+            provisioner: group.provisioner,
         }
     }
 
     /// Returns None if the input does not show whether the Pod could run on the node.
     pub fn suits(&self, pod: &WaitingPod) -> Option<bool> {
-        if pod.waits_for_claim() || pod.is_unseen_by_scheduler() || pod.is_pinned() {
+        if !pod.needs_node() {
             return Some(false);
+        }
+        if let Some(provisioner) = self.provisioner {
+            return Some(pod.offer_of(provisioner)? != Offer::Unsuitable);
         }
         // A group may have no node in the zone that the Pod needs. Then the autoscaler's Event says what stops it.
         if self.is_like_a_present_node && pod.suits_no_node() && pod.refusals.is_empty() {

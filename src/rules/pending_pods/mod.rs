@@ -4,23 +4,25 @@
 mod fit;
 #[cfg(test)]
 mod tests;
-mod waiting;
+pub mod waiting;
 
 use std::collections::{BTreeMap, HashMap};
 
 use chrono::TimeDelta;
 
-use super::out_of_service::Absence;
+use super::out_of_service::{Absence, is_starting_normally};
 use super::progress;
+use super::scaling::Demand;
 use super::startup::{self, has_startup_taint};
 use crate::apis::kubernetes::{CLUSTER_EVENT, POD};
 use crate::model::{
-    ClusterEvent, Finding, Group, Node, Rank, Rule, Severity, Snapshot, TimeLimits, Waiting,
+    ClusterEvent, Finding, Group, MachineState, Node, Offer, Rank, Rule, Severity, Snapshot,
+    TimeLimits, Waiting,
 };
 use crate::status::{Report, is_in_grace, is_unusable};
 use crate::text::{agreeing, counted};
 use crate::time::{Time, lasting};
-use fit::{GroupsByLabel, NewNode};
+use fit::{GroupsByLabel, NewNode, Provisioners};
 use waiting::{REFUSAL_LIFETIME, WaitingPod};
 
 const PENDING_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
@@ -42,7 +44,7 @@ pub static PODS_PENDING: Rule = Rule {
         ),
         (
             Severity::Info,
-            "Nodes that the pods may fit on are being added or updated, within their time limit.",
+            "Nodes that the pods may fit on are being added or updated, within their time limit. Or the group grows on demand, and the pods are new.",
         ),
     ],
     remedy: "The scheduler's message counts the nodes that it ruled out for each reason. Add nodes that suit the pods, \
@@ -87,9 +89,13 @@ impl<'a> PendingPods<'a> {
             return pending;
         }
         let groups = GroupsByLabel::of(reports);
+        let provisioners = Provisioners::of(reports);
         let mut new_nodes: HashMap<usize, NewNode> = HashMap::new();
         for (number, pod) in pending.pods.iter().enumerate() {
             let mut selected = groups.selected_by(pod, reports);
+            if selected.is_empty() {
+                selected.extend(provisioners.only_one_for(pod));
+            }
             // cluster-autoscaler compares sizes only for a group that has the right labels and is not full.
             let is_too_large = selected.len() == 1 && pod.refusal_says("Insufficient ");
             selected.retain(|&position| {
@@ -126,9 +132,32 @@ impl<'a> PendingPods<'a> {
             .any(|pod| pod.has_waited(PENDING_TIMEOUT, now))
     }
 
+    pub fn demand_on(&self, position: usize, group: &Group, now: Time) -> Demand<'a> {
+        let Some(provisioner) = group.provisioner else {
+            return Demand {
+                refusal: self.refusal_for_maximum(group),
+                unmet_since: None,
+            };
+        };
+        let of_no_group = self
+            .without_group
+            .iter()
+            .take(MAX_COMPARED_PODS)
+            .map(|&number| &self.pods[number]);
+        let mut pods = self.of_group(position).chain(of_no_group);
+        let refused = pods.find(|pod| {
+            pod.has_waited(PENDING_TIMEOUT, now) && pod.offer_of(provisioner) == Some(Offer::Full)
+        });
+        let accepted = self.of_group(position).find(|pod| pod.refusals.is_empty());
+        Demand {
+            refusal: refused.and_then(|pod| pod.refusals.first().copied()),
+            unmet_since: accepted.and_then(|pod| pod.since),
+        }
+    }
+
     /// Returns an Event in which cluster-autoscaler refuses a pod that could run on this group, because groups are at
     /// their maximum. Such an Event counts every full group, whether or not the pod could use it.
-    pub fn refusal_for_maximum(&self, group: &Group) -> Option<&'a ClusterEvent> {
+    fn refusal_for_maximum(&self, group: &Group) -> Option<&'a ClusterEvent> {
         self.refused_for_maximum.first()?;
         let new_node = NewNode::of(group);
         let mut pods = self
@@ -157,18 +186,26 @@ impl<'a> PendingPods<'a> {
             .iter()
             .any(|pod| pod.refusal_says("in backoff") && !may_be_full(pod));
         let is_failing =
-            !group.failures.is_empty() || shows_backoff && !is_on_the_move(report, now);
-        if !is_failing {
+            cannot_create_machines(group) || shows_backoff && !is_on_the_move(report, now);
+        // The pods of a group that grows on demand are the only sign that it is about to grow.
+        let is_new_demand = group.grows_on_demand() && !self.have_waited_for(position, now);
+        if !is_failing && !is_new_demand {
             pods.retain(|pod| pod.has_waited(PENDING_TIMEOUT, now));
         }
         let oldest = pods.first()?;
+        let verb = match group.grows_on_demand() {
+            true => agreeing(pods.len(), "waits for", "wait for"),
+            false => agreeing(pods.len(), "selects", "select"),
+        };
         let mut message = format!(
-            "{} this group and {} been unschedulable{}",
-            counted(pods.len(), "pod") + agreeing(pods.len(), " selects", " select"),
+            "{} {verb} this group and {} been unschedulable{}",
+            counted(pods.len(), "pod"),
             agreeing(pods.len(), "has", "have"),
             lasting(oldest.since, now)
         );
-        let finding = if !is_failing
+        let finding = if is_new_demand && !is_failing {
+            PODS_PENDING.info(message)
+        } else if !is_failing
             && is_on_the_move(report, now)
             && !oldest.has_waited(group.time_limits.creation, now)
         {
@@ -263,6 +300,13 @@ fn of_no_group(pods: &[&WaitingPod], are_nodes_coming: bool, now: Time) -> Optio
     )
 }
 
+fn cannot_create_machines(group: &Group) -> bool {
+    !group.failures.is_empty()
+        || group
+            .provisioner
+            .is_some_and(|provisioner| provisioner.is_blocked())
+}
+
 fn is_at_maximum(Report { status, .. }: &Report) -> bool {
     status.max.is_some() && status.desired >= status.max
 }
@@ -270,8 +314,12 @@ fn is_at_maximum(Report { status, .. }: &Report) -> bool {
 /// Whether the group is about to have more usable nodes, because it is growing or because nodes are being updated.
 fn is_on_the_move(report: &Report, now: Time) -> bool {
     let Report { group, status } = report;
+    let is_provisioning = group.grows_on_demand()
+        && group
+            .machines()
+            .any(|machine| machine.node.is_none() && is_starting_normally(machine, group, now));
     let is_growing = status.nodes.is_some()
-        && status.desired > status.nodes
+        && (status.desired > status.nodes || is_provisioning)
         && group.failures.is_empty()
         && progress::stalled_since(report, now).is_none();
     let tainted: Vec<&Node> = group
@@ -305,10 +353,23 @@ fn obstacle(
             && (is_unusable(member, now) || member.local_node().is_some_and(has_startup_taint))
     });
     let unfit = unfit.count();
+    let is_at_limit = group.provisioner.is_some_and(|provisioner| {
+        oldest.offer_of(provisioner) == Some(Offer::Full)
+            || provisioner.limits().iter().any(|limit| limit.is_reached())
+    });
+    let is_provisioning = group.grows_on_demand()
+        && group
+            .machines()
+            .any(|machine| machine.state == MachineState::Creating);
     if !group.failures.is_empty() {
         (
             "cannot create machines".into(),
             "Fix the group's machine failure.",
+        )
+    } else if cannot_create_machines(group) {
+        (
+            "cannot create machines".into(),
+            "Fix what blocks the group's scale-up.",
         )
     } else if shows_backoff {
         ("is in backoff after a failed scale-up".into(), READ_LOG)
@@ -317,7 +378,12 @@ fn obstacle(
             format!("has {} on which no pod can start", counted(unfit, "node")),
             "Bring the group's own nodes back into service first.",
         )
-    } else if status.desired > status.nodes {
+    } else if is_at_limit {
+        (
+            "has reached its limits".into(),
+            "Raise the group's limits, or lower what the pods request.",
+        )
+    } else if status.desired > status.nodes || is_provisioning {
         (
             "has not got the nodes that it is waiting for".into(),
             "Find out why the group's new machines do not join.",
@@ -340,7 +406,7 @@ fn obstacle(
             "has no room left".into(),
             "Add nodes, or read the log of the controller that scales the group.",
         )
-    } else if status.max.is_none() {
+    } else if status.max.is_none() && !group.grows_on_demand() {
         (
             "does not scale automatically".into(),
             "Add nodes, or lower what the pods request.",

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 
 use crate::apis::kubernetes::POD;
-use crate::model::{ClusterEvent, Command, EventMeaning, Pod, Snapshot, Unschedulable};
+use crate::model::{
+    ClusterEvent, Command, EventMeaning, Offer, Pod, Provisioner, Snapshot, Unschedulable,
+};
 use crate::text::{non_empty, some_names};
 use crate::time::{Time, is_overdue, is_within};
 
@@ -82,6 +84,19 @@ impl WaitingPod<'_> {
         self.refusals
             .first()
             .is_some_and(|event| event.message.contains(words))
+    }
+
+    /// Returns None for a Pod that is known only from an Event.
+    pub fn offer_of(&self, provisioner: &dyn Provisioner) -> Option<Offer> {
+        if !self.needs_node() {
+            return Some(Offer::Unsuitable);
+        }
+        Some(provisioner.offer(self.why?, &self.refusals))
+    }
+
+    /// Whether one more node could help the Pod at all.
+    pub fn needs_node(&self) -> bool {
+        !self.waits_for_claim() && !self.is_unseen_by_scheduler() && !self.is_pinned()
     }
 
     pub fn is_unseen_by_scheduler(&self) -> bool {

@@ -13,6 +13,7 @@ use super::owner::{Owner, OwnerId, OwnerKind, Pool, SET};
 use super::remote_node::TIME_LIMITS;
 use super::required;
 use super::size::Limits;
+use crate::apis::kubernetes::nodes_by_provider_id;
 use crate::model::{
     Broken, Command, CountedNodes, Group, Machine, MachineListing, MachineState, Member,
     MemberNode, Node, NodeListing, Placement, ReachedBy, RolloutProgress, Size, Snapshot,
@@ -57,13 +58,6 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
 
 impl<'a> Builder<'a> {
     fn new(snapshot: &'a Snapshot, now: Time) -> Self {
-        let mut nodes_by_provider_id = HashMap::new();
-        for node in snapshot
-            .all::<Node>()
-            .filter(|node| !node.provider_id.is_empty())
-        {
-            nodes_by_provider_id.insert(node.provider_id.as_str(), node);
-        }
         let mut broken_by_namespace = HashMap::new();
         for broken in snapshot.broken() {
             for namespace in broken.owners.iter().filter(|owner| owner.source == NAME) {
@@ -73,7 +67,7 @@ impl<'a> Builder<'a> {
         Self {
             snapshot,
             now,
-            nodes_by_provider_id,
+            nodes_by_provider_id: nodes_by_provider_id(snapshot),
             broken_by_namespace,
             stopped_checks: StoppedHealthChecks::of(snapshot),
         }
@@ -273,10 +267,7 @@ impl<'a> Builder<'a> {
                     .filter(|kind| !coverage.is_complete_list_of(kind))
                 {
                     let sign = Some("the group's Machines name one as their owner");
-                    let reason = coverage
-                        .missing_reason(kind, sign)
-                        .or(coverage.partial_reason(kind, sign));
-                    group.mark_gap(kind.unknown_without, reason);
+                    group.mark_gap(kind.unknown_without, coverage.absence_reason(kind, sign));
                 }
             }
             Some(owner) if owner.pool.is_none() && owned.machines.is_empty() => {
