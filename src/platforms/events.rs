@@ -1,10 +1,8 @@
-//! The Events of Kubernetes itself, of the nodes' agents and of Karpenter.
+//! The Events of Kubernetes itself and of the nodes' agents.
 
 use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::model::EventMeaning::{
-    AttachFailed, DrainWaiting, FaultIfRepeated, FaultOfNode, Routine, ScaleUpRefused,
-};
+use crate::model::EventMeaning::{AttachFailed, FaultIfRepeated, FaultOfNode, Routine};
 use crate::model::{EventKind, Kind, Node, Pod, Snapshot};
 
 pub static EVENTS: &[EventKind] = &[
@@ -18,11 +16,6 @@ pub static EVENTS: &[EventKind] = &[
         .with_reasons(&["NodeNotReady", "CIDRNotAvailable"], FaultIfRepeated),
     EventKind::about("", "Pod").with_reasons(KUBELET_FAILURES, FaultOfNode),
     EventKind::about("", "Pod").with_reasons(&["FailedAttachVolume"], AttachFailed),
-    // Karpenter writes the next two Events. The scheduler's own `FailedScheduling` only repeats the Pod's condition.
-    EventKind::about("", "Node").with_reasons(&["FailedDraining"], DrainWaiting),
-    EventKind::about("", "Pod")
-        .with_reasons(&["FailedScheduling"], ScaleUpRefused)
-        .starting_with("Failed to schedule pod"),
 ];
 
 /// What the kubelet reports about a pod when the node is at fault. None of these messages has text from the application.

@@ -1,6 +1,6 @@
 //! The marks that controllers without a source leave on a Node while they drain, restart or remove it.
 
-use crate::model::MarkMeaning::{Disruption, OwnsCordon, PoweredOff, Reclaim, Removal};
+use crate::model::MarkMeaning::{OwnsCordon, PoweredOff, Reclaim, Removal};
 use crate::model::NodeMark;
 use crate::model::Sign::{Annotation, Label, Taint, TaintPrefix, TrueCondition};
 
@@ -24,9 +24,6 @@ pub static MARKS: &[NodeMark] = &[
     NodeMark::new(Label("kubernetes.azure.com/upgrade-status", |status| status == "Quarantined"), OwnsCordon, "an AKS upgrade that could not drain it"),
     NodeMark::new(TaintPrefix("medik8s.io/"), OwnsCordon, "medik8s"),
 
-    // Karpenter renamed its taint in release 1.0.
-    NodeMark::new(Taint("karpenter.sh/disrupted"), Disruption, "Karpenter"),
-    NodeMark::new(Taint("karpenter.sh/disruption"), Disruption, "Karpenter"),
 
     NodeMark::new(TaintPrefix("aws-node-termination-handler/"), OwnsCordon, AWS_HANDLER),
     NodeMark::new(Taint("aws-node-termination-handler/spot-itn"), Reclaim, AWS_HANDLER),

@@ -17,11 +17,14 @@ const fn api(
 }
 
 pub static UNREAD_APIS: &[UnreadApi] = &[
-    api(
-        "karpenter.sh",
-        &["NodePool", "NodeClaim", "Provisioner", "Machine"],
-        "Karpenter's NodePools and NodeClaims",
-    ),
+    UnreadApi {
+        is_shared: true,
+        ..api(
+            "karpenter.sh",
+            &["Provisioner", "Machine"],
+            "the Provisioners and Machines of Karpenter before 0.32",
+        )
+    },
     api(
         "machine.openshift.io",
         &["MachineSet", "Machine", "ControlPlaneMachineSet"],

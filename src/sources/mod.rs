@@ -10,6 +10,7 @@ mod source;
 
 mod cluster_api;
 mod deckhouse;
+mod karpenter;
 mod kops;
 mod magnum;
 mod vsphere;
@@ -17,7 +18,7 @@ mod vsphere;
 pub use collector::Collector;
 pub use flags::Flags;
 pub use hook_spec::{Binding, HookSpec};
-pub use inputs::{Evidence, Inputs, NodeInputs};
+pub use inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
 pub use planner::{Planner, PreparedGroups};
 pub use source::Source;
 
@@ -29,6 +30,7 @@ pub static SOURCES: &[&dyn Source] = &[
     &kops::Kops,
     &vsphere::Vsphere,
     &cluster_api::ClusterApi,
+    &karpenter::Karpenter,
 ];
 
 pub fn by_name(name: &str) -> Option<&'static dyn Source> {
