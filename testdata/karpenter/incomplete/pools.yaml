@@ -1,0 +1,4 @@
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: default}
+status: {resources: {nodes: "3"}}
