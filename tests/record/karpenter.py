@@ -94,14 +94,15 @@ class Recorder:
         self.start("capped", 2, limits={"nodes": 2})
         self.lab.scale_pods("capped", 3)
         self.await_event("capped", "FailedScheduling", "limits")
-        self.save("node-limit", ["capped"], "The pool has limits.nodes 2 and two nodes, so a third pod stays Pending.")
+        truth = "The pool has limits.nodes 2 and two nodes, so a third pod stays Pending."
+        self.save("node-limit", ["capped"], truth, minutes_later=15)
 
     def cpu_limit(self) -> None:
         self.start("full", 2, limits={"cpu": "4000m"})
         self.lab.scale_pods("full", 3)
         self.await_event("full", "FailedScheduling", "limits")
         truth = "The pool has limits.cpu 4000m and two nodes of 2 CPUs, so a third pod stays Pending."
-        self.save("cpu-limit", ["full"], truth)
+        self.save("cpu-limit", ["full"], truth, minutes_later=15)
 
     def dead_node(self) -> None:
         self.start("frail", 3)

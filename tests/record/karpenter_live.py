@@ -23,7 +23,7 @@ class Checks:
         self.lab = lab
         self.commands: list[Process] = []
         self.watch = self.spawn("watch", "--interval=2s", "-o", "json")
-        self.lines_checked = 0
+        self.changes_checked = 0
 
     def spawn(self, *arguments: str) -> Process:
         log = self.lab.home / f"{arguments[0]}-{len(self.commands)}.log"
@@ -47,9 +47,10 @@ class Checks:
         until(f"wait to see that the work on {pool} is done", have_ended, 45)
 
     def changes(self) -> list[Any]:
-        """Returns the whole lines that `watch` has printed since the last check."""
+        """Returns what `watch` has printed since the last check. Its log also has stderr, which is not JSON."""
         assert self.watch.child.poll() is None, "watch has ended"
-        return [json.loads(line) for line in self.watch.log.read_text().split("\n")[self.lines_checked : -1]]
+        whole_lines = self.watch.log.read_text().split("\n")[:-1]
+        return [json.loads(line) for line in whole_lines if line.startswith("{")][self.changes_checked :]
 
     def await_change(self, pool: str, part: str, name: str, **fields: str | None) -> None:
         wanted = {"group": pool, "part": part, "name": name} | fields
@@ -63,7 +64,7 @@ class Checks:
         changes = self.changes()
         alarms = [it["text"] for it in changes if it["part"] == "finding" and it["to"] in ("warning", "error")]
         assert not alarms, f"watch raised an alarm during healthy work: {alarms}"
-        self.lines_checked += len(changes)
+        self.changes_checked += len(changes)
 
     def ready_nodes(self, pool: str) -> set[str]:
         return names([node for node in self.lab.nodes(pool) if holds(node, "Ready")])
