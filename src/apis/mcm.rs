@@ -2,12 +2,13 @@
 
 use serde::Deserialize;
 
-use super::kubernetes::meta::{Condition, Meta};
+use super::kubernetes::meta::{Condition, Meta, condition};
 use super::kubernetes::tags::RawTags;
+use crate::apis::kubernetes::rolling_update::RollingUpdate;
 use crate::decode::{DecodeError, Json, Str};
 use crate::failure::{Failure, quotable};
 use crate::model::{DeletionStage, Reason};
-use crate::time::Stamp;
+use crate::time::{Stamp, Time};
 
 pub const API_GROUP: &str = "machine.sapcloud.io";
 pub const VERSIONS: &[&str] = &["v1alpha1"];
@@ -20,15 +21,48 @@ pub const OPERATION_KEYS: &[&str] = &["description", "lastUpdateTime", "state", 
 pub struct Deployment<'a> {
     #[serde(borrow)]
     pub metadata: Meta<'a, RawTags<'a>, RawTags<'a>>,
-    pub spec: DeploymentSpec,
+    pub spec: DeploymentSpec<'a>,
     status: DeploymentStatus<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct DeploymentSpec {
+pub struct DeploymentSpec<'a> {
     pub replicas: u32,
     pub paused: bool,
+    #[serde(borrow)]
+    pub strategy: Strategy<'a>,
+    pub template: Template<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Strategy<'a> {
+    #[serde(borrow)]
+    r#type: Str<'a>,
+    rolling_update: RollingUpdate<'a>,
+    in_place_update: RollingUpdate<'a>,
+}
+
+impl Strategy<'_> {
+    pub fn max_unavailable(&self, replicas: u32) -> Result<u32, DecodeError> {
+        match &*self.r#type {
+            "InPlaceUpdate" => self
+                .in_place_update
+                .max_unavailable(replicas, "spec.strategy.inPlaceUpdate"),
+            "" | "RollingUpdate" => self
+                .rolling_update
+                .max_unavailable(replicas, "spec.strategy.rollingUpdate"),
+            _ => Ok(0),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Template<'a> {
+    #[serde(borrow)]
+    pub spec: MachineSpec<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +95,7 @@ struct WireOperation<'a> {
     description: Str<'a>,
     last_update_time: Stamp,
     state: Str<'a>,
+    error_code: Str<'a>,
     r#type: Str<'a>,
 }
 
@@ -86,8 +121,18 @@ impl<'a> Deployment<'a> {
             .is_some_and(|observed| self.metadata.generation > Some(observed))
     }
 
-    pub fn has_outdated_machines(&self) -> bool {
-        self.status.replicas > self.status.updated_replicas
+    pub fn machine_count(&self) -> u32 {
+        self.status.replicas
+    }
+
+    pub fn outdated_count(&self) -> u32 {
+        self.status
+            .replicas
+            .saturating_sub(self.status.updated_replicas)
+    }
+
+    pub fn condition(&self, name: &str) -> Option<&Condition<'a>> {
+        condition(&self.status.conditions, name)
     }
 
     pub fn frozen_condition(&self) -> Option<&Condition<'a>> {
@@ -130,7 +175,7 @@ impl<'a> Deployment<'a> {
 #[serde(default)]
 pub struct Machine<'a> {
     #[serde(borrow)]
-    pub metadata: Meta<'a>,
+    pub metadata: Meta<'a, RawTags<'a>>,
     pub spec: MachineSpec<'a>,
     pub status: MachineStatus<'a>,
 }
@@ -142,6 +187,15 @@ pub struct MachineSpec<'a> {
     pub provider_id: String,
     #[serde(borrow)]
     node_template: NodeTemplate<'a>,
+    pub class: ClassReference,
+    pub creation_timeout: Str<'a>,
+    pub drain_timeout: Str<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ClassReference {
+    pub name: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -165,31 +219,52 @@ pub struct MachineStatus<'a> {
     #[serde(borrow)]
     current_status: CurrentStatus<'a>,
     last_operation: WireOperation<'a>,
+    /// A copy of the Node's conditions.
+    pub conditions: Vec<Condition<'a>>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct CurrentStatus<'a> {
     #[serde(borrow)]
     phase: Str<'a>,
+    preserve_expiry_time: Stamp,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> MachineSpec<'a> {
     /// Returns a label that the Machine's Node will get, or an empty string.
     pub fn node_label(&self, json: &Json<'a>, key: &str) -> Result<String, DecodeError> {
-        let labels = self.spec.node_template.metadata.labels.as_labels(json);
+        let labels = self.node_template.metadata.labels.as_labels(json);
         labels
             .text(key)
             .map_err(|error| error.under("spec.nodeTemplate"))
     }
+}
 
-    pub fn is_running(&self) -> bool {
-        self.status.current_status.phase == "Running"
+impl Machine<'_> {
+    pub fn phase(&self) -> &str {
+        &self.status.current_status.phase
+    }
+
+    pub fn preserved_until(&self) -> Option<Time> {
+        self.status.current_status.preserve_expiry_time.time()
+    }
+
+    pub fn is_creation_last(&self) -> bool {
+        self.status.last_operation.r#type == "Create"
+    }
+
+    /// Returns the gRPC code that the provider's driver gave the last operation's error.
+    pub fn error_code(&self) -> &str {
+        &self.status.last_operation.error_code
+    }
+
+    pub fn last_operation(&self, machine_name: &str) -> Failure {
+        self.status.last_operation.as_failure(machine_name)
     }
 
     pub fn failed_operation(&self, machine_name: &str) -> Option<Failure> {
-        let operation = &self.status.last_operation;
-        (operation.state == "Failed").then(|| operation.as_failure(machine_name))
+        (self.status.last_operation.state == "Failed").then(|| self.last_operation(machine_name))
     }
 
     /// Returns what MCM says about the operation that it is still working on.
@@ -213,9 +288,11 @@ impl<'a> Machine<'a> {
         if operation.state != "Processing" && operation.state != "Failed" {
             return None;
         }
-        let (_, stage) = PHRASES
+        // The description may quote an earlier step, so the last phrase counts.
+        let positions = PHRASES
             .iter()
-            .find(|(phrase, _)| operation.description.contains(phrase))?;
+            .filter_map(|(phrase, stage)| Some((operation.description.rfind(phrase)?, stage)));
+        let (_, stage) = positions.max_by_key(|&(position, _)| position)?;
         Some(*stage)
     }
 }

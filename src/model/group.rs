@@ -333,6 +333,19 @@ impl<'a> Group<'a> {
         }
     }
 
+    pub fn in_namespace(namespace: &'a str, name: &'a str, source: &'static str) -> Self {
+        let long_name = format!("{namespace}/{name}");
+        Self {
+            aliases: vec![long_name.clone().into(), name.into()],
+            placement: Some(Placement {
+                namespace,
+                cluster: "",
+                long_name,
+            }),
+            ..Self::new(name, source)
+        }
+    }
+
     pub fn is_called(&self, name: &str) -> bool {
         self.long_name() == name
             || self.id() == name

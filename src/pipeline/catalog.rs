@@ -26,7 +26,6 @@ pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog
     }
     let nodes = &mut catalog.entry_mut(&NODE).interests;
     nodes.node_marks.extend(all_marks());
-    nodes.node_conditions = platforms::CONDITIONS;
     nodes.taints = platforms::TAINTS;
     nodes.fields.add(&[NODE_UID]);
     add_fields_for_every_hook(&mut nodes.fields);
@@ -36,6 +35,13 @@ pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog
     }
     for source in sources {
         add_inputs(&mut catalog, source.name(), source.inputs());
+    }
+    // A machine may have a copy of its Node's conditions.
+    let of_sources = sources
+        .iter()
+        .flat_map(|source| source.inputs().cluster_kinds);
+    for &kind in of_sources.chain([&&NODE]) {
+        catalog.entry_mut(kind).interests.node_conditions = platforms::CONDITIONS;
     }
     catalog
 }

@@ -167,6 +167,9 @@ impl<'a> Finalizer<'a> {
         for (name, reason) in reasons {
             let mut group = Group::new(name, self.source.name());
             if self.source.hook().is_none() {
+                if let Some((namespace, name)) = name.split_once('/') {
+                    group = Group::in_namespace(namespace, name, self.source.name());
+                }
                 group.storage = Storage::Elsewhere(Box::default());
             }
             self.attach_status_map(&mut group);

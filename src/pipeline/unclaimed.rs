@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::apis::kubernetes::NODE;
 use crate::model::{
-    Gap, Group, InputError, MachineListing, MarkMeaning, Member, Node, Requirement, Snapshot,
-    StatusField, Storage,
+    Broken, Gap, Group, InputError, MachineListing, MarkMeaning, Member, Node, Requirement,
+    Snapshot, StatusField, Storage,
 };
 use crate::platforms::labels::{self, Membership};
-use crate::sources::{SOURCES, Source};
+use crate::sources::{self, SOURCES, Source};
 
 /// What these groups have in place of a source's name.
 pub const NAME: &str = "label";
@@ -48,7 +48,7 @@ pub fn groups<'a>(
         }
         let group = groups
             .entry(membership)
-            .or_insert_with(|| new_group(membership, node));
+            .or_insert_with(|| new_group(membership, Some(node)));
         group.members.push(Member::of_node(node, None));
         if !node.is_leaving()
             && !node.has_mark(MarkMeaning::PoweredOff)
@@ -63,10 +63,18 @@ pub fn groups<'a>(
         }
     }
 
+    for (membership, broken) in broken_nodes_of_no_group(snapshot, claimed) {
+        let group = groups
+            .entry(membership)
+            .or_insert_with(|| new_group(membership, None));
+        group.mark_unknown(&[StatusField::Nodes], broken.message.clone());
+    }
     let mut groups: Vec<Group> = groups.into_values().collect();
     make_names_unique(&mut groups, claimed);
     // The label that would put a broken Node into one of these groups may be the very thing that is broken.
-    let broken_node = snapshot.broken().find(|broken| *broken.kind == NODE);
+    let broken_node = snapshot
+        .broken()
+        .find(|broken| *broken.kind == NODE && read_only_owner(broken).is_none());
     for group in &mut groups {
         if group.is_skipped() && group.name != group.id() {
             // The group stands in for a source's group that the input does not show, so a timeline follows both as one.
@@ -89,6 +97,43 @@ pub fn groups<'a>(
         }
     }
     groups
+}
+
+/// Returns the read-only source whose group an undecodable Node names, and the name of that group.
+fn read_only_owner(broken: &Broken) -> Option<(&'static dyn Source, &str)> {
+    let owner = broken.owners.first()?;
+    let source = sources::by_name(owner.source).filter(|source| source.hook().is_none())?;
+    Some((source, &owner.name))
+}
+
+/// Returns the undecodable Nodes that would have been grouped by the label of a read-only source.
+fn broken_nodes_of_no_group<'a>(
+    snapshot: &'a Snapshot,
+    claimed: &[Group],
+) -> Vec<(Membership<'a>, &'a Broken)> {
+    let mut nodes = Vec::new();
+    let mut known = None;
+    for broken in snapshot.broken().filter(|broken| *broken.kind == NODE) {
+        let known: &HashSet<_> = known.get_or_insert_with(|| {
+            claimed
+                .iter()
+                .map(|group| (group.source, group.label()))
+                .collect()
+        });
+        if let Some((source, group)) = read_only_owner(broken)
+            && !known.contains(&(source.name(), group))
+            && let [[.., label]] = source.inputs().nodes.group_paths
+        {
+            nodes.push((
+                Membership {
+                    group,
+                    label: Some(label),
+                },
+                broken,
+            ));
+        }
+    }
+    nodes
 }
 
 /// Returns the position of each group of which nothing is known, by its source and its name.
@@ -167,7 +212,7 @@ fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap
         .missing_reason(kind, Some("these Nodes name a group"))
 }
 
-fn new_group<'a>(membership: Membership<'a>, first_node: &'a Node) -> Group<'a> {
+fn new_group<'a>(membership: Membership<'a>, first_node: Option<&'a Node>) -> Group<'a> {
     let mut group = Group::new(membership.group, NAME);
     group.storage = Storage::Elsewhere(Box::default());
     group.machine_listing = MachineListing::Hidden;
@@ -177,12 +222,13 @@ fn new_group<'a>(membership: Membership<'a>, first_node: &'a Node) -> Group<'a> 
         membership.group
     );
     group.id = Some(id.into());
-    group.may_stop_vms = labels::may_stop_vms(first_node);
+    group.may_stop_vms = first_node.is_some_and(labels::may_stop_vms);
     if let Some(key) = membership.label {
         group.role = key;
         group.picks_zones_freely = labels::picks_zones_freely(key);
         // A platform may have two labels for a pool's name, and a Pod may select either.
-        let synonyms = first_node.labels.iter().filter(|&(other, value)| {
+        let labels = first_node.into_iter().flat_map(|node| node.labels.iter());
+        let synonyms = labels.filter(|&(other, value)| {
             value == membership.group && (other == key || labels::PLATFORM_LABELS.contains(&other))
         });
         group.node_labels = synonyms.map(|(key, value)| (key.into(), value)).collect();

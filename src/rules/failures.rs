@@ -15,7 +15,8 @@ use crate::time::{self, Time, lasting};
 pub static GROUP_ERROR: Rule = Rule {
     code: "GroupError",
     rank: Rank::Failure,
-    meaning: "Deckhouse has rejected the NodeGroup's spec, and has put the reason in `status.error`.",
+    meaning: "The group's controller has rejected its spec, or cannot apply it. The reason is in a NodeGroup's \
+ `status.error`, a MachineSet's `status.errorMessage` or a Worker's `status.lastError`.",
     severities: &[(Severity::Error, "The finding always has this severity.")],
     remedy: "Correct the setting that the message names in the NodeGroup. The change may replace the group's \
         working machines too.",
@@ -37,7 +38,7 @@ pub static MACHINE_FAILURE: Rule = Rule {
         (
             Severity::Info,
             "The failure has no text, or it is machine-controller-manager's placeholder while another \
-            failure names the cause.",
+            failure names the cause. Or the finding only says that a failed machine is preserved.",
         ),
     ],
     remedy: "Read the quoted error. Its failure class says what to check.",

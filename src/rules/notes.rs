@@ -1,8 +1,9 @@
 //! Facts that explain why a group's numbers do not add up. None of them is ever more than a note.
 
+use super::shared::ROLLOUT_IN_PROGRESS;
 use crate::model::{
-    Finding, Group, MachineState, Node, Rank, Readiness, Rule, Severity, StatusField, Update,
-    Waiting,
+    Finding, Group, MachineState, Member, Node, Rank, Readiness, Rule, Severity, StatusField,
+    Update, UpdatePhase, Waiting,
 };
 use crate::status::Report;
 use crate::text::{agreeing, counted};
@@ -13,6 +14,7 @@ pub fn check(report: &Report, now: Time) -> Vec<Finding> {
     let mut findings = Vec::new();
     if group.knows(StatusField::Nodes) {
         findings.extend(outdated_nodes(group));
+        findings.extend(rollout_seen_on_nodes(group));
         findings.extend(machines_without_node(group));
     }
     findings.extend(desired_raised(report));
@@ -50,6 +52,21 @@ fn outdated_nodes(group: &Group) -> Option<Finding> {
         agreeing(details.len(), "is", "are")
     );
     NODES_BEHIND.info(message).details(details).if_any()
+}
+
+/// A controller whose own objects are not in the input may still mark the Nodes that it is going to replace.
+fn rollout_seen_on_nodes(group: &Group) -> Option<Finding> {
+    let is_marked = |member: &&Member| {
+        member.up_to_date.is_none() && member.update.phase == UpdatePhase::Pending
+    };
+    let marked = group.members.iter().filter(is_marked).count();
+    (marked > 0 && group.is_read_only() && !group.shows_machines()).then(|| {
+        ROLLOUT_IN_PROGRESS.info(format!(
+            "A rollout is in progress: {} {} still to be updated",
+            counted(marked, "node"),
+            agreeing(marked, "is", "are")
+        ))
+    })
 }
 
 pub static MACHINE_WITHOUT_NODE: Rule = Rule {

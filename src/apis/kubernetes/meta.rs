@@ -86,6 +86,7 @@ pub struct Condition<'a> {
     // The times are parsed on demand, because most conditions are ignored.
     last_transition_time: Str<'a>,
     last_heartbeat_time: Str<'a>,
+    last_update_time: Str<'a>,
 }
 
 impl Condition<'_> {
@@ -104,6 +105,10 @@ impl Condition<'_> {
 
     pub fn heartbeat(&self) -> Result<Option<Time>, DecodeError> {
         parse_time(&self.last_heartbeat_time, "lastHeartbeatTime")
+    }
+
+    pub fn updated(&self) -> Option<Time> {
+        Stamp::parse(&self.last_update_time).ok()?.time()
     }
 
     /// Whether the condition is False because of a failure, and not because of a normal wait. The reason and the

@@ -4,7 +4,7 @@ mod budgets;
 mod events;
 pub mod meta;
 mod node;
-mod node_conditions;
+pub mod node_conditions;
 mod pods;
 pub mod quantity;
 pub mod rolling_update;

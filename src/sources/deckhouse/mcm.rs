@@ -139,7 +139,7 @@ fn decode_deployment(json: &Json) -> Decoded {
         replicas: wire.spec.replicas,
         is_paused: wire.spec.paused,
         has_unobserved_spec: wire.has_unobserved_spec(),
-        has_outdated_machines: wire.has_outdated_machines(),
+        has_outdated_machines: wire.outdated_count() > 0,
         is_frozen: wire.frozen_condition().is_some(),
         freeze_reason: wire.freeze_reason(json)?,
         failures: wire.failures(zone.as_deref()),
@@ -163,11 +163,11 @@ fn decode_machine(json: &Json) -> Decoded {
     let name = wire.metadata.take_name()?;
     let machine = GroupMachine {
         api: Api::Mcm,
-        group: non_empty(wire.node_label(json, GROUP_LABEL)?),
+        group: non_empty(wire.spec.node_label(json, GROUP_LABEL)?),
         machine_set: wire.metadata.owner_name("MachineSet"),
         created: wire.metadata.creation_timestamp.time(),
         deleting_since: wire.metadata.deletion_timestamp.time(),
-        is_running: wire.is_running(),
+        is_running: wire.phase() == "Running",
         failure: None,
         last_failed_operation: wire.failed_operation(&name).map(Box::new),
         // MCM retries until the Machine's creation timeout, and then replaces the Machine.
