@@ -1,18 +1,14 @@
 //! The marks that controllers without a source leave on a Node while they drain, restart or remove it.
 
-use crate::model::MarkMeaning::{OwnsCordon, PoweredOff, Reclaim, Removal};
+use crate::model::MarkMeaning::{OwnsCordon, PoweredOff, Reclaim};
 use crate::model::NodeMark;
 use crate::model::Sign::{Annotation, Label, Taint, TaintPrefix, TrueCondition};
 
-const MCM: &str = "machine-controller-manager";
 const OPENSHIFT: &str = "OpenShift's machine-config operator";
 const AWS_HANDLER: &str = "aws-node-termination-handler";
 
 #[rustfmt::skip]
 pub static MARKS: &[NodeMark] = &[
-    NodeMark::new(TrueCondition("Terminating"), OwnsCordon, MCM),
-    NodeMark::new(TrueCondition("Terminating"), Removal, MCM),
-    NodeMark::new(TaintPrefix("deployment.machine.sapcloud.io/"), OwnsCordon, MCM),
 
     NodeMark::new(Annotation("machineconfiguration.openshift.io/state", |state| state != "Done"), OwnsCordon, OPENSHIFT),
     NodeMark::new(Annotation("machineconfiguration.openshift.io/desiredDrain", |request| request.starts_with("drain-")), OwnsCordon, OPENSHIFT),

@@ -45,12 +45,4 @@ pub static UNREAD_APIS: &[UnreadApi] = &[
         &["MachineDeployment", "MachineSet", "Machine"],
         "Kubermatic's MachineDeployments and Machines",
     ),
-    UnreadApi {
-        is_shared: true,
-        ..api(
-            "machine.sapcloud.io",
-            &["MachineDeployment", "Machine"],
-            "Gardener's MachineDeployments and Machines",
-        )
-    },
 ];

@@ -10,6 +10,7 @@ mod source;
 
 mod cluster_api;
 mod deckhouse;
+mod gardener;
 mod karpenter;
 mod kops;
 mod magnum;
@@ -31,6 +32,7 @@ pub static SOURCES: &[&dyn Source] = &[
     &vsphere::Vsphere,
     &cluster_api::ClusterApi,
     &karpenter::Karpenter,
+    &gardener::Gardener,
 ];
 
 pub fn by_name(name: &str) -> Option<&'static dyn Source> {
