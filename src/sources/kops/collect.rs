@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::nova::{SERVER, SERVER_GROUP};
+use super::other_cloud::is_other_cloud;
 use super::specs::{CLUSTER, CLUSTER_LABEL, INSTANCE_GROUP};
 use crate::apis::collection::{ClientError, Collection, Host};
 use crate::apis::openstack::client::{MAX_REASONS, OpenStack, text};
@@ -15,7 +16,7 @@ use crate::sources::collector::Collector;
 #[derive(clap::Args)]
 #[command(next_help_heading = "kOps")]
 pub struct KopsCollector {
-    /// Also collect the instance groups and servers of this kOps cluster, with `kops` and `openstack`
+    /// Also collect the instance groups of this kOps cluster with `kops`, and on OpenStack its servers with `openstack`
     #[arg(long, value_name = "NAME", group = "openstack")]
     kops_cluster: Option<String>,
     /// Read the Cluster and its InstanceGroups from this JSON or YAML file, instead of running `kops`
@@ -51,15 +52,19 @@ fn gather(host: &dyn Host, collection: &mut Collection, cluster: &str, spec: Opt
         Ok(objects) => {
             let of_kind =
                 |kind: &'static str| objects.iter().filter(move |object| object["kind"] == kind);
-            collection.add(
-                &CLUSTER,
-                &Vec::from_iter(of_kind("Cluster").map(pruned_cluster)),
-            );
+            let clusters = Vec::from_iter(of_kind("Cluster").map(pruned_cluster));
+            collection.add(&CLUSTER, &clusters);
             let fields = Fields::of(INSTANCE_GROUP.fields);
             collection.add(
                 &INSTANCE_GROUP,
                 &Vec::from_iter(of_kind("InstanceGroup").map(|group| fields.prune(group))),
             );
+            if clusters
+                .iter()
+                .any(|own| is_other_cloud(text(&own["spec"], "cloudProvider")))
+            {
+                return;
+            }
         }
         Err(error) => collection.mark_unknown(&INSTANCE_GROUP, error),
     }

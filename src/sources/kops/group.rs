@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::names::{self, Names};
+use super::names::{self, GROUP_LABEL, NAME, NEEDS_UPDATE_ANNOTATION, Names};
 use super::nova::{self, SERVER, Server, ServerGroup, ServerMetadata};
+use super::other_cloud::{cloud_of, cloud_of_nodes, is_other_cloud};
 use super::specs::{CLUSTER, Cluster, InstanceGroup, Role};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::apis::openstack::{NodesByServer, provider_id};
@@ -13,10 +14,6 @@ use crate::model::{
     Size, Snapshot, StatusField, count,
 };
 use crate::text::shell_word;
-
-pub const NAME: &str = "kops";
-pub const GROUP_LABEL: &str = "kops.k8s.io/instancegroup";
-pub const NEEDS_UPDATE_ANNOTATION: &str = "kops.k8s.io/needs-update";
 
 const ALL_BUT_LIMITS: &[StatusField] = &[
     StatusField::Instances,
@@ -30,6 +27,8 @@ pub struct KopsGroup<'a> {
     pub spec: &'a InstanceGroup,
     pub cluster_name: &'a str,
     pub cluster: Option<&'a Cluster>,
+    /// This is empty if the input does not show the cloud.
+    pub cloud: &'a str,
     pub names: Names,
     /// The server groups whose name is the one that kOps gives this group's. There should be exactly one.
     pub server_groups: Vec<&'a ServerGroup>,
@@ -55,6 +54,7 @@ struct Builder<'a> {
     without_metadata: Vec<&'a Server>,
     server_groups_by_name: HashMap<&'a str, Vec<&'a ServerGroup>>,
     labelled_nodes: HashMap<&'a str, Vec<&'a Node>>,
+    cloud_of_nodes: &'a str,
 }
 
 impl<'a> Builder<'a> {
@@ -67,6 +67,7 @@ impl<'a> Builder<'a> {
             without_metadata: Vec::new(),
             server_groups_by_name: HashMap::new(),
             labelled_nodes: nodes_by_label(snapshot, GROUP_LABEL),
+            cloud_of_nodes: cloud_of_nodes(snapshot),
         };
         for server in snapshot.all::<Server>() {
             builder.add_server(server);
@@ -127,6 +128,7 @@ impl<'a> Builder<'a> {
             spec,
             cluster_name,
             cluster: self.snapshot.get(cluster_name),
+            cloud: cloud_of(self.snapshot.get(cluster_name), self.cloud_of_nodes),
             server_groups: self
                 .server_groups_by_name
                 .get(names.server_group.as_str())
@@ -166,7 +168,7 @@ impl<'a> Builder<'a> {
         );
         let requested = count(members.len());
         group.size = Some(Size {
-            desired: Some(requested.clamp(spec.min, spec.max)),
+            desired: Some(requested.min(spec.max).max(spec.min)),
             requested,
             min: Some(spec.min),
             max: Some(spec.max),
@@ -331,13 +333,10 @@ impl<'a> Builder<'a> {
             !knows_members || server.status != "UNKNOWN" || members().any(|id| *id == server.id)
         };
 
-        if let Some(cluster) = built.cluster
-            && !cluster.cloud_provider.is_empty()
-            && !cluster.cloud_provider.eq_ignore_ascii_case("openstack")
-        {
+        if is_other_cloud(built.cloud) {
             return Some(format!(
                 "the group's cluster is on {}, but only kOps on OpenStack is supported",
-                cluster.cloud_provider
+                built.cloud
             ));
         }
         if built.cluster_name.is_empty() {

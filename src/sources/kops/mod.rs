@@ -1,10 +1,12 @@
-//! kOps instance groups on OpenStack, whose machines are Nova servers in a server group.
+//! kOps instance groups on OpenStack, whose machines are Nova servers in a server group. On any other cloud, the groups
+//! are read-only.
 
 mod collect;
 mod diagnose;
 mod group;
 mod names;
 mod nova;
+mod other_cloud;
 mod plan;
 mod planner;
 mod specs;
@@ -15,12 +17,12 @@ use super::hook_spec::{Binding, HookSpec};
 use super::inputs::{Inputs, NodeInputs};
 use super::planner::Planner;
 use super::source::Source;
-use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP};
+use crate::apis::kubernetes::{EVENT, NODE, STATUS_MAP, nodes_by_label};
 use crate::apis::openstack::errors::{self, ERROR_REPLY, Service};
 use crate::fields::Field::{Part, Values};
 use crate::model::{Gap, Group, MarkMeaning, NodeMark, Rule, Sign, Snapshot};
 use crate::time::Time;
-use group::{GROUP_LABEL, NAME, NEEDS_UPDATE_ANNOTATION};
+use names::{GROUP_LABEL, NAME, NEEDS_UPDATE_ANNOTATION};
 use nova::{SERVER, SERVER_GROUP};
 use specs::{CLUSTER, INSTANCE_GROUP};
 
@@ -91,9 +93,20 @@ impl Source for Kops {
 
     fn discover<'a>(&self, snapshot: &'a Snapshot, _now: Time) -> Vec<Group<'a>> {
         let mut groups = Vec::new();
+        let mut nodes = None;
         for mut kops in group::resolve(snapshot) {
-            kops.group.findings = diagnose::findings(&kops);
-            groups.push(kops.group);
+            if !other_cloud::is_other_cloud(kops.cloud) {
+                kops.group.findings = diagnose::findings(&kops);
+                groups.push(kops.group);
+            } else if !kops.spec.is_managed_by_karpenter {
+                let nodes = nodes.get_or_insert_with(|| nodes_by_label(snapshot, GROUP_LABEL));
+                let own = nodes.remove(&*kops.spec.name).unwrap_or_default();
+                groups.push(other_cloud::group(
+                    kops.spec,
+                    &own,
+                    snapshot.coverage.is_listed(&NODE),
+                ));
+            }
         }
         groups
     }

@@ -3,6 +3,10 @@
 use super::nova::Server;
 use super::specs::{InstanceGroup, Role};
 
+pub const NAME: &str = "kops";
+pub const GROUP_LABEL: &str = "kops.k8s.io/instancegroup";
+pub const NEEDS_UPDATE_ANNOTATION: &str = "kops.k8s.io/needs-update";
+
 pub struct Names {
     pub server_group: String,
     before_index: String,

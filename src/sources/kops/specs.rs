@@ -58,7 +58,9 @@ pub static INSTANCE_GROUP: Kind = Kind {
         ),
         Part(
             "spec",
-            &[Values(&["role", "minSize", "maxSize", "zones", "subnets"])],
+            &[Values(&[
+                "role", "minSize", "maxSize", "zones", "subnets", "manager",
+            ])],
         ),
     ],
     if_broken: IfBroken::SkipGroupAt(&[&["metadata", "name"]]),
@@ -90,6 +92,8 @@ pub struct InstanceGroup {
     pub subnets: Vec<String>,
     pub server_group_name: String,
     pub policy: String,
+    /// Such a group is a NodePool of Karpenter, and its limits are not those of a cloud's group.
+    pub is_managed_by_karpenter: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -161,6 +165,7 @@ struct Spec {
     max_size: Option<u32>,
     zones: Vec<String>,
     subnets: Vec<String>,
+    manager: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -224,6 +229,7 @@ fn decode_instance_group(json: &Json) -> Decoded {
         max: 0,
         zones: spec.zones,
         subnets: spec.subnets,
+        is_managed_by_karpenter: spec.manager == "Karpenter",
         server_group_name: metadata.annotations.server_group_name,
         policy: metadata
             .annotations
@@ -239,7 +245,7 @@ fn decode_instance_group(json: &Json) -> Decoded {
         spec.min_size.unwrap_or(default),
         spec.max_size.unwrap_or(default),
     );
-    if group.max < group.min {
+    if group.max < group.min && !group.is_managed_by_karpenter {
         return Err(DecodeError::new(
             "spec.maxSize",
             format!("expected at least minSize, which is {}", group.min),

@@ -12,7 +12,8 @@ use serde_json::json;
 pub use microversion::Microversion;
 
 use super::diagnose;
-use super::group::{KopsGroup, NAME};
+use super::group::KopsGroup;
+use super::names::NAME;
 use super::nova::{self, SERVER_GROUP, Server, ServerGroup};
 use super::specs::Role;
 use crate::apis::openstack::NodesByServer;
