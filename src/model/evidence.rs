@@ -57,6 +57,8 @@ pub struct Pod {
     /// This is false also if the input does not show the Pod's readiness.
     pub is_unready: bool,
     pub opts_out_of_disruption: bool,
+    pub requested_cpus: f32,
+    pub requested_memory_mb: f32,
     pub unschedulable: Option<Box<Unschedulable>>,
     pub stall: Option<Box<Stall>>,
 }

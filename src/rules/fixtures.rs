@@ -17,6 +17,8 @@ pub fn pod() -> Pod {
         is_pending: false,
         is_unready: false,
         opts_out_of_disruption: false,
+        requested_cpus: 0.0,
+        requested_memory_mb: 0.0,
         unschedulable: None,
         stall: None,
     }

@@ -234,7 +234,10 @@ fn decode_pod(json: &Json) -> Decoded {
         Some(_) if has_finalizers(json)? => None,
         deadline => Some(stall_at(StallStage::Stopping, deadline, workload)),
     };
+    let (cpus, memory_mb) = requests(&spec);
     let pod = Pod {
+        requested_cpus: cpus as f32,
+        requested_memory_mb: memory_mb as f32,
         stall: stall.map(Box::new),
         namespace: metadata.namespace.to_string(),
         name,
@@ -380,18 +383,29 @@ fn without_preemption(message: &str) -> &str {
     message[..end.unwrap_or(message.len())].trim_end_matches(',')
 }
 
-fn demands(spec: &Spec) -> Option<Demands> {
-    spec.containers.first()?;
-    let mut demands = Demands::default();
+/// Returns the cores and the mebibytes that the Pod's containers request together.
+fn requests(spec: &Spec) -> (f64, f64) {
+    let (mut cpus, mut memory_mb) = (0.0, 0.0);
     for Container { resources } in &spec.containers {
         let amount = |request: Option<Raw>| request.and_then(quantity::value).unwrap_or(0.0);
-        demands.cpus += amount(resources.requests.cpu);
-        demands.memory_mb += amount(resources.requests.memory) / quantity::MIB;
+        cpus += amount(resources.requests.cpu);
+        memory_mb += amount(resources.requests.memory) / quantity::MIB;
     }
-    for toleration in &spec.tolerations {
-        demands.tolerated.push(toleration.key.to_string());
-    }
-    Some(demands)
+    (cpus, memory_mb)
+}
+
+fn demands(spec: &Spec) -> Option<Demands> {
+    spec.containers.first()?;
+    let (cpus, memory_mb) = requests(spec);
+    let tolerated = spec
+        .tolerations
+        .iter()
+        .map(|toleration| toleration.key.to_string());
+    Some(Demands {
+        cpus,
+        memory_mb,
+        tolerated: tolerated.collect(),
+    })
 }
 
 #[cfg(test)]

@@ -316,7 +316,11 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
             return findings;
         }
     }
-    let index = Index::new(reports.iter().map(|report| &report.group));
+    let groups = Vec::from_iter(reports.iter().map(|report| &report.group));
+    let index = Index::new(
+        &groups,
+        &Vec::from_iter(snapshot.all().flat_map(StatusConfigMap::groups)),
+    );
     for (_, event) in failures
         .into_iter()
         .filter(|(id, _)| index.position_of(id).is_none())

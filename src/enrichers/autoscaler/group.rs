@@ -3,15 +3,17 @@
 
 use std::collections::BTreeMap;
 
-use super::diagnose;
 use super::events::{self, FailedScaleUps};
 use super::join::Index;
+use super::naming::{Pool, instance_group};
 use super::status::GroupStatus;
 use super::status_map::StatusConfigMap;
+use super::{diagnose, scale_down};
 use crate::model::{
     CountedNodes, Group, MachineListing, NodeListing, ReachedBy, Requirement, Size, Snapshot,
     Status, StatusField, Storage, saturate,
 };
+use crate::rules::eviction::Budgets;
 use crate::time::Time;
 
 pub const NAME: &str = "autoscaler";
@@ -44,17 +46,37 @@ pub fn extend<'a>(snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time
         }));
     }
 
-    let index = Index::new(groups.iter());
+    let index = Index::new(
+        &Vec::from_iter(&*groups),
+        &Vec::from_iter(parts.values().map(|part| part.status)),
+    );
     let mut parts_by_group: BTreeMap<usize, Vec<Part>> = BTreeMap::new();
+    // The ids of a pool's zones make one group, even if that pool has no Nodes.
+    let mut unmatched: BTreeMap<Result<Pool, &str>, Vec<Part>> = BTreeMap::new();
     for (id, part) in parts {
-        let position = index.position_of(id).unwrap_or_else(|| {
-            groups.push(own_group(part));
-            groups.len() - 1
-        });
-        parts_by_group.entry(position).or_default().push(part);
+        match index.position_of(id) {
+            Some(position) => parts_by_group.entry(position).or_default().push(part),
+            None => unmatched
+                .entry(index.pool_in(id).ok_or(id))
+                .or_default()
+                .push(part),
+        }
     }
+    for (identity, parts) in unmatched {
+        groups.push(own_group(identity, &parts));
+        parts_by_group.insert(groups.len() - 1, parts);
+    }
+    let budgets = Budgets::of(snapshot);
     for (position, parts) in parts_by_group {
-        add_parts(&mut groups[position], &parts, &mut failures, now);
+        let group = &mut groups[position];
+        add_parts(group, &parts, &mut failures, now);
+        if parts
+            .iter()
+            .any(|part| !part.is_stale && part.status.target > part.status.min)
+        {
+            let finding = scale_down::check(snapshot, &budgets, group, now);
+            group.findings.extend(finding);
+        }
     }
     for (id, event) in failures {
         if let Some(position) = index.position_of(id) {
@@ -64,31 +86,45 @@ pub fn extend<'a>(snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time
     }
 }
 
-fn own_group(Part { status, is_stale }: Part<'_>) -> Group<'_> {
-    let name = status
-        .id
-        .rsplit_once("/instanceGroups/")
-        .map_or(&*status.id, |(_, name)| name);
-    let mut group = Group::new(name, NAME);
-    group.aliases.push(status.id.as_str().into());
-    group.autoscaler_ids.push(status.id.clone());
+fn total(parts: &[Part], field: fn(&GroupStatus) -> u32) -> u32 {
+    saturate(parts.iter().map(|part| u64::from(field(part.status))).sum())
+}
+
+fn short_name(id: &str) -> &str {
+    instance_group(id).map_or(id, |(_, name)| name)
+}
+
+/// `identity` is the pool that the parts name, or else the id of the only part.
+fn own_group<'a>(identity: Result<Pool<'a>, &'a str>, parts: &[Part<'a>]) -> Group<'a> {
+    let mut group = Group::new(identity.map_or_else(short_name, |pool| pool.name), NAME);
+    if let Ok(pool) = identity {
+        // The group keeps its place in a timeline when it gets its first Node, and so becomes a group by label.
+        group.id = Some(format!("{}={}", pool.label, pool.name).into());
+        group.aliases.push(pool.name.into());
+        group.node_labels.push((pool.label.into(), pool.name));
+    }
+    for Part { status, .. } in parts {
+        group
+            .aliases
+            .extend([status.id.as_str().into(), short_name(&status.id).into()]);
+        group.autoscaler_ids.push(status.id.clone());
+    }
     group.machine_listing = MachineListing::Hidden;
-    let health = &status.health;
+    let registered = total(parts, |status| status.health.registered);
+    let ready = total(parts, |status| status.health.ready);
+    let unready = total(parts, |status| status.health.unready);
     group.storage = Storage::Elsewhere(Box::new(Status {
-        nodes: Some(health.registered.into()),
-        ready: Some(health.ready.into()),
+        nodes: Some(registered.into()),
+        ready: Some(ready.into()),
         ..Status::default()
     }));
     group.node_listing = NodeListing::Counted(CountedNodes {
-        total: health.registered,
-        ready: Some(health.ready),
-        in_transition: health
-            .registered
-            .saturating_sub(health.ready)
-            .saturating_sub(health.unready),
+        total: registered,
+        ready: Some(ready),
+        in_transition: registered.saturating_sub(ready).saturating_sub(unready),
     });
-    group.required = Requirement::new(health.registered.min(1), "");
-    if is_stale {
+    group.required = Requirement::new(registered.min(1), "");
+    if parts.iter().any(|part| part.is_stale) {
         group.mark_unknown(
             StatusField::ALL,
             "this group is known only from cluster-autoscaler's status, which is stale".to_owned(),
@@ -102,18 +138,29 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
         let findings = diagnose::of_group(group, status, failures.remove(&*status.id), now);
         group.findings.extend(findings);
     }
-    if !group.is_only_nodes() {
-        return;
-    }
-    let sum = |field: fn(&GroupStatus) -> u32| {
-        saturate(parts.iter().map(|part| u64::from(field(part.status))).sum())
-    };
+    let sum = |field| total(parts, field);
     let (desired, min, max) = (
         sum(|status| status.target),
         sum(|status| status.min),
         sum(|status| status.max),
     );
-    if parts.iter().any(|part| part.is_stale) {
+    let is_stale = parts.iter().any(|part| part.is_stale);
+    let is_read_only = group.is_read_only();
+    // A source may know the machines of a group but not its limits, or the limits but not the target size.
+    if let Some(size) = &mut group.size
+        && is_read_only
+        && !is_stale
+        && size.max.is_none()
+    {
+        (size.min, size.max) = (Some(min), Some(max));
+    }
+    let lacks_target = is_read_only
+        && !group.shows_machines()
+        && group.size.is_some_and(|size| size.desired.is_none());
+    if !group.is_only_nodes() && !lacks_target {
+        return;
+    }
+    if is_stale {
         if let Storage::Elsewhere(stored) = &mut group.storage {
             (stored.desired, stored.min, stored.max) =
                 (Some(desired.into()), Some(min.into()), Some(max.into()));
@@ -128,8 +175,8 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
     group.size = Some(Size {
         desired: Some(desired),
         requested: desired,
-        min: Some(min),
-        max: Some(max),
+        min: group.size.and_then(|size| size.min).or(Some(min)),
+        max: group.size.and_then(|size| size.max).or(Some(max)),
         reached_by: ReachedBy::Nodes,
         is_stated: true,
     });
@@ -141,7 +188,7 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
         let scale_ups = parts.iter().filter_map(|part| part.status.scaling_up_since);
         group.scaling_since = scale_ups.min().or(is_replacing.then_some(now));
     }
-    if min > 0 {
+    if min > 0 && !lacks_target {
         group.required = Requirement {
             unenforced: min.saturating_sub(desired),
             ..Requirement::new(min, format!("cluster-autoscaler's minSize is {min}"))

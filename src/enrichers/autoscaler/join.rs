@@ -2,31 +2,40 @@
 
 use std::collections::HashMap;
 
+use super::naming::{Naming, Pool, gke_stem, instance_group};
+use super::status::GroupStatus;
 use crate::apis::cluster_api::node_owner::NodeOwner;
 use crate::apis::openstack::is_uuid;
 use crate::model::{Group, Node};
 
+pub const DIGITALOCEAN_ID_LABEL: &str = "doks.digitalocean.com/node-pool-id";
+
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    /// An id that the group's source has put in `Group::autoscaler_ids`.
+    /// An id that the group's source has put in `Group::autoscaler_ids`, or that a Node has as a label.
     Stated(String),
     /// The Cluster API object that a Node names.
     Owner(String),
     /// The name of an Azure scale set, in lower case.
     AzureScaleSet(String),
-    /// The prefix of the Node names in a GKE instance group. Without its final hash, the prefix is the same in all the
-    /// zones of a pool.
+    /// A GKE instance group's name without `-grp`, which is how the names of its Nodes start.
     GkePrefix(String),
+    /// The part of such a prefix that is the same in all the zones of a pool.
+    GkeStem(String),
     Name(String),
 }
 
-/// The position of each key's group. The value is None if two groups have the same key.
-pub struct Index(HashMap<Key, Option<usize>>);
+pub struct Index {
+    /// The position of each key's group. The value is None if two groups have the same key.
+    positions: HashMap<Key, Option<usize>>,
+    naming: Naming,
+}
 
 impl Index {
-    pub fn new<'a>(groups: impl Iterator<Item = &'a Group<'a>>) -> Self {
+    pub fn new(groups: &[&Group], statuses: &[&GroupStatus]) -> Self {
+        let naming = Naming::new(groups, statuses);
         let mut positions = HashMap::new();
-        for (position, group) in groups.enumerate() {
+        for (position, group) in groups.iter().enumerate() {
             let mut keys: Vec<Key> = group
                 .autoscaler_ids
                 .iter()
@@ -36,7 +45,12 @@ impl Index {
             if keys.is_empty() {
                 keys.push(Key::Name(group.name.clone()));
                 keys.push(Key::Name(group.label().into()));
-                keys.extend(group.nodes().flat_map(keys_of_node));
+                for node in group.nodes() {
+                    keys.extend(keys_of_node(node));
+                    let stem =
+                        gke_stem(&node.name).filter(|stem| naming.is_stem_of(stem, group.label()));
+                    keys.extend(stem.map(|stem| Key::GkeStem(stem.into())));
+                }
             }
             for key in keys {
                 let known = positions.entry(key).or_insert(Some(position));
@@ -45,11 +59,21 @@ impl Index {
                 }
             }
         }
-        Self(positions)
+        Self { positions, naming }
     }
 
     pub fn position_of(&self, id: &str) -> Option<usize> {
-        *keys_of_id(id).iter().find_map(|key| self.0.get(key))?
+        match keys_of_id(id)
+            .iter()
+            .find_map(|key| self.positions.get(key))
+        {
+            Some(&position) => position,
+            None => self.naming.position_of(self.pool_in(id)?),
+        }
+    }
+
+    pub fn pool_in<'a>(&self, id: &'a str) -> Option<Pool<'a>> {
+        self.naming.pool_in(id)
     }
 }
 
@@ -85,8 +109,12 @@ fn keys_of_node(node: &Node) -> Vec<Key> {
     }
     if let Some(prefix) = without_last_word(&node.name).filter(|prefix| prefix.starts_with("gk")) {
         keys.push(Key::GkePrefix(prefix.into()));
-        keys.extend(without_last_word(prefix).map(|pool| Key::GkePrefix(pool.into())));
     }
+    keys.extend(
+        node.labels
+            .non_empty(DIGITALOCEAN_ID_LABEL)
+            .map(|id| Key::Stated(id.into())),
+    );
     keys
 }
 
@@ -98,10 +126,10 @@ fn keys_of_id(id: &str) -> Vec<Key> {
         Key::AzureScaleSet(id.to_ascii_lowercase()),
         Key::Name(id.into()),
     ];
-    if let Some((_, name)) = id.split_once("/instanceGroups/") {
+    if let Some((_, name)) = instance_group(id) {
         let prefix = name.strip_suffix("-grp").unwrap_or(name);
         keys.push(Key::GkePrefix(prefix.into()));
-        keys.extend(without_last_word(prefix).map(|pool| Key::GkePrefix(pool.into())));
+        keys.extend(gke_stem(name).map(|stem| Key::GkeStem(stem.into())));
     }
     // kOps calls an auto scaling group `<instance group>.<cluster>`.
     keys.extend(id.split_once('.').map(|(name, _)| Key::Name(name.into())));
@@ -178,7 +206,7 @@ mod tests {
             group.members.push(Member::of_node(node, None));
             groups.push(group);
         }
-        let index = Index::new(groups.iter());
+        let index = Index::new(&Vec::from_iter(&groups), &[]);
         for (id, expected) in [
             ("web", Some("web")),
             ("web.lab.k8s.local", Some("web")),

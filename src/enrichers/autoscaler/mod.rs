@@ -4,6 +4,8 @@ mod diagnose;
 mod events;
 mod group;
 mod join;
+mod naming;
+mod scale_down;
 mod status;
 mod status_map;
 mod text;
@@ -23,7 +25,10 @@ static INPUTS: Inputs = Inputs {
     nodes: NodeInputs {
         fields: &[Part(
             "metadata",
-            &[Part("annotations", &[Values(&OWNER_ANNOTATIONS)])],
+            &[
+                Part("annotations", &[Values(&OWNER_ANNOTATIONS)]),
+                Part("labels", &[Values(&[join::DIGITALOCEAN_ID_LABEL])]),
+            ],
         )],
         marks: &[NodeMark::new(
             Sign::Taint(Node::TO_BE_DELETED_TAINT),
