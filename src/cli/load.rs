@@ -59,10 +59,10 @@ pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
     if let Some(time) = snapshot.collected_at {
         return Some((time, TimeSource::Collected));
     }
-    if !snapshot.from_archive {
+    if !snapshot.is_undated {
         return None;
     }
-    // A debug archive does not record when it was made, so we use the latest heartbeat of any kubelet.
+    // An archive does not record when it was made, so we use the latest heartbeat of any kubelet.
     Some((
         snapshot
             .all::<Node>()

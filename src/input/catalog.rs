@@ -7,12 +7,14 @@ use crate::model::{
     Broken, Decode, Decoded, Decoder, GroupName, GroupNamer, IfBroken, Interests, Kind, Object,
     Origin, Record, Resource, Scope,
 };
+use crate::text::matches_pattern;
 
 #[derive(Default)]
 pub struct Catalog {
     entries: Vec<Entry>,
     /// The members of an archive that hold one kind each, by their base name.
     pub archive_members: Vec<ArchiveMember>,
+    pub archive_folders: Vec<ArchiveFolder>,
     /// The value of `--group-label`. It is copied to the snapshot, and Nodes keep this label when they are decoded.
     pub group_label: Option<String>,
     /// The kinds on which the input files must agree. For any other kind, the later object simply wins.
@@ -54,6 +56,40 @@ impl ArchiveMember {
             kind,
             marks_debug_archive: false,
         }
+    }
+}
+
+/// A place that only a support archive has, such as a must-gather.
+#[derive(Clone, Copy)]
+pub struct ArchiveFolder {
+    /// The end of a file's path. A `*` stands for any one name.
+    pattern: &'static str,
+    /// The kind of the objects in these files, if they do not state it themselves.
+    pub kind: Option<&'static Kind>,
+}
+
+impl ArchiveFolder {
+    pub const fn marking(pattern: &'static str) -> Self {
+        Self {
+            pattern,
+            kind: None,
+        }
+    }
+
+    pub const fn of_kind(pattern: &'static str, kind: &'static Kind) -> Self {
+        Self {
+            pattern,
+            kind: Some(kind),
+        }
+    }
+
+    pub(super) fn has(&self, path: &str) -> bool {
+        let mut names = path.rsplit('/');
+        self.pattern.rsplit('/').all(|pattern| {
+            names
+                .next()
+                .is_some_and(|name| matches_pattern(pattern, name))
+        })
     }
 }
 

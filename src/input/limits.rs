@@ -101,3 +101,10 @@ impl<R: io::Read> io::Read for Capped<R> {
         Ok(length)
     }
 }
+
+pub fn is_limit(error: &anyhow::Error) -> bool {
+    let inner = error
+        .downcast_ref::<io::Error>()
+        .and_then(io::Error::get_ref);
+    error.is::<Exceeded>() || inner.is_some_and(|inner| inner.is::<Exceeded>())
+}

@@ -6,8 +6,10 @@ mod contradictions;
 mod cut_short;
 mod head;
 mod limits;
+mod members;
 mod namesakes;
 mod sniff;
+mod stray_text;
 mod tally;
 mod text;
 mod tokens;
@@ -22,7 +24,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 
-pub use catalog::{ArchiveMember, Catalog, UnreadApi};
+pub use catalog::{ArchiveFolder, ArchiveMember, Catalog, UnreadApi};
 pub use contradictions::{Comparison, Facts};
 pub use head::FORMAT_VERSION;
 pub use limits::check_group_count;
@@ -161,7 +163,7 @@ fn unpack(mut bytes: Bytes, reading: Reading) -> Result<()> {
         } else if is_zip {
             return archive::read_zip(bytes, reading);
         } else {
-            return text::read(bytes, reading);
+            return text::read(bytes, reading, None);
         }
     }
     bail!("the file has more than the limit of {MAX_LAYERS} layers of compression")
@@ -182,7 +184,7 @@ pub fn transcript(catalog: &Catalog, json: &[u8], size: usize) -> Result<String,
         window::Window::new(json, crate::decode::Dialect::Json, size),
         reading,
     )
-    .run();
+    .run(None);
     outcome
         .map(|()| found)
         .map_err(|error| format!("{error:#}"))

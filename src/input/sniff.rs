@@ -5,6 +5,7 @@ use crate::decode::Dialect;
 /// A byte-order mark can also appear between two documents, if their files were joined with `cat`.
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
+pub const STRAY_LINE: &str = "this line is not part of the document; remove it";
 const TABLE: &str = "this looks like a table printed by kubectl or openstack; \
     run that command again with `-o json` (openstack: `-f json`), or use `nodegroup-status collect`";
 const DESCRIPTION: &str =
@@ -140,7 +141,7 @@ pub fn filler_length(line: &[u8]) -> Result<usize, &'static str> {
     if is_noise(line) || line.trim_ascii() == b"---" {
         return Ok(line.len());
     }
-    Err(complaint(line).unwrap_or("expected an object or an array of Kubernetes or OpenStack data"))
+    Err(complaint(line).unwrap_or(STRAY_LINE))
 }
 
 /// Returns the dialect of UTF-8 text, and the number of warning lines before the document.

@@ -6,8 +6,11 @@ use anyhow::{Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
+use super::catalog::Entry;
 use super::cut_short::CutShort;
+use super::limits::is_limit;
 use super::sniff;
+use super::stray_text;
 use super::walk::{Reading, Walker};
 use super::window::{self, Window};
 use super::yaml::YamlAsJson;
@@ -21,8 +24,11 @@ struct JsonText<'a> {
     bytes: Bytes<'a>,
     dialect: Dialect,
     warning_lines: usize,
+    /// A copy of the first bytes, to explain an error with.
+    start: Vec<u8>,
 }
 
+/// `expected` is the kind of the objects that do not state their own.
 pub fn read(
     bytes: Bytes,
     Reading {
@@ -31,6 +37,7 @@ pub fn read(
         totals,
         sink,
     }: Reading,
+    expected: Option<&Entry>,
 ) -> Result<()> {
     let text = as_json(bytes)?;
     if text.warning_lines > 0 {
@@ -48,7 +55,17 @@ pub fn read(
             sink,
         },
     )
-    .run()
+    .run(expected)
+    .map_err(
+        |error| match stray_text::before_document(&text.start, is_yaml_mapping) {
+            Some(message) if !is_limit(&error) => anyhow!(message),
+            _ => error,
+        },
+    )
+}
+
+fn is_yaml_mapping(text: &[u8]) -> bool {
+    documents(text).is_ok_and(|all| all.iter().all(|document| !document.is_string()))
 }
 
 /// Parses all the documents of a small JSON or YAML file into memory.
@@ -68,7 +85,7 @@ fn as_json(bytes: Bytes) -> Result<JsonText> {
     );
     let start = read_start(&mut utf8)?;
     let (dialect, warning_lines) = sniff::text(&start).map_err(|complaint| anyhow!(complaint))?;
-    let text = Cursor::new(start).chain(utf8);
+    let text = Cursor::new(start.clone()).chain(utf8);
     let bytes: Bytes = match dialect {
         Dialect::Json => Box::new(text),
         Dialect::Yaml => Box::new(YamlAsJson::new(BufReader::new(text))),
@@ -77,6 +94,7 @@ fn as_json(bytes: Bytes) -> Result<JsonText> {
         bytes,
         dialect,
         warning_lines,
+        start,
     })
 }
 

@@ -40,7 +40,10 @@ pub enum Record {
     Cluster(Cluster),
     /// The lists were limited to these groups.
     SelectedGroups(Vec<String>),
+    /// The input is a debug archive of Deckhouse, which lacks some kinds whatever the cluster has.
     Archive,
+    /// The input was saved at some time that it does not record.
+    Undated,
     /// The name of the binding that started a hook's run.
     Binding(String),
     FilterResult,
@@ -147,6 +150,7 @@ pub struct Snapshot {
     /// The Node label that the user has named to group by.
     pub group_label: Option<String>,
     pub from_archive: bool,
+    pub is_undated: bool,
     pub bindings: BTreeSet<String>,
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
     pub has_filtered_objects: bool,
@@ -176,6 +180,7 @@ impl Snapshot {
             Record::Cluster(cluster) => self.add_cluster(cluster),
             Record::SelectedGroups(names) => self.selected_groups.extend(names),
             Record::Archive => self.from_archive = true,
+            Record::Undated => self.is_undated = true,
             Record::FilterResult => self.has_filtered_objects = true,
             Record::Warning(warning) if self.warnings.last() == Some(&warning) => {}
             Record::Warning(warning) => self.warnings.push(warning),

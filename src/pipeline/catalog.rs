@@ -33,6 +33,10 @@ pub fn for_status(sources: &[&dyn Source], group_label: Option<&str>) -> Catalog
         nodes.fields.add_path(&["metadata", "labels", key]);
         catalog.group_label = Some(key.into());
     }
+    catalog.archive_folders = all_inputs()
+        .flat_map(|inputs| inputs.archive_folders)
+        .copied()
+        .collect();
     for source in sources {
         add_inputs(&mut catalog, source.name(), source.inputs());
     }

@@ -14,6 +14,7 @@ pub use unread_apis::UNREAD_APIS;
 
 use crate::apis::cluster_api::node_owner;
 use crate::fields::Field::{Part, Values};
+use crate::input::ArchiveFolder;
 use crate::model::Node;
 use crate::sources::{Evidence, Inputs, NodeInputs};
 
@@ -45,5 +46,7 @@ pub static INPUTS: Inputs = Inputs {
         queries: events::queries,
         ..Evidence::events(events::EVENTS)
     },
+    // A support bundle of replicatedhq/troubleshoot has this file.
+    archive_folders: &[ArchiveFolder::marking("cluster-resources/nodes.json")],
     ..Inputs::NONE
 };

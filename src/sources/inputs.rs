@@ -2,7 +2,7 @@
 
 use crate::apis::collection::ListQuery;
 use crate::fields::Field;
-use crate::input::ArchiveMember;
+use crate::input::{ArchiveFolder, ArchiveMember};
 use crate::model::{EventKind, GroupNamer, Kind, NodeMark, Snapshot, StatusField};
 
 pub struct Inputs {
@@ -17,6 +17,8 @@ pub struct Inputs {
     pub shortcuts: Shortcuts,
     /// The files in this system's debug archive that hold one kind each.
     pub archive_members: &'static [ArchiveMember],
+    /// The folders by which this system's support archives are recognized.
+    pub archive_folders: &'static [ArchiveFolder],
 }
 
 pub struct NodeInputs {
@@ -63,6 +65,7 @@ impl Inputs {
         evidence: Evidence::NONE,
         shortcuts: Shortcuts::NONE,
         archive_members: &[],
+        archive_folders: &[],
     };
 
     /// Returns `group_kind` if the API server serves it, as it does Deckhouse's NodeGroups but not Magnum's node groups.

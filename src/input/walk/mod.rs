@@ -74,10 +74,11 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<()> {
+    /// `expected` is the kind of the objects that do not state their own.
+    pub fn run(mut self, expected: Option<&Entry>) -> Result<()> {
         while let Some(first) = self.window.peek()? {
             if first == b'{' || first == b'[' && !self.is_at_prompt()? {
-                self.document()?;
+                self.document(expected.map_or(Place::Document, Place::Entry))?;
             } else if sniff::starts_logs(self.window.line()?) {
                 self.skip_logs()?;
             } else {
@@ -109,13 +110,13 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn document(&mut self) -> Result<()> {
+    fn document(&mut self, place: Place) -> Result<()> {
         self.reading.totals.documents += 1;
         if self.window.token_after_bracket()? == Some(b']') {
             self.emit(Record::EmptyList);
         }
         let earlier_contexts = self.reading.totals.contexts;
-        self.value(Place::Document)?;
+        self.value(place)?;
         let snapshots = std::mem::take(&mut self.last_snapshots);
         if earlier_contexts > 0 && self.reading.totals.contexts > earlier_contexts {
             for record in &snapshots {

@@ -14,6 +14,7 @@ use granit_parser::{Event, FallibleBufferedInput, Parser, ScalarStyle, ScanError
 use serde_json::value::RawValue;
 
 use super::limits::{Exceeded, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_KEYS, MAX_OBJECT_BYTES};
+use super::sniff::STRAY_LINE;
 use characters::Characters;
 
 /// A node whose JSON is still being written.
@@ -331,6 +332,10 @@ fn syntax_error(error: &ScanError) -> io::Error {
         return Exceeded::Depth.into();
     }
     let (line, column) = (error.marker().line(), error.marker().col() + 1);
+    // A line that starts at the margin, and is neither a key nor an item, belongs to nothing before it.
+    if column == 1 && problem.starts_with("simple key expected") {
+        return io::Error::other(format!("line {line}: {STRAY_LINE}"));
+    }
     io::Error::other(format!(
         "line {line}, column {column}: not valid YAML: {problem}"
     ))

@@ -122,6 +122,7 @@ static INPUTS: Inputs = Inputs {
         ArchiveMember::new("cloud-machine-deployment.txt", &mcm::DEPLOYMENT),
         ArchiveMember::new("static-machine-deployment.txt", &capi::DEPLOYMENT),
     ],
+    archive_folders: &[],
 };
 
 static HOOK: HookSpec = HookSpec {
