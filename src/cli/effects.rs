@@ -126,7 +126,7 @@ impl Effects {
                 retired.extend(pipeline::retired_status_maps(
                     snapshot,
                     source,
-                    shown.iter().map(|report| &report.group),
+                    assessment.reports.iter().map(|report| &report.group),
                 ));
             }
             effects.patches = operations::patches(&written, &retired, settings);
@@ -149,7 +149,7 @@ impl Effects {
 }
 
 fn is_written(report: &Report) -> bool {
-    sources::by_name(report.group.source).is_some_and(|source| source.hook().is_some())
+    !report.group.is_read_only()
 }
 
 fn warn_about_input(assessment: &Assessment, audience: Audience, shown: &[&Report]) {
@@ -161,13 +161,16 @@ fn warn_about_input(assessment: &Assessment, audience: Audience, shown: &[&Repor
             console::warn(&finding.message);
         }
     }
-    if shown.is_empty() && !matches!(audience, Audience::Hook(_)) {
+    let is_own_group = |report: &Report| matches!(audience, Audience::Hook(source) if source.name() == report.group.source);
+    if shown.is_empty()
+        && (!matches!(audience, Audience::Hook(_)) || assessment.reports.iter().any(is_own_group))
+    {
         console::warn(match audience {
-            Audience::WrittenGroups => {
+            Audience::WrittenGroups | Audience::Hook(_) => {
                 "the input has no node group whose status is written; read-only groups, such as Cluster API's and \
                  those by Node label, are shown only by `explain` and `-o prometheus`"
             }
-            Audience::AllGroups | Audience::Hook(_) => "the input has no node groups",
+            Audience::AllGroups => "the input has no node groups",
         });
     }
     warn_of_missing_inputs(shown);

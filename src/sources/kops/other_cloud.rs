@@ -2,6 +2,7 @@
 //! groups with the sizes from the spec and the Nodes that have their label.
 
 use super::names::{GROUP_LABEL, NAME, NEEDS_UPDATE_ANNOTATION};
+use super::nova::Server;
 use super::specs::{Cluster, InstanceGroup, Role};
 use crate::apis::kubernetes::NODE;
 use crate::model::{
@@ -13,13 +14,19 @@ pub fn is_other_cloud(provider: &str) -> bool {
     !provider.is_empty() && !provider.eq_ignore_ascii_case("openstack")
 }
 
-/// Returns the cloud that the provider IDs of kOps's Nodes name, or an empty string.
+/// Returns the cloud that the provider IDs of all kOps's Nodes name, or an empty string. Nova's servers outweigh them.
 pub fn cloud_of_nodes(snapshot: &Snapshot) -> &str {
     let nodes = snapshot
         .all::<Node>()
         .filter(|node| node.labels.has(GROUP_LABEL));
     let mut schemes = nodes.filter_map(|node| node.provider_id.split_once("://"));
-    schemes.next().map_or("", |(scheme, _)| scheme)
+    let first = schemes.next().map_or("", |(scheme, _)| scheme);
+    let is_unanimous = schemes.all(|(scheme, _)| scheme == first);
+    if is_unanimous && snapshot.only::<Server>().is_none() {
+        first
+    } else {
+        ""
+    }
 }
 
 /// An InstanceGroup does not name its cloud. So without its Cluster, the Nodes decide.
