@@ -22,6 +22,8 @@ pub struct Group<'a> {
     pub id: Option<Box<str>>,
     /// Set for a group that lives in a namespace, where its name alone may not be unique.
     pub placement: Option<Placement<'a>>,
+    /// Set if another source may show the same machines as a group of its own.
+    pub twin: Option<Twin>,
     pub source: &'static str,
     /// The node type or the role, in the source's own words.
     pub role: &'a str,
@@ -169,6 +171,12 @@ pub struct Placement<'a> {
     pub long_name: String,
 }
 
+/// A copy of a group in another API. Only the one of the two that manages the machines is shown.
+pub struct Twin {
+    pub long_name: String,
+    pub is_authoritative: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct CountedNodes {
     pub total: u32,
@@ -303,6 +311,7 @@ impl<'a> Group<'a> {
             aliases: Vec::new(),
             id: None,
             placement: None,
+            twin: None,
             source,
             role: "",
             lifecycle: None,

@@ -35,6 +35,8 @@ pub struct Machine<'a> {
     pub has_vm: Option<bool>,
     /// The address at which the VM serves its bootstrap log.
     pub bootstrap_log: Option<&'a str>,
+    /// What to check if the machine has a VM but no Node, where that differs from reading its bootstrap log.
+    pub join_remedy: Option<&'static str>,
     /// What the machine's controller does after `error`.
     pub retry: Option<Retry>,
     /// A command that shows what the provider reports about the machine.
@@ -56,6 +58,8 @@ pub enum Retry {
     Automatic,
     /// The machine stays as it is until somebody removes it.
     Never,
+    /// The machine stays as it is, but its controller creates another once somebody has deleted it.
+    AfterDeletion,
 }
 
 /// What a machine's deletion is waiting for.

@@ -30,7 +30,7 @@ pub use gap::{Gap, ReadFailure};
 pub use group::{
     Advice, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement, ReachedBy,
     Reference, Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits,
-    count, saturate,
+    Twin, count, saturate,
 };
 pub use interests::{EventKind, EventMeaning, Interests, Polarity};
 pub use kind::{

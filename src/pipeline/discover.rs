@@ -2,7 +2,7 @@
 //! the enrichers add what they know.
 
 use super::finalize::{self, Finalizer};
-use super::{input_errors, unclaimed};
+use super::{input_errors, overlap, unclaimed};
 use crate::enrichers::ENRICHERS;
 use crate::model::{Group, Snapshot, Storage};
 use crate::sources::{SOURCES, Source};
@@ -24,7 +24,8 @@ pub fn groups<'a>(
         own.extend(finalizer.unaccounted_groups(&own));
         groups.append(&mut own);
     }
-    finalize::keep_nodes_in_one_group(&mut groups);
+    overlap::drop_copies(&mut groups);
+    overlap::keep_nodes_in_one_group(&mut groups);
     let source_errors = input_errors::of_sources(sources, snapshot);
     let by_label = unclaimed::groups(snapshot, &mut groups, &source_errors);
     groups.extend(by_label);

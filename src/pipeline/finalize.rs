@@ -222,33 +222,6 @@ fn status_maps_without_group<'a, 'g>(
         .collect()
 }
 
-/// Two systems may each have a label on one Node. The Node then stays in the group that has its machine or writes a
-/// status, or else in the first that has claimed it.
-pub fn keep_nodes_in_one_group<'a>(groups: &mut Vec<Group<'a>>) {
-    if !groups.iter().any(Group::is_read_only) {
-        return;
-    }
-    let mut taken: HashSet<&'a str> = HashSet::new();
-    for group in groups.iter() {
-        for member in &group.members {
-            if member.machine.is_some() || !group.is_read_only() {
-                taken.extend(member.local_node().map(|node| node.name.as_str()));
-            }
-        }
-    }
-    groups.retain_mut(|group| {
-        if !group.is_read_only() {
-            return true;
-        }
-        let had_only_nodes = group.is_only_nodes() && !group.members.is_empty();
-        group.members.retain(|member| match member.local_node() {
-            Some(node) if member.machine.is_none() => taken.insert(&node.name),
-            _ => true,
-        });
-        !had_only_nodes || !group.members.is_empty()
-    });
-}
-
 /// Renames a namespaced group to its long name if another group has the same short name.
 pub fn lengthen_shared_names(groups: &mut [Group]) {
     let mut uses: HashMap<String, usize> = HashMap::new();

@@ -11,6 +11,7 @@ mod discover;
 mod finalize;
 mod input_errors;
 mod options;
+mod overlap;
 pub mod plan;
 #[cfg(test)]
 mod reader_tests;

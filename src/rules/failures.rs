@@ -113,6 +113,9 @@ fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Findin
         Some(Retry::Never) => details.push(
             "The controller does not retry. A failed machine stays until it is replaced, even after the cause is fixed.".into(),
         ),
+        Some(Retry::AfterDeletion) => details.push(
+            "The controller does not retry. Once the cause is fixed, delete the failed Machine, and the controller creates a new one.".into(),
+        ),
         None => {}
     }
     let mut finding = MACHINE_FAILURE

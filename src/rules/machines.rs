@@ -104,7 +104,9 @@ pub fn advise_on_stage(snapshot: &Snapshot, mut finding: Finding, machine: &Mach
             "The machine's Node has not registered. Read the log of the machine controller. If the VM exists, read its bootstrap log."
         }
     };
-    finding.remedy(remedy).command(machine.command.clone())
+    finding
+        .remedy(machine.join_remedy.unwrap_or(remedy))
+        .command(machine.command.clone())
 }
 
 #[cfg(test)]

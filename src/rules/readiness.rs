@@ -71,6 +71,7 @@ pub fn check(snapshot: &Snapshot, report: &Report, now: Time) -> Vec<Finding> {
         .iter()
         .filter(|member| is_unusable(member, now))
         .collect();
+    unusable.sort_by_key(|member| !member.is_not_ready());
     let mut findings = Vec::new();
     if status.holds(&ConditionType::Ready) == Some(false) && shortage::shortfall(group, now) > 0 {
         findings.push(shortage::not_ready(snapshot, report, &unusable, now));

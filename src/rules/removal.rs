@@ -132,7 +132,7 @@ fn stuck_machine(group: &Group, machine: MachineRow) -> Finding {
     }
     match machine.deletion_stage {
         Some(DeletionStage::Hook) => stuck(", and is waiting for a deletion hook")
-            .remedy("Find the controller that owns the hook annotation on the Machine, and read its log."),
+            .remedy("Find the controller that owns the Machine's deletion hook, and read its log."),
         Some(DeletionStage::Volumes) => {
             let command = match machine.member.node {
                 Some(MemberNode::Remote(node)) => node.describe_command.clone(),

@@ -20,7 +20,7 @@ pub static SCALE_UP_BLOCKED: Rule = Rule {
         (
             Severity::Error,
             "Cluster API lacks a template or fails a preflight check, or cluster-autoscaler is in backoff \
-            after a failed scale-up.",
+            after a failed scale-up. Or Karpenter cannot use a NodePool.",
         ),
         (
             Severity::Warning,
@@ -45,7 +45,7 @@ pub static SCALE_UP_BLOCKED: Rule = Rule {
 pub static PAUSED: Rule = Rule {
     code: "Paused",
     rank: Rank::Obstacle,
-    meaning: "Somebody has paused the group's MachineDeployment, its other owner or its Cluster.",
+    meaning: "Somebody has paused the group's MachineDeployment, its other owner, its Cluster or its MachineConfigPool.",
     severities: &[(Severity::Warning, "The finding always has this severity.")],
     remedy: "Find out who paused it, and why, before you resume it.",
     needs: &[],
@@ -59,13 +59,16 @@ pub static ROLLOUT_BLOCKED: Rule = Rule {
     meaning: "An update of the group's nodes has stopped, or cannot start.",
     severities: &[(
         Severity::Warning,
-        "The update waits for a person, a disruption window, a cordoned or NotReady node, a failed \
+        "The update waits for a person, a disruption window or budget, a cordoned or NotReady node, a failed \
             scale-up or a paused controller. Or it has taken longer than the time limit for each node.",
     )],
     remedy: "Remove the obstacle that the message names.",
     needs: &[],
     waiting: Waiting::MayClear,
-    time_limits: &[(NODE_UPDATE_TIMEOUT, "for Deckhouse to update one node")],
+    time_limits: &[(
+        NODE_UPDATE_TIMEOUT,
+        "for Deckhouse or OpenShift to update one node",
+    )],
 };
 
 pub static ROLLOUT_IN_PROGRESS: Rule = Rule {

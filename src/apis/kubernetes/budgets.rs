@@ -1,14 +1,13 @@
 //! Decodes a PodDisruptionBudget.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
 use super::meta::{Condition, Meta, NAME, TYPE, false_since};
+use super::selector::Selector;
 use crate::decode::{Json, Raw, unquoted};
 use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Decoded, DisruptionBudget, Kind, LabelRequirement, Object, Resource, Scope};
+use crate::model::{Decoded, DisruptionBudget, Kind, Object, Resource, Scope};
 
 const ALLOWED: &str = "DisruptionAllowed";
 
@@ -80,13 +79,6 @@ struct Spec<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Selector {
-    match_labels: BTreeMap<String, String>,
-    match_expressions: Vec<LabelRequirement>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
 struct Status<'a> {
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
@@ -116,13 +108,7 @@ fn decode(json: &Json) -> Decoded {
     let budget = DisruptionBudget {
         name: metadata.take_name()?,
         namespace: metadata.namespace.to_string(),
-        selector: spec.selector.map(|selector| {
-            [
-                LabelRequirement::of_labels(selector.match_labels),
-                selector.match_expressions,
-            ]
-            .concat()
-        }),
+        selector: spec.selector.map(Selector::into_requirements),
         forbids_all,
         lets_unready_pods_go: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
         has_unobserved_spec: status

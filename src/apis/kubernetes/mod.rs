@@ -8,6 +8,7 @@ pub mod node_conditions;
 mod pods;
 pub mod quantity;
 pub mod rolling_update;
+pub mod selector;
 mod stored;
 pub mod tags;
 
