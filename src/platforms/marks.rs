@@ -4,15 +4,11 @@ use crate::model::MarkMeaning::{OwnsCordon, PoweredOff, Reclaim};
 use crate::model::NodeMark;
 use crate::model::Sign::{Annotation, Label, Taint, TaintPrefix, TrueCondition};
 
-const OPENSHIFT: &str = "OpenShift's machine-config operator";
 const AWS_HANDLER: &str = "aws-node-termination-handler";
 
 #[rustfmt::skip]
 pub static MARKS: &[NodeMark] = &[
 
-    NodeMark::new(Annotation("machineconfiguration.openshift.io/state", |state| state != "Done"), OwnsCordon, OPENSHIFT),
-    NodeMark::new(Annotation("machineconfiguration.openshift.io/desiredDrain", |request| request.starts_with("drain-")), OwnsCordon, OPENSHIFT),
-    NodeMark::new(TaintPrefix("UpdateInProgress"), OwnsCordon, OPENSHIFT),
 
     NodeMark::new(Annotation("weave.works/kured-reboot-in-progress", |_| true), OwnsCordon, "kured"),
     NodeMark::new(TaintPrefix("weave.works/kured"), OwnsCordon, "kured"),

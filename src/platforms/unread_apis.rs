@@ -26,16 +26,6 @@ pub static UNREAD_APIS: &[UnreadApi] = &[
         )
     },
     api(
-        "machine.openshift.io",
-        &["MachineSet", "Machine", "ControlPlaneMachineSet"],
-        "OpenShift's MachineSets and Machines",
-    ),
-    api(
-        "machineconfiguration.openshift.io",
-        &["MachineConfigPool"],
-        "OpenShift's MachineConfigPools",
-    ),
-    api(
         "hypershift.openshift.io",
         &["NodePool"],
         "HyperShift's NodePools",

@@ -14,6 +14,7 @@ mod gardener;
 mod karpenter;
 mod kops;
 mod magnum;
+mod openshift;
 mod vsphere;
 
 pub use collector::Collector;
@@ -33,6 +34,7 @@ pub static SOURCES: &[&dyn Source] = &[
     &cluster_api::ClusterApi,
     &karpenter::Karpenter,
     &gardener::Gardener,
+    &openshift::OpenShift,
 ];
 
 pub fn by_name(name: &str) -> Option<&'static dyn Source> {
