@@ -58,6 +58,15 @@ pub fn check<'a>(
 
     let mut finding = if let Some(finding) = budget_used_up(group, pool, claims, &outdated, now) {
         finding.since(started)
+    } else if let Some(max) = pool
+        .max_nodes()
+        .filter(|&max| pool.replicas >= Some(max) && !is_replacing)
+    {
+        ROLLOUT_BLOCKED
+            .warning(format!("{outdated}, and spec.limits.nodes ({max}) leaves no room for a replacement"))
+            .since(started)
+            .remedy("Raise spec.limits.nodes above spec.replicas. Karpenter creates each new node before it removes an old one.")
+            .command(describe_pool(&pool.name))
     } else if is_held {
         ROLLOUT_BLOCKED
             .warning(format!(

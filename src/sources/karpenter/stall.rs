@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 
 use super::claim::{CLAIM, NodeClaim};
 use super::names::{NAME, describe_claim};
+use super::pool::NodePool;
 use crate::apis::kubernetes::{CLUSTER_EVENT, POD};
 use crate::model::{
     Command, Finding, Group, MachineState, Offer, Rank, Rule, Severity, Snapshot, StatusField,
@@ -22,7 +23,7 @@ const MAX_COMPARED_PODS: usize = 100;
 pub static PROVISIONING_STALLED: Rule = Rule {
     code: "ProvisioningStalled",
     rank: Rank::Outage,
-    meaning: "Karpenter creates no NodeClaims in any NodePool. It waits in that way for every NodeClaim that has not \
+    meaning: "Karpenter creates no NodeClaims for pending pods, in any NodePool. It waits in that way for every NodeClaim that has not \
               launched, until the launch succeeds or times out after 5 minutes.",
     severities: &[(
         Severity::Warning,
@@ -49,12 +50,25 @@ pub fn check(snapshot: &Snapshot, reports: &[Report], now: Time) -> Option<Findi
     let unlaunched = snapshot
         .all::<NodeClaim>()
         .filter(|claim| {
+            // A NodeClaim that has timed out is followed at once by another that fails in the same way.
+            let fails_again = claim.failure.is_some()
+                && snapshot
+                    .get::<NodePool>(&claim.pool)
+                    .is_some_and(|pool| pool.failure.is_some());
             !claim.is_launched
                 && claim.state() == MachineState::Creating
-                && is_overdue(claim.created, REACTION_TIME, now)
+                && (fails_again || is_overdue(claim.created, REACTION_TIME, now))
         })
         .min_by_key(|claim| claim.created);
     let mut pods = unanswered_pods(snapshot, now);
+    if unlaunched.is_none() {
+        // A NodeClaim that is newer than a pod shows that Karpenter has been at work since.
+        let last_claim = snapshot
+            .all::<NodeClaim>()
+            .filter_map(|claim| claim.created)
+            .max();
+        pods.retain(|pod| pod.since > last_claim);
+    }
     let waited_for: Vec<(usize, &str)> = pools
         .iter()
         .filter(|(_, group)| {
@@ -102,7 +116,7 @@ pub fn check(snapshot: &Snapshot, reports: &[Report], now: Time) -> Option<Findi
 
 fn held_by(claim: &NodeClaim, now: Time) -> Finding {
     let message = format!(
-        "NodeClaim {} has not launched{}, and Karpenter creates no node in any NodePool while it waits",
+        "NodeClaim {} has not launched{}, and Karpenter creates no node for any NodePool's pods while it waits",
         claim.name,
         lasting(claim.created, now)
     );
@@ -118,22 +132,15 @@ fn held_by(claim: &NodeClaim, now: Time) -> Finding {
     }
 }
 
-/// Returns the pods that Karpenter should have answered by now, if it has not acted since they began to wait.
+/// Returns the pods that Karpenter should have answered by now.
 fn unanswered_pods(snapshot: &Snapshot, now: Time) -> Vec<WaitingPod<'_>> {
     if !snapshot.coverage.mentions(&CLUSTER_EVENT) || !snapshot.coverage.is_listed(&CLAIM) {
         return Vec::new();
     }
-    let last_claim = snapshot
-        .all::<NodeClaim>()
-        .filter_map(|claim| claim.created)
-        .max();
     let mut pods = waiting::all(snapshot, now);
     pods.retain(|pod| {
         let is_preempting = pod.why.is_some_and(|why| why.is_preempting);
-        pod.refusals.is_empty()
-            && !is_preempting
-            && is_overdue(pod.since, REACTION_TIME, now)
-            && pod.since > last_claim
+        pod.refusals.is_empty() && !is_preempting && is_overdue(pod.since, REACTION_TIME, now)
     });
     pods
 }
