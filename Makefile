@@ -6,13 +6,15 @@ CLUSTER_API_VERSIONS ?= v1beta2 v1beta1
 # Where the archives will be downloaded from.
 RELEASE_URL ?= https://example.com/releases
 LINTED_TESTS = $(addprefix tests/e2e/,prometheus.py proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
-	lab.py test_lab.py test_read_only.py)
+	lab.py test_lab.py test_platforms.py test_read_only.py)
 UNITTEST = $(WITH_TOOLS) python3 -m unittest --verbose
+# A recording runs in a network namespace of its own, so no controller can reach anything. It needs unshare and ip.
+ISOLATED = $(WITH_TOOLS) PYTHONPATH=tests/e2e unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' -
 # These two take as long as all the others, so they run side by side.
 LONG_TESTS = test_openstack.py test_vsphere.py
 
 .PHONY: run explain help test golden lint audit static dist tools e2e bench bench-cluster fuzz-target fuzz \
-	record-cluster-api
+	record-cluster-api record-karpenter record-mcm
 
 run: ## Patches, events and metrics for the bundled snapshot
 	@cargo run --quiet --locked -- $(SAMPLE)
@@ -67,13 +69,18 @@ bench-cluster: tools ## 5,000 nodes under shell-operator
 	$(WITH_TOOLS) PYTHONPATH=tests/e2e NODEGROUP_STATUS_BIN="$(CURDIR)/target/dist/nodegroup-status" \
 		python3 bench/cluster.py
 
-record-cluster-api: tools ## Rewrites testdata/recordings/cluster-api-* from the real controller; needs unshare and ip
+record-cluster-api: tools ## Rewrites testdata/recordings/cluster-api-* from the real controller
 	set -e; for version in $(CLUSTER_API_VERSIONS); do \
 		GOBIN="$(TOOLS)/cluster-api/$$version" go -C tests/record/tools/$$version install tool; \
-		$(WITH_TOOLS) PYTHONPATH=tests/e2e unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' - \
-			python3 tests/record/cluster_api.py $$version "$(TOOLS)/cluster-api/$$version" \
+		$(ISOLATED) python3 tests/record/cluster_api.py $$version "$(TOOLS)/cluster-api/$$version" \
 			testdata/recordings/cluster-api-$$version; \
 	done
+
+record-karpenter: tools ## Rewrites testdata/recordings/karpenter from the real controller, and tests wait and watch on it
+	cargo build --locked
+	GOBIN="$(TOOLS)/karpenter" GOGC=400 go -C tests/record/tools/karpenter install \
+		-gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' tool
+	$(ISOLATED) python3 tests/record/karpenter.py "$(TOOLS)/karpenter" testdata/recordings/karpenter
 
 fuzz-target: ## Checks that the fuzz target compiles; stable Rust is enough
 	cp fuzz/Cargo.toml.in fuzz/Cargo.toml

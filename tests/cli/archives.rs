@@ -163,3 +163,63 @@ fn a_folder_is_no_more_whole_than_its_files() {
     write("node-groups.json", &group.to_string());
     assert!(read().stderr.contains("skipped a") && read().stdout.is_empty());
 }
+
+const KUBECTL_NODES: &str = r#"{"kind": "NodeList", "apiVersion": "v1", "items": [{"metadata": {"name": "a"}, "status":
+    {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "2026-12-25T09:00:00Z"}]}}]}"#;
+
+#[test]
+fn a_file_that_only_resembles_a_document_is_skipped_and_counted() {
+    let lookalikes = [
+        r#"[{"groupVersion": "v1", "resources": [{"name": "pods"}]}]"#,
+        r#"[{"errors": ["x"]}]"#,
+        r#"{"nodes": {"es-0": {"roles": ["data"]}}}"#,
+    ];
+    // These two could be real documents, so they are skipped only where an archive is known to have other files.
+    let in_a_bundle = [r#"{"error": {"message": "timeout"}}"#, r#"{"nodes": []}"#];
+    for (nodes, others) in [
+        ("saved/all-nodes.json", &lookalikes[..]),
+        (
+            "bundle/cluster-resources/nodes.json",
+            &[&lookalikes[..], &in_a_bundle].concat(),
+        ),
+    ] {
+        for other in others {
+            let members = [("a.json", other.to_string()), (nodes, KUBECTL_NODES.into())];
+            let run = feed(&mut command(&["explain", "--check"]), &archive(&members));
+            assert_eq!(run.code, 0, "{other}: {}{}", run.stdout, run.stderr);
+            assert!(
+                run.stderr.contains("ignored 1 file"),
+                "{other}: {}",
+                run.stderr
+            );
+        }
+    }
+}
+
+#[test]
+fn a_must_gather_is_recognized_behind_its_long_folder_names() {
+    let root = format!(
+        "must-gather.local.1/registry-example-sha256-{}",
+        "0".repeat(64)
+    );
+    let paths = [
+        "cluster-scoped-resources/core/nodes/a.yaml",
+        "namespaces/a/pods/b/b/logs/current.log",
+        "host/cut.json",
+    ]
+    .map(|path| format!("{root}/{path}"));
+    let log = KUBECTL_NODES.replace(r#""a""#, r#""from-a-log""#);
+    let members = [
+        (&*paths[0], KUBECTL_NODES.into()),
+        (&paths[1], log),
+        (&paths[2], r#"{"a": ["#.into()),
+    ];
+    let run = feed(&mut command(&["explain", "-o", "json"]), &archive(&members));
+    assert_eq!(run.json()["time"], "2026-12-25T09:00:00Z");
+    assert_eq!(run.json()["groups"][0]["status"]["nodes"], 1);
+    assert!(
+        run.stderr.contains("host/cut.json: line 1"),
+        "{}",
+        run.stderr
+    );
+}

@@ -386,3 +386,40 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn text_around_a_document_is_named_by_its_lines() {
+    const POWERSHELL: &str = "kubectl : throttled\nAt line:1 char:1\n+ kubectl get nodes 2>&1\n\n";
+    for document in [
+        "{\n\"kind\": \"List\", \"items\": []}\n",
+        "items: []\nkind: List\n",
+    ] {
+        for (before, after, message) in [
+            (
+                POWERSHELL,
+                "",
+                "lines 1 to 3 are not part of the document; remove them",
+            ),
+            (
+                "[sudo] password for ann:\n",
+                "",
+                "line 1 is not part of the document; remove it",
+            ),
+            (
+                "\nHere it is\n",
+                "",
+                "line 2 is not part of the document; remove it",
+            ),
+            ("", "Connection to a closed.\n", "line 3"),
+            (
+                "",
+                "Connection to a closed.\n",
+                "this line is not part of the document; remove it",
+            ),
+        ] {
+            run(&["explain"], format!("{before}{document}{after}")).assert_refused(message);
+        }
+    }
+    // An error in a later document must not be blamed on an earlier one.
+    run(&["explain"], "nodes: []\n---\nkind: [Node\n").assert_refused("not valid YAML");
+}

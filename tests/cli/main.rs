@@ -19,6 +19,7 @@ mod plan_safety;
 mod plan_world;
 mod pool;
 mod properties;
+mod recorded_scenes;
 mod simulations;
 mod sources;
 mod support;

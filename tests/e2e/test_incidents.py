@@ -114,7 +114,7 @@ class LiveReads(Case):
         cluster.create(
             small_crd(infrastructure, ["v1beta2"], "VCDMachine", "Namespaced"),
             small_crd(infrastructure, ["v1alpha1"], "StaticMachine", "Namespaced"),
-            small_crd("karpenter.sh", ["v1"], "NodePool", "Cluster"),
+            small_crd("hypershift.openshift.io", ["v1beta1"], "NodePool", "Namespaced"),
         )
         cluster.install_crds([])
         groups = ["agent", "cured", "fabric", "network", "replicas", "static"]
@@ -173,7 +173,7 @@ class LiveReads(Case):
         self.assertIn("no address is free", alarms["network"])
         self.assertIn("their replicas in other groups are Ready", alarms["replicas"])
         self.assertIn("the host refuses SSH", alarms["static"])
-        self.assertIn("karpenter.sh", " ".join(report["notExamined"]))
+        self.assertIn("hypershift.openshift.io", " ".join(report["notExamined"]))
 
         # This kubectl moves the server's Date header back by years, which is how a wrong local clock looks.
         for version in ["kubectl", "kubectl-oldest"]:
