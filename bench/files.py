@@ -17,6 +17,8 @@ from generate import (
     Json,
     blocked_drains,
     cluster_api,
+    gardener,
+    karpenter,
     pending_pods,
     small_groups,
     write_list,
@@ -93,7 +95,7 @@ def growth_with_groups() -> list[Target]:
             runs = {f"{Path(path).stem}, {command}": [BINARY, command, path, "--assume-complete"] for path in paths}
             few, many = measure(runs, 5).values()
             ratios.append((f"{source} {command}, 10 x groups", many.ms / few.ms, 20.0))
-    for source in ["cluster-api", "label"]:
+    for source in ["cluster-api", "karpenter", "gardener", "openshift", "label"]:
         paths = [generated(f"{source}-{size}.json", write_stream, small_groups(source, size)) for size in [1000, 10000]]
         few, many = measure({f"{Path(path).stem}, explain": [BINARY, "explain", path] for path in paths}, 5).values()
         ratios.append((f"{source} explain, 10 x groups", many.ms / few.ms, 20.0))
@@ -124,7 +126,11 @@ def main() -> int:
         for name in ["magnum", "kops", "vsphere"]
     }
     management = generated("management.json", write_list, cluster_api(200, 5000))
-    for path in [dump, large, yaml, context, management, *sources.values()]:
+    platforms = {
+        "5,000 NodeClaims": generated("karpenter.json", write_list, karpenter(5000)),
+        "200 shoots": generated("seed.json", write_list, gardener(200, 5000)),
+    }
+    for path in [dump, large, yaml, context, management, *sources.values(), *platforms.values()]:
         print(f"{Path(path).name:<34}{Path(path).stat().st_size / 1e6:>9.1f} MB")
 
     def ours(*arguments: str) -> list[str]:
@@ -142,6 +148,7 @@ def main() -> int:
     it |= measure({"YAML": ours(yaml)}, 5)
     it |= measure({name: ours(path) for name, path in sources.items()}, 5)
     it |= measure({"200 clusters": ours("explain", management)}, 5)
+    it |= measure({name: ours("explain", path) for name, path in platforms.items()}, 5)
 
     base = it["dump"].ms
     targets: list[Target] = [
@@ -155,7 +162,8 @@ def main() -> int:
         ("YAML, MiB", it["YAML"].mib, 64),
         ("explain / dump", it["dump, explain"].ms / base, 1.5),
         ("explain, MiB", it["dump, explain"].mib, 32),
-        *[(f"{name}, ms", it[name].ms, 1000) for name in [*sources, "200 clusters"]],
+        *[(f"{name}, ms", it[name].ms, 1000) for name in [*sources, "200 clusters", *platforms]],
+        *[(f"{name}, MiB", it[name].mib, 64) for name in platforms],
         *growth_with_groups(),
         *growth_with_pods(),
     ]

@@ -240,6 +240,47 @@ def cluster_api(clusters: int, machines: int) -> Iterator[Json]:
                 yield copy(failed if has_failed else sound, cluster, group, f"-{number}")
 
 
+def recorded(scene: str, kind: str) -> str:
+    items = json.loads((RECORDINGS / f"controllers/{scene}.json").read_text())["items"]
+    return json.dumps(next(item for item in items if item["kind"] == kind))
+
+
+def karpenter(claims: int) -> Iterator[Json]:
+    """Copies of the real controller's objects, in pools of 50 with full-sized Nodes. Every NodeClaim has drifted."""
+    make = Generator()
+    pool_text, claim_text = (recorded("karpenter-drift-budget", kind) for kind in ["NodePool", "NodeClaim"])
+    for number in range(claims):
+        pool, name = f"pool-{number // NODES_PER_GROUP}", f"node-{number}"
+        if number % NODES_PER_GROUP == 0:
+            yield json.loads(pool_text.replace('"budget"', f'"{pool}"'))
+        claim = json.loads(claim_text.replace('"budget"', f'"{pool}"'))
+        claim["metadata"]["name"] = f"{pool}-{number}"
+        claim["status"] |= {"nodeName": name, "providerID": f"aws:///zone-a/i-{make.hex(17)}"}
+        yield claim
+        yield make.node(name, claim["status"]["providerID"], {"karpenter.sh/nodepool": pool}, {})
+
+
+def gardener(shoots: int, machines: int) -> Iterator[Json]:
+    """Copies of the real controller's objects, as a seed has them. Each shoot has five pools."""
+    deployment_text, machine_text = (recorded("gardener-healthy", kind) for kind in ["MachineDeployment", "Machine"])
+    conditions = Generator().node("", "", {}, {})["status"]["conditions"]
+    size = machines // shoots // 5
+
+    def copy(text: str, shoot: int, pool: str) -> Json:
+        return dict(json.loads(text.replace("shoot--lab--one", f"shoot--lab--s{shoot}").replace("healthy", pool)))
+
+    for shoot in range(shoots):
+        for pool in ["web", "db", "batch", "gpu", "system"]:
+            deployment = copy(deployment_text, shoot, pool)
+            deployment["spec"]["replicas"] = size
+            yield deployment
+            for number in range(size):
+                machine = copy(machine_text, shoot, pool)
+                machine["metadata"]["name"] += f"-{number}"
+                machine["status"]["conditions"] = conditions
+                yield machine
+
+
 def small_groups(source: str, groups: int) -> Iterator[Json]:
     """Groups of one node each, for the time that a group itself costs."""
     make = Generator()
@@ -269,6 +310,18 @@ def small_groups(source: str, groups: int) -> Iterator[Json]:
             yield {"apiVersion": api, "kind": "MachineDeployment", "metadata": meta, "spec": {"replicas": 1}}
             labels = {"cluster.x-k8s.io/deployment-name": name}
             yield {"apiVersion": api, "kind": "Machine", "metadata": meta | {"labels": labels}}
+        elif source == "karpenter":
+            yield make.object("karpenter.sh/v1", "NodePool", name)
+            claim = make.object("karpenter.sh/v1", "NodeClaim", name, labels={"karpenter.sh/nodepool": name})
+            yield claim | {"status": {"nodeName": name}}
+        elif source == "gardener":
+            api = "machine.sapcloud.io/v1alpha1"
+            yield make.object(api, "MachineDeployment", name, namespace=name) | {"spec": {"replicas": 1}}
+            yield make.object(api, "Machine", name, namespace=name, labels={"name": name})
+        elif source == "openshift":
+            api, labels = "machine.openshift.io/v1beta1", {"machine.openshift.io/cluster-api-machineset": name}
+            yield make.object(api, "MachineSet", name)
+            yield make.object(api, "Machine", name, labels=labels) | {"status": {"nodeRef": {"name": name}}}
         elif source == "label":
             yield make.object("v1", "Node", name, labels={"karpenter.sh/nodepool": name})
         else:
