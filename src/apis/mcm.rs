@@ -116,9 +116,7 @@ impl WireOperation<'_> {
 
 impl<'a> Deployment<'a> {
     pub fn has_unobserved_spec(&self) -> bool {
-        self.status
-            .observed_generation
-            .is_some_and(|observed| self.metadata.generation > Some(observed))
+        self.metadata.is_newer_than(self.status.observed_generation)
     }
 
     pub fn machine_count(&self) -> u32 {
@@ -279,10 +277,16 @@ impl Machine<'_> {
 
     /// MCM stores the next step of a deletion as a phrase in the description, and reads it back from there.
     pub fn deletion_stage(&self) -> Option<DeletionStage> {
-        const PHRASES: [(&str, DeletionStage); 3] = [
+        const PHRASES: [(&str, DeletionStage); 6] = [
+            ("getting VM Status", DeletionStage::Lookup),
             ("Initiate node drain", DeletionStage::Drain),
             ("Delete Volume Attachments", DeletionStage::Volumes),
             ("Initiate VM deletion", DeletionStage::Provider),
+            ("Initiate node object deletion", DeletionStage::Cleanup),
+            (
+                "Initiate machine object finalizer removal",
+                DeletionStage::Cleanup,
+            ),
         ];
         let operation = &self.status.last_operation;
         if operation.state != "Processing" && operation.state != "Failed" {

@@ -115,6 +115,12 @@ pub fn judge(
         }
     }
     if goal == Goal::Settled {
+        if findings
+            .iter()
+            .any(|finding| *finding.rule == rules::GROUP_ERROR)
+        {
+            return not_yet("the group has an error");
+        }
         for (condition, reason) in [
             (ConditionType::Scaling, "the group is scaling"),
             (ConditionType::Updating, "the group is updating"),

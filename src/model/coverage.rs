@@ -208,6 +208,20 @@ impl Coverage {
         }
     }
 
+    /// Returns why a group that has no machine of this kind in the input may still have some. `is_counted` is whether its
+    /// controller counts any, and `is_wanted` is whether its spec asks for any.
+    pub fn missing_machines_reason(
+        &self,
+        kind: &'static Kind,
+        is_counted: bool,
+        is_wanted: bool,
+    ) -> Option<Gap> {
+        if is_counted {
+            return self.absence_reason(kind, Some("the group's status counts some"));
+        }
+        self.missing_reason(kind, is_wanted.then_some("the group should have some"))
+    }
+
     /// Returns either of `missing_reason` and `partial_reason`, for a group that has no object of the kind.
     pub fn absence_reason(&self, kind: &'static Kind, sign: Option<&str>) -> Option<Gap> {
         self.missing_reason(kind, sign)

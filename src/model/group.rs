@@ -11,7 +11,7 @@ use super::member::{MachineRow, Member, Readiness};
 use super::node::Node;
 use super::provisioner::{Provisioner, ResourceLimit};
 use super::status::{Handshake, Status, StatusField, StatusMap};
-use crate::failure::Failure;
+use crate::failure::{Class, Failure};
 use crate::time::Time;
 
 pub struct Group<'a> {
@@ -67,6 +67,8 @@ pub struct Group<'a> {
     /// How many machines the spec wants in each zone. The zone None counts the machines whose zone is unknown.
     pub desired_by_zone: Vec<(Option<&'a str>, u32)>,
     pub time_limits: TimeLimits,
+    /// Returns the remedy for a class of failure, where the usual one does not suit the group's controller.
+    pub failure_remedy: fn(Class) -> Option<&'static str>,
     /// Set if the provider deletes a machine without draining its Node. It says what to do if that hangs.
     pub undrained_deletion: Option<Advice>,
     /// The labels that all the group's Nodes get. A Pod may select the group by them.
@@ -337,6 +339,7 @@ impl<'a> Group<'a> {
             zones: &[],
             desired_by_zone: Vec::new(),
             time_limits: TimeLimits::DEFAULT,
+            failure_remedy: |_| None,
             undrained_deletion: None,
             node_labels: Vec::new(),
         }

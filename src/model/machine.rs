@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::command::Command;
 use crate::failure::Failure;
@@ -43,6 +43,28 @@ pub struct Machine<'a> {
     pub command: Option<Command>,
 }
 
+impl<'a> Machine<'a> {
+    /// Describes a machine object that has its provider ID, which may still be empty, as its id.
+    pub fn named(
+        name: &'a str,
+        provider_id: &'a str,
+        deletion_stage: Option<DeletionStage>,
+    ) -> Self {
+        Self {
+            id: if provider_id.is_empty() {
+                name
+            } else {
+                provider_id
+            }
+            .into(),
+            name: name.into(),
+            deletion_stage,
+            details: Vec::from_iter(deletion_stage.map(|stage| ("deletionStage", json!(stage)))),
+            ..Self::default()
+        }
+    }
+}
+
 /// A controller's explanation of a condition that is not True.
 #[derive(Debug)]
 pub struct Reason {
@@ -66,9 +88,13 @@ pub enum Retry {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub enum DeletionStage {
     Hook,
+    /// The controller asks the cloud whether the VM exists.
+    Lookup,
     Drain,
     Volumes,
     Provider,
+    /// The VM is gone, and the controller removes the Node and the machine's own object.
+    Cleanup,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, strum::Display)]

@@ -23,6 +23,8 @@ pub enum Offer {
     Node,
     /// The Pod may run on the group, but the controller has refused it because of the group's limits.
     Full,
+    /// The Pod may run on the group and is not too large, but no instance type meets all the requirements of both.
+    NoInstanceType,
     Unsuitable,
 }
 

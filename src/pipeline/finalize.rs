@@ -54,7 +54,21 @@ impl<'a> Finalizer<'a> {
         if !self.source.inputs().nodes.unknown_without.is_empty() {
             self.mark_missing_nodes(group);
         }
-        for broken in self.broken.get(group.label()).into_iter().flatten() {
+        let own: Vec<&Broken> = names_in_errors(group)
+            .filter_map(|name| self.broken.get(name))
+            .flatten()
+            .copied()
+            .collect();
+        // The source has not seen these objects, so it may have asked for them to be added.
+        for broken in own
+            .iter()
+            .filter(|broken| matches!(broken.kind.if_broken, IfBroken::SkipGroupNamedBy(_)))
+        {
+            group
+                .missing_inputs
+                .retain(|missing| missing.fields != broken.kind.unknown_without);
+        }
+        for broken in own {
             let fields = if *broken.kind == NODE {
                 self.source.inputs().nodes.unknown_without
             } else {
@@ -133,7 +147,10 @@ impl<'a> Finalizer<'a> {
         found: impl IntoIterator<Item = &'g Group<'g>>,
     ) -> Vec<Group<'a>> {
         let found: Vec<&Group> = found.into_iter().collect();
-        let labels: HashSet<&str> = found.iter().map(|group| group.label()).collect();
+        let labels: HashSet<&str> = found
+            .iter()
+            .flat_map(|group| names_in_errors(group))
+            .collect();
         let mut reasons: BTreeMap<&str, Gap> = BTreeMap::new();
         for (&name, objects) in self
             .broken
@@ -178,6 +195,12 @@ impl<'a> Finalizer<'a> {
         }
         groups
     }
+}
+
+/// Returns the names by which an undecodable object may refer to the group. In a namespace, it may name one of its parts.
+fn names_in_errors<'g>(group: &'g Group) -> impl Iterator<Item = &'g str> {
+    let others = group.aliases.iter().skip(1).map(|alias| &**alias);
+    std::iter::once(group.label()).chain(others.filter(|alias| alias.contains('/')))
 }
 
 pub fn stores_status_maps(source: &dyn Source) -> bool {

@@ -9,8 +9,6 @@ use crate::failure::{Cause, Class, Failure};
 use crate::model::{Command, Group, Machine, MachineListing, Retry, StatusField};
 use crate::time::{self, Time};
 
-const WIDEN_THE_CHOICE: &str = "Wait for capacity, or add instance types, zones or capacity types to the group's requirements. Adding values does not replace its working nodes.";
-
 /// The failures that have one cause. `explain -o json` prints this struct.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -86,10 +84,8 @@ pub fn by_cause<'a>(group: &'a Group) -> Vec<FailureGroup<'a>> {
                 .iter()
                 .map(|failure| failure.name.as_str())
                 .collect(),
-            remedy: match cause.class {
-                Class::Capacity if group.grows_on_demand() => WIDEN_THE_CHOICE,
-                class => class.remedy_for(&cause.pattern),
-            },
+            remedy: (group.failure_remedy)(cause.class)
+                .unwrap_or(cause.class.remedy_for(&cause.pattern)),
             cause,
             command: machine.and_then(|machine| machine.command.as_ref()),
             retry: machine.and_then(|machine| machine.retry),

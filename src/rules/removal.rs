@@ -130,7 +130,24 @@ fn stuck_machine(group: &Group, machine: MachineRow) -> Finding {
             .remedy(advice.remedy)
             .command(advice.command.clone());
     }
+    if machine
+        .error
+        .as_ref()
+        .is_some_and(|error| error.class().needs_a_person())
+    {
+        return stuck("")
+            .remedy(
+                "Fix the machine's error first. Removing its finalizer would leave the VM running.",
+            )
+            .command(machine.command.clone());
+    }
     match machine.deletion_stage {
+        Some(DeletionStage::Lookup) => stuck(", and is waiting for the cloud to report the VM's state")
+            .remedy("The drain has not begun. Read the log of the provider's controller.")
+            .command(machine.command.clone()),
+        Some(DeletionStage::Cleanup) => stuck(", although its VM is gone")
+            .remedy("Look for a finalizer on the Node or the Machine, and read the log of the controller that owns it.")
+            .command(machine.command.clone()),
         Some(DeletionStage::Hook) => stuck(", and is waiting for a deletion hook")
             .remedy("Find the controller that owns the Machine's deletion hook, and read its log."),
         Some(DeletionStage::Volumes) => {

@@ -6,11 +6,11 @@ use super::machines::{advise_on_stage, describe, in_state, known_cause};
 use super::progress;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::{
-    ClusterEvent, ConditionType, Finding, Group, MachineRow, MachineState, Rank, ResourceLimit,
-    Rule, Severity, Snapshot, TimeLimits, Waiting,
+    ClusterEvent, ConditionType, Finding, Group, MachineRow, MachineState, Rank, Rule, Severity,
+    Snapshot, TimeLimits, Waiting,
 };
 use crate::status::Report;
-use crate::text::{agreeing, counted, non_empty, some_names};
+use crate::text::{agreeing, counted, some_names};
 use crate::time::{self, Time, is_overdue, lasting};
 
 pub static SCALING_UP: Rule = Rule {
@@ -233,16 +233,22 @@ fn at_max(
 
 fn at_limit(group: &Group, refusal: Option<&ClusterEvent>, now: Time) -> Option<Finding> {
     let limits = group.provisioner?.limits();
-    let listed = |is_wanted: fn(&ResourceLimit) -> bool| {
-        let wanted = limits.iter().filter(|limit| is_wanted(limit));
-        non_empty(Vec::from_iter(wanted.map(ToString::to_string)).join(", "))
-    };
-    let message = match listed(ResourceLimit::is_reached) {
-        Some(reached) => format!("The group has reached its limit ({reached}), so it cannot grow"),
+    let reached = limits.iter().filter(|limit| limit.is_reached());
+    let reached: Vec<String> = reached.map(ToString::to_string).collect();
+    let message = if !reached.is_empty() {
+        format!(
+            "The group has reached its limit ({}), so it cannot grow",
+            reached.join(", ")
+        )
+    } else if refusal.is_some() && !limits.is_empty() {
         // Growth stops as soon as the smallest machine that suits a pod would exceed a limit.
-        None => refusal.and(listed(|_| true)).map(|all| {
-            format!("One more node would exceed the group's limits ({all}), so it cannot grow")
-        })?,
+        let all: Vec<String> = limits.iter().map(ToString::to_string).collect();
+        format!(
+            "One more node would exceed the group's limits ({}), so it cannot grow",
+            all.join(", ")
+        )
+    } else {
+        return None;
     };
     Some(match refusal {
         Some(refusal) => AT_MAX

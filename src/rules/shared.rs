@@ -124,7 +124,7 @@ pub static BELOW_MINIMUM: Rule = Rule {
 
 pub static FROZEN: Rule = Rule {
     code: "Frozen",
-    rank: Rank::Obstacle,
+    rank: Rank::Failure,
     meaning: "machine-controller-manager has frozen a MachineDeployment, and does not scale it.",
     severities: &[(
         Severity::Warning,

@@ -44,9 +44,10 @@ pub fn check(reports: &[Report], of_groups: &[Finding]) -> Vec<Finding> {
             positions.len(),
             cause.class.because()
         );
+        let first_group = positions.first();
         let groups = positions
-            .into_iter()
-            .map(|position| (position, reports[position].group.name.as_str()));
+            .iter()
+            .map(|&position| (position, reports[position].group.name.as_str()));
         let mut finding = SHARED_FAILURE
             .error(message)
             .caused_by(cause.clone())
@@ -55,7 +56,9 @@ pub fn check(reports: &[Report], of_groups: &[Finding]) -> Vec<Finding> {
         // The texts may differ in an instance type or another word with a digit, so none of them may be hidden.
         let texts: BTreeSet<&String> = alike.iter().filter_map(|own| own.details.first()).collect();
         finding.details.extend(texts.into_iter().cloned());
-        shared.push(finding.remedy(cause.class.remedy_for(&cause.pattern)));
+        let of_source =
+            first_group.and_then(|&position| (reports[position].group.failure_remedy)(cause.class));
+        shared.push(finding.remedy(of_source.unwrap_or(cause.class.remedy_for(&cause.pattern))));
     }
     shared
 }

@@ -9,9 +9,11 @@ use super::out_of_service::{
 };
 use super::powered_off::START_THE_VMS;
 use super::progress;
-use crate::model::{Finding, Group, MachineState, Member, Rank, Rule, Severity, Snapshot, Waiting};
+use crate::model::{
+    Finding, Group, MachineState, Member, Rank, Retry, Rule, Severity, Snapshot, Waiting,
+};
 use crate::status::{Report, usable_nodes};
-use crate::text::{agreeing, counted};
+use crate::text::{agreeing, counted, some_names};
 use crate::time::{Time, is_overdue, is_within, lasting};
 
 const REACTION_TIME: TimeDelta = TimeDelta::minutes(5);
@@ -193,6 +195,15 @@ fn advise_on_missing_nodes(
     missing: usize,
     now: Time,
 ) -> Finding {
+    let to_delete = group
+        .machines()
+        .filter(|machine| machine.retry == Some(Retry::AfterDeletion));
+    if let names @ [_, ..] = &Vec::from_iter(to_delete.map(|row| &*row.machine.name))[..] {
+        return finding.remedy(format!(
+            "Fix the group's machine failure, and then delete {}. The controller does not retry a failed machine, but replaces a deleted one.",
+            some_names(names.iter().copied())
+        ));
+    }
     if !group.failures.is_empty() {
         return finding.remedy(
             "Fix the group's machine failure. Its controller then creates the missing nodes.",

@@ -111,9 +111,7 @@ fn decode(json: &Json) -> Decoded {
         selector: spec.selector.map(Selector::into_requirements),
         forbids_all,
         lets_unready_pods_go: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
-        has_unobserved_spec: status
-            .observed_generation
-            .is_some_and(|observed| metadata.generation > Some(observed)),
+        has_unobserved_spec: metadata.is_newer_than(status.observed_generation),
         disruptions_allowed: status.disruptions_allowed,
         used_up_since: false_since(allowed)?,
         current_healthy: status.current_healthy,

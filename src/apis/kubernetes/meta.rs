@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::decode::{DecodeError, Str, required};
+use crate::decode::{DecodeError, Raw, Str, required, unquoted};
 use crate::failure::{classify, quotable};
 use crate::fields::Field::{self, Part, Values};
 use crate::model::Reason;
@@ -61,6 +61,11 @@ impl<Labels: Default, Annotations: Default> Meta<'_, Labels, Annotations> {
         self.namespace.is_empty() || self.namespace == namespace
     }
 
+    /// `observed` is the generation in the object's status. A status without one proves nothing.
+    pub fn is_newer_than(&self, observed: Option<i64>) -> bool {
+        observed.is_some() && self.generation > observed
+    }
+
     /// Returns the name of the object's owner of this kind, or an empty string if it has none.
     pub fn owner_name(&self, kind: &str) -> String {
         let owner = self
@@ -82,11 +87,12 @@ pub struct Condition<'a> {
     pub severity: Str<'a>,
     pub reason: Str<'a>,
     pub message: Str<'a>,
-    pub observed_generation: Option<i64>,
     // The times are parsed on demand, because most conditions are ignored.
     last_transition_time: Str<'a>,
     last_heartbeat_time: Str<'a>,
-    last_update_time: Str<'a>,
+    // Few kinds have these two, so a wrong type in any other must not matter.
+    last_update_time: Option<Raw<'a>>,
+    observed_generation: Option<Raw<'a>>,
 }
 
 impl Condition<'_> {
@@ -108,7 +114,11 @@ impl Condition<'_> {
     }
 
     pub fn updated(&self) -> Option<Time> {
-        Stamp::parse(&self.last_update_time).ok()?.time()
+        Stamp::parse(unquoted(self.last_update_time?)).ok()?.time()
+    }
+
+    pub fn observed_generation(&self) -> Option<i64> {
+        unquoted(self.observed_generation?).parse().ok()
     }
 
     /// Whether the condition is False because of a failure, and not because of a normal wait. The reason and the

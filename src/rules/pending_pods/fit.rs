@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
+use chrono::TimeDelta;
+
 use super::waiting::WaitingPod;
 use crate::model::{Group, LabelRequirement, Node, Offer, Provisioner, TaintRole};
 use crate::status::Report;
+use crate::time::Time;
 
 /// A label that more groups than this share, such as `kubernetes.io/os`, singles out none of them.
 const MAX_SELECTED_GROUPS: usize = 16;
@@ -79,14 +82,30 @@ impl<'a> Provisioners<'a> {
         Self(all)
     }
 
-    /// A Pod that selects no group still waits for one, if only that group could give it a node.
-    pub fn only_one_for(&self, pod: &WaitingPod) -> Option<usize> {
-        let mut fitting = self.0.iter().filter(|(_, provisioner)| {
-            matches!(pod.offer_of(*provisioner), Some(Offer::Node | Offer::Full))
-        });
-        let &(position, _) = fitting.next()?;
-        fitting.next().is_none().then_some(position)
+    /// Returns the groups that a Pod waits for although it selects none. If several could give it a node, it waits for all
+    /// of them, but only until one would have created that node.
+    pub fn awaited_by(&self, pod: &WaitingPod, reports: &[Report], now: Time) -> Vec<usize> {
+        const REACTION_TIME: TimeDelta = TimeDelta::minutes(1);
+        let mut positions = Vec::new();
+        for &(position, provisioner) in &self.0 {
+            if matches!(pod.offer_of(provisioner), Some(Offer::Node | Offer::Full)) {
+                positions.push(position);
+            }
+        }
+        if positions.len() > 1 {
+            let is_new = pod.refusals.is_empty() && !pod.has_waited(REACTION_TIME, now);
+            positions
+                .retain(|&position| is_new && !cannot_create_machines(&reports[position].group));
+        }
+        positions
     }
+}
+
+pub fn cannot_create_machines(group: &Group) -> bool {
+    !group.failures.is_empty()
+        || group
+            .provisioner
+            .is_some_and(|provisioner| provisioner.is_blocked())
 }
 
 fn rules_out(term: &[LabelRequirement], group: &Group) -> bool {

@@ -22,7 +22,7 @@ use crate::model::{
 use crate::status::{Report, is_in_grace, is_unusable};
 use crate::text::{agreeing, counted};
 use crate::time::{Time, lasting};
-use fit::{GroupsByLabel, NewNode, Provisioners};
+use fit::{GroupsByLabel, NewNode, Provisioners, cannot_create_machines};
 use waiting::{REFUSAL_LIFETIME, WaitingPod};
 
 const PENDING_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
@@ -94,7 +94,7 @@ impl<'a> PendingPods<'a> {
         for (number, pod) in pending.pods.iter().enumerate() {
             let mut selected = groups.selected_by(pod, reports);
             if selected.is_empty() {
-                selected.extend(provisioners.only_one_for(pod));
+                selected = provisioners.awaited_by(pod, reports, now);
             }
             // cluster-autoscaler compares sizes only for a group that has the right labels and is not full.
             let is_too_large = selected.len() == 1 && pod.refusal_says("Insufficient ");
@@ -300,13 +300,6 @@ fn of_no_group(pods: &[&WaitingPod], are_nodes_coming: bool, now: Time) -> Optio
     )
 }
 
-fn cannot_create_machines(group: &Group) -> bool {
-    !group.failures.is_empty()
-        || group
-            .provisioner
-            .is_some_and(|provisioner| provisioner.is_blocked())
-}
-
 fn is_at_maximum(Report { status, .. }: &Report) -> bool {
     status.max.is_some() && status.desired >= status.max
 }
@@ -353,10 +346,14 @@ fn obstacle(
             && (is_unusable(member, now) || member.local_node().is_some_and(has_startup_taint))
     });
     let unfit = unfit.count();
-    let is_at_limit = group.provisioner.is_some_and(|provisioner| {
-        oldest.offer_of(provisioner) == Some(Offer::Full)
-            || provisioner.limits().iter().any(|limit| limit.is_reached())
-    });
+    let offer = group
+        .provisioner
+        .and_then(|provisioner| oldest.offer_of(provisioner));
+    let is_at_limit = offer == Some(Offer::Full)
+        || group
+            .resource_limits()
+            .iter()
+            .any(|limit| limit.is_reached());
     let is_provisioning = group.grows_on_demand()
         && group
             .machines()
@@ -378,6 +375,11 @@ fn obstacle(
             format!("has {} on which no pod can start", counted(unfit, "node")),
             "Bring the group's own nodes back into service first.",
         )
+    } else if offer == Some(Offer::NoInstanceType) {
+        (
+            "has no instance type that suits them".into(),
+            "Compare the pods' requirements with the group's. If an offering is missing, the cloud may also be out of capacity for it.",
+        )
     } else if is_at_limit {
         (
             "has reached its limits".into(),
@@ -386,7 +388,7 @@ fn obstacle(
     } else if status.desired > status.nodes || is_provisioning {
         (
             "has not got the nodes that it is waiting for".into(),
-            "Find out why the group's new machines do not join.",
+            "Find out why the group's new machines do not become usable nodes.",
         )
     } else if let Some(resource) = oldest
         .lacking_extended_resource()

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use chrono::TimeDelta;
-use serde_json::json;
 
 use super::cluster::Cluster;
 use super::diagnose::{self, StoppedHealthChecks};
@@ -144,26 +143,15 @@ impl<'a> Builder<'a> {
         };
         let namespace = &object.owner.namespace;
         let mut machine = Machine {
-            id: if object.provider_id.is_empty() {
-                &object.name
-            } else {
-                &object.provider_id
-            }
-            .into(),
-            name: object.name.as_str().into(),
             state,
             since: object.deleting_since.or(object.created),
             error: object.failure.clone(),
             zone: object.zone.as_deref(),
             namespace: Some(namespace),
-            deletion_stage: object.deletion_stage,
             has_vm: Some(!object.provider_id.is_empty()),
             retry: object.retry,
-            ..Machine::default()
+            ..Machine::named(&object.name, &object.provider_id, object.deletion_stage)
         };
-        if let Some(stage) = object.deletion_stage {
-            machine.details.push(("deletionStage", json!(stage)));
-        }
         if state == MachineState::Running && object.failure.is_none() {
             return machine;
         }

@@ -1,8 +1,8 @@
 //! The findings about one pool that come from Gardener and MCM.
 
 use super::deployment::Deployment;
-use super::group::Objects;
-use super::names::describe;
+use super::names::{describe, name_prefix};
+use super::objects::Objects;
 use crate::model::{Command, Finding, Group, SpecProgress};
 use crate::rules::{self, replacement};
 use crate::time::{self, Time};
@@ -82,13 +82,12 @@ fn rollout(group: &Group, objects: &Objects, now: Time) -> Option<Finding> {
 
 /// A Worker has one error for all its pools. An error about a machine belongs to that machine's pool, which shows it.
 fn worker_error(group: &Group, objects: &Objects) -> Option<Finding> {
-    let error = objects.worker_error?;
+    let error = objects.worker_error()?;
     let namespace = group.placement.as_ref()?.namespace;
     let is_about_machines = error.description.contains(&format!("{namespace}-"));
-    let is_about_own = objects
-        .deployments
-        .iter()
-        .any(|own| error.description.contains(&own.name));
+    let is_about_own = error
+        .description
+        .contains(&name_prefix(namespace, &group.name));
     if is_about_machines && (!is_about_own || !group.failures.is_empty()) {
         return None;
     }

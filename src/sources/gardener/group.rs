@@ -1,39 +1,19 @@
 //! Builds a group from the MachineDeployments and Machines of one pool in one namespace.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
-use chrono::TimeDelta;
-use serde_json::json;
+use std::collections::HashSet;
 
 use super::deployment::{DEPLOYMENT, Deployment};
-use super::diagnose;
 use super::machine::{MACHINE, PoolMachine, is_obstacle};
-use super::names::{NAME, POOL_LABEL, describe, zone_number};
-use super::worker::{LastError, Pool, Worker};
+use super::names::{NAME, POOL_LABEL, describe, name_prefix};
+use super::objects::{Objects, by_pool};
+use super::{diagnose, size};
 use crate::apis::kubernetes::nodes_by_provider_id;
 use crate::failure::Class;
 use crate::model::{
-    Group, Machine, MachineState, Member, MemberNode, Node, Object, Requirement, Retry,
-    RolloutProgress, Size, Snapshot, SpecProgress, Status, StatusField, Storage, TimeLimits,
-    UpdatePhase, count, saturate,
+    Group, Machine, MachineState, Member, MemberNode, Node, Object, Retry, RolloutProgress,
+    Snapshot, SpecProgress, Status, Storage, UpdatePhase, count,
 };
-use crate::rules::replacement::starting_machines;
-use crate::time::{Time, is_overdue};
-
-/// MCM's own defaults.
-const TIME_LIMITS: TimeLimits = TimeLimits {
-    creation: TimeDelta::minutes(20),
-    deletion: TimeDelta::hours(2),
-};
-
-#[derive(Default)]
-pub struct Objects<'a> {
-    pub spec: Option<&'a Pool>,
-    pub worker_error: Option<&'a LastError>,
-    pub deployments: Vec<&'a Deployment>,
-    /// Each Machine comes with its MachineDeployment, if the input has that.
-    pub machines: Vec<(&'a PoolMachine, Option<&'a Deployment>)>,
-}
+use crate::time::Time;
 
 pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
     let by_pool = by_pool(snapshot);
@@ -55,52 +35,17 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
         });
         group.set_members(members.collect());
         add_failures(&mut group, objects);
-        add_deployments(&mut group, objects, now);
-        mark_missing_objects(&mut group, snapshot, objects);
+        size::add(&mut group, objects, now);
+        add_progress(&mut group, objects);
+        // Pods of the input can select the pool only if its Nodes are in the input too.
+        if group.nodes().next().is_some() {
+            group.node_labels.push((POOL_LABEL.into(), pool));
+        }
+        mark_missing_objects(&mut group, snapshot, namespace, objects);
         group.findings = diagnose::findings(&group, objects, now);
         groups.push(group);
     }
     groups
-}
-
-/// The key is a namespace and the name of a pool.
-fn by_pool(snapshot: &Snapshot) -> BTreeMap<(&str, &str), Objects<'_>> {
-    let mut pools: BTreeMap<(&str, &str), Objects> = BTreeMap::new();
-    let mut by_name = HashMap::new();
-    for deployment in snapshot.all::<Deployment>() {
-        by_name.insert((&*deployment.namespace, &*deployment.name), deployment);
-        pools
-            .entry((&deployment.namespace, deployment.group()))
-            .or_default()
-            .deployments
-            .push(deployment);
-    }
-    for machine in snapshot.all::<PoolMachine>() {
-        let deployment = by_name
-            .get(&(&*machine.namespace, &*machine.deployment))
-            .copied();
-        let without_pool = if machine.deployment.is_empty() {
-            "machines"
-        } else {
-            &machine.deployment
-        };
-        let pool = deployment
-            .map(Deployment::group)
-            .or(machine.pool.as_deref())
-            .unwrap_or(without_pool);
-        pools
-            .entry((&machine.namespace, pool))
-            .or_default()
-            .machines
-            .push((machine, deployment));
-    }
-    for worker in snapshot.all::<Worker>() {
-        for pool in &worker.pools {
-            let objects = pools.entry((&worker.namespace, &pool.name)).or_default();
-            (objects.spec, objects.worker_error) = (Some(pool), worker.error.as_ref());
-        }
-    }
-    pools
 }
 
 fn named_group<'a>(namespace: &'a str, pool: &'a str, objects: &Objects<'a>) -> Group<'a> {
@@ -121,31 +66,25 @@ fn named_group<'a>(namespace: &'a str, pool: &'a str, objects: &Objects<'a>) -> 
     };
     for deployment in &objects.deployments {
         group.objects.push(("MachineDeployment", &deployment.name));
-        group.aliases.push(deployment.name.as_str().into());
+        group.aliases.extend([
+            deployment.name.as_str().into(),
+            Object::namespaced_key(namespace, &deployment.name).into(),
+        ]);
         group.autoscaler_ids.extend([
             deployment.name.clone(),
             format!("{namespace}.{}", deployment.name),
         ]);
     }
+    group.storage = Storage::Elsewhere(Box::new(Status {
+        instances: Some(objects.total(|own| own.counted_machines).into())
+            .filter(|&machines| machines > 0),
+        ..Status::default()
+    }));
     group.up_to_date_hint = Some(
         "the input lacks the MachineDeployment of a Machine, or the name of its MachineClass"
             .into(),
     );
     group
-}
-
-/// A node template has the zone only on some clouds. Elsewhere the MachineDeployment's name has the zone's number.
-fn zone_of<'a>(deployment: &'a Deployment, objects: &Objects<'a>) -> Option<&'a str> {
-    if deployment.zone.is_some() {
-        return deployment.zone.as_deref();
-    }
-    let number = zone_number(&deployment.name).filter(|_| deployment.pool.is_some())?;
-    let listed = objects
-        .spec
-        .and_then(|pool| pool.zones.get(number.checked_sub(1)?));
-    listed
-        .map(String::as_str)
-        .or(deployment.name.rsplit('-').next())
 }
 
 fn member<'a>(
@@ -154,43 +93,32 @@ fn member<'a>(
     objects: &Objects<'a>,
     node: Option<&'a Node>,
 ) -> Member<'a> {
-    let id = if object.provider_id.is_empty() {
-        &object.name
-    } else {
-        &object.provider_id
-    };
     let mut machine = Machine {
-        id: id.into(),
-        name: object.name.as_str().into(),
         state: object.state,
         since: object.deleting_since.or(object.created),
         error: object.failure.clone(),
         zone: deployment
-            .and_then(|deployment| zone_of(deployment, objects))
+            .and_then(|deployment| objects.zone_of(deployment))
             .or(object.zone.as_deref()),
         reasons: object.reason.iter().collect(),
         namespace: Some(&object.namespace),
-        deletion_stage: object.deletion_stage,
         has_vm: Some(!object.provider_id.is_empty()),
         retry: Some(if object.preserved_until.is_some() {
             Retry::Never
         } else {
             Retry::Automatic
         }),
-        ..Machine::default()
+        ..Machine::named(&object.name, &object.provider_id, object.deletion_stage)
     };
     if let Some(error) = &mut machine.error {
         error.zone = machine.zone.map(String::from);
         if let Some(of_worker) = objects
-            .worker_error
+            .worker_error()
             .filter(|own| own.description.contains(&object.name))
             && error.class() == Class::Unknown
         {
             error.stated_class = Some(of_worker.class());
         }
-    }
-    if let Some(stage) = object.deletion_stage {
-        machine.details.push(("deletionStage", json!(stage)));
     }
     if object.state != MachineState::Running || object.failure.is_some() {
         machine.objects.push(("Machine", &object.name));
@@ -198,7 +126,7 @@ fn member<'a>(
     }
     let current_class = deployment
         .map(|deployment| &deployment.class)
-        .filter(|class| !class.is_empty());
+        .filter(|class| !class.is_empty() && !object.class.is_empty());
     let up_to_date =
         current_class.map(|class| *class == object.class && !object.is_updating_in_place);
     let mut member = Member::of_machine(machine, node, up_to_date);
@@ -230,38 +158,16 @@ fn add_failures(group: &mut Group, objects: &Objects) {
     );
 }
 
-fn add_deployments<'a>(group: &mut Group<'a>, objects: &Objects<'a>, now: Time) {
-    let deployments = || objects.deployments.iter().copied();
-    let sum = |field: fn(&Deployment) -> u32| {
-        saturate(deployments().map(|own| u64::from(field(own))).sum())
-    };
-    let desired = (!objects.deployments.is_empty()).then(|| sum(|own| own.replicas));
-    let limits = objects
-        .spec
-        .map(|pool| (pool.minimum, pool.maximum))
-        .unzip();
-    group.size = Some(Size::of_machines(desired, limits.0, limits.1));
-    group.desired_by_zone = deployments()
-        .map(|own| (zone_of(own, objects), own.replicas))
-        .collect();
-    group.time_limits = TimeLimits {
-        creation: deployments()
-            .filter_map(|own| own.creation_timeout)
-            .max()
-            .unwrap_or(TIME_LIMITS.creation),
-        deletion: deployments()
-            .filter_map(|own| own.drain_timeout)
-            .max()
-            .unwrap_or(TIME_LIMITS.deletion),
-    };
+fn add_progress(group: &mut Group, objects: &Objects) {
+    let all_are = |progress| objects.deployments.iter().all(|own| own.spec == progress);
+    let any_is = |progress| objects.deployments.iter().any(|own| own.spec == progress);
     group.spec = SpecProgress::new(
-        desired.is_some() && deployments().all(|own| own.spec == SpecProgress::BeingDeleted),
-        deployments().any(|own| own.spec == SpecProgress::NotObserved),
+        any_is(SpecProgress::BeingDeleted) && all_are(SpecProgress::BeingDeleted),
+        any_is(SpecProgress::NotObserved)
+            || objects
+                .worker
+                .is_some_and(|worker| worker.has_unobserved_spec),
     );
-    group.storage = Storage::Elsewhere(Box::new(Status {
-        instances: desired.map(|_| sum(|own| own.counted_machines).into()),
-        ..Status::default()
-    }));
     mark_forced_rollouts(group, objects);
     if group
         .members
@@ -269,43 +175,9 @@ fn add_deployments<'a>(group: &mut Group<'a>, objects: &Objects<'a>, now: Time) 
         .any(|member| member.update.is_under_way())
     {
         group.rollout = RolloutProgress::Replacing;
-    } else if sum(|own| own.counted_outdated) > 0 {
+    } else if objects.total(|own| own.counted_outdated) > 0 {
         group.rollout = RolloutProgress::MachinesOutdated;
     }
-    // MCM replaces a machine that does not join within seconds, so only `Available` shows how long that has gone on. An
-    // old node that is down also makes it False, and says nothing about the new machines.
-    let unavailable_since = deployments()
-        .filter(|own| own.replicas > 0)
-        .filter_map(|own| own.unavailable_since)
-        .min();
-    if !group
-        .machines()
-        .any(|machine| machine.state == MachineState::Running && machine.member.is_not_ready())
-    {
-        group.scaling_since = unavailable_since;
-    }
-    let starting = match is_overdue(unavailable_since, group.time_limits.creation, now) {
-        true => 0,
-        false => starting_machines(group, now),
-    };
-    group.required = match desired {
-        Some(desired) => {
-            Requirement::of_replicas(desired, sum(|own| own.max_unavailable), starting)
-        }
-        None => Requirement::default(),
-    };
-    let preserved = objects
-        .machines
-        .iter()
-        .filter(|(machine, _)| machine.preserved_until.is_some());
-    if let preserved @ 1.. = count(preserved.count()) {
-        group.required.nodes = group.required.nodes.saturating_sub(preserved);
-        group.required.basis += &format!(", minus {preserved} that MCM preserves");
-    }
-    let pool_label = group.nodes().find_map(|node| node.labels.get(POOL_LABEL));
-    group
-        .node_labels
-        .extend(pool_label.map(|pool| (POOL_LABEL.into(), pool)));
 }
 
 /// A forced rollout leaves the MachineClass alone, so only the MachineDeployment's count shows it. The outdated
@@ -336,48 +208,56 @@ fn mark_forced_rollouts(group: &mut Group, objects: &Objects) {
     }
 }
 
-fn mark_missing_objects(group: &mut Group, snapshot: &Snapshot, objects: &Objects) {
+fn mark_missing_objects(
+    group: &mut Group,
+    snapshot: &Snapshot,
+    namespace: &str,
+    objects: &Objects,
+) {
     let coverage = &snapshot.coverage;
-    let has_owner = |(machine, _): &(&PoolMachine, _)| !machine.deployment.is_empty();
-    let lacks_deployment = objects
-        .machines
-        .iter()
-        .filter(|row| row.1.is_none())
-        .filter(|row| has_owner(row))
-        .any(|(machine, _)| {
-            machine.state != MachineState::Deleting
-                && !snapshot.is_broken(
-                    &DEPLOYMENT,
-                    &Object::namespaced_key(&machine.namespace, &machine.deployment),
-                )
-        });
-    let sign = if lacks_deployment {
-        Some("the group's Machines name one as their owner")
-    } else {
-        (objects.deployments.is_empty() && objects.machines.is_empty())
-            .then_some("the Worker has this pool")
-    };
-    if sign.is_some() {
+    if let Some(sign) = sign_of_missing_deployment(snapshot, namespace, &group.name, objects) {
         group.mark_gap(
-            &[StatusField::Desired, StatusField::UpToDate],
-            coverage.absence_reason(&DEPLOYMENT, sign),
+            DEPLOYMENT.unknown_without,
+            coverage.absence_reason(&DEPLOYMENT, Some(&sign)),
         );
     }
     if objects.machines.is_empty() {
-        let counted = objects
-            .deployments
-            .iter()
-            .any(|own| own.counted_machines > 0)
-            .then_some("the group's status counts some");
-        let is_wanted = objects.deployments.is_empty()
-            || objects.deployments.iter().any(|own| own.replicas > 0);
-        let reason = coverage.missing_reason(
-            &MACHINE,
-            counted.or(is_wanted.then_some("the group should have some")),
-        );
-        group.mark_gap(
-            MACHINE.unknown_without,
-            reason.or(coverage.partial_reason(&MACHINE, counted)),
-        );
+        let is_counted = objects.total(|own| own.counted_machines) > 0;
+        let gap =
+            coverage.missing_machines_reason(&MACHINE, is_counted, objects.desired() != Some(0));
+        group.mark_gap(MACHINE.unknown_without, gap);
     }
+}
+
+fn sign_of_missing_deployment(
+    snapshot: &Snapshot,
+    namespace: &str,
+    pool: &str,
+    objects: &Objects,
+) -> Option<String> {
+    for (machine, deployment) in &objects.machines {
+        // A deleted MachineDeployment is gone before its Machines are.
+        if deployment.is_none()
+            && !machine.deployment.is_empty()
+            && machine.state != MachineState::Deleting
+        {
+            return Some(format!(
+                "Machine {} belongs to {}",
+                machine.name, machine.deployment
+            ));
+        }
+    }
+    let prefix = name_prefix(namespace, pool);
+    for name in &objects.worker?.deployments {
+        let is_own = name
+            .strip_prefix(&prefix)
+            .is_some_and(|zone| zone.parse::<u32>().is_ok());
+        if is_own && !snapshot.has::<Deployment>(&Object::namespaced_key(namespace, name)) {
+            return Some(format!("the Worker lists {name}"));
+        }
+    }
+    objects
+        .deployments
+        .is_empty()
+        .then(|| "the Worker has this pool".into())
 }

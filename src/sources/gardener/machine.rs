@@ -20,6 +20,7 @@ use crate::text::non_empty;
 use crate::time::Time;
 
 const NODE_NAME_LABEL: &str = "node";
+const NOT_ADMITTED: &str = "its Node is Ready, but MCM also waits for the Node's other conditions and its node-critical pods";
 
 pub static MACHINE: Kind = Kind {
     binding: "gardener_machines",
@@ -134,6 +135,17 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
     };
     let node_name = non_empty(labels.text(NODE_NAME_LABEL)?).unwrap_or(wire.status.node);
     machine.node = node_of(&machine, node_name, &wire.status.conditions, interests)?;
+    let is_ready = machine
+        .node
+        .as_ref()
+        .is_some_and(|node| node.readiness == Readiness::Ready);
+    if is_ready && machine.state == MachineState::Creating {
+        machine.reason = Some(Reason {
+            text: NOT_ADMITTED.into(),
+            is_failure: false,
+            since: None,
+        });
+    }
     let weight = 3 + machine.failure.as_deref().map_or(0, Failure::weight);
     let key = Object::namespaced_key(&machine.namespace, &machine.name);
     Ok(Some(Object::new(key, machine).weighing(weight)))

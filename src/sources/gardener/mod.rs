@@ -6,6 +6,8 @@ mod diagnose;
 mod group;
 mod machine;
 mod names;
+mod objects;
+mod size;
 mod worker;
 
 use super::{Evidence, Inputs, NodeInputs, Shortcuts, Source};

@@ -35,6 +35,11 @@ pub fn zone_number(deployment: &str) -> Option<usize> {
     deployment.rsplit_once("-z")?.1.parse().ok()
 }
 
+/// Returns how the names of a pool's MachineDeployments and Machines start.
+pub fn name_prefix(namespace: &str, pool: &str) -> String {
+    format!("{namespace}-{pool}-z")
+}
+
 /// Returns the long name of the group that an undecodable object names at the first of these paths.
 pub fn group_of_broken(json: &Json, paths: &[&[&str]]) -> Option<String> {
     let pool = paths.iter().find_map(|path| json.text_at(path))?;

@@ -14,6 +14,14 @@ pub static WORKER: Kind = Kind {
     fields: &[
         TYPE,
         NAME,
+        Part("metadata", &[Values(&["generation"])]),
+        Part(
+            "status",
+            &[
+                Values(&["observedGeneration"]),
+                Part("machineDeployments", &[Values(&["name"])]),
+            ],
+        ),
         Part(
             "spec",
             &[Part(
@@ -47,6 +55,9 @@ pub static WORKER: Kind = Kind {
 pub struct Worker {
     pub namespace: String,
     pub pools: Vec<Pool>,
+    /// The names of the MachineDeployments that Gardener has created, one for each pool and zone.
+    pub deployments: Vec<String>,
+    pub has_unobserved_spec: bool,
     pub error: Option<LastError>,
 }
 
@@ -55,8 +66,8 @@ pub struct Worker {
 #[serde(default)]
 pub struct Pool {
     pub name: String,
-    pub minimum: u32,
-    pub maximum: u32,
+    pub minimum: Option<u32>,
+    pub maximum: Option<u32>,
     pub zones: Vec<String>,
 }
 
@@ -112,7 +123,15 @@ struct Spec {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
+    observed_generation: Option<i64>,
+    machine_deployments: Vec<Named>,
     last_error: Option<LastError>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    name: String,
 }
 
 fn decode(json: &Json) -> Decoded {
@@ -124,6 +143,12 @@ fn decode(json: &Json) -> Decoded {
     let worker = Worker {
         namespace: metadata.namespace.to_string(),
         pools: spec.pools,
+        deployments: status
+            .machine_deployments
+            .into_iter()
+            .map(|own| own.name)
+            .collect(),
+        has_unobserved_spec: metadata.is_newer_than(status.observed_generation),
         error: status.last_error.map(|error| LastError {
             description: quotable(&error.description),
             ..error

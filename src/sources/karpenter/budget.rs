@@ -4,6 +4,7 @@ use std::fmt;
 
 use chrono::TimeDelta;
 use croner::Cron;
+use croner::parser::CronParser;
 use serde::Deserialize;
 
 use crate::apis::kubernetes::meta::duration;
@@ -69,13 +70,19 @@ impl Budget {
     fn parse(index: usize, wire: &WireBudget) -> Result<Self, DecodeError> {
         let mut window = None;
         if !wire.schedule.is_empty() {
-            let starts = wire.schedule.replace("@midnight", "@daily").parse();
-            window = Some(Window {
-                starts: starts
-                    .map_err(|_| DecodeError::new("schedule", "expected a cron schedule"))?,
-                length: duration(&wire.duration, "duration")?.unwrap_or_default(),
-                text: format!("schedule: {:?}, duration: {}", wire.schedule, wire.duration),
-            });
+            // Karpenter's parser accepts `0/6` for `0-23/6`.
+            let parser = CronParser::builder().sloppy_ranges(true).build();
+            let starts = parser.parse(&wire.schedule.replace("@midnight", "@daily"));
+            let starts =
+                starts.map_err(|_| DecodeError::new("schedule", "expected a cron schedule"))?;
+            // Karpenter takes a schedule that never comes, such as February 31, for one that is always active.
+            if starts.find_next_occurrence(&Time::UNIX_EPOCH, true).is_ok() {
+                window = Some(Window {
+                    starts,
+                    length: duration(&wire.duration, "duration")?.unwrap_or_default(),
+                    text: format!("schedule: {:?}, duration: {}", wire.schedule, wire.duration),
+                });
+            }
         }
         let nodes = IntOrPercent::parse(wire.nodes, "nodes")?.unwrap_or(DEFAULT);
         Ok(Self {
@@ -192,6 +199,12 @@ mod tests {
                 "2026-01-15T13:00:00Z",
             ),
             (format!("[{}]", closed("@midnight", "24h")), 0, "never"),
+            (
+                format!("[{}]", closed("0 0/6 * * *", "1h")),
+                0,
+                "2026-01-15T13:00:00Z",
+            ),
+            (format!("[{}]", closed("0 0 31 2 *", "1h")), 0, "never"),
         ] {
             let outcome = match opens_at(&parse(&budgets).unwrap(), 11, unavailable, now) {
                 Some(time) if time == now => "open".into(),

@@ -13,7 +13,7 @@ use crate::decode::{DecodeError, Json};
 use crate::failure::{Failure, Operation, quotable};
 use crate::fields::Field::{Part, Values};
 use crate::model::{
-    Decoded, DeletionStage, IfBroken, Kind, MachineState, Node, Object, Reason, StatusField,
+    Decoded, DeletionStage, IfBroken, Kind, MachineState, Member, Node, Object, Reason, StatusField,
 };
 use crate::text::non_empty;
 use crate::time::{self, Stamp, Time};
@@ -62,6 +62,9 @@ pub static CLAIM: Kind = Kind {
         decode,
     )
 };
+
+/// A member of a pool's group, and the NodeClaim that it was made from.
+pub type Row<'a> = (&'a Member<'a>, &'a NodeClaim);
 
 #[derive(Debug, Default)]
 pub struct NodeClaim {
@@ -153,7 +156,7 @@ fn decode(json: &Json) -> Decoded {
         created: metadata.creation_timestamp.time(),
         deleting_since: metadata.deletion_timestamp.time(),
         is_launched: holds("Launched") || !status.provider_id.is_empty(),
-        is_initialized: holds("Initialized"),
+        is_initialized: holds("Initialized") && refused_registration(conditions).is_none(),
         drift: drift(conditions)?,
         disruption_reason: condition(conditions, "DisruptionReason")
             .filter(|own| own.is_true())
@@ -202,7 +205,7 @@ fn drift(conditions: &[Condition]) -> Result<Option<Reason>, DecodeError> {
     }))
 }
 
-/// A launch that has failed leaves `Launched` Unknown, and only its reason tells that from a launch that has not begun.
+/// A launch that has failed leaves `Launched` Unknown, as does one that has not begun. Only the reason differs.
 fn start_failure(name: &str, conditions: &[Condition]) -> Result<Option<Failure>, DecodeError> {
     if let Some(launched) = condition(conditions, "Launched")
         && !launched.is_true()
@@ -210,15 +213,26 @@ fn start_failure(name: &str, conditions: &[Condition]) -> Result<Option<Failure>
     {
         return launch::failure_of(name, launched).map(Some);
     }
-    match condition(conditions, "Registered").filter(|own| own.reason == "MultipleNodesFound") {
-        Some(ambiguous) => Ok(Some(Failure::new(
+    match refused_registration(conditions) {
+        Some(refusal) => Ok(Some(Failure::new(
             name,
             Operation::Create,
-            ambiguous.explanation(),
-            ambiguous.changed()?,
+            refusal.explanation(),
+            refusal.changed()?,
         ))),
         None => Ok(None),
     }
+}
+
+/// In v1beta1, `Registered` is also False while the NodeClaim only waits for its Node.
+fn refused_registration<'c, 'a>(conditions: &'c [Condition<'a>]) -> Option<&'c Condition<'a>> {
+    let is_wait = |reason: &str| {
+        matches!(
+            reason,
+            "" | "NodeNotFound" | "NodeNotLaunched" | NOT_EVALUATED
+        )
+    };
+    condition(conditions, "Registered").filter(|own| own.is_false() && !is_wait(&own.reason))
 }
 
 /// `Registered` is not quoted, because its ordinary text reads like that of a node which has failed to join.

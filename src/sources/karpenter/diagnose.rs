@@ -1,45 +1,37 @@
 //! The findings about one NodePool, other than those about drift.
 
-use super::claim::{CLAIM, NodeClaim};
+use super::claim::Row;
 use super::events;
 use super::names::describe_pool;
 use super::pool::NodePool;
 use crate::failure::Class;
-use crate::model::{Command, Finding, Group, Snapshot, SpecProgress, StatusField};
+use crate::model::{Command, Finding, Group, Snapshot, SpecProgress};
 use crate::rules::{self, ORPHAN_TIMEOUT};
 use crate::text::{agreeing, counted};
 use crate::time::{Time, is_within, lasting};
 
-/// `claims` is in the order of the group's members.
-pub fn findings(
-    snapshot: &Snapshot,
-    group: &Group,
-    pool: &NodePool,
-    claims: &[&NodeClaim],
-    now: Time,
-) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(scale_up_blocked(snapshot, pool, claims, now));
-    findings.extend(consolidation_blocked(snapshot, group, claims, now));
-    // A NodeClaim that could not be decoded may be that of any Node.
-    let has_broken_claim = snapshot.broken().any(|broken| *broken.kind == CLAIM);
-    if group.knows(StatusField::Instances) && !has_broken_claim {
-        let orphans = group.node_names(|member| {
-            member.machine.is_none()
-                && !member.is_leaving()
-                && !is_within(member.node_created(), ORPHAN_TIMEOUT, now)
-        });
-        findings.extend(rules::orphan_nodes(&orphans, "NodeClaim"));
-    }
+pub fn findings(snapshot: &Snapshot, pool: &NodePool, rows: &[Row], now: Time) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(scale_up_blocked(snapshot, pool, rows, now));
+    findings.extend(consolidation_blocked(snapshot, rows, now));
     if pool.spec == SpecProgress::NotObserved {
         findings.push(rules::spec_not_observed());
     }
     findings
 }
 
+pub fn orphan_nodes(group: &Group, now: Time) -> Option<Finding> {
+    let names = group.node_names(|member| {
+        member.machine.is_none()
+            && !member.is_leaving()
+            && !is_within(member.node_created(), ORPHAN_TIMEOUT, now)
+    });
+    rules::orphan_nodes(&names, "NodeClaim")
+}
+
 fn scale_up_blocked(
     snapshot: &Snapshot,
     pool: &NodePool,
-    claims: &[&NodeClaim],
+    rows: &[Row],
     now: Time,
 ) -> Option<Finding> {
     let blocked = |since, why: &str| {
@@ -73,7 +65,10 @@ fn scale_up_blocked(
         events::NO_INSTANCE_TYPES,
         now,
     )?;
-    if claims.iter().any(|claim| claim.created > event.last_time) {
+    if rows
+        .iter()
+        .any(|(_, claim)| claim.created > event.last_time)
+    {
         return None;
     }
     let finding = blocked(event.first_time, "no instance type meets its requirements")
@@ -85,14 +80,9 @@ fn scale_up_blocked(
     })
 }
 
-fn consolidation_blocked(
-    snapshot: &Snapshot,
-    group: &Group,
-    claims: &[&NodeClaim],
-    now: Time,
-) -> Option<Finding> {
+fn consolidation_blocked(snapshot: &Snapshot, rows: &[Row], now: Time) -> Option<Finding> {
     let mut details = Vec::new();
-    for (member, claim) in group.members.iter().zip(claims) {
+    for (member, claim) in rows {
         if claim.is_consolidatable
             && claim.drift.is_none()
             && !member.is_leaving()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 
-use super::claim::NodeClaim;
+use super::claim::{NodeClaim, Row};
 use super::names::describe_pool;
 use super::pool::NodePool;
 use super::{budget, events};
@@ -18,7 +18,6 @@ use crate::time::{self, Time, is_overdue};
 
 /// A PodDisruptionBudget is used up for a while after each replacement, until the evicted pods are Ready again.
 const RECOVERY_TIME: TimeDelta = TimeDelta::minutes(10);
-const ASK_OWNER: &str = "Karpenter replaces a node only when it may evict all its pods. Ask the owner of what is named before you change it.";
 
 /// Why Karpenter does not start to replace one drifted node.
 struct Hold {
@@ -27,75 +26,69 @@ struct Hold {
     command: Option<Command>,
 }
 
-/// `claims` is in the order of the group's members.
+/// The replacement of one pool's drifted nodes.
+struct Drift<'a> {
+    group: &'a Group<'a>,
+    pool: &'a NodePool,
+    rows: &'a [Row<'a>],
+    /// A clause such as `2 of 3 machines are outdated`.
+    outdated: String,
+    started: Option<Time>,
+    /// The number of drifted nodes that Karpenter has not begun to remove, and of those that it has.
+    waiting: usize,
+    leaving: usize,
+    holds: Vec<Hold>,
+    now: Time,
+}
+
 pub fn check<'a>(
     snapshot: &'a Snapshot,
     pod_budgets: &Budgets<'a>,
     group: &Group,
     pool: &NodePool,
-    claims: &[&NodeClaim],
+    rows: &[Row],
     now: Time,
 ) -> Option<Finding> {
-    let outdated = replacement::outdated_machines(group)?;
-    let drifts = claims.iter().filter_map(|claim| claim.drift.as_ref());
-    let started = drifts.clone().filter_map(|drift| drift.since).min();
-    let last_step = started
-        .map(|started| progress::last_join(group).map_or(started, |joined| joined.max(started)));
-    let rows = || group.members.iter().zip(claims.iter().copied());
-    let waiting: Vec<_> = rows()
-        .filter(|(member, _)| member.up_to_date == Some(false) && !member.is_leaving())
-        .collect();
-    let holds: Vec<Hold> = waiting
+    let causes = rows.iter().filter_map(|(_, claim)| claim.drift.as_ref());
+    let mut drift = Drift {
+        group,
+        pool,
+        rows,
+        outdated: replacement::outdated_machines(group)?,
+        started: causes.clone().filter_map(|cause| cause.since).min(),
+        waiting: 0,
+        leaving: 0,
+        holds: Vec::new(),
+        now,
+    };
+    for (member, claim) in rows
         .iter()
-        .filter_map(|(member, claim)| hold_on(snapshot, pod_budgets, member, claim, now))
-        .collect();
-    let is_replacing =
-        rows().any(|(member, _)| member.up_to_date == Some(false) && member.is_leaving());
-    let is_held = !is_replacing
-        && holds.len() == waiting.len()
-        && (holds.iter().all(|hold| hold.is_permanent)
-            || is_overdue(last_step, RECOVERY_TIME, now));
-
-    let mut finding = if let Some(finding) = budget_used_up(group, pool, claims, &outdated, now) {
-        finding.since(started)
-    } else if let Some(max) = pool
-        .max_nodes()
-        .filter(|&max| pool.replicas >= Some(max) && !is_replacing)
+        .filter(|(member, _)| member.up_to_date == Some(false))
     {
-        ROLLOUT_BLOCKED
-            .warning(format!("{outdated}, and spec.limits.nodes ({max}) leaves no room for a replacement"))
-            .since(started)
-            .remedy("Raise spec.limits.nodes above spec.replicas. Karpenter creates each new node before it removes an old one.")
-            .command(describe_pool(&pool.name))
-    } else if is_held {
-        ROLLOUT_BLOCKED
-            .warning(format!(
-                "{outdated}, and Karpenter may not disrupt {}",
-                agreeing(holds.len(), "it", "any of them")
-            ))
-            .since(started)
-            .remedy(ASK_OWNER)
-            .command(holds.first().and_then(|hold| hold.command.clone()))
-    } else if let Some(finding) = replacement::waiting_for_new_machine(group, &outdated, now) {
-        finding
-    } else if !waiting.is_empty() && (pool.is_blocked() || !group.failures.is_empty()) {
-        ROLLOUT_BLOCKED
-            .warning(format!("{outdated}, and Karpenter cannot create the replacements"))
-            .since(started)
-            .remedy("Fix the group's error. Karpenter keeps each drifted node until its replacement is Ready.")
-    } else {
-        let remedy = "Read the DisruptionBlocked Events of the NodePool and its NodeClaims, and Karpenter's log. A pool at its limits has no room for a replacement.";
-        let steps = claims.iter().filter_map(|claim| claim.deleting_since);
-        started
-            .and_then(|started| replacement::stalled(group, &outdated, started, steps, remedy, now))
-            .map(|finding| finding.command(describe_pool(&pool.name)))
-            .unwrap_or_else(|| replacement::in_progress(&outdated))
+        if member.is_leaving() {
+            drift.leaving += 1;
+        } else {
+            drift.waiting += 1;
+            drift
+                .holds
+                .extend(hold_on(snapshot, pod_budgets, member, claim, now));
+        }
+    }
+    let obstacle = budget_used_up(&drift)
+        .or_else(|| no_room(&drift))
+        .or_else(|| all_held(&drift))
+        .or_else(|| replacement::waiting_for_new_machine(group, &drift.outdated, now))
+        .or_else(|| no_replacements(&drift))
+        .or_else(|| stalled(&drift));
+    let mut finding = match obstacle {
+        Some(finding) => finding.since(drift.started),
+        None => replacement::in_progress(&drift.outdated),
     };
     finding
         .details
-        .extend(holds.into_iter().map(|hold| hold.text));
-    let reasons: BTreeSet<&str> = drifts
-        .map(|drift| &*drift.text)
+        .extend(drift.holds.into_iter().map(|hold| hold.text));
+    let reasons: BTreeSet<&str> = causes
+        .map(|cause| &*cause.text)
         .filter(|text| !text.is_empty())
         .collect();
     if !reasons.is_empty() {
@@ -106,16 +99,89 @@ pub fn check<'a>(
     Some(finding)
 }
 
+fn no_room(drift: &Drift) -> Option<Finding> {
+    let max = drift.pool.max_nodes()?;
+    if drift.pool.replicas < Some(max) || drift.leaving > 0 {
+        return None;
+    }
+    let message = format!(
+        "{}, and spec.limits.nodes ({max}) leaves no room for a replacement",
+        drift.outdated
+    );
+    let remedy = "Raise spec.limits.nodes above spec.replicas. Karpenter creates each new node before it removes an old one.";
+    Some(
+        ROLLOUT_BLOCKED
+            .warning(message)
+            .remedy(remedy)
+            .command(describe_pool(&drift.pool.name)),
+    )
+}
+
+fn all_held(drift: &Drift) -> Option<Finding> {
+    let last_step = drift
+        .started
+        .and(drift.started.max(progress::last_join(drift.group)));
+    let may_recover = drift.holds.iter().any(|hold| !hold.is_permanent)
+        && !is_overdue(last_step, RECOVERY_TIME, drift.now);
+    if drift.leaving > 0 || drift.holds.len() < drift.waiting || may_recover {
+        return None;
+    }
+    let message = format!(
+        "{}, and Karpenter may not disrupt {}",
+        drift.outdated,
+        agreeing(drift.waiting, "it", "any of them")
+    );
+    let remedy = "Karpenter replaces a node only when it may evict all its pods. Ask the workload's owner before you remove the annotation or relax the budget.";
+    Some(
+        ROLLOUT_BLOCKED
+            .warning(message)
+            .remedy(remedy)
+            .command(drift.holds.first()?.command.clone()),
+    )
+}
+
+fn no_replacements(drift: &Drift) -> Option<Finding> {
+    if drift.waiting == 0 || !drift.pool.is_blocked() && drift.group.failures.is_empty() {
+        return None;
+    }
+    let message = format!(
+        "{}, and Karpenter cannot create the replacements",
+        drift.outdated
+    );
+    let remedy =
+        "Fix the group's error. Karpenter keeps each drifted node until its replacement is Ready.";
+    Some(ROLLOUT_BLOCKED.warning(message).remedy(remedy))
+}
+
+fn stalled(drift: &Drift) -> Option<Finding> {
+    let remedy = "Read the DisruptionBlocked Events of the NodePool and its NodeClaims, and Karpenter's log. A pool at its limits has no room for a replacement.";
+    let steps = drift
+        .rows
+        .iter()
+        .filter_map(|(_, claim)| claim.deleting_since);
+    let finding = replacement::stalled(
+        drift.group,
+        &drift.outdated,
+        drift.started?,
+        steps,
+        remedy,
+        drift.now,
+    )?;
+    Some(finding.command(describe_pool(&drift.pool.name)))
+}
+
 /// Karpenter counts a node against the budget while it is being removed, and also while it is not Ready.
-fn budget_used_up(
-    group: &Group,
-    pool: &NodePool,
-    claims: &[&NodeClaim],
-    outdated: &str,
-    now: Time,
-) -> Option<Finding> {
+fn budget_used_up(drift: &Drift) -> Option<Finding> {
+    let Drift {
+        group,
+        pool,
+        rows,
+        ref outdated,
+        now,
+        ..
+    } = *drift;
     let mut in_service: Vec<&Member> = Vec::new();
-    for (member, claim) in group.members.iter().zip(claims) {
+    for (member, claim) in rows {
         if claim.is_initialized && claim.deletion_stage != Some(DeletionStage::Provider) {
             in_service.push(member);
         }

@@ -11,10 +11,10 @@ use super::offer::is_well_known;
 use super::pool::{NodePool, POOL};
 use super::{diagnose, drift, launch};
 use crate::apis::kubernetes::{nodes_by_label, nodes_by_provider_id};
-use crate::failure::Failure;
+use crate::failure::{Class, Failure};
 use crate::model::{
     Group, Machine, MachineState, Member, Node, Requirement, Retry, RolloutProgress, Size,
-    Snapshot, SpecProgress, Status, StatusField, Storage, TimeLimits, UpdatePhase,
+    Snapshot, SpecProgress, Status, StatusField, Storage, TimeLimits, UpdatePhase, count,
 };
 use crate::rules::eviction::Budgets;
 use crate::rules::replacement::starting_machines;
@@ -25,6 +25,8 @@ const TIME_LIMITS: TimeLimits = TimeLimits {
     creation: TimeDelta::minutes(10),
     ..TimeLimits::DEFAULT
 };
+
+const WIDEN_THE_CHOICE: &str = "Wait for capacity, or add instance types, zones or capacity types to the pool's requirements. Adding values does not replace its working nodes.";
 
 #[derive(Default)]
 struct Objects<'a> {
@@ -38,6 +40,7 @@ struct Builder<'a> {
     nodes_by_pool: HashMap<&'a str, Vec<&'a Node>>,
     deleted_claims: HashMap<&'a str, Vec<Failure>>,
     pod_budgets: Budgets<'a>,
+    has_broken_claim: bool,
     now: Time,
 }
 
@@ -58,6 +61,7 @@ pub fn groups(snapshot: &Snapshot, now: Time) -> Vec<Group<'_>> {
         nodes_by_pool: nodes_by_label(snapshot, POOL_LABEL),
         deleted_claims: launch::deleted_claims(snapshot, now),
         pod_budgets: Budgets::of(snapshot),
+        has_broken_claim: snapshot.broken().any(|broken| *broken.kind == CLAIM),
         now,
     };
     by_name
@@ -70,7 +74,6 @@ impl<'a> Builder<'a> {
     fn build(&self, name: &'a str, Objects { pool, claims }: &Objects<'a>) -> Group<'a> {
         let mut group = Group::new(name, NAME);
         group.role = "NodePool";
-        group.storage = Storage::Elsewhere(Box::default());
         group.time_limits = TIME_LIMITS;
         group.picks_zones_freely = true;
         group.objects.push(("NodePool", name));
@@ -83,31 +86,29 @@ impl<'a> Builder<'a> {
         {
             group.rollout = RolloutProgress::Replacing;
         }
-        if let Some(counted @ 1..) = pool
-            .map(|pool| i64::from(pool.counted_nodes))
-            .filter(|_| claims.is_empty())
-        {
-            group.storage = Storage::Elsewhere(Box::new(Status {
-                nodes: Some(counted),
-                instances: Some(counted),
-                ..Status::default()
-            }));
-        }
+        group.storage = Storage::Elsewhere(Box::new(counts_of_karpenter(*pool, claims)));
+        group.failure_remedy = |class| (class == Class::Capacity).then_some(WIDEN_THE_CHOICE);
         self.add_past_failures(&mut group, *pool, claims);
         group.size = Some(Size::of_machines(None, None, None));
         self.mark_missing_objects(&mut group, *pool, claims);
         if let Some(pool) = pool {
             self.add_pool(&mut group, pool);
-            group.findings = diagnose::findings(self.snapshot, &group, pool, claims, self.now);
-            let drift = drift::check(
+            // The members that have a NodeClaim come first, in the same order.
+            let rows: Vec<_> = group.members.iter().zip(claims.iter().copied()).collect();
+            let mut findings = diagnose::findings(self.snapshot, pool, &rows, self.now);
+            findings.extend(drift::check(
                 self.snapshot,
                 &self.pod_budgets,
                 &group,
                 pool,
-                claims,
+                &rows,
                 self.now,
-            );
-            group.findings.extend(drift);
+            ));
+            // A NodeClaim that could not be decoded may belong to any Node.
+            if group.knows(StatusField::Instances) && !self.has_broken_claim {
+                findings.extend(diagnose::orphan_nodes(&group, self.now));
+            }
+            group.findings = findings;
         }
         group
     }
@@ -144,7 +145,11 @@ impl<'a> Builder<'a> {
         let has_old_template =
             pool.is_some_and(|pool| pool.template_hash.differs_from(&claim.template_hash));
         let is_drifted = claim.drift.is_some() || has_old_template;
-        let mut member = Member::of_machine(machine(claim), node, Some(!is_drifted));
+        let mut member = Member::of_machine(
+            machine(claim),
+            node,
+            claim.is_launched.then_some(!is_drifted),
+        );
         if is_drifted {
             member.update.phase = UpdatePhase::Pending;
             member.update.stage = Some("Drifted");
@@ -217,41 +222,54 @@ impl<'a> Builder<'a> {
             group.mark_gap(CLAIM.unknown_without, coverage.missing_reason(&CLAIM, None));
         }
         let is_broken = || self.snapshot.is_broken(&POOL, &group.name);
-        if pool.is_none() && claims.iter().any(|claim| !claim.pool.is_empty()) && !is_broken() {
+        // A deleted NodePool is gone before its NodeClaims are.
+        let needs_pool =
+            |claim: &&NodeClaim| !claim.pool.is_empty() && claim.deleting_since.is_none();
+        if pool.is_none() && claims.iter().any(needs_pool) && !is_broken() {
             let gap = coverage.absence_reason(&POOL, Some("the group's NodeClaims name one"));
             group.mark_gap(&[StatusField::Desired, StatusField::Limits], gap);
         }
     }
 }
 
+/// Returns the counts that show whether the input lacks the pool's NodeClaims or its Nodes.
+fn counts_of_karpenter(pool: Option<&NodePool>, claims: &[&NodeClaim]) -> Status {
+    if claims.is_empty() {
+        let counted = pool
+            .map(|pool| i64::from(pool.counted_nodes))
+            .filter(|&nodes| nodes > 0);
+        return Status {
+            nodes: counted,
+            instances: counted,
+            ..Status::default()
+        };
+    }
+    let registered = claims
+        .iter()
+        .filter(|claim| !claim.node_name.is_empty() && claim.deleting_since.is_none());
+    Status {
+        nodes: Some(count(registered.count()).into()).filter(|&nodes| nodes > 0),
+        ..Status::default()
+    }
+}
+
 fn machine(claim: &NodeClaim) -> Machine<'_> {
-    let id = if claim.provider_id.is_empty() {
-        &claim.name
-    } else {
-        &claim.provider_id
-    };
     let mut machine = Machine {
-        id: id.into(),
-        name: claim.name.as_str().into(),
         state: claim.state(),
         since: claim.deleting_since.or(claim.created),
         error: claim.failure.clone(),
         zone: claim.zone.as_deref(),
         reasons: claim.reasons.iter().collect(),
         objects: vec![("NodeClaim", &claim.name)],
-        deletion_stage: claim.deletion_stage,
         has_vm: Some(claim.is_launched),
         retry: Some(Retry::Automatic),
-        ..Machine::default()
+        ..Machine::named(&claim.name, &claim.provider_id, claim.deletion_stage)
     };
     if let Some(drift) = &claim.drift {
         machine.details.push(("drift", json!(drift.text)));
     }
     if let Some(reason) = &claim.disruption_reason {
         machine.details.push(("disruptionReason", json!(reason)));
-    }
-    if let Some(stage) = claim.deletion_stage {
-        machine.details.push(("deletionStage", json!(stage)));
     }
     if machine.state != MachineState::Running {
         machine.command = Some(describe_claim(&claim.name));

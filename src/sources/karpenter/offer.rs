@@ -22,7 +22,10 @@ impl Provisioner for NodePool {
         {
             // Karpenter names every full pool for every pod, which is why the labels and taints are compared first.
             Some(event) if refusal::calls_full(&event.message, &self.name) => Offer::Full,
-            // Karpenter has tried every pool that is Ready, and has found no instance type in this one.
+            Some(event) if refusal::finds_no_instance_type(&event.message, &self.name) => {
+                Offer::NoInstanceType
+            }
+            // Karpenter has tried every pool that is Ready, and this one has no instance type that is large enough.
             Some(_) if !self.is_blocked() => Offer::Unsuitable,
             _ => Offer::Node,
         }

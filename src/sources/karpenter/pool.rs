@@ -216,7 +216,7 @@ fn decode(json: &Json) -> Decoded {
     let observed = status
         .conditions
         .iter()
-        .filter_map(|own| own.observed_generation)
+        .filter_map(Condition::observed_generation)
         .max();
     let mut labels = spec.template.metadata.labels;
     labels.insert(POOL_LABEL.into(), name.clone());
@@ -233,7 +233,7 @@ fn decode(json: &Json) -> Decoded {
     let pool = NodePool {
         spec: SpecProgress::new(
             metadata.deletion_timestamp.time().is_some(),
-            observed.is_some() && metadata.generation > observed,
+            metadata.is_newer_than(observed),
         ),
         template_hash: TemplateHash::of(&metadata.annotations.as_annotations(json))?,
         replicas: spec.replicas,

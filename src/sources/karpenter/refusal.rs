@@ -4,6 +4,7 @@
 use crate::text::cut;
 
 pub const START: &str = "Failed to schedule pod";
+const NO_INSTANCE_TYPE: &str = "no instance type";
 const FULL: &str = "these NodePools are at their limits: ";
 /// This leaves room for the names of the full pools in a message of 2 KiB.
 const MAX_REASON_BYTES: usize = 1000;
@@ -16,19 +17,24 @@ pub fn condense(message: &str) -> String {
     else {
         return message.into();
     };
-    let (mut reasons, mut full_pools, mut other_pool) = (Vec::<String>::new(), Vec::new(), None);
-    let mut bytes = 0;
+    let (mut clauses, mut full_pools, mut other_pool) = (Vec::new(), Vec::new(), None);
     for clause in rest.split("; ") {
         if let Some(pool) = full_pool(clause) {
             full_pools.push(pool);
         } else if clause.contains("key karpenter.sh/nodepool, ") {
             other_pool.get_or_insert(clause);
-        } else if bytes < MAX_REASON_BYTES {
-            let reason = cut(&without_requirements(clause), MAX_REASON_BYTES / 2).to_owned();
-            if !reasons.contains(&reason) {
-                bytes += reason.len();
-                reasons.push(reason);
-            }
+        } else {
+            clauses.push(clause);
+        }
+    }
+    // Karpenter looks for an instance type only in a pool whose labels and taints suit the pod.
+    clauses.sort_by_key(|clause| !clause.contains(NO_INSTANCE_TYPE));
+    let (mut reasons, mut bytes) = (Vec::<String>::new(), 0);
+    for clause in clauses {
+        let reason = cut(&shortened(clause), MAX_REASON_BYTES / 2).to_owned();
+        if bytes < MAX_REASON_BYTES && !reasons.contains(&reason) {
+            bytes += reason.len();
+            reasons.push(reason);
         }
     }
     if !full_pools.is_empty() {
@@ -58,16 +64,27 @@ fn full_pool(clause: &str) -> Option<&str> {
     (!name.is_empty()).then_some(name)
 }
 
-/// If the pod is too large, the list of requirements only repeats each pool's spec.
-fn without_requirements(clause: &str) -> String {
-    match (
-        clause.split_once(", requirements="),
-        clause.rsplit_once(", resources="),
-    ) {
-        (Some((reason, _)), Some((_, resources))) if reason.ends_with("has enough resources") => {
-            format!("{reason}, resources={resources}")
-        }
-        _ => clause.into(),
+/// Whether the pod fits the pool's instance types by size, but none meets all the requirements.
+pub fn finds_no_instance_type(condensed: &str, pool: &str) -> bool {
+    condensed.contains(&format!(" in NodePool {pool}, {NO_INSTANCE_TYPE}"))
+}
+
+/// If the pod is too large, the list of requirements only repeats each pool's spec. Otherwise that list matters, and the
+/// pool's name is moved from the middle of it to the front.
+fn shortened(clause: &str) -> String {
+    let Some((reason, details)) = clause.split_once(", requirements=") else {
+        return clause.into();
+    };
+    if reason.contains("enough resources") {
+        let (_, resources) = details.rsplit_once(", resources=").unwrap_or_default();
+        return format!("{reason}, resources={resources}");
+    }
+    let pool = details
+        .split_once("karpenter.sh/nodepool In [")
+        .and_then(|(_, rest)| rest.split_once(']'));
+    match pool {
+        Some((pool, _)) => format!("in NodePool {pool}, {clause}"),
+        None => clause.into(),
     }
 }
 
@@ -98,6 +115,19 @@ mod tests {
             "Failed to schedule pod, no instance type has enough resources, resources={\"cpu\":\"64\"}; these NodePools are at their limits: gpu, old, web"
         );
         assert!(calls_full(&condensed, "old") && !calls_full(&condensed, "we"));
+    }
+
+    #[test]
+    fn the_pool_that_lacks_an_instance_type_comes_first() {
+        let own = "no instance type has the required offering, requirements=karpenter.sh/nodepool In [gpu], resources={}";
+        let condensed = condense(&format!("{START}, did not tolerate taint (taint=a); {own}"));
+        assert!(
+            condensed.starts_with("Failed to schedule pod, in NodePool gpu, no instance type"),
+            "{condensed}"
+        );
+        assert!(
+            finds_no_instance_type(&condensed, "gpu") && !finds_no_instance_type(&condensed, "pu")
+        );
     }
 
     #[test]

@@ -23,7 +23,7 @@ const MAX_COMPARED_PODS: usize = 100;
 pub static PROVISIONING_STALLED: Rule = Rule {
     code: "ProvisioningStalled",
     rank: Rank::Outage,
-    meaning: "Karpenter creates no NodeClaims for pending pods, in any NodePool. It waits in that way for every NodeClaim that has not \
+    meaning: "Karpenter creates no NodeClaims for pending pods, in any NodePool. It stops whenever a NodeClaim has not \
               launched, until the launch succeeds or times out after 5 minutes.",
     severities: &[(
         Severity::Warning,

@@ -98,7 +98,7 @@ impl Source for Kops {
             if !other_cloud::is_other_cloud(kops.cloud) {
                 kops.group.findings = diagnose::findings(&kops);
                 groups.push(kops.group);
-            } else if !kops.spec.is_managed_by_karpenter {
+            } else if other_cloud::is_shown(kops.spec) {
                 let nodes = nodes.get_or_insert_with(|| nodes_by_label(snapshot, GROUP_LABEL));
                 let own = nodes.remove(&*kops.spec.name).unwrap_or_default();
                 groups.push(other_cloud::group(

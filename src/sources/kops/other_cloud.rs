@@ -6,8 +6,8 @@ use super::nova::Server;
 use super::specs::{Cluster, InstanceGroup, Role};
 use crate::apis::kubernetes::NODE;
 use crate::model::{
-    Group, MachineListing, Member, Node, NodeListing, ReachedBy, Requirement, Size, Snapshot,
-    StatusField, Storage,
+    Group, MachineListing, Member, Node, ReachedBy, Requirement, Size, Snapshot, StatusField,
+    Storage,
 };
 
 pub fn is_other_cloud(provider: &str) -> bool {
@@ -35,6 +35,11 @@ pub fn cloud_of<'a>(cluster: Option<&'a Cluster>, of_nodes: &'a str) -> &'a str 
     stated.filter(|name| !name.is_empty()).unwrap_or(of_nodes)
 }
 
+/// Bastions have no Nodes, so nothing in the input is about them. Karpenter's groups are its own NodePools.
+pub fn is_shown(spec: &InstanceGroup) -> bool {
+    spec.role() != Role::Bastion && !spec.is_managed_by_karpenter
+}
+
 pub fn group<'a>(
     spec: &'a InstanceGroup,
     nodes: &[&'a Node],
@@ -59,11 +64,6 @@ pub fn group<'a>(
         reached_by: ReachedBy::Nodes,
         ..Size::of_machines(desired, Some(spec.min), Some(spec.max))
     });
-    if spec.role() == Role::Bastion {
-        group.node_listing = NodeListing::NeverJoin;
-        group.size = None;
-        return group;
-    }
     group.required = Requirement::new(spec.min, format!("minSize is {}", spec.min));
     if !has_nodes_in_input {
         group.mark_unknown(&[StatusField::Nodes], NODE.how_to_add());

@@ -162,9 +162,7 @@ fn decode_set(json: &Json) -> Decoded {
         return Ok(None);
     }
     let is_being_deleted = metadata.deletion_timestamp.time().is_some();
-    let has_unobserved_spec = status
-        .observed_generation
-        .is_some_and(|observed| metadata.generation > Some(observed));
+    let has_unobserved_spec = metadata.is_newer_than(status.observed_generation);
     let set = MachineSet {
         name: metadata.take_name()?,
         replicas: if is_being_deleted {

@@ -1,7 +1,5 @@
 //! Turns Machines and Nodes into the members of a group.
 
-use serde_json::json;
-
 use super::daemon::Daemon;
 use super::machine::ApiMachine;
 use super::names::describe;
@@ -22,31 +20,20 @@ pub fn of_machine<'a>(
     pools: &Pools<'a>,
     object: &'a ApiMachine,
 ) -> Member<'a> {
-    let id = if object.provider_id.is_empty() {
-        &object.name
-    } else {
-        &object.provider_id
-    };
     let mut machine = Machine {
-        id: id.into(),
-        name: object.name.as_str().into(),
         state: object.state,
         since: object.since,
         error: object.failure.clone(),
         zone: object.zone(),
         reasons: object.reason.iter().collect(),
-        deletion_stage: object.deletion_stage,
         has_vm: Some(object.has_vm),
         retry: Some(match (object.has_failed_for_good, object.has_set()) {
             (false, _) => Retry::Automatic,
             (true, true) => Retry::AfterDeletion,
             (true, false) => Retry::Never,
         }),
-        ..Machine::default()
+        ..Machine::named(&object.name, &object.provider_id, object.deletion_stage)
     };
-    if let Some(stage) = object.deletion_stage {
-        machine.details.push(("deletionStage", json!(stage)));
-    }
     if object.state != MachineState::Running || object.failure.is_some() {
         machine.objects.push(("Machine", &object.name));
         machine.command = Some(describe("machine", &object.name));
