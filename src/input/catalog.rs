@@ -64,7 +64,7 @@ impl ArchiveMember {
 pub struct ArchiveFolder {
     /// The end of a file's path. A `*` stands for any one name.
     pattern: &'static str,
-    /// The kind of the objects in these files, if they do not state it themselves.
+    /// The kind of the object that each of these files has, even if it does not state that kind itself.
     pub kind: Option<&'static Kind>,
 }
 

@@ -81,9 +81,14 @@ impl<'a> Members<'a> {
             return Ok(());
         }
         let (records, outcome) = self.records_of(path, member, expected);
-        match outcome {
-            Err(error) if is_limit(&error) => return Err(error.context(name.to_owned())),
-            Err(error) => {
+        let needed = kind.filter(|kind| !kind.is_evidence());
+        match (outcome, needed) {
+            (Err(error), _) if is_limit(&error) => return Err(error.context(name.to_owned())),
+            (Err(error), Some(kind)) => self.mark_unknown(kind, name, &format!("{error:#}")),
+            (Ok(()), Some(kind)) if !records.iter().any(is_real_object) => {
+                self.mark_unknown(kind, name, &format!("it has no {}", kind.noun))
+            }
+            (Err(error), None) => {
                 let mut kinds = records
                     .iter()
                     .filter(|record| is_real_object(record))
@@ -96,12 +101,12 @@ impl<'a> Members<'a> {
                 }
                 self.skipped_files += 1;
             }
-            Ok(()) if has_data(&records) => {
+            (Ok(()), _) if has_data(&records) => {
                 self.other_records += records.len();
                 self.of_other_names
                     .push((records.iter().any(is_of_kubernetes), records));
             }
-            Ok(()) => self.skipped_files += 1,
+            (Ok(()), _) => self.skipped_files += 1,
         }
         Ok(())
     }
@@ -112,16 +117,7 @@ impl<'a> Members<'a> {
         self.has_known_name = true;
         match self.records_of(name, member, None) {
             (_, Err(error)) if is_limit(&error) => return Err(error.context(name)),
-            (_, Err(error)) => {
-                let reason = format!("{name} in the archive is cut short or unreadable");
-                self.of_known_names.extend([
-                    Record::Warning(format!(
-                        "{}: {name}: {error:#}; its {} are unknown",
-                        self.reading.file, kind.plural
-                    )),
-                    Record::Unknown(kind, Gap::new(ReadFailure::CutShort, reason)),
-                ]);
-            }
+            (_, Err(error)) => self.mark_unknown(kind, name, &format!("{error:#}")),
             (mut records, Ok(())) => {
                 if kind.is_evidence() || records.iter().any(|record| record.kind() == Some(kind)) {
                     self.listed.push(kind);
@@ -130,6 +126,18 @@ impl<'a> Members<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Reports a file that should have had objects of this kind. Without it, no count of the kind can be trusted.
+    fn mark_unknown(&mut self, kind: &'static Kind, name: &str, problem: &str) {
+        let reason = format!("{name} in the archive is cut short or unreadable");
+        self.of_known_names.extend([
+            Record::Warning(format!(
+                "{}: {name}: {problem}; its {} are unknown",
+                self.reading.file, kind.plural
+            )),
+            Record::Unknown(kind, Gap::new(ReadFailure::CutShort, reason)),
+        ]);
     }
 
     fn records_of(

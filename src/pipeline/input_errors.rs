@@ -3,13 +3,14 @@
 use super::unclaimed;
 use crate::enrichers::ENRICHERS;
 use crate::model::{Gap, InputError, Kind, Presence, Snapshot};
+use crate::platforms::labels;
 use crate::sources::Source;
 
 pub fn all(sources: &[&dyn Source], snapshot: &Snapshot) -> Vec<InputError> {
     let mut errors = of_sources(sources, snapshot);
     add(
         &mut errors,
-        unclaimed::NAME,
+        labels::SOURCE,
         unclaimed::input_error(snapshot),
     );
     for enricher in ENRICHERS {

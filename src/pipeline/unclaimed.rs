@@ -10,9 +10,6 @@ use crate::model::{
 use crate::platforms::labels::{self, Membership};
 use crate::sources::{self, SOURCES, Source};
 
-/// What these groups have in place of a source's name.
-pub const NAME: &str = "label";
-
 /// What is unknown about Nodes that may belong to a group which the input hides.
 const OWNER_FIELDS: &[StatusField] = &[
     StatusField::Desired,
@@ -213,7 +210,7 @@ fn missing_group_objects(source: &dyn Source, snapshot: &Snapshot) -> Option<Gap
 }
 
 fn new_group<'a>(membership: Membership<'a>, first_node: Option<&'a Node>) -> Group<'a> {
-    let mut group = Group::new(membership.group, NAME);
+    let mut group = Group::new(membership.group, labels::SOURCE);
     group.storage = Storage::Elsewhere(Box::default());
     group.machine_listing = MachineListing::Hidden;
     let id = format!(

@@ -3,6 +3,8 @@
 use crate::apis::cluster_api::node_owner::NodeOwner;
 use crate::model::Node;
 
+/// What the groups by label have in place of a source's name.
+pub const SOURCE: &str = "label";
 const KARPENTER_LABEL: &str = "karpenter.sh/nodepool";
 
 /// The labels that name a Node's group. The first one that a Node has is used. Karpenter's label comes first, because

@@ -36,7 +36,7 @@ pub mod zone_counts;
 mod zones;
 
 pub use control_plane::CONTROL_PLANE_UNHEALTHY;
-pub use drain::{DRAIN_BLOCKED, is_draining, may_be_draining};
+pub use drain::{DRAIN_BLOCKED, is_draining, list_pods, may_be_draining};
 pub use failures::{ERROR_HELD, GROUP_ERROR, MACHINE_FAILURE};
 pub use input::{INPUT_INCOMPLETE, NO_SUCH_GROUP, NODES_MAY_BE_MISSING};
 pub use node_problems::{NODES_DIFFER, NODES_UNHEALTHY};

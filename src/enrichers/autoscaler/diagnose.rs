@@ -11,6 +11,7 @@ use crate::failure::{Cause, Class, classify};
 use crate::model::{
     ClusterEvent, Command, Finding, Gap, Group, Presence, Rank, Rule, Severity, Snapshot, Waiting,
 };
+use crate::platforms;
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
 use crate::status::Report;
@@ -394,7 +395,10 @@ fn stale(map: &StatusConfigMap, now: Time) -> Option<Finding> {
 }
 
 fn empty_groups_unseen(snapshot: &Snapshot, reports: &[Report]) -> Option<Finding> {
-    if reports.is_empty() || !reports.iter().all(|report| report.group.is_only_nodes()) {
+    let is_seen_by_label = |Report { group, .. }: &Report| {
+        group.is_only_nodes() && group.source == platforms::labels::SOURCE
+    };
+    if reports.is_empty() || !reports.iter().all(is_seen_by_label) {
         return None;
     }
     let finding = EMPTY_GROUPS_UNSEEN.info(

@@ -17,7 +17,7 @@ use crate::time::Time;
 pub static POOL: Kind = Kind {
     fields: &[
         TYPE,
-        Part("metadata", &[Values(&["name"])]),
+        Part("metadata", &[Values(&["name", "generation"])]),
         Part(
             "spec",
             &[
@@ -28,7 +28,7 @@ pub static POOL: Kind = Kind {
         Part(
             "status",
             &[
-                Values(&["machineCount"]),
+                Values(&["machineCount", "observedGeneration"]),
                 Part("conditions", &[Values(CONDITION_KEYS)]),
             ],
         ),
@@ -57,6 +57,7 @@ pub struct ConfigPool {
     /// The name of the rendered MachineConfig that the pool's Nodes should have.
     pub config: String,
     pub is_paused: bool,
+    pub has_unobserved_spec: bool,
     pub max_unavailable: Option<IntOrPercent>,
     pub counted_nodes: u32,
     pub updating_since: Option<Time>,
@@ -106,6 +107,7 @@ struct Configuration {
 #[serde(default, rename_all = "camelCase")]
 struct Status<'a> {
     machine_count: u32,
+    observed_generation: Option<i64>,
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
 }
@@ -123,6 +125,7 @@ fn decode(json: &Json) -> Decoded {
         selector: spec.node_selector.into_requirements(),
         config: spec.configuration.name,
         is_paused: spec.paused,
+        has_unobserved_spec: metadata.is_newer_than(status.observed_generation),
         max_unavailable: IntOrPercent::parse(spec.max_unavailable, "spec.maxUnavailable")?,
         counted_nodes: status.machine_count,
         updating_since: true_since(condition(&status.conditions, "Updating"))?,

@@ -1,14 +1,12 @@
 //! What the machine-config daemon records in the annotations of its Node.
 
+use super::names::WORKER;
 use crate::decode::Json;
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Prefixed, Values};
 use crate::model::MarkMeaning::OwnsCordon;
 use crate::model::Sign::{Annotation, TaintPrefix};
-use crate::model::{
-    Command, Finding, Group, Node, NodeMark, Rank, Rule, Severity, Update, UpdatePhase, Waiting,
-};
-use crate::text::{agreeing, first_names, part_of_nodes};
+use crate::model::{Node, NodeMark, Update, UpdatePhase};
 
 const CURRENT_CONFIG: &str = "machineconfiguration.openshift.io/currentConfig";
 const DESIRED_CONFIG: &str = "machineconfiguration.openshift.io/desiredConfig";
@@ -52,20 +50,6 @@ pub const MARKS: &[NodeMark] = &[
     NodeMark::new(TaintPrefix("UpdateInProgress"), OwnsCordon, MCO),
 ];
 
-pub static NODE_DEGRADED: Rule = Rule {
-    code: "NodeDegraded",
-    rank: Rank::Failure,
-    meaning: "OpenShift's machine-config daemon cannot bring a node to its configuration.",
-    severities: &[(
-        Severity::Error,
-        "The Node's annotation `machineconfiguration.openshift.io/state` is `Degraded` or `Unreconcilable`.",
-    )],
-    remedy: "Fix what the quoted reason names, and the daemon tries again. The log of the node's machine-config-daemon pod says more. Do not edit the Node's annotations.",
-    needs: &[],
-    waiting: Waiting::MayClear,
-    time_limits: &[],
-};
-
 /// Returns the pool in a name such as `rendered-worker-<hash>`.
 fn pool_in(config: &str) -> Option<&str> {
     Some(config.strip_prefix("rendered-")?.rsplit_once('-')?.0)
@@ -73,8 +57,12 @@ fn pool_in(config: &str) -> Option<&str> {
 
 pub fn pool_of_broken_node(json: &Json) -> Option<String> {
     let annotation = |key| json.text_at(&["metadata", "annotations", key]);
-    let config = annotation(DESIRED_CONFIG).or(annotation(CURRENT_CONFIG))?;
-    pool_in(&config).map(String::from)
+    match annotation(DESIRED_CONFIG).or(annotation(CURRENT_CONFIG)) {
+        Some(config) => pool_in(&config).map(String::from),
+        None => json
+            .text_at(&["metadata", "labels", OS_LABEL])
+            .map(|_| WORKER.into()),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +101,8 @@ impl<'a> Daemon<'a> {
         let is_draining = request.is_some_and(|request| request.starts_with("drain"))
             && request != self.get(APPLIED_DRAIN);
         let (phase, stage) = match self.get(STATE) {
+            // The daemon has not started on this Node yet.
+            None if self.pool().is_none() => return Update::default(),
             _ if is_draining => (UpdatePhase::Draining, "Draining"),
             // A Node can also be degraded between updates, for example after somebody has edited one of its files.
             _ if self.is_degraded() && !self.has_work() => (UpdatePhase::Pending, "Degraded"),
@@ -129,44 +119,10 @@ impl<'a> Daemon<'a> {
             ..Update::default()
         }
     }
-}
 
-pub fn degraded_nodes(group: &Group) -> Option<Finding> {
-    let degraded: Vec<&Node> = group
-        .nodes()
-        .filter(|node| Daemon(node).is_degraded())
-        .collect();
-    let on_node = format!("spec.nodeName={}", degraded.first()?.name);
-    let message = format!(
-        "{} {} degraded, because the machine-config daemon cannot apply the configuration",
-        part_of_nodes(degraded.len(), group.node_count() as usize),
-        agreeing(degraded.len(), "is", "are")
-    );
-    let details = degraded.iter().map(|node| {
-        let reason = Daemon(node).get(REASON).or(Daemon(node).get(STATE));
-        format!("{}: {}", node.name, quotable(reason.unwrap_or_default()))
-    });
-    // The overview shows only the first few details.
-    let names = (degraded.len() > 3).then(|| {
-        format!(
-            "Nodes: {}",
-            first_names(20, degraded.iter().map(|node| &*node.name))
-        )
-    });
-    let command = Command::kubectl(&[
-        "get",
-        "pods",
-        "-n",
-        "openshift-machine-config-operator",
-        "--field-selector",
-        &on_node,
-    ]);
-    Some(
-        NODE_DEGRADED
-            .error(message)
-            .details(names.into_iter().chain(details))
-            .command(command),
-    )
+    pub fn reason(self) -> String {
+        quotable(self.get(REASON).or(self.get(STATE)).unwrap_or_default())
+    }
 }
 
 #[cfg(test)]

@@ -37,6 +37,10 @@ pub static MACHINE: Kind = Kind {
                 Part("ownerReferences", &[Values(&["kind", "name"])]),
             ],
         ),
+        Part(
+            "metadata",
+            &[Part("annotations", &[Values(&["metal3.io/BareMetalHost"])])],
+        ),
         Part("spec", &[Values(&["providerID"])]),
         Part(
             "status",
@@ -48,10 +52,7 @@ pub static MACHINE: Kind = Kind {
             ],
         ),
     ],
-    if_broken: IfBroken::SkipGroupNamedBy(|json| {
-        let label = |key| json.text_at(&["metadata", "labels", key]);
-        Some(group_name(label(SET_LABEL), label(ROLE_LABEL).as_deref()))
-    }),
+    if_broken: IfBroken::SkipGroupNamedBy(group_of_broken),
     unknown_without: &[
         StatusField::Instances,
         StatusField::Nodes,
@@ -76,6 +77,7 @@ pub struct ApiMachine {
     pub state: MachineState,
     pub since: Option<Time>,
     pub has_vm: bool,
+    pub is_bare_metal: bool,
     /// The phase `Failed` is final: the Machine is not retried, and still counts as a replica.
     pub has_failed_for_good: bool,
     pub failure: Option<Box<Failure>>,
@@ -94,6 +96,21 @@ impl ApiMachine {
     }
 }
 
+fn group_of_broken(json: &Json) -> Option<String> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Owned<'a> {
+        #[serde(borrow)]
+        metadata: Meta<'a>,
+    }
+    let label = |key| json.text_at(&["metadata", "labels", key]);
+    let owner = json
+        .parse()
+        .map(|owned: Owned| owned.metadata.owner_name("MachineSet"));
+    let set = owner.ok().and_then(non_empty).or(label(SET_LABEL));
+    Some(group_name(set, label(ROLE_LABEL).as_deref()))
+}
+
 fn group_name(set: Option<String>, role: Option<&str>) -> String {
     match set {
         _ if role == Some(MASTER) => MASTER.into(),
@@ -106,9 +123,16 @@ fn group_name(set: Option<String>, role: Option<&str>) -> String {
 #[serde(default)]
 struct Wire<'a> {
     #[serde(borrow)]
-    metadata: Meta<'a, BTreeMap<String, String>>,
+    metadata: Meta<'a, BTreeMap<String, String>, Annotations>,
     spec: Spec,
     status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Annotations {
+    #[serde(rename = "metal3.io/BareMetalHost")]
+    host: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -170,6 +194,7 @@ fn decode(json: &Json) -> Decoded {
         state,
         since: deleting_since.or(metadata.creation_timestamp.time()),
         has_vm: !spec.provider_id.is_empty() || status.phase == "Provisioned",
+        is_bare_metal: !metadata.annotations.host.is_empty(),
         has_failed_for_good: status.phase == "Failed",
         failure: failure(json, &status, &name, state)?.map(Box::new),
         labels: metadata.labels.into_iter().collect(),
@@ -250,7 +275,7 @@ fn failure(
     {
         Some(unknown) => Ok(Some(Failure::new(
             name,
-            operation,
+            Operation::default(),
             unknown.explanation(),
             unknown.changed()?,
         ))),

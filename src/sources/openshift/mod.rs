@@ -5,6 +5,7 @@
 
 mod config_pool;
 mod daemon;
+mod degraded;
 mod group;
 mod health_check;
 mod machine;
@@ -13,6 +14,7 @@ mod members;
 mod names;
 mod pools;
 mod release;
+mod remedies;
 mod rollout;
 
 use super::{Evidence, Inputs, NodeInputs, Shortcuts, Source};
@@ -61,12 +63,27 @@ static INPUTS: Inputs = Inputs {
         ..Shortcuts::NONE
     },
     archive_folders: &[
-        // The objects in these folders of an Insights archive have no `kind`.
+        // An Insights archive. Its Nodes, Pods and budgets have no `kind`.
         ArchiveFolder::of_kind("config/node/*", &NODE),
         ArchiveFolder::of_kind("config/pod/*/*", &POD),
         ArchiveFolder::of_kind("config/pdbs/*/*", &BUDGET),
-        // Only a must-gather has this folder.
-        ArchiveFolder::marking("cluster-scoped-resources/core/nodes/*"),
+        ArchiveFolder::of_kind("config/machines/openshift-machine-api/*", &machine::MACHINE),
+        ArchiveFolder::of_kind("machinesets/openshift-machine-api/*", &SET),
+        ArchiveFolder::of_kind("config/machineconfigpools/*", &POOL),
+        // A must-gather.
+        ArchiveFolder::of_kind("cluster-scoped-resources/core/nodes/*", &NODE),
+        ArchiveFolder::of_kind(
+            "openshift-machine-api/machine.openshift.io/machines/*",
+            &machine::MACHINE,
+        ),
+        ArchiveFolder::of_kind(
+            "openshift-machine-api/machine.openshift.io/machinesets/*",
+            &SET,
+        ),
+        ArchiveFolder::of_kind(
+            "machineconfiguration.openshift.io/machineconfigpools/*",
+            &POOL,
+        ),
     ],
     ..Inputs::NONE
 };
@@ -83,7 +100,7 @@ impl Source for OpenShift {
     }
 
     fn rules(&self) -> Vec<&'static Rule> {
-        vec![&daemon::NODE_DEGRADED]
+        vec![&degraded::NODE_DEGRADED]
     }
 
     fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {

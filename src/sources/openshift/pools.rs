@@ -1,5 +1,7 @@
 //! Determines which MachineConfigPool a Node is in.
 
+use std::collections::HashMap;
+
 use super::config_pool::ConfigPool;
 use super::daemon::{Daemon, OS_LABEL, ROLE_PREFIX};
 use super::names::{MASTER, WORKER};
@@ -9,6 +11,8 @@ use crate::model::{Node, Snapshot};
 pub struct Pools<'a> {
     snapshot: &'a Snapshot,
     all: Vec<&'a ConfigPool>,
+    /// The pools whose selectors ask for a role label, by the first such label.
+    by_role: HashMap<&'a str, Vec<&'a ConfigPool>>,
     /// Whether anything shows that the Nodes are OpenShift's.
     is_openshift: bool,
 }
@@ -20,7 +24,19 @@ impl<'a> Pools<'a> {
             || snapshot
                 .all::<Node>()
                 .any(|node| Daemon(node).pool().is_some());
+        let mut by_role: HashMap<&str, Vec<&ConfigPool>> = HashMap::new();
+        for &pool in &all {
+            let mut wanted = pool
+                .selector
+                .iter()
+                .filter(|requirement| !requirement.is_met_by(None));
+            if let Some(role) = wanted.find(|requirement| requirement.key.starts_with(ROLE_PREFIX))
+            {
+                by_role.entry(&role.key).or_default().push(pool);
+            }
+        }
         Self {
+            by_role,
             snapshot,
             all,
             is_openshift,
@@ -44,31 +60,39 @@ impl<'a> Pools<'a> {
         if last_given.is_some_and(|name| self.get(name).is_none()) {
             return last_given;
         }
-        let mut selecting = self
-            .all
-            .iter()
-            .filter(|pool| selects(pool, node))
-            .map(|pool| pool.name.as_str());
-        let by_role = || {
-            [MASTER, WORKER]
-                .into_iter()
-                .find(|role| node.labels.has(&format!("{ROLE_PREFIX}{role}")))
-        };
-        match self.custom_pools_of(node)[..] {
-            _ if selecting.clone().any(|name| name == MASTER) => Some(MASTER),
+        let selecting = self.selecting(node);
+        if selecting.contains(&MASTER) {
+            return Some(MASTER);
+        }
+        match custom_pools(&selecting)[..] {
             [custom] => Some(custom),
-            [] => selecting.next().or(last_given).or_else(by_role),
-            _ => last_given.or(selecting.next()),
+            [first, ..] => last_given.or(Some(first)),
+            [] if selecting.contains(&WORKER) => Some(WORKER),
+            [] => last_given.or_else(|| pool_of_role(node)),
         }
     }
 
     /// The MCO refuses to update a Node that is in more than one of these pools.
-    pub fn custom_pools_of(&self, node: &Node) -> Vec<&'a str> {
-        let custom = self
-            .all
-            .iter()
-            .filter(|pool| pool.name != MASTER && pool.name != WORKER && selects(pool, node));
-        custom.map(|pool| pool.name.as_str()).collect()
+    pub fn custom_pools_of(&self, node: &'a Node) -> Vec<&'a str> {
+        custom_pools(&self.selecting(node))
+    }
+
+    /// Returns the sorted names of the pools that select the Node.
+    fn selecting(&self, node: &'a Node) -> Vec<&'a str> {
+        let of_roles = node
+            .labels
+            .keys()
+            .filter_map(|key| self.by_role.get(key))
+            .flatten()
+            .copied();
+        let last_given = Daemon(node).pool().and_then(|name| self.get(name));
+        let pools = of_roles
+            .chain(last_given)
+            .filter(|pool| selects(pool, node));
+        let mut names: Vec<&str> = pools.map(|pool| pool.name.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     pub fn is_up_to_date(&self, node: &'a Node) -> Option<bool> {
@@ -80,6 +104,20 @@ impl<'a> Pools<'a> {
         }
         Daemon(node).is_up_to_date(pool.map(|pool| pool.config.as_str()))
     }
+}
+
+fn custom_pools<'a>(names: &[&'a str]) -> Vec<&'a str> {
+    names
+        .iter()
+        .copied()
+        .filter(|&name| name != MASTER && name != WORKER)
+        .collect()
+}
+
+fn pool_of_role(node: &Node) -> Option<&'static str> {
+    [MASTER, WORKER]
+        .into_iter()
+        .find(|role| node.labels.has(&format!("{ROLE_PREFIX}{role}")))
 }
 
 /// Of a Node's labels we keep only its roles, and an Insights archive masks most others. So a requirement on another

@@ -27,7 +27,10 @@ fn by_pool<'g>(
 ) -> BTreeMap<&'g str, PoolNodes<'g>> {
     let mut by_pool: BTreeMap<&str, PoolNodes> = BTreeMap::new();
     for (position, group) in groups.enumerate().filter(|(_, group)| group.source == NAME) {
-        if let Some(pool) = pools.get(&group.name).filter(|_| group.members.is_empty()) {
+        if let Some(pool) = pools
+            .get(group.label())
+            .filter(|_| group.members.is_empty())
+        {
             by_pool
                 .entry(&pool.name)
                 .or_default()
@@ -141,11 +144,11 @@ fn progress(
         .then(|| rules::replacement::in_progress(&outdated))
 }
 
-fn obstacles(
+fn obstacles<'g>(
     snapshot: &Snapshot,
-    pools: &Pools,
+    pools: &Pools<'g>,
     pool: &ConfigPool,
-    nodes: &PoolNodes,
+    nodes: &PoolNodes<'g>,
     now: Time,
 ) -> Vec<Finding> {
     let name = &pool.name;
@@ -186,7 +189,7 @@ fn obstacles(
     findings
 }
 
-fn in_several_pools(pools: &Pools, nodes: &PoolNodes) -> Option<Finding> {
+fn in_several_pools<'g>(pools: &Pools<'g>, nodes: &PoolNodes<'g>) -> Option<Finding> {
     let mut details = Vec::new();
     for (_, node) in &nodes.members {
         if let names @ [_, _, ..] = &pools.custom_pools_of(node)[..] {
@@ -228,7 +231,7 @@ fn no_room(pool: &ConfigPool, nodes: &PoolNodes, outdated: &str, now: Time) -> O
         return None;
     }
     let message = format!(
-        "{outdated}, and the machine-config operator starts no other while {} {} degraded, NotReady or cordoned (maxUnavailable is {allowed})",
+        "{outdated}, and the machine-config operator starts to update no further node while {} {} degraded, NotReady or cordoned (maxUnavailable is {allowed})",
         counted(stuck.len(), "node"),
         agreeing(stuck.len(), "is", "are")
     );
@@ -236,7 +239,7 @@ fn no_room(pool: &ConfigPool, nodes: &PoolNodes, outdated: &str, now: Time) -> O
         .warning(message)
         .details([format!("Nodes: {}", some_names(stuck.iter().map(|(_, node)| &*node.name)))])
         .since(pool.updating_since)
-        .remedy("Bring those nodes back into service. Raising maxUnavailable would take more nodes out of it.");
+        .remedy("Fix what is reported about each of those nodes, and do not uncordon one that is being drained. Raising maxUnavailable would take more nodes out of service.");
     Some(finding.command(stuck.first().map(|(_, node)| node.describe_command())))
 }
 
