@@ -135,9 +135,15 @@ class LiveCheck:
         assert {it["class"] for it in answer["groups"][0]["failures"]} == {"Auth"}, done.stdout
         self.await_output(self.watch_text, "UnauthorizedOperation")
 
+    def no_revived_nodes(self) -> None:
+        """MCM deletes a drained Node some seconds before its Machine, whose copy of the conditions still says Ready."""
+        revived = [it for it in self.watch_text.log.read_text().splitlines() if it.endswith("cordoned → Ready")]
+        assert not revived, f"watch showed deleted Nodes as Ready and schedulable: {revived}"
+
     def steps(self) -> list[Callable[[], None]]:
         return [
             self.scale_up, self.rollout, self.scale_down, self.forced_rollout, self.quiet_watch, self.failed_rollout,
+            self.no_revived_nodes,
         ]  # fmt: skip
 
 
