@@ -82,6 +82,11 @@ record-karpenter: tools ## Rewrites testdata/recordings/karpenter from the real 
 		-gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' tool
 	$(ISOLATED) python3 tests/record/karpenter.py "$(TOOLS)/karpenter" testdata/recordings/karpenter
 
+record-mcm: tools ## Rewrites testdata/recordings/mcm from the real controller, and tests wait and watch on it
+	cargo build --locked
+	GOBIN="$(TOOLS)/mcm" go -C tests/record/tools/mcm install tool
+	$(ISOLATED) python3 tests/record/mcm.py "$(TOOLS)/mcm" testdata/recordings/mcm
+
 fuzz-target: ## Checks that the fuzz target compiles; stable Rust is enough
 	cp fuzz/Cargo.toml.in fuzz/Cargo.toml
 	cp Cargo.lock fuzz/

@@ -275,6 +275,13 @@ impl Machine<'_> {
         })
     }
 
+    /// Whether the Machine's Node has been deleted, or its VM. MCM then leaves its copy of the conditions as it was.
+    pub fn has_lost_node(&self) -> bool {
+        let description = &self.status.last_operation.description;
+        description.starts_with("Node object went missing")
+            || self.deletion_stage() == Some(DeletionStage::Cleanup)
+    }
+
     /// MCM stores the next step of a deletion as a phrase in the description, and reads it back from there.
     pub fn deletion_stage(&self) -> Option<DeletionStage> {
         const PHRASES: [(&str, DeletionStage); 6] = [

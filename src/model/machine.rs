@@ -82,6 +82,8 @@ pub enum Retry {
     Never,
     /// The machine stays as it is, but its controller creates another once somebody has deleted it.
     AfterDeletion,
+    /// The controller keeps the machine for a set time, so that somebody can examine it, and then replaces it.
+    AfterPreservation,
 }
 
 /// What a machine's deletion is waiting for.

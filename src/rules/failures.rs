@@ -116,6 +116,9 @@ fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Findin
         Some(Retry::AfterDeletion) => details.push(
             "The controller does not retry. Once the cause is fixed, delete the failed Machine, and the controller creates a new one.".into(),
         ),
+        Some(Retry::AfterPreservation) => details.push(
+            "The controller keeps the failed machine on purpose, so that it can be examined, and replaces it when that time ends.".into(),
+        ),
         None => {}
     }
     let mut finding = MACHINE_FAILURE

@@ -125,7 +125,7 @@ pub static BELOW_MINIMUM: Rule = Rule {
 pub static FROZEN: Rule = Rule {
     code: "Frozen",
     rank: Rank::Failure,
-    meaning: "machine-controller-manager has frozen a MachineDeployment, and does not scale it.",
+    meaning: "machine-controller-manager has frozen a MachineDeployment, and adds no machines to it.",
     severities: &[(
         Severity::Warning,
         "The MachineDeployment has the condition `Frozen` or the label `freeze=True`.",
@@ -178,7 +178,7 @@ pub static SCALE_DOWN_BLOCKED: Rule = Rule {
 pub fn frozen(deployment: &str, reason: &str) -> Finding {
     FROZEN
         .warning(format!(
-            "MachineDeployment {deployment} is frozen, so machine-controller-manager does not scale it"
+            "MachineDeployment {deployment} is frozen, so machine-controller-manager adds no machines to it"
         ))
         .details(Some(reason).filter(|reason| !reason.is_empty()))
 }

@@ -1,6 +1,8 @@
 //! What we say of the scenes that `make record-karpenter` and `make record-mcm` have recorded. Names and times change
 //! with each recording, so each scene is checked for words and not against a transcript.
 
+use serde_json::{Value, json};
+
 use crate::support::*;
 
 /// Each scene, and the words that must be on the first screen. A scene without words must have no warning.
@@ -57,6 +59,34 @@ const KARPENTER: &[(&str, &[&str])] = &[
     ("static-scaling", &[]),
 ];
 
+const MCM: &[(&str, &[&str])] = &[
+    // The Node has only just died, and is still within its grace period.
+    ("dead-node", &[]),
+    ("frozen", &["Frozen", "Max-ScaleUp-Limit"]),
+    ("healthy", &[]),
+    ("hibernated", &[]),
+    ("in-place-update", &[]),
+    (
+        "in-place-update-failed",
+        &["could not be updated", "did not boot", "does not retry"],
+    ),
+    (
+        "never-joins",
+        &["ScaleUpStuck", "its Node has not registered"],
+    ),
+    ("plain", &[]),
+    (
+        "preserved",
+        &["(Unhealthy)", "keeps the failed machine on purpose"],
+    ),
+    ("rollout", &[]),
+    ("rollout-auth-error", &["(Auth)", "RolloutBlocked"]),
+    (
+        "zone-out-of-capacity",
+        &["in eu-west-1b", "(Capacity)", "PodsPending"],
+    ),
+];
+
 fn check(folder: &str, expected: &[(&str, &[&str])]) {
     const SCREEN_LINES: usize = 24;
     let index = testdata(&format!("recordings/{folder}/index.tsv"));
@@ -94,4 +124,42 @@ fn check(folder: &str, expected: &[(&str, &[&str])]) {
 #[test]
 fn each_scene_of_karpenter_has_its_cause_on_the_first_screen() {
     check("karpenter", KARPENTER);
+}
+
+#[test]
+fn each_scene_of_mcm_has_its_cause_on_the_first_screen() {
+    check("mcm", MCM);
+}
+
+#[test]
+fn a_machine_whose_node_is_gone_does_not_count_its_old_conditions() {
+    let ready_nodes = |description: &str| {
+        let mut dump: Value =
+            serde_json::from_str(&testdata("recordings/mcm/healthy.json")).unwrap();
+        let items = dump["items"].as_array_mut().unwrap();
+        items.retain(|item| item["kind"] != "Node");
+        let machine = items
+            .iter_mut()
+            .find(|item| item["kind"] == "Machine")
+            .unwrap();
+        machine["status"]["lastOperation"] =
+            json!({"state": "Processing", "description": description});
+        let run = feed(
+            &mut command(&["explain", "-o", "json"]),
+            dump.to_string().as_bytes(),
+        );
+        let report: Value = serde_json::from_str(&run.stdout).unwrap();
+        report["groups"][0]["status"]["ready"].clone()
+    };
+    assert_eq!(ready_nodes("Machine status is being updated"), 3);
+    assert_eq!(
+        ready_nodes(
+            "Node object went missing. Machine a is unhealthy - changing MachinePhase to Unknown"
+        ),
+        2
+    );
+    assert_eq!(
+        ready_nodes("VM deletion was successful. Initiate node object deletion"),
+        2
+    );
 }

@@ -377,7 +377,7 @@ fn obstacle(
         )
     } else if offer == Some(Offer::NoInstanceType) {
         (
-            "has no instance type that suits them".into(),
+            "has no suitable instance type".into(),
             "Compare the pods' requirements with the group's. If an offering is missing, the cloud may also be out of capacity for it.",
         )
     } else if is_at_limit {

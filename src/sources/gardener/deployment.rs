@@ -29,6 +29,8 @@ pub const MACHINE_SPEC: Field = Part(
         ),
     ],
 );
+/// This annotation overrides the template's `creationTimeout`.
+const CREATION_TIMEOUT_ANNOTATION: &str = "node.machine.sapcloud.io/effective-creation-timeout";
 const UPDATE_LIMITS: &[Field] = &[Values(&["maxUnavailable", "maxSurge"])];
 
 pub static DEPLOYMENT: Kind = Kind {
@@ -41,6 +43,7 @@ pub static DEPLOYMENT: Kind = Kind {
             &[
                 Values(&["generation"]),
                 Part("labels", &[Values(&[POOL_LABEL, mcm::FREEZE_LABEL])]),
+                Part("annotations", &[Values(&[CREATION_TIMEOUT_ANNOTATION])]),
             ],
         ),
         Part(
@@ -159,6 +162,11 @@ fn decode(json: &Json) -> Decoded {
     } else {
         wire.spec.replicas
     };
+    let annotations = wire.metadata.annotations.as_annotations(json);
+    let overriding_timeout = duration(
+        &annotations.text(CREATION_TIMEOUT_ANNOTATION)?,
+        &format!("metadata.annotations[{CREATION_TIMEOUT_ANNOTATION}]"),
+    )?;
     let deployment = Deployment {
         namespace: wire.metadata.namespace.to_string(),
         pool: own_label.or(non_empty(node_label(POOL_LABEL)?)),
@@ -174,10 +182,10 @@ fn decode(json: &Json) -> Decoded {
         last_progress: wire
             .condition("Progressing")
             .and_then(|progressing| progressing.updated()),
-        creation_timeout: duration(
+        creation_timeout: overriding_timeout.or(duration(
             &template.creation_timeout,
             "spec.template.spec.creationTimeout",
-        )?,
+        )?),
         drain_timeout: duration(&template.drain_timeout, "spec.template.spec.drainTimeout")?,
         failures: wire.failures(zone.as_deref()),
         zone,

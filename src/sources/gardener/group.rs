@@ -10,8 +10,8 @@ use super::{diagnose, size};
 use crate::apis::kubernetes::nodes_by_provider_id;
 use crate::failure::Class;
 use crate::model::{
-    Group, Machine, MachineState, Member, MemberNode, Node, Object, Retry, RolloutProgress,
-    Snapshot, SpecProgress, Status, Storage, UpdatePhase, count,
+    Group, Machine, MachineState, Member, MemberNode, Node, Object, RolloutProgress, Snapshot,
+    SpecProgress, Status, Storage, UpdatePhase, count,
 };
 use crate::time::Time;
 
@@ -103,11 +103,7 @@ fn member<'a>(
         reasons: object.reason.iter().collect(),
         namespace: Some(&object.namespace),
         has_vm: Some(!object.provider_id.is_empty()),
-        retry: Some(if object.preserved_until.is_some() {
-            Retry::Never
-        } else {
-            Retry::Automatic
-        }),
+        retry: object.retry,
         ..Machine::named(&object.name, &object.provider_id, object.deletion_stage)
     };
     if let Some(error) = &mut machine.error {

@@ -13,7 +13,7 @@ use crate::fields::Field::{Matching, Part, Values};
 use crate::fields::Test;
 use crate::model::{
     Decoded, Decoder, DeletionStage, IfBroken, Interests, Kind, MachineState, Node, Object, Origin,
-    Readiness, Reason, RemoteNode, StatusField,
+    Readiness, Reason, RemoteNode, Retry, StatusField,
 };
 use crate::sources::deckhouse_machines::NAMESPACE;
 use crate::text::non_empty;
@@ -95,6 +95,7 @@ pub struct PoolMachine {
     pub preserved_until: Option<Time>,
     pub node: Option<RemoteNode>,
     pub failure: Option<Box<Failure>>,
+    pub retry: Option<Retry>,
     pub reason: Option<Reason>,
     pub deletion_stage: Option<DeletionStage>,
 }
@@ -127,14 +128,17 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         deleting_since,
         is_updating_in_place: wire.phase().starts_with("InPlace"),
         preserved_until: wire.preserved_until().filter(|_| wire.phase() == "Failed"),
+        retry: Some(retry(&wire)),
         failure: failure(&wire, &name).map(Box::new),
         reason: wire.pending_operation(),
         deletion_stage: wire.deletion_stage(),
         node: None,
         name,
     };
-    let node_name = non_empty(labels.text(NODE_NAME_LABEL)?).unwrap_or(wire.status.node);
-    machine.node = node_of(&machine, node_name, &wire.status.conditions, interests)?;
+    if !wire.has_lost_node() {
+        let node_name = non_empty(labels.text(NODE_NAME_LABEL)?).unwrap_or(wire.status.node);
+        machine.node = node_of(&machine, node_name, &wire.status.conditions, interests)?;
+    }
     let is_ready = machine
         .node
         .as_ref()
@@ -167,6 +171,13 @@ fn failure(wire: &mcm::Machine, name: &str) -> Option<Failure> {
         "Failed" | "CrashLoopBackOff" | "InPlaceUpdateFailed" => wire.last_operation(name),
         _ => wire.failed_operation(name).filter(is_obstacle)?,
     };
+    if wire.phase() == "InPlaceUpdateFailed" {
+        failure.operation = Operation::Update;
+    }
+    // A failed health check ends in Go's dump of the Node's conditions, which we show in a readable form.
+    if let Some(dump) = failure.description.find(" Node Conditions: [") {
+        failure.description.truncate(dump);
+    }
     // The provider's driver has guessed its code from the same text, so the code counts only if the text shows nothing.
     if failure.class() == Class::Unknown {
         failure.stated_class = match wire.error_code() {
@@ -177,6 +188,14 @@ fn failure(wire: &mcm::Machine, name: &str) -> Option<Failure> {
         };
     }
     Some(failure)
+}
+
+fn retry(wire: &mcm::Machine) -> Retry {
+    match wire.phase() {
+        "Failed" if wire.preserved_until().is_some() => Retry::AfterPreservation,
+        "InPlaceUpdateFailed" => Retry::Never,
+        _ => Retry::Automatic,
+    }
 }
 
 /// After its drain timeout, MCM deletes a machine by force, and a drain that has failed no longer holds it up.
