@@ -280,6 +280,18 @@ mod tests {
     }
 
     #[test]
+    fn a_group_with_an_error_is_not_settled() {
+        let nodes = fixtures::nodes(&["ready"]);
+        let mut group = fixtures::group(&nodes);
+        group.size = Some(fixtures::size(1));
+        group.members[0].up_to_date = Some(true);
+        let report = report(group, NOW);
+        let error = rules::GROUP_ERROR.error("");
+        assert!(judge(&report, &[], Goal::Settled, NOW) == Verdict::Holds);
+        assert!(judge(&report, &[&error], Goal::Settled, NOW) != Verdict::Holds);
+    }
+
+    #[test]
     fn the_first_goal_that_is_not_reached() {
         for (nodes, desired, up_to_date, expected) in [
             (&["ready", "ready"][..], Some(2), Some(true), None),

@@ -223,3 +223,29 @@ fn a_must_gather_is_recognized_behind_its_long_folder_names() {
         run.stderr
     );
 }
+
+#[test]
+fn a_damaged_file_of_a_must_gather_makes_its_kind_unknown() {
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}});
+    for damaged in ["", "metadata: {name: [", "<html>502 Bad Gateway</html>"] {
+        let members = [
+            (
+                "mg/cluster-scoped-resources/core/nodes/a.yaml",
+                node.to_string(),
+            ),
+            (
+                "mg/cluster-scoped-resources/core/nodes/b.yaml",
+                damaged.into(),
+            ),
+        ];
+        let run = feed(&mut command(&["explain", "--check"]), &archive(&members));
+        assert!(run.stderr.contains("b.yaml"), "{}", run.stderr);
+        assert!(run.stderr.contains("Nodes are unknown"), "{}", run.stderr);
+        assert!(
+            run.stdout.contains("Nodes could not be read"),
+            "{}",
+            run.stdout
+        );
+        assert_eq!(run.code, 1);
+    }
+}
