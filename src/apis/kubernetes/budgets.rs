@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::meta::{Condition, Meta, NAME, TYPE, false_since};
+use super::meta::{Condition, Document, Meta, NAME, TYPE, false_since};
 use super::selector::Selector;
 use crate::decode::{Json, Raw, unquoted};
 use crate::fields::Field::{Matching, Part, Values};
@@ -57,14 +57,7 @@ pub static BUDGET: Kind = Kind {
     )
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a>,
-    spec: Spec<'a>,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a>, Spec<'a>, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -25,6 +25,15 @@ pub const LIFETIME: Field = Part(
     &[Values(&["creationTimestamp", "deletionTimestamp"])],
 );
 
+/// The three parts that most Kubernetes objects have. Each kind names the fields that we read of each part.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Document<Metadata: Default, Spec: Default, Status: Default> {
+    pub metadata: Metadata,
+    pub spec: Spec,
+    pub status: Status,
+}
+
 /// `Labels` and `Annotations` are structs that name the few keys a decoder wants.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

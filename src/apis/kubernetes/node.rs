@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
-use super::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE};
+use super::meta::{CONDITION_KEYS, Condition, Document, LIFETIME, Meta, TYPE};
 use super::node_conditions::{self, FAULT_WORDS};
 use super::quantity;
 use super::tags::RawTags;
@@ -147,14 +147,7 @@ pub fn nodes_by_provider_id(snapshot: &Snapshot) -> HashMap<&str, &Node> {
         .collect()
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a, RawTags<'a>, RawTags<'a>>,
-    spec: Spec<'a>,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a, RawTags<'a>, RawTags<'a>>, Spec<'a>, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::meta::{self, Condition, Meta, NAME, TYPE};
+use super::meta::{self, Condition, Document, Meta, NAME, TYPE};
 use super::quantity;
 use crate::decode::{DecodeError, Json, Raw, Str, unquoted};
 use crate::failure::quotable;
@@ -85,14 +85,7 @@ pub static POD: Kind = Kind {
 
 type Labels = BTreeMap<String, String>;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a, Labels, Annotations<'a>>,
-    spec: Spec<'a>,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a, Labels, Annotations<'a>>, Spec<'a>, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 
-use crate::apis::kubernetes::meta::{Meta, NAME, TYPE};
+use crate::apis::kubernetes::meta::{Document, Meta, NAME, TYPE};
 use crate::decode::Json;
 use crate::failure::{Class, classify, quotable};
 use crate::fields::Field::{Part, Values};
@@ -105,14 +105,7 @@ impl LastError {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a>,
-    spec: Spec,
-    status: Status,
-}
+type Wire<'a> = Document<Meta<'a>, Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

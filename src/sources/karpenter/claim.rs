@@ -6,7 +6,7 @@ use super::launch;
 use super::names::{POOL_LABEL, pool_in_name, resource};
 use super::pool::TemplateHash;
 use crate::apis::kubernetes::meta::{
-    CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE, condition, true_since,
+    CONDITION_KEYS, Condition, Document, LIFETIME, Meta, TYPE, condition, true_since,
 };
 use crate::apis::kubernetes::tags::RawTags;
 use crate::decode::{DecodeError, Json};
@@ -111,14 +111,7 @@ impl NodeClaim {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a, RawTags<'a>, RawTags<'a>>,
-    spec: Spec,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a, RawTags<'a>, RawTags<'a>>, Spec, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

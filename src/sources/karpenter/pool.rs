@@ -7,7 +7,9 @@ use serde::Deserialize;
 use super::budget::{Budget, WireBudget};
 use super::launch;
 use super::names::{POOL_LABEL, resource};
-use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, LIFETIME, Meta, TYPE, condition};
+use crate::apis::kubernetes::meta::{
+    CONDITION_KEYS, Condition, Document, LIFETIME, Meta, TYPE, condition,
+};
 use crate::apis::kubernetes::quantity;
 use crate::apis::kubernetes::tags::{RawTags, TagReader};
 use crate::decode::{DecodeError, Json, Raw};
@@ -143,14 +145,7 @@ impl NodePool {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a, serde::de::IgnoredAny, RawTags<'a>>,
-    spec: Spec<'a>,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a, serde::de::IgnoredAny, RawTags<'a>>, Spec<'a>, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

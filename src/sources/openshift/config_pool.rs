@@ -3,7 +3,9 @@
 use serde::Deserialize;
 
 use super::names::CONFIG_API;
-use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, TYPE, condition, true_since};
+use crate::apis::kubernetes::meta::{
+    CONDITION_KEYS, Condition, Document, Meta, TYPE, condition, true_since,
+};
 use crate::apis::kubernetes::rolling_update::IntOrPercent;
 use crate::apis::kubernetes::selector::Selector;
 use crate::decode::{Json, Raw};
@@ -78,14 +80,7 @@ impl ConfigPool {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a>,
-    spec: Spec<'a>,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a>, Spec<'a>, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

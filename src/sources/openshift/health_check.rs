@@ -4,7 +4,9 @@ use serde::Deserialize;
 
 use super::machine::ApiMachine;
 use super::names::{NAMESPACE, describe, machine_resource};
-use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE, condition};
+use crate::apis::kubernetes::meta::{
+    CONDITION_KEYS, Condition, Document, Meta, NAME, TYPE, condition,
+};
 use crate::apis::kubernetes::selector::Selector;
 use crate::decode::Json;
 use crate::fields::Field::{Part, Values};
@@ -33,14 +35,7 @@ struct HealthCheck {
     refusal: Option<Reason>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a>,
-    spec: Spec,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a>, Spec, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

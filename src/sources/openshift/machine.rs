@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::names::{MASTER, NAMESPACE, machine_resource};
 use crate::apis::kubernetes::meta::{
-    CONDITION_KEYS, Condition, LIFETIME, Meta, NAME, TYPE, condition,
+    CONDITION_KEYS, Condition, Document, LIFETIME, Meta, NAME, TYPE, condition,
 };
 use crate::decode::{DecodeError, Json, Raw};
 use crate::failure::{Class, Failure, Operation};
@@ -119,14 +119,7 @@ fn group_name(set: Option<String>, role: Option<&str>) -> String {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a, BTreeMap<String, String>, Annotations>,
-    spec: Spec,
-    status: Status<'a>,
-}
+type Wire<'a> = Document<Meta<'a, BTreeMap<String, String>, Annotations>, Spec, Status<'a>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::names::{MASTER, NAMESPACE, machine_resource};
-use crate::apis::kubernetes::meta::{LIFETIME, Meta, NAME, TYPE};
+use crate::apis::kubernetes::meta::{Document, LIFETIME, Meta, NAME, TYPE};
 use crate::decode::Json;
 use crate::failure::quotable;
 use crate::fields::Field::{Part, Values};
@@ -99,14 +99,7 @@ pub struct ControlPlaneSet {
     pub replicas: Option<u32>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wire<'a> {
-    #[serde(borrow)]
-    metadata: Meta<'a, IgnoredAny, Annotations>,
-    spec: Spec,
-    status: Status,
-}
+type Wire<'a> = Document<Meta<'a, IgnoredAny, Annotations>, Spec, Status>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
