@@ -23,9 +23,9 @@ impl Fields {
                 .chars()
                 .all(|character| character.is_ascii_alphanumeric());
             let name = if is_identifier {
-                (*key).to_owned()
+                key.to_string()
             } else {
-                json!(key).to_string()
+                json!(**key).to_string()
             };
             members.push(match keep {
                 Keep::Whole => name,

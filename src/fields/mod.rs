@@ -5,6 +5,7 @@ mod jq;
 mod prune;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// One entry in a kind's list of fields.
 pub enum Field {
@@ -38,7 +39,7 @@ pub enum Test {
 /// The union of any number of field lists.
 #[derive(Default)]
 pub struct Fields {
-    keys: BTreeMap<String, Keep>,
+    keys: BTreeMap<Arc<str>, Keep>,
     prefixes: Vec<&'static str>,
     each_key: Option<Box<Fields>>,
     /// An object is kept if it passes any of these tests, or if there are no tests.
@@ -119,7 +120,12 @@ impl Fields {
         }
     }
 
-    pub fn has(&self, key: &str) -> bool {
-        self.keys.contains_key(key) || self.prefixes.iter().any(|prefix| key.starts_with(prefix))
+    /// Returns `key` if it is kept. All objects share one copy of a listed key, because thousands of Nodes have it.
+    pub fn kept_key(&self, key: &str) -> Option<Arc<str>> {
+        if let Some((listed, _)) = self.keys.get_key_value(key) {
+            return Some(Arc::clone(listed));
+        }
+        let has_prefix = self.prefixes.iter().any(|prefix| key.starts_with(prefix));
+        has_prefix.then(|| key.into())
     }
 }

@@ -1,6 +1,7 @@
 //! What we keep of a Node.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::command::Command;
 use super::mark::{MarkMeaning, NodeMark};
@@ -40,7 +41,7 @@ pub struct Node {
 
 /// Labels or annotations. There are only a few, so a list is smaller and faster than a map.
 #[derive(Debug, Default)]
-pub struct Tags(Box<[(Box<str>, Box<str>)]>);
+pub struct Tags(Box<[(Arc<str>, Box<str>)]>);
 
 #[derive(Debug)]
 pub struct Owner {
@@ -222,7 +223,7 @@ impl Tags {
     }
 }
 
-impl<K: Into<Box<str>>, V: Into<Box<str>>> FromIterator<(K, V)> for Tags {
+impl<K: Into<Arc<str>>, V: Into<Box<str>>> FromIterator<(K, V)> for Tags {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         Self(
             pairs

@@ -59,9 +59,11 @@ impl<'a> TagReader<'_, 'a> {
             return Ok(Tags::default());
         };
         let mut tags = Vec::new();
-        for (key, raw) in self.tags.0.iter().filter(|(key, _)| wanted.has(key)) {
-            if let Some(value) = self.decode(key, raw)? {
-                tags.push((&**key, value));
+        for (key, raw) in &self.tags.0 {
+            if let Some(key) = wanted.kept_key(key)
+                && let Some(value) = self.decode(&key, raw)?
+            {
+                tags.push((key, value));
             }
         }
         Ok(tags.into_iter().collect())
