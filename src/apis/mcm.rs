@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::kubernetes::meta::{Condition, Meta, condition};
+use super::kubernetes::meta::{Condition, Meta, NameRef, condition};
 use super::kubernetes::tags::RawTags;
 use crate::apis::kubernetes::rolling_update::RollingUpdate;
 use crate::decode::{DecodeError, Json, Str};
@@ -185,15 +185,9 @@ pub struct MachineSpec<'a> {
     pub provider_id: String,
     #[serde(borrow)]
     node_template: NodeTemplate<'a>,
-    pub class: ClassReference,
+    pub class: NameRef,
     pub creation_timeout: Str<'a>,
     pub drain_timeout: Str<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct ClassReference {
-    pub name: String,
 }
 
 #[derive(Default, Deserialize)]

@@ -100,6 +100,23 @@ impl Pod {
         snapshot.with_prefix(&Self::key_prefix(node))
     }
 
+    /// Returns the node's Pods without its agents, which a drain leaves running.
+    pub fn to_evict_from<'a>(
+        snapshot: &'a Snapshot,
+        node: &str,
+    ) -> impl Iterator<Item = &'a Self> + use<'a> {
+        Self::on_node(snapshot, node).filter(|pod| !pod.is_node_agent)
+    }
+
+    pub fn describe_opt_out(&self) -> String {
+        format!(
+            "Pod {}/{} has the annotation {}",
+            self.namespace,
+            self.name,
+            Self::DO_NOT_DISRUPT
+        )
+    }
+
     pub fn describe_command(&self) -> Command {
         Command::describe("pod", &self.namespace, &self.name)
     }
@@ -134,6 +151,14 @@ pub struct Demands {
     pub memory_mb: f64,
     /// The keys of the taints that the Pod tolerates. An empty key stands for every taint.
     pub tolerated: Vec<String>,
+}
+
+impl Demands {
+    pub fn tolerates(&self, taint_key: &str) -> bool {
+        self.tolerated
+            .iter()
+            .any(|key| key.is_empty() || key == taint_key)
+    }
 }
 
 #[derive(Debug, Default)]

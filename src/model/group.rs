@@ -403,8 +403,18 @@ impl<'a> Group<'a> {
         self.size.is_none() && !self.shows_machines()
     }
 
+    pub fn has_update_under_way(&self) -> bool {
+        self.members
+            .iter()
+            .any(|member| member.update.is_under_way())
+    }
+
     pub fn grows_on_demand(&self) -> bool {
         self.provisioner.is_some()
+    }
+
+    pub fn has_reached_a_limit(&self) -> bool {
+        self.resource_limits().iter().any(ResourceLimit::is_reached)
     }
 
     pub fn resource_limits(&self) -> &'a [ResourceLimit] {

@@ -99,9 +99,7 @@ fn blocked_drain<'a>(
     }
     let started = deleting_since(member).or(node.leaving_since());
     let failure = last_failure(snapshot, node, started);
-    let pods: Vec<&Pod> = Pod::on_node(snapshot, &node.name)
-        .filter(|pod| !pod.is_node_agent)
-        .collect();
+    let pods: Vec<&Pod> = Pod::to_evict_from(snapshot, &node.name).collect();
     let blockers = blockers(budgets, node, &pods);
     if failure.is_none() && blockers.is_empty() {
         return None;
@@ -215,15 +213,8 @@ impl Blocker<'_> {
 
     fn describe(&self) -> String {
         match self {
-            Self::Refused(pod, refusal) => {
-                format!("Pod {}/{}: {}", pod.namespace, pod.name, refusal.describe())
-            }
-            Self::OptedOut(pod) => format!(
-                "Pod {}/{} has the annotation {}",
-                pod.namespace,
-                pod.name,
-                Pod::DO_NOT_DISRUPT
-            ),
+            Self::Refused(pod, refusal) => refusal.describe(pod),
+            Self::OptedOut(pod) => pod.describe_opt_out(),
         }
     }
 }

@@ -110,8 +110,12 @@ impl<'a> Refusal<'a> {
         }
     }
 
-    /// Completes a sentence that starts with the Pod's name.
-    pub fn describe(&self) -> String {
+    /// Names the Pod that was refused, and says why.
+    pub fn describe(&self, pod: &Pod) -> String {
+        format!("Pod {}/{}: {}", pod.namespace, pod.name, self.reason())
+    }
+
+    fn reason(&self) -> String {
         match self {
             Self::SeveralBudgets(one, other) => format!(
                 "PodDisruptionBudgets {} and {} both select it, and the API server never evicts such a pod",

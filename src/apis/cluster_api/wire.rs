@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::apis::kubernetes::meta::{Condition, Meta};
+use crate::apis::kubernetes::meta::{Condition, Meta, NameRef};
 use crate::apis::kubernetes::rolling_update::RollingUpdate;
 use crate::apis::kubernetes::tags::RawTags;
 use crate::decode::{DecodeError, Json, Str};
@@ -132,8 +132,8 @@ pub struct Status<'a> {
     pub phase: Str<'a>,
     pub failure_domain: String,
     pub certificates_expiry_date: Stamp,
-    pub node_ref: NodeRef,
-    pub node_refs: Vec<NodeRef>,
+    pub node_ref: NameRef,
+    pub node_refs: Vec<NameRef>,
     pub node_info: NodeInfo,
     pub replicas: Option<u32>,
     pub ready_replicas: Option<u32>,
@@ -149,12 +149,6 @@ pub struct Status<'a> {
 pub struct Deprecated<'a> {
     #[serde(borrow)]
     pub v1beta1: Option<Box<Status<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct NodeRef {
-    pub name: String,
 }
 
 #[derive(Default, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::meta::{Condition, Document, Meta, NAME, TYPE, false_since};
+use super::meta::{Condition, Document, Meta, NAME, TYPE, condition, false_since};
 use super::selector::Selector;
 use crate::decode::{Json, Raw, unquoted};
 use crate::fields::Field::{Matching, Part, Values};
@@ -96,8 +96,7 @@ fn decode(json: &Json) -> Decoded {
         (_, Some("100%")) => Some("minAvailable: 100%"),
         _ => None,
     };
-    let mut conditions = status.conditions.iter();
-    let allowed = conditions.find(|condition| condition.r#type == ALLOWED);
+    let allowed = condition(&status.conditions, ALLOWED);
     let budget = DisruptionBudget {
         name: metadata.take_name()?,
         namespace: metadata.namespace.to_string(),

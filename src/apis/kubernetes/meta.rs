@@ -34,6 +34,13 @@ pub struct Document<Metadata: Default, Spec: Default, Status: Default> {
     pub status: Status,
 }
 
+/// A reference to another object, of which we read only the name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NameRef {
+    pub name: String,
+}
+
 /// `Labels` and `Annotations` are structs that name the few keys a decoder wants.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

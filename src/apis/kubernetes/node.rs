@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
-use super::meta::{CONDITION_KEYS, Condition, Document, LIFETIME, Meta, TYPE};
+use super::meta::{CONDITION_KEYS, Condition, Document, LIFETIME, Meta, TYPE, condition};
 use super::node_conditions::{self, FAULT_WORDS};
 use super::quantity;
 use super::tags::RawTags;
@@ -230,11 +230,7 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
             .and_then(quantity::mebibytes),
         ..Node::default()
     };
-    if let Some(ready) = status
-        .conditions
-        .iter()
-        .find(|condition| condition.r#type == "Ready")
-    {
+    if let Some(ready) = condition(&status.conditions, "Ready") {
         node.ready = ready.is_true();
         node.ready_changed = ready.changed()?;
         node.heartbeat = ready.heartbeat()?;

@@ -22,9 +22,7 @@ pub fn check<'a>(
         .nodes()
         .filter(|node| node.ready && !node.cordoned && !node.is_leaving())
     {
-        let pods: Vec<&Pod> = Pod::on_node(snapshot, &node.name)
-            .filter(|pod| !pod.is_node_agent)
-            .collect();
+        let pods: Vec<&Pod> = Pod::to_evict_from(snapshot, &node.name).collect();
         let events = events_about(snapshot, "Node", &node.name);
         let failure = events.iter().find(|event| {
             event.reason == "ScaleDownFailed" && event.meaning == EventMeaning::DrainFailed
@@ -46,13 +44,7 @@ pub fn check<'a>(
         }
         kept += 1;
         if let Some((pod, refusal)) = blocker {
-            details.push(format!(
-                "{}: Pod {}/{}: {}",
-                node.name,
-                pod.namespace,
-                pod.name,
-                refusal.describe()
-            ));
+            details.push(format!("{}: {}", node.name, refusal.describe(pod)));
             command.get_or_insert_with(|| refusal.describe_command());
         }
         details.extend(failure.map(|event| format!("{}: {}", node.name, event.dated_quote(now))));

@@ -171,13 +171,7 @@ impl<'a> NewNode<'a> {
             return Some(false);
         }
         let demands = pod.why?.demands.as_ref()?;
-        let is_tolerated = |taint: &&str| {
-            demands
-                .tolerated
-                .iter()
-                .any(|key| key.is_empty() || key == taint)
-        };
-        if !self.taints.iter().all(is_tolerated) {
+        if !self.taints.iter().all(|taint| demands.tolerates(taint)) {
             return Some(false);
         }
         Some(

@@ -349,11 +349,7 @@ fn obstacle(
     let offer = group
         .provisioner
         .and_then(|provisioner| oldest.offer_of(provisioner));
-    let is_at_limit = offer == Some(Offer::Full)
-        || group
-            .resource_limits()
-            .iter()
-            .any(|limit| limit.is_reached());
+    let is_at_limit = offer == Some(Offer::Full) || group.has_reached_a_limit();
     let is_provisioning = group.grows_on_demand()
         && group
             .machines()

@@ -81,11 +81,7 @@ impl<'a> Builder<'a> {
                 .map(|machine| self.member(machine, owned))
                 .collect(),
         );
-        if group
-            .members
-            .iter()
-            .any(|member| member.update.is_under_way())
-        {
+        if group.has_update_under_way() {
             group.rollout = RolloutProgress::Replacing;
         }
         group.time_limits = TIME_LIMITS;

@@ -10,7 +10,7 @@ use super::secrets::Checksums;
 use super::update::{CHECKSUM_ANNOTATION, Marks};
 use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::CLUSTER_EVENT;
-use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, TYPE};
+use crate::apis::kubernetes::meta::{CONDITION_KEYS, Condition, Meta, NAME, NameRef, TYPE};
 use crate::apis::mcm;
 use crate::decode::Json;
 use crate::failure::quotable;
@@ -212,7 +212,7 @@ struct Wire<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
-    node_ref: Reference,
+    node_ref: NameRef,
 }
 
 #[derive(Default, Deserialize)]
@@ -223,8 +223,8 @@ struct Status<'a> {
     failure_message: String,
     bashible_status: String,
     message: String,
-    node_ref: Reference,
-    machine_ref: Reference,
+    node_ref: NameRef,
+    machine_ref: NameRef,
     bootstrap_status: BootstrapStatus,
 }
 
@@ -232,12 +232,6 @@ struct Status<'a> {
 #[serde(default, rename_all = "camelCase")]
 struct BootstrapStatus {
     logs_endpoint: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reference {
-    name: String,
 }
 
 /// `machine` is the infrastructure machine's name, if that is not the object's own.

@@ -103,7 +103,7 @@ fn member<'a>(
         reasons: object.reason.iter().collect(),
         namespace: Some(&object.namespace),
         has_vm: Some(!object.provider_id.is_empty()),
-        retry: object.retry,
+        retry: Some(object.retry),
         ..Machine::named(&object.name, &object.provider_id, object.deletion_stage)
     };
     if let Some(error) = &mut machine.error {
@@ -165,11 +165,7 @@ fn add_progress(group: &mut Group, objects: &Objects) {
                 .is_some_and(|worker| worker.has_unobserved_spec),
     );
     mark_forced_rollouts(group, objects);
-    if group
-        .members
-        .iter()
-        .any(|member| member.update.is_under_way())
-    {
+    if group.has_update_under_way() {
         group.rollout = RolloutProgress::Replacing;
     } else if objects.total(|own| own.counted_outdated) > 0 {
         group.rollout = RolloutProgress::MachinesOutdated;

@@ -77,7 +77,7 @@ pub static MACHINE: Kind = Kind {
     ],
 };
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct PoolMachine {
     pub namespace: String,
     pub name: String,
@@ -95,7 +95,7 @@ pub struct PoolMachine {
     pub preserved_until: Option<Time>,
     pub node: Option<RemoteNode>,
     pub failure: Option<Box<Failure>>,
-    pub retry: Option<Retry>,
+    pub retry: Retry,
     pub reason: Option<Reason>,
     pub deletion_stage: Option<DeletionStage>,
 }
@@ -128,7 +128,7 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
         deleting_since,
         is_updating_in_place: wire.phase().starts_with("InPlace"),
         preserved_until: wire.preserved_until().filter(|_| wire.phase() == "Failed"),
-        retry: Some(retry(&wire)),
+        retry: retry(&wire),
         failure: failure(&wire, &name).map(Box::new),
         reason: wire.pending_operation(),
         deletion_stage: wire.deletion_stage(),

@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 
-use crate::apis::kubernetes::meta::{Document, Meta, NAME, TYPE};
+use crate::apis::kubernetes::meta::{Document, Meta, NAME, NameRef, TYPE};
 use crate::decode::Json;
 use crate::failure::{Class, classify, quotable};
 use crate::fields::Field::{Part, Values};
@@ -20,6 +20,10 @@ pub static WORKER: Kind = Kind {
             &[
                 Values(&["observedGeneration"]),
                 Part("machineDeployments", &[Values(&["name"])]),
+                Part(
+                    "lastError",
+                    &[Values(&["description", "codes", "lastUpdateTime"])],
+                ),
             ],
         ),
         Part(
@@ -27,13 +31,6 @@ pub static WORKER: Kind = Kind {
             &[Part(
                 "pools",
                 &[Values(&["name", "minimum", "maximum", "zones"])],
-            )],
-        ),
-        Part(
-            "status",
-            &[Part(
-                "lastError",
-                &[Values(&["description", "codes", "lastUpdateTime"])],
             )],
         ),
     ],
@@ -117,14 +114,8 @@ struct Spec {
 #[serde(default, rename_all = "camelCase")]
 struct Status {
     observed_generation: Option<i64>,
-    machine_deployments: Vec<Named>,
+    machine_deployments: Vec<NameRef>,
     last_error: Option<LastError>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Named {
-    name: String,
 }
 
 fn decode(json: &Json) -> Decoded {

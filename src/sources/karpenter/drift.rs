@@ -253,20 +253,14 @@ fn hold_on<'a>(
                 Some(node.describe_command()),
             );
         }
-        let pods = Pod::on_node(snapshot, &node.name)
-            .filter(|pod| !pod.is_node_agent && !pod.is_terminating);
+        let pods = Pod::to_evict_from(snapshot, &node.name).filter(|pod| !pod.is_terminating);
         for pod in pods.filter(|_| !claim.has_grace_period) {
-            let name = format!("Pod {}/{}", pod.namespace, pod.name);
             if pod.opts_out_of_disruption {
-                return hold(
-                    format!("{name} has the annotation {}", Pod::DO_NOT_DISRUPT),
-                    true,
-                    Some(pod.describe_command()),
-                );
+                return hold(pod.describe_opt_out(), true, Some(pod.describe_command()));
             }
             if let Some(refusal) = pod_budgets.refusal(pod) {
                 return hold(
-                    format!("{name}: {}", refusal.describe()),
+                    refusal.describe(pod),
                     refusal.is_permanent(),
                     Some(refusal.describe_command()),
                 );

@@ -79,11 +79,7 @@ impl<'a> Builder<'a> {
         group.objects.push(("NodePool", name));
         group.up_to_date_hint = Some("a Node of the pool has no NodeClaim".into());
         group.set_members(self.members(name, *pool, claims));
-        if group
-            .members
-            .iter()
-            .any(|member| member.update.is_under_way())
-        {
+        if group.has_update_under_way() {
             group.rollout = RolloutProgress::Replacing;
         }
         group.storage = Storage::Elsewhere(Box::new(counts_of_karpenter(*pool, claims)));

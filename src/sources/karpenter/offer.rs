@@ -65,13 +65,7 @@ impl NodePool {
         let Some(demands) = &pod.demands else {
             return true;
         };
-        let tolerates = |taint: &String| {
-            demands
-                .tolerated
-                .iter()
-                .any(|key| key.is_empty() || key == taint)
-        };
-        self.taints.iter().all(tolerates)
+        self.taints.iter().all(|taint| demands.tolerates(taint))
     }
 
     /// Whether some node of the pool could meet the Pod's requirement. Comparisons of numbers are assumed to hold.

@@ -69,20 +69,16 @@ pub fn check(snapshot: &Snapshot, reports: &[Report], now: Time) -> Option<Findi
             .max();
         pods.retain(|pod| pod.since > last_claim);
     }
+    pods.truncate(MAX_COMPARED_PODS);
     let waited_for: Vec<(usize, &str)> = pools
         .iter()
-        .filter(|(_, group)| {
-            pods.iter()
-                .take(MAX_COMPARED_PODS)
-                .any(|pod| would_serve(group, pod))
-        })
+        .filter(|(_, group)| pods.iter().any(|pod| would_serve(group, pod)))
         .map(|&(position, group)| (position, &*group.name))
         .collect();
     if let Some(claim) = unlaunched {
         return (pools.len() > 1 || claim.failure.is_none())
             .then(|| held_by(claim, now).concerning(waited_for));
     }
-    pods.truncate(MAX_COMPARED_PODS);
     pods.retain(|pod| {
         waited_for
             .iter()
@@ -153,7 +149,7 @@ fn would_serve(group: &Group, pod: &WaitingPod) -> bool {
             .machines()
             .all(|machine| machine.state != MachineState::Creating);
     group.provisioner.is_some_and(|pool| {
-        let has_room = !pool.limits().iter().any(|limit| limit.is_reached());
+        let has_room = !group.has_reached_a_limit();
         is_idle && has_room && !pool.is_blocked() && pod.offer_of(pool) == Some(Offer::Node)
     })
 }

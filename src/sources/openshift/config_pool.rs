@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::names::CONFIG_API;
 use crate::apis::kubernetes::meta::{
-    CONDITION_KEYS, Condition, Document, Meta, TYPE, condition, true_since,
+    CONDITION_KEYS, Condition, Document, Meta, NameRef, TYPE, condition, true_since,
 };
 use crate::apis::kubernetes::rolling_update::IntOrPercent;
 use crate::apis::kubernetes::selector::Selector;
@@ -89,13 +89,7 @@ struct Spec<'a> {
     #[serde(borrow)]
     max_unavailable: Option<Raw<'a>>,
     node_selector: Selector,
-    configuration: Configuration,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Configuration {
-    name: String,
+    configuration: NameRef,
 }
 
 #[derive(Default, Deserialize)]

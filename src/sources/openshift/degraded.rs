@@ -73,13 +73,6 @@ pub fn check<'a>(snapshot: &'a Snapshot, budgets: &Budgets<'a>, group: &Group) -
 }
 
 fn blocking_pod<'a>(snapshot: &'a Snapshot, budgets: &Budgets<'a>, node: &Node) -> Option<String> {
-    let mut pods = Pod::on_node(snapshot, &node.name).filter(|pod| !pod.is_node_agent);
-    pods.find_map(|pod| {
-        Some(format!(
-            "Pod {}/{}: {}",
-            pod.namespace,
-            pod.name,
-            budgets.refusal(pod)?.describe()
-        ))
-    })
+    let mut pods = Pod::to_evict_from(snapshot, &node.name);
+    pods.find_map(|pod| Some(budgets.refusal(pod)?.describe(pod)))
 }

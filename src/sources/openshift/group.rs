@@ -193,11 +193,7 @@ impl<'a> Builder<'a> {
                     .into()
             }
         });
-        if group
-            .members
-            .iter()
-            .any(|member| member.update.is_under_way())
-        {
+        if group.has_update_under_way() {
             group.rollout = RolloutProgress::MachinesOutdated;
         }
         let names: BTreeSet<&str> = group

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::names::{MASTER, NAMESPACE, machine_resource};
 use crate::apis::kubernetes::meta::{
-    CONDITION_KEYS, Condition, Document, LIFETIME, Meta, NAME, TYPE, condition,
+    CONDITION_KEYS, Condition, Document, LIFETIME, Meta, NAME, NameRef, TYPE, condition,
 };
 use crate::decode::{DecodeError, Json, Raw};
 use crate::failure::{Class, Failure, Operation};
@@ -34,12 +34,9 @@ pub static MACHINE: Kind = Kind {
             "metadata",
             &[
                 Values(&["labels"]),
+                Part("annotations", &[Values(&["metal3.io/BareMetalHost"])]),
                 Part("ownerReferences", &[Values(&["kind", "name"])]),
             ],
-        ),
-        Part(
-            "metadata",
-            &[Part("annotations", &[Values(&["metal3.io/BareMetalHost"])])],
         ),
         Part("spec", &[Values(&["providerID"])]),
         Part(
@@ -142,16 +139,10 @@ struct Status<'a> {
     error_message: String,
     error_reason: String,
     last_updated: Stamp,
-    node_ref: NodeRef,
+    node_ref: NameRef,
     #[serde(borrow)]
     conditions: Vec<Condition<'a>>,
     provider_status: Option<Raw<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct NodeRef {
-    name: String,
 }
 
 #[derive(Default, Deserialize)]

@@ -65,12 +65,11 @@ pub fn add_to_groups<'a>(
             .unwrap_or_default();
         if obstacles.is_empty() {
             let progress = progress(snapshot, pools.get(name), name, &nodes);
-            for &position in nodes.groups.iter().filter(|&&position| {
-                groups[position]
-                    .members
-                    .iter()
-                    .any(|own| own.update.is_under_way())
-            }) {
+            for &position in nodes
+                .groups
+                .iter()
+                .filter(|&&position| groups[position].has_update_under_way())
+            {
                 findings.extend(progress.clone().map(|finding| (position, finding)));
             }
         } else if let (1, Some(&position)) = (nodes.groups.len(), nodes.groups.first()) {
