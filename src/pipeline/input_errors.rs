@@ -63,8 +63,8 @@ fn add(errors: &mut Vec<InputError>, source: &'static str, gaps: impl IntoIterat
 }
 
 /// Returns true for a read-only source that the user may not list, if another source has groups or the Nodes still
-/// show this source's. For example, an
-/// account that reads Deckhouse's NodeGroups need not be allowed to list Cluster API's objects in every namespace.
+/// show this source's groups. For example, an account that reads Deckhouse's NodeGroups need not be allowed to list
+/// Cluster API's objects in every namespace.
 pub fn is_off_limits(source: &dyn Source, sources: &[&dyn Source], snapshot: &Snapshot) -> bool {
     let coverage = &snapshot.coverage;
     let mut kinds = source

@@ -174,7 +174,7 @@ fn a_file_that_only_resembles_a_document_is_skipped_and_counted() {
         r#"[{"errors": ["x"]}]"#,
         r#"{"nodes": {"es-0": {"roles": ["data"]}}}"#,
     ];
-    // These two could be real documents, so they are skipped only where an archive is known to have other files.
+    // The next two files could be real input, so they are skipped only in a support bundle.
     let in_a_bundle = [r#"{"error": {"message": "timeout"}}"#, r#"{"nodes": []}"#];
     for (nodes, others) in [
         ("saved/all-nodes.json", &lookalikes[..]),

@@ -26,7 +26,7 @@ NO_CAPACITY = (
 )
 # Of the Normal Events, the recordings keep only those whose reason begins like this.
 NOTABLE = ("Disruption", "Nominated", "NodeNotReady", "NoCompatibleInstanceTypes")
-# These keys are dropped at any depth, because they say nothing about a pool.
+# The recorder drops the keys below at any depth, because they say nothing about a pool.
 NOISE = {
     "managedFields", "resourceVersion", "nodeInfo", "daemonEndpoints", "volumes", "volumeMounts", "reportingInstance",
 }  # fmt: skip

@@ -64,7 +64,7 @@ pub fn disruption_blocker<'a>(
     member: &Member,
     now: Time,
 ) -> Option<&'a ClusterEvent> {
-    // These obstacles pass by themselves, but their Events linger.
+    // An Event with one of the phrases below reports a temporary obstacle, and it stays after that obstacle is gone.
     const PASSING: [&str; 5] = [
         "isn't initialized",
         "associated node",

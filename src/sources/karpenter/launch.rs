@@ -37,7 +37,7 @@ fn class_of_reason(reason: &str) -> Option<Class> {
         "SecurityGroupSubnetVPCMismatch" | "UserDataSizeLimitExceeded" | "FreeTierIneligible" => {
             Some(Class::Config)
         }
-        // These reasons wrap any error of the cloud.
+        // Karpenter gives the three reasons below to any error from the cloud, so only the message shows the class.
         "LaunchFailed" | "InternalError" | "InstanceCreationFailed" => None,
         _ => Some(classify(reason)).filter(|class| class.names_a_cause()),
     }

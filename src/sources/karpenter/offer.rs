@@ -52,7 +52,8 @@ pub fn is_well_known(key: &str) -> bool {
         "eks.amazonaws.com",
         "kubernetes.azure.com",
     ];
-    // These labels are in such a domain, but only the nodes of the cloud's own managed groups have them.
+    // A label such as `eks.amazonaws.com/nodegroup` is in one of the domains above, but only the Nodes of the cloud's
+    // managed groups have it. Karpenter's Nodes never do.
     const OF_MANAGED_GROUPS: [&str; 3] = ["nodegroup", "capacityType", "agentpool"];
     key.split_once('/').is_some_and(|(domain, name)| {
         DOMAINS.iter().any(|known| matches_pattern(known, domain))
