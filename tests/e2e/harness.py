@@ -36,11 +36,17 @@ CRDS = {
 # Leaving by an exception is what runs the clean-up.
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 
+# Each socket holds a port for as long as the tests run.
+RESERVATIONS: list[socket.socket] = []
+
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """A port that the kernel gives to nobody else, although a Go server, which sets SO_REUSEADDR, can listen on it."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    RESERVATIONS.append(reservation)
+    return int(reservation.getsockname()[1])
 
 
 def until(what: str, probe: Callable[[], T], seconds: float = 90) -> T:
