@@ -3,6 +3,7 @@
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
+use k8s_openapi::jiff::Timestamp;
 
 use crate::failure::{Failure, MASK, PLACEHOLDER, redact};
 use crate::model::{Group, MANAGED_BY_LABEL, OWN_NAME, Storage};
@@ -57,7 +58,9 @@ pub fn event(group: &Group, namespace: &str, now: Time) -> Option<Event> {
         action: Some("Binding".into()),
         reporting_controller: Some(reporter.into()),
         reporting_instance: Some(reporter.into()),
-        event_time: Some(MicroTime(now)),
+        event_time: Timestamp::from_microsecond(now.timestamp_micros())
+            .ok()
+            .map(MicroTime),
         ..Event::default()
     })
 }
