@@ -7,7 +7,7 @@ use super::gap::Gap;
 use super::kind::{Kind, Scope};
 
 /// The end of a list, or of one page of it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ListPage {
     pub kind: Option<&'static Kind>,
     pub extent: Extent,

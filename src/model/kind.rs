@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::cmp::Ordering;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt::{self, Debug};
+use std::sync::Arc;
 
 use super::interests::Interests;
 use super::status::{MANAGED_BY_LABEL, OWN_NAME, StatusField};
@@ -319,8 +320,9 @@ impl Debug for Kind {
     }
 }
 
-/// A decoded object, of whatever type its source chose. The snapshot hands it back by that type.
-#[derive(Debug)]
+/// A decoded object, of whatever type its source chose. The snapshot hands it back by that type. A clone shares the
+/// value, so a snapshot of a live cluster is cheap to make.
+#[derive(Clone, Debug)]
 pub struct Object {
     /// Identifies the object within its kind. This is its name, with its namespace if the kind spans several.
     pub key: String,
@@ -330,40 +332,40 @@ pub struct Object {
     pub uid: String,
     /// The object's memory, in units of one small object. The loader adds these up to enforce its limit.
     pub weight: usize,
-    value: Box<dyn Value>,
+    value: Arc<dyn Value>,
     complete_from: Option<CompleteFrom>,
 }
 
-type CompleteFrom = fn(&mut dyn Any, Box<dyn Any>);
+type CompleteFrom = fn(&mut dyn Any, Arc<dyn Any + Send + Sync>);
 
-pub(super) trait Value: Any + Debug {}
+pub(super) trait Value: Any + Debug + Send + Sync {}
 
-impl<T: Any + Debug> Value for T {}
+impl<T: Any + Debug + Send + Sync> Value for T {}
 
 /// A document that may come in several views, each of which leaves something out.
-pub trait PartialView: Any + Debug {
+pub trait PartialView: Any + Debug + Send + Sync {
     fn complete_from(&mut self, earlier: Self);
 }
 
 impl Object {
     /// Makes an object that replaces any earlier object with the same key.
-    pub fn new(key: impl Into<String>, value: impl Any + Debug) -> Self {
+    pub fn new(key: impl Into<String>, value: impl Any + Debug + Send + Sync) -> Self {
         Self {
             key: key.into(),
             is_from_whole_list: false,
             uid: String::new(),
             weight: 1,
-            value: Box::new(value),
+            value: Arc::new(value),
             complete_from: None,
         }
     }
 
     /// Makes an object whose missing parts are filled in from an earlier object with the same key.
     pub fn partial<T: PartialView>(key: impl Into<String>, value: T) -> Self {
-        fn complete_from<T: PartialView>(later: &mut dyn Any, earlier: Box<dyn Any>) {
-            if let (Some(later), Ok(earlier)) = (later.downcast_mut::<T>(), earlier.downcast::<T>())
-            {
-                later.complete_from(*earlier);
+        fn complete_from<T: PartialView>(later: &mut dyn Any, earlier: Arc<dyn Any + Send + Sync>) {
+            let earlier = earlier.downcast::<T>().ok().and_then(Arc::into_inner);
+            if let (Some(later), Some(earlier)) = (later.downcast_mut::<T>(), earlier) {
+                later.complete_from(earlier);
             }
         }
         Self {
@@ -388,13 +390,16 @@ impl Object {
         (&*self.value as &dyn Any).type_id()
     }
 
-    pub(super) fn insert_into(self, objects: &mut BTreeMap<String, Box<dyn Value>>) {
+    pub(super) fn insert_into(self, objects: &mut BTreeMap<String, Arc<dyn Value>>) {
         match objects.entry(self.key) {
             Entry::Vacant(place) => _ = place.insert(self.value),
             Entry::Occupied(mut place) => {
                 let earlier = place.insert(self.value);
-                if let Some(complete_from) = self.complete_from {
-                    complete_from(&mut **place.get_mut() as &mut dyn Any, earlier);
+                // Partial views come only from documents, whose objects are never cloned.
+                if let Some(complete_from) = self.complete_from
+                    && let Some(later) = Arc::get_mut(place.get_mut())
+                {
+                    complete_from(later as &mut dyn Any, earlier);
                 }
             }
         }

@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
@@ -15,7 +16,7 @@ use crate::time::Time;
 const MAX_OMISSIONS: usize = 20;
 
 /// One thing learned from the input.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Record {
     Object(&'static Kind, Object),
     Broken(Box<Broken>),
@@ -66,7 +67,7 @@ impl Record {
 }
 
 /// An object that could not be decoded.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Broken {
     pub kind: &'static Kind,
     pub name: String,
@@ -81,7 +82,7 @@ pub struct GroupName {
     pub name: String,
 }
 
-#[derive(Debug, Default, serde::Deserialize)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
 #[serde(default)]
 pub struct Cluster {
     pub context: Option<String>,
@@ -127,7 +128,7 @@ impl Cluster {
 struct Table {
     /// A kind's objects all have one type.
     object_type: Option<TypeId>,
-    objects: BTreeMap<String, Box<dyn Value>>,
+    objects: BTreeMap<String, Arc<dyn Value>>,
     broken: BTreeMap<String, Broken>,
 }
 
