@@ -1,0 +1,118 @@
+//! Makes one watch request, and reports its events.
+//!
+//! A watch that hangs looks the same as a quiet one. So we ask the server to end each watch after a set time. If it does
+//! that on time, the watch was alive and has delivered everything.
+
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use tokio::time::timeout_at;
+
+use super::errors::Status;
+use super::item::{Metadata, not_valid};
+use super::list::Api;
+use super::message::{Outbox, Report};
+use super::request::Endpoint;
+use crate::apis::collection::ClientError;
+use crate::decode::Raw;
+use crate::model::{Kind, ReadFailure};
+
+/// How late the server may be in starting or in ending a watch.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Watch {
+    pub kind: &'static Kind,
+    pub endpoint: Endpoint,
+    /// The version of the last event that has been reported.
+    pub resource_version: String,
+}
+
+pub enum Break {
+    /// The server no longer has the events since our version.
+    Expired,
+    /// The server did not end the watch on time.
+    Hung,
+    Failed(ClientError),
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: Raw<'a>,
+}
+
+impl From<ClientError> for Break {
+    fn from(error: ClientError) -> Self {
+        match error.cause {
+            ReadFailure::CutShort => Self::Expired,
+            _ => Self::Failed(error),
+        }
+    }
+}
+
+impl Watch {
+    /// Watches for `length`, which is a whole number of seconds.
+    pub async fn run(&mut self, api: &Api, length: Duration, outbox: &Outbox) -> Result<(), Break> {
+        let url = self.endpoint.url(&[
+            ("watch", "true"),
+            ("allowWatchBookmarks", "true"),
+            ("resourceVersion", &self.resource_version),
+            ("timeoutSeconds", &length.as_secs().to_string()),
+        ]);
+        let started = Instant::now();
+        let mut reply = api.connection.get(&url, GRACE).await?;
+        let deadline = tokio::time::Instant::now() + length + GRACE;
+        let mut buffer = Vec::new();
+        while timeout_at(deadline, reply.read_into(&mut buffer))
+            .await
+            .map_err(|_| Break::Hung)??
+        {
+            while let Some(end) = memchr::memchr(b'\n', &buffer) {
+                let (report, version) = self.read_event(api, &buffer[..end])?;
+                if let Some(report) = report {
+                    outbox.send(report).await;
+                }
+                // The version moves only now, because the caller may cancel us while we wait to send.
+                self.resource_version = version;
+                buffer.drain(..=end);
+            }
+        }
+        if !buffer.is_empty() || started.elapsed() < length.mul_f32(0.9) {
+            return Err(Break::Failed(ClientError::new(
+                "the watch was closed early",
+            )));
+        }
+        Ok(())
+    }
+
+    /// Returns what to report, and the version to continue from.
+    fn read_event(&self, api: &Api, line: &[u8]) -> Result<(Option<Report>, String), ClientError> {
+        let invalid = || not_valid(self.kind);
+        let event: Event = serde_json::from_slice(line).map_err(|_| invalid())?;
+        let object = event.object.get().as_bytes();
+        if event.r#type == "ERROR" {
+            return Err(
+                serde_json::from_slice(object).map_or_else(|_| invalid(), Status::into_error)
+            );
+        }
+        let metadata =
+            Metadata::of(object).filter(|metadata| !metadata.resource_version.is_empty());
+        let metadata = metadata.ok_or_else(invalid)?;
+        let report = match event.r#type {
+            "ADDED" | "MODIFIED" => {
+                let item = api
+                    .decoder
+                    .decode(self.kind, &self.endpoint, &metadata, object)?;
+                Some(Report::Changed(
+                    metadata.id(),
+                    item.is_used().then(|| Box::new(item)),
+                ))
+            }
+            "DELETED" => Some(Report::Changed(metadata.id(), None)),
+            "BOOKMARK" => None,
+            _ => return Err(invalid()),
+        };
+        Ok((report, metadata.resource_version))
+    }
+}
