@@ -1,0 +1,245 @@
+//! Keeps a store subscribed to what the cluster's state calls for, and makes readings of it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use super::args::{CollectArgs, Target};
+use super::evidence::Evidence;
+use super::other_clients::OtherClients;
+use super::outline::{Outline, Request, Step};
+use super::reading::{Contents, Reading};
+use super::selection;
+use crate::apis::collection::{ClientError, Collection};
+use crate::apis::kubernetes::NODE;
+use crate::cluster::{Connector, Options, Store, Subscription, Text};
+use crate::input::{Catalog, UnreadApi};
+use crate::pipeline::{self, catalog};
+use crate::sources::SOURCES;
+use crate::time::Time;
+use crate::{clock, console};
+
+pub struct Reader<'a> {
+    args: &'a CollectArgs,
+    catalog: Arc<Catalog>,
+    connector: Connector,
+    /// The error is the reason why we have not reached the cluster yet.
+    pub store: Result<Store, ClientError>,
+    /// What the other clients have returned.
+    pub others: Collection,
+    request: Request<'a>,
+    /// Whether the selected groups have turned out to need the objects of the whole cluster.
+    wants_whole_cluster: bool,
+    pub outline: Outline,
+    evidence: Evidence,
+}
+
+/// Reads the cluster, and whatever the other clients add to it.
+pub fn read_once(args: &CollectArgs, target: Target, text: Text) -> Result<Reading> {
+    let clients = OtherClients::new(args)?;
+    let mut reader = Reader::new(args, target, text, None);
+    let start = clock::now();
+    reader.others = clients.read_files()?;
+    if let Err(error) = reader.connect()
+        && !clients.are_useful_without_cluster()
+    {
+        return Err(error.into());
+    }
+    reader.list_groups();
+    clients.gather_groups(&mut reader.others);
+    let mut reading = reader.list_the_rest(start);
+    // `collect` prints a snapshot even if it cannot be decoded. The command that loads it later will report the error.
+    if let Ok(snapshot) = &reading.snapshot
+        && !clients.is_empty()
+    {
+        clients.gather_details(&mut reader.others, snapshot);
+        reading = reader.reading(start);
+    }
+    if reading.collection.lists.is_empty() {
+        let first = reading
+            .collection
+            .unknown
+            .get(&NODE)
+            .map(|error| format!(": {error}"));
+        bail!("nothing could be collected{}", first.unwrap_or_default());
+    }
+    Ok(reading)
+}
+
+impl<'a> Reader<'a> {
+    /// With a `poll_interval`, the store stays current after its first lists.
+    pub fn new(
+        args: &'a CollectArgs,
+        target: Target<'a>,
+        text: Text,
+        poll_interval: Option<Duration>,
+    ) -> Self {
+        let catalog = Arc::new(catalog::with_evidence(args.grouping.label.as_deref()));
+        let options = Options {
+            catalog: Arc::clone(&catalog),
+            text,
+            namespace: args.namespace.clone(),
+            poll_interval,
+        };
+        Self {
+            args,
+            catalog,
+            connector: Connector::new(args.settings(target.context), options),
+            store: Err(ClientError::new("the cluster has not been asked")),
+            others: Collection::default(),
+            request: Request {
+                groups: target.groups,
+                has_other_clients: !args.collectors().is_empty(),
+                has_namespace: args.namespace.is_some(),
+            },
+            wants_whole_cluster: false,
+            outline: Outline::default(),
+            evidence: Evidence::default(),
+        }
+    }
+
+    pub fn connect(&mut self) -> Result<(), ClientError> {
+        self.store = self.connector.connect();
+        self.store.as_ref().map(drop).map_err(Clone::clone)
+    }
+
+    pub fn context(&self) -> Option<String> {
+        self.connector.context()
+    }
+
+    /// Lists the kinds whose objects are groups, and nothing that they own.
+    fn list_groups(&mut self) {
+        console::progress("Collecting node groups…");
+        while let Ok(store) = &mut self.store {
+            let outline = Outline::of(store, self.request);
+            if outline.step > Step::Groups {
+                return;
+            }
+            store.subscribe(outline.all());
+            receive_any(store);
+        }
+    }
+
+    fn list_the_rest(&mut self, time: Time) -> Reading {
+        console::progress("Collecting Nodes and Machines…");
+        loop {
+            if self.update_outline() && self.is_complete() {
+                let reading = self.read_and_plan(time);
+                if self.is_complete() {
+                    return reading;
+                }
+                console::progress("Collecting details about stuck nodes and machines…");
+            } else if let Ok(store) = &mut self.store {
+                receive_any(store);
+            }
+        }
+    }
+
+    /// Subscribes to the next lists that the outline calls for. Returns whether a reading can be made.
+    pub fn update_outline(&mut self) -> bool {
+        let Ok(store) = &mut self.store else {
+            return true;
+        };
+        // Until the whole cluster is listed, readings are still made from the lists of the selected groups.
+        if self.wants_whole_cluster {
+            let whole = Request {
+                groups: &[],
+                ..self.request
+            };
+            let outline = Outline::of(store, whole);
+            store.subscribe(outline.all());
+            if outline.step == Step::Done {
+                (self.request, self.wants_whole_cluster) = (whole, false);
+            }
+        }
+        self.outline = Outline::of(store, self.request);
+        if self.outline.step > Step::Groups && self.outline.selection.groups().is_empty() {
+            // Once the whole cluster is listed, narrowing the lists would only mean listing again.
+            self.request.groups = &[];
+        }
+        store.subscribe(self.outline.all());
+        self.outline.step == Step::Done && store.contact.has_tried
+    }
+
+    /// Whether the store has listed everything that the last reading called for.
+    pub fn is_complete(&self) -> bool {
+        let has_evidence = |store: &Store| store.has_listed(&self.evidence.subscriptions);
+        !self.wants_whole_cluster && self.store.as_ref().ok().is_none_or(has_evidence)
+    }
+
+    /// Returns what a reading is made from.
+    pub fn subscriptions(&self) -> impl Iterator<Item = &Subscription> {
+        self.outline
+            .subscriptions
+            .iter()
+            .chain(&self.evidence.subscriptions)
+    }
+
+    /// Makes a reading, and subscribes to the evidence that it calls for. `time` is from the local clock.
+    pub fn read_and_plan(&mut self, time: Time) -> Reading {
+        let reading = self.reading(time);
+        let (Ok(store), Ok(snapshot)) = (&mut self.store, &reading.snapshot) else {
+            return reading;
+        };
+        let groups = pipeline::groups(SOURCES, snapshot, reading.time);
+        self.wants_whole_cluster |=
+            !snapshot.selected_groups.is_empty() && selection::needs_whole_cluster(&groups);
+        let evidence = Evidence::called_for(snapshot, &groups, reading.time);
+        store.subscribe(&evidence.subscriptions);
+        if !self.wants_whole_cluster {
+            let wanted = Vec::from_iter(self.outline.all().chain(&evidence.subscriptions));
+            store.retain(|subscription| wanted.contains(&subscription));
+        }
+        self.evidence = evidence;
+        drop(groups);
+        reading
+    }
+
+    pub fn reading(&self, time: Time) -> Reading {
+        let mut collection = self.others.clone();
+        let store = match &self.store {
+            Ok(store) => store,
+            Err(error) => {
+                collection.mark_unknown(&NODE, error.clone());
+                return Reading::new(collection, None, &self.catalog, time);
+            }
+        };
+        collection.context = self.context();
+        collection
+            .cluster_uid
+            .clone_from(&store.contact.cluster_uid);
+        collection.access = Some(self.args.access());
+        collection.namespace.clone_from(&self.args.namespace);
+        let is_served = |api: &&UnreadApi| {
+            !api.is_shared && store.api_groups.iter().any(|group| group == api.group)
+        };
+        let unread_apis = self.catalog.unread_apis.iter().filter(is_served);
+        collection
+            .omissions
+            .extend(unread_apis.map(UnreadApi::omission));
+        collection.omissions.extend(self.evidence.omission.clone());
+        if let Some(namespace) = &self.args.namespace {
+            collection.omissions.push(format!(
+                "the groups, Pods and Events of other namespaces than {namespace}, because of -n"
+            ));
+        }
+        let contents = Contents {
+            store,
+            subscriptions: self.subscriptions().collect(),
+            selection: &self.outline.selection,
+        };
+        Reading::new(
+            collection,
+            Some(contents),
+            &self.catalog,
+            time + store.contact.clock_offset,
+        )
+    }
+}
+
+/// Waits for the store's next message. Every request has a time limit of its own.
+fn receive_any(store: &mut Store) {
+    store.start_next_batch();
+    store.receive(Instant::now() + Duration::from_secs(1));
+}
