@@ -1,0 +1,227 @@
+//! How far a rollout has come, and when it will end if it keeps its pace.
+
+use chrono::TimeDelta;
+use serde::Serialize;
+
+use crate::model::{ConditionType, DeletionStage, Group, MachineState, Member, RolloutProgress};
+use crate::status::Report;
+use crate::time::{self, Time};
+
+/// If no node has finished for this many times the usual pace, an estimate would only mislead.
+const STALLED_AFTER_PACES: i32 = 3;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Rollout {
+    pub done: i64,
+    pub total: i64,
+    /// Whether the rollout cannot go on until somebody acts.
+    #[serde(skip)]
+    pub is_held: bool,
+    #[serde(flatten)]
+    pub estimate: Option<Estimate>,
+    pub current: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Estimate {
+    pub seconds_per_node: i64,
+    /// None if the rollout is far behind its own pace.
+    #[serde(serialize_with = "time::serialize")]
+    pub expected_end: Option<Time>,
+}
+
+/// A node or a machine whose turn it is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    pub name: String,
+    pub stage: &'static str,
+}
+
+/// Some nodes have finished between two times.
+pub struct Sample {
+    pub from: Time,
+    pub to: Time,
+    pub nodes: i64,
+}
+
+impl Rollout {
+    /// Returns None if the group has no rollout, or if the input does not show which nodes are up to date.
+    pub fn of(report: &Report, has_error: bool, now: Time) -> Option<Self> {
+        let Report { group, status } = report;
+        let (up_to_date, nodes) = (status.up_to_date?, status.nodes?);
+        let is_replacing = group.rollout == RolloutProgress::Replacing;
+        if group.rollout == RolloutProgress::None
+            && status.holds(&ConditionType::Updating) != Some(true)
+        {
+            return None;
+        }
+        let is_starting =
+            |member: &&Member| member.up_to_date == Some(true) && member.is_not_ready();
+        let starting = group.members.iter().filter(is_starting).count() as i64;
+        // While machines are replaced, the group has more or fewer nodes than it will end with.
+        let total = status.desired.filter(|_| is_replacing).unwrap_or(nodes);
+        let done = (up_to_date - starting).min(total).max(0);
+        if up_to_date == nodes && done == total {
+            return None;
+        }
+        let step_of = |member: &Member| {
+            Some(Step {
+                name: member.name().into(),
+                stage: stage_of(member)?,
+            })
+        };
+        let mut rollout = Self {
+            done,
+            total,
+            is_held: has_error
+                || status.holds(&ConditionType::WaitingForDisruptiveApproval) == Some(true),
+            estimate: None,
+            current: group.members.iter().filter_map(step_of).collect(),
+        };
+        if let Some(from) = start_of(report, now) {
+            let to = last_finish(group, from).unwrap_or(now);
+            rollout.estimate_from(
+                &Sample {
+                    from,
+                    to,
+                    nodes: done,
+                },
+                now,
+            );
+        }
+        Some(rollout)
+    }
+
+    /// Sets the estimate, unless the sample has no finished node.
+    pub fn estimate_from(&mut self, sample: &Sample, now: Time) {
+        let Some(pace) = i32::try_from(sample.nodes)
+            .ok()
+            .and_then(|nodes| (sample.to - sample.from).checked_div(nodes))
+        else {
+            return;
+        };
+        let is_stalled = self.is_held
+            || pace
+                .checked_mul(STALLED_AFTER_PACES)
+                .is_none_or(|limit| now - sample.to > limit);
+        let expected_end = || {
+            let left = i32::try_from(self.total - self.done).ok()?;
+            // The current node has had the time since the last one finished, but cannot have had more than its share.
+            let spent = (now - sample.to).clamp(TimeDelta::zero(), pace);
+            now.checked_add_signed(pace.checked_mul(left)? - spent)
+                .filter(|&end| end > now)
+        };
+        if pace > TimeDelta::zero() {
+            self.estimate = Some(Estimate {
+                seconds_per_node: pace.num_seconds().max(1),
+                expected_end: if is_stalled { None } else { expected_end() },
+            });
+        }
+    }
+}
+
+/// Returns what a member is doing for the rollout, or None if it is not its turn.
+fn stage_of(member: &Member) -> Option<&'static str> {
+    let machine = member.machine.as_deref();
+    match machine.map(|machine| (machine.state, machine.deletion_stage)) {
+        Some((MachineState::Deleting, Some(DeletionStage::Drain))) => Some("Draining"),
+        Some((MachineState::Deleting, _)) => Some("Deleting"),
+        Some((MachineState::Creating, _)) if member.node.is_none() => Some("Creating"),
+        _ if member.update.is_active() => Some(member.update.stage.unwrap_or("Updating")),
+        _ if member.up_to_date == Some(true) && member.is_not_ready() => Some("NotReady"),
+        _ => None,
+    }
+}
+
+fn start_of(Report { group, status }: &Report, now: Time) -> Option<Time> {
+    // A condition that was not stored before is dated now, however long it has really held.
+    let of_status = status
+        .true_since(&ConditionType::Updating)
+        .filter(|since| since.timestamp() < now.timestamp());
+    of_status
+        .or(group.updating_since)
+        .or_else(|| first_replacement(group))
+}
+
+/// Returns when the first new machine was created, if every up-to-date member is newer than every outdated one.
+fn first_replacement(group: &Group) -> Option<Time> {
+    let created = |is_up_to_date| {
+        let members = group
+            .members
+            .iter()
+            .filter(move |member| member.up_to_date == Some(is_up_to_date));
+        members.filter_map(|member| {
+            let machine = member
+                .machine
+                .as_ref()
+                .filter(|machine| machine.state != MachineState::Deleting);
+            machine
+                .and_then(|machine| machine.since)
+                .or(member.node_created())
+        })
+    };
+    let first = created(true).min()?;
+    (group.rollout == RolloutProgress::Replacing && created(false).all(|time| time < first))
+        .then_some(first)
+}
+
+/// Returns when the last finished node became Ready. None means that some node was updated without a restart, so that
+/// nothing records when it finished.
+fn last_finish(group: &Group, start: Time) -> Option<Time> {
+    let finished = group
+        .members
+        .iter()
+        .filter(|member| member.up_to_date == Some(true) && member.is_ready());
+    let times: Option<Vec<Time>> = finished
+        .map(|member| member.readiness_changed().filter(|&time| time > start))
+        .collect();
+    times?.into_iter().max()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fixtures::NOW;
+
+    #[test]
+    fn the_end_follows_from_the_pace_so_far() {
+        let ago = |minutes| NOW - TimeDelta::minutes(minutes);
+        // Each row has the finished nodes of 5, the minutes since the start and since the last finish, and then the
+        // expected minutes for each node and until the end.
+        for (done, start, finish, is_held, expected) in [
+            (0, 9, 0, false, None),
+            (2, 20, 0, false, Some((10, Some(30)))),
+            (2, 24, 4, false, Some((10, Some(26)))),
+            (2, 35, 15, false, Some((10, Some(20)))),
+            (2, 60, 40, false, Some((10, None))),
+            (2, 20, 0, true, Some((10, None))),
+            (4, 55, 15, false, Some((10, None))),
+            (1, -5, 0, false, None),
+        ] {
+            let mut rollout = Rollout {
+                done,
+                total: 5,
+                is_held,
+                estimate: None,
+                current: Vec::new(),
+            };
+            rollout.estimate_from(
+                &Sample {
+                    from: ago(start),
+                    to: ago(finish),
+                    nodes: done,
+                },
+                NOW,
+            );
+            let found = rollout.estimate.map(|own| {
+                (
+                    own.seconds_per_node / 60,
+                    own.expected_end.map(|end| (end - NOW).num_minutes()),
+                )
+            });
+            assert_eq!(found, expected, "{done} {start} {finish}");
+        }
+    }
+}
