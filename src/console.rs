@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::output::terminal::{DEFAULT_WIDTH, MIN_WIDTH};
 use crate::text::printable;
@@ -11,8 +12,15 @@ use crate::text::printable;
 static IS_STDOUT_OPEN: AtomicBool = AtomicBool::new(true);
 static SHOWS_PROGRESS: AtomicBool = AtomicBool::new(true);
 
+/// Returns false once the reader of a pipe has gone, even if we have written nothing since.
 pub fn is_stdout_open() -> bool {
+    let stdout = io::stdout();
+    let mut polled = [PollFd::new(&stdout, PollFlags::OUT)];
+    _ = poll(&mut polled, Some(&Timespec::default()));
     IS_STDOUT_OPEN.load(Ordering::Relaxed)
+        && !polled[0]
+            .revents()
+            .intersects(PollFlags::ERR | PollFlags::HUP)
 }
 
 /// Redraws the whole screen. It neither hides the cursor nor switches modes, so an interrupt leaves nothing to restore.

@@ -9,6 +9,8 @@
 
 mod apis;
 mod cli;
+mod clock;
+mod cluster;
 mod collect;
 mod console;
 mod decode;
@@ -24,6 +26,7 @@ mod output;
 mod pipeline;
 mod plan;
 mod platforms;
+mod process;
 mod rules;
 mod sources;
 mod status;

@@ -86,7 +86,12 @@ pub fn format(time: Time) -> String {
 
 /// Formats an age as kubectl does: `45s`, `12m`, `3h5m` or `9d`.
 pub fn age(since: Time, now: Time) -> String {
-    let seconds = (now - since).num_seconds().max(0);
+    length(now - since)
+}
+
+/// Formats a length of time like an age.
+pub fn length(length: TimeDelta) -> String {
+    let seconds = length.num_seconds().max(0);
     let (minutes, hours) = (seconds / 60, seconds / 3600);
     match seconds {
         ..120 => format!("{seconds}s"),
@@ -113,6 +118,10 @@ pub fn lasting(since: Option<Time>, now: Time) -> String {
 
 pub fn serialize<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(format).serialize(serializer)
+}
+
+pub fn serialize_known<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+    format(*time).serialize(serializer)
 }
 
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, io};
 
 use anyhow::{Result, anyhow};
-use chrono::TimeDelta;
 use serde_json::Value;
 
 use crate::failure::redact_messages;
@@ -28,7 +28,7 @@ pub trait Host {
 }
 
 /// Which objects of a kind to list.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ListQuery {
     pub label_selector: String,
     pub field_selector: String,
@@ -67,6 +67,21 @@ impl ClientError {
         }
     }
 
+    pub fn with_detail(self, detail: impl Into<String>) -> Self {
+        Self {
+            detail: detail.into(),
+            ..self
+        }
+    }
+
+    /// Whether the user must change something before a retry can help.
+    pub fn is_about_settings(&self) -> bool {
+        matches!(
+            self.cause,
+            ReadFailure::BadSettings | ReadFailure::Unauthorized
+        )
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.cause == ReadFailure::Forbidden
     }
@@ -91,56 +106,33 @@ impl fmt::Display for ClientError {
 
 impl std::error::Error for ClientError {}
 
-/// Where kubectl sends its requests.
 #[derive(Clone, Default)]
-pub struct Destination {
-    pub context: Option<String>,
-    /// The server's URL, or an empty string if kubectl does not report it. It may contain a password, so we compare it
-    /// but never print it.
-    pub server: String,
-}
-
-#[derive(Default)]
 pub struct Collection {
     /// The objects of each kind. Each object is one line of JSON.
-    pub lists: BTreeMap<&'static Kind, Vec<String>>,
+    pub lists: BTreeMap<&'static Kind, Vec<Arc<str>>>,
     /// The documents that are not part of a list. The reader recognizes them by their keys.
-    pub documents: Vec<String>,
+    pub documents: Vec<Arc<str>>,
     pub unknown: BTreeMap<&'static Kind, ClientError>,
     /// The groups that the collection is limited to. Empty means all groups.
     pub selected_groups: Vec<String>,
-    pub destination: Destination,
+    /// The namespace that the collection is limited to.
+    pub namespace: Option<String>,
+    pub context: Option<String>,
     pub access: Option<Access>,
     /// The uid of the namespace `kube-system`, which lives as long as the cluster.
     pub cluster_uid: Option<String>,
     /// What bears on the groups but was not read, each with the reason.
     pub omissions: Vec<String>,
-    /// The API server's time at some moment during the collection.
-    pub server_time: Option<Time>,
+    /// In a recording: the time since which changes may be missing from it.
+    pub gap_since: Option<Time>,
 }
 
-pub fn to_line(mut object: Value) -> String {
+pub fn to_line(mut object: Value) -> Arc<str> {
     redact_messages(&mut object);
-    object.to_string()
+    object.to_string().into()
 }
 
 impl Collection {
-    /// Returns the time to date the collection by. `start` and `end` are from the local clock, which is used only if the
-    /// API server's clock agrees with it.
-    pub fn time(&self, start: Time, end: Time) -> Time {
-        // An HTTP date has whole seconds, and clocks that are in order may still differ by a few.
-        const TOLERANCE: TimeDelta = TimeDelta::seconds(5);
-        let is_off = |time: &Time| !(start - TOLERANCE..=end + TOLERANCE).contains(time);
-        self.server_time.filter(is_off).unwrap_or(start)
-    }
-
-    pub fn add_lines(&mut self, kind: &'static Kind, outcome: Result<Vec<String>, ClientError>) {
-        match outcome {
-            Ok(lines) => self.lists.entry(kind).or_default().extend(lines),
-            Err(error) => self.mark_unknown(kind, error),
-        }
-    }
-
     pub fn add<'a>(&mut self, kind: &'static Kind, objects: impl IntoIterator<Item = &'a Value>) {
         self.lists
             .entry(kind)
@@ -157,29 +149,5 @@ impl Collection {
 
     pub fn mark_unknown(&mut self, kind: &'static Kind, error: ClientError) {
         self.unknown.insert(kind, error);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::fixtures::NOW;
-
-    #[test]
-    fn the_servers_time_replaces_a_local_clock_that_is_wrong() {
-        let at = |seconds| NOW + TimeDelta::seconds(seconds);
-        for (server, expected) in [
-            (None, 0),
-            (Some(-1), 0),
-            (Some(20), 0),
-            (Some(-3600), -3600),
-            (Some(90), 90),
-        ] {
-            let collection = Collection {
-                server_time: server.map(at),
-                ..Collection::default()
-            };
-            assert_eq!(collection.time(at(0), at(30)), at(expected), "{server:?}");
-        }
     }
 }

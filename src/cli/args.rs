@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
+use super::rbac::RbacArgs;
 use super::rules::RulesArgs;
 use crate::collect::{CollectArgs, Grouping};
 use crate::hook::{self, Mode, Operator};
@@ -45,9 +46,9 @@ pub enum Command {
         nodegroup-status explain debug.tar.gz -g worker"
     )]
     Explain(ExplainArgs),
-    /// Print a snapshot of a live cluster, using your own kubectl and other clients
+    /// Print a snapshot of a live cluster
     #[command(
-        after_help = "Examples:\n  nodegroup-status collect -- --context prod > snapshot.json\n  \
+        after_help = "Examples:\n  nodegroup-status collect --context prod > snapshot.json\n  \
         nodegroup-status collect --magnum-cluster lab | nodegroup-status explain"
     )]
     Collect(CollectArgs),
@@ -61,13 +62,19 @@ pub enum Command {
     Plan(PlanArgs),
     /// Follow a live cluster, and print what changes
     Watch(WatchArgs),
-    /// Wait until a live group is ready, up to date or settled
+    /// Wait until a live group is ready, up to date, settled or at a version
     #[command(
         after_help = "Example:\n  nodegroup-status wait -g worker --for settled --timeout 45m --fail-fast"
     )]
     Wait(WaitArgs),
     /// Show what changed between snapshots
     Diff(DiffArgs),
+    /// Print the role that an account needs to read a live cluster
+    #[command(
+        after_help = "Example:\n  nodegroup-status rbac | kubectl apply -f -\n  \
+        kubectl create clusterrolebinding oncall --clusterrole nodegroup-status-reader --group oncall"
+    )]
+    Rbac(RbacArgs),
     /// List the findings that explain can report, or explain one of them
     Rules(RulesArgs),
     /// Run openstack with the login of a cloud-config file, for a plan's script

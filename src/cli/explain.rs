@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::args::{ExplainArgs, ExplainFormat, FailOn, InputArgs};
 use super::load::{command_suggestion, load, time_of};
 use super::outcome::Outcome;
-use super::poll::Poll;
+use crate::cluster::{self, Text};
 use crate::collect::{self, Target};
 use crate::console;
 use crate::explain::{ClusterExplanation, Explanation, Selection, TimeSource};
@@ -36,7 +36,7 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     let is_live =
         asks_for_live || args.input.files.is_empty() && (prefers_live || io::stdin().is_terminal());
     let mut clusters = if is_live {
-        poll_clusters(args, &catalog)?
+        read_clusters(args)?
     } else {
         load_clusters(&args.input, &catalog)?
     };
@@ -49,9 +49,9 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     explain_several(args, &clusters)
 }
 
-fn poll_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>> {
+fn read_clusters(args: &ExplainArgs) -> Result<Vec<Named>> {
     let contexts = if args.all_contexts {
-        collect::all_contexts(&args.cluster)?
+        cluster::context_names(&args.cluster.settings(None))?
     } else {
         args.cluster.contexts.clone()
     };
@@ -61,26 +61,22 @@ fn poll_clusters(args: &ExplainArgs, catalog: &Catalog) -> Result<Vec<Named>> {
         contexts.iter().map(|name| Some(name.as_str())).collect()
     };
     let mut clusters = Vec::new();
-    // Each poll runs a dozen kubectl processes at once.
+    // Each cluster takes about 20 connections, and a process may have as few as 256 open files.
     for batch in contexts.chunks(8) {
         thread::scope(|scope| {
-            let take = |&context| {
+            let read = |&context| {
+                let target = Target {
+                    context,
+                    groups: &args.groups,
+                };
                 scope.spawn(move || {
-                    Poll::take(
-                        &args.cluster,
-                        catalog,
-                        Target {
-                            context,
-                            groups: &args.groups,
-                        },
-                    )
+                    collect::read_once(&args.cluster, target, Text::Dropped)?.snapshot
                 })
             };
-            for (context, thread) in batch.iter().zip(batch.iter().map(take).collect::<Vec<_>>()) {
-                let poll = thread
+            for (context, thread) in batch.iter().zip(batch.iter().map(read).collect::<Vec<_>>()) {
+                let snapshot = thread
                     .join()
                     .unwrap_or_else(|_| Err(anyhow!("reading the cluster failed unexpectedly")));
-                let snapshot = poll.and_then(|poll| poll.snapshot(catalog));
                 clusters.push((context.unwrap_or_default().to_owned(), snapshot));
             }
         });

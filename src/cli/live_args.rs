@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::collect::{CollectArgs, Grouping};
-use crate::live::gate::Goal;
+use crate::live::goal::Goal;
 use crate::time::{self, Time};
 
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ pub struct WatchArgs {
     /// Show only this group; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// The time from the start of one poll of the cluster to the start of the next
+    /// How often to judge a cluster that has not changed, and to read what cannot be watched
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
     pub interval: Duration,
     /// Save a snapshot in this directory whenever something has changed, for use with `diff`
@@ -30,13 +30,13 @@ pub struct WaitArgs {
     /// The group to wait for, which need not exist yet; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP", required = true)]
     pub groups: Vec<String>,
-    /// The state to wait for
+    /// The state to wait for: ready, up-to-date, settled, or a version of the kubelets such as version=1.34
     #[arg(long = "for", value_name = "GOAL")]
     pub goal: Goal,
     /// Give up after this time
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = humantime::parse_duration)]
     pub timeout: Duration,
-    /// The time from the start of one poll of the cluster to the start of the next
+    /// How long the goal must hold without a break, and how often to read what cannot be watched
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
     pub interval: Duration,
     /// Give up at once on a quota, credential, image or configuration error
@@ -51,12 +51,15 @@ pub struct WaitArgs {
 
 #[derive(clap::Args)]
 pub struct DiffArgs {
-    /// Two or more snapshot files. They are sorted by the time of collection, if all of them record it
-    #[arg(value_name = "SNAPSHOT", num_args = 2.., required = true)]
+    /// Two or more snapshot files, or a directory of them. They are sorted by the time of collection, if all of them record it
+    #[arg(value_name = "SNAPSHOT", required = true)]
     pub files: Vec<PathBuf>,
     /// Show only this group; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
+    /// Also list every step of a routine rollout
+    #[arg(long)]
+    pub all: bool,
     /// The time to assume for snapshots that do not record their own [default: the current time]
     #[arg(long, value_name = "TIME", value_parser = time::parse_flag)]
     pub now: Option<Time>,

@@ -6,12 +6,12 @@ use anyhow::{Result, anyhow, bail};
 use clap::CommandFactory;
 
 use super::args::{Cli, InputArgs};
-use crate::console;
 use crate::explain::TimeSource;
 use crate::input::{Catalog, Loader};
 use crate::model::{Node, Snapshot};
 use crate::text::suggestion;
 use crate::time::Time;
+use crate::{clock, console};
 
 pub fn load(args: &InputArgs, catalog: &Catalog) -> Result<Snapshot> {
     let mut loader = Loader::new(catalog);
@@ -52,7 +52,7 @@ pub fn time_of(args: &InputArgs, snapshot: &Snapshot) -> (Time, TimeSource) {
     if let Some(time) = args.now {
         return (time, TimeSource::Flag);
     }
-    recorded_time(snapshot).unwrap_or_else(|| (clock(), TimeSource::System))
+    recorded_time(snapshot).unwrap_or_else(|| (clock::now(), TimeSource::System))
 }
 
 pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
@@ -70,11 +70,6 @@ pub fn recorded_time(snapshot: &Snapshot) -> Option<(Time, TimeSource)> {
             .max()?,
         TimeSource::Heartbeat,
     ))
-}
-
-/// Returns the current time. No other code reads the system clock.
-pub fn clock() -> Time {
-    chrono::Utc::now()
 }
 
 /// Returns `; did you mean explain?` if the word is close to a command's name, and otherwise an empty string.

@@ -4,12 +4,13 @@ mod args;
 mod diff;
 mod effects;
 mod explain;
+mod keyboard;
 mod live_args;
 mod load;
 mod outcome;
-mod pin;
 mod plan;
-mod poll;
+mod rbac;
+mod recorder;
 mod rules;
 mod status;
 mod wait;
@@ -23,11 +24,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
+use crate::cluster::Text;
 use crate::collect::{self, CollectArgs};
-use crate::pipeline::catalog;
-use crate::{console, sources};
+use crate::{console, process, sources};
 use args::{Cli, Command};
-use load::clock;
 use outcome::Outcome;
 
 /// kubectl runs a program of this name for `kubectl nodegroup-status`.
@@ -51,16 +51,18 @@ pub fn run() -> ExitCode {
     let outcome = match command {
         None => status::run(&status),
         Some(Command::Explain(args)) => explain::run(&args, is_plugin),
-        Some(Command::Watch(args)) => watch::run(&args),
+        Some(Command::Watch(args)) => watch::run(args),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Diff(args)) => diff::run(&args),
         Some(Command::Rules(args)) => rules::run(&args),
+        Some(Command::Rbac(args)) => rbac::run(&args),
         Some(Command::Man) => run_man(),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Login(args)) => plan::run_logged_in(&args),
         Some(Command::Collect(args)) => run_collect(&args),
         Some(Command::Completions { shell }) => run_completions(shell),
     };
+    process::clean_up();
     match outcome {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::NeedsAttention) => ExitCode::from(1),
@@ -88,18 +90,12 @@ fn run_man() -> Result<Outcome> {
 }
 
 fn run_collect(args: &CollectArgs) -> Result<Outcome> {
-    let start = clock();
-    let collection = collect::gather(
-        args,
-        &catalog::with_evidence(args.grouping.label.as_deref()),
-        args.one_target(&[])?,
-    );
+    let reading = collect::read_once(args, args.one_target(&[])?, Text::Kept);
     console::progress("");
-    let collection = collection?;
-    let now = collection.time(start, clock());
-    collect::warn_of_unknown_kinds(&collection);
-    console::print(&collect::to_json(&collection, Some(now)))?;
-    Ok(Outcome::clean_if(collection.unknown.iter().all(
+    let reading = reading?;
+    collect::warn_of_unknown_kinds(&reading.collection);
+    console::print(&reading.to_json(None))?;
+    Ok(Outcome::clean_if(reading.collection.unknown.iter().all(
         |(kind, error)| {
             kind.is_evidence() || error.is_forbidden() && sources::is_of_read_only_source(kind)
         },

@@ -2,28 +2,22 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use serde_json::{Value, json};
 
 use super::live_args::{ReportFormat, WaitArgs};
 use super::outcome::Outcome;
-use super::pin::{self, PinnedCluster};
-use super::poll::Poll;
+use crate::cluster::Text;
+use crate::collect::{Currency, Follower, Reading, Update};
 use crate::explain::Explanation;
-use crate::input::Catalog;
 use crate::live::gate::{self, Verdict};
-use crate::model::{Finding, Gap, Severity};
+use crate::live::goal::Goal;
+use crate::model::{Access, Finding, Gap, Severity};
 use crate::output::{markdown, pretty, terminal};
-use crate::pipeline::{self, catalog};
-use crate::{collect, console, time};
-
-/// The goal must be met in this many polls in a row, because a single poll can pass before a controller has acted on a
-/// change.
-const POLLS_IN_A_ROW: usize = 2;
+use crate::pipeline::{self, Assessment};
+use crate::{clock, console, time};
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -33,84 +27,102 @@ enum Ending {
     Failed,
 }
 
-struct Waiter<'a> {
-    args: &'a WaitArgs,
-    catalog: Catalog,
-    passes: usize,
-    /// Whether any poll so far could determine the state of every group. After such a poll, we assume that a forbidden
-    /// list only means that the API server is restarting.
+struct Waiter {
+    groups: Vec<String>,
+    goal: Goal,
+    timeout: Duration,
+    interval: Duration,
+    fail_fast: bool,
+    output: ReportFormat,
+    access: Access,
+    hold: Option<Hold>,
+    /// Whether any reading so far could determine the state of every group. After such a reading, we assume that a
+    /// forbidden list only means that the API server is restarting.
     has_known: bool,
     progress: String,
 }
 
+/// The goal is met. It must stay so for a while, because a controller may not have acted on a change yet.
+struct Hold {
+    since: Instant,
+    /// Whether we have asked for proof that no change is still on its way.
+    is_confirming: bool,
+}
+
 pub fn run(args: WaitArgs) -> Result<Outcome> {
-    // The arguments are in an `Arc` because the polling thread may still be waiting for a client when the time is up.
-    let args = Arc::new(args);
     args.cluster.one_target(&args.groups)?;
     console::hide_progress();
-    let polls = keep_polling(Arc::clone(&args));
-    let start = Instant::now();
     let mut waiter = Waiter {
-        args: &args,
-        catalog: catalog::with_evidence(args.cluster.grouping.label.as_deref()),
-        passes: 0,
+        groups: args.groups.clone(),
+        goal: args.goal,
+        timeout: args.timeout,
+        interval: args.interval,
+        fail_fast: args.fail_fast,
+        output: args.output,
+        access: args.cluster.access(),
+        hold: None,
         has_known: false,
         progress: String::new(),
     };
+    let follower = Follower::start(
+        Arc::new(args.cluster),
+        args.groups,
+        Text::Dropped,
+        args.interval,
+    );
     let mut last = None;
-    let ending = loop {
-        match polls.recv_timeout(args.timeout.saturating_sub(start.elapsed())) {
-            Err(_) => break Ok(Ending::Timeout),
-            Ok(Err(error)) if pin::is_final(&error) => break Err(error),
-            Ok(Err(error)) => {
-                waiter.passes = 0;
-                waiter.show_progress(format!("cannot read the cluster: {error:#}"), None);
-            }
-            Ok(Ok(poll)) => {
-                let ending = waiter.judge(&poll);
-                last = Some(poll);
-                if let Some(ending) = ending.transpose() {
-                    break ending;
-                }
-            }
-        }
-    };
-    collect::stop_clients();
+    let ending = waiter.wait(&follower, &mut last);
     console::status_line("");
     let ending = ending?;
-    waiter.report(ending, last.as_ref())?;
+    waiter.report(ending, last.as_deref())?;
     Ok(Outcome::clean_if(ending == Ending::Reached))
 }
 
-fn keep_polling(args: Arc<WaitArgs>) -> Receiver<Result<Poll>> {
-    let (sender, receiver) = mpsc::sync_channel(0);
-    thread::spawn(move || {
-        let mut cluster = match PinnedCluster::new(&args.cluster, &args.groups) {
-            Ok(cluster) => cluster,
-            Err(error) => {
-                _ = sender.send(Err(error));
-                return;
-            }
-        };
-        let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
-        loop {
-            let start = Instant::now();
-            if sender.send(cluster.poll(&catalog)).is_err() {
-                return;
-            }
-            thread::sleep(args.interval.saturating_sub(start.elapsed()));
-        }
-    });
-    receiver
+fn assess(reading: &Reading) -> Result<Assessment<'_>> {
+    let snapshot = reading
+        .snapshot
+        .as_ref()
+        .map_err(|error| anyhow!("{error:#}"))?;
+    pipeline::assess(snapshot, reading.time)
 }
 
-impl Waiter<'_> {
-    fn judge(&mut self, poll: &Poll) -> Result<Option<Ending>> {
-        let snapshot = poll.snapshot(&self.catalog)?;
-        let assessment = pipeline::assess(&snapshot, poll.time)?;
+impl Waiter {
+    /// `last` is set to each reading as it comes.
+    fn wait(&mut self, follower: &Follower, last: &mut Option<Box<Reading>>) -> Result<Ending> {
+        let start = Instant::now();
+        while let Some(mut patience) = self.timeout.checked_sub(start.elapsed()) {
+            if let Some(hold) = self.hold.as_mut().filter(|hold| !hold.is_confirming) {
+                match self.interval.checked_sub(hold.since.elapsed()) {
+                    Some(rest) => patience = patience.min(rest),
+                    None => {
+                        follower.confirm();
+                        hold.is_confirming = true;
+                    }
+                }
+            }
+            match follower.next(patience)? {
+                Some(Update::Reading(reading, currency)) => {
+                    if let Some(ending) = self.judge(last.insert(reading), currency)? {
+                        return Ok(ending);
+                    }
+                }
+                Some(Update::Stale { reason, .. }) => {
+                    self.hold = None;
+                    self.show_progress(format!("cannot read the cluster: {reason}"), None);
+                }
+                Some(Update::Notice(notice)) => console::warn(&notice),
+                Some(Update::Context(_) | Update::Heard(_)) | None => {}
+            }
+        }
+        Ok(Ending::Timeout)
+    }
+
+    fn judge(&mut self, reading: &Reading, currency: Currency) -> Result<Option<Ending>> {
+        let assessment = assess(reading)?;
+        let is_final = !self.has_known && !reading.has_transient_error();
         let (mut reasons, mut bar, mut knows_all, mut is_hopeless) =
             (Vec::new(), None, true, false);
-        for name in &self.args.groups {
+        for name in &self.groups {
             let verdict = match (
                 &assessment.groups_called(name)[..],
                 assessment.input_errors.first(),
@@ -121,8 +133,8 @@ impl Waiter<'_> {
                     gate::judge(
                         &assessment.reports[position],
                         &findings,
-                        self.args.goal,
-                        poll.time,
+                        &self.goal,
+                        reading.time,
                     )
                 }
                 ([], Some(error)) => Verdict::Unknown(error.gap.clone()),
@@ -141,19 +153,11 @@ impl Waiter<'_> {
                     bar.get_or_insert((done, of));
                     reasons.push(format!("{name}: {reason}"));
                 }
-                Verdict::Unknown(reason)
-                    if !self.has_known && !poll.has_transient_error && reason.is_forbidden() =>
-                {
-                    bail!(
-                        "cannot determine whether {name} is {}: {reason}",
-                        self.args.goal
-                    )
+                Verdict::Unknown(reason) if is_final && reason.is_forbidden() => {
+                    bail!("cannot determine whether {name} is {}: {reason}", self.goal)
                 }
-                Verdict::Unknowable(reason) if !self.has_known && !poll.has_transient_error => {
-                    bail!(
-                        "cannot determine whether {name} is {}: {reason}",
-                        self.args.goal
-                    )
+                Verdict::Unknowable(reason) if is_final => {
+                    bail!("cannot determine whether {name} is {}: {reason}", self.goal)
                 }
                 Verdict::Unknown(Gap { reason, .. }) | Verdict::Unknowable(reason) => {
                     knows_all = false;
@@ -163,16 +167,25 @@ impl Waiter<'_> {
         }
         self.has_known |= knows_all;
         if reasons.is_empty() {
-            self.passes += 1;
+            self.hold
+                .take_if(|hold| currency.last_gap > Some(hold.since));
+            let hold = self.hold.get_or_insert_with(|| Hold {
+                since: Instant::now(),
+                is_confirming: false,
+            });
+            let held = currency
+                .confirmed
+                .and_then(|time| time.checked_duration_since(hold.since));
+            let interval = humantime::format_duration(self.interval);
             self.show_progress(
-                "the goal is met; polling once more to confirm it".into(),
+                format!("the goal is met, and must hold for {interval}"),
                 Some((1, 1)),
             );
-            return Ok((self.passes >= POLLS_IN_A_ROW).then_some(Ending::Reached));
+            return Ok((held >= Some(self.interval)).then_some(Ending::Reached));
         }
-        self.passes = 0;
+        self.hold = None;
         self.show_progress(reasons.join("; "), bar);
-        Ok((self.args.fail_fast && is_hopeless).then_some(Ending::Failed))
+        Ok((self.fail_fast && is_hopeless).then_some(Ending::Failed))
     }
 
     fn show_progress(&mut self, progress: String, bar: Option<(i64, i64)>) {
@@ -185,33 +198,28 @@ impl Waiter<'_> {
                 console::width() - 1,
             ));
         } else if progress != self.progress {
-            console::warn(&format!(
-                "{} {progress}",
-                time::format(super::load::clock())
-            ));
+            console::warn(&format!("{} {progress}", time::format(clock::now())));
         }
         self.progress = progress;
     }
 
-    fn report(&self, ending: Ending, last: Option<&Poll>) -> Result<()> {
-        let Some(poll) = last else {
+    fn report(&self, ending: Ending, last: Option<&Reading>) -> Result<()> {
+        let Some(reading) = last else {
             return self.print(ending, None);
         };
-        let snapshot = poll.snapshot(&self.catalog)?;
-        let assessment = pipeline::assess(&snapshot, poll.time)?;
-        let explanation =
-            Explanation::of_collected(&assessment, &self.args.groups, &self.args.cluster.access());
+        let assessment = assess(reading)?;
+        let explanation = Explanation::of_collected(&assessment, &self.groups, &self.access);
         self.print(ending, Some(&explanation))
     }
 
     fn print(&self, ending: Ending, explanation: Option<&Explanation>) -> Result<()> {
-        let WaitArgs {
+        let Self {
             groups,
             goal,
             timeout,
             output,
             ..
-        } = self.args;
+        } = self;
         let reason = if self.progress.is_empty() {
             "the cluster did not answer"
         } else {

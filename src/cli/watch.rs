@@ -1,130 +1,241 @@
 //! The command `watch`.
 
-use std::collections::VecDeque;
-use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
-use std::time::Instant;
-use std::{fs, thread};
+use std::collections::BTreeSet;
+use std::io::{self, ErrorKind, IsTerminal};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
+use chrono::TimeDelta;
 
+use super::keyboard::Keyboard;
 use super::live_args::{WatchArgs, WatchFormat};
 use super::outcome::Outcome;
-use super::pin::{self, PinnedCluster};
-use super::poll::Poll;
+use super::recorder::{Details, Recorder};
+use crate::cluster::Text;
+use crate::collect::{Currency, Follower, Reading, Update};
 use crate::explain::Explanation;
-use crate::input::Catalog;
 use crate::live::changes::{Change, Timeline};
-use crate::output::{changes, lines, terminal};
-use crate::pipeline::catalog;
-use crate::{console, pipeline};
+use crate::live::pace::Stopwatch;
+use crate::model::Access;
+use crate::output::terminal::Screen;
+use crate::output::{changes, lines};
+use crate::time::{self, Time};
+use crate::{clock, console, pipeline, process};
 
-const CHANGES_SHOWN: usize = 6;
+/// How soon a key or a closed pipe is noticed.
+const TICK: Duration = Duration::from_millis(100);
 
-struct Watcher<'a> {
-    args: &'a WatchArgs,
-    catalog: Catalog,
+struct Watcher {
+    groups: Vec<String>,
+    format: WatchFormat,
+    access: Access,
     timeline: Timeline,
-    is_first: bool,
-    latest: VecDeque<String>,
+    stopwatch: Stopwatch,
+    /// None if the changes are printed as lines instead.
+    screen: Option<Screen>,
+    /// The signal handler saves what the recorder still has, so the two share it.
+    recorder: Option<Arc<Mutex<Recorder>>>,
+    /// What the recording shows, but the timeline does not. None before the first reading.
+    last_details: Option<Details>,
+    unknown_kinds: BTreeSet<&'static str>,
+    heard: Option<Instant>,
+    stale_since: Option<Time>,
+    is_disk_full: bool,
 }
 
-pub fn run(args: &WatchArgs) -> Result<Outcome> {
-    let mut cluster = PinnedCluster::new(&args.cluster, &args.groups)?;
-    if let Some(directory) = &args.record {
-        fs::create_dir_all(directory).with_context(|| directory.display().to_string())?;
-    }
-    console::hide_progress();
-    let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
-    let mut watcher = Watcher {
-        args,
-        catalog,
-        timeline: Timeline::default(),
-        is_first: true,
-        latest: VecDeque::new(),
+pub fn run(args: WatchArgs) -> Result<Outcome> {
+    args.cluster.one_target(&args.groups)?;
+    let recorder = args.record.as_deref().map(Recorder::open).transpose()?;
+    let text = if recorder.is_some() {
+        Text::Kept
+    } else {
+        Text::Dropped
     };
-    let mut last_error = String::new();
-    while console::is_stdout_open() {
-        let start = Instant::now();
-        match cluster.poll(&watcher.catalog) {
-            Ok(poll) => {
-                last_error.clear();
-                watcher.show(&poll)?;
+    let mut watcher = Watcher {
+        groups: args.groups.clone(),
+        format: args.output,
+        access: args.cluster.access(),
+        timeline: Timeline::default(),
+        stopwatch: Stopwatch::default(),
+        screen: (args.output == WatchFormat::Text && io::stdout().is_terminal())
+            .then(Screen::default),
+        recorder: recorder.map(|recorder| Arc::new(Mutex::new(recorder))),
+        last_details: None,
+        unknown_kinds: BTreeSet::new(),
+        heard: None,
+        stale_since: None,
+        is_disk_full: false,
+    };
+    if let Some(recorder) = watcher.recorder.clone() {
+        process::on_exit(move || {
+            recorder
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .save()
+        });
+    }
+    console::progress("Connecting…");
+    console::hide_progress();
+    let follower = Follower::start(Arc::new(args.cluster), args.groups, text, args.interval);
+
+    // A login plugin may use the terminal until the first update comes.
+    let (mut has_started, mut keyboard, mut drawn) = (false, None, String::new());
+    while console::is_stdout_open() && !keyboard.as_ref().is_some_and(Keyboard::wants_to_quit) {
+        if let Some(update) = follower.next(TICK)? {
+            if !std::mem::replace(&mut has_started, true) {
+                console::status_line("");
+                keyboard = io::stdout().is_terminal().then(Keyboard::open).flatten();
             }
-            Err(error) if pin::is_final(&error) => return Err(error),
-            Err(error) if format!("{error:#}") == last_error => {}
-            Err(error) => {
-                last_error = format!("{error:#}");
-                console::warn(&format!(
-                    "cannot read the cluster, and will try again: {last_error}"
-                ));
+            watcher.take_in(update)?;
+        }
+        watcher.with_recorder(Recorder::save_if_allowed);
+        if let Some(screen) = watcher.screen.as_ref().filter(|_| has_started) {
+            let age = watcher
+                .heard
+                .and_then(|time| TimeDelta::from_std(time.elapsed()).ok());
+            let text = screen.draw(age, console::width(), console::height());
+            if text != drawn {
+                console::redraw(&text)?;
+                drawn = text;
             }
         }
-        thread::sleep(args.interval.saturating_sub(start.elapsed()));
     }
     Ok(Outcome::Clean)
 }
 
-impl Watcher<'_> {
-    fn show(&mut self, poll: &Poll) -> Result<()> {
-        let snapshot = poll.snapshot(&self.catalog)?;
-        let assessment = pipeline::assess(&snapshot, poll.time)?;
-        let explanation =
-            Explanation::of_collected(&assessment, &self.args.groups, &self.args.cluster.access());
-        let changes: Vec<Change> = self.timeline.advance(&assessment, &explanation);
-        let is_first = std::mem::take(&mut self.is_first);
-        if is_first && explanation.groups.is_empty() {
-            console::warn("no such node group yet; watching for it");
+impl Watcher {
+    fn take_in(&mut self, update: Update) -> Result<()> {
+        match update {
+            Update::Context(name) => self.with_screen(|screen| screen.cluster = Some(name)),
+            Update::Reading(reading, currency) => return self.show(reading, currency),
+            Update::Heard(time) => self.heard = Some(time),
+            Update::Notice(notice) => self.notify(&notice),
+            Update::Stale { since, reason } => return self.mark_stale(since, reason),
         }
-        if let Some(directory) = self
-            .args
-            .record
-            .as_ref()
-            .filter(|_| is_first || !changes.is_empty())
-        {
-            record(directory, poll)?;
-        }
-        if self.args.output == WatchFormat::Json {
-            return console::print(&lines(&changes)?);
-        }
-        if !io::stdout().is_terminal() {
-            return console::print(&String::from_iter(changes.iter().map(changes::line)));
-        }
-        if !is_first {
-            self.latest.extend(changes.iter().map(changes::line));
-            self.latest
-                .drain(..self.latest.len().saturating_sub(CHANGES_SHOWN));
-        }
-        let draw = if explanation.groups.len() == 1 && !self.args.groups.is_empty() {
-            terminal::in_full
-        } else {
-            terminal::overview
-        };
-        let width = console::width();
-        console::redraw(&terminal::screen(
-            &draw(&explanation, width),
-            self.latest.make_contiguous(),
-            width,
-            console::height(),
-        ))
+        Ok(())
     }
-}
 
-/// Writes to a temporary file and then renames it, so that an interrupt does not leave a partial snapshot.
-fn record(directory: &Path, poll: &Poll) -> Result<()> {
-    let path = directory.join(poll.time.format("%Y%m%dT%H%M%S%.3fZ.json").to_string());
-    let unfinished = directory.join(".unfinished");
-    write_private(&unfinished, &poll.json)
-        .and_then(|()| fs::rename(&unfinished, &path))
-        .with_context(|| path.display().to_string())
-}
+    fn show(&mut self, reading: Box<Reading>, currency: Currency) -> Result<()> {
+        let snapshot = reading
+            .snapshot
+            .as_ref()
+            .map_err(|error| anyhow!("{error:#}"))?;
+        let assessment = pipeline::assess(snapshot, reading.time)?;
+        let mut explanation = Explanation::of_collected(&assessment, &self.groups, &self.access);
+        self.stopwatch
+            .advance(&mut explanation.groups, reading.time);
+        let is_first = self.last_details.is_none();
+        if is_first && explanation.groups.is_empty() {
+            self.notify("no such node group yet; watching for it");
+        }
+        self.notify_of_unknown_kinds(&reading, is_first);
 
-/// A snapshot shows names and addresses, so only its owner may read it.
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    // A file that an interrupted run left behind would keep its mode.
-    _ = fs::remove_file(path);
-    let mut options = fs::OpenOptions::new();
-    options.write(true).create_new(true).mode(0o600);
-    options.open(path)?.write_all(text.as_bytes())
+        let gap = self.stale_since.take().filter(|_| !is_first);
+        let mut changes = Vec::from_iter(gap.map(|since| Change::end_of_gap(since, reading.time)));
+        changes.extend(self.timeline.advance(&assessment, &explanation));
+        let details = Some(Details::of(&explanation, currency));
+        let has_changed = !changes.is_empty() || details != self.last_details;
+        self.last_details = details;
+
+        if let Some(screen) = &mut self.screen {
+            let is_one_group = explanation.groups.len() == 1 && !self.groups.is_empty();
+            screen.stale = None;
+            screen.show(explanation, is_one_group, console::width());
+            // The first picture shows all that the first changes say.
+            changes.retain(|_| !is_first);
+        } else {
+            drop(explanation);
+        }
+        drop(assessment);
+        let now = reading.time;
+        self.with_recorder(|recorder| recorder.offer(reading, has_changed));
+        self.print(&changes, now)
+    }
+
+    /// A finding shows that a kind is unknown only if a status depends on the kind, and never shows the server's own words.
+    fn notify_of_unknown_kinds(&mut self, reading: &Reading, is_first: bool) {
+        let unknown = &reading.collection.unknown;
+        let earlier = std::mem::replace(
+            &mut self.unknown_kinds,
+            unknown.keys().map(|kind| kind.binding).collect(),
+        );
+        if is_first && self.screen.is_some() {
+            return;
+        }
+        for (kind, error) in unknown
+            .iter()
+            .filter(|(kind, _)| !earlier.contains(kind.binding))
+        {
+            self.notify(&format!("{} unknown: {error}", kind.plural));
+        }
+    }
+
+    fn mark_stale(&mut self, since: Time, reason: String) -> Result<()> {
+        self.with_recorder(|recorder| recorder.note_gap(since));
+        let is_new = self.stale_since.is_none();
+        let since = *self.stale_since.get_or_insert(since);
+        match &mut self.screen {
+            Some(screen) => screen.stale = Some((since, reason)),
+            None => console::warn(&format!(
+                "cannot read the cluster since {}, and will try again: {reason}",
+                time::format(since)
+            )),
+        }
+        if is_new && self.last_details.is_some() {
+            self.print(&[Change::start_of_gap(since)], since)?;
+        }
+        Ok(())
+    }
+
+    fn print(&mut self, changes: &[Change], now: Time) -> Result<()> {
+        if let Some(screen) = &mut self.screen {
+            for change in changes {
+                screen.log(now, &format!("{}  {}", change.group, change.text));
+            }
+            return Ok(());
+        }
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let outcome = console::print(&match self.format {
+            WatchFormat::Json => lines(changes)?,
+            WatchFormat::Text => changes.iter().map(changes::line).collect(),
+        });
+        let was_full = std::mem::take(&mut self.is_disk_full);
+        let Err(error) = outcome else {
+            return Ok(());
+        };
+        let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
+        self.is_disk_full = matches!(
+            cause,
+            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+        );
+        if !self.is_disk_full {
+            return Err(error);
+        }
+        if !was_full {
+            console::warn(&format!("{error:#}; changes are lost until there is room"));
+        }
+        Ok(())
+    }
+
+    fn notify(&mut self, notice: &str) {
+        match &mut self.screen {
+            Some(screen) => screen.log(clock::now(), notice),
+            None => console::warn(notice),
+        }
+    }
+
+    fn with_screen(&mut self, action: impl FnOnce(&mut Screen)) {
+        if let Some(screen) = &mut self.screen {
+            action(screen);
+        }
+    }
+
+    fn with_recorder(&self, action: impl FnOnce(&mut Recorder)) {
+        if let Some(recorder) = &self.recorder {
+            action(&mut recorder.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+    }
 }

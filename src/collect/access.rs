@@ -4,7 +4,7 @@ use std::env;
 use std::path::{self, Path};
 
 use super::args::CollectArgs;
-use super::kubectl::client_words;
+use crate::cluster::Settings;
 use crate::failure::redact;
 use crate::model::Access;
 
@@ -39,9 +39,9 @@ const DROPPED: &[&str] = &[
 
 impl CollectArgs {
     pub fn access(&self) -> Access {
-        let flags = self.all_kubectl_flags(None);
+        let flags = self.settings(None).all_flags();
         let flags = flags.iter().map(|flag| flag.to_string_lossy().into_owned());
-        let mut access = of_command(&client_words().unwrap_or_default(), &Vec::from_iter(flags));
+        let mut access = of_command(&Settings::client_words(), &Vec::from_iter(flags));
         if access.kubeconfigs.is_empty() {
             let named = env::var_os("KUBECONFIG").unwrap_or_default();
             let paths = env::split_paths(&named).filter(|path| !path.as_os_str().is_empty());

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use crate::cluster::Settings;
 use crate::pipeline::SourceOptions;
 use crate::sources::Collector;
 
@@ -17,9 +18,12 @@ pub struct CollectArgs {
     /// The kubeconfig to use
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
+    /// Read Cluster API's objects, Pods, Events and other namespaced kinds only in this namespace
+    #[arg(short, long, value_name = "NAMESPACE", value_parser = parse_namespace)]
+    pub namespace: Option<String>,
     #[command(flatten)]
     pub grouping: Grouping,
-    /// Extra flags to pass to kubectl
+    /// Connect through `kubectl proxy`, and give it these flags
     #[arg(last = true, value_name = "KUBECTL_FLAGS")]
     pub kubectl_flags: Vec<OsString>,
     /// Log in to OpenStack with this cloud-config file, instead of the OS_* variables
@@ -52,6 +56,16 @@ fn parse_label_key(text: &str) -> Result<String, &'static str> {
     Ok(text.to_owned())
 }
 
+pub fn parse_namespace(text: &str) -> Result<String, &'static str> {
+    let is_allowed = |character: char| {
+        character.is_ascii_lowercase() || character.is_ascii_digit() || character == '-'
+    };
+    if text.is_empty() || text.len() > 63 || !text.chars().all(is_allowed) {
+        return Err("expected the name of one namespace, such as team-a");
+    }
+    Ok(text.to_owned())
+}
+
 /// One cluster, and the groups to read from it. If `groups` is empty, all groups are read.
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
@@ -67,7 +81,10 @@ impl CollectArgs {
     }
 
     pub fn names_a_cluster(&self) -> bool {
-        !self.contexts.is_empty() || self.kubeconfig.is_some() || !self.collectors().is_empty()
+        !self.contexts.is_empty()
+            || self.kubeconfig.is_some()
+            || self.namespace.is_some()
+            || !self.collectors().is_empty()
     }
 
     pub fn one_target<'a>(&'a self, groups: &'a [String]) -> Result<Target<'a>> {
@@ -81,12 +98,11 @@ impl CollectArgs {
         })
     }
 
-    pub fn all_kubectl_flags(&self, context: Option<&str>) -> Vec<OsString> {
-        let mut flags = self.kubectl_flags.clone();
-        if let Some(kubeconfig) = &self.kubeconfig {
-            flags.extend(["--kubeconfig".into(), kubeconfig.into()]);
+    pub fn settings(&self, context: Option<&str>) -> Settings {
+        Settings {
+            kubeconfig: self.kubeconfig.clone(),
+            context: context.map(String::from),
+            kubectl_flags: self.kubectl_flags.clone(),
         }
-        flags.extend(context.map(|context| format!("--context={context}").into()));
-        flags
     }
 }

@@ -19,6 +19,7 @@ pub struct FindingView<'a> {
     pub rule: &'static Rule,
     pub severity: Severity,
     pub class: Option<Class>,
+    pub since: Option<Time>,
     /// For a finding that is not one group's own: the groups whose health it counts towards.
     pub groups: Vec<&'a str>,
     /// Whether a finding about the whole cluster already reports the same failure.
@@ -53,6 +54,7 @@ impl<'a> FindingView<'a> {
             rule: finding.rule,
             severity: finding.severity,
             class: finding.class,
+            since: finding.since,
             groups: Vec::new(),
             is_reported_above: false,
         }
@@ -89,7 +91,7 @@ impl Serialize for FindingView<'_> {
             details: self.details(),
             remedy: self.remedy(),
             command: self.command(),
-            since: self.finding.since,
+            since: self.since,
             groups: &self.groups,
         };
         json.serialize(serializer)

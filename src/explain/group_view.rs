@@ -13,6 +13,7 @@ use crate::model::{
 use crate::pipeline::Health;
 use crate::rules;
 use crate::rules::failure_groups::{self, FailureGroup};
+use crate::rules::rollout_pace::Rollout;
 use crate::rules::zone_counts::{self, ZoneCounts};
 use crate::status::{Report, is_usable};
 use crate::time::Time;
@@ -44,6 +45,8 @@ pub struct GroupView<'a> {
     pub instances: Option<Vec<MachineView<'a>>>,
     pub nodes: Option<Vec<NodeView<'a>>>,
     pub zones: Vec<ZoneCounts<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Box<Rollout>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub limits: &'a [ResourceLimit],
     /// Only a group that was selected with `-g` has a history.
@@ -132,6 +135,9 @@ pub struct NodeView<'a> {
     usable: Option<bool>,
     zone: Option<&'a str>,
     pub stage: Option<&'static str>,
+    /// Whether it is the node's turn in an update.
+    #[serde(skip)]
+    pub is_updating: bool,
     #[serde(skip)]
     pub uid: &'a str,
 }
@@ -168,6 +174,7 @@ impl<'a> GroupView<'a> {
             instances: None,
             nodes: None,
             zones: zone_counts::by_zone(report),
+            rollout: Rollout::of(report, health == Health::Error, now).map(Box::new),
             limits: group.resource_limits(),
             history: Vec::new(),
             id: group.id(),
@@ -326,6 +333,7 @@ impl<'a> NodeView<'a> {
             usable: ready.map(|_| is_usable(member, now)),
             zone: member.node_zone(),
             stage: member.update_stage(),
+            is_updating: member.update.is_active(),
             uid: member.local_node().map_or("", |node| &node.uid),
         }
     }

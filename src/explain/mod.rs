@@ -21,8 +21,9 @@ pub use selection::Selection;
 use crate::failure::Cause;
 use crate::model::{Access, Concern, Gap, Severity};
 use crate::pipeline::Assessment;
+use crate::rules;
 use crate::text::{counted, non_empty};
-use crate::{rules, time};
+use crate::time::{self, Time};
 use commands::Kubectl;
 
 /// Where the time of an explanation comes from.
@@ -38,8 +39,12 @@ pub enum TimeSource {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Explanation<'a> {
-    pub time: String,
+    #[serde(rename = "time", serialize_with = "time::serialize_known")]
+    pub now: Time,
     pub time_source: TimeSource,
+    /// The context that the snapshot was collected from.
+    #[serde(skip)]
+    pub cluster: Option<&'a str>,
     /// Sorted by name.
     pub groups: Vec<GroupView<'a>>,
     /// The findings that are not one group's own.
@@ -123,7 +128,12 @@ impl<'a> Explanation<'a> {
         }
         Self {
             unselected_problems,
-            time: time::format(assessment.now),
+            now: assessment.now,
+            cluster: assessment
+                .snapshot
+                .clusters
+                .first()
+                .and_then(|cluster| cluster.context.as_deref()),
             time_source,
             groups,
             findings,

@@ -103,6 +103,17 @@ pub struct Entry {
     pub group_namers: Vec<(&'static str, GroupNamer)>,
 }
 
+impl Entry {
+    /// Decodes one object that is known to be of this kind. Returns None if the decoder has no use for it.
+    pub fn read_object(&self, origin: &str, object: &[u8]) -> Option<Record> {
+        let position = Position {
+            file: origin,
+            number: 1,
+        };
+        Reader::of(vec![self]).read(object, Dialect::Json, &position)
+    }
+}
+
 impl Catalog {
     /// Returns the kind's entry, and first adds it if no other source has done so.
     pub fn entry_mut(&mut self, kind: &'static Kind) -> &mut Entry {

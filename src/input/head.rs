@@ -216,6 +216,14 @@ impl Head {
             "selectedGroups" => self
                 .cluster_records
                 .extend(try_take(window)?.ok().map(Record::SelectedGroups)),
+            "selectedNamespace" => self
+                .cluster_records
+                .extend(try_take(window)?.ok().map(Record::SelectedNamespace)),
+            "gapSince" => {
+                let stamp = try_take::<Stamp>(window)?.unwrap_or_default();
+                self.cluster_records
+                    .extend(stamp.time().map(Record::GapSince));
+            }
             "omitted" => {
                 let omissions = try_take::<Vec<String>>(window)?.unwrap_or_default();
                 let records = omissions

@@ -12,7 +12,8 @@ use crate::time::{self, Time};
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Change {
-    pub time: String,
+    #[serde(serialize_with = "time::serialize_known")]
+    pub time: Time,
     pub group: String,
     pub part: Part,
     pub name: String,
@@ -21,13 +22,73 @@ pub struct Change {
     pub to: Option<String>,
     /// The change in words.
     pub text: String,
-    /// For a finding that has ended: the time from the first snapshot that had it to this one.
+    /// For a finding that has ended: the time from its start to this snapshot.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lasted_seconds: Option<i64>,
+    /// Whether the finding was already in the first snapshot, and so may have lasted longer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_least: bool,
+}
+
+/// A finding that has not ended.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OpenFinding<'a> {
+    pub group: &'a str,
+    pub name: &'a str,
+    #[serde(serialize_with = "time::serialize_known")]
+    first_seen: Time,
+    #[serde(serialize_with = "time::serialize_known")]
+    pub since: Time,
+    pub at_least: bool,
+}
+
+impl Change {
+    pub fn start_of_gap(since: Time) -> Self {
+        Self {
+            to: Some("stale".into()),
+            ..Self::gap(
+                since,
+                "the cluster cannot be read, so what is known of it is stale".into(),
+            )
+        }
+    }
+
+    pub fn end_of_gap(since: Time, now: Time) -> Self {
+        let text = format!(
+            "a gap of {} ends: changes since {} are shown only now, and short ones are missing",
+            time::age(since, now),
+            time::format(since)
+        );
+        Self {
+            from: Some("stale".into()),
+            lasted_seconds: Some((now - since).num_seconds().max(0)),
+            ..Self::gap(now, text)
+        }
+    }
+
+    fn gap(time: Time, text: String) -> Self {
+        Self {
+            part: Part::Gap,
+            name: "data".into(),
+            text,
+            ..group_change(CLUSTER, None, None, time)
+        }
+    }
+
+    /// Whether every rollout has changes like this one.
+    pub fn is_part_of_rollouts(&self) -> bool {
+        let is_limit = self.part == Part::Count && ["min", "max"].contains(&self.name.as_str());
+        !is_limit
+            && !matches!(
+                self.part,
+                Part::Gap | Part::Group | Part::Finding | Part::Failure
+            )
+    }
 }
 
 /// The findings that belong to no group are listed under this name, which no group can have.
-const CLUSTER: &str = "(cluster)";
+pub(super) const CLUSTER: &str = "(cluster)";
 
 struct GroupState {
     name: String,
@@ -42,17 +103,21 @@ struct GroupState {
 pub struct Timeline {
     groups: BTreeMap<String, GroupState>,
     cluster_findings: Facts,
+    has_begun: bool,
 }
 
 impl Timeline {
     /// Records a snapshot, and returns how it differs from the last one. `explanation` has the selected groups.
     pub fn advance(&mut self, assessment: &Assessment, explanation: &Explanation) -> Vec<Change> {
-        let now = assessment.now;
+        let (now, is_first) = (
+            assessment.now,
+            !std::mem::replace(&mut self.has_begun, true),
+        );
         let of_no_group = explanation
             .findings
             .iter()
             .filter(|finding| finding.groups.is_empty());
-        let mut cluster_findings = facts::of_findings(of_no_group, assessment);
+        let mut cluster_findings = facts::of_findings(of_no_group, assessment, is_first);
         facts::carry_over(
             &self.cluster_findings,
             &mut cluster_findings,
@@ -65,7 +130,7 @@ impl Timeline {
         let mut earlier = std::mem::take(&mut self.groups);
         for group in &explanation.groups {
             let name = group.long_name;
-            let mut facts = facts::of_group(group, assessment);
+            let mut facts = facts::of_group(group, assessment, is_first);
             if let Some(before) = earlier.remove(group.id) {
                 if before.is_hidden {
                     changes.push(group_change(name, Some(UNKNOWN), Some(&group.state()), now));
@@ -110,8 +175,7 @@ impl Timeline {
         changes
     }
 
-    /// Returns the group, the name and the first time of each finding that has not ended.
-    pub fn open_findings(&self) -> Vec<(&str, &str, Time)> {
+    pub fn open_findings(&self) -> Vec<OpenFinding<'_>> {
         let mut open = Vec::new();
         let of_groups = self
             .groups
@@ -122,7 +186,13 @@ impl Timeline {
             .chain(of_groups)
         {
             let findings = facts.iter().filter(|((part, _), _)| *part == Part::Finding);
-            open.extend(findings.map(|((_, name), fact)| (group, name.as_str(), fact.first_seen)));
+            open.extend(findings.map(|((_, name), fact)| OpenFinding {
+                group,
+                name,
+                first_seen: fact.first_seen,
+                since: fact.start(),
+                at_least: fact.began_by.is_some(),
+            }));
         }
         open
     }
@@ -142,7 +212,26 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
             (_, None, None) => continue,
             (Part::Finding, None, Some(new)) => format!("{} {name} began: {}", new.value, new.note),
             (Part::Finding, Some(old), None) => {
-                format!("{name} ended after {}", time::age(old.first_seen, now))
+                let bound = if old.began_by.is_some() {
+                    "at least "
+                } else {
+                    ""
+                };
+                format!("{name} ended after {bound}{}", time::age(old.start(), now))
+            }
+            (Part::Failure, None, Some(new)) => format!("{} failed: {}", new.value, new.note),
+            (Part::Failure, Some(old), Some(new)) => format!(
+                "a failure of {} is now one of {}: {}",
+                old.value, new.value, new.note
+            ),
+            (Part::Failure, Some(old), None) => {
+                format!("no machine has this failure any more: {}", old.note)
+            }
+            (Part::Stage, _, Some(new)) => {
+                format!("node {name} is at the update stage {}", new.value)
+            }
+            (Part::Stage, Some(old), None) => {
+                format!("node {name} has left the update stage {}", old.value)
             }
             (Part::Count | Part::Finding, Some(old), Some(new)) => {
                 format!("{name}: {} → {}", old.value, new.value)
@@ -157,14 +246,15 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
             None
         };
         changes.push(Change {
-            time: time::format(now),
+            time: now,
             group: group.into(),
             part: *part,
             name: name.clone(),
             from: old.map(|fact| fact.value.clone()),
             to: new.map(|fact| fact.value.clone()),
             text,
-            lasted_seconds: ended_finding.map(|fact| (now - fact.first_seen).num_seconds()),
+            lasted_seconds: ended_finding.map(|fact| (now - fact.start()).num_seconds()),
+            at_least: ended_finding.is_some_and(|fact| fact.began_by.is_some()),
         });
     }
     changes
@@ -177,7 +267,7 @@ fn group_change(name: &str, from: Option<&str>, to: Option<&str>, now: Time) -> 
         Some(state) => format!("the group is present, and its state is {state}"),
     };
     Change {
-        time: time::format(now),
+        time: now,
         group: name.into(),
         part: Part::Group,
         name: name.into(),
@@ -185,5 +275,6 @@ fn group_change(name: &str, from: Option<&str>, to: Option<&str>, now: Time) -> 
         to: to.map(String::from),
         text,
         lasted_seconds: None,
+        at_least: false,
     }
 }

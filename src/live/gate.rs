@@ -1,26 +1,15 @@
 //! Decides whether a group has reached the goal of `wait`.
 
+use super::goal::{Goal, WantedVersion};
 use crate::failure::{Failure, Operation};
 use crate::model::{
-    ConditionStatus, ConditionType, Finding, Gap, Group, MachineState, Member, RolloutProgress,
-    Severity, SpecProgress, StatusField,
+    ConditionStatus, ConditionType, Finding, Gap, Group, MachineState, Member, MemberNode,
+    RolloutProgress, Severity, SpecProgress, StatusField,
 };
 use crate::rules;
 use crate::rules::MAX_BACKOFF;
 use crate::status::Report;
 use crate::time::{Time, is_overdue};
-
-/// Each goal includes the goals before it.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum, strum::Display)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Goal {
-    /// As many nodes are Ready and schedulable as are desired
-    Ready,
-    /// The group is ready, and every node is up to date with the spec
-    UpToDate,
-    /// The group is ready and up to date, is neither scaling nor updating, and has no error
-    Settled,
-}
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
@@ -40,14 +29,14 @@ pub enum Verdict {
 pub fn judge(
     Report { group, status }: &Report,
     findings: &[&Finding],
-    goal: Goal,
+    goal: &Goal,
     now: Time,
 ) -> Verdict {
     let mut needs = vec![StatusField::Nodes, StatusField::Desired];
-    if goal >= Goal::UpToDate {
+    if goal.needs_updates() {
         needs.push(StatusField::UpToDate);
     }
-    if goal == Goal::Settled {
+    if *goal == Goal::Settled {
         needs.extend([StatusField::Instances, StatusField::Failures]);
     }
     if let Some(missing) = group
@@ -58,7 +47,7 @@ pub fn judge(
         return Verdict::Unknown(missing.gap.clone());
     }
     let nodes = i64::from(group.node_count());
-    if goal >= Goal::UpToDate && status.up_to_date.is_none() {
+    if goal.needs_updates() && status.up_to_date.is_none() {
         return Verdict::Unknowable(
             group
                 .up_to_date_hint
@@ -66,6 +55,19 @@ pub fn judge(
                 .unwrap_or_else(|| "the input does not show which nodes are up to date".into()),
         );
     }
+    // The number of nodes that have reached the goal, and the words for that.
+    let (updated, description) = match goal {
+        Goal::Ready => (nodes, String::new()),
+        Goal::UpToDate | Goal::Settled => (status.up_to_date.unwrap_or(0), "are up to date".into()),
+        Goal::Version(version) => match count_at_version(group, version) {
+            Some(count) => (count, format!("have kubelet {version}")),
+            None => {
+                return Verdict::Unknowable(
+                    "the input does not show the versions of the group's kubelets".into(),
+                );
+            }
+        },
+    };
     let usable = ready_and_schedulable(group);
     let wanted = if group.grows_on_demand() {
         group
@@ -80,11 +82,24 @@ pub fn judge(
     } else {
         0
     };
+    let readiness = format!("{usable} of {wanted} nodes are Ready and schedulable");
+    // In a rollout, the Ready nodes go down and up again, so the progress is that of the update.
+    if updated < nodes {
+        let mut reason = format!("{updated} of {nodes} nodes {description}");
+        if usable < wanted {
+            reason += &format!(", and {readiness}");
+        }
+        return Verdict::NotYet {
+            done: updated,
+            of: nodes,
+            reason,
+        };
+    }
     if usable < wanted {
         return Verdict::NotYet {
             done: usable,
             of: wanted,
-            reason: format!("{usable} of {wanted} nodes are Ready and schedulable"),
+            reason: readiness,
         };
     }
     let not_yet = |reason: &str| Verdict::NotYet {
@@ -95,14 +110,7 @@ pub fn judge(
     if let Some(reason) = why_counts_mislead(group, status.desired, findings, now) {
         return not_yet(reason);
     }
-    if goal >= Goal::UpToDate {
-        if let Some(done) = status.up_to_date.filter(|&done| done < nodes) {
-            return Verdict::NotYet {
-                done,
-                of: nodes,
-                reason: format!("{done} of {nodes} nodes are up to date"),
-            };
-        }
+    if goal.needs_updates() {
         if group.rollout != RolloutProgress::None {
             return not_yet("the group's controller still has machines to replace");
         }
@@ -114,7 +122,7 @@ pub fn judge(
             return not_yet(UNOBSERVED);
         }
     }
-    if goal == Goal::Settled {
+    if *goal == Goal::Settled {
         if findings
             .iter()
             .any(|finding| *finding.rule == rules::GROUP_ERROR)
@@ -132,6 +140,16 @@ pub fn judge(
         }
     }
     Verdict::Holds
+}
+
+/// Returns None if the input does not name the group's Nodes.
+fn count_at_version(group: &Group, version: &WantedVersion) -> Option<i64> {
+    let nodes = group.members.iter().filter_map(|member| member.node);
+    let versions: Vec<&str> = nodes.map(MemberNode::kubelet_version).collect();
+    let is_hidden = group
+        .counted_nodes()
+        .is_some_and(|counted| counted.total > 0);
+    (!is_hidden).then(|| versions.iter().filter(|own| version.matches(own)).count() as i64)
 }
 
 const UNOBSERVED: &str = "the group's controller has not observed the spec";
@@ -270,7 +288,7 @@ mod tests {
                 judge(
                     &report,
                     &Vec::from_iter(&report.group.findings),
-                    Goal::Ready,
+                    &Goal::Ready,
                     NOW
                 ) == Verdict::Holds,
                 is_ready,
@@ -287,8 +305,8 @@ mod tests {
         group.members[0].up_to_date = Some(true);
         let report = report(group, NOW);
         let error = rules::GROUP_ERROR.error("");
-        assert!(judge(&report, &[], Goal::Settled, NOW) == Verdict::Holds);
-        assert!(judge(&report, &[&error], Goal::Settled, NOW) != Verdict::Holds);
+        assert!(judge(&report, &[], &Goal::Settled, NOW) == Verdict::Holds);
+        assert!(judge(&report, &[&error], &Goal::Settled, NOW) != Verdict::Holds);
     }
 
     #[test]
@@ -324,7 +342,7 @@ mod tests {
             let report = report(group, NOW);
             let first = [Goal::Ready, Goal::UpToDate, Goal::Settled]
                 .into_iter()
-                .find(|&goal| judge(&report, &[], goal, NOW) != Verdict::Holds);
+                .find(|goal| judge(&report, &[], goal, NOW) != Verdict::Holds);
             assert_eq!(first, expected, "{nodes:?} {desired:?} {up_to_date:?}");
         }
     }

@@ -3,3 +3,6 @@
 pub mod changes;
 mod facts;
 pub mod gate;
+pub mod goal;
+pub mod pace;
+pub mod summary;

@@ -7,9 +7,13 @@ use std::fmt;
 pub enum ReadFailure {
     /// The API server answered 403.
     Forbidden,
-    /// The API server, or a proxy in front of it, answered 404.
+    /// The API server answered 401, even after a new login.
+    Unauthorized,
+    /// The API server itself answered that the object does not exist.
+    NoSuchObject,
+    /// The API server, or a proxy in front of it, answered 404 without naming an object.
     NotServed,
-    /// The data ended early: a file is truncated, or the token for a list's next page has expired.
+    /// The data ended early: a file is truncated, or the token for a list's next page or for a watch has expired.
     CutShort,
     /// The API server answered with any other error.
     ServerError,

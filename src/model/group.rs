@@ -62,6 +62,8 @@ pub struct Group<'a> {
     pub may_stop_vms: bool,
     /// When the group's controller began to change the number of nodes, if it records that.
     pub scaling_since: Option<Time>,
+    /// When the group's controller began to update the nodes, if it records that.
+    pub updating_since: Option<Time>,
     /// The zones that the group's spec lists.
     pub zones: &'a [String],
     /// How many machines the spec wants in each zone. The zone None counts the machines whose zone is unknown.
@@ -336,6 +338,7 @@ impl<'a> Group<'a> {
             picks_zones_freely: false,
             may_stop_vms: false,
             scaling_since: None,
+            updating_since: None,
             zones: &[],
             desired_by_zone: Vec::new(),
             time_limits: TimeLimits::DEFAULT,

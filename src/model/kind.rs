@@ -236,10 +236,7 @@ impl Resource {
         if let Some(command) = self.command {
             return command.into();
         }
-        let resource = match self.group() {
-            "" => self.plural.to_owned(),
-            group => format!("{}.{group}", self.plural),
-        };
+        let resource = self.full_name();
         let own = format!("-l {MANAGED_BY_LABEL}={OWN_NAME}");
         let objects = match self.scope {
             Scope::Cluster => resource,
@@ -256,6 +253,19 @@ impl Resource {
             Scope::Own { namespace: None } => format!("{resource} -A {own}"),
         };
         format!("kubectl get {objects} -o json")
+    }
+
+    /// Returns the name that kubectl and a CRD use, such as `nodegroups.deckhouse.io`.
+    pub fn full_name(&self) -> String {
+        match self.group() {
+            "" => self.plural.to_owned(),
+            group => format!("{}.{group}", self.plural),
+        }
+    }
+
+    /// Whether every cluster serves the resource, without a CRD.
+    pub fn is_built_in(&self) -> bool {
+        ["", "policy", "events.k8s.io"].contains(&self.group())
     }
 
     pub fn is_called(&self, kind: &str) -> bool {
@@ -278,6 +288,18 @@ impl Resource {
 }
 
 impl Scope {
+    /// Returns the namespace, if the objects are always read from one.
+    pub fn fixed_namespace(self) -> Option<&'static str> {
+        match self {
+            Self::Namespace(namespace) | Self::Named { namespace, .. } => Some(namespace),
+            Self::Own { namespace } => namespace,
+            Self::Cluster
+            | Self::AllNamespaces
+            | Self::OtherNamespaces(_)
+            | Self::UsuallyNamed(_) => None,
+        }
+    }
+
     /// Whether the object is in this scope. A hand-written object may have no namespace, and then matches any.
     pub fn contains(self, namespace: &str, name: &str) -> bool {
         match self {

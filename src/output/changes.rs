@@ -3,13 +3,14 @@
 use super::markdown::escaped;
 use crate::live::changes::Change;
 use crate::text::{cut, printable};
+use crate::time;
 
 const MAX_TEXT_BYTES: usize = 400;
 
 pub fn line(change: &Change) -> String {
     format!(
         "{}  {}  {}\n",
-        change.time,
+        time::format(change.time),
         printable(&change.group),
         printable(cut(&change.text, MAX_TEXT_BYTES))
     )
@@ -20,7 +21,7 @@ pub fn markdown(changes: &[Change]) -> String {
     for change in changes {
         table += &format!(
             "| {} | {} | {} |\n",
-            change.time,
+            time::format(change.time),
             escaped(&change.group),
             escaped(cut(&change.text, MAX_TEXT_BYTES))
         );

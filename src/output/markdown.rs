@@ -1,14 +1,28 @@
 //! An explanation as Markdown, for a ticket. All text from the cluster is escaped or fenced, so it is never markup.
 
+use super::rollout;
 use crate::explain::{ClusterExplanation, Explanation, FindingView, GroupView};
 use crate::model::{Count, Severity};
 use crate::pipeline::Health;
 use crate::text::printable;
+use crate::time;
 
 pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
+    let of_cluster = explanation
+        .cluster
+        .map(|name| format!(" of {}", escaped(name)));
+    format!(
+        "# Node groups{} at {}\n\n{}",
+        of_cluster.unwrap_or_default(),
+        time::format(explanation.now),
+        body(explanation, lowest)
+    )
+}
+
+fn body(explanation: &Explanation, lowest: Severity) -> String {
     let mut groups: Vec<&GroupView> = explanation.groups.iter().collect();
     groups.sort_by_key(|group| group.health);
-    let mut page = format!("# Node groups at {}\n\n", explanation.time);
+    let mut page = String::new();
     page += "| Group | Desired | Machines | Nodes | Ready | Up to date | State |\n|---|--:|--:|--:|--:|--:|---|\n";
     for group in &groups {
         page += &format!("| {} |", escaped(group.name));
@@ -29,6 +43,16 @@ pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
             );
         }
         page += &format!(" {} |\n", group.state());
+    }
+    for group in groups.iter().filter(|_| lowest == Severity::Info) {
+        if let Some(own) = &group.rollout {
+            let text = format!(
+                "{}; {}",
+                rollout::progress(own, explanation.now),
+                rollout::current(own)
+            );
+            page += &format!("\nRollout of {}: {}\n", escaped(group.name), escaped(&text));
+        }
     }
     section(
         &mut page,
@@ -51,14 +75,18 @@ pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
 pub fn clusters(clusters: &[ClusterExplanation], lowest: Severity) -> String {
     let mut page = String::new();
     for cluster in clusters {
-        let body = match &cluster.explanation {
-            Some(own) => explanation(own, lowest).replacen("# ", "", 1),
+        let text = match &cluster.explanation {
+            Some(own) => format!(
+                "Node groups at {}\n\n{}",
+                time::format(own.now),
+                body(own, lowest)
+            ),
             None => format!(
                 "Unreachable: {}\n",
                 escaped(cluster.error.as_deref().unwrap_or_default())
             ),
         };
-        page += &format!("# {}\n\n{body}\n", escaped(&cluster.name));
+        page += &format!("# {}\n\n{text}\n", escaped(&cluster.name));
     }
     page
 }

@@ -5,7 +5,9 @@ pub mod jsonpath;
 pub mod manual;
 pub mod markdown;
 pub mod metrics;
+mod rollout;
 pub mod shell;
+pub mod summary;
 pub mod terminal;
 
 use anyhow::Result;

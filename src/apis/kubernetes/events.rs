@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::meta::{Meta, NAME, TYPE};
-use crate::decode::{Dialect, Json};
+use crate::decode::Json;
 use crate::failure::quotable;
 use crate::fields::Field::{self, Part, Values};
 use crate::model::{
@@ -102,16 +102,6 @@ struct Series {
     count: u32,
 }
 
-/// Whether `object` is an Event about something that we do not read. Such an Event's message may contain a tenant's
-/// secrets.
-pub fn is_foreign_event(kind: &Kind, interests: &Interests, object: &str) -> bool {
-    *kind == CLUSTER_EVENT
-        && matches!(
-            decode(&Json::new(object.as_bytes(), Dialect::Json), interests),
-            Ok(None)
-        )
-}
-
 fn decode(json: &Json, interests: &Interests) -> Decoded {
     let mut wire: Wire = json.parse()?;
     let Reference {
@@ -178,6 +168,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::decode::Dialect;
     use crate::model::{EventKind, Record, Snapshot};
 
     static KNOWN: EventKind = EventKind::about("", "Node").starting_with("Failed");

@@ -13,7 +13,7 @@ mod stored;
 pub mod tags;
 
 pub use budgets::BUDGET;
-pub use events::{CLUSTER_EVENT, is_foreign_event};
+pub use events::CLUSTER_EVENT;
 pub use node::{NODE, NODE_COMPARISON, NODE_UID, nodes_by_label, nodes_by_provider_id};
 pub use pods::POD;
 pub use stored::{EVENT, STATUS_MAP};

@@ -1,8 +1,11 @@
 //! The groups of several clusters in one table, worst first.
 
 use super::overview::{errors_and_warnings, findings, row};
-use super::page::{BOLD, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
-use super::titles;
+use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell};
+use super::short_names::distinguishing_part;
+use super::{DEFAULT_WIDTH, titles};
+use textwrap::core::display_width;
+
 use crate::explain::ClusterExplanation;
 use crate::model::Severity;
 use crate::pipeline::Health;
@@ -22,11 +25,19 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
         "UP-TO-DATE",
         "STATE",
     ])];
+    let names = Vec::from_iter(clusters.iter().map(|cluster| cluster.name.as_str()));
+    let short_name = |name: &str| {
+        distinguishing_part(
+            name,
+            &names,
+            NAME_WIDTH + width.saturating_sub(DEFAULT_WIDTH) / 2,
+        )
+    };
     let mut summaries = Vec::new();
     let mut unhealthy = Vec::new();
     for cluster in clusters {
         let summary = |state: String, style| {
-            let mut row = vec![cell(shorten(&cluster.name, NAME_WIDTH), PLAIN)];
+            let mut row = vec![cell(short_name(&cluster.name), PLAIN)];
             row.extend((0..6).map(|_| cell("-", DIM)));
             row.push(cell(state, style));
             row
@@ -58,7 +69,7 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
     let worst = &unhealthy[..unhealthy.len().min(MAX_ROWS)];
     for (cluster, group) in worst {
         rows.push(
-            [cell(shorten(cluster, NAME_WIDTH), PLAIN)]
+            [cell(short_name(cluster), PLAIN)]
                 .into_iter()
                 .chain(row(group, width))
                 .collect(),
@@ -69,6 +80,7 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
     let mut page = Page::new(width);
     page.paragraph(BOLD, &headline(clusters, unhealthy.len()));
     page.blank_line();
+    make_room_for_state(&mut rows, width);
     page.table(0, &rows);
     if unhealthy.len() > worst.len() {
         page.paragraph(
@@ -112,6 +124,32 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
         );
     }
     page.into_text()
+}
+
+/// Drops columns, the least useful first, until the last column has room.
+fn make_room_for_state(rows: &mut [Vec<Cell>], width: usize) {
+    const STATE_WIDTH: usize = 26;
+    for title in ["MACHINES", "UP-TO-DATE", "NODES", "DESIRED", "READY"] {
+        let width_of = |column: usize| {
+            rows.iter()
+                .map(|row| display_width(&row[column].text))
+                .max()
+                .unwrap_or(0)
+        };
+        let state = rows[0].len() - 1;
+        let needed = (0..state).map(|column| width_of(column) + 2).sum::<usize>()
+            + width_of(state).min(STATE_WIDTH);
+        let Some(column) = rows[0]
+            .iter()
+            .position(|cell| cell.text == title)
+            .filter(|_| needed > width)
+        else {
+            return;
+        };
+        for row in rows.iter_mut() {
+            row.remove(column);
+        }
+    }
 }
 
 fn headline(clusters: &[ClusterExplanation], unhealthy_groups: usize) -> String {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
-use super::{CLUSTER_HEADING, STORED_NOTE, as_of, count_cell, heading, titles};
+use super::{CLUSTER_HEADING, STORED_NOTE, as_of, count_cell, first_page, heading, titles};
 use crate::explain::{Explanation, FindingView, GroupView, MachineView};
 use crate::model::{Condition, ConditionType, Count, Severity};
+use crate::output::rollout;
 use crate::pipeline::Health;
 use crate::rules::zone_counts::ZoneCounts;
 
@@ -18,7 +19,7 @@ const STAGES: [(&str, Count); 5] = [
 ];
 
 pub fn in_full(explanation: &Explanation, width: usize) -> String {
-    let mut page = Page::new(width);
+    let mut page = first_page(explanation, width);
     for group in &explanation.groups {
         heading(&mut page, group, "");
         let all = group.shared_findings.iter().chain(&group.findings);
@@ -35,6 +36,11 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
             page.paragraph(GREEN, verdict);
         }
         findings(&mut page, problems);
+        if let Some(own) = &group.rollout {
+            section(&mut page, "Rollout");
+            page.indented(2, PLAIN, &rollout::progress(own, explanation.now));
+            page.indented(2, PLAIN, &rollout::current(own));
+        }
         counts(&mut page, group);
         limits(&mut page, group);
         zones(&mut page, group);

@@ -5,6 +5,8 @@ mod group;
 mod overview;
 mod page;
 mod rules;
+mod screen;
+mod short_names;
 
 use anstyle::Style;
 
@@ -13,10 +15,12 @@ pub use group::{bar, in_full};
 pub use overview::overview;
 pub use page::shorten;
 pub use rules::{class, rule, rule_list};
+pub use screen::Screen;
 
 use crate::explain::{Explanation, GroupView, TimeSource};
 use crate::pipeline::Health;
-use page::{Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
+use crate::time;
+use page::{BOLD, Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 
 /// The width of the output for a pipe or a file.
 pub const DEFAULT_WIDTH: usize = 100;
@@ -40,20 +44,16 @@ fn as_of(explanation: &Explanation) -> String {
         TimeSource::Heartbeat => "the archive's newest node heartbeat",
         TimeSource::System => "this machine's clock",
     };
-    format!("As of {} ({origin}).", explanation.time)
+    format!("As of {} ({origin}).", time::format(explanation.now))
 }
 
-/// Returns as much of `view` as fits on the screen above the latest changes.
-pub fn screen(view: &str, changes: &[String], width: usize, height: usize) -> String {
-    let mut below = Page::new(width);
-    if !changes.is_empty() {
-        below.blank_line();
+/// Starts a report. Its first line names the cluster, if the snapshot does.
+fn first_page(explanation: &Explanation, width: usize) -> Page {
+    let mut page = Page::new(width);
+    if let Some(name) = explanation.cluster {
+        page.paragraph(BOLD, &format!("Cluster {name}"));
     }
-    for change in changes {
-        below.paragraph(PLAIN, &shorten(change.trim_end(), width));
-    }
-    let room = height.saturating_sub(changes.len() + 2).max(1);
-    String::from_iter(view.split_inclusive('\n').take(room)) + &below.into_text()
+    page
 }
 
 fn heading(page: &mut Page, group: &GroupView, prefix: &str) {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, cell, shorten, shorten_middle};
 use super::{
-    CLUSTER_HEADING, DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, heading, style_of, titles,
+    CLUSTER_HEADING, DEFAULT_WIDTH, STORED_NOTE, as_of, count_cell, first_page, heading, style_of,
+    titles,
 };
 use crate::explain::{Explanation, FindingView, GroupView};
 use crate::model::{Count, Severity};
@@ -32,7 +33,7 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
         groups.split_at(groups.partition_point(|group| group.health != Health::Healthy));
     let (worst, other_unhealthy) = unhealthy.split_at(unhealthy.len().min(MAX_ROWS));
 
-    let mut page = Page::new(width);
+    let mut page = first_page(explanation, width);
     page.paragraph(BOLD, &headline(explanation));
     page.paragraph(DIM, &as_of(explanation));
     let (mut causes, notes): (Vec<&FindingView>, Vec<&FindingView>) = explanation

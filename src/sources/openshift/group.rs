@@ -203,6 +203,7 @@ impl<'a> Builder<'a> {
         for name in names {
             group.aliases.push(name.into());
             if let Some(pool) = self.pools.get(name) {
+                group.updating_since = group.updating_since.or(pool.updating_since);
                 if pool.render_failure.is_some() {
                     group.rollout = RolloutProgress::MachinesOutdated;
                 }

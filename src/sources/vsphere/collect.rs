@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -58,7 +59,7 @@ fn add_file(host: &dyn Host, collection: &mut Collection, path: &Path) -> Result
     Ok(())
 }
 
-fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<String>> {
+fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<Arc<str>>> {
     let mut kept = Vec::new();
     for document in input::documents(&host.read_file(path)?)? {
         for kind in [&STATE_FILE, &CONFIG_FILE] {
@@ -71,7 +72,7 @@ fn pruned_file(host: &dyn Host, path: &Path) -> Result<Vec<String>> {
             }
             let pruned = pruned.to_string();
             if (shape.decode)(&Json::new(pruned.as_bytes(), Dialect::Json))?.is_some() {
-                kept.push(pruned);
+                kept.push(pruned.into());
                 break;
             }
         }
