@@ -154,7 +154,7 @@ fn named_context(mut kubeconfig: Kubeconfig, name: String) -> Result<Context, Cl
     };
     cluster
         .certificate_authority
-        .take_if(|path| path.is_empty());
+        .take_if(|path| is_unset_path(path));
     cluster
         .certificate_authority_data
         .take_if(|data| data.is_empty());
@@ -193,6 +193,11 @@ fn proxy_for(
         proxy.insert_str(0, "http://");
     }
     proxy.parse().map(Some)
+}
+
+/// kubectl ignores a path that is empty. kube-rs resolves it to the kubeconfig's own directory.
+pub fn is_unset_path(path: &str) -> bool {
+    path.is_empty() || path.ends_with('/')
 }
 
 fn uses_tls(server: &Uri) -> bool {

@@ -15,8 +15,9 @@ use crate::apis::collection::ClientError;
 use crate::decode::Raw;
 use crate::model::{Kind, ReadFailure, Resource, Scope};
 
-/// A page is held in memory whole. 500 Nodes take about 5 MB.
+/// Two pages are held in memory at a time. 500 Nodes take about 5 MB.
 const PAGE_SIZE: &str = "500";
+const ITEMS_BETWEEN_YIELDS: usize = 16;
 const MAX_RESTARTS: usize = 3;
 /// The API server itself gives up on a request after 60 seconds.
 const PATIENCE: Duration = Duration::from_secs(70);
@@ -158,36 +159,74 @@ impl Api {
         kind: &'static Kind,
         endpoint: Endpoint,
     ) -> Result<Listing, ClientError> {
-        let (mut items, mut token, mut restarts) = (BTreeMap::new(), String::new(), 0);
-        let mut text = Vec::new();
+        // The token for the next page expires after a few minutes, and the list must then start again.
+        let mut restarts = 0;
         loop {
-            let url = endpoint.url(&[("limit", PAGE_SIZE), ("continue", &token)]);
-            let reply = match self.connection.get(&url, PATIENCE).await {
+            match self.try_all_pages(kind, &endpoint).await {
                 Err(error) if error.cause == ReadFailure::CutShort && restarts < MAX_RESTARTS => {
-                    (items, token, restarts) = (BTreeMap::new(), String::new(), restarts + 1);
-                    continue;
+                    restarts += 1
                 }
-                reply => reply?,
-            };
-            text.clear();
-            reply.read_to_end(&mut text, PATIENCE).await?;
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn try_all_pages(
+        &self,
+        kind: &'static Kind,
+        endpoint: &Endpoint,
+    ) -> Result<Listing, ClientError> {
+        let (mut items, mut token) = (BTreeMap::new(), String::new());
+        let (mut text, mut next_text) = (Vec::new(), Vec::new());
+        self.get_page(endpoint, &token, &mut text).await?;
+        loop {
             let page: Page = serde_json::from_slice(&text).map_err(|_| not_valid(kind))?;
             let repeats_itself = !token.is_empty() && page.metadata.r#continue == token;
             if page.kind.strip_suffix("List") != Some(&endpoint.kind) || repeats_itself {
                 return Err(not_valid(kind));
             }
-            for object in page.items.unwrap_or_default() {
-                self.add_item(&mut items, kind, &endpoint, object.get().as_bytes())?;
-            }
             token = page.metadata.r#continue;
+            // The server prepares the next page while we decode this one.
+            let get_next = async {
+                if token.is_empty() {
+                    return Ok(());
+                }
+                self.get_page(endpoint, &token, &mut next_text).await
+            };
+            let decode = async {
+                for objects in page.items.unwrap_or_default().chunks(ITEMS_BETWEEN_YIELDS) {
+                    tokio::task::yield_now().await;
+                    for object in objects {
+                        self.add_item(&mut items, kind, endpoint, object.get().as_bytes())?;
+                    }
+                }
+                Ok(())
+            };
+            tokio::try_join!(get_next, decode)?;
             if token.is_empty() {
                 return Ok(Listing {
                     items,
-                    endpoint,
+                    endpoint: endpoint.clone(),
                     resource_version: page.metadata.resource_version,
                 });
             }
+            std::mem::swap(&mut text, &mut next_text);
         }
+    }
+
+    async fn get_page(
+        &self,
+        endpoint: &Endpoint,
+        token: &str,
+        text: &mut Vec<u8>,
+    ) -> Result<(), ClientError> {
+        let url = endpoint.url(&[("limit", PAGE_SIZE), ("continue", token)]);
+        text.clear();
+        self.connection
+            .get(&url, PATIENCE)
+            .await?
+            .read_to_end(text, PATIENCE)
+            .await
     }
 
     fn add_item(

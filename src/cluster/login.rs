@@ -17,6 +17,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::errors::{bad_settings, needs_kubectl};
+use super::kubeconfig::is_unset_path;
 use crate::apis::collection::ClientError;
 use crate::process::{self, Stderr};
 use crate::time::{Stamp, Time};
@@ -52,14 +53,20 @@ pub fn log_in(
     occasion: Occasion,
 ) -> Result<(AuthInfo, Option<Time>), ClientError> {
     let mut user = user.clone();
-    for field in [
+    for path in [
         &mut user.token_file,
-        &mut user.username,
         &mut user.client_certificate,
-        &mut user.client_certificate_data,
         &mut user.client_key,
     ] {
-        field.take_if(|text| text.is_empty());
+        path.take_if(|path| is_unset_path(path));
+    }
+    user.username.take_if(|name| name.is_empty());
+    if user
+        .client_certificate_data
+        .take_if(|data| data.is_empty())
+        .is_some()
+    {
+        user.client_key_data = None;
     }
     let credentials = credentials_of(&user, occasion)?;
     (user.exec, user.auth_provider, user.token_file, user.token) = (None, None, None, None);
