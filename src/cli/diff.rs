@@ -1,38 +1,37 @@
 //! The command `diff`.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::live_args::{DiffArgs, ReportFormat};
-use super::load::recorded_time;
 use super::outcome::Outcome;
-use super::recorder::time_of_file;
+use super::series::{Series, read};
 use crate::explain::Explanation;
-use crate::input::{Catalog, Loader};
 use crate::live::changes::{Change, OpenFinding, Timeline};
 use crate::live::summary::{Episode, Summary};
-use crate::model::{Access, Snapshot};
+use crate::model::Access;
 use crate::output::{changes, markdown, pretty, summary};
 use crate::pipeline::catalog;
 use crate::text::{counted, printable};
-use crate::time::{self, Time};
-use crate::{clock, console, pipeline};
+use crate::{clock, console, pipeline, time};
 
 pub fn run(args: &DiffArgs) -> Result<Outcome> {
     let catalog = catalog::with_evidence(args.grouping.label.as_deref());
-    let files = in_time_order(snapshot_paths(&args.files)?, &catalog)?;
+    let series = Series::of(&args.files, &catalog)?;
+    let groups = if args.groups.is_empty() {
+        &series.selected_groups
+    } else {
+        &args.groups
+    };
 
     let undated = args.now.unwrap_or_else(clock::now);
     let (mut timeline, mut summary) = (Timeline::default(), Summary::default());
     let (mut changes, mut has_group) = (Vec::new(), false);
-    for (number, (time, path)) in files.into_iter().enumerate() {
+    for (number, (time, path)) in series.files.iter().enumerate() {
         let now = time.unwrap_or(undated);
-        let snapshot = read(&path, &catalog)?;
+        let snapshot = read(path, &catalog)?;
         let assessment = pipeline::assess(&snapshot, now)?;
-        let explanation = Explanation::of_collected(&assessment, &args.groups, &Access::default());
+        let explanation = Explanation::of_collected(&assessment, groups, &Access::default());
         has_group |= !explanation.groups.is_empty();
         let new = timeline.advance(&assessment, &explanation);
         let troubled = Vec::from_iter(timeline.open_findings().iter().map(|finding| finding.group));
@@ -117,86 +116,4 @@ fn report(
     };
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
-}
-
-/// A directory stands for its files if it is the only argument, or if `watch --record` wrote it. Any other directory is
-/// one snapshot, such as an unpacked support bundle.
-fn snapshot_paths(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for path in arguments {
-        let files = if path.is_dir() {
-            files_in(path).with_context(|| path.display().to_string())?
-        } else {
-            Vec::new()
-        };
-        let recorded = Vec::from_iter(files.iter().filter(|file| is_recorded(file)).cloned());
-        if !recorded.is_empty() {
-            paths.extend(recorded);
-        } else if arguments.len() > 1 {
-            paths.push(path.clone());
-        } else {
-            fs::metadata(path).with_context(|| path.display().to_string())?;
-            ensure!(
-                files.len() > 1,
-                "{}: diff needs two or more snapshots, or a directory of them",
-                path.display()
-            );
-            paths.extend(files);
-        }
-    }
-    Ok(paths)
-}
-
-/// Somebody may have gzipped the files of a recording since.
-fn is_recorded(file: &Path) -> bool {
-    time_of_file(file)
-        .or(time_of_file(&file.with_extension("")))
-        .is_some()
-}
-
-/// Returns the directory's JSON and YAML files, gzipped or not, sorted by name.
-fn files_in(directory: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(directory)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        if !name.starts_with('.')
-            && [".json", ".yaml", ".yml", ".gz", ".tgz"]
-                .iter()
-                .any(|ending| name.ends_with(ending))
-        {
-            files.push(entry.path());
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-/// A day's recording does not fit in memory, so each file is read twice: here for its time, and later for its groups.
-fn in_time_order(paths: Vec<PathBuf>, catalog: &Catalog) -> Result<Vec<(Option<Time>, PathBuf)>> {
-    let mut files = Vec::new();
-    let mut all = Snapshot::default();
-    for path in paths {
-        let mut snapshot = read(&path, catalog)?;
-        ensure!(
-            path.is_file() || path.is_dir(),
-            "{}: diff reads each snapshot twice, so save it to a file first",
-            path.display()
-        );
-        files.push((recorded_time(&snapshot).map(|(time, _)| time), path));
-        for cluster in snapshot.clusters.drain(..) {
-            all.add_cluster(cluster);
-        }
-    }
-    all.check_one_cluster()?;
-    if files.iter().all(|(time, _)| time.is_some()) {
-        files.sort_by_key(|&(time, _)| time);
-    }
-    Ok(files)
-}
-
-fn read(path: &Path, catalog: &Catalog) -> Result<Snapshot> {
-    let mut loader = Loader::new(catalog);
-    loader.read_file(path)?;
-    loader.finish()
 }

@@ -12,6 +12,7 @@ mod plan;
 mod rbac;
 mod recorder;
 mod rules;
+mod series;
 mod status;
 mod wait;
 mod watch;
