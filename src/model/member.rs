@@ -102,6 +102,7 @@ impl Readiness {
 }
 
 impl Update {
+    pub const AWAITED: &str = "ToBeUpdated";
     pub const FINISHED: &str = "UpToDate";
 
     pub fn is_under_way(self) -> bool {
@@ -214,7 +215,7 @@ impl<'a> Member<'a> {
             if is_up_to_date {
                 Update::FINISHED
             } else {
-                "ToBeUpdated"
+                Update::AWAITED
             }
         };
         self.update.stage.or(self.up_to_date.map(of_configuration))

@@ -3,7 +3,9 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use crate::model::{ConditionType, DeletionStage, Group, MachineState, Member, RolloutProgress};
+use crate::model::{
+    ConditionType, DeletionStage, Group, MachineState, Member, RolloutProgress, Update,
+};
 use crate::status::Report;
 use crate::time::{self, Time};
 
@@ -52,8 +54,11 @@ impl Rollout {
         let Report { group, status } = report;
         let (up_to_date, nodes) = (status.up_to_date?, status.nodes?);
         let is_replacing = group.rollout == RolloutProgress::Replacing;
+        // An outdated node alone shows no rollout. For example, kOps replaces it only when somebody asks for that.
+        let awaits_its_turn = |member: &Member| member.update.stage == Some(Update::AWAITED);
         if group.rollout == RolloutProgress::None
             && status.holds(&ConditionType::Updating) != Some(true)
+            && !group.members.iter().any(awaits_its_turn)
         {
             return None;
         }

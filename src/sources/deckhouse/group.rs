@@ -12,8 +12,8 @@ use super::{capi, diagnose, engine, mcm, members, synced};
 use crate::apis::kubernetes::nodes_by_label;
 use crate::model::{
     ConditionType, Group, MachineListing, Member, Node, NodeListing, ReachedBy, Requirement,
-    RolloutProgress, Size, Snapshot, SpecProgress, StatusField, StatusObject, Storage, count,
-    saturate,
+    RolloutProgress, Size, Snapshot, SpecProgress, StatusField, StatusObject, Storage, Update,
+    count, saturate,
 };
 use crate::text::counted;
 use crate::time::Time;
@@ -192,12 +192,15 @@ fn add_nodes<'a>(
     for &node in nodes {
         let checksum = node.annotations.non_empty(CHECKSUM_ANNOTATION);
         let mut update = Marks::of(node).update(spec.rollout.approval);
-        if update.stage.is_none() && checksum.is_none() {
-            update.stage = Some("UpdateFailedNoConfigChecksum");
+        let up_to_date = wanted.map(|wanted| checksum == Some(wanted));
+        if checksum.is_none() {
+            update.stage.get_or_insert("UpdateFailedNoConfigChecksum");
+        } else if up_to_date == Some(false) {
+            update.stage.get_or_insert(Update::AWAITED);
         }
         group.members.push(Member {
             update,
-            ..Member::of_node(node, wanted.map(|wanted| checksum == Some(wanted)))
+            ..Member::of_node(node, up_to_date)
         });
     }
 }

@@ -73,7 +73,7 @@ impl Source for Gardener {
     fn update_recorded_on(&self, node: &Node) -> Option<Update> {
         (node.labels.has(POOL_LABEL) && node.has_taint(OUTDATED_TAINT)).then_some(Update {
             phase: UpdatePhase::Pending,
-            stage: Some("ToBeUpdated"),
+            stage: Some(Update::AWAITED),
             ..Update::default()
         })
     }
