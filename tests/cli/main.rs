@@ -1,4 +1,4 @@
-//! Drives the real executable. Tests that need a cluster are in tests/e2e.
+//! Drives the real executable. Tests that need a real cluster are in tests/e2e.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
@@ -6,12 +6,15 @@ mod agreement;
 mod archives;
 mod cluster_api;
 mod docs;
+mod fake_cluster;
 mod faults;
 mod filters;
 mod hook;
 mod inputs;
 mod layers;
 mod limits;
+mod live_collect;
+mod live_follow;
 mod mixed_cluster;
 mod partial;
 mod plan_models;
