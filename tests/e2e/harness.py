@@ -131,21 +131,24 @@ class Cluster:
             self.server.show_log()
             raise
 
-    def write_kubeconfig(self, name: str, token: str) -> str:
+    def write_kubeconfig(self, name: str, token: str = "", user: Any = None, cluster: Any = None) -> str:
+        """`user` replaces the token, and `cluster` changes keys of the cluster's entry."""
+        own = {"server": f"https://127.0.0.1:{self.port}", "insecure-skip-tls-verify": True}
         config = {
-            "clusters": [
-                {
-                    "name": "it",
-                    "cluster": {"server": f"https://127.0.0.1:{self.port}", "insecure-skip-tls-verify": True},
-                }
-            ],
-            "users": [{"name": "it", "user": {"token": token}}],
+            "clusters": [{"name": "it", "cluster": own | (cluster or {})}],
+            "users": [{"name": "it", "user": user or {"token": token}}],
             "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
             "current-context": "it",
         }
         path = self.home / f"{name}.kubeconfig"
         path.write_text(json.dumps({"apiVersion": "v1", "kind": "Config"} | config))
         return str(path)
+
+    def account(self, name: str, *binding: str) -> str:
+        """A kubeconfig for a new ServiceAccount. `binding` are arguments of `kubectl create` that give it a role."""
+        self.kubectl("create", "serviceaccount", name)
+        self.kubectl("create", *binding, name, f"--serviceaccount=default:{name}")
+        return self.write_kubeconfig(name, self.kubectl("create", "token", name).strip())
 
     def install_crds(self, files: list[str]) -> None:
         for file in files:
@@ -206,9 +209,12 @@ class Cluster:
         self.kubectl("patch", resource, name, "-n", MACHINES, "--type=merge", *subresource, "-p", json.dumps(patch))
 
     def writes(self, *resources: str) -> int:
-        """As the API server counts them, refused ones too."""
+        return self.requests("|".join(resources), "POST|PUT|PATCH|APPLY|DELETE")
+
+    def requests(self, resources: str, verbs: str) -> int:
+        """As the API server counts them, refused ones too. Both arguments are regular expressions."""
         lines = re.findall(r"^apiserver_request_total\{(.*)\} (\d+)$", self.request("GET", "/metrics")[1], re.M)
-        wanted = re.compile(f',resource="({"|".join(resources)})".*verb="(POST|PUT|PATCH|APPLY|DELETE)"')
+        wanted = re.compile(f',resource="({resources})".*verb="({verbs})"')
         return sum(int(count) for labels, count in lines if wanted.search(labels))
 
 

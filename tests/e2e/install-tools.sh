@@ -20,7 +20,7 @@ need() {
     }
 }
 
-packages=(jq mypy openssh-client openssl procps python3 python3-heatclient python3-magnumclient python3-openstackclient python3-venv shellcheck time)
+packages=(curl jq mypy openssh-client openssl procps python3 python3-heatclient python3-magnumclient python3-openstackclient python3-venv shellcheck time)
 if [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u) != installed ]]; then
     apt_get update
     apt_get install --no-install-recommends "${packages[@]}"

@@ -53,7 +53,7 @@ class Collect(Case):
         self.assertEqual(self.collect(cluster.kubeconfig, codes=(2,)).stdout, "")
 
     def test_without_kubectl_it_says_so(self):
-        done = run(BINARY, "collect", env={"PATH": "/nonexistent"}, codes=(2,))
+        done = run(BINARY, "collect", "--", "-v=0", env={"PATH": "/nonexistent"}, codes=(2,))
         self.assertEqual(
             (done.stdout, done.stderr), ("", "nodegroup-status: error: kubectl is not on PATH; install it\n")
         )

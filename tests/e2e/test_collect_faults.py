@@ -18,8 +18,8 @@ class Faults(Case):
 
     def collect(self, fault=lambda path: None, code=0, env=None):
         self.proxy.fault = fault
-        flags = ["--kubeconfig", self.cluster.kubeconfig, "--server", self.proxy.url]
-        return json.loads(run(BINARY, "collect", "--", *flags, codes=(code,), env=env).stdout)
+        kubeconfig = self.cluster.write_kubeconfig("proxied", cluster={"server": self.proxy.url})
+        return json.loads(run(BINARY, "collect", "--kubeconfig", kubeconfig, codes=(code,), env=env).stdout)
 
     def test_a_fault_is_never_taken_for_no_objects(self):
         self.start()
@@ -65,9 +65,9 @@ class Faults(Case):
             def expire_once(path):
                 if not path.startswith("/api/v1/nodes"):
                     return None
-                if expired and not path.endswith("continue="):
+                if expired and "continue=" in path:
                     return expired.pop()
-                return self.cluster.request("GET", path.replace("limit=2500", "limit=1"))
+                return self.cluster.request("GET", path.replace("limit=500", "limit=1"))
 
             names = [item["metadata"]["name"] for item in self.collect(expire_once)["nodes"]]
             self.assertEqual((names, expired), (["worker-0", "worker-1"], []))

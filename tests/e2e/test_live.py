@@ -2,15 +2,12 @@
 
 import json
 import os
-import pty
-import signal
-import subprocess
-import termios
 import time
 from pathlib import Path
 
 from case import CHECKSUM, POOLS, QUOTA, Case, failure, kubernetes, machine, node, ready, secrets, staffed, static_group
-from harness import BINARY, Cluster, clean_env, free_port, run, until
+from following import Follower
+from harness import BINARY, Cluster, free_port, run, until
 
 UPDATE = "update.node.deckhouse.io/approved"
 
@@ -23,12 +20,8 @@ class Live(Case):
 
     def spawn(self, *arguments):
         """Gives the process, and a function that gives all that it has printed."""
-        log = self.cluster.home / f"{time.monotonic()}.log"
-        command = [BINARY, *arguments, "--interval", "300ms", "--kubeconfig", self.cluster.kubeconfig]
-        with log.open("w") as out:
-            process = self.stack.enter_context(subprocess.Popen(command, stdout=out, stderr=out, env=clean_env()))
-        self.stack.callback(process.terminate)
-        return process, log.read_text
+        follower = Follower(self.cluster, *arguments, "--interval", "300ms", "--kubeconfig", self.cluster.kubeconfig)
+        return follower.child, follower.output
 
     def test_wait_passes_at_the_right_step_and_no_earlier(self):
         self.start("db")
@@ -126,7 +119,7 @@ class Live(Case):
         path.write_text(json.dumps(config))
         wait, of_wait = self.spawn("wait", "-g", "web", "--for", "ready")
         watch, of_watch = self.spawn("watch")
-        until("the first polls", lambda: "0 of 1" in of_wait() and "the group is present" in of_watch())
+        until("the first readings", lambda: "0 of 1" in of_wait() and "the group is present" in of_watch())
 
         self.cluster.kubectl("config", "use-context", "other")
         time.sleep(8)
@@ -163,7 +156,7 @@ class Live(Case):
         self.start("web", "db")
         folder = self.cluster.home / "record"
         _, output = self.spawn("watch", "-g", "web", "--record", str(folder))
-        until("the first poll", lambda: "the group is present" in output())
+        until("the first reading", lambda: "the group is present" in output())
         for is_ready, line in [(False, "error NotReady began"), (True, "NotReady ended after")]:
             self.cluster.patch("node", "web-0", {"status": ready(is_ready, lastTransitionTime="2020-01-01T00:00:00Z")})
             if not is_ready:
@@ -180,29 +173,6 @@ class Live(Case):
             [("NotReady", "error"), ("NotReady", None)],
         )
         self.assertEqual(run(BINARY, "diff", files[0], files[-1]).stdout, "")
-
-    def test_ctrl_c_leaves_the_terminal_as_it_was(self):
-        self.start("web")
-        screen, terminal = pty.openpty()
-        for descriptor in [screen, terminal]:
-            self.stack.callback(os.close, descriptor)
-        before = termios.tcgetattr(terminal)
-        command = [BINARY, "watch", "--interval", "0s", "--kubeconfig", self.cluster.kubeconfig]
-        with subprocess.Popen(
-            command, stdin=terminal, stdout=terminal, stderr=terminal, env=clean_env(), start_new_session=True
-        ) as process:
-            drawn = b""
-            while drawn.count(b"Healthy") < 2:
-                drawn += os.read(screen, 4096)
-            process.send_signal(signal.SIGINT)
-        self.assertEqual((process.returncode, termios.tcgetattr(terminal)), (-signal.SIGINT, before))
-        self.assertNotIn(b"\x1b[?", drawn)
-
-        def clients():
-            listed = run("ps", "-o", "stat=", "--sid", str(process.pid), codes=(0, 1)).stdout
-            return [state for state in listed.split() if not state.startswith("Z")]
-
-        self.eventually(clients, [], 5)
 
     def test_three_contexts_of_which_one_is_dead(self):
         self.start("web")

@@ -1,11 +1,11 @@
 """The sources that are only read, through the real kubectl and API server."""
 
 import json
-import subprocess
 import time
 
 from case import PASSWORD, Case, kubernetes, ready, secrets, staffed
-from harness import BINARY, OWN, ROOT, clean_env, run, small_crd, until
+from following import Follower
+from harness import BINARY, OWN, ROOT, run, small_crd
 
 RECORDINGS = ROOT / "testdata/recordings"
 API = "cluster.x-k8s.io"
@@ -62,24 +62,31 @@ class ReadOnly(Case):
                     self.assertNotIn("canary", collected)
                     self.assertEqual(self.explain(collected, *now), self.explain(whole, "--assume-complete", *now))
 
-    def test_wait_follows_a_rollout_and_no_variable_is_collected(self):
+    def test_a_tenant_follows_a_rollout_and_no_variable_is_collected(self):
         cluster = self.serve("v1beta2")
         rollout = objects_in(RECORDINGS / "cluster-api-v1beta2/rollout.json")
         rollout[0]["spec"]["topology"] = {"variables": [{"name": "cloud", "value": PASSWORD}]}
         self.replace_all(rollout)
         self.assert_no_credential(self.collect())
 
-        log = cluster.home / "wait.log"
-        command = [BINARY, "wait", "-g", "tenant/workers", "--for", "settled", "--interval", "300ms"]
-        with log.open("w") as out:
-            wait = subprocess.Popen(
-                [*command, "--kubeconfig", cluster.kubeconfig], stdout=out, stderr=out, env=clean_env()
-            )
-        self.stack.enter_context(wait)
-        self.stack.callback(wait.terminate)
-        until("the first poll", lambda: "0 of 2 nodes are up to date" in log.read_text())
+        # The tenant's account has exactly the rules that `rbac -n` prints.
+        cluster.kubectl("apply", "-f", "-", stdin=run(BINARY, "rbac", "-n", "tenant").stdout)
+        kubeconfig = cluster.account("tenant", "rolebinding", "-n", "tenant", "--role=nodegroup-status-reader")
+        own = ["-n", "tenant", "--kubeconfig", kubeconfig]
+        wait = Follower(cluster, "wait", "-g", "tenant/workers", "--for", "settled", "--interval", "300ms", *own)
+        watch = Follower(cluster, "watch", *own)
+        wait.shows("0 of 2 nodes are up to date")
+        watch.shows("tenant/workers  the group is present")
         self.replace_all(objects_in(RECORDINGS / "cluster-api-v1beta2/healthy.json"))
-        self.assertEqual(wait.wait(60), 0, log.read_text())
+        self.assertEqual(wait.child.wait(60), 0, wait.output())
+        self.assertNotIn("nodegroup-status: ", watch.output())
+
+        collected = run(BINARY, "collect", *own)
+        self.assertEqual((collected.stderr, json.loads(collected.stdout)["unknown"]), ("", {}))
+        states = ["-o", "jsonpath={.groups[*].health}"]
+        of_admin = run(BINARY, "explain", "--kubeconfig", cluster.kubeconfig, *states).stdout
+        self.assertEqual(run(BINARY, "explain", "--check", *own, *states).stdout, of_admin)
+        self.assertIn("forbidden", run(BINARY, "explain", "--check", "--kubeconfig", kubeconfig, codes=(1,)).stdout)
 
     def test_deckhouses_own_account_need_not_see_other_namespaces(self):
         cluster = self.serve("v1beta2", ["nodegroup", "mcm"])
