@@ -57,7 +57,7 @@ impl KubectlProxy {
             .arg(format!("--unix-socket={}", socket.display()))
             .args([
                 "--append-server-path",
-                "--reject-methods=^(POST|PUT|PATCH|DELETE|CONNECT)$",
+                "--reject-methods=POST,PUT,PATCH,DELETE,CONNECT",
             ])
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
@@ -173,14 +173,20 @@ fn wait_for_socket(
 ) -> Result<Option<i32>, ClientError> {
     let start = Instant::now();
     while start.elapsed() < START_TIMEOUT {
-        if let Ok(stream) = std::os::unix::net::UnixStream::connect(socket) {
-            let stream = stream
-                .set_nonblocking(true)
-                .and_then(|()| UnixStream::from_std(stream));
-            return Ok(stream
-                .and_then(|stream| stream.peer_cred())
-                .ok()
-                .and_then(|peer| peer.pid()));
+        match std::os::unix::net::UnixStream::connect(socket) {
+            Ok(stream) => {
+                let stream = stream
+                    .set_nonblocking(true)
+                    .and_then(|()| UnixStream::from_std(stream));
+                return Ok(stream
+                    .and_then(|stream| stream.peer_cred())
+                    .ok()
+                    .and_then(|peer| peer.pid()));
+            }
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                return Err(socket_is_out_of_reach());
+            }
+            Err(_) => {}
         }
         if let Ok(Some(_)) = child.wait_timeout(Duration::from_millis(5)) {
             let said = complaints.take(process::LAST_OUTPUT).join(" ");
@@ -192,17 +198,13 @@ fn wait_for_socket(
             });
         }
     }
-    Err(if socket.exists() {
-        socket_is_out_of_reach()
-    } else {
-        ClientError::caused_by(
-            ReadFailure::Unreachable,
-            format!(
-                "kubectl proxy did not start in {} seconds",
-                START_TIMEOUT.as_secs()
-            ),
-        )
-    })
+    Err(ClientError::caused_by(
+        ReadFailure::Unreachable,
+        format!(
+            "kubectl proxy did not start in {} seconds",
+            START_TIMEOUT.as_secs()
+        ),
+    ))
 }
 
 fn socket_is_out_of_reach() -> ClientError {
