@@ -35,6 +35,9 @@ pub fn run(args: &DiffArgs) -> Result<Outcome> {
         has_group |= !explanation.groups.is_empty();
         let new = timeline.advance(&assessment, &explanation);
         let troubled = Vec::from_iter(timeline.open_findings().iter().map(|finding| finding.group));
+        if snapshot.gap_since.is_some() {
+            summary.note_gap();
+        }
         summary.advance(&explanation, &troubled);
         if number > 0 {
             changes.extend(

@@ -146,7 +146,7 @@ impl<'a> GroupView<'a> {
     /// The word for `InputIncomplete` in a group's state.
     pub const INCOMPLETE: &'static str = "Incomplete";
 
-    /// The caller adds the findings and the history.
+    /// The caller adds the findings, the rollout and the history.
     pub(super) fn new(report: &'a Report, health: Health, now: Time) -> Self {
         let group = &report.group;
         let failures = failure_groups::by_cause(group);
@@ -174,7 +174,7 @@ impl<'a> GroupView<'a> {
             instances: None,
             nodes: None,
             zones: zone_counts::by_zone(report),
-            rollout: Rollout::of(report, health == Health::Error, now).map(Box::new),
+            rollout: None,
             limits: group.resource_limits(),
             history: Vec::new(),
             id: group.id(),

@@ -22,6 +22,7 @@ use crate::failure::Cause;
 use crate::model::{Access, Concern, Gap, Severity};
 use crate::pipeline::Assessment;
 use crate::rules;
+use crate::rules::rollout_pace::Rollout;
 use crate::text::{counted, non_empty};
 use crate::time::{self, Time};
 use commands::Kubectl;
@@ -119,6 +120,8 @@ impl<'a> Explanation<'a> {
                     group.shared_findings.push(view);
                 }
             }
+            group.rollout =
+                Rollout::of(report, assessment.findings_of(position), assessment.now).map(Box::new);
             if let Selection::Named(_) = selection {
                 group.history =
                     history::of_group(assessment.snapshot, &report.group, assessment.now);

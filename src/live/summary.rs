@@ -75,6 +75,15 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Anything may have happened in a gap, so a rollout that spans one is not known to be routine.
+    pub fn note_gap(&mut self) {
+        for episode in self.rollouts.values_mut() {
+            if let Happening::Rollout { routine, .. } = &mut episode.what {
+                *routine = false;
+            }
+        }
+    }
+
     /// `open` names the groups that have an error or a warning, which includes those that this snapshot cannot deny.
     pub fn advance(&mut self, explanation: &Explanation, open: &[&str]) {
         let (now, is_first) = (

@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 use serde::Serialize;
 
 use crate::model::{
-    ConditionType, DeletionStage, Group, MachineState, Member, RolloutProgress, Update,
+    ConditionType, DeletionStage, Finding, Group, MachineState, Member, RolloutProgress, Severity,
+    Update,
 };
 use crate::status::Report;
 use crate::time::{self, Time};
@@ -50,7 +51,11 @@ pub struct Sample {
 
 impl Rollout {
     /// Returns None if the group has no rollout, or if the input does not show which nodes are up to date.
-    pub fn of(report: &Report, has_error: bool, now: Time) -> Option<Self> {
+    pub fn of<'a>(
+        report: &Report,
+        mut findings: impl Iterator<Item = &'a Finding>,
+        now: Time,
+    ) -> Option<Self> {
         let Report { group, status } = report;
         let (up_to_date, nodes) = (status.up_to_date?, status.nodes?);
         let is_replacing = group.rollout == RolloutProgress::Replacing;
@@ -80,8 +85,7 @@ impl Rollout {
         let mut rollout = Self {
             done,
             total,
-            is_held: has_error
-                || status.holds(&ConditionType::WaitingForDisruptiveApproval) == Some(true),
+            is_held: findings.any(holds_up_rollouts),
             estimate: None,
             current: group.members.iter().filter_map(step_of).collect(),
         };
@@ -125,6 +129,16 @@ impl Rollout {
             });
         }
     }
+}
+
+fn holds_up_rollouts(finding: &Finding) -> bool {
+    let blockers = [
+        &super::ROLLOUT_BLOCKED,
+        &super::PAUSED,
+        &super::DRAIN_BLOCKED,
+    ];
+    finding.severity == Severity::Error
+        || finding.severity == Severity::Warning && blockers.contains(&finding.rule)
 }
 
 /// Returns what a member is doing for the rollout, or None if it is not its turn.

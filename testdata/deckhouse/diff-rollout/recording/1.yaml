@@ -1,0 +1,13 @@
+collectedAt: "2026-12-25T08:00:00Z"
+cluster: {context: prod, uid: uid-prod}
+ngs:
+  - {metadata: {name: web}, spec: {nodeType: Static}}
+configuration_checksums_secret:
+  - {metadata: {name: configuration-checksums}, data: {web: b2xk}}
+nodes:
+  - metadata: {name: web-0, labels: {node.deckhouse.io/group: web}, annotations: {node.deckhouse.io/configuration-checksum: old}}
+    status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T01:00:00Z"}]}
+  - metadata: {name: web-1, labels: {node.deckhouse.io/group: web}, annotations: {node.deckhouse.io/configuration-checksum: old}}
+    status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T01:00:00Z"}]}
+  - metadata: {name: web-2, labels: {node.deckhouse.io/group: web}, annotations: {node.deckhouse.io/configuration-checksum: old}}
+    status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-12-25T01:00:00Z"}]}

@@ -1,0 +1,5 @@
+collectedAt: "2026-12-25T09:05:38Z"
+cluster: {context: "arn:aws:eks:eu-west-1:111122223333:cluster/shop-prod", uid: prod}
+nodes:
+  - metadata: {name: a, labels: {eks.amazonaws.com/nodegroup: general-purpose-arm64}}
+    status: {conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-12-25T08:00:00Z"}]}
