@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use chrono::{NaiveDateTime, TimeDelta};
 
-use crate::collect::{Currency, Reading};
+use crate::collect::{Freshness, Reading};
 use crate::console;
 use crate::explain::Explanation;
 use crate::time::Time;
@@ -40,7 +40,7 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn of(explanation: &Explanation, currency: Currency) -> Self {
+    pub fn of(explanation: &Explanation, freshness: Freshness) -> Self {
         let words = explanation.groups.iter().map(|group| {
             let codes = group.findings.iter().map(|finding| finding.rule.code);
             codes
@@ -48,7 +48,7 @@ impl Details {
                 .collect()
         });
         Self {
-            spec_changes: currency.spec_changes,
+            spec_changes: freshness.spec_changes,
             words: words.collect(),
         }
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::live_args::{ReportFormat, WaitArgs};
 use super::outcome::Outcome;
 use crate::cluster::Text;
-use crate::collect::{Currency, Follower, Reading, Update};
+use crate::collect::{Follower, Freshness, Reading, Update};
 use crate::explain::Explanation;
 use crate::live::gate::{self, Verdict};
 use crate::live::goal::Goal;
@@ -101,8 +101,8 @@ impl Waiter {
                 }
             }
             match follower.next(patience)? {
-                Some(Update::Reading(reading, currency)) => {
-                    if let Some(ending) = self.judge(last.insert(reading), currency)? {
+                Some(Update::Reading(reading, freshness)) => {
+                    if let Some(ending) = self.judge(last.insert(reading), freshness)? {
                         return Ok(ending);
                     }
                 }
@@ -111,13 +111,13 @@ impl Waiter {
                     self.show_progress(format!("cannot read the cluster: {reason}"), None);
                 }
                 Some(Update::Notice(notice)) => console::warn(&notice),
-                Some(Update::Context(_) | Update::Heard(_)) | None => {}
+                Some(Update::Context(_) | Update::Checked(_)) | None => {}
             }
         }
         Ok(Ending::Timeout)
     }
 
-    fn judge(&mut self, reading: &Reading, currency: Currency) -> Result<Option<Ending>> {
+    fn judge(&mut self, reading: &Reading, freshness: Freshness) -> Result<Option<Ending>> {
         let assessment = assess(reading)?;
         let is_final = !self.has_known && !reading.has_transient_error();
         let (mut reasons, mut bar, mut knows_all, mut is_hopeless) =
@@ -168,12 +168,12 @@ impl Waiter {
         self.has_known |= knows_all;
         if reasons.is_empty() {
             self.hold
-                .take_if(|hold| currency.last_gap > Some(hold.since));
+                .take_if(|hold| freshness.last_gap > Some(hold.since));
             let hold = self.hold.get_or_insert_with(|| Hold {
                 since: Instant::now(),
                 is_confirming: false,
             });
-            let held = currency
+            let held = freshness
                 .confirmed
                 .and_then(|time| time.checked_duration_since(hold.since));
             let interval = humantime::format_duration(self.interval);

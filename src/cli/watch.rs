@@ -13,7 +13,7 @@ use super::live_args::{WatchArgs, WatchFormat};
 use super::outcome::Outcome;
 use super::recorder::{Details, Recorder};
 use crate::cluster::Text;
-use crate::collect::{Currency, Follower, Reading, Update};
+use crate::collect::{Follower, Freshness, Reading, Update};
 use crate::explain::Explanation;
 use crate::live::changes::{Change, Timeline};
 use crate::live::pace::Stopwatch;
@@ -39,7 +39,7 @@ struct Watcher {
     /// What the recording shows, but the timeline does not. None before the first reading.
     last_details: Option<Details>,
     unknown_kinds: BTreeSet<&'static str>,
-    heard: Option<Instant>,
+    checked: Option<Instant>,
     stale_since: Option<Time>,
     is_disk_full: bool,
 }
@@ -63,7 +63,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
         recorder: recorder.map(|recorder| Arc::new(Mutex::new(recorder))),
         last_details: None,
         unknown_kinds: BTreeSet::new(),
-        heard: None,
+        checked: None,
         stale_since: None,
         is_disk_full: false,
     };
@@ -92,7 +92,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
         watcher.with_recorder(Recorder::save_if_allowed);
         if let Some(screen) = watcher.screen.as_ref().filter(|_| has_started) {
             let age = watcher
-                .heard
+                .checked
                 .and_then(|time| TimeDelta::from_std(time.elapsed()).ok());
             let text = screen.draw(age, console::width(), console::height());
             if text != drawn {
@@ -108,15 +108,15 @@ impl Watcher {
     fn take_in(&mut self, update: Update) -> Result<()> {
         match update {
             Update::Context(name) => self.with_screen(|screen| screen.cluster = Some(name)),
-            Update::Reading(reading, currency) => return self.show(reading, currency),
-            Update::Heard(time) => self.heard = Some(time),
+            Update::Reading(reading, freshness) => return self.show(reading, freshness),
+            Update::Checked(time) => self.checked = Some(time),
             Update::Notice(notice) => self.notify(&notice),
             Update::Stale { since, reason } => return self.mark_stale(since, reason),
         }
         Ok(())
     }
 
-    fn show(&mut self, reading: Box<Reading>, currency: Currency) -> Result<()> {
+    fn show(&mut self, reading: Box<Reading>, freshness: Freshness) -> Result<()> {
         let snapshot = reading
             .snapshot
             .as_ref()
@@ -134,7 +134,7 @@ impl Watcher {
         let gap = self.stale_since.take().filter(|_| !is_first);
         let mut changes = Vec::from_iter(gap.map(|since| Change::end_of_gap(since, reading.time)));
         changes.extend(self.timeline.advance(&assessment, &explanation));
-        let details = Some(Details::of(&explanation, currency));
+        let details = Some(Details::of(&explanation, freshness));
         let has_changed = !changes.is_empty() || details != self.last_details;
         self.last_details = details;
 

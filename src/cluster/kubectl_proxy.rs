@@ -22,7 +22,7 @@ use super::errors::bad_settings;
 use super::settings::{CLIENT_VARIABLE, Settings};
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
-use crate::process::{self, Complaints, Stderr};
+use crate::process::{self, Stderr, StderrTail};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -33,7 +33,7 @@ const GUARD_SCRIPT: &str =
 pub struct KubectlProxy {
     settings: Settings,
     child: Arc<SharedChild>,
-    complaints: Complaints,
+    tail: StderrTail,
     client: Client,
     /// Why kubectl could not show a context, as when there is no kubeconfig.
     context_error: Option<ClientError>,
@@ -63,9 +63,9 @@ impl KubectlProxy {
             .stderr(Stdio::piped());
         let child = process::spawn(&mut command)
             .map_err(|error| process::failure_to_run(&command, &error))?;
-        let complaints = Complaints::read_from(child.take_stderr(), &command);
+        let tail = StderrTail::read_from(child.take_stderr(), &command);
 
-        match wait_for_socket(&socket, &child, &complaints) {
+        match wait_for_socket(&socket, &child, &tail) {
             // The process that listens is not our child if the user's client is a script.
             Ok(pid) => guard.add(pid),
             Err(error) => {
@@ -80,7 +80,7 @@ impl KubectlProxy {
         Ok(Self {
             settings,
             child,
-            complaints,
+            tail,
             client: client_for(socket),
             context_error,
             guard,
@@ -102,7 +102,7 @@ impl KubectlProxy {
     /// kubectl answers 500 with plain text if it could not pass a request on. `message` is that text. Only its words show
     /// the cause, and this is the only place that reads them.
     pub fn failure(&self, message: &str) -> ClientError {
-        let mut said = self.complaints.take(Duration::from_millis(50));
+        let mut said = self.tail.take(Duration::from_millis(50));
         said.retain(|line| !line.contains("Error while proxying request"));
         if message.starts_with("getting credentials") {
             said.insert(0, message.into());
@@ -169,7 +169,7 @@ fn private_directory() -> io::Result<(PathBuf, Guard)> {
 fn wait_for_socket(
     socket: &Path,
     child: &SharedChild,
-    complaints: &Complaints,
+    tail: &StderrTail,
 ) -> Result<Option<i32>, ClientError> {
     let start = Instant::now();
     while start.elapsed() < START_TIMEOUT {
@@ -189,7 +189,7 @@ fn wait_for_socket(
             Err(_) => {}
         }
         if let Ok(Some(_)) = child.wait_timeout(Duration::from_millis(5)) {
-            let said = complaints.take(process::LAST_OUTPUT).join(" ");
+            let said = tail.take(process::LAST_OUTPUT).join(" ");
             let is_about_socket = said.contains(&*socket.to_string_lossy());
             return Err(if is_about_socket {
                 socket_is_out_of_reach().with_detail(said)

@@ -53,7 +53,7 @@ impl Follower {
         }
     }
 
-    /// Asks for a reading whose `Currency::confirmed` is later than now.
+    /// Asks for a reading whose `Freshness::confirmed` is later than now.
     pub fn confirm(&self) {
         self.wants_confirmation.store(true, Ordering::Relaxed);
     }

@@ -2,9 +2,9 @@
 
 mod access;
 mod args;
-mod currency;
 mod evidence;
 mod follower;
+mod freshness;
 mod host;
 mod json;
 mod other_clients;
@@ -16,8 +16,8 @@ mod reading;
 mod selection;
 
 pub use args::{CollectArgs, Grouping, Target, parse_namespace};
-pub use currency::Currency;
 pub use follower::Follower;
+pub use freshness::Freshness;
 pub use host::{CLOUD_CONFIG_VARIABLE, LoggedIn, ThisMachine};
 pub use json::{load_into, warn_of_unknown_kinds};
 pub use publisher::Update;

@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow};
 use chrono::TimeDelta;
 
 use super::args::CollectArgs;
-use super::currency::{Currency, Tables};
+use super::freshness::{Freshness, Tables};
 use super::other_clients::{OtherClients, Poller};
 use super::reader::Reader;
 use super::reading::Reading;
@@ -35,9 +35,9 @@ const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 pub enum Update {
     /// The name of the context, as soon as it is known.
     Context(String),
-    Reading(Box<Reading>, Currency),
+    Reading(Box<Reading>, Freshness),
     /// The last reading was seen to hold at this time.
-    Heard(Instant),
+    Checked(Instant),
     /// There is no current reading. The last one is known to have held until `since`.
     Stale {
         since: Time,
@@ -64,12 +64,12 @@ struct Publisher<'scope, 'env> {
     last_reading: Option<Instant>,
     is_reading_due: bool,
     /// Until this time, a reading does not subscribe to the evidence that it calls for.
-    next_plan: Instant,
-    is_plan_due: bool,
+    next_evidence: Instant,
+    is_evidence_due: bool,
     /// Since when no reading can be made.
     held_since: Option<Instant>,
-    /// What the command was last told in `Heard` and in `Stale`.
-    heard: Option<Instant>,
+    /// What the command was last told in `Checked` and in `Stale`.
+    checked: Option<Instant>,
     stale_reason: Option<String>,
 }
 
@@ -93,10 +93,10 @@ pub fn run(job: &Job) {
             next_connection_attempt: Some(Instant::now()),
             last_reading: None,
             is_reading_due: true,
-            next_plan: Instant::now(),
-            is_plan_due: false,
+            next_evidence: Instant::now(),
+            is_evidence_due: false,
             held_since: None,
-            heard: None,
+            checked: None,
             stale_reason: None,
         };
         // The error is reported inside the scope, because the scope waits for any client that is still running.
@@ -244,7 +244,7 @@ impl Publisher<'_, '_> {
             return Ok(());
         }
         let age =
-            TimeDelta::from_std(self.heard.unwrap_or(held_since).elapsed()).unwrap_or_default();
+            TimeDelta::from_std(self.checked.unwrap_or(held_since).elapsed()).unwrap_or_default();
         let since =
             clock::now() + contact.map_or(TimeDelta::zero(), |contact| contact.clock_offset) - age;
         self.stale_reason = Some(reason.clone());
@@ -255,24 +255,27 @@ impl Publisher<'_, '_> {
         let is_old = self
             .last_reading
             .is_none_or(|time| time.elapsed() >= self.job.interval);
-        if self.is_reading_due || is_old || self.is_plan_due && Instant::now() >= self.next_plan {
+        if self.is_reading_due
+            || is_old
+            || self.is_evidence_due && Instant::now() >= self.next_evidence
+        {
             let Some(reading) = self.read()? else {
                 return Ok(());
             };
-            let mut currency = self
+            let mut freshness = self
                 .tables()
-                .map_or_else(Currency::default, |tables| tables.currency());
-            currency.confirmed = currency
+                .map_or_else(Freshness::default, |tables| tables.freshness());
+            freshness.confirmed = freshness
                 .confirmed
                 .into_iter()
                 .chain(self.poller.last_finished)
                 .min();
-            currency
+            freshness
                 .confirmed
-                .take_if(|_| self.is_plan_due || !self.reader.is_complete());
+                .take_if(|_| self.is_evidence_due || !self.reader.is_complete());
             (self.last_reading, self.is_reading_due) = (Some(Instant::now()), false);
             (self.held_since, self.stale_reason) = (None, None);
-            self.send(Update::Reading(Box::new(reading), currency))?;
+            self.send(Update::Reading(Box::new(reading), freshness))?;
         }
         let answered = self
             .reader
@@ -280,28 +283,28 @@ impl Publisher<'_, '_> {
             .as_ref()
             .ok()
             .and_then(|store| store.contact.answered);
-        let heard = answered.into_iter().chain(self.poller.last_finished).min();
-        if let Some(time) = heard.filter(|_| heard != self.heard) {
-            self.heard = heard;
-            self.send(Update::Heard(time))?;
+        let checked = answered.into_iter().chain(self.poller.last_finished).min();
+        if let Some(time) = checked.filter(|_| checked != self.checked) {
+            self.checked = checked;
+            self.send(Update::Checked(time))?;
         }
         Ok(())
     }
 
     /// Makes a reading, with the evidence that it calls for if that comes quickly. The first reading always waits for it.
     fn read(&mut self) -> Result<Option<Reading>> {
-        self.is_plan_due = Instant::now() < self.next_plan;
-        if self.is_plan_due {
+        self.is_evidence_due = Instant::now() < self.next_evidence;
+        if self.is_evidence_due {
             return Ok(Some(self.reader.reading(clock::now())));
         }
-        let reading = self.reader.read_and_plan(clock::now());
+        let reading = self.reader.read_and_subscribe(clock::now());
         if self.reader.is_complete() {
             return Ok(Some(reading));
         }
         if self.last_reading.is_none() {
             return Ok(None);
         }
-        self.next_plan = Instant::now() + NEW_EVIDENCE_AT_MOST_EVERY;
+        self.next_evidence = Instant::now() + NEW_EVIDENCE_AT_MOST_EVERY;
         let deadline = Instant::now() + WAIT_FOR_EVIDENCE;
         while !self.reader.is_complete()
             && self
@@ -313,6 +316,6 @@ impl Publisher<'_, '_> {
         if self.obstacle()?.is_some() {
             return Ok(None);
         }
-        Ok(Some(self.reader.read_and_plan(clock::now())))
+        Ok(Some(self.reader.read_and_subscribe(clock::now())))
     }
 }

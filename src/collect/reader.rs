@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         console::progress("Collecting Nodes and Machines…");
         loop {
             if self.update_outline() && self.is_complete() {
-                let reading = self.read_and_plan(time);
+                let reading = self.read_and_subscribe(time);
                 if self.is_complete() {
                     return reading;
                 }
@@ -177,7 +177,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes a reading, and subscribes to the evidence that it calls for. `time` is from the local clock.
-    pub fn read_and_plan(&mut self, time: Time) -> Reading {
+    pub fn read_and_subscribe(&mut self, time: Time) -> Reading {
         let reading = self.reading(time);
         let (Ok(store), Ok(snapshot)) = (&mut self.store, &reading.snapshot) else {
             return reading;

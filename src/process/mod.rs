@@ -1,7 +1,7 @@
 //! Runs other programs, such as `kops`, `openstack` or a login plugin, with the user's environment.
 
-mod complaints;
 mod exit;
+mod stderr_tail;
 
 use std::io::{self, ErrorKind, Read};
 use std::process::{Command, Stdio};
@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use complaints::Complaints;
 pub use exit::{clean_up, on_exit, spawn};
+pub use stderr_tail::StderrTail;
 
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
@@ -63,7 +63,7 @@ fn run_within(
     let child = spawn(command);
     let failed = |error: io::Error| failure_to_run(command, &error);
     let child = child.map_err(failed)?;
-    let complaints = Complaints::read_from(child.take_stderr(), command);
+    let tail = StderrTail::read_from(child.take_stderr(), command);
     let (sender, chunks) = mpsc::channel();
     let stdout = child.take_stdout();
     thread::spawn(move || stdout.map(|pipe| send_chunks(pipe, &sender)));
@@ -77,7 +77,7 @@ fn run_within(
         ));
     };
     if !status.success() {
-        let mut lines = complaints.take(LAST_OUTPUT);
+        let mut lines = tail.take(LAST_OUTPUT);
         let detail = match stderr {
             Stderr::LastLine => lines.pop().unwrap_or_default(),
             Stderr::LastLines | Stderr::Shown => lines.join(" "),

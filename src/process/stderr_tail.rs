@@ -15,13 +15,13 @@ use crate::text::cut;
 
 const MAX_LINES: usize = 8;
 
-pub struct Complaints {
+pub struct StderrTail {
     lines: Arc<Mutex<VecDeque<String>>>,
     /// Nothing is sent on this channel. It is closed when the pipe is.
     end: Receiver<()>,
 }
 
-impl Complaints {
+impl StderrTail {
     /// `stderr` is the pipe of the child that `command` has started.
     pub fn read_from(stderr: Option<impl Read + Send + 'static>, command: &Command) -> Self {
         let credentials = credentials_of(command);

@@ -11,7 +11,7 @@ const WARM_UP: Duration = Duration::from_secs(10);
 
 /// How current a reading is.
 #[derive(Clone, Copy, Default)]
-pub struct Currency {
+pub struct Freshness {
     /// The reading is proven to have every change before this time. Usually it has the later ones too.
     pub confirmed: Option<Instant>,
     /// When a watch was last replaced by a list, so that a short-lived state may have gone unseen.
@@ -77,9 +77,9 @@ impl<'a> Tables<'a> {
             .map(|(kind, _)| *kind)
     }
 
-    pub fn currency(&self) -> Currency {
+    pub fn freshness(&self) -> Freshness {
         let of_status = self.tables.iter().filter(|(kind, _)| !kind.is_evidence());
-        Currency {
+        Freshness {
             confirmed: self
                 .tables
                 .iter()
