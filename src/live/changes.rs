@@ -56,7 +56,7 @@ impl Change {
 
     pub fn end_of_gap(since: Time, now: Time) -> Self {
         let text = format!(
-            "a gap of {} ends: changes since {} are shown only now, and short ones are missing",
+            "a gap of {} since {} has ended; changes that were undone in that time are missing",
             time::age(since, now),
             time::format(since)
         );

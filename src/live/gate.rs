@@ -48,12 +48,13 @@ pub fn judge(
     }
     let nodes = i64::from(group.node_count());
     if goal.needs_updates() && status.up_to_date.is_none() {
-        return Verdict::Unknowable(
-            group
-                .up_to_date_hint
-                .clone()
-                .unwrap_or_else(|| "the input does not show which nodes are up to date".into()),
-        );
+        let hint = group
+            .up_to_date_hint
+            .as_deref()
+            .unwrap_or("the input does not show which nodes are up to date");
+        return Verdict::Unknowable(format!(
+            "{hint}; to wait for an upgrade, use --for version=VERSION"
+        ));
     }
     // The number of nodes that have reached the goal, and the words for that.
     let (updated, description) = match goal {

@@ -3,22 +3,43 @@
 use std::collections::BTreeMap;
 
 use crate::explain::GroupView;
-use crate::rules::rollout_pace::Sample;
+use crate::rules::rollout_count::Sample;
 use crate::time::Time;
 
-/// What has been seen of each rollout that is under way, by its group's id.
 #[derive(Default)]
-pub struct Stopwatch(BTreeMap<String, Timing>);
+pub struct Stopwatch {
+    /// What has been seen of each rollout that is under way, by its group's id.
+    timings: BTreeMap<String, Timing>,
+    has_begun: bool,
+}
 
 struct Timing {
+    /// The number of nodes that were done when the sample began.
     first_done: i64,
     sample: Sample,
+    /// Whether some node was already being updated when we first looked, so that its time is unknown.
+    is_late: bool,
+}
+
+impl Timing {
+    fn start(done: i64, is_late: bool, now: Time) -> Self {
+        Self {
+            first_done: done,
+            sample: Sample {
+                from: now,
+                to: now,
+                nodes: 0,
+            },
+            is_late,
+        }
+    }
 }
 
 impl Stopwatch {
     /// Notes the rollouts' progress, and gives an estimate to those that have none.
     pub fn advance(&mut self, groups: &mut [GroupView], now: Time) {
-        let mut earlier = std::mem::take(&mut self.0);
+        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        let mut earlier = std::mem::take(&mut self.timings);
         for group in groups {
             let Some(rollout) = &mut group.rollout else {
                 continue;
@@ -26,21 +47,21 @@ impl Stopwatch {
             // If far fewer nodes are done than before, the spec has changed again and a new rollout has begun.
             let is_same =
                 |timing: &Timing| rollout.done >= timing.first_done + timing.sample.nodes - 1;
-            let mut timing = earlier.remove(group.id).filter(is_same).unwrap_or(Timing {
-                first_done: rollout.done,
-                sample: Sample {
-                    from: now,
-                    to: now,
-                    nodes: 0,
-                },
-            });
-            if rollout.done - timing.first_done > timing.sample.nodes {
-                (timing.sample.to, timing.sample.nodes) = (now, rollout.done - timing.first_done);
+            let is_late = is_first && !rollout.current.is_empty();
+            let mut timing = earlier
+                .remove(group.id)
+                .filter(is_same)
+                .unwrap_or(Timing::start(rollout.done, is_late, now));
+            let finished = rollout.done - timing.first_done;
+            if finished > 0 && timing.is_late {
+                timing = Timing::start(rollout.done, false, now);
+            } else if finished > timing.sample.nodes {
+                (timing.sample.to, timing.sample.nodes) = (now, finished);
             }
             if rollout.estimate.is_none() {
                 rollout.estimate_from(&timing.sample, now);
             }
-            self.0.insert(group.id.into(), timing);
+            self.timings.insert(group.id.into(), timing);
         }
     }
 }

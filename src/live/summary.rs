@@ -51,7 +51,7 @@ pub struct Incident {
     pub worst: Option<WorstPoint>,
     #[serde(skip)]
     failures: Vec<Cause>,
-    /// The smallest value leads.
+    /// Ranks the finding in `causes`: missing input comes last, a cause before its symptoms, and an error before a warning.
     #[serde(skip)]
     lead: Option<(bool, Rank, Severity)>,
 }
@@ -84,7 +84,7 @@ impl Summary {
         }
     }
 
-    /// `open` names the groups that have an error or a warning, which includes those that this snapshot cannot deny.
+    /// `open` names the groups that have an error or a warning, even one that is only carried over because a list has failed.
     pub fn advance(&mut self, explanation: &Explanation, open: &[&str]) {
         let (now, is_first) = (
             explanation.now,
@@ -167,7 +167,10 @@ impl Summary {
         };
         *routine &= !has_problem;
         let status = group.status;
-        match (&group.rollout, status.up_to_date.zip(status.nodes)) {
+        match (
+            &group.rollout,
+            status.up_to_date.or(status.nodes).zip(status.nodes),
+        ) {
             (Some(rollout), _) => (*done, *total) = (rollout.done, rollout.total),
             // After the last node is up to date, an old machine may still be leaving.
             (None, Some(counts)) if is_at_rest(group) || has_problem => {

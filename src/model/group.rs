@@ -62,6 +62,8 @@ pub struct Group<'a> {
     pub may_stop_vms: bool,
     /// When the group's controller began to change the number of nodes, if it records that.
     pub scaling_since: Option<Time>,
+    /// How many machines have an old template, if the controller counts them but does not name them.
+    pub outdated_machines: u32,
     /// When the group's controller began to update the nodes, if it records that.
     pub updating_since: Option<Time>,
     /// The zones that the group's spec lists.
@@ -338,6 +340,7 @@ impl<'a> Group<'a> {
             picks_zones_freely: false,
             may_stop_vms: false,
             scaling_since: None,
+            outdated_machines: 0,
             updating_since: None,
             zones: &[],
             desired_by_zone: Vec::new(),

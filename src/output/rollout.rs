@@ -30,17 +30,17 @@ pub fn progress(rollout: &Rollout, now: Time) -> String {
                 end.format("%H:%M")
             )
         }
-        None if rollout.done == rollout.total => text,
-        None if rollout.is_held => text + ", now held up",
-        None => text + ", now slower than that",
+
+        None if rollout.is_held => text + ", and now blocked",
+        None => text + ", but the current node takes longer",
     }
 }
 
-/// Returns a phrase such as `now: web-2 is Draining`.
+/// Returns a phrase such as `now: web-2 (Draining)`.
 pub fn current(rollout: &Rollout) -> String {
     let steps = rollout.current.iter().take(MAX_STEPS);
     let mut words: Vec<String> = steps
-        .map(|step| format!("{} is {}", step.name, step.stage))
+        .map(|step| format!("{} ({})", step.name, step.stage))
         .collect();
     if words.is_empty() {
         return "now: no node is being updated".into();

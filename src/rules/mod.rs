@@ -24,6 +24,7 @@ pub mod progress;
 mod readiness;
 mod removal;
 pub mod replacement;
+pub mod rollout_count;
 pub mod rollout_pace;
 mod scaling;
 mod shared;

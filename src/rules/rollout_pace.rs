@@ -3,10 +3,8 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use crate::model::{
-    ConditionType, DeletionStage, Finding, Group, MachineState, Member, RolloutProgress, Severity,
-    Update,
-};
+use super::rollout_count::{self, Count, Sample};
+use crate::model::{DeletionStage, Finding, MachineState, Member, Severity};
 use crate::status::Report;
 use crate::time::{self, Time};
 
@@ -42,40 +40,18 @@ pub struct Step {
     pub stage: &'static str,
 }
 
-/// Some nodes have finished between two times.
-pub struct Sample {
-    pub from: Time,
-    pub to: Time,
-    pub nodes: i64,
-}
-
 impl Rollout {
-    /// Returns None if the group has no rollout, or if the input does not show which nodes are up to date.
+    /// Returns None if the group has no rollout that the input shows.
     pub fn of<'a>(
         report: &Report,
         mut findings: impl Iterator<Item = &'a Finding>,
         now: Time,
     ) -> Option<Self> {
-        let Report { group, status } = report;
-        let (up_to_date, nodes) = (status.up_to_date?, status.nodes?);
-        let is_replacing = group.rollout == RolloutProgress::Replacing;
-        // An outdated node alone shows no rollout. For example, kOps replaces it only when somebody asks for that.
-        let awaits_its_turn = |member: &Member| member.update.stage == Some(Update::AWAITED);
-        if group.rollout == RolloutProgress::None
-            && status.holds(&ConditionType::Updating) != Some(true)
-            && !group.members.iter().any(awaits_its_turn)
-        {
-            return None;
-        }
-        let is_starting =
-            |member: &&Member| member.up_to_date == Some(true) && member.is_not_ready();
-        let starting = group.members.iter().filter(is_starting).count() as i64;
-        // While machines are replaced, the group has more or fewer nodes than it will end with.
-        let total = status.desired.filter(|_| is_replacing).unwrap_or(nodes);
-        let done = (up_to_date - starting).min(total).max(0);
-        if up_to_date == nodes && done == total {
-            return None;
-        }
+        let Count {
+            done,
+            total,
+            sample,
+        } = rollout_count::count(report, now)?;
         let step_of = |member: &Member| {
             Some(Step {
                 name: member.name().into(),
@@ -87,18 +63,10 @@ impl Rollout {
             total,
             is_held: findings.any(holds_up_rollouts),
             estimate: None,
-            current: group.members.iter().filter_map(step_of).collect(),
+            current: report.group.members.iter().filter_map(step_of).collect(),
         };
-        if let Some(from) = start_of(report, now) {
-            let to = last_finish(group, from).unwrap_or(now);
-            rollout.estimate_from(
-                &Sample {
-                    from,
-                    to,
-                    nodes: done,
-                },
-                now,
-            );
+        if let Some(sample) = sample {
+            rollout.estimate_from(&sample, now);
         }
         Some(rollout)
     }
@@ -150,53 +118,9 @@ fn stage_of(member: &Member) -> Option<&'static str> {
         Some((MachineState::Creating, _)) if member.node.is_none() => Some("Creating"),
         _ if member.update.is_active() => Some(member.update.stage.unwrap_or("Updating")),
         _ if member.up_to_date == Some(true) && member.is_not_ready() => Some("NotReady"),
+        _ if member.is_cordoned() => Some("Cordoned"),
         _ => None,
     }
-}
-
-fn start_of(Report { group, status }: &Report, now: Time) -> Option<Time> {
-    // A condition that was not stored before is dated now, however long it has really held.
-    let of_status = status
-        .true_since(&ConditionType::Updating)
-        .filter(|since| since.timestamp() < now.timestamp());
-    of_status
-        .or(group.updating_since)
-        .or_else(|| first_replacement(group))
-}
-
-/// Returns when the first new machine was created, if every up-to-date member is newer than every outdated one.
-fn first_replacement(group: &Group) -> Option<Time> {
-    let created = |is_up_to_date| {
-        let members = group
-            .members
-            .iter()
-            .filter(move |member| member.up_to_date == Some(is_up_to_date));
-        members.filter_map(|member| {
-            let machine = member
-                .machine
-                .as_ref()
-                .filter(|machine| machine.state != MachineState::Deleting);
-            machine
-                .and_then(|machine| machine.since)
-                .or(member.node_created())
-        })
-    };
-    let first = created(true).min()?;
-    (group.rollout == RolloutProgress::Replacing && created(false).all(|time| time < first))
-        .then_some(first)
-}
-
-/// Returns when the last finished node became Ready. None means that some node was updated without a restart, so that
-/// nothing records when it finished.
-fn last_finish(group: &Group, start: Time) -> Option<Time> {
-    let finished = group
-        .members
-        .iter()
-        .filter(|member| member.up_to_date == Some(true) && member.is_ready());
-    let times: Option<Vec<Time>> = finished
-        .map(|member| member.readiness_changed().filter(|&time| time > start))
-        .collect();
-    times?.into_iter().max()
 }
 
 #[cfg(test)]

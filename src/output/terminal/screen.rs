@@ -12,6 +12,7 @@ use crate::output::rollout;
 use crate::text::printable;
 use crate::time::{self, Time};
 
+const KEYS: &str = "q quits";
 const MAX_ROLLOUTS: usize = 3;
 const MAX_LOG_LINES: usize = 6;
 const NAME_WIDTH: usize = 16;
@@ -23,12 +24,14 @@ pub struct Screen {
     pub stale: Option<(Time, String)>,
     /// The last state of the cluster, as it was drawn.
     picture: String,
+    /// The width that the picture was drawn for.
+    pub width: usize,
     log: VecDeque<String>,
 }
 
 impl Screen {
-    /// `is_one_group` asks for the group in full, instead of the overview.
-    pub fn show(&mut self, mut explanation: Explanation, is_one_group: bool, width: usize) {
+    /// If the user has selected one group, it is shown in full instead of the overview.
+    pub fn show(&mut self, mut explanation: Explanation, has_selection: bool, width: usize) {
         let mut page = Page::new(width);
         // The first lines have the cluster's name and the rollouts, so the view below them leaves both out.
         explanation.cluster = None;
@@ -46,7 +49,7 @@ impl Screen {
                         cell(name, BOLD),
                         cell(rollout::progress(rollout, explanation.now), PLAIN),
                     ],
-                    vec![cell("rollout", DIM), cell(rollout::current(rollout), PLAIN)],
+                    vec![cell("", PLAIN), cell(rollout::current(rollout), PLAIN)],
                 ],
             );
         }
@@ -57,7 +60,12 @@ impl Screen {
             );
         }
         page.blank_line();
-        let draw = if is_one_group { in_full } else { overview };
+        let draw = if has_selection && explanation.groups.len() == 1 {
+            in_full
+        } else {
+            overview
+        };
+        self.width = width;
         self.picture = page.into_text() + &draw(&explanation, width);
     }
 
@@ -83,10 +91,12 @@ impl Screen {
         };
         let name = shorten_middle(
             self.cluster.as_deref().unwrap_or("The cluster"),
-            width.saturating_sub(48).max(8),
+            width
+                .saturating_sub(state.text.len() + KEYS.len() + 4)
+                .max(8),
         );
         let mut above = Page::new(width);
-        above.table(0, &[vec![cell(name, BOLD), state, cell("q quits", DIM)]]);
+        above.table(0, &[vec![cell(name, BOLD), state, cell(KEYS, DIM)]]);
         if let Some((_, reason)) = &self.stale {
             above.paragraph(RED, &shorten(reason, 2 * width - 20));
         }

@@ -6,59 +6,59 @@ use super::page::shorten_middle;
 
 const SEPARATORS: [char; 4] = [':', '/', '_', '@'];
 
-/// Returns `name` in at most `width` columns. `all` are the names that it must differ from, and may include `name`.
+/// Returns `name` in about `width` columns. `all` are the names that it must differ from, and may include `name`. The result
+/// is wider only if it could not be told from another otherwise.
 pub fn distinguishing_part(name: &str, all: &[&str], width: usize) -> String {
     let short = shortened(name, all, width);
     let is_ambiguous = all
         .iter()
         .any(|other| *other != name && shortened(other, all, width) == short);
-    if !is_ambiguous {
-        return short;
-    }
-    // Start shortly before the place where the name leaves the one that is most like it.
-    let shared_with = |other: &&str| {
-        name.chars()
-            .zip(other.chars())
-            .take_while(|(one, two)| one == two)
-            .count()
-    };
-    let shared = all
-        .iter()
-        .filter(|other| **other != name)
-        .map(shared_with)
-        .max()
-        .unwrap_or(0);
-    let rest: String = name
-        .chars()
-        .skip(shared.saturating_sub(width / 4))
-        .collect();
-    shorten_middle(&format!("…{rest}"), width)
+    if is_ambiguous { name.into() } else { short }
 }
 
-/// Leaves out the parts that every name of the same form has, but never the last part, which is the cluster's own name.
+/// Keeps the last part, which is the cluster's own name. If other clusters have that name too, it also keeps the parts
+/// that differ from theirs, such as the region or the account.
 fn shortened(name: &str, all: &[&str], width: usize) -> String {
-    if display_width(name) <= width {
-        return name.into();
-    }
     let parts = Vec::from_iter(name.split(SEPARATORS));
-    let alike = all
+    let Some((own, qualifiers)) = parts.split_last().filter(|_| display_width(name) > width) else {
+        return name.into();
+    };
+    let others = all
         .iter()
         .map(|other| Vec::from_iter(other.split(SEPARATORS)));
-    let alike = Vec::from_iter(alike.filter(|other| other.len() == parts.len()));
-    let (mut short, mut last_kept) = (String::new(), None);
-    for (position, part) in parts.iter().enumerate() {
-        if position + 1 < parts.len() && alike.iter().all(|other| other[position] == *part) {
-            continue;
+    let namesakes = Vec::from_iter(others.filter(|other| other.last() == Some(own)));
+    let mut kept = Vec::new();
+    for (position, part) in qualifiers.iter().enumerate() {
+        // A namesake that an earlier part has already ruled out needs no other part.
+        let alike = namesakes
+            .iter()
+            .filter(|other| other.get(..position) == parts.get(..position));
+        let rivals = Vec::from_iter(
+            alike
+                .filter_map(|other| other.get(position).copied())
+                .filter(|rival| rival != part),
+        );
+        if !rivals.is_empty() {
+            kept.push(differing_words(part, &rivals, width / 2));
         }
-        match name.matches(SEPARATORS).nth(position.saturating_sub(1)) {
-            _ if position == 0 => {}
-            Some(separator) if last_kept == Some(position - 1) => short += separator,
-            _ => short.push('…'),
-        }
-        short += part;
-        last_kept = Some(position);
     }
-    shorten_middle(&short, width)
+    kept.push(shorten_middle(own, width - 1));
+    let start = if qualifiers.is_empty() { "" } else { "…" };
+    format!("{start}{}", kept.join("…"))
+}
+
+/// Leaves out the words of a long part that every rival has too.
+fn differing_words(part: &str, rivals: &[&str], width: usize) -> String {
+    let is_shared = |word: &&str| {
+        rivals
+            .iter()
+            .all(|rival| rival.split('-').any(|other| other == *word))
+    };
+    let own = Vec::from_iter(part.split('-').filter(|word| !is_shared(word)));
+    if display_width(part) <= width || own.is_empty() {
+        return part.into();
+    }
+    own.join("-")
 }
 
 #[cfg(test)]
@@ -67,46 +67,48 @@ mod tests {
 
     #[test]
     fn the_part_that_differs_is_kept() {
-        let eks = |region: &str, account: &str, name: &str| {
-            format!("arn:aws:eks:{region}:{account}:cluster/{name}")
-        };
-        let long = |middle: &str| format!("company-production-{middle}-kubernetes-cluster");
-        for (names, expected) in [
+        let names = [
             (
-                [
-                    eks("eu-west-1", "111122223333", "prod"),
-                    eks("eu-west-1", "111122223333", "dev"),
-                ],
-                ["…prod", "…dev"],
+                "arn:aws:eks:eu-west-1:111122223333:cluster/pay-prod",
+                "…eu-west-1…111122223333…pay-prod",
             ),
             (
-                [
-                    eks("eu-west-1", "111122223333", "prod"),
-                    eks("us-east-2", "111122223333", "prod"),
-                ],
-                ["…eu-west-1…prod", "…us-east-2…prod"],
+                "arn:aws:eks:eu-west-1:444455556666:cluster/pay-prod",
+                "…eu-west-1…444455556666…pay-prod",
             ),
             (
-                [eks("eu-west-1", "111122223333", "prod"), "kind-dev".into()],
-                ["…prod", "kind-dev"],
+                "arn:aws:eks:us-east-2:111122223333:cluster/pay-prod",
+                "…us-east-2…pay-prod",
             ),
             (
-                [
-                    "gke_shop-prod_europe-west1_main".into(),
-                    "gke_shop-test_europe-west1_main".into(),
-                ],
-                ["…shop-prod…main", "…shop-test…main"],
+                "arn:aws:eks:eu-west-1:111122223333:cluster/pay-staging",
+                "…pay-staging",
             ),
             (
-                [long("a"), long("b")],
-                ["…ction-a-ku…etes-cluster", "…ction-b-ku…etes-cluster"],
+                "gke_acme-production-4821_europe-west1-b_checkout",
+                "…production…checkout",
             ),
-        ] {
-            let all = names.each_ref().map(String::as_str);
-            assert_eq!(
-                all.map(|name| distinguishing_part(name, &all, 24)),
-                expected
-            );
+            (
+                "gke_acme-staging-4821_europe-west1-b_checkout",
+                "…staging…checkout",
+            ),
+            ("kind-dev", "kind-dev"),
+            (
+                "a-very-long-name-that-stands-alone",
+                "a-very-long…tands-alone",
+            ),
+            (
+                "company-production-a-kubernetes-cluster",
+                "company-production-a-kubernetes-cluster",
+            ),
+            (
+                "company-production-b-kubernetes-cluster",
+                "company-production-b-kubernetes-cluster",
+            ),
+        ];
+        let all = names.map(|(name, _)| name);
+        for (name, expected) in names {
+            assert_eq!(distinguishing_part(name, &all, 24), expected);
         }
     }
 }

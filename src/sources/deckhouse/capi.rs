@@ -110,7 +110,10 @@ fn decode_deployment(json: &Json) -> Decoded {
         has_unobserved_spec: status
             .observed_generation
             .is_some_and(|observed| wire.metadata.generation > Some(observed)),
-        has_outdated_machines: status.replicas.unwrap_or(0) > up_to_date.unwrap_or(0),
+        outdated_machines: status
+            .replicas
+            .unwrap_or(0)
+            .saturating_sub(up_to_date.unwrap_or(0)),
         api: Api::ClusterApi,
         name: wire.metadata.take_name()?,
         group: non_empty(

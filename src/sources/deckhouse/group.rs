@@ -91,7 +91,10 @@ fn build<'a>(
     let has_unobserved_spec = synced::may_be_unobserved(spec)
         || deployments().any(|deployment| deployment.has_unobserved_spec);
     group.spec = SpecProgress::new(spec.is_being_deleted, has_unobserved_spec);
-    if deployments().any(|deployment| deployment.has_outdated_machines) {
+    group.outdated_machines = deployments()
+        .map(|deployment| deployment.outdated_machines)
+        .fold(0, u32::saturating_add);
+    if group.outdated_machines > 0 {
         group.rollout = RolloutProgress::MachinesOutdated;
     }
     group.machine_listing = if deployments().any(|deployment| deployment.is_frozen) {

@@ -53,7 +53,7 @@ pub struct MachineDeployment {
     pub replicas: u32,
     pub is_paused: bool,
     pub has_unobserved_spec: bool,
-    pub has_outdated_machines: bool,
+    pub outdated_machines: u32,
     pub is_frozen: bool,
     /// Why the MachineDeployment is frozen. This comes from the `Frozen` condition or from the freeze label, because
     /// MCM does not always set both.

@@ -139,7 +139,7 @@ fn decode_deployment(json: &Json) -> Decoded {
         replicas: wire.spec.replicas,
         is_paused: wire.spec.paused,
         has_unobserved_spec: wire.has_unobserved_spec(),
-        has_outdated_machines: wire.outdated_count() > 0,
+        outdated_machines: wire.outdated_count(),
         is_frozen: wire.frozen_condition().is_some(),
         freeze_reason: wire.freeze_reason(json)?,
         failures: wire.failures(zone.as_deref()),
