@@ -72,7 +72,7 @@ pub enum Command {
     /// Print the role that an account needs to read a live cluster
     #[command(
         after_help = "Example:\n  nodegroup-status rbac | kubectl apply -f -\n  \
-        kubectl create clusterrolebinding oncall --clusterrole nodegroup-status-reader --group oncall"
+        kubectl create clusterrolebinding oncall --group oncall \\\n    --clusterrole nodegroup-status-reader"
     )]
     Rbac(RbacArgs),
     /// List the findings that explain can report, or explain one of them

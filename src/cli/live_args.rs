@@ -12,7 +12,7 @@ pub struct WatchArgs {
     /// Show only this group; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP")]
     pub groups: Vec<String>,
-    /// How often to judge a cluster that has not changed, and to read what cannot be watched
+    /// How often to check the findings again if nothing changes, and to poll what cannot be watched
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
     pub interval: Duration,
     /// Save a snapshot in this directory whenever something has changed, for use with `diff`
@@ -30,13 +30,17 @@ pub struct WaitArgs {
     /// The group to wait for, which need not exist yet; repeat the option for more groups
     #[arg(short, long = "group", value_name = "GROUP", required = true)]
     pub groups: Vec<String>,
-    /// The state to wait for: ready, up-to-date, settled, or a version of the kubelets such as version=1.34
-    #[arg(long = "for", value_name = "GOAL")]
+    /// The state to wait for:
+    ///   ready         as many nodes are Ready and schedulable as are desired
+    ///   up-to-date    ready, and every node is up to date with the spec
+    ///   settled       up to date, neither scaling nor updating, and no error
+    ///   version=1.34  ready, and every kubelet has this version
+    #[arg(long = "for", value_name = "GOAL", verbatim_doc_comment)]
     pub goal: Goal,
     /// Give up after this time
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = humantime::parse_duration)]
     pub timeout: Duration,
-    /// How long the goal must hold without a break, and how often to read what cannot be watched
+    /// How long the goal must hold without a break, and how often to poll what cannot be watched
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = humantime::parse_duration)]
     pub interval: Duration,
     /// Give up at once on a quota, credential, image or configuration error

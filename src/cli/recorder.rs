@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -16,14 +17,14 @@ use crate::time::Time;
 const FILE_NAME: &str = "%Y%m%dT%H%M%S%.3fZ.json";
 /// Over time, we write at most one file and this many bytes in a second.
 const BYTES_PER_SECOND: f64 = 256.0 * 1024.0;
-/// A burst may use this much of the allowance in advance, so that a short incident is saved step by step.
+/// A burst may run this far ahead of the rate limit, so that a short incident is saved step by step.
 const BURST: Duration = Duration::from_secs(10);
 
 pub struct Recorder {
     directory: PathBuf,
     /// The newest reading that has a change and is not saved yet.
-    pending: Option<Box<Reading>>,
-    /// When the allowance that the files so far have used will be earned again.
+    pending: Option<Arc<Reading>>,
+    /// When the files so far would all have been written, had we kept strictly to the rate limit.
     paid_off_at: Instant,
     last_file_time: Option<Time>,
     /// The time since which changes may be missing from the recording. The next file notes it.
@@ -31,7 +32,7 @@ pub struct Recorder {
     has_warned: bool,
 }
 
-/// What a snapshot is saved for when it changes, although `watch` prints no line about it.
+/// A change in any of these causes a snapshot to be saved, although `watch` prints no line about it.
 #[derive(PartialEq)]
 pub struct Details {
     spec_changes: u64,
@@ -63,7 +64,12 @@ pub fn time_of_file(path: &Path) -> Option<Time> {
 impl Recorder {
     pub fn open(directory: &Path) -> Result<Self> {
         let earlier = fs::create_dir_all(directory).and_then(|()| fs::read_dir(directory));
-        let earlier = earlier.with_context(|| directory.display().to_string())?;
+        let earlier = earlier.with_context(|| {
+            format!(
+                "cannot use {} as the directory for --record",
+                directory.display()
+            )
+        })?;
         let last_file_time = earlier
             .filter_map(|entry| time_of_file(&entry.ok()?.path()))
             .max();
@@ -78,7 +84,7 @@ impl Recorder {
     }
 
     /// Keeps the reading if it has a change, or ends a gap.
-    pub fn offer(&mut self, reading: Box<Reading>, has_changed: bool) {
+    pub fn offer(&mut self, reading: Arc<Reading>, has_changed: bool) {
         if has_changed || self.gap_since.is_some() {
             self.pending = Some(reading);
         }

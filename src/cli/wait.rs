@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::live_args::{ReportFormat, WaitArgs};
@@ -16,7 +16,7 @@ use crate::live::gate::{self, Verdict};
 use crate::live::goal::Goal;
 use crate::model::{Access, Finding, Gap, Severity};
 use crate::output::{markdown, pretty, terminal};
-use crate::pipeline::{self, Assessment};
+use crate::text::suggestion;
 use crate::{clock, console, time};
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
@@ -78,17 +78,9 @@ pub fn run(args: WaitArgs) -> Result<Outcome> {
     Ok(Outcome::clean_if(ending == Ending::Reached))
 }
 
-fn assess(reading: &Reading) -> Result<Assessment<'_>> {
-    let snapshot = reading
-        .snapshot
-        .as_ref()
-        .map_err(|error| anyhow!("{error:#}"))?;
-    pipeline::assess(snapshot, reading.time)
-}
-
 impl Waiter {
     /// `last` is set to each reading as it comes.
-    fn wait(&mut self, follower: &Follower, last: &mut Option<Box<Reading>>) -> Result<Ending> {
+    fn wait(&mut self, follower: &Follower, last: &mut Option<Arc<Reading>>) -> Result<Ending> {
         let start = Instant::now();
         while let Some(mut patience) = self.timeout.checked_sub(start.elapsed()) {
             if let Some(hold) = self.hold.as_mut().filter(|hold| !hold.is_confirming) {
@@ -118,7 +110,7 @@ impl Waiter {
     }
 
     fn judge(&mut self, reading: &Reading, freshness: Freshness) -> Result<Option<Ending>> {
-        let assessment = assess(reading)?;
+        let assessment = reading.assess()?;
         let is_final = !self.has_known && !reading.has_transient_error();
         let (mut reasons, mut bar, mut knows_all, mut is_hopeless) =
             (Vec::new(), None, true, false);
@@ -141,7 +133,16 @@ impl Waiter {
                 ([], None) => Verdict::NotYet {
                     done: 0,
                     of: 1,
-                    reason: "there is no such group yet".into(),
+                    reason: format!(
+                        "there is no such group yet{}",
+                        suggestion(
+                            name,
+                            assessment
+                                .reports
+                                .iter()
+                                .map(|report| report.group.name.as_str())
+                        )
+                    ),
                 },
                 (_, _) => {
                     bail!("{name:?} is the name of several groups; use the group's full name")
@@ -168,7 +169,7 @@ impl Waiter {
         self.has_known |= knows_all;
         if reasons.is_empty() {
             self.hold
-                .take_if(|hold| freshness.last_gap > Some(hold.since));
+                .take_if(|hold| freshness.last_gap.max(freshness.last_merge) > Some(hold.since));
             let hold = self.hold.get_or_insert_with(|| Hold {
                 since: Instant::now(),
                 is_confirming: false,
@@ -207,7 +208,7 @@ impl Waiter {
         let Some(reading) = last else {
             return self.print(ending, None);
         };
-        let assessment = assess(reading)?;
+        let assessment = reading.assess()?;
         let explanation = Explanation::of_collected(&assessment, &self.groups, &self.access);
         self.print(ending, Some(&explanation))
     }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use chrono::TimeDelta;
 
 use super::keyboard::Keyboard;
@@ -20,8 +20,9 @@ use crate::live::pace::Stopwatch;
 use crate::model::Access;
 use crate::output::terminal::Screen;
 use crate::output::{changes, lines};
+use crate::pipeline::Assessment;
 use crate::time::{self, Time};
-use crate::{clock, console, pipeline, process};
+use crate::{clock, console, process};
 
 /// How soon a key or a closed pipe is noticed.
 const TICK: Duration = Duration::from_millis(100);
@@ -36,12 +37,17 @@ struct Watcher {
     screen: Option<Screen>,
     /// The signal handler saves what the recorder still has, so the two share it.
     recorder: Option<Arc<Mutex<Recorder>>>,
-    /// What the recording shows, but the timeline does not. None before the first reading.
-    last_details: Option<Details>,
+    last: Option<LastReading>,
     unknown_kinds: BTreeSet<&'static str>,
     checked: Option<Instant>,
     stale_since: Option<Time>,
     is_disk_full: bool,
+}
+
+struct LastReading {
+    reading: Arc<Reading>,
+    freshness: Freshness,
+    details: Details,
 }
 
 pub fn run(args: WatchArgs) -> Result<Outcome> {
@@ -61,7 +67,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
         screen: (args.output == WatchFormat::Text && io::stdout().is_terminal())
             .then(Screen::default),
         recorder: recorder.map(|recorder| Arc::new(Mutex::new(recorder))),
-        last_details: None,
+        last: None,
         unknown_kinds: BTreeSet::new(),
         checked: None,
         stale_since: None,
@@ -90,6 +96,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
             watcher.take_in(update)?;
         }
         watcher.with_recorder(Recorder::save_if_allowed);
+        watcher.fit_screen()?;
         if let Some(screen) = watcher.screen.as_ref().filter(|_| has_started) {
             let age = watcher
                 .checked
@@ -116,16 +123,10 @@ impl Watcher {
         Ok(())
     }
 
-    fn show(&mut self, reading: Box<Reading>, freshness: Freshness) -> Result<()> {
-        let snapshot = reading
-            .snapshot
-            .as_ref()
-            .map_err(|error| anyhow!("{error:#}"))?;
-        let assessment = pipeline::assess(snapshot, reading.time)?;
-        let mut explanation = Explanation::of_collected(&assessment, &self.groups, &self.access);
-        self.stopwatch
-            .advance(&mut explanation.groups, reading.time);
-        let is_first = self.last_details.is_none();
+    fn show(&mut self, reading: Arc<Reading>, freshness: Freshness) -> Result<()> {
+        let assessment = reading.assess()?;
+        let explanation = self.explain(&assessment);
+        let is_first = self.last.is_none();
         if is_first && explanation.groups.is_empty() {
             self.notify("no such node group yet; watching for it");
         }
@@ -134,23 +135,56 @@ impl Watcher {
         let gap = self.stale_since.take().filter(|_| !is_first);
         let mut changes = Vec::from_iter(gap.map(|since| Change::end_of_gap(since, reading.time)));
         changes.extend(self.timeline.advance(&assessment, &explanation));
-        let details = Some(Details::of(&explanation, freshness));
-        let has_changed = !changes.is_empty() || details != self.last_details;
-        self.last_details = details;
+        let details = Details::of(&explanation, freshness);
+        let has_changed = !changes.is_empty()
+            || self
+                .last
+                .as_ref()
+                .is_none_or(|last| last.details != details);
+        if let Some(last) = self
+            .last
+            .as_ref()
+            .filter(|last| last.freshness.last_gap < freshness.last_gap)
+        {
+            self.with_recorder(|recorder| recorder.note_gap(last.reading.time));
+        }
+        self.with_recorder(|recorder| recorder.offer(Arc::clone(&reading), has_changed));
 
         if let Some(screen) = &mut self.screen {
-            let is_one_group = explanation.groups.len() == 1 && !self.groups.is_empty();
             screen.stale = None;
-            screen.show(explanation, is_one_group, console::width());
+            screen.show(explanation, !self.groups.is_empty(), console::width());
             // The first picture shows all that the first changes say.
             changes.retain(|_| !is_first);
-        } else {
-            drop(explanation);
         }
-        drop(assessment);
-        let now = reading.time;
-        self.with_recorder(|recorder| recorder.offer(reading, has_changed));
-        self.print(&changes, now)
+        self.last = Some(LastReading {
+            reading: Arc::clone(&reading),
+            freshness,
+            details,
+        });
+        self.print(&changes, reading.time)
+    }
+
+    fn explain<'a>(&mut self, assessment: &'a Assessment<'a>) -> Explanation<'a> {
+        let mut explanation = Explanation::of_collected(assessment, &self.groups, &self.access);
+        self.stopwatch
+            .advance(&mut explanation.groups, assessment.now);
+        explanation
+    }
+
+    /// Draws the last reading again if the terminal has been resized.
+    fn fit_screen(&mut self) -> Result<()> {
+        let width = console::width();
+        let is_resized = self
+            .screen
+            .as_ref()
+            .is_some_and(|screen| screen.width != width);
+        if let Some(last) = self.last.as_ref().filter(|_| is_resized) {
+            let reading = Arc::clone(&last.reading);
+            let assessment = reading.assess()?;
+            let (explanation, has_selection) = (self.explain(&assessment), !self.groups.is_empty());
+            self.with_screen(|screen| screen.show(explanation, has_selection, width));
+        }
+        Ok(())
     }
 
     /// A finding shows that a kind is unknown only if a status depends on the kind, and never shows the server's own words.
@@ -182,7 +216,7 @@ impl Watcher {
                 time::format(since)
             )),
         }
-        if is_new && self.last_details.is_some() {
+        if is_new && self.last.is_some() {
             self.print(&[Change::start_of_gap(since)], since)?;
         }
         Ok(())

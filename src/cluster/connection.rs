@@ -16,6 +16,7 @@ use super::errors::{self, no_answer};
 use super::route::Route;
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
+use crate::process;
 use crate::time::Time;
 
 /// How often a request is repeated if the server asks for that with `Retry-After`, as it does when it is overloaded.
@@ -26,6 +27,7 @@ const AGENT: &str = concat!("nodegroup-status/", env!("CARGO_PKG_VERSION"));
 
 pub struct Connection {
     pub context: Option<String>,
+    is_through_kubectl: bool,
     route: Arc<Mutex<Route>>,
     last_accepted_login: AtomicU64,
 }
@@ -41,6 +43,7 @@ impl Connection {
     pub fn new(route: Route) -> Self {
         Self {
             context: route.context(),
+            is_through_kubectl: matches!(route, Route::Kubectl(_)),
             route: Arc::new(Mutex::new(route)),
             last_accepted_login: AtomicU64::new(0),
         }
@@ -68,7 +71,7 @@ impl Connection {
         reload.await.unwrap_or_default()
     }
 
-    /// Returns a successful reply. `patience` is how long the server may take to start it. A login does not count.
+    /// Returns a successful reply. `patience` is how long the server may take to start it. Our own login does not count.
     pub async fn get(&self, path: &str, patience: Duration) -> Result<Reply, ClientError> {
         let (mut retries, mut has_renewed) = (0, false);
         loop {
@@ -80,6 +83,14 @@ impl Connection {
                 .header(USER_AGENT, AGENT)
                 .body(Body::empty())
                 .map_err(|error| ClientError::new(format!("cannot make a request: {error}")))?;
+            // kubectl logs in during the first request, which may take a person and a browser.
+            let is_logging_in =
+                self.is_through_kubectl && self.last_accepted_login.load(Ordering::Relaxed) == 0;
+            let patience = if is_logging_in {
+                patience.max(process::TIMEOUT)
+            } else {
+                patience
+            };
             let response = match timeout(patience, client.send(request)).await {
                 Ok(Ok(response)) => response,
                 // The server or a load balancer may have closed an idle connection just as we used it.
@@ -119,8 +130,7 @@ impl Connection {
         let last_accepted = self.last_accepted_login.load(Ordering::Relaxed);
         self.with_route(move |route| match route {
             Route::Direct(direct) => direct.renew(rejected, last_accepted),
-            // kubectl has already asked its plugin again.
-            Route::Kubectl(_) => Ok(last_accepted == rejected),
+            Route::Kubectl(proxy) => Ok(proxy.renew(rejected, last_accepted)),
         })
         .await
     }

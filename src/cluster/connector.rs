@@ -76,6 +76,7 @@ impl Connector {
             },
             namespace: self.options.namespace.clone(),
             watches: self.options.poll_interval.is_some(),
+            missed_heartbeats: 0.into(),
         };
         let api_groups = match runtime.block_on(api.discovery.group_names()) {
             // The lists may work even though discovery does not.

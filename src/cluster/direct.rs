@@ -1,11 +1,11 @@
 //! Connects straight to the API server, and logs in again when that is needed.
 
 use std::process::Stdio;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
-use kube::Client;
+use kube::{Client, Config};
 
-use super::errors::needs_kubectl;
+use super::errors::{LastFailure, needs_kubectl};
 use super::kubeconfig::{self, Context};
 use super::login::{self, Occasion};
 use super::settings::Settings;
@@ -15,9 +15,6 @@ use crate::model::ReadFailure;
 use crate::process::{self, Stderr};
 use crate::time::Time;
 
-/// Every open watch asks for a client, so a plugin that fails would otherwise run once for each of them.
-const PAUSE_AFTER_FAILED_LOGIN: Duration = Duration::from_secs(5);
-
 pub struct Direct {
     /// The context is pinned here, because somebody may run `kubectl config use-context` while we run.
     settings: Settings,
@@ -25,7 +22,7 @@ pub struct Direct {
     read_at: Vec<Option<SystemTime>>,
     session: Option<Session>,
     logins: u64,
-    last_failure: Option<(Instant, ClientError)>,
+    last_failure: LastFailure,
 }
 
 struct Session {
@@ -44,7 +41,7 @@ impl Direct {
             read_at,
             session: None,
             logins: 0,
-            last_failure: None,
+            last_failure: LastFailure::default(),
         })
     }
 
@@ -65,30 +62,16 @@ impl Direct {
         {
             return Ok((session.client.clone(), self.logins));
         }
-        if let Some((time, error)) = &self.last_failure
-            && time.elapsed() < PAUSE_AFTER_FAILED_LOGIN
-        {
-            return Err(error.clone());
-        }
-        let session = self.log_in().inspect_err(|error| {
-            self.last_failure = Some((Instant::now(), error.clone()));
-        })?;
-        self.logins += 1;
-        Ok((self.session.insert(session).client.clone(), self.logins))
-    }
-
-    fn log_in(&self) -> Result<Session, ClientError> {
         let occasion = if self.logins == 0 {
             Occasion::FirstLogin
         } else {
             Occasion::Renewal
         };
-        let mut config = self.context.config.clone();
-        let expires;
-        (config.auth_info, expires) = login::log_in(&config.auth_info, occasion)?;
-        let client = Client::try_from(config)
-            .map_err(|error| needs_kubectl("its certificates or its proxy", &error.to_string()))?;
-        Ok(Session { client, expires })
+        let session = self
+            .last_failure
+            .unless_recent(|| log_in(&self.context.config, occasion))?;
+        self.logins += 1;
+        Ok((self.session.insert(session).client.clone(), self.logins))
     }
 
     /// Reacts to a 401 for the credentials of the login with this number. `last_accepted` is the number of the last login
@@ -143,7 +126,20 @@ impl Direct {
             return false;
         }
         let has_moved = context.config.cluster_url != self.context.config.cluster_url;
-        (self.context, self.session, self.last_failure) = (context, None, None);
+        (self.context, self.session, self.last_failure) = (context, None, LastFailure::default());
         has_moved
     }
+}
+
+fn log_in(config: &Config, occasion: Occasion) -> Result<Session, ClientError> {
+    let (auth_info, expires) = login::log_in(&config.auth_info, occasion)?;
+    let mut config = config.clone();
+    config.auth_info = auth_info;
+    let client = Client::try_from(config).map_err(|error| {
+        needs_kubectl(
+            "the context's certificates or its proxy are not supported",
+            &error.to_string(),
+        )
+    })?;
+    Ok(Session { client, expires })
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
@@ -42,7 +42,10 @@ impl Status {
                 "the object does not exist".into(),
             ),
             404 => (ReadFailure::NotServed, "the server answered 404".into()),
-            410 => (ReadFailure::CutShort, "the list has expired".into()),
+            410 => (
+                ReadFailure::CutShort,
+                "the server no longer has that version (410)".into(),
+            ),
             code => (
                 ReadFailure::ServerError,
                 format!("the server answered {code}"),
@@ -114,6 +117,24 @@ pub fn needs_kubectl(what: &str, why: &str) -> ClientError {
 
 pub fn bad_settings(summary: impl Into<String>) -> ClientError {
     ClientError::caused_by(ReadFailure::BadSettings, summary)
+}
+
+/// Every open watch asks for a client, so a login that fails would otherwise be tried once for each of them.
+#[derive(Default)]
+pub struct LastFailure(Option<(Instant, ClientError)>);
+
+impl LastFailure {
+    /// Makes the attempt, or returns the error of the last one if that was only moments ago.
+    pub fn unless_recent<T>(
+        &mut self,
+        attempt: impl FnOnce() -> Result<T, ClientError>,
+    ) -> Result<T, ClientError> {
+        const PAUSE: Duration = Duration::from_secs(5);
+        match &self.0 {
+            Some((time, error)) if time.elapsed() < PAUSE => Err(error.clone()),
+            _ => attempt().inspect_err(|error| self.0 = Some((Instant::now(), error.clone()))),
+        }
+    }
 }
 
 fn quoted(text: &str) -> String {

@@ -2,6 +2,7 @@
 //! and what time it has.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
@@ -20,7 +21,10 @@ use crate::time::Time;
 
 const INTERVAL: Duration = Duration::from_secs(3);
 const MIN_INTERVAL: Duration = Duration::from_millis(200);
-const PATIENCE: Duration = Duration::from_secs(5);
+const MIN_PATIENCE: Duration = Duration::from_secs(5);
+const MAX_PATIENCE: Duration = Duration::from_secs(20);
+/// An HTTP date has whole seconds, and clocks that are in order may still differ by a few.
+const CLOCK_TOLERANCE: TimeDelta = TimeDelta::seconds(5);
 /// An API server that is starting may reject good credentials for a moment.
 const GIVE_UP_IF_REJECTED_FOR: Duration = Duration::from_secs(8);
 
@@ -30,12 +34,25 @@ pub async fn run(api: Arc<Api>, sender: mpsc::Sender<Message>, hurry: Arc<Notify
     let mut may_read_uid = true;
     let mut has_moved = false;
     let mut rejected_since = None;
+    let (mut patience, mut clock_offset) = (MIN_PATIENCE, TimeDelta::zero());
     loop {
         let started = Instant::now();
-        let mut outcome = ask(&api, may_read_uid).await;
-        if outcome.as_ref().is_err_and(is_refusal) {
-            may_read_uid = first_uid.is_some();
-            outcome = ask(&api, false).await;
+        let mut outcome = ask(&api, may_read_uid, patience).await;
+        // The uid is optional. But once we have had it, an error shows that the server or its etcd is down.
+        if outcome
+            .as_ref()
+            .is_err_and(|error| is_refusal(error) || error.is_reply() && first_uid.is_none())
+        {
+            may_read_uid = first_uid.is_some() || !outcome.as_ref().is_err_and(is_refusal);
+            outcome = ask(&api, false, patience).await;
+        }
+        // A server that is merely slow must not count as lost again and again.
+        patience = (started.elapsed() * 3).clamp(MIN_PATIENCE, MAX_PATIENCE);
+        if !outcome
+            .as_ref()
+            .is_err_and(|error| error.cause == ReadFailure::Unauthorized)
+        {
+            rejected_since = None;
         }
         let heartbeat = match outcome {
             Ok((uid, _)) if !is_same_cluster(first_uid.as_deref(), uid.as_deref(), has_moved) => {
@@ -43,8 +60,12 @@ pub async fn run(api: Arc<Api>, sender: mpsc::Sender<Message>, hurry: Arc<Notify
                     "the context now reaches a different cluster than it did at the start; check whether the kubeconfig has changed",
                 ))
             }
-            Ok((uid, clock_offset)) => {
-                (first_uid, has_moved, rejected_since) = (first_uid.or(uid), false, None);
+            Ok((uid, offset)) => {
+                (first_uid, has_moved) = (first_uid.or(uid), false);
+                // Each measurement differs a little, which must not turn the time of our readings back.
+                if (offset - clock_offset).abs() > CLOCK_TOLERANCE * 2 || clock_offset.is_zero() {
+                    clock_offset = offset;
+                }
                 Heartbeat::Answered {
                     started,
                     cluster_uid: first_uid.clone(),
@@ -60,6 +81,7 @@ pub async fn run(api: Arc<Api>, sender: mpsc::Sender<Message>, hurry: Arc<Notify
             }
             Err(error) => {
                 api.discovery.forget();
+                api.missed_heartbeats.fetch_add(1, Ordering::Relaxed);
                 Heartbeat::Unanswered(error)
             }
         };
@@ -73,20 +95,24 @@ pub async fn run(api: Arc<Api>, sender: mpsc::Sender<Message>, hurry: Arc<Notify
 }
 
 /// Returns the cluster's uid if it was asked for, and the offset of the server's clock.
-async fn ask(api: &Api, for_uid: bool) -> Result<(Option<String>, TimeDelta), ClientError> {
+async fn ask(
+    api: &Api,
+    for_uid: bool,
+    patience: Duration,
+) -> Result<(Option<String>, TimeDelta), ClientError> {
     let path = if for_uid {
         "/api/v1/namespaces/kube-system"
     } else {
         "/version"
     };
     let before = clock::now();
-    let reply = match api.connection.get(path, PATIENCE).await {
+    let reply = match api.connection.get(path, patience).await {
         Err(error) if !for_uid && is_refusal(&error) => return Ok((None, TimeDelta::zero())),
         reply => reply?,
     };
-    let offset = clock_offset(reply.date(), before, clock::now());
+    let offset = offset_of(reply.date(), before, clock::now());
     let namespace: Value =
-        parse_object(&reply.bytes(PATIENCE).await?, "Namespace").unwrap_or_default();
+        parse_object(&reply.bytes(patience).await?, "Namespace").unwrap_or_default();
     Ok((
         namespace["metadata"]["uid"].as_str().map(String::from),
         offset,
@@ -108,11 +134,11 @@ fn is_same_cluster(first_uid: Option<&str>, uid: Option<&str>, has_moved: bool) 
 }
 
 /// `before` and `after` are the local times around the request that the server answered at `server_time`.
-fn clock_offset(server_time: Option<Time>, before: Time, after: Time) -> TimeDelta {
-    // An HTTP date has whole seconds, and clocks that are in order may still differ by a few.
-    const TOLERANCE: TimeDelta = TimeDelta::seconds(5);
+fn offset_of(server_time: Option<Time>, before: Time, after: Time) -> TimeDelta {
     match server_time {
-        Some(time) if !(before - TOLERANCE..=after + TOLERANCE).contains(&time) => time - after,
+        Some(time) if !(before - CLOCK_TOLERANCE..=after + CLOCK_TOLERANCE).contains(&time) => {
+            time - after
+        }
         _ => TimeDelta::zero(),
     }
 }
@@ -133,7 +159,7 @@ mod tests {
             (Some(90), 88),
         ] {
             assert_eq!(
-                clock_offset(server.map(at), at(0), at(2)).num_seconds(),
+                offset_of(server.map(at), at(0), at(2)).num_seconds(),
                 expected,
                 "{server:?}"
             );

@@ -18,7 +18,7 @@ use shared_child::SharedChild;
 use tokio::net::UnixStream;
 use tower::Layer;
 
-use super::errors::bad_settings;
+use super::errors::{LastFailure, bad_settings};
 use super::settings::{CLIENT_VARIABLE, Settings};
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
@@ -38,6 +38,8 @@ pub struct KubectlProxy {
     /// Why kubectl could not show a context, as when there is no kubeconfig.
     context_error: Option<ClientError>,
     guard: Guard,
+    starts: u64,
+    last_failure: LastFailure,
 }
 
 /// A shell that stops the proxy and removes its directory, even if we are killed with SIGKILL. A proxy that outlived us
@@ -65,6 +67,7 @@ impl KubectlProxy {
             .map_err(|error| process::failure_to_run(&command, &error))?;
         let tail = StderrTail::read_from(child.take_stderr(), &command);
 
+        guard.add(i32::try_from(child.id()).ok());
         match wait_for_socket(&socket, &child, &tail) {
             // The process that listens is not our child if the user's client is a script.
             Ok(pid) => guard.add(pid),
@@ -84,6 +87,8 @@ impl KubectlProxy {
             client: client_for(socket),
             context_error,
             guard,
+            starts: 1,
+            last_failure: LastFailure::default(),
         })
     }
 
@@ -91,12 +96,27 @@ impl KubectlProxy {
         self.settings.context.clone()
     }
 
-    /// Starts the proxy again if somebody has stopped it.
-    pub fn client(&mut self) -> Result<Client, ClientError> {
+    /// Returns a client, and the number of the proxy's start. It starts the proxy again if that has stopped.
+    pub fn client(&mut self) -> Result<(Client, u64), ClientError> {
         if let Ok(Some(_)) = self.child.try_wait() {
-            *self = Self::start(self.settings.clone())?;
+            self.guard.finish();
+            let restarted = self
+                .last_failure
+                .unless_recent(|| Self::start(self.settings.clone()))?;
+            let starts = self.starts + 1;
+            *self = restarted;
+            self.starts = starts;
         }
-        Ok(self.client.clone())
+        Ok((self.client.clone(), self.starts))
+    }
+
+    /// Reacts to a 401, and returns whether the request is worth repeating. kubectl reads the kubeconfig only when it starts,
+    /// so if its credentials have worked before, we stop it. The kubeconfig may have new ones by now.
+    pub fn renew(&mut self, rejected: u64, last_accepted: u64) -> bool {
+        if rejected == self.starts && rejected == last_accepted {
+            _ = self.child.kill().and_then(|()| self.child.wait());
+        }
+        rejected == last_accepted || rejected != self.starts
     }
 
     /// kubectl answers 500 with plain text if it could not pass a request on. `message` is that text. Only its words show
@@ -105,8 +125,8 @@ impl KubectlProxy {
         let mut said = self.tail.take(Duration::from_millis(50));
         said.retain(|line| !line.contains("Error while proxying request"));
         if message.starts_with("getting credentials") {
-            said.insert(0, message.into());
-            return bad_settings("kubectl could not log in").with_detail(said.join(". "));
+            said.insert(0, format!("{}.", message.trim_end_matches('.')));
+            return bad_settings("kubectl could not log in").with_detail(said.join(" "));
         }
         if message.starts_with("tls: ") || message.starts_with("x509: ") {
             return bad_settings("kubectl's TLS connection failed").with_detail(message);

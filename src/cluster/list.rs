@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -31,6 +32,8 @@ pub struct Api {
     pub namespace: Option<String>,
     /// Whether a watch follows each list.
     pub watches: bool,
+    /// The number of heartbeats that the server has not answered.
+    pub missed_heartbeats: AtomicU64,
 }
 
 pub struct Listing {

@@ -173,7 +173,10 @@ fn run_plugin(plugin: &ExecConfig, occasion: Occasion) -> Result<Credentials, Cl
             .as_deref()
             .filter(|_| error.is_about_settings());
         let hint = Vec::from_iter(hint.unwrap_or_default().split_whitespace()).join(" ");
-        bad_settings("the kubeconfig's login plugin did not log in").with_detail(
+        bad_settings(match occasion {
+            Occasion::FirstLogin => "the kubeconfig's login plugin did not log in",
+            Occasion::Renewal => "the login plugin did not renew the login; if it must ask you something, start this command again",
+        }).with_detail(
             if hint.is_empty() {
                 error.to_string()
             } else {

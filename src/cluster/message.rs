@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use chrono::TimeDelta;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::item::Item;
 use super::request::Subscription;
@@ -28,6 +28,8 @@ pub enum Report {
     Listed {
         items: BTreeMap<String, Item>,
         started: Instant,
+        /// The feed makes no other list until this is dropped, so lists do not pile up if nobody reads the store.
+        _turn: Option<OwnedSemaphorePermit>,
     },
     NotServed,
     /// The object with this id has changed. None means that it is gone.

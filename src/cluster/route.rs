@@ -37,7 +37,7 @@ impl Route {
     pub fn client(&mut self) -> Result<(Client, u64), ClientError> {
         match self {
             Self::Direct(direct) => direct.client(),
-            Self::Kubectl(proxy) => Ok((proxy.client()?, 0)),
+            Self::Kubectl(proxy) => proxy.client(),
         }
     }
 

@@ -69,6 +69,7 @@ struct Subscribed {
 #[derive(Default)]
 struct Batch {
     has_changes: bool,
+    is_extended: bool,
     /// Each object is given by its feed's number and its id.
     changed_objects: BTreeSet<(u64, String)>,
     /// The message that starts the next batch.
@@ -200,23 +201,39 @@ impl Store {
         }
     }
 
+    /// Call this instead of `start_next_batch` if you could not read the store. The batch then takes any further change.
+    pub fn extend_batch(&mut self) {
+        (self.batch.has_changes, self.batch.is_extended) = (false, true);
+        if let Some(message) = self.batch.postponed.take() {
+            self.apply(message);
+        }
+    }
+
+    /// Call this if this process has not run for a while, as when a laptop was asleep. Its connections may be dead.
+    pub fn note_absence(&mut self) {
+        self.contact.regained = Some(Instant::now());
+    }
+
     pub fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notices)
     }
 
     fn apply(&mut self, message: Message) {
-        let (subscription, number, report) = match message {
-            Message::Feed {
-                number,
-                sent,
-                report: Report::Changed(ref id, _),
-                ..
-            } if !self.batch.changed_objects.insert((number, id.clone()))
-                && sent.elapsed() < MAX_LAG =>
-            {
+        let mut is_repeat = false;
+        if let Message::Feed {
+            number,
+            sent,
+            report: Report::Changed(id, _),
+            ..
+        } = &message
+        {
+            is_repeat = !self.batch.changed_objects.insert((*number, id.clone()));
+            if is_repeat && !self.batch.is_extended && sent.elapsed() < MAX_LAG {
                 self.batch.postponed = Some(message);
                 return;
             }
+        }
+        let (subscription, number, report) = match message {
             Message::Feed {
                 subscription,
                 number,
@@ -232,6 +249,9 @@ impl Store {
         else {
             return;
         };
+        if is_repeat {
+            table.last_merge = Some(Instant::now());
+        }
         let was_awaited = table.confirmed < Some(self.last_wake_up);
         let was_broken_since = table.broken_since;
         self.batch.has_changes |= table.apply(report, Instant::now());

@@ -1,11 +1,13 @@
 //! The objects of one subscription, and how far they can be trusted.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::item::Item;
 use super::message::Report;
 use crate::apis::collection::ClientError;
+
+const USABLE_WHILE_INTERRUPTED: Duration = Duration::from_secs(3);
 
 pub enum State {
     /// The first list has not finished.
@@ -29,6 +31,8 @@ pub struct Table {
     pub last_added: Option<Instant>,
     /// When a list last replaced a broken watch. What happened in between is lost.
     pub last_gap: Option<Instant>,
+    /// When an object last changed twice without being read in between.
+    pub last_merge: Option<Instant>,
     /// How often the spec of some object has changed.
     pub spec_changes: u64,
 }
@@ -42,6 +46,7 @@ impl Table {
             confirmed: None,
             last_added: None,
             last_gap: None,
+            last_merge: None,
             spec_changes: 0,
         }
     }
@@ -50,10 +55,27 @@ impl Table {
         matches!(self.state, State::New)
     }
 
+    /// Returns why the objects cannot be used.
+    pub fn failure(&self) -> Option<ClientError> {
+        match &self.state {
+            State::Failed(error) => Some(error.clone()),
+            State::Interrupted
+                if self
+                    .broken_since
+                    .is_some_and(|time| time.elapsed() > USABLE_WHILE_INTERRUPTED) =>
+            {
+                Some(ClientError::new(
+                    "the watch broke, and a new list has not finished",
+                ))
+            }
+            State::New | State::Current | State::Interrupted | State::NotServed => None,
+        }
+    }
+
     /// Returns whether the objects or the state have changed.
     pub(super) fn apply(&mut self, report: Report, now: Instant) -> bool {
         match report {
-            Report::Listed { items, started } => {
+            Report::Listed { items, started, .. } => {
                 if !self.is_new() {
                     for (id, item) in &items {
                         self.note_change(id, item, now);

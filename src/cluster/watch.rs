@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
-use tokio::time::timeout_at;
+use tokio::time::{timeout, timeout_at};
 
 use super::errors::Status;
 use super::item::{Metadata, not_valid};
@@ -15,7 +15,7 @@ use super::message::{Outbox, Report};
 use super::request::Endpoint;
 use crate::apis::collection::ClientError;
 use crate::decode::Raw;
-use crate::model::{Kind, ReadFailure};
+use crate::model::Kind;
 
 /// How late the server may be in starting or in ending a watch.
 const GRACE: Duration = Duration::from_secs(5);
@@ -28,9 +28,7 @@ pub struct Watch {
 }
 
 pub enum Break {
-    /// The server no longer has the events since our version.
-    Expired,
-    /// The server did not end the watch on time.
+    /// The server did not start or end the watch on time.
     Hung,
     Failed(ClientError),
 }
@@ -44,10 +42,7 @@ struct Event<'a> {
 
 impl From<ClientError> for Break {
     fn from(error: ClientError) -> Self {
-        match error.cause {
-            ReadFailure::CutShort => Self::Expired,
-            _ => Self::Failed(error),
-        }
+        Self::Failed(error)
     }
 }
 
@@ -61,7 +56,9 @@ impl Watch {
             ("timeoutSeconds", &length.as_secs().to_string()),
         ]);
         let started = Instant::now();
-        let mut reply = api.connection.get(&url, GRACE).await?;
+        // A slow login, or a server that keeps asking us to retry, leaves the objects unwatched too.
+        let reply = timeout(GRACE, api.connection.get(&url, GRACE * 2)).await;
+        let mut reply = reply.map_err(|_| Break::Hung)??;
         let deadline = tokio::time::Instant::now() + length + GRACE;
         let mut buffer = Vec::new();
         while timeout_at(deadline, reply.read_into(&mut buffer))

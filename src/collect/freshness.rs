@@ -16,6 +16,8 @@ pub struct Freshness {
     pub confirmed: Option<Instant>,
     /// When a watch was last replaced by a list, so that a short-lived state may have gone unseen.
     pub last_gap: Option<Instant>,
+    /// When two changes of one object were last read as one, which hides a short-lived state too.
+    pub last_merge: Option<Instant>,
     /// This number changes whenever the spec of a group does.
     pub spec_changes: u64,
 }
@@ -62,7 +64,8 @@ impl<'a> Tables<'a> {
             .is_some_and(|time| time.elapsed() < WARM_UP);
         let time_to_confirm = self.time_to_confirm();
         let is_awaited = |kind: &Kind, table: &Table| match table.state {
-            State::New | State::Interrupted => true,
+            // Evidence holds up no reading. It is unknown if it stays interrupted.
+            State::New | State::Interrupted => !kind.is_evidence(),
             State::Current => !kind.is_evidence() && table.confirmed < time_to_confirm,
             // The kind alone is unknown only if the server has answered since. Otherwise the whole server may be gone.
             State::Failed(_) => {
@@ -85,6 +88,10 @@ impl<'a> Tables<'a> {
                 .iter()
                 .filter_map(|(_, table)| table.confirmed)
                 .min(),
+            last_merge: of_status
+                .clone()
+                .filter_map(|(_, table)| table.last_merge)
+                .max(),
             last_gap: of_status.filter_map(|(_, table)| table.last_gap).max(),
             spec_changes: self.of_groups().map(|table| table.spec_changes).sum(),
         }

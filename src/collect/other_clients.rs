@@ -124,7 +124,9 @@ impl<'scope, 'env> Poller<'scope, 'env> {
             self.last_finished.is_none() || start.elapsed() > SLOW_AFTER
         };
         if self.running.as_ref().is_some_and(is_slow) {
-            return Some("kops, openstack or govc has not answered".into());
+            return Some(
+                "the client of another source, such as openstack, has not answered".into(),
+            );
         }
         self.failure.clone()
     }

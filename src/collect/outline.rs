@@ -6,7 +6,7 @@
 use super::selection::Selection;
 use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
-use crate::cluster::{State, Store, Subscription};
+use crate::cluster::{State, Store, Subscription, is_limited_by_namespace};
 use crate::model::Kind;
 use crate::pipeline::{self, catalog};
 use crate::sources::{SOURCES, Source};
@@ -71,7 +71,13 @@ impl Outline {
         outline.selection = Selection::new(store, &present, request.groups);
         let (evidence, node_owners): (Vec<_>, Vec<_>) =
             kinds_without_group_kind().partition(|kind| kind.is_evidence());
-        let mut kinds = vec![&NODE];
+        let mut kinds = Vec::new();
+        if !request.has_namespace
+            || request.has_other_clients
+            || !is_management_cluster(store, &present)
+        {
+            kinds.push(&NODE);
+        }
         for source in present
             .iter()
             .filter(|&&source| outline.selection.includes(source))
@@ -146,6 +152,22 @@ fn present_sources(store: &Store) -> Vec<&'static dyn Source> {
         present.retain(|source| !unused.contains(&source.name()));
     }
     present
+}
+
+/// Whether the cluster has an API whose groups live in namespaces, and no groups of any other API. Its own Nodes then belong
+/// to no namespace. With `-n` they are left out, or their group by label could be mistaken for a tenant's of the same name.
+fn is_management_cluster(store: &Store, present: &[&dyn Source]) -> bool {
+    let group_kinds = present
+        .iter()
+        .filter_map(|source| source.inputs().group_kind);
+    let (in_namespaces, others): (Vec<_>, Vec<_>) =
+        group_kinds.partition(|kind| is_limited_by_namespace(kind));
+    let has_objects = |&kind| {
+        store
+            .table(&Subscription::all(kind))
+            .is_some_and(|table| !table.items.is_empty())
+    };
+    !in_namespaces.is_empty() && !others.iter().any(has_objects)
 }
 
 /// Returns the kinds of the systems that have no object for a group. Any cluster may have these kinds.

@@ -18,24 +18,27 @@ use super::other_clients::{OtherClients, Poller};
 use super::reader::Reader;
 use super::reading::Reading;
 use crate::clock;
-use crate::cluster::Text;
+use crate::cluster::{Store, Text};
 use crate::time::Time;
 
-/// How often the loop checks what the store does not report: the other clients, the clock and the command's wishes.
+/// How often the loop checks what the store does not report: the other clients, the clock, and requests for confirmation.
 const TICK: Duration = Duration::from_millis(100);
 /// Changes that belong together come on different watches, so we wait this long for the rest.
 const GATHER_FOR: Duration = Duration::from_millis(50);
 const WAIT_FOR_EVIDENCE: Duration = Duration::from_millis(150);
-/// While many nodes change, the evidence that they call for changes too. Each change of it costs several requests.
+/// While many nodes are cordoned, the ten whose Pods we list keep changing, and each change costs several requests.
 const NEW_EVIDENCE_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 /// A shorter wait for a list or a watch is not worth a notice.
 const STALE_AFTER: Duration = Duration::from_secs(3);
+/// The first lists of a large cluster take longer than any later wait should.
+const SLOW_START_AFTER: Duration = Duration::from_secs(15);
+const ABSENT_AFTER: TimeDelta = TimeDelta::seconds(15);
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
 pub enum Update {
     /// The name of the context, as soon as it is known.
     Context(String),
-    Reading(Box<Reading>, Freshness),
+    Reading(Arc<Reading>, Freshness),
     /// The last reading was seen to hold at this time.
     Checked(Instant),
     /// There is no current reading. The last one is known to have held until `since`.
@@ -61,6 +64,8 @@ struct Publisher<'scope, 'env> {
     clients: &'env OtherClients<'env>,
     poller: Poller<'scope, 'env>,
     next_connection_attempt: Option<Instant>,
+    /// When the loop last ran, by the wall clock.
+    last_turn: Time,
     last_reading: Option<Instant>,
     is_reading_due: bool,
     /// Until this time, a reading does not subscribe to the evidence that it calls for.
@@ -91,6 +96,7 @@ pub fn run(job: &Job) {
             clients: &clients,
             poller: Poller::new(&clients, scope, interval),
             next_connection_attempt: Some(Instant::now()),
+            last_turn: clock::now(),
             last_reading: None,
             is_reading_due: true,
             next_evidence: Instant::now(),
@@ -110,14 +116,37 @@ impl Publisher<'_, '_> {
         loop {
             self.connect()?;
             self.receive()?;
+            self.notice_absence()?;
+
             match self.obstacle()? {
                 None => self.publish()?,
                 Some(reason) => self.hold(reason)?,
             }
-            if let Ok(store) = &mut self.reader.store {
-                store.start_next_batch();
+            match &mut self.reader.store {
+                Ok(store) if self.is_reading_due => store.extend_batch(),
+                Ok(store) => store.start_next_batch(),
+                Err(_) => {}
             }
         }
+    }
+
+    /// The monotonic clock stands still while a laptop sleeps, so only the wall clock shows that we were away.
+    fn notice_absence(&mut self) -> Result<()> {
+        let (since, now) = (self.last_turn, clock::now());
+        self.last_turn = now;
+        let Ok(store) = &mut self.reader.store else {
+            return Ok(());
+        };
+        if now - since < ABSENT_AFTER || self.last_reading.is_none() {
+            return Ok(());
+        }
+        store.note_absence();
+        let (since, reason) = (
+            since + store.contact.clock_offset,
+            "this process was suspended, or its output was blocked".to_owned(),
+        );
+        self.stale_reason = Some(reason.clone());
+        self.send(Update::Stale { since, reason })
     }
 
     fn send(&self, update: Update) -> Result<()> {
@@ -170,12 +199,9 @@ impl Publisher<'_, '_> {
         let gathered = Instant::now() + GATHER_FOR;
         while store.has_changes() && store.receive(gathered) {}
         self.is_reading_due |= store.has_changes();
-
-        let notices = store.take_notices();
-        if store.contact.lost.is_none() {
-            for notice in notices {
-                self.send(Update::Notice(notice))?;
-            }
+        if store.contact.lost.is_some() {
+            // Every watch fails when the server does, which is no news.
+            store.take_notices();
         }
         Ok(())
     }
@@ -199,7 +225,10 @@ impl Publisher<'_, '_> {
             return Ok(Some(error.to_string()));
         }
         if !self.reader.update_outline() {
-            return Ok(Some("a list has not finished".into()));
+            return Ok(Some(format!(
+                "the list of {} has not finished",
+                self.reader.unlisted_kind().plural
+            )));
         }
         if self.poller.is_due() {
             self.poller
@@ -215,7 +244,7 @@ impl Publisher<'_, '_> {
         if let (Ok(store), Some(time)) = (&mut self.reader.store, time_to_confirm) {
             store.confirm(time);
         }
-        Ok(awaited.map(|kind| format!("the {} are not current", kind.plural)))
+        Ok(awaited.map(|kind| format!("the watch on {} has not caught up", kind.plural)))
     }
 
     fn tables(&self) -> Option<Tables<'_>> {
@@ -236,9 +265,12 @@ impl Publisher<'_, '_> {
         let is_news = if is_lost {
             self.stale_reason.as_ref() != Some(&reason)
         } else {
-            self.stale_reason.is_none()
-                && self.last_reading.is_some()
-                && held_since.elapsed() > STALE_AFTER
+            let limit = if self.last_reading.is_some() {
+                STALE_AFTER
+            } else {
+                SLOW_START_AFTER
+            };
+            self.stale_reason.is_none() && held_since.elapsed() > limit
         };
         if !is_news {
             return Ok(());
@@ -252,6 +284,15 @@ impl Publisher<'_, '_> {
     }
 
     fn publish(&mut self) -> Result<()> {
+        for notice in self
+            .reader
+            .store
+            .as_mut()
+            .map(Store::take_notices)
+            .unwrap_or_default()
+        {
+            self.send(Update::Notice(notice))?;
+        }
         let is_old = self
             .last_reading
             .is_none_or(|time| time.elapsed() >= self.job.interval);
@@ -275,7 +316,7 @@ impl Publisher<'_, '_> {
                 .take_if(|_| self.is_evidence_due || !self.reader.is_complete());
             (self.last_reading, self.is_reading_due) = (Some(Instant::now()), false);
             (self.held_since, self.stale_reason) = (None, None);
-            self.send(Update::Reading(Box::new(reading), freshness))?;
+            self.send(Update::Reading(Arc::new(reading), freshness))?;
         }
         let answered = self
             .reader

@@ -1,6 +1,6 @@
 //! Keeps a store subscribed to what the cluster's state calls for, and makes readings of it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -15,6 +15,7 @@ use crate::apis::collection::{ClientError, Collection};
 use crate::apis::kubernetes::NODE;
 use crate::cluster::{Connector, Options, Store, Subscription, Text};
 use crate::input::{Catalog, UnreadApi};
+use crate::model::Kind;
 use crate::pipeline::{self, catalog};
 use crate::sources::SOURCES;
 use crate::time::Time;
@@ -162,6 +163,19 @@ impl<'a> Reader<'a> {
         self.outline.step == Step::Done && store.contact.has_tried
     }
 
+    /// Returns a kind whose first list is holding up the outline.
+    pub fn unlisted_kind(&self) -> &'static Kind {
+        let is_unlisted = |subscription: &&Subscription| {
+            self.store
+                .as_ref()
+                .is_ok_and(|store| store.table(subscription).is_none())
+        };
+        self.outline
+            .all()
+            .find(is_unlisted)
+            .map_or(&NODE, |subscription| subscription.kind)
+    }
+
     /// Whether the store has listed everything that the last reading called for.
     pub fn is_complete(&self) -> bool {
         let has_evidence = |store: &Store| store.has_listed(&self.evidence.subscriptions);
@@ -182,6 +196,10 @@ impl<'a> Reader<'a> {
         let (Ok(store), Ok(snapshot)) = (&mut self.store, &reading.snapshot) else {
             return reading;
         };
+        if reading.suggests_namespace() {
+            static HINT: Once = Once::new();
+            HINT.call_once(|| console::warn("this account may not list the whole cluster; if it may read one namespace, add -n NAMESPACE"));
+        }
         let groups = pipeline::groups(SOURCES, snapshot, reading.time);
         self.wants_whole_cluster |=
             !snapshot.selected_groups.is_empty() && selection::needs_whole_cluster(&groups);
@@ -221,7 +239,7 @@ impl<'a> Reader<'a> {
         collection.omissions.extend(self.evidence.omission.clone());
         if let Some(namespace) = &self.args.namespace {
             collection.omissions.push(format!(
-                "the groups, Pods and Events of other namespaces than {namespace}, because of -n"
+                "the groups, Pods and Events outside the namespace {namespace}, because of -n"
             ));
         }
         let contents = Contents {

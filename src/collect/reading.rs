@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::json;
 use super::selection::Selection;
-use crate::apis::collection::Collection;
+use crate::apis::collection::{ClientError, Collection};
 use crate::apis::kubernetes::NODE;
-use crate::cluster::{State, Store, Subscription, is_limited_by_namespace};
+use crate::cluster::{Store, Subscription, is_limited_by_namespace};
 use crate::input::{Catalog, Loader};
 use crate::model::{Kind, Snapshot};
+use crate::pipeline::{self, Assessment};
 use crate::sources::SOURCES;
 use crate::time::Time;
 
@@ -51,8 +52,8 @@ impl Reading {
                 let (kind, Some(table)) = (subscription.kind, store.table(subscription)) else {
                     continue;
                 };
-                if let State::Failed(error) = &table.state {
-                    collection.mark_unknown(kind, error.clone());
+                if let Some(error) = table.failure() {
+                    collection.mark_unknown(kind, error);
                     continue;
                 }
                 collection.lists.entry(kind).or_default();
@@ -86,6 +87,14 @@ impl Reading {
         }
     }
 
+    pub fn assess(&self) -> Result<Assessment<'_>> {
+        let snapshot = self
+            .snapshot
+            .as_ref()
+            .map_err(|error| anyhow!("{error:#}"))?;
+        pipeline::assess(snapshot, self.time)
+    }
+
     /// `gap_since` is for a recording: it is the time since which changes may be missing from it.
     pub fn to_json(&self, gap_since: Option<Time>) -> String {
         let mut collection = self.collection.clone();
@@ -100,6 +109,22 @@ impl Reading {
         json::to_json(&collection, Some(self.time))
     }
 
+    /// Whether the account looks like that of a tenant who has not given `-n`.
+    pub fn suggests_namespace(&self) -> bool {
+        let is_forbidden = |kind| {
+            self.collection
+                .unknown
+                .get(kind)
+                .is_some_and(ClientError::is_forbidden)
+        };
+        let mut group_kinds = SOURCES
+            .iter()
+            .filter_map(|source| source.inputs().group_kind);
+        self.collection.namespace.is_none()
+            && is_forbidden(&NODE)
+            && group_kinds.any(|kind| is_limited_by_namespace(kind) && is_forbidden(kind))
+    }
+
     /// Whether some kind could not be listed for a reason that may be temporary.
     pub fn has_transient_error(&self) -> bool {
         let mut unknown = self.collection.unknown.iter();
@@ -107,7 +132,7 @@ impl Reading {
     }
 }
 
-/// Whether the account may not list Nodes, and sees no group that needs them. With `-n`, what such an account may not read
+/// Whether the Nodes are forbidden or left out, and the account sees no group that needs them. With `-n`, what such an account may not read
 /// outside its namespace is no fault of the input.
 fn is_of_tenant(collection: &Collection, snapshot: &Snapshot) -> bool {
     let group_kinds = SOURCES
@@ -121,9 +146,11 @@ fn is_of_tenant(collection: &Collection, snapshot: &Snapshot) -> bool {
                 .get(kind)
                 .is_some_and(|own| !own.is_empty())
     };
-    collection
+    let has_nodes = collection
         .unknown
         .get(&NODE)
-        .is_some_and(|error| error.is_forbidden())
-        && !elsewhere.any(has_objects)
+        .map_or(collection.lists.contains_key(&NODE), |error| {
+            !error.is_forbidden()
+        });
+    !has_nodes && !elsewhere.any(has_objects)
 }

@@ -15,7 +15,7 @@ pub use stderr_tail::StderrTail;
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
 
-const TIMEOUT: Duration = Duration::from_secs(180);
+pub const TIMEOUT: Duration = Duration::from_secs(180);
 /// How long we wait for more output after the program has exited. A login plugin may leave a child process behind that
 /// keeps the pipes open.
 pub const LAST_OUTPUT: Duration = Duration::from_secs(2);

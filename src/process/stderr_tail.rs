@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::env;
-use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read};
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,25 +23,34 @@ pub struct StderrTail {
 
 impl StderrTail {
     /// `stderr` is the pipe of the child that `command` has started.
-    pub fn read_from(stderr: Option<impl Read + Send + 'static>, command: &Command) -> Self {
+    pub fn read_from(mut stderr: Option<impl Read + Send + 'static>, command: &Command) -> Self {
         let credentials = credentials_of(command);
         let lines = Arc::<Mutex<VecDeque<String>>>::default();
         let (end_sender, end) = mpsc::channel();
         let kept = Arc::clone(&lines);
         thread::spawn(move || {
-            let pipe = stderr
-                .into_iter()
-                .flat_map(|pipe| BufReader::new(pipe).split(b'\n'));
-            for line in pipe.map_while(Result::ok) {
-                let Some(line) = to_keep(&String::from_utf8_lossy(&line), &credentials) else {
-                    continue;
-                };
+            let keep = |line: &[u8]| {
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-                if kept.len() == MAX_LINES {
+                kept.extend(to_keep(masked(line, &credentials)));
+                if kept.len() > MAX_LINES {
                     kept.pop_front();
                 }
-                kept.push_back(line);
+            };
+            let (mut piece, mut unfinished) = ([0; 4096], Vec::new());
+            while let Some(Ok(length @ 1..)) = stderr.as_mut().map(|pipe| pipe.read(&mut piece)) {
+                unfinished.extend(&piece[..length]);
+                while let Some(end) = memchr::memchr(b'\n', &unfinished) {
+                    keep(&Vec::from_iter(unfinished.drain(..=end)));
+                }
+                // A line without an end may be a login plugin's prompt.
+                if !unfinished.is_empty() && io::stdin().is_terminal() {
+                    console::status_line(&format!(
+                        "{} ",
+                        redact(&masked(&unfinished, &credentials))
+                    ));
+                }
             }
+            keep(&unfinished);
             drop(end_sender);
         });
         Self { lines, end }
@@ -55,11 +64,15 @@ impl StderrTail {
     }
 }
 
-fn to_keep(line: &str, credentials: &[String]) -> Option<String> {
-    let mut line = line.trim().to_owned();
+fn masked(line: &[u8], credentials: &[String]) -> String {
+    let mut line = String::from_utf8_lossy(line).trim().to_owned();
     for credential in credentials {
         line = line.replace(credential, "***");
     }
+    line
+}
+
+fn to_keep(line: String) -> Option<String> {
     // A login plugin may be waiting for the user to open this address.
     let is_complaint = line.to_lowercase().contains("error");
     if line.contains("https://") && !is_complaint && io::stderr().is_terminal() {

@@ -198,6 +198,44 @@ fn a_node_that_flaps_resets_wait() {
 }
 
 #[test]
+fn a_flap_resets_wait_even_if_no_reading_shows_it() {
+    let cluster = web();
+    let mut wait = start_watching(&cluster, "wait -g web --for ready --interval 5s");
+    // A new group holds up the readings for a second. `wait` may take longer than 5 seconds, but never less.
+    cluster.put([group("db")]);
+    assert!(eventually(|| cluster.count_requests("/nodes?watch") > 2));
+    cluster.put([not_ready("web-0"), node("web-0")]);
+    let flapped = std::time::Instant::now();
+    assert_eq!(wait.code(), Some(0));
+    assert!(flapped.elapsed().as_secs() >= 5);
+}
+
+#[test]
+fn a_watch_that_cannot_start_is_replaced_by_polls() {
+    for (code, reason) in [(410, "no longer has that version"), (502, "answered 502")] {
+        let cluster = web();
+        cluster.answer(&["/nodes?watch"], code, "");
+        let watch = cluster.start("watch --interval 1h");
+        assert!(watch.shows("Nodes cannot be watched").contains(reason));
+        assert!(cluster.count_requests("/nodes?limit") <= 3);
+    }
+}
+
+#[test]
+fn a_cluster_whose_uid_cannot_be_read_can_be_waited_for() {
+    let cluster = web();
+    cluster.state().fault = Some(Box::new(|path| {
+        path.ends_with("/kube-system").then(|| (500, String::new()))
+    }));
+    assert_eq!(
+        cluster
+            .run("wait -g web --for ready --interval 0s --timeout 60s")
+            .code,
+        0
+    );
+}
+
+#[test]
 fn wait_does_not_pass_on_a_watch_that_hangs() {
     let cluster = web();
     let mut wait = start_watching(&cluster, "wait -g web --for ready --interval 4s");

@@ -156,6 +156,19 @@ class Logins(Case):
         cluster.create(node("web-2", "web"))
         watch.shows("node web-2 appeared")
 
+        # kubectl reads a token only when it starts, so a new one takes a new proxy.
+        cluster.kubectl("apply", "-f", "-", stdin=run(BINARY, "rbac").stdout)
+        role = ["clusterrolebinding", "--clusterrole=nodegroup-status-reader"]
+        kubeconfig = cluster.account("first", *role)
+        watch = Follower(cluster, "watch", "--", "--kubeconfig", kubeconfig)
+        watch.shows("the group is present")
+        children = run("pgrep", "-P", str(watch.child.pid)).stdout
+        os.replace(cluster.account("second", *role), kubeconfig)
+        cluster.kubectl("delete", "serviceaccount", "first")
+        until("a second proxy", lambda: run("pgrep", "-P", str(watch.child.pid)).stdout != children)
+        cluster.create(node("web-3", "web"))
+        watch.shows("node web-3 appeared")
+
         failing = cluster.write_kubeconfig("failing", user=self.plugin("echo 'The session has expired.' >&2; exit 1"))
         for flags, cause in [
             (["--bogus"], "unknown flag: --bogus"),

@@ -86,7 +86,12 @@ class ReadOnly(Case):
         states = ["-o", "jsonpath={.groups[*].health}"]
         of_admin = run(BINARY, "explain", "--kubeconfig", cluster.kubeconfig, *states).stdout
         self.assertEqual(run(BINARY, "explain", "--check", *own, *states).stdout, of_admin)
-        self.assertIn("forbidden", run(BINARY, "explain", "--check", "--kubeconfig", kubeconfig, codes=(1,)).stdout)
+        self.assertIn("add -n", run(BINARY, "explain", "--check", "--kubeconfig", kubeconfig, codes=(1,)).stderr)
+
+        # The management cluster's own Nodes must not stand in for a group that the namespace does not have.
+        cluster.create(kubernetes("v1", "Node", "own-0", status=ready()))
+        elsewhere = ["-n", "other", "--kubeconfig", cluster.kubeconfig]
+        self.assertIn("has no node groups", run(BINARY, "explain", "--check", *elsewhere, codes=(1,)).stdout)
 
     def test_deckhouses_own_account_need_not_see_other_namespaces(self):
         cluster = self.serve("v1beta2", ["nodegroup", "mcm"])

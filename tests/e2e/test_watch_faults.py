@@ -90,7 +90,7 @@ class WatchFaults(Case):
         self.assertRegex(watch.shows("Nothing wrong")[0], r"^it +live, checked \ds ago +q quits$")
         cluster.kubectl("replace", "-f", "-", stdin=json.dumps(secrets(web="two")[1]))
         cluster.kubectl("annotate", "node", "web-0", f"{APPROVED}=")
-        self.assertIn("0 of 3 nodes done, no estimate yet", watch.shows("now: web-0 is Approved")[1])
+        self.assertIn("0 of 3 nodes done, no estimate yet", watch.shows("now: web-0 (Approved)")[1])
         time.sleep(3)
         cluster.kubectl("annotate", "--overwrite", "node", "web-0", f"{APPROVED}-", f"{CHECKSUM}=two")
         self.assertRegex(watch.shows("1 of 3 nodes done")[1], r"\ds each, ends in about \d+s \(\d\d:\d\d UTC\)$")
