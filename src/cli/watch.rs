@@ -101,7 +101,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
             let age = watcher
                 .checked
                 .and_then(|time| TimeDelta::from_std(time.elapsed()).ok());
-            let text = screen.draw(age, console::width(), console::height());
+            let text = screen.draw(age, screen_width(), console::height());
             if text != drawn {
                 console::redraw(&text)?;
                 drawn = text;
@@ -109,6 +109,11 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
         }
     }
     Ok(Outcome::Clean)
+}
+
+/// A terminal erases the last character of a line that fills it when we clear the rest of that line.
+fn screen_width() -> usize {
+    console::width() - 1
 }
 
 impl Watcher {
@@ -152,7 +157,7 @@ impl Watcher {
 
         if let Some(screen) = &mut self.screen {
             screen.stale = None;
-            screen.show(explanation, !self.groups.is_empty(), console::width());
+            screen.show(explanation, !self.groups.is_empty(), screen_width());
             // The first picture shows all that the first changes say.
             changes.retain(|_| !is_first);
         }
@@ -173,7 +178,7 @@ impl Watcher {
 
     /// Draws the last reading again if the terminal has been resized.
     fn fit_screen(&mut self) -> Result<()> {
-        let width = console::width();
+        let width = screen_width();
         let is_resized = self
             .screen
             .as_ref()

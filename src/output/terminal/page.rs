@@ -96,7 +96,10 @@ impl Page {
                 .rposition(|cell| !cell.text.is_empty())
                 .map_or(0, |last| last + 1);
             for (Cell { text, style }, width) in row[..filled].iter().zip(&widths) {
-                let text = shorten(&printable(text), self.width.saturating_sub(used));
+                if used >= self.width {
+                    break;
+                }
+                let text = shorten(&printable(text), self.width - used);
                 let padding = " ".repeat((width + 2).saturating_sub(display_width(&text)));
                 line += &format!("{style}{text}{style:#}{padding}");
                 used += width + 2;
