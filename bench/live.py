@@ -86,7 +86,8 @@ def time_changes(watch: Watch, node: Json) -> list[float]:
     not_ready = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
     recovered = {"status": {"conditions": node["status"]["conditions"]}}
     seconds = []
-    for patch in [{"spec": {"unschedulable": True}}, {"spec": {"unschedulable": False}}, not_ready, recovered] * 3:
+    patches: list[Json] = [{"spec": {"unschedulable": True}}, {"spec": {"unschedulable": False}}, not_ready, recovered]
+    for patch in patches * 3:
         seconds.append(watch.seconds_until_shown(node["metadata"]["name"], patch))
         time.sleep(1.5)
     return seconds

@@ -62,7 +62,7 @@ class OnTerminal:
         """The last picture that was drawn whole."""
         while select.select([self.screen], [], [], 0)[0]:
             self.written += os.read(self.screen, 65536)
-        pictures = re.findall(rb"\x1b\[H(.*?)\x1b\[J", self.written, re.S) or [b""]
+        pictures = re.findall(rb"\x1b\[H(.*?)\x1b\[J", self.written, re.DOTALL) or [b""]
         return [re.sub(r"\x1b\[[0-9;]*[mK]", "", line) for line in pictures[-1].decode().splitlines()]
 
     def shows(self, text: str) -> list[str]:
