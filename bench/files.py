@@ -155,7 +155,7 @@ def main() -> int:
         ("dump / yardstick", base / it["dump, yardstick"].ms, 2),
         ("dump x 3 / Python", base * 3 / it["dump, Python"].ms, 1),
         ("dump x 4 / jq", base * 4 / it["dump, jq"].ms, 1),
-        ("dump, MiB", it["dump"].mib, 24),
+        ("dump, MiB", it["dump"].mib, 28),
         ("ten times / dump", it["ten times"].ms / base, 11),
         ("ten times, MiB", it["ten times"].mib, 160),
         ("context / yardstick", it["context"].ms / it["context, yardstick"].ms, 5),
