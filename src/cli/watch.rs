@@ -26,6 +26,8 @@ use crate::{clock, console, process};
 
 /// How soon a key or a closed pipe is noticed.
 const TICK: Duration = Duration::from_millis(100);
+/// How long a controller has to act on a larger size before the missing nodes are reported.
+const TIME_TO_REACT: Duration = Duration::from_millis(1500);
 
 struct Watcher {
     groups: Vec<String>,
@@ -38,6 +40,8 @@ struct Watcher {
     /// The signal handler saves what the recorder still has, so the two share it.
     recorder: Option<Arc<Mutex<Recorder>>>,
     last: Option<LastReading>,
+    /// A reading that waits for a controller to react, with the time at which it is shown anyway.
+    postponed: Option<(Instant, Arc<Reading>, Freshness)>,
     unknown_kinds: BTreeSet<&'static str>,
     checked: Option<Instant>,
     stale_since: Option<Time>,
@@ -68,6 +72,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
             .then(Screen::default),
         recorder: recorder.map(|recorder| Arc::new(Mutex::new(recorder))),
         last: None,
+        postponed: None,
         unknown_kinds: BTreeSet::new(),
         checked: None,
         stale_since: None,
@@ -96,6 +101,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
             watcher.take_in(update)?;
         }
         watcher.with_recorder(Recorder::save_if_allowed);
+        watcher.show_postponed(Instant::now())?;
         watcher.fit_screen()?;
         if let Some(screen) = watcher.screen.as_ref().filter(|_| has_started) {
             let age = watcher
@@ -131,6 +137,18 @@ impl Watcher {
     fn show(&mut self, reading: Arc<Reading>, freshness: Freshness) -> Result<()> {
         let assessment = reading.assess()?;
         let explanation = self.explain(&assessment);
+        let deadline = self
+            .postponed
+            .take()
+            .map_or(Instant::now() + TIME_TO_REACT, |(deadline, ..)| deadline);
+        if Instant::now() < deadline
+            && self
+                .timeline
+                .has_group_ahead_of_its_controller(&explanation)
+        {
+            self.postponed = Some((deadline, Arc::clone(&reading), freshness));
+            return Ok(());
+        }
         let is_first = self.last.is_none();
         if is_first && explanation.groups.is_empty() {
             self.notify("no such node group yet; watching for it");
@@ -167,6 +185,20 @@ impl Watcher {
             details,
         });
         self.print(&changes, reading.time)
+    }
+
+    /// Shows the postponed reading if it is due by `time`.
+    fn show_postponed(&mut self, time: Instant) -> Result<()> {
+        let Some((deadline, reading, freshness)) = self
+            .postponed
+            .as_mut()
+            .filter(|(deadline, ..)| *deadline <= time)
+        else {
+            return Ok(());
+        };
+        *deadline = Instant::now();
+        let (reading, freshness) = (Arc::clone(reading), *freshness);
+        self.show(reading, freshness)
     }
 
     fn explain<'a>(&mut self, assessment: &'a Assessment<'a>) -> Explanation<'a> {
@@ -211,6 +243,7 @@ impl Watcher {
     }
 
     fn mark_stale(&mut self, since: Time, reason: String) -> Result<()> {
+        self.show_postponed(Instant::now() + TIME_TO_REACT)?;
         self.with_recorder(|recorder| recorder.note_gap(since));
         let is_new = self.stale_since.is_none();
         let since = *self.stale_since.get_or_insert(since);

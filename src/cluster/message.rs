@@ -24,7 +24,7 @@ pub enum Message {
 }
 
 pub enum Report {
-    /// These are all the objects, as of `started` or later.
+    /// A list has finished. It has all the objects, as of `started` or later.
     Listed {
         items: BTreeMap<String, Item>,
         started: Instant,

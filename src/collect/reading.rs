@@ -132,8 +132,8 @@ impl Reading {
     }
 }
 
-/// Whether the Nodes are forbidden or left out, and the account sees no group that needs them. With `-n`, what such an account may not read
-/// outside its namespace is no fault of the input.
+/// Whether the Nodes are forbidden or left out, and the account sees no group that needs them. With `-n`, what such an
+/// account may not read outside its namespace is no fault of the input.
 fn is_of_tenant(collection: &Collection, snapshot: &Snapshot) -> bool {
     let group_kinds = SOURCES
         .iter()

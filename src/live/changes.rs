@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::facts::{self, Facts, Part, UNKNOWN};
-use crate::explain::Explanation;
+use crate::explain::{Explanation, FindingView};
+use crate::model::{Count, Severity};
 use crate::pipeline::Assessment;
+use crate::rules::NOT_READY;
 use crate::time::{self, Time};
 
 #[derive(Debug, Serialize)]
@@ -173,6 +175,30 @@ impl Timeline {
             );
         }
         changes
+    }
+
+    /// Whether a group has turned NotReady only because its desired size has just been raised. Its controller usually creates
+    /// the machines a moment later, and the group is then healthy again.
+    pub fn has_group_ahead_of_its_controller(&self, explanation: &Explanation) -> bool {
+        explanation.groups.iter().any(|group| {
+            let Some(GroupState { facts, .. }) = self.groups.get(group.id) else {
+                return false;
+            };
+            let before = |count: Count| {
+                facts
+                    .get(&(Part::Count, <&str>::from(count).into()))?
+                    .value
+                    .parse()
+                    .ok()
+            };
+            let is_not_ready = |finding: &FindingView| {
+                *finding.rule == NOT_READY && finding.severity != Severity::Info
+            };
+            before(Count::Desired).is_some_and(|desired| group.status.desired > Some(desired))
+                && group.status.ready >= before(Count::Ready)
+                && group.findings.iter().any(is_not_ready)
+                && !facts.contains_key(&(Part::Finding, NOT_READY.code.into()))
+        })
     }
 
     pub fn open_findings(&self) -> Vec<OpenFinding<'_>> {

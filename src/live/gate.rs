@@ -21,7 +21,7 @@ pub enum Verdict {
         reason: String,
     },
     Unknown(Gap),
-    /// The group's state cannot be determined, and a later poll will not change that.
+    /// The group's state cannot be determined, and a later reading will not change that.
     Unknowable(String),
 }
 

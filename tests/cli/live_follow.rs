@@ -280,6 +280,49 @@ fn wait_gives_up_with_the_findings() {
 }
 
 #[test]
+fn what_cannot_be_watched_is_read_again_in_each_interval() {
+    let spec = |min: u32| {
+        let cluster = json!({"apiVersion": "kops.k8s.io/v1alpha2", "kind": "Cluster", "metadata": {"name": "lab"}, "spec": {"cloudProvider": "aws"}});
+        let metadata = json!({"name": "nodes", "labels": {"kops.k8s.io/cluster": "lab"}});
+        let sizes = json!({"role": "Node", "minSize": min, "maxSize": 9});
+        let group = json!({"apiVersion": "kops.k8s.io/v1alpha2", "kind": "InstanceGroup", "metadata": metadata, "spec": sizes});
+        json!([cluster, group]).to_string()
+    };
+    let mut member = node("i-0");
+    member["metadata"]["labels"] = json!({"kops.k8s.io/instancegroup": "nodes"});
+    let cluster = FakeCluster::with([member]);
+    let save = |text: String| {
+        fs::write(cluster.path("new"), text).unwrap();
+        fs::rename(cluster.path("new"), cluster.path("spec.json")).unwrap();
+    };
+    save(spec(2));
+    let options = "--kops-cluster lab --kops-spec spec.json --interval 100ms";
+    let watch = cluster.start(&format!("watch {options}"));
+    let mut wait = cluster.start(&format!("wait -g nodes --for ready {options}"));
+    watch.shows("the group is present");
+    wait.shows("1 of 2 nodes are Ready");
+    save(spec(1));
+    watch.shows("min: 2 → 1");
+    assert_eq!(wait.code(), Some(0));
+}
+
+#[test]
+fn a_size_that_no_controller_acts_on_is_reported_after_a_moment() {
+    let with_size = |size: u32| {
+        let mut group = group("web");
+        let instances = json!({"minPerZone": size, "maxPerZone": 9, "zones": ["a"]});
+        group["spec"] = json!({"nodeType": "CloudEphemeral", "cloudInstances": instances});
+        group
+    };
+    let cluster = FakeCluster::with([with_size(2), node("web-0"), node("web-1")]);
+    let watch = start_watching(&cluster, "watch --interval 1h");
+    let raised = std::time::Instant::now();
+    cluster.put([with_size(3)]);
+    assert!(watch.shows("desired: 2 → 3").contains("NotReady began"));
+    assert!(raised.elapsed().as_millis() >= 1500);
+}
+
+#[test]
 fn credentials_that_stop_working_end_a_watch() {
     let cluster = web();
     let mut watch = start_watching(&cluster, "watch");
