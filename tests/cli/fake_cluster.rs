@@ -221,6 +221,9 @@ impl State {
                 200,
                 json!({"kind": "Namespace", "metadata": {"uid": "fake"}}),
             ),
+            _ if last_part == "nodegroups.deckhouse.io" => {
+                (200, json!({"kind": "CustomResourceDefinition"}))
+            }
             (_, Some(kind)) => {
                 let objects = self
                     .events
