@@ -242,17 +242,19 @@ impl<'a> Reader<'a> {
                 "the groups, Pods and Events outside the namespace {namespace}, because of -n"
             ));
         }
+        // If the local clock is wrong, the reading is dated by the server's.
+        let offset = store.contact.clock_offset;
+        let time = if offset.is_zero() {
+            time
+        } else {
+            clock::now() + offset
+        };
         let contents = Contents {
             store,
             subscriptions: self.subscriptions().collect(),
             selection: &self.outline.selection,
         };
-        Reading::new(
-            collection,
-            Some(contents),
-            &self.catalog,
-            time + store.contact.clock_offset,
-        )
+        Reading::new(collection, Some(contents), &self.catalog, time)
     }
 }
 

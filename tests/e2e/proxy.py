@@ -23,6 +23,8 @@ class Proxy(ThreadingHTTPServer):
         self.cluster, self.prefix = cluster, prefix
         self.fault: Fault = lambda path: None
         self.rewrite: Callable[[str], str] = lambda path: path
+        # The Date header of every reply, in place of the current time.
+        self.date: str | None = None
         self.watches: list[Handler] = []
         # The Proxy-Authorization header of each CONNECT.
         self.tunnels: list[str] = []
@@ -79,6 +81,9 @@ class Handler(BaseHTTPRequestHandler):
             other_end = {server: self.connection, self.connection: server}
             while data := (source := select.select(list(other_end), [], [])[0][0]).recv(65536):
                 other_end[source].sendall(data)
+
+    def date_time_string(self, timestamp: float | None = None) -> str:
+        return self.server.date or super().date_time_string(timestamp)
 
     def log_message(self, format: str, *args: object) -> None:
         pass

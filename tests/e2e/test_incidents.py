@@ -4,7 +4,8 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from case import GROUP, PASSWORD, POOLS, QUOTA, Case, failure, kubernetes, node, ready, secrets, staffed, static_group
-from harness import BINARY, MACHINES, run, small_crd, write_script
+from harness import BINARY, MACHINES, run, small_crd
+from proxy import Proxy
 
 UPDATE = "update.node.deckhouse.io/"
 OLD_DATE = "Wed, 01 Jan 2020 00:00:00 GMT"
@@ -175,10 +176,11 @@ class LiveReads(Case):
         self.assertIn("the host refuses SSH", alarms["static"])
         self.assertIn("hypershift.openshift.io", " ".join(report["notExamined"]))
 
-        # This kubectl moves the server's Date header back by years, which is how a wrong local clock looks.
-        for version in ["kubectl", "kubectl-oldest"]:
-            script = cluster.home / "shifted-kubectl"
-            write_script(script, f'#!/bin/bash\n{version} "$@" 2> >(sed "s/Date: .* GMT/Date: {OLD_DATE}/" >&2)\n')
-            env = {"NODEGROUP_STATUS_KUBECTL": str(script)}
-            done = run(BINARY, "explain", "--kubeconfig", cluster.kubeconfig, "-o", "json", env=env)
-            self.assertEqual(json.loads(done.stdout)["time"], "2020-01-01T00:00:00Z", version)
+        # This proxy moves the server's Date header back by years, which is how a wrong local clock looks.
+        proxy = Proxy(cluster)
+        proxy.date = OLD_DATE
+        kubeconfig = cluster.write_kubeconfig("proxied", cluster={"server": proxy.url})
+        for client in ["", "kubectl", "kubectl-oldest"]:
+            env = {"NODEGROUP_STATUS_KUBECTL": client}
+            done = run(BINARY, "explain", "--kubeconfig", kubeconfig, "-o", "json", env=env)
+            self.assertRegex(json.loads(done.stdout)["time"], "^2020-01-01T00:00:", client)
