@@ -83,7 +83,7 @@ class Handler(BaseHTTPRequestHandler):
                 other_end[source].sendall(data)
 
     def date_time_string(self, timestamp: float | None = None) -> str:
-        return self.server.date or super().date_time_string(timestamp)
+        return self.server.date or super().date_time_string()
 
     def log_message(self, format: str, *args: object) -> None:
         pass
