@@ -30,18 +30,26 @@ pub struct Recorder {
     /// The time since which changes may be missing from the recording. The next file notes it.
     gap_since: Option<Time>,
     has_warned: bool,
+    last_offer: Option<Offer>,
+}
+
+/// What the next reading is compared with.
+struct Offer {
+    time: Time,
+    last_gap: Option<Instant>,
+    details: Details,
 }
 
 /// A change in any of these causes a snapshot to be saved, although `watch` prints no line about it.
 #[derive(PartialEq)]
-pub struct Details {
+struct Details {
     spec_changes: u64,
     /// For each group: the codes of its findings, which include the notes, and the update stages of its nodes.
     words: Vec<Vec<&'static str>>,
 }
 
 impl Details {
-    pub fn of(explanation: &Explanation, freshness: Freshness) -> Self {
+    fn of(explanation: &Explanation, freshness: Freshness) -> Self {
         let words = explanation.groups.iter().map(|group| {
             let codes = group.findings.iter().map(|finding| finding.rule.code);
             codes
@@ -80,12 +88,34 @@ impl Recorder {
             last_file_time,
             gap_since: last_file_time,
             has_warned: false,
+            last_offer: None,
         })
     }
 
-    /// Keeps the reading if it has a change, or ends a gap.
-    pub fn offer(&mut self, reading: Arc<Reading>, has_changed: bool) {
-        if has_changed || self.gap_since.is_some() {
+    /// Keeps the reading if it is the first, has a change, or ends a gap. `has_changes` is whether `watch` prints any.
+    pub fn offer(
+        &mut self,
+        reading: Arc<Reading>,
+        explanation: &Explanation,
+        freshness: Freshness,
+        has_changes: bool,
+    ) {
+        let details = Details::of(explanation, freshness);
+        let has_new_details = self
+            .last_offer
+            .as_ref()
+            .is_none_or(|last| last.details != details);
+        let offer = Offer {
+            time: reading.time,
+            last_gap: freshness.last_gap,
+            details,
+        };
+        if let Some(last) = self.last_offer.replace(offer)
+            && last.last_gap < freshness.last_gap
+        {
+            self.note_gap(last.time);
+        }
+        if has_changes || has_new_details || self.gap_since.is_some() {
             self.pending = Some(reading);
         }
         self.save_if_allowed();

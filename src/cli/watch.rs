@@ -1,6 +1,5 @@
 //! The command `watch`.
 
-use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, IsTerminal};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,7 +10,7 @@ use chrono::TimeDelta;
 use super::keyboard::Keyboard;
 use super::live_args::{WatchArgs, WatchFormat};
 use super::outcome::Outcome;
-use super::recorder::{Details, Recorder};
+use super::recorder::Recorder;
 use crate::cluster::Text;
 use crate::collect::{Follower, Freshness, Reading, Update};
 use crate::explain::Explanation;
@@ -39,19 +38,12 @@ struct Watcher {
     screen: Option<Screen>,
     /// The signal handler saves what the recorder still has, so the two share it.
     recorder: Option<Arc<Mutex<Recorder>>>,
-    last: Option<LastReading>,
+    last: Option<Arc<Reading>>,
     /// A reading that waits for a controller to react, with the time at which it is shown anyway.
     postponed: Option<(Instant, Arc<Reading>, Freshness)>,
-    unknown_kinds: BTreeSet<&'static str>,
     checked: Option<Instant>,
     stale_since: Option<Time>,
     is_disk_full: bool,
-}
-
-struct LastReading {
-    reading: Arc<Reading>,
-    freshness: Freshness,
-    details: Details,
 }
 
 pub fn run(args: WatchArgs) -> Result<Outcome> {
@@ -73,7 +65,6 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
         recorder: recorder.map(|recorder| Arc::new(Mutex::new(recorder))),
         last: None,
         postponed: None,
-        unknown_kinds: BTreeSet::new(),
         checked: None,
         stale_since: None,
         is_disk_full: false,
@@ -126,7 +117,13 @@ impl Watcher {
     fn take_in(&mut self, update: Update) -> Result<()> {
         match update {
             Update::Context(name) => self.with_screen(|screen| screen.cluster = Some(name)),
-            Update::Reading(reading, freshness) => return self.show(reading, freshness),
+            Update::Reading(reading, freshness) => {
+                let deadline = self
+                    .postponed
+                    .take()
+                    .map_or(Instant::now() + TIME_TO_REACT, |(deadline, ..)| deadline);
+                return self.show(reading, freshness, deadline);
+            }
             Update::Checked(time) => self.checked = Some(time),
             Update::Notice(notice) => self.notify(&notice),
             Update::Stale { since, reason } => return self.mark_stale(since, reason),
@@ -134,13 +131,15 @@ impl Watcher {
         Ok(())
     }
 
-    fn show(&mut self, reading: Arc<Reading>, freshness: Freshness) -> Result<()> {
+    /// Until `deadline`, the reading is postponed if a controller has yet to react to it.
+    fn show(
+        &mut self,
+        reading: Arc<Reading>,
+        freshness: Freshness,
+        deadline: Instant,
+    ) -> Result<()> {
         let assessment = reading.assess()?;
         let explanation = self.explain(&assessment);
-        let deadline = self
-            .postponed
-            .take()
-            .map_or(Instant::now() + TIME_TO_REACT, |(deadline, ..)| deadline);
         if Instant::now() < deadline
             && self
                 .timeline
@@ -153,25 +152,19 @@ impl Watcher {
         if is_first && explanation.groups.is_empty() {
             self.notify("no such node group yet; watching for it");
         }
-        self.notify_of_unknown_kinds(&reading, is_first);
+        self.notify_of_unknown_kinds(&reading);
 
         let gap = self.stale_since.take().filter(|_| !is_first);
         let mut changes = Vec::from_iter(gap.map(|since| Change::end_of_gap(since, reading.time)));
         changes.extend(self.timeline.advance(&assessment, &explanation));
-        let details = Details::of(&explanation, freshness);
-        let has_changed = !changes.is_empty()
-            || self
-                .last
-                .as_ref()
-                .is_none_or(|last| last.details != details);
-        if let Some(last) = self
-            .last
-            .as_ref()
-            .filter(|last| last.freshness.last_gap < freshness.last_gap)
-        {
-            self.with_recorder(|recorder| recorder.note_gap(last.reading.time));
-        }
-        self.with_recorder(|recorder| recorder.offer(Arc::clone(&reading), has_changed));
+        self.with_recorder(|recorder| {
+            recorder.offer(
+                Arc::clone(&reading),
+                &explanation,
+                freshness,
+                !changes.is_empty(),
+            )
+        });
 
         if let Some(screen) = &mut self.screen {
             screen.stale = None;
@@ -179,26 +172,16 @@ impl Watcher {
             // The first picture shows all that the first changes say.
             changes.retain(|_| !is_first);
         }
-        self.last = Some(LastReading {
-            reading: Arc::clone(&reading),
-            freshness,
-            details,
-        });
+        self.last = Some(Arc::clone(&reading));
         self.print(&changes, reading.time)
     }
 
     /// Shows the postponed reading if it is due by `time`.
     fn show_postponed(&mut self, time: Instant) -> Result<()> {
-        let Some((deadline, reading, freshness)) = self
-            .postponed
-            .as_mut()
-            .filter(|(deadline, ..)| *deadline <= time)
-        else {
-            return Ok(());
-        };
-        *deadline = Instant::now();
-        let (reading, freshness) = (Arc::clone(reading), *freshness);
-        self.show(reading, freshness)
+        match self.postponed.take_if(|(deadline, ..)| *deadline <= time) {
+            Some((_, reading, freshness)) => self.show(reading, freshness, Instant::now()),
+            None => Ok(()),
+        }
     }
 
     fn explain<'a>(&mut self, assessment: &'a Assessment<'a>) -> Explanation<'a> {
@@ -215,8 +198,7 @@ impl Watcher {
             .screen
             .as_ref()
             .is_some_and(|screen| screen.width != width);
-        if let Some(last) = self.last.as_ref().filter(|_| is_resized) {
-            let reading = Arc::clone(&last.reading);
+        if let Some(reading) = self.last.clone().filter(|_| is_resized) {
             let assessment = reading.assess()?;
             let (explanation, has_selection) = (self.explain(&assessment), !self.groups.is_empty());
             self.with_screen(|screen| screen.show(explanation, has_selection, width));
@@ -225,20 +207,18 @@ impl Watcher {
     }
 
     /// A finding shows that a kind is unknown only if a status depends on the kind, and never shows the server's own words.
-    fn notify_of_unknown_kinds(&mut self, reading: &Reading, is_first: bool) {
-        let unknown = &reading.collection.unknown;
-        let earlier = std::mem::replace(
-            &mut self.unknown_kinds,
-            unknown.keys().map(|kind| kind.binding).collect(),
-        );
-        if is_first && self.screen.is_some() {
+    fn notify_of_unknown_kinds(&mut self, reading: &Reading) {
+        if self.last.is_none() && self.screen.is_some() {
             return;
         }
-        for (kind, error) in unknown
-            .iter()
-            .filter(|(kind, _)| !earlier.contains(kind.binding))
-        {
-            self.notify(&format!("{} unknown: {error}", kind.plural));
+        for (kind, error) in &reading.collection.unknown {
+            if self
+                .last
+                .as_ref()
+                .is_none_or(|last| !last.collection.unknown.contains_key(kind))
+            {
+                self.notify(&format!("{} unknown: {error}", kind.plural));
+            }
         }
     }
 
