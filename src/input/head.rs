@@ -216,9 +216,6 @@ impl Head {
             "selectedGroups" => self
                 .cluster_records
                 .extend(try_take(window)?.ok().map(Record::SelectedGroups)),
-            "selectedNamespace" => self
-                .cluster_records
-                .extend(try_take(window)?.ok().map(Record::SelectedNamespace)),
             "gapSince" => {
                 let stamp = try_take::<Stamp>(window)?.unwrap_or_default();
                 self.cluster_records
