@@ -76,6 +76,7 @@ impl Connector {
             },
             namespace: self.options.namespace.clone(),
             watches: self.options.poll_interval.is_some(),
+            poll_interval: self.options.poll_interval.unwrap_or_default(),
             missed_heartbeats: 0.into(),
         };
         let api_groups = match runtime.block_on(api.discovery.group_names()) {
@@ -83,7 +84,6 @@ impl Connector {
             Err(error) if error.is_reply() => Vec::new(),
             outcome => outcome?,
         };
-        let poll_interval = self.options.poll_interval.unwrap_or_default();
-        Ok(Store::start(runtime, api, api_groups, poll_interval))
+        Ok(Store::start(runtime, api, api_groups))
     }
 }

@@ -29,7 +29,7 @@ type CachedReply = Arc<OnceCell<(Instant, Outcome)>>;
 struct Document {
     groups: Option<Vec<ApiGroup>>,
     resources: Option<Vec<Named>>,
-    spec: Option<Versions<Named>>,
+    spec: Option<DefinitionSpec>,
 }
 
 #[derive(Deserialize)]
@@ -44,8 +44,8 @@ struct GroupVersion {
 }
 
 #[derive(Deserialize)]
-struct Versions<T> {
-    versions: Vec<T>,
+struct DefinitionSpec {
+    versions: Vec<Named>,
 }
 
 #[derive(Deserialize)]

@@ -93,8 +93,12 @@ pub fn of_transport(error: &(dyn Error + 'static), server: &str) -> ClientError 
             &innermost.to_string(),
         );
     }
+    unreachable(quoted(&format!("{server}: {innermost}")))
+}
+
+pub fn unreachable(detail: impl Into<String>) -> ClientError {
     ClientError::caused_by(ReadFailure::Unreachable, "the API server cannot be reached")
-        .with_detail(quoted(&format!("{server}: {innermost}")))
+        .with_detail(detail)
 }
 
 pub fn no_answer(patience: Duration) -> ClientError {
@@ -109,7 +113,7 @@ pub fn no_answer(patience: Duration) -> ClientError {
 
 /// Describes a setting that we cannot use, although kubectl may accept it.
 pub fn needs_kubectl(what: &str, why: &str) -> ClientError {
-    ClientError::caused_by(ReadFailure::BadSettings, "the kubeconfig cannot be used").with_detail(format!(
+    bad_settings("the kubeconfig cannot be used").with_detail(format!(
         "{what}: {}. If kubectl works with this kubeconfig, set {CLIENT_VARIABLE}=kubectl to connect through it",
         quoted(why)
     ))

@@ -31,8 +31,6 @@ const MAX_RETRY_AFTER_IF_FORBIDDEN: Duration = Duration::from_secs(30);
 pub struct Feed {
     pub api: Arc<Api>,
     pub outbox: Outbox,
-    /// The time between two lists of a kind that cannot be watched.
-    pub poll_interval: Duration,
     /// The store signals here when it needs proof that the objects are current.
     pub wake_up: signal::Receiver<()>,
 }
@@ -120,7 +118,7 @@ impl Feed {
             || history.poll_until.is_some_and(|time| Instant::now() < time)
         {
             return self
-                .pause(self.poll_interval.saturating_sub(listed.elapsed()))
+                .pause(self.api.poll_interval.saturating_sub(listed.elapsed()))
                 .await;
         }
         let error = self.follow(watch, history).await;
@@ -205,7 +203,7 @@ impl Feed {
         let notice = format!(
             "{} cannot be watched ({reason}), so they are listed every {}",
             self.outbox.subscription.kind.plural,
-            humantime::format_duration(self.poll_interval)
+            humantime::format_duration(self.api.poll_interval)
         );
         self.outbox.notify(notice).await;
     }

@@ -31,9 +31,7 @@ fn paths(settings: &Settings) -> Vec<PathBuf> {
     if let Some(path) = &settings.kubeconfig {
         return vec![path.clone()];
     }
-    let variable = env::var_os("KUBECONFIG").unwrap_or_default();
-    let mut paths = Vec::from_iter(env::split_paths(&variable));
-    paths.retain(|path| !path.as_os_str().is_empty());
+    let mut paths = Settings::kubeconfigs_of_environment();
     if paths.is_empty() {
         paths.extend(env::home_dir().map(|home| home.join(".kube/config")));
     }

@@ -18,7 +18,7 @@ use shared_child::SharedChild;
 use tokio::net::UnixStream;
 use tower::Layer;
 
-use super::errors::{LastFailure, bad_settings};
+use super::errors::{LastFailure, bad_settings, unreachable};
 use super::settings::{CLIENT_VARIABLE, Settings};
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
@@ -137,8 +137,7 @@ impl KubectlProxy {
         {
             return bad_settings("kubectl has no kubeconfig").with_detail(&error.detail);
         }
-        ClientError::caused_by(ReadFailure::Unreachable, "the API server cannot be reached")
-            .with_detail(message)
+        unreachable(message)
     }
 }
 

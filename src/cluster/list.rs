@@ -32,6 +32,8 @@ pub struct Api {
     pub namespace: Option<String>,
     /// Whether a watch follows each list.
     pub watches: bool,
+    /// The time between two lists of a kind that cannot be watched.
+    pub poll_interval: Duration,
     /// The number of heartbeats that the server has not answered.
     pub missed_heartbeats: AtomicU64,
 }

@@ -31,12 +31,12 @@ static LOGINS: Mutex<BTreeMap<String, Arc<Mutex<Option<Credentials>>>>> =
     Mutex::new(BTreeMap::new());
 
 #[derive(Clone, Default)]
-pub struct Credentials {
+struct Credentials {
     token: String,
     /// The certificate and its key are in PEM.
     certificate: String,
     key: String,
-    pub expires: Option<Time>,
+    expires: Option<Time>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -29,6 +29,14 @@ impl Settings {
         shlex::split(client_variable().as_deref().unwrap_or("kubectl")).unwrap_or_default()
     }
 
+    /// Returns the files that the variable `KUBECONFIG` names.
+    pub fn kubeconfigs_of_environment() -> Vec<PathBuf> {
+        let variable = env::var_os("KUBECONFIG").unwrap_or_default();
+        env::split_paths(&variable)
+            .filter(|path| !path.as_os_str().is_empty())
+            .collect()
+    }
+
     pub fn all_flags(&self) -> Vec<OsString> {
         let mut flags = self.kubectl_flags.clone();
         if let Some(kubeconfig) = &self.kubeconfig {

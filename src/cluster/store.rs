@@ -28,7 +28,6 @@ pub struct Store {
     pub api_groups: Vec<String>,
     runtime: &'static Runtime,
     api: Arc<Api>,
-    poll_interval: Duration,
     subscribed: BTreeMap<Subscription, Subscribed>,
     feeds_started: u64,
     sender: mpsc::Sender<Message>,
@@ -86,12 +85,7 @@ impl Drop for Task {
 }
 
 impl Store {
-    pub(super) fn start(
-        runtime: &'static Runtime,
-        api: Api,
-        api_groups: Vec<String>,
-        poll_interval: Duration,
-    ) -> Self {
+    pub(super) fn start(runtime: &'static Runtime, api: Api, api_groups: Vec<String>) -> Self {
         let api = Arc::new(api);
         let (sender, receiver) = mpsc::channel(MAX_WAITING_MESSAGES);
         let hurry_heartbeat = Arc::new(Notify::new());
@@ -105,7 +99,6 @@ impl Store {
             api_groups,
             runtime,
             api,
-            poll_interval,
             subscribed: BTreeMap::new(),
             feeds_started: 0,
             sender,
@@ -133,7 +126,6 @@ impl Store {
                     number: self.feeds_started,
                     sender: self.sender.clone(),
                 },
-                poll_interval: self.poll_interval,
                 wake_up: self.wake_up.subscribe(),
             };
             let subscribed = Subscribed {

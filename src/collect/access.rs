@@ -1,6 +1,5 @@
 //! Records how kubectl reaches the cluster, so that the commands we suggest can reach it in the same way.
 
-use std::env;
 use std::path::{self, Path};
 
 use super::args::CollectArgs;
@@ -43,9 +42,8 @@ impl CollectArgs {
         let flags = flags.iter().map(|flag| flag.to_string_lossy().into_owned());
         let mut access = of_command(&Settings::client_words(), &Vec::from_iter(flags));
         if access.kubeconfigs.is_empty() {
-            let named = env::var_os("KUBECONFIG").unwrap_or_default();
-            let paths = env::split_paths(&named).filter(|path| !path.as_os_str().is_empty());
-            access.kubeconfigs = paths.map(|path| absolute(&path)).collect();
+            let paths = Settings::kubeconfigs_of_environment();
+            access.kubeconfigs = paths.iter().map(|path| absolute(path)).collect();
         }
 
         access

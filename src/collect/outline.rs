@@ -171,7 +171,7 @@ fn is_management_cluster(store: &Store, present: &[&dyn Source]) -> bool {
 }
 
 /// Returns the kinds of the systems that have no object for a group. Any cluster may have these kinds.
-pub fn kinds_without_group_kind() -> impl Iterator<Item = &'static Kind> {
+fn kinds_without_group_kind() -> impl Iterator<Item = &'static Kind> {
     let systems = catalog::all_inputs().filter(|inputs| inputs.group_kind.is_none());
     systems.flat_map(|inputs| inputs.cluster_kinds).copied()
 }

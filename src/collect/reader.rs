@@ -32,7 +32,7 @@ pub struct Reader<'a> {
     request: Request<'a>,
     /// Whether the selected groups have turned out to need the objects of the whole cluster.
     wants_whole_cluster: bool,
-    pub outline: Outline,
+    outline: Outline,
     evidence: Evidence,
 }
 

@@ -110,7 +110,7 @@ impl<'a> Daemon<'a> {
             Some("Rebooting") => (UpdatePhase::Active, "Rebooting"),
             Some("Working") => (UpdatePhase::Active, "Working"),
             _ if self.has_work() => (UpdatePhase::Active, "Working"),
-            _ if up_to_date == Some(false) => (UpdatePhase::Pending, "ToBeUpdated"),
+            _ if up_to_date == Some(false) => (UpdatePhase::Pending, Update::AWAITED),
             _ => return Update::default(),
         };
         Update {
