@@ -1,4 +1,4 @@
-//! Times the rollouts whose start no object records, by when their nodes are seen to finish.
+//! Follows the rollouts whose start or size no object records, by when their nodes are seen to finish.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,8 @@ use crate::time::Time;
 pub struct Stopwatch {
     /// What has been seen of each rollout that is under way, by its group's id.
     timings: BTreeMap<String, Timing>,
+    /// How many nodes each group that has no desired size had when it last had no rollout.
+    sizes_at_rest: BTreeMap<String, i64>,
     has_begun: bool,
 }
 
@@ -40,10 +42,21 @@ impl Stopwatch {
     pub fn advance(&mut self, groups: &mut [GroupView], now: Time) {
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         let mut earlier = std::mem::take(&mut self.timings);
+        let mut earlier_sizes = std::mem::take(&mut self.sizes_at_rest);
         for group in groups {
+            let size_at_rest = match group.rollout {
+                _ if group.status.desired.is_some() => None,
+                Some(_) => earlier_sizes.remove(group.id),
+                None => group.status.nodes,
+            };
+            self.sizes_at_rest
+                .extend(size_at_rest.map(|size| (group.id.into(), size)));
             let Some(rollout) = &mut group.rollout else {
                 continue;
             };
+            if let Some(size) = size_at_rest {
+                rollout.leave_out_surge(size);
+            }
             // If far fewer nodes are done than before, the spec has changed again and a new rollout has begun.
             let is_same =
                 |timing: &Timing| rollout.done >= timing.first_done + timing.sample.nodes - 1;

@@ -14,6 +14,8 @@ const PAUSE_IN_UPGRADE: TimeDelta = TimeDelta::minutes(5);
 pub struct Count {
     pub done: i64,
     pub total: i64,
+    /// The number of members that are still outdated.
+    pub outdated: i64,
     /// None if nothing records when the rollout began.
     pub sample: Option<Sample>,
 }
@@ -48,7 +50,8 @@ pub fn count(report: &Report, now: Time) -> Option<Count> {
     of_update_in_place(report, now)
 }
 
-/// A node is done when its replacement is Ready and the node itself is gone.
+/// A node is done when its replacement is Ready and the node itself is gone. Without a desired size, a surge cannot be told
+/// from that, so every Ready replacement counts.
 fn of_replacement(report: &Report, old: &[&Member], new: &[&Member], now: Time) -> Option<Count> {
     let total = report.status.desired.or(report.status.nodes)?;
     let ready = new.iter().filter(|member| member.is_ready()).count() as i64;
@@ -61,7 +64,10 @@ fn of_replacement(report: &Report, old: &[&Member], new: &[&Member], now: Time) 
     let mut replacements = Vec::from_iter(new.iter().filter_map(|member| created(member)));
     replacements.retain(|&time| Some(time) > newest_old);
     replacements.sort();
-    let nodes = done - (new.len() - replacements.len()) as i64;
+    let nodes = match report.status.desired {
+        Some(_) => done - (new.len() - replacements.len()) as i64,
+        None => count_followed_replacements(new, &replacements),
+    };
     let sample = replacements.first().map(|&from| {
         // The next machine is created when the last node is done.
         let next = usize::try_from(nodes)
@@ -76,8 +82,20 @@ fn of_replacement(report: &Report, old: &[&Member], new: &[&Member], now: Time) 
     Some(Count {
         done,
         total,
+        outdated: old.len() as i64,
         sample,
     })
+}
+
+/// Counts the replacements that were Ready before the newest one was created. The others may be a surge, whose old nodes are
+/// still to be drained. `replacements` are the sorted times of creation.
+fn count_followed_replacements(new: &[&Member], replacements: &[Time]) -> i64 {
+    let (first, newest) = (replacements.first().copied(), replacements.last().copied());
+    let was_followed = |member: &Member| {
+        let ready_since = member.readiness_changed().or(created(member));
+        member.is_ready() && created(member) >= first && ready_since < newest
+    };
+    new.iter().filter(|member| was_followed(member)).count() as i64
 }
 
 fn of_update_in_place(Report { group, status }: &Report, now: Time) -> Option<Count> {
@@ -118,6 +136,7 @@ fn of_update_in_place(Report { group, status }: &Report, now: Time) -> Option<Co
     Some(Count {
         done,
         total,
+        outdated: total - up_to_date,
         sample,
     })
 }

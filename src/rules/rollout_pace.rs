@@ -16,6 +16,8 @@ const STALLED_AFTER_PACES: i32 = 3;
 pub struct Rollout {
     pub done: i64,
     pub total: i64,
+    #[serde(skip)]
+    outdated: i64,
     /// Whether the rollout cannot go on until somebody acts.
     #[serde(skip)]
     pub is_held: bool,
@@ -50,6 +52,7 @@ impl Rollout {
         let Count {
             done,
             total,
+            outdated,
             sample,
         } = rollout_count::count(report, now)?;
         let step_of = |member: &Member| {
@@ -61,6 +64,7 @@ impl Rollout {
         let mut rollout = Self {
             done,
             total,
+            outdated,
             is_held: findings.any(holds_up_rollouts),
             estimate: None,
             current: report.group.members.iter().filter_map(step_of).collect(),
@@ -69,6 +73,14 @@ impl Rollout {
             rollout.estimate_from(&sample, now);
         }
         Some(rollout)
+    }
+
+    /// Leaves out the nodes of a surge, given how many nodes the group had before the rollout. The estimate was for the
+    /// old counts, so it is dropped.
+    pub fn leave_out_surge(&mut self, size_before: i64) {
+        self.total = size_before.max(self.outdated);
+        self.done = self.done.min(self.total - self.outdated);
+        self.estimate = None;
     }
 
     /// Sets the estimate, unless the sample has no finished node.
@@ -126,7 +138,59 @@ fn stage_of(member: &Member) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::fixtures::NOW;
+    use crate::model::Group;
+    use crate::model::fixtures::{NOW, nodes};
+
+    const OLD: &str = "version=v1.33.4 age=600";
+
+    /// Returns the rollout of a group that is known only by its Nodes. The new ones joined so many minutes ago, and were
+    /// Ready a minute later.
+    fn upgrade(old: usize, joined: &[i64]) -> Rollout {
+        let mut descriptions = vec![OLD.to_owned(); old];
+        descriptions.extend(
+            joined
+                .iter()
+                .map(|age| format!("version=v1.34.1 age={age}")),
+        );
+        let mut nodes = nodes(&Vec::from_iter(descriptions.iter().map(String::as_str)));
+        for node in &mut nodes {
+            node.ready_changed = node.created.map(|time| time + TimeDelta::minutes(1));
+        }
+        let mut group = Group::new("pool", "test");
+        group.members = Vec::from_iter(nodes.iter().map(|node| Member::of_node(node, None)));
+        Rollout::of(&crate::status::report(group, NOW), [].iter(), NOW).unwrap()
+    }
+
+    #[test]
+    fn a_surge_alone_gives_no_estimate() {
+        for (joined, minutes_per_node) in [
+            (&[2][..], None),
+            (&[2, 2, 2], None),
+            (&[12, 2], Some(10)),
+            (&[22, 12, 2], Some(10)),
+            (&[12, 12, 2, 2], Some(5)),
+        ] {
+            let estimate = upgrade(4, joined).estimate;
+            let found = estimate.map(|estimate| estimate.seconds_per_node / 60);
+            assert_eq!(found, minutes_per_node, "{joined:?}");
+        }
+    }
+
+    #[test]
+    fn the_size_before_a_rollout_tells_a_surge_from_a_finished_node() {
+        // The group had 4 nodes. Each row has the old ones that are left, the new ones, and the expected done and total.
+        for (old, joined, expected) in [
+            (4, &[2][..], (0, 4)),
+            (3, &[2], (1, 4)),
+            (2, &[22, 12, 2], (2, 4)),
+            (2, &[2], (1, 4)),
+            (6, &[2], (0, 6)),
+        ] {
+            let mut rollout = upgrade(old, joined);
+            rollout.leave_out_surge(4);
+            assert_eq!((rollout.done, rollout.total), expected, "{old} {joined:?}");
+        }
+    }
 
     #[test]
     fn the_end_follows_from_the_pace_so_far() {
@@ -146,6 +210,7 @@ mod tests {
             let mut rollout = Rollout {
                 done,
                 total: 5,
+                outdated: 5 - done,
                 is_held,
                 estimate: None,
                 current: Vec::new(),
