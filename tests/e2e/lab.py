@@ -70,9 +70,9 @@ class Lab(Cluster):
     def every(self, kind: str) -> list[Any]:
         return list(self.call("GET", PATHS[kind])["items"])
 
-    def add_nodes(self, group: str, *names: str, taint: str | None = None) -> None:
+    def add_nodes(self, group: str, *names: str, taint: str | None = None, version: str = "") -> None:
         """Returns when the Nodes are Ready and the node controller has removed its own taint from them."""
-        self.add(*(node(name, group, taint) for name in names))
+        self.add(*(node(name, group, taint, version) for name in names))
 
         def have_joined() -> bool:
             nodes = [self.read("Node", name) for name in names]
@@ -130,14 +130,14 @@ def taints(item: Any) -> list[str]:
     return [it["key"] for it in item["spec"].get("taints", [])]
 
 
-def node(name: str, group: str, taint: str | None) -> Any:
+def node(name: str, group: str, taint: str | None, version: str) -> Any:
     size = {"cpu": "4", "memory": "16Gi", "pods": "110"}
     return {
         "apiVersion": "v1",
         "kind": "Node",
         "metadata": {"name": name, "labels": {GROUP: group, ALIVE: "true", "kubernetes.io/hostname": name}},
         "spec": {"taints": [{"key": taint, "value": "true", "effect": "NoSchedule"}] if taint else []},
-        "status": {"capacity": size, "allocatable": size},
+        "status": {"capacity": size, "allocatable": size, "nodeInfo": {"kubeletVersion": version}},
     }
 
 

@@ -1,4 +1,4 @@
-"""These tests run `explain --live` on faults to which the real controllers and the real scheduler have reacted."""
+"""These tests run the live commands on situations to which the real controllers and the real scheduler have reacted."""
 
 import atexit
 import json
@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from following import Follower, OnTerminal
 from harness import BINARY, run, until
 from lab import Lab, budget, condition, deployment
 
@@ -204,3 +205,30 @@ class RealControllers(unittest.TestCase):
         self.assertRegex(" ".join(done.stdout.splitlines()[:5]), "(?i)nodes.*forbidden|forbidden.*nodes")
         report = self.report(kubeconfig=kubeconfig)
         self.assertEqual([name for name, it in report["groups"].items() if it["health"] == "healthy"], [])
+
+    def test_watch_and_wait_follow_an_upgrade_with_a_surge(self):
+        lab = self.lab
+        lab.add_nodes("web", "old-0", "old-1", version="v1.33.4")
+        lab.add(deployment("shop", 2, "web"), budget("shop", "shop", maxUnavailable=1))
+        lab.await_rollout("shop")
+        watch, wait = OnTerminal(lab), Follower(lab, "wait", "-g", "web", "--for", "version=1.34", "--interval", "1s")
+        self.addCleanup(watch.child.kill)
+        self.addCleanup(wait.kill)
+        watch.shows("Healthy")
+        wait.shows("0 of 2 nodes have kubelet 1.34")
+
+        def remove(name):
+            lab.kubectl("drain", name)
+            lab.kubectl("delete", "node", name)
+
+        lab.add_nodes("web", "new-0", version="v1.34.1")
+        self.assertEqual(watch.shows("ready: 2 → 3")[1], "web  0 of 2 nodes done, no estimate yet")
+        remove("old-0")
+        self.assertRegex(watch.shows("old-0 disappeared")[1], r"^web  1 of 2 nodes done, \d+s each")
+        lab.add_nodes("web", "new-1", version="v1.34.1")
+        lab.kubectl("cordon", "old-1")
+        self.assertIn("1 of 2 nodes done", watch.shows("now: old-1 (Cordoned)")[1])
+        self.assertIsNone(wait.child.poll())
+        remove("old-1")
+        self.assertEqual(wait.child.wait(30), 0, wait.output())
+        self.assertNotIn("nodes done", "".join(watch.shows("old-1 disappeared")))
