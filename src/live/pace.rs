@@ -40,23 +40,13 @@ impl Timing {
 impl Stopwatch {
     /// Notes the rollouts' progress, and gives an estimate to those that have none.
     pub fn advance(&mut self, groups: &mut [GroupView], now: Time) {
+        self.leave_out_surges(groups);
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         let mut earlier = std::mem::take(&mut self.timings);
-        let mut earlier_sizes = std::mem::take(&mut self.sizes_at_rest);
         for group in groups {
-            let size_at_rest = match group.rollout {
-                _ if group.status.desired.is_some() => None,
-                Some(_) => earlier_sizes.remove(group.id),
-                None => group.status.nodes,
-            };
-            self.sizes_at_rest
-                .extend(size_at_rest.map(|size| (group.id.into(), size)));
             let Some(rollout) = &mut group.rollout else {
                 continue;
             };
-            if let Some(size) = size_at_rest {
-                rollout.leave_out_surge(size);
-            }
             // If far fewer nodes are done than before, the spec has changed again and a new rollout has begun.
             let is_same =
                 |timing: &Timing| rollout.done >= timing.first_done + timing.sample.nodes - 1;
@@ -75,6 +65,24 @@ impl Stopwatch {
                 rollout.estimate_from(&timing.sample, now);
             }
             self.timings.insert(group.id.into(), timing);
+        }
+    }
+
+    /// Remembers how many nodes a group without a desired size has at rest, and counts its rollout against that.
+    fn leave_out_surges(&mut self, groups: &mut [GroupView]) {
+        let earlier = std::mem::take(&mut self.sizes_at_rest);
+        for group in groups {
+            if group.status.desired.is_some() {
+                continue;
+            }
+            if let Some(rollout) = &mut group.rollout {
+                if let Some(&size) = earlier.get(group.id) {
+                    rollout.leave_out_surge(size);
+                    self.sizes_at_rest.insert(group.id.into(), size);
+                }
+            } else if let Some(size) = group.status.nodes {
+                self.sizes_at_rest.insert(group.id.into(), size);
+            }
         }
     }
 }
