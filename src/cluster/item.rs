@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::request::Endpoint;
 use crate::apis::collection::{ClientError, to_line};
-use crate::apis::kubernetes::CLUSTER_EVENT;
+use crate::apis::kubernetes::{CLUSTER_EVENT, POD, hide_containers};
 use crate::input::Catalog;
 use crate::model::{Kind, Object, Record};
 
@@ -96,6 +96,9 @@ impl ItemDecoder {
             // The API server leaves the type out of a list's items.
             pruned["apiVersion"] = endpoint.api_version.as_str().into();
             pruned["kind"] = endpoint.kind.as_str().into();
+            if *kind == POD {
+                hide_containers(&mut pruned);
+            }
             line = Some(to_line(pruned));
         }
         Ok(Item {

@@ -1,6 +1,7 @@
 //! Decoding one object from JSON text into a small struct that names only the fields we need.
 
 mod lenient;
+mod pool;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -12,6 +13,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use lenient::{Context, Lenient};
+pub use pool::{Pool, shared};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {

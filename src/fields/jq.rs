@@ -45,6 +45,9 @@ impl Fields {
         if let Some(each) = &self.each_key {
             filter = format!("map_values(part({})) + {filter}", each.jq_object());
         }
+        if self.keeps_rest {
+            filter = format!(". + {filter}");
+        }
         if self.tests.is_empty() {
             return filter;
         }

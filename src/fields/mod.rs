@@ -11,6 +11,8 @@ use std::sync::Arc;
 pub enum Field {
     /// Keeps these keys with their whole values.
     Values(&'static [&'static str]),
+    /// Keeps every key, without naming any for a decoder.
+    Rest,
     /// Keeps every key that starts with this prefix.
     Prefixed(&'static str),
     /// Keeps the listed fields of the object under this key, or of each object if the value is an array.
@@ -41,6 +43,7 @@ pub enum Test {
 pub struct Fields {
     keys: BTreeMap<Arc<str>, Keep>,
     prefixes: Vec<&'static str>,
+    keeps_rest: bool,
     each_key: Option<Box<Fields>>,
     /// An object is kept if it passes any of these tests, or if there are no tests.
     tests: Vec<Test>,
@@ -65,6 +68,7 @@ impl Fields {
                 Field::Values(keys) => self
                     .keys
                     .extend(keys.iter().map(|&key| (key.into(), Keep::Whole))),
+                Field::Rest => self.keeps_rest = true,
                 Field::Prefixed(prefix) if self.prefixes.contains(&prefix) => {}
                 Field::Prefixed(prefix) => self.prefixes.push(prefix),
                 Field::Part(key, inner) => self.add_part(key, None, inner),
@@ -120,8 +124,8 @@ impl Fields {
         }
     }
 
-    /// Returns `key` if it is kept. All objects share one copy of a listed key, because thousands of Nodes have it.
-    pub fn kept_key(&self, key: &str) -> Option<Arc<str>> {
+    /// Returns `key` if it is listed or has a listed prefix. All objects share one copy of a listed key, because thousands of Nodes have it.
+    pub fn named_key(&self, key: &str) -> Option<Arc<str>> {
         if let Some((listed, _)) = self.keys.get_key_value(key) {
             return Some(Arc::clone(listed));
         }

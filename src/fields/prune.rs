@@ -61,7 +61,7 @@ impl<'de> Visitor<'de> for &Fields {
                     value => value,
                 },
                 (None, Some(each)) => members.next_value_seed(&**each)?,
-                _ if self.kept_key(&key).is_some() => members.next_value()?,
+                _ if self.keeps_rest || self.named_key(&key).is_some() => members.next_value()?,
                 _ => {
                     members.next_value::<IgnoredAny>()?;
                     Value::Null

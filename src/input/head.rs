@@ -11,7 +11,7 @@ use super::tokens::{take, try_take};
 use super::window::Window;
 use crate::decode::{DecodeError, Dialect};
 use crate::failure::quotable;
-use crate::model::{Cluster, Extent, Gap, Kind, ListPage, Record, Scope};
+use crate::model::{Cluster, Extent, Gap, Kind, ListPage, ListedPods, Record, Scope};
 use crate::text::{cut, non_empty};
 use crate::time::Stamp;
 
@@ -88,6 +88,8 @@ pub struct Head {
     /// The metadata that `collect` or an operator has added, such as the collection time or the binding's name.
     collect_records: Vec<Record>,
     cluster_records: Vec<Record>,
+    has_format_version: bool,
+    listed_pods: Option<ListedPods>,
 }
 
 /// Normalizes a hand-written list kind, such as `list` or `nodelist`, so that it ends in `List`.
@@ -194,6 +196,7 @@ impl Head {
             }
             "formatVersion" => {
                 let version: u32 = take(window, key)?;
+                self.has_format_version = true;
                 if version > FORMAT_VERSION {
                     return Err(
                         window.error(&format!("format {version} needs a newer nodegroup-status"))
@@ -216,6 +219,7 @@ impl Head {
             "selectedGroups" => self
                 .cluster_records
                 .extend(try_take(window)?.ok().map(Record::SelectedGroups)),
+            "listedPods" => self.listed_pods = try_take(window)?.ok(),
             "gapSince" => {
                 let stamp = try_take::<Stamp>(window)?.unwrap_or_default();
                 self.cluster_records
@@ -370,6 +374,9 @@ impl Head {
         }
         let mut records = std::mem::take(&mut self.collect_records);
         records.append(&mut self.cluster_records);
+        if self.has_format_version {
+            records.push(Record::Collected(self.listed_pods.take().map(Box::new)));
+        }
         for &kind in &self.bindings {
             records.push(Record::Page(ListPage {
                 next: self.next_page.clone(),

@@ -5,11 +5,12 @@ use std::{fmt, io};
 pub const MAX_OBJECT_BYTES: usize = 32 << 20;
 pub const MAX_DEPTH: usize = 128;
 pub const MAX_OBJECTS: usize = 5_000_000;
-/// The most objects of the kinds that we read, by weight. This many fit in 512 MiB, and are 25 times as many as the
-/// largest supported cluster has.
+/// The most objects of the kinds that a status depends on, by weight. This many fit in 512 MiB, and are 25 times as many
+/// as the largest supported cluster has.
 pub const MAX_KEPT: usize = 250_000;
-/// How many of the kept objects may be Pods, Events and other evidence. Any more are ignored, with a warning.
-pub const MAX_EVIDENCE: usize = 100_000;
+/// The most Pods, Events, volumes and other evidence. Kubernetes supports 150,000 Pods. Any more objects are ignored,
+/// with a warning.
+pub const MAX_EVIDENCE: usize = 400_000;
 pub const MAX_GROUPS: usize = 12_000;
 /// The most keys in all the YAML mappings that are open at one time.
 pub const MAX_KEYS: usize = 500_000;

@@ -17,6 +17,7 @@ mod walk;
 mod window;
 mod yaml;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
@@ -76,13 +77,22 @@ impl<'a> Loader<'a> {
 
     fn read_with(&mut self, file: &str, read: impl FnOnce(Reading) -> Result<()>) -> Result<()> {
         let before = self.totals;
-        let sink = &mut |mut record| {
-            if matches!(record, Record::Object(kind, _) if kind.is_evidence()) {
+        let (mut kinds, mut is_collected) = (BTreeSet::new(), false);
+        let sink = &mut |mut record: Record| {
+            match record {
+                Record::Collected(_) => is_collected = true,
+                Record::Seen(kind) => _ = kinds.insert(kind),
+                _ => kinds.extend(record.kind()),
+            }
+            if let Record::Object(kind, _) = record
+                && kind.is_evidence()
+            {
                 self.evidence += 1;
                 if self.evidence > MAX_EVIDENCE {
                     let what = format!("the Pods and Events after the first {MAX_EVIDENCE}");
                     record = Record::Warning(format!("{file}: ignored {what}"));
                     self.snapshot.add(Record::Omission(what));
+                    self.snapshot.coverage.mark_lossy(kind);
                 }
             }
             if self.tally.weight_of(&self.snapshot) <= MAX_KEPT {
@@ -99,6 +109,9 @@ impl<'a> Loader<'a> {
             sink,
         };
         read(reading).with_context(|| file.to_owned())?;
+        if !is_collected {
+            self.snapshot.coverage.mark_dumped(kinds);
+        }
         ensure!(
             self.tally.weight_of(&self.snapshot) <= MAX_KEPT,
             "{file}: {}",

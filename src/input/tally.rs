@@ -33,7 +33,7 @@ impl Tally {
     }
 
     pub fn weight_of(&self, snapshot: &Snapshot) -> usize {
-        snapshot.object_count() + self.extra
+        snapshot.object_count(|kind| !kind.is_evidence()) + self.extra
     }
 
     fn remove(&mut self, kind: &Kind, key: &str) {

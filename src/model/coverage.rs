@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::gap::Gap;
 use super::kind::{Kind, Scope};
 
@@ -89,6 +91,18 @@ pub struct Coverage {
     /// The kinds that had objects inside a list or an array, and not only as single documents.
     in_list: BTreeSet<&'static Kind>,
     switched_off: BTreeMap<&'static Kind, &'static str>,
+    /// The kinds of evidence of which some object in the input was ignored, because it is broken or over the limit.
+    lossy: BTreeSet<&'static Kind>,
+    /// The kinds that came from a file that `collect` did not write.
+    dumped: BTreeSet<&'static Kind>,
+}
+
+/// The nodes of which a collected snapshot has every Pod. Of any other node, it has only the Pods that a rule needed.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ListedPods {
+    pub all: bool,
+    pub nodes: BTreeSet<String>,
 }
 
 impl Coverage {
@@ -98,6 +112,33 @@ impl Coverage {
 
     pub fn mark_in_list(&mut self, kind: &'static Kind) {
         self.in_list.insert(kind);
+    }
+
+    pub fn mark_lossy(&mut self, kind: &'static Kind) {
+        self.lossy.insert(kind);
+    }
+
+    /// Whether the input has objects of this kind that the snapshot lacks. The items of a list that states neither their
+    /// type nor its own API version before them are not read.
+    pub fn is_lossy(&self, kind: &'static Kind) -> bool {
+        let has_items = self
+            .lists
+            .get(&Some(kind))
+            .is_some_and(|list| list.promised_items > 0);
+        self.lossy.contains(kind) || has_items && !self.seen.contains(kind)
+    }
+
+    pub fn mark_dumped(&mut self, kinds: impl IntoIterator<Item = &'static Kind>) {
+        self.dumped.extend(kinds);
+    }
+
+    pub fn is_dumped(&self, kind: &'static Kind) -> bool {
+        self.dumped.contains(kind)
+    }
+
+    /// Returns why a list of this kind has failed, even if another list of it has not.
+    pub fn failure(&self, kind: &'static Kind) -> Option<&Gap> {
+        self.unknown.get(kind)
     }
 
     pub fn mark_unknown(&mut self, kind: &'static Kind, gap: Gap) {

@@ -14,6 +14,8 @@ pub struct Interests {
     /// In this table and the next, a name may start or end with `*`, and the first entry that matches counts.
     pub node_conditions: &'static [(&'static str, Polarity)],
     pub taints: &'static [(&'static str, TaintRole)],
+    /// Whether a Node gets its `room`.
+    pub keeps_node_room: bool,
 }
 
 /// Which status of a Node's condition reports a problem.

@@ -1,8 +1,9 @@
 //! The values that the layers hand to each other. Nothing here belongs to one source.
 
+mod budget;
 mod command;
 mod coverage;
-mod evidence;
+mod event;
 mod finding;
 #[cfg(test)]
 pub mod fixtures;
@@ -13,18 +14,21 @@ mod kind;
 mod machine;
 mod mark;
 mod member;
+mod needs;
 mod node;
+mod pod;
 mod provisioner;
+mod requirement;
+mod resources;
 mod rule;
 mod snapshot;
 mod status;
+mod volume;
 
+pub use budget::DisruptionBudget;
 pub use command::{Command, Effect, Program};
-pub use coverage::{Coverage, Extent, ListPage, Presence};
-pub use evidence::{
-    ClusterEvent, Demands, DisruptionBudget, LabelRequirement, Pod, Stall, StallStage,
-    Unschedulable,
-};
+pub use coverage::{Coverage, Extent, ListPage, ListedPods, Presence};
+pub use event::ClusterEvent;
 pub use finding::{Concern, Finding};
 pub use gap::{Gap, ReadFailure};
 pub use group::{
@@ -40,8 +44,12 @@ pub use kind::{
 pub use machine::{DeletionStage, Machine, MachineState, Reason, Retry};
 pub use mark::{MarkMeaning, NodeMark, Sign};
 pub use member::{MachineRow, Member, MemberNode, Readiness, RemoteNode, Update, UpdatePhase};
-pub use node::{Address, Harm, Node, NodeCondition, Owner, Tags, Taint, TaintRole};
+pub use needs::{Constraint, Needs, Toleration};
+pub use node::{Address, Harm, Node, NodeCondition, NodeRoom, Owner, Tags, Taint, TaintRole};
+pub use pod::{LocalData, Pod, Stall, StallStage, Unschedulable};
 pub use provisioner::{Offer, Provisioner, ResourceLimit};
+pub use requirement::{LabelRequirement, Term};
+pub use resources::Resources;
 pub use rule::{Rank, Rule, Severity, Waiting};
 pub use snapshot::{Access, Broken, Cluster, GroupName, Record, Snapshot};
 pub use status::{
@@ -49,3 +57,4 @@ pub use status::{
     MANAGED_BY_LABEL, OWN_NAME, Observed, OwnEvent, Processed, Status, StatusField, StatusMap,
     Summary,
 };
+pub use volume::{Volume, VolumeClaim};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::command::Command;
 use super::mark::{MarkMeaning, NodeMark};
+use super::resources::Resources;
 use crate::time::Time;
 
 #[derive(Debug, Default)]
@@ -37,11 +38,22 @@ pub struct Node {
     pub disk_mb: Option<u32>,
     /// The Node's IP addresses, without its host names.
     pub addresses: Vec<Address>,
+    /// None unless the command asks where Pods can run.
+    pub room: Option<Box<NodeRoom>>,
+}
+
+/// What the scheduler reads of a Node, apart from its taints.
+#[derive(Debug, Default)]
+pub struct NodeRoom {
+    /// Every label that the Node has in the input.
+    pub labels: Tags,
+    /// None if the input does not show `status.allocatable`.
+    pub allocatable: Option<Resources>,
 }
 
 /// Labels or annotations. There are only a few, so a list is smaller and faster than a map.
 #[derive(Debug, Default)]
-pub struct Tags(Box<[(Arc<str>, Box<str>)]>);
+pub struct Tags(Box<[(Arc<str>, Arc<str>)]>);
 
 #[derive(Debug)]
 pub struct Owner {
@@ -120,6 +132,7 @@ pub struct Address {
 impl Node {
     pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
     pub const OLD_ZONE_LABEL: &str = "failure-domain.beta.kubernetes.io/zone";
+    pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
     pub const CONTROL_PLANE_KEYS: [&str; 2] = [
         "node-role.kubernetes.io/master",
         "node-role.kubernetes.io/control-plane",
@@ -223,7 +236,7 @@ impl Tags {
     }
 }
 
-impl<K: Into<Arc<str>>, V: Into<Box<str>>> FromIterator<(K, V)> for Tags {
+impl<K: Into<Arc<str>>, V: Into<Arc<str>>> FromIterator<(K, V)> for Tags {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         Self(
             pairs

@@ -4,11 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::evidence::{ClusterEvent, Unschedulable};
+use super::event::ClusterEvent;
+use super::needs::Needs;
 
 pub trait Provisioner {
     /// `refusals` is the Events in which autoscalers have refused this Pod.
-    fn offer(&self, pod: &Unschedulable, refusals: &[&ClusterEvent]) -> Offer;
+    fn offer(&self, pod: &Needs, refusals: &[&ClusterEvent]) -> Offer;
 
     fn limits(&self) -> &[ResourceLimit];
 

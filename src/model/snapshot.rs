@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::coverage::{Coverage, Extent, ListPage};
+use super::coverage::{Coverage, Extent, ListPage, ListedPods};
 use super::gap::Gap;
 use super::kind::{Kind, Object, Value};
 use crate::time::Time;
@@ -38,6 +38,8 @@ pub enum Record {
     /// A hook does not watch this kind, because of this variable.
     SwitchedOff(&'static Kind, &'static str),
     CollectedAt(Time),
+    /// `collect` wrote this document. The value is None unless it ran with `--pods`.
+    Collected(Option<Box<ListedPods>>),
     Cluster(Cluster),
     /// The lists were limited to these groups.
     SelectedGroups(Vec<String>),
@@ -158,6 +160,10 @@ pub struct Snapshot {
     pub bindings: BTreeSet<String>,
     /// Whether some objects are a hook's `filterResult`, and so lack whatever its filter dropped.
     pub has_filtered_objects: bool,
+    /// None unless `collect` wrote some of the input.
+    pub listed_pods: Option<ListedPods>,
+    /// Whether some Nodes have lost the labels and the other fields that only the scheduler reads.
+    pub has_pruned_nodes: bool,
     pub warnings: Vec<String>,
     pub omissions: BTreeSet<String>,
     /// Messages about input files that contradict each other, if the reader was asked to compare them.
@@ -186,10 +192,22 @@ impl Snapshot {
             Record::GapSince(time) => self.gap_since = Some(time),
             Record::Archive => self.from_archive = true,
             Record::Undated => self.is_undated = true,
-            Record::FilterResult => self.has_filtered_objects = true,
+            Record::FilterResult => {
+                (self.has_filtered_objects, self.has_pruned_nodes) = (true, true)
+            }
+            Record::Collected(pods) => {
+                self.has_pruned_nodes |= pods.is_none();
+                let (listed, pods) = (
+                    self.listed_pods.get_or_insert_default(),
+                    pods.unwrap_or_default(),
+                );
+                listed.all |= pods.all;
+                listed.nodes.extend(pods.nodes);
+            }
             Record::Warning(warning) if self.warnings.last() == Some(&warning) => {}
             Record::Warning(warning) => self.warnings.push(warning),
             Record::BrokenEvidence(kind, warning) => {
+                self.coverage.mark_lossy(kind);
                 self.add(Record::Warning(warning));
                 self.add(Record::Omission(format!(
                     "the {} that could not be decoded",
@@ -249,10 +267,11 @@ impl Snapshot {
         }
     }
 
-    pub fn object_count(&self) -> usize {
-        self.tables
-            .values()
-            .map(|table| table.objects.len() + table.broken.len())
+    /// Counts the objects of the kinds that pass the test.
+    pub fn object_count(&self, is_counted: fn(&Kind) -> bool) -> usize {
+        let tables = self.tables.iter().filter(|(kind, _)| is_counted(kind));
+        tables
+            .map(|(_, table)| table.objects.len() + table.broken.len())
             .sum()
     }
 

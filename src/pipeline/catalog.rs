@@ -1,6 +1,8 @@
 //! Builds the table of kinds that the reader needs, from what the sources and the enrichers declare.
 
-use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, EVENT, NODE, NODE_UID, POD, STATUS_MAP};
+use crate::apis::kubernetes::{
+    BUDGET, CLUSTER_EVENT, EVENT, NODE, NODE_ROOM, NODE_UID, POD, STATUS_MAP, VOLUME, VOLUME_CLAIM,
+};
 use crate::enrichers::ENRICHERS;
 use crate::fields::Fields;
 use crate::input::Catalog;
@@ -10,6 +12,9 @@ use crate::sources::{Inputs, SOURCES, Source};
 
 /// The kinds of evidence that the general rules read.
 pub static SHARED_EVIDENCE: [&Kind; 3] = [&CLUSTER_EVENT, &POD, &BUDGET];
+
+/// The kinds that tie a Pod to a zone or to a node.
+pub static VOLUME_KINDS: [&Kind; 2] = [&VOLUME_CLAIM, &VOLUME];
 
 /// Returns what every source, every enricher and the platforms without a source read.
 pub fn all_inputs() -> impl Iterator<Item = &'static Inputs> {
@@ -84,6 +89,18 @@ pub fn with_evidence(group_label: Option<&str>) -> Catalog {
         catalog
             .archive_members
             .extend(members.filter(|member| member.kind.is_evidence()));
+    }
+    catalog
+}
+
+/// Returns what `with_evidence` does, and all that decides where a Pod can run.
+pub fn with_scheduling(group_label: Option<&str>) -> Catalog {
+    let mut catalog = with_evidence(group_label);
+    let nodes = &mut catalog.entry_mut(&NODE).interests;
+    nodes.keeps_node_room = true;
+    nodes.fields.add(NODE_ROOM);
+    for kind in VOLUME_KINDS {
+        catalog.entry_mut(kind);
     }
     catalog
 }

@@ -100,7 +100,7 @@ fn blocked_drain<'a>(
     let started = deleting_since(member).or(node.leaving_since());
     let failure = last_failure(snapshot, node, started);
     let pods: Vec<&Pod> = Pod::to_evict_from(snapshot, &node.name).collect();
-    let blockers = blockers(budgets, node, &pods);
+    let blockers = blockers(budgets, node, &pods, now);
     if failure.is_none() && blockers.is_empty() {
         return None;
     }
@@ -118,7 +118,7 @@ fn blocked_drain<'a>(
     // A drain evicts every pod that it can, so a node that is only cordoned has other pods left too.
     let is_certain = is_draining(member)
         || failure.is_some()
-        || pods.iter().filter(|pod| !pod.is_terminating).count() == blockers.len();
+        || pods.iter().filter(|pod| !pod.is_terminating()).count() == blockers.len();
     let name = &node.name;
     let mut finding = if !is_certain {
         DRAIN_BLOCKED.info(format!(
@@ -138,7 +138,7 @@ fn blocked_drain<'a>(
         .details
         .extend(blockers.iter().map(Blocker::describe));
     if let Some(failure) = failure {
-        for pod in pods.iter().filter(|pod| pod.is_terminating) {
+        for pod in pods.iter().filter(|pod| pod.is_terminating()) {
             finding.details.push(format!(
                 "Pod {}/{} is still terminating",
                 pod.namespace, pod.name
@@ -179,13 +179,18 @@ fn last_failure<'a>(
 }
 
 /// Returns the blockers that will never clear first, and the pods that have opted out last.
-fn blockers<'a>(budgets: &Budgets<'a>, node: &Node, pods: &[&'a Pod]) -> Vec<Blocker<'a>> {
+fn blockers<'a>(
+    budgets: &Budgets<'a>,
+    node: &Node,
+    pods: &[&'a Pod],
+    now: Time,
+) -> Vec<Blocker<'a>> {
     let honours_opt_out = node.has_mark(MarkMeaning::Disruption) || node.deleting_since.is_some();
     let mut blockers = Vec::new();
-    for &pod in pods.iter().filter(|pod| !pod.is_terminating) {
+    for &pod in pods.iter().filter(|pod| !pod.is_terminating()) {
         if let Some(refusal) = budgets.refusal(pod) {
             blockers.push(Blocker::Refused(pod, refusal));
-        } else if pod.opts_out_of_disruption && honours_opt_out {
+        } else if pod.opts_out_of_disruption(now) && honours_opt_out {
             blockers.push(Blocker::OptedOut(pod));
         }
     }
@@ -251,7 +256,7 @@ mod tests {
                 snapshot,
                 "n0",
                 Pod {
-                    opts_out_of_disruption: true,
+                    do_not_disrupt_until: Some(Time::MAX_UTC),
                     ..pod()
                 },
             )

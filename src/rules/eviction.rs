@@ -42,7 +42,7 @@ impl<'a> Budgets<'a> {
     }
 
     pub fn refusal(&self, pod: &'a Pod) -> Option<Refusal<'a>> {
-        if pod.is_pending || pod.is_terminating {
+        if pod.is_pending || pod.is_terminating() {
             return None;
         }
         let budget = match self.selecting(pod)[..] {

@@ -3,47 +3,41 @@
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::model::fixtures::minutes_ago;
 use crate::model::{
-    ClusterEvent, DisruptionBudget, EventMeaning, LabelRequirement, Object, Pod, Record, Snapshot,
-    Tags, Unschedulable,
+    ClusterEvent, DisruptionBudget, EventMeaning, LabelRequirement, Needs, Object, Pod, Record,
+    Snapshot, Unschedulable,
 };
 
 pub fn pod() -> Pod {
     Pod {
         namespace: "shop".into(),
         name: "web".into(),
-        labels: Tags::default(),
-        is_terminating: false,
-        is_node_agent: false,
-        is_pending: false,
-        is_unready: false,
-        opts_out_of_disruption: false,
-        requested_cpus: 0.0,
-        requested_memory_mb: 0.0,
-        unschedulable: None,
-        stall: None,
+        ..Pod::default()
     }
 }
 
 /// `pool` is the value of the label `pool` that the Pod selects, if it selects one.
-pub fn unschedulable(pool: Option<&str>, minutes: i64) -> Unschedulable {
+pub fn unschedulable(pool: Option<&str>, minutes: i64) -> (Unschedulable, Needs) {
     let selector = pool.map(|name| ("pool".to_owned(), name.to_owned()));
-    Unschedulable {
+    let why = Unschedulable {
         since: minutes_ago(minutes),
         message: Some("0/1 nodes are available: 1 Insufficient cpu.".into()),
+        ..Unschedulable::default()
+    };
+    let needs = Needs {
         terms: vec![LabelRequirement::of_labels(selector.into_iter().collect())],
-        is_pinned: false,
-        is_preempting: false,
-        demands: None,
-    }
+        ..Needs::default()
+    };
+    (why, needs)
 }
 
-pub fn add_pending_pod(snapshot: &mut Snapshot, name: &str, why: Unschedulable) {
+pub fn add_pending_pod(snapshot: &mut Snapshot, name: &str, (why, needs): (Unschedulable, Needs)) {
     add_pod(
         snapshot,
         "",
         Pod {
             name: name.into(),
             unschedulable: Some(Box::new(why)),
+            needs: needs.into(),
             ..pod()
         },
     );
@@ -91,7 +85,7 @@ pub fn add_event(snapshot: &mut Snapshot, kind: &str, name: &str, event: Cluster
     let key = format!(
         "{}{}",
         ClusterEvent::key_prefix(kind, name),
-        snapshot.object_count()
+        snapshot.object_count(|_| true)
     );
     let event = ClusterEvent {
         name: name.into(),

@@ -11,9 +11,11 @@ pub mod rolling_update;
 pub mod selector;
 mod stored;
 pub mod tags;
+mod volumes;
 
 pub use budgets::BUDGET;
 pub use events::CLUSTER_EVENT;
-pub use node::{NODE, NODE_COMPARISON, NODE_UID, nodes_by_label, nodes_by_provider_id};
-pub use pods::POD;
+pub use node::{NODE, NODE_COMPARISON, NODE_ROOM, NODE_UID, nodes_by_label, nodes_by_provider_id};
+pub use pods::{POD, hide_containers};
 pub use stored::{EVENT, STATUS_MAP};
+pub use volumes::{VOLUME, VOLUME_CLAIM};

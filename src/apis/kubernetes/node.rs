@@ -6,16 +6,16 @@ use serde::Deserialize;
 
 use super::meta::{CONDITION_KEYS, Condition, Document, LIFETIME, Meta, TYPE, condition};
 use super::node_conditions::{self, FAULT_WORDS};
-use super::quantity;
+use super::quantity::{self, ResourceList};
 use super::tags::RawTags;
 use crate::decode::{Json, Raw, Str};
 use crate::failure::quotable;
-use crate::fields::Field::{self, Matching, Part, TextWithout, Values};
+use crate::fields::Field::{self, Matching, Part, Rest, TextWithout, Values};
 use crate::fields::Test;
 use crate::input::{Comparison, Facts};
 use crate::model::{
-    Address, Decoded, Decoder, Harm, IfBroken, Interests, Kind, Node, Object, Origin, Owner,
-    Resource, Scope, Sign, Snapshot, StatusField, Taint, TaintRole,
+    Address, Decoded, Decoder, Harm, IfBroken, Interests, Kind, Node, NodeRoom, Object, Origin,
+    Owner, Resource, Scope, Sign, Snapshot, StatusField, Taint, TaintRole,
 };
 use crate::text::matches_pattern;
 use crate::time::{Stamp, Time};
@@ -105,6 +105,12 @@ pub static NODE: Kind = Kind {
 /// A plan and a timeline need a Node's uid, but a status does not.
 pub const NODE_UID: Field = Part("metadata", &[Values(&["uid"])]);
 
+/// What the scheduler reads of a Node, beyond the fields that every command keeps.
+pub const NODE_ROOM: &[Field] = &[
+    Part("metadata", &[Part("labels", &[Rest])]),
+    Part("status", &[Values(&["allocatable"])]),
+];
+
 pub static NODE_COMPARISON: Comparison = Comparison::new(&NODE, facts).in_one_list();
 
 fn facts(object: &Object) -> Option<Facts> {
@@ -176,6 +182,7 @@ struct Status<'a> {
     conditions: Vec<Condition<'a>>,
     addresses: Vec<WireAddress<'a>>,
     capacity: Capacity<'a>,
+    allocatable: Option<Raw<'a>>,
     node_info: NodeInfo,
 }
 
@@ -230,6 +237,18 @@ fn decode(json: &Json, interests: &Interests) -> Decoded {
             .and_then(quantity::mebibytes),
         ..Node::default()
     };
+    if interests.keeps_node_room {
+        let allocatable = status
+            .allocatable
+            .map(|raw| json.part(raw).parse::<ResourceList>());
+        let allocatable = allocatable
+            .transpose()
+            .map_err(|error| error.under("status.allocatable"))?;
+        node.room = Some(Box::new(NodeRoom {
+            labels: metadata.labels.all(),
+            allocatable: allocatable.as_ref().map(quantity::resources),
+        }));
+    }
     if let Some(ready) = condition(&status.conditions, "Ready") {
         node.ready = ready.is_true();
         node.ready_changed = ready.changed()?;

@@ -1,6 +1,9 @@
 //! Kubernetes resource quantities. k8s-openapi keeps them as unparsed text.
 
-use crate::decode::{Raw, unquoted};
+use std::collections::BTreeMap;
+
+use crate::decode::{Raw, Str, shared, unquoted};
+use crate::model::Resources;
 
 pub const MIB: f64 = 1_048_576.0;
 
@@ -34,6 +37,21 @@ pub fn value(quantity: Raw) -> Option<f64> {
     } else {
         number * factor
     })
+}
+
+/// Requests, or what a Node has, by the name of each resource.
+pub type ResourceList<'a> = BTreeMap<Str<'a>, Raw<'a>>;
+
+/// A quantity that cannot be parsed is left out.
+pub fn resources(list: &ResourceList) -> Resources {
+    let mut resources = Resources::default();
+    for (name, &quantity) in list {
+        let factor = if *name == Resources::CPU { 1000.0 } else { 1.0 };
+        if let Some(amount) = value(quantity) {
+            resources.set(shared(name), (amount * factor).round() as i64);
+        }
+    }
+    resources
 }
 
 /// Converts a quantity to whole cores, rounded up.

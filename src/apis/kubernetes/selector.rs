@@ -1,10 +1,10 @@
-//! A label selector, as many kinds have one.
+//! A label selector, as many kinds have one, and the node selector of a Pod or a volume.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::LabelRequirement;
+use crate::model::{LabelRequirement, Term};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -20,5 +20,29 @@ impl Selector {
             self.match_expressions,
         ]
         .concat()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NodeSelector {
+    node_selector_terms: Vec<NodeSelectorTerm>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeSelectorTerm {
+    match_expressions: Vec<LabelRequirement>,
+    match_fields: Vec<LabelRequirement>,
+}
+
+impl NodeSelector {
+    /// Returns the alternatives. An empty term is left out, because it matches no node.
+    pub fn into_terms(self) -> Vec<Term> {
+        let terms = self.node_selector_terms.into_iter();
+        terms
+            .map(|term| [term.match_expressions, term.match_fields].concat())
+            .filter(|term| !term.is_empty())
+            .collect()
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::decode::{DecodeError, Json, Raw, Str};
+use crate::decode::{DecodeError, Json, Raw, Str, shared, unquoted};
 use crate::fields::Fields;
 use crate::model::Tags;
 
@@ -20,6 +20,14 @@ pub struct TagReader<'t, 'a> {
 }
 
 impl<'a> RawTags<'a> {
+    /// Returns every label. A valid label has no character that JSON escapes, so its value needs no decoding.
+    pub fn all(&self) -> Tags {
+        let present = self.0.iter().filter(|(_, raw)| raw.get() != "null");
+        present
+            .map(|(key, raw)| (shared(key), shared(unquoted(raw))))
+            .collect()
+    }
+
     pub fn as_labels<'t>(&'t self, json: &'t Json<'a>) -> TagReader<'t, 'a> {
         TagReader {
             tags: self,
@@ -60,16 +68,20 @@ impl<'a> TagReader<'_, 'a> {
         };
         let mut tags = Vec::new();
         for (key, raw) in &self.tags.0 {
-            if let Some(key) = wanted.kept_key(key)
-                && let Some(value) = self.decode(&key, raw)?
+            if let Some(key) = wanted.named_key(key)
+                && let Some(value) = self.decode::<Str>(&key, raw)?
             {
-                tags.push((key, value));
+                tags.push((key, shared(&value)));
             }
         }
         Ok(tags.into_iter().collect())
     }
 
-    fn decode(&self, key: &str, raw: Raw<'a>) -> Result<Option<String>, DecodeError> {
+    fn decode<T: Deserialize<'a>>(
+        &self,
+        key: &str,
+        raw: Raw<'a>,
+    ) -> Result<Option<T>, DecodeError> {
         let value = self.json.part(raw).parse();
         value.map_err(|error| error.under(&format!("metadata.{}.{key}", self.field)))
     }

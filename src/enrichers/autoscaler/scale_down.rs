@@ -1,6 +1,7 @@
 //! Why cluster-autoscaler keeps nodes that it could otherwise remove. Its status only says `NoCandidates`.
 
-use crate::model::{EventMeaning, Finding, Group, Node, Pod, Snapshot};
+use crate::apis::kubernetes::quantity::MIB;
+use crate::model::{EventMeaning, Finding, Group, Node, Pod, Resources, Snapshot};
 use crate::rules::SCALE_DOWN_BLOCKED;
 use crate::rules::events::events_about;
 use crate::rules::eviction::Budgets;
@@ -8,7 +9,7 @@ use crate::text::{agreeing, counted};
 use crate::time::Time;
 
 /// By default, cluster-autoscaler tries to remove a node whose pods request less than this share of it.
-const LOW_USE: f32 = 0.5;
+const LOW_USE: f64 = 0.5;
 
 /// The group must be above its minimum size.
 pub fn check<'a>(
@@ -63,11 +64,12 @@ pub fn check<'a>(
 }
 
 fn is_little_used(node: &Node, pods: &[&Pod]) -> bool {
-    let is_low = |capacity: Option<u32>, request: fn(&Pod) -> f32| {
-        capacity.is_some_and(|capacity| {
-            pods.iter().map(|pod| request(pod)).sum::<f32>() < capacity as f32 * LOW_USE
-        })
+    let mut requested = Resources::default();
+    for pod in pods {
+        requested.add(&pod.needs.requests);
+    }
+    let is_low = |requested: i64, capacity: Option<u32>, unit: f64| {
+        capacity.is_some_and(|capacity| (requested as f64) < f64::from(capacity) * unit * LOW_USE)
     };
-    is_low(node.cpus, |pod| pod.requested_cpus)
-        && is_low(node.memory_mb, |pod| pod.requested_memory_mb)
+    is_low(requested.cpu, node.cpus, 1000.0) && is_low(requested.memory, node.memory_mb, MIB)
 }

@@ -37,7 +37,7 @@ impl<'a> GroupsByLabel<'a> {
     /// meet the Pod's requirements on other labels.
     pub fn selected_by(&self, pod: &WaitingPod<'a>, reports: &[Report]) -> Vec<usize> {
         let mut selected = Vec::new();
-        for term in pod.why.iter().flat_map(|why| &why.terms) {
+        for term in pod.needs.iter().flat_map(|needs| &needs.terms) {
             for requirement in term {
                 let values = match requirement.operator.as_str() {
                     "In" => requirement
@@ -170,13 +170,13 @@ impl<'a> NewNode<'a> {
         if self.is_like_a_present_node && pod.suits_no_node() && pod.refusals.is_empty() {
             return Some(false);
         }
-        let demands = pod.why?.demands.as_ref()?;
-        if !self.taints.iter().all(|taint| demands.tolerates(taint)) {
+        let needs = pod.needs.filter(|needs| needs.shows_containers)?;
+        if !self.taints.iter().all(|taint| needs.may_tolerate(taint)) {
             return Some(false);
         }
         Some(
-            demands.cpus <= f64::from(self.cpus?)
-                && demands.memory_mb <= f64::from(self.memory_mb?),
+            needs.requests.cpu <= i64::from(self.cpus?) * 1000
+                && needs.requests.memory <= i64::from(self.memory_mb?) << 20,
         )
     }
 }

@@ -111,8 +111,8 @@ impl<'a> PendingPods<'a> {
                 pending.by_group.entry(position).or_default().push(number);
             }
             let has_selector = pod
-                .why
-                .is_some_and(|why| why.terms.iter().any(|term| !term.is_empty()));
+                .needs
+                .is_some_and(|needs| needs.terms.iter().any(|term| !term.is_empty()));
             if !has_selector && pod.refusal_says(AT_MAXIMUM) && pod.has_waited(PENDING_TIMEOUT, now)
             {
                 pending.refused_for_maximum.push(number);

@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::fixtures::{self, NOW, summary};
-use crate::model::{Demands, EventMeaning, Size, Unschedulable};
+use crate::model::{EventMeaning, Needs, Size, Unschedulable};
 use crate::rules::fixtures::{add_event, add_pending_pod, event, unschedulable};
 use crate::status::report;
 
@@ -12,7 +12,7 @@ const BACKOFF: &str = "1 in backoff after failed scale-up";
 /// Returns the findings of a group of one 4-CPU node, the findings of the cluster, and whether the group's maximum is
 /// blamed. `sizes` is the group's desired size and its maximum.
 fn outcome(
-    pod: Option<Unschedulable>,
+    pod: Option<(Unschedulable, Needs)>,
     refusal: &str,
     node: &str,
     sizes: (u32, u32),
@@ -47,15 +47,15 @@ fn outcome(
     )
 }
 
-fn asking(pool: Option<&str>, cpus: f64) -> Unschedulable {
-    let demands = Some(Demands {
-        cpus,
-        ..Demands::default()
-    });
-    Unschedulable {
-        demands,
-        ..unschedulable(pool, 6)
-    }
+fn asking(pool: Option<&str>, cpus: f64) -> (Unschedulable, Needs) {
+    let (why, mut needs) = unschedulable(pool, 6);
+    (needs.shows_containers, needs.requests.cpu) = (true, (cpus * 1000.0) as i64);
+    (why, needs)
+}
+
+fn told(message: Option<&str>, (mut why, needs): (Unschedulable, Needs)) -> (Unschedulable, Needs) {
+    why.message = message.map(String::from);
+    (why, needs)
 }
 
 #[test]
@@ -98,10 +98,9 @@ fn a_backoff_is_reported_at_once_unless_the_event_is_older_than_the_pod() {
 
 #[test]
 fn a_group_is_blamed_only_for_a_pod_that_could_run_on_it() {
-    let with_message = |message: Option<&str>| Unschedulable {
-        message: message.map(String::from),
-        ..asking(Some("pool"), 1.0)
-    };
+    let with_message = |message| told(message, asking(Some("pool"), 1.0));
+    let mut pinned = asking(Some("pool"), 1.0);
+    pinned.0.is_pinned = true;
     for (situation, pod, refusal, node, is_blamed) in [
         ("the pod fits", asking(Some("pool"), 4.0), "", "ready", true),
         (
@@ -146,16 +145,7 @@ fn a_group_is_blamed_only_for_a_pod_that_could_run_on_it() {
             "ready",
             false,
         ),
-        (
-            "the pod is a DaemonSet's",
-            Unschedulable {
-                is_pinned: true,
-                ..asking(Some("pool"), 1.0)
-            },
-            "",
-            "ready",
-            false,
-        ),
+        ("the pod is a DaemonSet's", pinned, "", "ready", false),
         (
             "the pod's second selector matches no node",
             with_message(Some(
@@ -236,10 +226,7 @@ fn pods_are_grouped_by_their_reasons_and_not_by_the_numbers() {
         add_pending_pod(
             &mut snapshot,
             name,
-            Unschedulable {
-                message: Some(message.into()),
-                ..unschedulable(None, 6)
-            },
+            told(Some(message), unschedulable(None, 6)),
         );
     }
     let findings = PendingPods::of(&snapshot, &[], NOW).check_cluster(&[], NOW);
@@ -271,10 +258,7 @@ fn more_nodes_are_not_the_first_advice_if_they_may_not_help() {
         add_pending_pod(
             &mut snapshot,
             "web",
-            Unschedulable {
-                message,
-                ..unschedulable(pool, 30)
-            },
+            told(message.as_deref(), unschedulable(pool, 30)),
         );
         let nodes = fixtures::nodes(&["ready"]);
         let mut group = fixtures::group(&nodes);

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 
 use crate::apis::kubernetes::POD;
 use crate::model::{
-    ClusterEvent, Command, EventMeaning, Offer, Pod, Provisioner, Snapshot, Unschedulable,
+    ClusterEvent, Command, EventMeaning, Needs, Offer, Pod, Provisioner, Snapshot, Unschedulable,
 };
 use crate::text::{non_empty, some_names};
 use crate::time::{Time, is_overdue, is_within};
@@ -21,6 +21,8 @@ pub struct WaitingPod<'a> {
     pub since: Option<Time>,
     /// None if the Pod is known only from an Event.
     pub why: Option<&'a Unschedulable>,
+    /// None if the Pod is known only from an Event.
+    pub needs: Option<&'a Needs>,
     /// The newest Event of each reason for which an autoscaler has added no node. The newest of all comes first.
     pub refusals: Vec<&'a ClusterEvent>,
 }
@@ -40,8 +42,12 @@ pub fn all(snapshot: &Snapshot, now: Time) -> Vec<WaitingPod<'_>> {
 
     let mut pods = Vec::new();
     for pod in snapshot.with_prefix::<Pod>(&Pod::key_prefix("")) {
-        if let Some(why) = pod.unschedulable.as_deref().filter(|_| !pod.is_terminating) {
-            let (namespace, name) = (pod.namespace.as_str(), pod.name.as_str());
+        if let Some(why) = pod
+            .unschedulable
+            .as_deref()
+            .filter(|_| !pod.is_terminating())
+        {
+            let (namespace, name) = (&*pod.namespace, pod.name.as_str());
             let mut refusals = refusals.remove(&(namespace, name)).unwrap_or_default();
             // An older Event is about an earlier Pod of the same name, as a StatefulSet creates them.
             refusals.retain(|event| event.last_time.is_none() || event.last_time >= why.since);
@@ -50,6 +56,7 @@ pub fn all(snapshot: &Snapshot, now: Time) -> Vec<WaitingPod<'_>> {
                 name,
                 since: why.since,
                 why: Some(why),
+                needs: Some(&pod.needs),
                 refusals,
             });
         }
@@ -65,6 +72,7 @@ pub fn all(snapshot: &Snapshot, now: Time) -> Vec<WaitingPod<'_>> {
                     name,
                     since,
                     why: None,
+                    needs: None,
                     refusals,
                 });
             }
@@ -91,7 +99,7 @@ impl WaitingPod<'_> {
         if !self.needs_node() {
             return Some(Offer::Unsuitable);
         }
-        Some(provisioner.offer(self.why?, &self.refusals))
+        Some(provisioner.offer(self.needs?, &self.refusals))
     }
 
     /// Whether one more node could help the Pod at all.

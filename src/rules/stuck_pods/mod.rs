@@ -153,7 +153,7 @@ fn attach_failure<'a>(
         .into_iter()
         .find(|event| {
             event.meaning == EventMeaning::AttachFailed
-                && event.namespace == pod.namespace
+                && *event.namespace == *pod.namespace
                 && event.last_time >= stall.since
                 && !event.message.starts_with("Multi-Attach")
         })

@@ -26,7 +26,7 @@ impl<'a> ReadyReplicas<'a> {
 
     fn add(&mut self, pods: impl Iterator<Item = &'a Pod>) {
         for pod in pods.filter(|pod| {
-            !pod.is_node_agent && !pod.is_pending && !pod.is_unready && !pod.is_terminating
+            !pod.is_node_agent && !pod.is_pending && !pod.is_unready && !pod.is_terminating()
         }) {
             if let Some((_, hash)) = pod.revision_label() {
                 self.0.insert((&pod.namespace, hash));

@@ -253,9 +253,9 @@ fn hold_on<'a>(
                 Some(node.describe_command()),
             );
         }
-        let pods = Pod::to_evict_from(snapshot, &node.name).filter(|pod| !pod.is_terminating);
+        let pods = Pod::to_evict_from(snapshot, &node.name).filter(|pod| !pod.is_terminating());
         for pod in pods.filter(|_| !claim.has_grace_period) {
-            if pod.opts_out_of_disruption {
+            if pod.opts_out_of_disruption(now) {
                 return hold(pod.describe_opt_out(), true, Some(pod.describe_command()));
             }
             if let Some(refusal) = pod_budgets.refusal(pod) {

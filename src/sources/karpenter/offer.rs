@@ -3,15 +3,15 @@
 use super::pool::NodePool;
 use super::refusal;
 use crate::model::{
-    ClusterEvent, LabelRequirement, Offer, Provisioner, ResourceLimit, SpecProgress, Unschedulable,
+    ClusterEvent, LabelRequirement, Needs, Offer, Provisioner, ResourceLimit, SpecProgress,
 };
 use crate::text::matches_pattern;
 
 impl Provisioner for NodePool {
-    fn offer(&self, pod: &Unschedulable, refusals: &[&ClusterEvent]) -> Offer {
+    fn offer(&self, pod: &Needs, refusals: &[&ClusterEvent]) -> Offer {
         let allows = |term: &Vec<LabelRequirement>| term.iter().all(|wanted| self.can_meet(wanted));
         if !pod.terms.iter().any(allows)
-            || !self.is_tolerated_by(pod)
+            || !self.taints.iter().all(|taint| pod.may_tolerate(taint))
             || self.spec == SpecProgress::BeingDeleted
         {
             return Offer::Unsuitable;
@@ -62,13 +62,6 @@ pub fn is_well_known(key: &str) -> bool {
 }
 
 impl NodePool {
-    fn is_tolerated_by(&self, pod: &Unschedulable) -> bool {
-        let Some(demands) = &pod.demands else {
-            return true;
-        };
-        self.taints.iter().all(|taint| demands.tolerates(taint))
-    }
-
     /// Whether some node of the pool could meet the Pod's requirement. Comparisons of numbers are assumed to hold.
     fn can_meet(&self, wanted: &LabelRequirement) -> bool {
         let is_numeric = |requirement: &LabelRequirement| {
