@@ -18,6 +18,8 @@ const LAYERS: &[&str] = &[
     "plan",
     "apis",
     "rules",
+    "scheduling",
+    "drain",
     "sources",
     "platforms",
     "enrichers",

@@ -1,0 +1,119 @@
+//! Proves that some Pods, each of which would fit alone, cannot all fit. One failed attempt to pack them proves nothing,
+//! because the scheduler may choose other places. So the proof compares totals that no choice changes.
+
+use std::collections::HashSet;
+
+use super::demand::Demand;
+use super::hosts::Hosts;
+use super::relocation::Fate;
+use crate::model::{Pod, Resources};
+use crate::text::{agreeing, counted};
+
+pub struct Shortfall<'a> {
+    /// The Pods that compete for the same nodes. The scheduler decides which of them stay Pending.
+    pub pods: Vec<&'a Pod>,
+    /// A clause about those Pods.
+    pub reason: String,
+}
+
+/// Counts the room on the nodes that suit `crowded`, and the Pods that can go nowhere else.
+pub fn prove<'a>(
+    hosts: &Hosts<'a>,
+    drained: &HashSet<usize>,
+    crowded: &Demand<'a>,
+    fates: &[(Demand<'a>, Fate)],
+) -> Option<Shortfall<'a>> {
+    let staying = hosts
+        .all
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| !drained.contains(position));
+    let (suitable, others): (Vec<_>, Vec<_>) = staying
+        .map(|(_, host)| host)
+        .partition(|host| host.mismatch(crowded).is_none());
+    let mut rivals = Vec::new();
+    for (demand, fate) in fates {
+        let has_same_rules = crowded.volumes.is_empty()
+            && demand.needs.terms == crowded.needs.terms
+            && demand.needs.tolerations == crowded.needs.tolerations;
+        let is_rival = matches!(fate, Fate::Moves | Fate::Crowded)
+            && (has_same_rules || others.iter().all(|host| host.mismatch(demand).is_some()))
+            && !hosts.may_come_back(demand, drained)
+            && hosts
+                .growing_group_for(demand, hosts.own_group(demand))
+                .is_none();
+        if is_rival {
+            rivals.push(demand);
+        }
+    }
+    let preempting = rivals.iter().filter(|demand| !demand.needs.never_preempts);
+    let strongest = preempting
+        .max_by_key(|demand| demand.needs.priority)
+        .unwrap_or(&crowded);
+    let free: Vec<Resources> = suitable
+        .iter()
+        .map(|host| host.load().free_for(strongest.needs))
+        .collect();
+    let nodes = match free.len() {
+        1 => "the only other node that suits them has".into(),
+        count => format!("the {count} other nodes that suit them have"),
+    };
+    by_totals(&rivals, &free, &nodes)
+        .or_else(|| by_places(&rivals, &crowded.needs.requests, &free, &nodes))
+}
+
+fn by_totals<'a>(rivals: &[&Demand<'a>], free: &[Resources], nodes: &str) -> Option<Shortfall<'a>> {
+    let (mut requested, mut available) = (Resources::default(), Resources::default());
+    for demand in rivals {
+        requested.add(&demand.needs.requests);
+    }
+    for own in free {
+        // A node that has overcommitted a resource takes nothing from the others.
+        let mut positive = Resources::default();
+        positive.raise_to(own);
+        available.add(&positive);
+    }
+    let name = requested.first_lacking_in(&available)?;
+    let (wanted, left) = (
+        Resources::quantity(name, requested.get(name)),
+        Resources::quantity(name, available.get(name)),
+    );
+    let asking = rivals
+        .iter()
+        .filter(|demand| demand.needs.requests.get(name) > 0);
+    Some(Shortfall {
+        pods: asking.map(|demand| demand.pod).collect(),
+        reason: match name {
+            Resources::PODS => format!(
+                "{nodes} places for only {}",
+                counted(available.pods as usize, "more pod")
+            ),
+            _ => format!("together they request {wanted} {name}, and {nodes} {left} free"),
+        },
+    })
+}
+
+/// Counts how many Pods of this size fit, and how many of the rivals are at least as large.
+fn by_places<'a>(
+    rivals: &[&Demand<'a>],
+    size: &Resources,
+    free: &[Resources],
+    nodes: &str,
+) -> Option<Shortfall<'a>> {
+    let mut places: i64 = 0;
+    for own in free {
+        let by_resource = size
+            .iter()
+            .map(|(name, amount)| own.get(name).max(0) / amount);
+        places = places.saturating_add(by_resource.min()?);
+    }
+    let large = rivals
+        .iter()
+        .filter(|demand| size.first_lacking_in(&demand.needs.requests).is_none());
+    let pods: Vec<&Pod> = large.map(|demand| demand.pod).collect();
+    let reason = format!(
+        "{nodes} room for only {places} {} of that size",
+        agreeing(places as usize, "pod", "pods")
+    );
+    (pods.len() as i64 > places).then_some(Shortfall { pods, reason })
+}

@@ -1,0 +1,208 @@
+//! What becomes of the Pods of some nodes when those nodes are drained.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::ptr;
+
+use super::crowding::{self, Shortfall};
+use super::demand::Demand;
+use super::host::tolerates_cordon;
+use super::hosts::Hosts;
+use super::obstacle::Obstacle;
+use crate::model::{Needs, Pod, Resources};
+
+/// How many nodes `Fate::Unknown` names.
+const MAX_UNKNOWN_HOSTS: usize = 256;
+/// To prove a shortfall takes a pass over the cluster for each Pod, so it is tried for only this many Pods of one drain.
+const MAX_PROOFS: usize = 2;
+
+#[derive(Clone, Debug)]
+pub enum Fate<'a> {
+    /// Another node has room for the Pod, beside the other Pods that move.
+    Moves,
+    /// The Pod fits on another node only by preempting Pods of a lower priority.
+    Preempts,
+    /// The Pod tolerates the cordon, and a drained node is its only place.
+    ComesBack,
+    /// No present node takes the Pod, but the group at this position would add one.
+    WaitsForNode(usize),
+    /// The Pod would fit if it moved alone, but we have found no way to fit it beside the others.
+    Crowded,
+    /// No node takes the Pod, whatever else moves. This is certain.
+    Stuck(Obstacle<'a>),
+    /// The Pod may fit on a node that the input lacks, or on these hosts, whose Pods it lacks.
+    Unknown(Vec<usize>),
+}
+
+pub struct Relocation<'a> {
+    /// The largest Pod comes first.
+    pub fates: Vec<(Demand<'a>, Fate<'a>)>,
+    /// Set if it is certain that not all the crowded Pods find room.
+    pub shortfall: Option<Shortfall<'a>>,
+}
+
+/// Places one Pod after another on the hosts that stay.
+pub(super) struct Packer<'h, 'a> {
+    hosts: &'h Hosts<'a>,
+    drained: &'h HashSet<usize>,
+    scope: Range<usize>,
+    /// The search starts at the host that took the last Pod, so that it does not pass the full hosts again each time.
+    cursor: usize,
+    left: HashMap<usize, Resources>,
+    /// Room only shrinks, so the replicas of a Pod that has not fitted need no search.
+    unfit: HashSet<*const Needs>,
+}
+
+impl<'h, 'a> Packer<'h, 'a> {
+    pub fn new(
+        hosts: &'h Hosts<'a>,
+        drained: &'h HashSet<usize>,
+        scope: Range<usize>,
+        cursor: usize,
+    ) -> Self {
+        Self {
+            hosts,
+            drained,
+            scope,
+            cursor,
+            left: HashMap::new(),
+            unfit: HashSet::new(),
+        }
+    }
+
+    /// Returns the positions of the hosts that stay.
+    fn others(&self) -> impl Iterator<Item = usize> + use<'h> {
+        let (drained, scope) = (self.drained, &self.scope);
+        let from_cursor = (self.cursor..scope.end).chain(scope.start..self.cursor);
+        from_cursor.filter(move |position| !drained.contains(position))
+    }
+
+    pub fn place(&mut self, demand: &Demand<'a>) -> bool {
+        let (requests, replicas) = (&demand.needs.requests, ptr::from_ref(demand.needs));
+        if self.unfit.contains(&replicas) {
+            return false;
+        }
+        for position in (self.cursor..self.scope.end).chain(self.scope.start..self.cursor) {
+            let host = &self.hosts.all[position];
+            let could_fit_alone = host.is_known()
+                && requests.first_lacking_in(&host.load().free).is_none()
+                && host.mismatch(demand).is_none();
+            if !could_fit_alone || self.drained.contains(&position) {
+                continue;
+            }
+            let left = self
+                .left
+                .entry(position)
+                .or_insert_with(|| host.load().free.clone());
+            if requests.first_lacking_in(left).is_none() {
+                left.subtract(requests);
+                self.cursor = position;
+                return true;
+            }
+        }
+        if demand.volumes.is_empty() {
+            self.unfit.insert(replicas);
+        }
+        false
+    }
+}
+
+impl<'a> Hosts<'a> {
+    /// Returns the Pods that their controllers would create again, with the largest first.
+    pub(super) fn demands_from(&self, drained: &HashSet<usize>) -> Vec<Demand<'a>> {
+        let mut demands = Vec::new();
+        for &position in drained {
+            for pod in Pod::to_evict_from(self.snapshot, &self.all[position].node.name) {
+                if !pod.is_unmanaged && !pod.is_terminating() {
+                    demands.push(Demand::of(self.snapshot, pod));
+                }
+            }
+        }
+        demands.sort_by_key(|Demand { pod, needs, .. }| {
+            (
+                Reverse((needs.requests.cpu, needs.requests.memory)),
+                &pod.namespace,
+                &pod.name,
+                &pod.node,
+            )
+        });
+        demands
+    }
+
+    /// `drained` has the positions of the hosts that are drained together.
+    pub fn relocate(&self, drained: &HashSet<usize>) -> Relocation<'a> {
+        // A Pod is most likely to suit the other nodes of its own group.
+        let first = drained
+            .iter()
+            .min()
+            .map(|&position| self.ranges[self.all[position].group].start);
+        let mut packer = Packer::new(self, drained, 0..self.all.len(), first.unwrap_or(0));
+        let mut of_replicas: HashMap<*const Needs, Fate> = HashMap::new();
+        let mut fates = Vec::new();
+        for demand in self.demands_from(drained) {
+            let fate = if packer.place(&demand) {
+                Fate::Moves
+            } else if demand.volumes.is_empty() {
+                let known = of_replicas.entry(demand.needs);
+                known
+                    .or_insert_with(|| self.fate_without_room(&demand, &packer))
+                    .clone()
+            } else {
+                self.fate_without_room(&demand, &packer)
+            };
+            fates.push((demand, fate));
+        }
+        let crowded = fates
+            .iter()
+            .filter(|(_, fate)| matches!(fate, Fate::Crowded));
+        let shortfall = crowded
+            .take(MAX_PROOFS)
+            .find_map(|(demand, _)| crowding::prove(self, drained, demand, &fates));
+        Relocation { fates, shortfall }
+    }
+
+    /// Whether the scheduler may put the Pod on one of the drained nodes again.
+    pub(super) fn may_come_back(&self, demand: &Demand<'a>, drained: &HashSet<usize>) -> bool {
+        tolerates_cordon(demand.needs)
+            && drained
+                .iter()
+                .any(|&position| self.all[position].mismatch(demand).is_none())
+    }
+
+    pub(super) fn own_group(&self, demand: &Demand) -> usize {
+        self.named(&demand.pod.node).map_or(0, |host| host.group)
+    }
+
+    fn fate_without_room(&self, demand: &Demand<'a>, packer: &Packer<'_, 'a>) -> Fate<'a> {
+        let fits = |free: &Resources| demand.needs.requests.first_lacking_in(free).is_none();
+        let (mut obstacle, mut unknown) = (Obstacle::of_no_nodes(), Vec::new());
+        let (mut fits_alone, mut preempts) = (false, false);
+        for position in packer.others() {
+            let host = &self.all[position];
+            match host.mismatch(demand) {
+                None if fits(&host.load().free) && !host.is_known() => unknown.push(position),
+                None if fits(&host.load().free) => fits_alone = true,
+                None if fits(&host.load().free_for(demand.needs)) => preempts = true,
+                None if host.is_pruned() => unknown.push(position),
+                mismatch => obstacle.add(host, mismatch),
+            }
+        }
+        unknown.truncate(MAX_UNKNOWN_HOSTS);
+        if !unknown.is_empty() {
+            Fate::Unknown(unknown)
+        } else if preempts {
+            Fate::Preempts
+        } else if self.may_come_back(demand, packer.drained) {
+            Fate::ComesBack
+        } else if let Some(group) = self.growing_group_for(demand, self.own_group(demand)) {
+            Fate::WaitsForNode(group)
+        } else if self.lack_of_nodes.is_some() {
+            Fate::Unknown(Vec::new())
+        } else if fits_alone {
+            Fate::Crowded
+        } else {
+            Fate::Stuck(obstacle)
+        }
+    }
+}
