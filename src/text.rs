@@ -105,11 +105,34 @@ pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> 
         .into_iter()
         .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
     match distances.min() {
-        Some((distance, name)) if distance <= 2 && distance * 2 < name.len() => {
+        Some((distance, name)) if is_typo(distance, name) => {
             format!("; did you mean {name}?")
         }
         _ => String::new(),
     }
+}
+
+/// Returns the name that is closest to `typed`. People mistype a name, or type only a part of a long one.
+pub fn nearest_name<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = cut(typed, 256).to_lowercase();
+    let rank = |name: &str| {
+        let name = cut(name, 512).to_lowercase();
+        let edits = strsim::osa_distance(&typed, &name);
+        (!is_typo(edits, &name), !name.contains(&typed), edits)
+    };
+    known.into_iter().min_by_key(|&name| (rank(name), name))
+}
+
+/// Like `suggestion`, but it names the nearest name even if that is not close.
+pub fn nearest_hint<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let Some(name) = nearest_name(typed, known) else {
+        return String::new();
+    };
+    non_empty(suggestion(typed, [name])).unwrap_or_else(|| format!("; the nearest name is {name}"))
+}
+
+fn is_typo(edits: usize, name: &str) -> bool {
+    edits <= 2 && edits * 2 < name.len()
 }
 
 /// Whether `name` equals `pattern`, which may start or end with a `*` that stands for any text.

@@ -1,5 +1,6 @@
 //! The interface of an enricher.
 
+use crate::drain::{Judge, Subject};
 use crate::model::{Finding, Gap, Group, Rule, Snapshot};
 use crate::sources::Inputs;
 use crate::status::Report;
@@ -18,6 +19,9 @@ pub trait Enricher: Sync {
 
     /// Returns the system's findings about several groups or none.
     fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding>;
+
+    /// Returns sentences on why the system has not removed a member that is in service.
+    fn why_node_stays<'a>(&self, judge: &Judge<'a>, subject: Subject<'a>) -> Vec<String>;
 
     /// Returns the faults in the input that may hide a group which only this system shows.
     fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap>;

@@ -24,6 +24,10 @@ pub struct DisruptionBudget {
 }
 
 impl DisruptionBudget {
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+
     pub fn selects(&self, pod: &Pod) -> bool {
         let is_met = |requirement: &LabelRequirement| {
             requirement.is_met_by(pod.labels.get(&requirement.key))

@@ -10,6 +10,16 @@ pub struct Command {
     /// The arguments of each run of the program. A run starts only if the one before it succeeds.
     pub runs: Vec<Vec<String>>,
     pub effect: Effect,
+    /// Set while nobody has judged whether the node can be drained. Such a command is printed behind `can-drain`.
+    pub disruption: Option<Disruption>,
+}
+
+/// What a command takes out of service.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Disruption {
+    pub node: String,
+    /// False for a restart after which the pods start again on the same node.
+    pub evicts_pods: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
@@ -32,6 +42,7 @@ impl Command {
             program,
             runs: Vec::with_capacity(1),
             effect,
+            disruption: None,
         }
         .then(arguments)
     }
@@ -51,6 +62,14 @@ impl Command {
             return Self::kubectl(&["describe", resource, name]);
         }
         Self::kubectl(&["describe", resource, "-n", namespace, name])
+    }
+
+    pub fn disrupting(self, node: &str, evicts_pods: bool) -> Self {
+        let disruption = Some(Disruption {
+            node: node.into(),
+            evicts_pods,
+        });
+        Self { disruption, ..self }
     }
 
     pub fn then(mut self, arguments: &[&str]) -> Self {

@@ -56,6 +56,12 @@ pub struct Group<'a> {
     pub objects: Vec<(&'a str, &'a str)>,
     /// Whether the group is a control plane, even if its Nodes are not in the input or lack the label.
     pub is_control_plane: bool,
+    /// Whether the group's nodes run etcd without the rest of the control plane.
+    pub is_etcd_arbiter: bool,
+    /// None if nothing in the input shows that an autoscaler adds and removes the group's nodes.
+    pub autoscaler: Option<Autoscaler>,
+    /// Whether the autoscaler has stopped growing the group after a failure.
+    pub is_in_backoff: bool,
     /// Whether the platform puts each node into whichever zone suits it, so that no zone is meant to have one.
     pub picks_zones_freely: bool,
     /// Whether the platform may scale the group down by stopping VMs, and keep their Nodes.
@@ -77,6 +83,13 @@ pub struct Group<'a> {
     pub undrained_deletion: Option<Advice>,
     /// The labels that all the group's Nodes get. A Pod may select the group by them.
     pub node_labels: Vec<(Cow<'a, str>, &'a str)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+pub enum Autoscaler {
+    Karpenter,
+    #[strum(to_string = "cluster-autoscaler")]
+    ClusterAutoscaler,
 }
 
 /// How the input shows a group's Nodes.
@@ -337,6 +350,9 @@ impl<'a> Group<'a> {
             autoscaler_ids: Vec::new(),
             objects: Vec::new(),
             is_control_plane: false,
+            is_etcd_arbiter: false,
+            autoscaler: None,
+            is_in_backoff: false,
             picks_zones_freely: false,
             may_stop_vms: false,
             scaling_since: None,

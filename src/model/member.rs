@@ -56,6 +56,8 @@ pub struct Update {
     pub phase: UpdatePhase,
     /// Whether the update needs a restart that nobody has approved yet.
     pub awaits_disruption: bool,
+    /// Whether nothing holds the node's restart back any more.
+    pub may_restart_now: bool,
     /// Whether a person asked for a drain that has now finished. No controller will uncordon such a node.
     pub is_drained_by_person: bool,
     /// The controller's own name for the current step.

@@ -26,15 +26,15 @@ mod status;
 mod volume;
 
 pub use budget::DisruptionBudget;
-pub use command::{Command, Effect, Program};
+pub use command::{Command, Disruption, Effect, Program};
 pub use coverage::{Coverage, Extent, ListPage, ListedPods, Presence};
 pub use event::ClusterEvent;
 pub use finding::{Concern, Finding};
 pub use gap::{Gap, ReadFailure};
 pub use group::{
-    Advice, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement, ReachedBy,
-    Reference, Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage, TimeLimits,
-    Twin, count, saturate,
+    Advice, Autoscaler, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement,
+    ReachedBy, Reference, Requirement, RolloutProgress, Size, SpecProgress, StatusObject, Storage,
+    TimeLimits, Twin, count, saturate,
 };
 pub use interests::{EventKind, EventMeaning, Interests, Polarity};
 pub use kind::{

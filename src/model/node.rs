@@ -160,6 +160,13 @@ impl Node {
         self.taints.iter().any(|taint| taint.key == key)
     }
 
+    /// Whether the kubelet has stopped reporting. A Node may also be NotReady while its kubelet works.
+    pub fn is_unreachable(&self) -> bool {
+        !self.ready
+            && (self.has_taint("node.kubernetes.io/unreachable")
+                || self.not_ready_reason.starts_with("NodeStatusUnknown"))
+    }
+
     pub fn is_to_be_deleted(&self) -> bool {
         self.has_taint(Self::TO_BE_DELETED_TAINT)
     }

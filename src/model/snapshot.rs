@@ -229,6 +229,11 @@ impl Snapshot {
         }
     }
 
+    /// Returns the context that the snapshot was collected from.
+    pub fn context(&self) -> Option<&str> {
+        self.clusters.first()?.context.as_deref()
+    }
+
     pub fn check_one_cluster(&self) -> Result<()> {
         if let [one, other, ..] = &self.clusters[..] {
             bail!(

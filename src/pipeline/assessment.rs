@@ -4,8 +4,10 @@ use serde::Serialize;
 
 use super::unexamined::Unexamined;
 use crate::apis::kubernetes::NODE;
+use crate::drain::{Judge, Subject};
 use crate::model::{Concern, ConditionType, Finding, InputError, Severity, Snapshot};
 use crate::rules;
+use crate::scheduling::Hosts;
 use crate::sources::{self, Source};
 use crate::status::Report;
 use crate::time::Time;
@@ -56,6 +58,42 @@ impl<'a> Assessment<'a> {
             input_errors,
             findings,
             findings_by_group,
+        }
+    }
+
+    pub fn judge(&self) -> Judge<'_> {
+        Judge::new(Hosts::of(self.snapshot, &self.reports, self.now))
+    }
+
+    /// Returns the nodes that a suggested command would disrupt, and whose drain the input is not enough to judge.
+    pub fn unjudged_nodes(&self) -> impl Iterator<Item = &str> {
+        let commands = self
+            .findings
+            .iter()
+            .filter_map(|finding| finding.command.as_ref());
+        commands.filter_map(|command| Some(command.disruption.as_ref()?.node.as_str()))
+    }
+
+    /// Returns the members whose Node has this name, or else those whose machine has it.
+    pub fn members_called(&self, name: &str) -> Vec<Subject<'_>> {
+        let (mut by_node, mut by_machine) = (Vec::new(), Vec::new());
+        for (position, report) in self.reports.iter().enumerate() {
+            for member in &report.group.members {
+                if member.node.is_some_and(|node| node.name() == name) {
+                    by_node.push((position, member));
+                } else if member
+                    .machine
+                    .as_ref()
+                    .is_some_and(|machine| machine.name == name)
+                {
+                    by_machine.push((position, member));
+                }
+            }
+        }
+        if by_node.is_empty() {
+            by_machine
+        } else {
+            by_node
         }
     }
 

@@ -31,6 +31,10 @@ pub fn groups<'a>(
     groups.extend(by_label);
     for group in &mut groups {
         add_recorded_updates(group);
+        let first = group.nodes().next();
+        if let (None, Some(node)) = (group.autoscaler, first) {
+            group.autoscaler = SOURCES.iter().find_map(|source| source.autoscaler_of(node));
+        }
         group.members.shrink_to_fit();
     }
     for enricher in ENRICHERS {

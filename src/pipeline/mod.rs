@@ -8,6 +8,7 @@ mod assessment;
 pub mod catalog;
 mod diagnose;
 mod discover;
+mod disruptions;
 mod finalize;
 mod input_errors;
 mod options;
@@ -15,6 +16,7 @@ mod overlap;
 pub mod plan;
 #[cfg(test)]
 mod reader_tests;
+mod stay;
 mod unclaimed;
 mod unexamined;
 
@@ -25,6 +27,7 @@ pub use diagnose::Depth;
 pub use discover::groups;
 pub use finalize::{retired_status_maps, stores_status_maps};
 pub use options::SourceOptions;
+pub use stay::why_node_stays;
 
 use crate::enrichers::ENRICHERS;
 use crate::input::check_group_count;
@@ -53,7 +56,11 @@ pub fn assess_sources<'a>(
         .map(|group| status::report(group, now))
         .collect();
     let input_errors = input_errors::all(sources, snapshot);
-    let findings = diagnose::findings(snapshot, sources, &mut reports, &input_errors, depth, now);
+    let mut findings =
+        diagnose::findings(snapshot, sources, &mut reports, &input_errors, depth, now);
+    if depth == Depth::WithNotes {
+        disruptions::judge_commands(snapshot, &reports, &mut findings, now);
+    }
     Ok(Assessment::new(
         snapshot,
         sources,

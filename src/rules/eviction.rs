@@ -57,12 +57,12 @@ impl<'a> Budgets<'a> {
         }
         let is_used_up = budget
             .disruptions_allowed
-            .is_some_and(|allowed| allowed <= 0);
+            .map_or(budget.forbids_all.is_some(), |allowed| allowed <= 0);
         (is_used_up || budget.has_unobserved_spec).then_some(Refusal::Budget(budget))
     }
 
     /// Returns the budgets that select the Pod, sorted by name.
-    fn selecting(&self, pod: &'a Pod) -> Vec<&'a DisruptionBudget> {
+    pub fn selecting(&self, pod: &'a Pod) -> Vec<&'a DisruptionBudget> {
         let mut budgets = Vec::new();
         for (key, value) in pod.labels.iter().chain([("", "")]) {
             let filed = self
@@ -107,6 +107,27 @@ impl<'a> Refusal<'a> {
         match self {
             Self::SeveralBudgets(..) => true,
             Self::Budget(budget) => budget.forbids_all.is_some(),
+        }
+    }
+
+    /// Whether the budget will allow the eviction once the workload's pods are healthy. It will not if it needs them all.
+    pub fn may_end(&self) -> bool {
+        let budget = self.budget();
+        !self.is_permanent()
+            && (budget.has_unobserved_spec || budget.desired_healthy < budget.expected_pods)
+    }
+
+    /// Returns a sentence to follow `describe`, which says whether waiting helps.
+    pub fn outlook(&self) -> &'static str {
+        match self {
+            Self::SeveralBudgets(..) => "",
+            Self::Budget(budget) if budget.has_unobserved_spec && self.may_end() => "",
+            Self::Budget(_) if self.may_end() => ". That lasts until a replica recovers",
+            Self::Budget(budget) if budget.forbids_all.is_some() => ". It will never allow one",
+            Self::Budget(budget) if budget.expected_pods == 0 => {
+                ". Its controller has not counted its pods, so waiting may never help"
+            }
+            Self::Budget(_) => ". With this number of replicas it will never allow one",
         }
     }
 

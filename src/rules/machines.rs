@@ -18,7 +18,7 @@ pub fn in_state<'a>(group: &'a Group, state: MachineState) -> Vec<MachineRow<'a>
 }
 
 /// Returns what the machine, its objects and their Events report, each text once. Texts that name a cause come first.
-fn quotes(snapshot: &Snapshot, machine: &Machine) -> Vec<String> {
+pub fn quotes(snapshot: &Snapshot, machine: &Machine) -> Vec<String> {
     let mut quotes = Vec::from_iter(
         machine
             .error

@@ -41,6 +41,7 @@ pub use control_plane::CONTROL_PLANE_UNHEALTHY;
 pub use drain::{DRAIN_BLOCKED, is_draining, list_pods, may_be_draining};
 pub use failures::{ERROR_HELD, GROUP_ERROR, MACHINE_FAILURE};
 pub use input::{INPUT_INCOMPLETE, NO_SUCH_GROUP, NODES_MAY_BE_MISSING};
+pub use machines::quotes as machine_quotes;
 pub use node_problems::{NODES_DIFFER, NODES_UNHEALTHY};
 pub use nodes::{LEFT_BEHIND, SPOT_RECLAIM, VERSION_SKEW};
 pub use notes::{
@@ -48,7 +49,7 @@ pub use notes::{
     UP_TO_DATE_UNKNOWN,
 };
 pub use off_goal::OFF_GOAL;
-pub use pending_pods::{PODS_PENDING, waiting};
+pub use pending_pods::{PODS_PENDING, cannot_create_machines, is_getting_nodes, waiting};
 pub use powered_off::NODES_POWERED_OFF;
 pub use readiness::{NODES_IN_GRACE, NODES_UNUSABLE};
 pub use removal::{DELETING, DELETION_STUCK};

@@ -5,7 +5,9 @@ use super::flags::Flags;
 use super::hook_spec::HookSpec;
 use super::inputs::Inputs;
 use super::planner::Planner;
-use crate::model::{Finding, Gap, Group, Node, Reference, Rule, Snapshot, Update};
+use crate::model::{
+    Autoscaler, Finding, Gap, Group, Member, Node, Reference, Rule, Snapshot, Update,
+};
 use crate::status::Report;
 use crate::time::Time;
 
@@ -52,6 +54,22 @@ pub trait Source: Sync {
     /// Returns the update that this system's agent has recorded on a Node. The Node may be in another source's group.
     fn update_recorded_on(&self, _node: &Node) -> Option<Update> {
         None
+    }
+
+    /// Returns the autoscaler that manages this Node, if the source is one. The Node may be in a group by label.
+    fn autoscaler_of(&self, _node: &Node) -> Option<Autoscaler> {
+        None
+    }
+
+    /// Returns sentences on why the source's controller has not removed a member that is in service.
+    fn why_node_stays(
+        &self,
+        _snapshot: &Snapshot,
+        _report: &Report,
+        _member: &Member,
+        _now: Time,
+    ) -> Vec<String> {
+        Vec::new()
     }
 
     /// A source without a hook is read-only: no status and no Event is written for its groups.

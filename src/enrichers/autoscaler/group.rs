@@ -10,8 +10,8 @@ use super::status::GroupStatus;
 use super::status_map::StatusConfigMap;
 use super::{diagnose, scale_down};
 use crate::model::{
-    CountedNodes, Group, MachineListing, NodeListing, ReachedBy, Requirement, Size, Snapshot,
-    Status, StatusField, Storage, saturate,
+    Autoscaler, CountedNodes, Group, MachineListing, NodeListing, ReachedBy, Requirement, Size,
+    Snapshot, Status, StatusField, Storage, saturate,
 };
 use crate::rules::eviction::Budgets;
 use crate::time::Time;
@@ -26,6 +26,17 @@ struct Part<'a> {
 }
 
 pub fn extend<'a>(snapshot: &'a Snapshot, groups: &mut Vec<Group<'a>>, now: Time) {
+    // A source's limits exist only for cluster-autoscaler, whose status ConfigMap may be switched off.
+    for group in groups.iter_mut() {
+        if group
+            .size
+            .is_some_and(|size| size.max > size.min.or(Some(0)))
+        {
+            group
+                .autoscaler
+                .get_or_insert(Autoscaler::ClusterAutoscaler);
+        }
+    }
     let mut failures = events::failed_scale_ups(snapshot);
     let mut maps: Vec<&StatusConfigMap> = snapshot.all().collect();
     if maps.is_empty() && failures.is_empty() {
@@ -145,6 +156,12 @@ fn add_parts(group: &mut Group, parts: &[Part], failures: &mut FailedScaleUps, n
         sum(|status| status.max),
     );
     let is_stale = parts.iter().any(|part| part.is_stale);
+    if !is_stale {
+        group
+            .autoscaler
+            .get_or_insert(Autoscaler::ClusterAutoscaler);
+        group.is_in_backoff = parts.iter().all(|part| part.status.backoff.is_some());
+    }
     let is_read_only = group.is_read_only();
     // A source may know the machines of a group but not its limits, or the limits but not the target size.
     if let Some(size) = &mut group.size

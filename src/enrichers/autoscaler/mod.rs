@@ -8,11 +8,13 @@ mod naming;
 mod scale_down;
 mod status;
 mod status_map;
+mod stay;
 mod text;
 mod yaml;
 
 use super::enricher::Enricher;
 use crate::apis::cluster_api::node_owner::ANNOTATIONS as OWNER_ANNOTATIONS;
+use crate::drain::{Judge, Subject};
 use crate::fields::Field::{Part, Values};
 use crate::model::{Finding, Gap, Group, MarkMeaning, Node, NodeMark, Rule, Sign, Snapshot};
 use crate::sources::{Evidence, Inputs, NodeInputs};
@@ -26,7 +28,13 @@ static INPUTS: Inputs = Inputs {
         fields: &[Part(
             "metadata",
             &[
-                Part("annotations", &[Values(&OWNER_ANNOTATIONS)]),
+                Part(
+                    "annotations",
+                    &[
+                        Values(&OWNER_ANNOTATIONS),
+                        Values(&[stay::SCALE_DOWN_DISABLED]),
+                    ],
+                ),
                 Part("labels", &[Values(&[join::DIGITALOCEAN_ID_LABEL])]),
             ],
         )],
@@ -70,6 +78,10 @@ impl Enricher for Autoscaler {
 
     fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {
         diagnose::of_cluster(snapshot, reports, now)
+    }
+
+    fn why_node_stays<'a>(&self, judge: &Judge<'a>, subject: Subject<'a>) -> Vec<String> {
+        stay::reasons(judge, subject)
     }
 
     fn input_errors(&self, snapshot: &Snapshot) -> Vec<Gap> {

@@ -9,7 +9,7 @@ use crate::text::{agreeing, counted};
 use crate::time::Time;
 
 /// By default, cluster-autoscaler tries to remove a node whose pods request less than this share of it.
-const LOW_USE: f64 = 0.5;
+pub const LOW_USE: f64 = 0.5;
 
 /// The group must be above its minimum size.
 pub fn check<'a>(

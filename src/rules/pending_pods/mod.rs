@@ -22,7 +22,8 @@ use crate::model::{
 use crate::status::{Report, is_in_grace, is_unusable};
 use crate::text::{agreeing, counted};
 use crate::time::{Time, lasting};
-use fit::{GroupsByLabel, NewNode, Provisioners, cannot_create_machines};
+pub use fit::cannot_create_machines;
+use fit::{GroupsByLabel, NewNode, Provisioners};
 use waiting::{REFUSAL_LIFETIME, WaitingPod};
 
 const PENDING_TIMEOUT: TimeDelta = TimeDelta::minutes(5);
@@ -306,6 +307,14 @@ fn is_at_maximum(Report { status, .. }: &Report) -> bool {
 
 /// Whether the group is about to have more usable nodes, because it is growing or because nodes are being updated.
 fn is_on_the_move(report: &Report, now: Time) -> bool {
+    let group = &report.group;
+    let is_at_work =
+        |member| is_unusable(member, now) && Absence::of(member, group, now) == Absence::Work;
+    is_getting_nodes(report, now) || group.members.iter().any(is_at_work)
+}
+
+/// Whether a new node of the group is on its way, and within its time limit.
+pub fn is_getting_nodes(report: &Report, now: Time) -> bool {
     let Report { group, status } = report;
     let is_provisioning = group.grows_on_demand()
         && group
@@ -325,10 +334,7 @@ fn is_on_the_move(report: &Report, now: Time) -> bool {
     };
     is_growing
         || !tainted.is_empty() && tainted.iter().all(is_in_time)
-        || group.members.iter().any(|member| {
-            is_in_grace(member, now)
-                || is_unusable(member, now) && Absence::of(member, group, now) == Absence::Work
-        })
+        || group.members.iter().any(|member| is_in_grace(member, now))
 }
 
 /// Returns why the group has no room for its pods, and the remedy.

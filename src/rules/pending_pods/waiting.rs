@@ -83,6 +83,10 @@ pub fn all(snapshot: &Snapshot, now: Time) -> Vec<WaitingPod<'_>> {
 }
 
 impl WaitingPod<'_> {
+    pub fn is(&self, pod: &Pod) -> bool {
+        *pod.namespace == *self.namespace && pod.name == self.name
+    }
+
     /// A Pod whose wait has no known start counts as having waited long.
     pub fn has_waited(&self, limit: TimeDelta, now: Time) -> bool {
         !is_within(self.since, limit, now)

@@ -1,4 +1,4 @@
-//! What blocks the restart that a node's update needs, and whether it is safe for a person to approve that restart.
+//! What blocks the restart that a node's update needs, and how a person approves that restart.
 
 use super::node_group::{GROUP_LABEL, Rollout};
 use super::update::{Approval, Marks};
@@ -16,51 +16,36 @@ pub enum Cost {
     None,
     LastUsableNode,
     OnlyControlPlane,
-    /// etcd would lose its quorum. The numbers are the members that would be left running, and all its members.
-    Quorum(usize, usize),
 }
 
 impl Cost {
-    /// `nodes` is every Node of the cluster, because etcd's members may be in several groups.
+    /// `nodes` is every Node of the cluster, because etcd's members may be in several groups. Whether etcd keeps its
+    /// quorum is judged later, with the rest of the drain.
     pub fn of<'a>(
         node: &Node,
         group: &Group,
-        nodes: impl Iterator<Item = &'a Node>,
+        mut nodes: impl Iterator<Item = &'a Node>,
         now: Time,
     ) -> Self {
-        let is_other = |other: &&Node| other.name != node.name;
-        if !runs_etcd(node) {
-            let has_other = group
-                .members
-                .iter()
-                .filter(|member| is_usable(member, now))
-                .filter_map(Member::local_node)
-                .filter(is_other)
-                .any(stays_up);
-            return if has_other || !node.ready || node.cordoned && Marks::of(node).drained {
+        let is_other = |other: &Node| other.name != node.name;
+        if runs_etcd(node) {
+            let has_peer = group.is_etcd_arbiter
+                || group.stored().nodes > Some(1)
+                || nodes.any(|other| is_other(other) && runs_etcd(other));
+            return if has_peer {
                 Self::None
             } else {
-                Self::LastUsableNode
+                Self::OnlyControlPlane
             };
         }
-        let others: Vec<&Node> = nodes
-            .filter(is_other)
-            .filter(|other| runs_etcd(other))
-            .collect();
-        // etcd still counts a member whose Node is missing from the input, so the stored number of nodes counts too.
-        let stored = group.stored().nodes.unwrap_or(0).try_into().unwrap_or(0);
-        // An arbiter is always the third member beside two masters, even if the input has only the arbiter's group.
-        let at_least = if node.labels.has(ARBITER_LABEL) {
-            3
+        let usable = group.members.iter().filter(|member| is_usable(member, now));
+        let has_other = usable
+            .filter_map(Member::local_node)
+            .any(|other| is_other(other) && stays_up(other));
+        if has_other || !node.ready || node.cordoned && Marks::of(node).drained {
+            Self::None
         } else {
-            stored
-        };
-        let members = (others.len() + 1).max(at_least);
-        let running = others.iter().filter(|other| stays_up(other)).count();
-        match members {
-            1 => Self::OnlyControlPlane,
-            _ if running * 2 <= members => Self::Quorum(running, members),
-            _ => Self::None,
+            Self::LastUsableNode
         }
     }
 
@@ -72,7 +57,7 @@ impl Cost {
             Self::OnlyControlPlane => {
                 " This is the only master, so the Kubernetes API will be unavailable until it is back."
             }
-            Self::None | Self::Quorum(..) => "",
+            Self::None => "",
         }
     }
 }
@@ -132,18 +117,12 @@ pub fn blocker(node: &Node, rollout: &Rollout, cost: Cost, now: Time) -> Option<
         (
             blocked(message),
             remedy.into(),
-            Command::kubectl_change(&["uncordon", name]),
+            Command::kubectl_change(&["uncordon", name]).disrupting(name, !is_control_plane(node)),
         )
     } else {
         return None;
     };
 
-    if let Cost::Quorum(running, members) = cost {
-        return Some(finding.remedy(format!(
-            "Do not let the node restart now. Only {running} of {members} etcd members would be known to be up, so etcd would lose its quorum. \
-             Repair or add masters first."
-        )));
-    }
     if node.is_leaving() || node.is_cordoned_by_controller() {
         let controller = node.cordon_owner().unwrap_or("its controller");
         return Some(finding.remedy(format!(
@@ -173,7 +152,8 @@ fn approval(node: &Node, rollout: &Rollout) -> (&'static str, Command) {
                 "--ignore-daemonsets",
                 "--delete-emptydir-data",
             ])
-            .then(&approve),
+            .then(&approve)
+            .disrupting(name, true),
         );
     }
     // Deckhouse uncordons only what it has drained itself.
@@ -184,7 +164,7 @@ fn approval(node: &Node, rollout: &Rollout) -> (&'static str, Command) {
         } else {
             ""
         },
-        Command::kubectl_change(&approve),
+        Command::kubectl_change(&approve).disrupting(name, false),
     )
 }
 
@@ -199,13 +179,8 @@ mod tests {
         const DOWN: &str = "control-plane down";
         for (nodes, expected) in [
             (&[UP, UP, UP][..], Cost::None),
-            (&[UP, DOWN, UP], Cost::Quorum(1, 3)),
-            (&[UP, UP], Cost::Quorum(1, 2)),
-            (&[UP, DOWN, UP, UP, UP], Cost::None),
-            (&[DOWN, UP, UP], Cost::None),
-            (&[DOWN, DOWN, UP], Cost::Quorum(1, 3)),
-            (&[UP, UP, "arbiter"], Cost::None),
-            (&["arbiter", DOWN, UP], Cost::Quorum(1, 3)),
+            (&[UP, DOWN], Cost::None),
+            (&[UP, "arbiter"], Cost::None),
             (&["cordoned", "down"], Cost::LastUsableNode),
             (&[UP], Cost::OnlyControlPlane),
             (&["ready", "ready"], Cost::None),

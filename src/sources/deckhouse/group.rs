@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use chrono::TimeDelta;
 
+use super::disruption::ARBITER_LABEL;
 use super::machine::{self, Api, GroupMachine, MachineDeployment};
 use super::node_group::{GROUP_LABEL, NodeGroup, NodeType};
 use super::secrets::{self, CHECKSUM_SECRET, Checksums, ZONE_SECRET, Zones};
@@ -78,6 +79,10 @@ fn build<'a>(
     let mut group = Group::new(&spec.name, NAME);
     group.role = spec.node_type.into();
     group.is_control_plane = spec.name == "master";
+    group.is_etcd_arbiter = owned
+        .nodes
+        .iter()
+        .any(|node| node.labels.has(ARBITER_LABEL));
     group.objects.push(("NodeGroup", &spec.name));
     group.storage = Storage::Object(StatusObject {
         api_version: "deckhouse.io/v1",

@@ -88,6 +88,7 @@ impl Marks {
         };
         Update {
             phase,
+            may_restart_now: self.disruption_approved,
             is_drained_by_person: self.drained_for_user,
             awaits_disruption: self.awaits_disruption(),
             stage: self.stage(approval),

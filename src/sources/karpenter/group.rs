@@ -13,8 +13,8 @@ use super::{diagnose, drift, launch};
 use crate::apis::kubernetes::{nodes_by_label, nodes_by_provider_id};
 use crate::failure::{Class, Failure};
 use crate::model::{
-    Group, Machine, MachineState, Member, Node, Requirement, Retry, RolloutProgress, Size,
-    Snapshot, SpecProgress, Status, StatusField, Storage, TimeLimits, UpdatePhase, count,
+    Autoscaler, Group, Machine, MachineState, Member, Node, Requirement, Retry, RolloutProgress,
+    Size, Snapshot, SpecProgress, Status, StatusField, Storage, TimeLimits, UpdatePhase, count,
 };
 use crate::rules::eviction::Budgets;
 use crate::rules::replacement::starting_machines;
@@ -76,6 +76,7 @@ impl<'a> Builder<'a> {
         group.role = "NodePool";
         group.time_limits = TIME_LIMITS;
         group.picks_zones_freely = true;
+        group.autoscaler = Some(Autoscaler::Karpenter);
         group.objects.push(("NodePool", name));
         group.up_to_date_hint = Some("a Node of the pool has no NodeClaim".into());
         group.set_members(self.members(name, *pool, claims));

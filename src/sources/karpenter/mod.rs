@@ -12,11 +12,12 @@ mod offer;
 mod pool;
 mod refusal;
 mod stall;
+mod stay;
 
 use super::{Evidence, Inputs, NodeInputs, Shortcuts, Source};
 use crate::fields::Field::{Part, Values};
 use crate::model::MarkMeaning::Disruption;
-use crate::model::{Finding, Group, NodeMark, Pod, Rule, Sign, Snapshot};
+use crate::model::{Autoscaler, Finding, Group, Member, Node, NodeMark, Pod, Rule, Sign, Snapshot};
 use crate::status::Report;
 use crate::time::Time;
 use claim::CLAIM;
@@ -79,6 +80,20 @@ impl Source for Karpenter {
 
     fn discover<'a>(&self, snapshot: &'a Snapshot, now: Time) -> Vec<Group<'a>> {
         group::groups(snapshot, now)
+    }
+
+    fn autoscaler_of(&self, node: &Node) -> Option<Autoscaler> {
+        node.labels.has(POOL_LABEL).then_some(Autoscaler::Karpenter)
+    }
+
+    fn why_node_stays(
+        &self,
+        snapshot: &Snapshot,
+        report: &Report,
+        member: &Member,
+        now: Time,
+    ) -> Vec<String> {
+        stay::reasons(snapshot, report, member, now)
     }
 
     fn diagnose_cluster(&self, snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding> {

@@ -114,6 +114,7 @@ impl<'a> Daemon<'a> {
             _ => return Update::default(),
         };
         Update {
+            may_restart_now: matches!(phase, UpdatePhase::Active | UpdatePhase::Draining),
             phase,
             stage: Some(stage),
             ..Update::default()
