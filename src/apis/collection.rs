@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use crate::failure::redact_messages;
-use crate::model::{Access, Kind, ReadFailure};
+use crate::model::{Access, Kind, ListedPods, ReadFailure};
 use crate::time::Time;
 
 /// Access to programs, files and environment variables. The real implementation is in `collect`.
@@ -123,6 +123,8 @@ pub struct Collection {
     pub cluster_uid: Option<String>,
     /// What bears on the groups but was not read, each with the reason.
     pub omissions: Vec<String>,
+    /// Set if the Nodes and the Pods have all that decides where a Pod can run.
+    pub listed_pods: Option<ListedPods>,
     /// In a recording: the time since which changes may be missing from it.
     pub gap_since: Option<Time>,
 }

@@ -5,10 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::answer::AnswerArgs;
+use super::can_drain::CanDrainArgs;
+use super::collect::SaveArgs;
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
 use super::rbac::RbacArgs;
 use super::rules::RulesArgs;
 use crate::collect::{CollectArgs, Grouping};
+use crate::explain::PodName;
 use crate::hook::{self, Mode, Operator};
 use crate::output::jsonpath::JsonPathQuery;
 use crate::pipeline::plan::Planners;
@@ -18,6 +22,7 @@ use crate::time::{self, Time};
 const EXAMPLES: &str = "\
 Examples:
   nodegroup-status explain --live                        why is a group unhealthy?
+  nodegroup-status can-drain --live -g workers           can it be upgraded now?
   nodegroup-status < snapshot.json                       patches, events and metrics
   nodegroup-status dump.yaml -o 'jsonpath={.patches[*].name}'
   nodegroup-status plan magnum.json -g workers --size 5 -o shell
@@ -25,7 +30,7 @@ Examples:
 Exit status:
   0  done
   1  done, but a group was skipped, a plan was refused, --check found a problem,
-     wait gave up or diff found a change
+     can-drain did not say yes, wait gave up or diff found a change
   2  the usage is wrong or the input is unreadable; nothing was written";
 
 /// Computes the status of Kubernetes node groups from a snapshot, and prints patches, events and metrics.
@@ -46,12 +51,19 @@ pub enum Command {
         nodegroup-status explain debug.tar.gz -g worker"
     )]
     Explain(ExplainArgs),
+    /// Judge whether a group's nodes, or some Nodes, can be drained now
+    #[command(
+        after_help = "The exit status is 0 for yes, and 1 for no or unknown. Nothing in the cluster is changed.\n\n\
+        Examples:\n  nodegroup-status can-drain --live -g workers\n  \
+        nodegroup-status can-drain dump.json -g node-1 -g node-2 -o json"
+    )]
+    CanDrain(CanDrainArgs),
     /// Print a snapshot of a live cluster
     #[command(
         after_help = "Examples:\n  nodegroup-status collect --context prod > snapshot.json\n  \
         nodegroup-status collect --magnum-cluster lab | nodegroup-status explain"
     )]
-    Collect(CollectArgs),
+    Collect(SaveArgs),
     /// Show the steps that scale a Magnum, kOps or vSphere group, without changing anything
     #[command(
         after_help = "Without a size or delete option, the plan brings each group up to its minimum. Nothing is removed\n\
@@ -138,24 +150,20 @@ pub struct StatusArgs {
 pub struct ExplainArgs {
     #[command(flatten)]
     pub input: InputArgs,
-    /// Show this group, or the group of this Node, in full; repeat the option for more groups
-    #[arg(short, long = "group", value_name = "GROUP")]
+    /// Show this group in full, or this Node and its group; repeat the option for more
+    #[arg(short, long = "group", value_name = "GROUP_OR_NODE")]
     pub groups: Vec<String>,
-    /// The output format: text, markdown, json or jsonpath=EXPR
-    #[arg(short, long, value_name = "FORMAT", default_value = "text", value_parser = parse_explain_format)]
-    pub output: ExplainFormat,
+    /// Show which groups this Pod can use, and why they give it no node
+    #[arg(long, value_name = "NAMESPACE/NAME", conflicts_with_all = ["groups", "check", "fail_on", "all_contexts"])]
+    pub pod: Option<PodName>,
     /// Exit 1 if a group has an error, or if the input cannot show that it has none
     #[arg(long)]
     pub check: bool,
     /// Exit 1 on a finding of this severity or worse; `--fail-on error` is the same as --check
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<FailOn>,
-    /// When to use colours
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
-    pub color: clap::ColorChoice,
-    /// Read the live cluster; this is the default if no FILE is given and stdin is a terminal
-    #[arg(long, help_heading = "The live cluster")]
-    pub live: bool,
+    #[command(flatten)]
+    pub answer: AnswerArgs,
     /// Read every cluster in the kubeconfig
     #[arg(long, help_heading = "The live cluster", conflicts_with = "contexts")]
     pub all_contexts: bool,
@@ -227,14 +235,6 @@ pub enum StatusFormat {
 }
 
 #[derive(Clone)]
-pub enum ExplainFormat {
-    Text,
-    Markdown,
-    Json,
-    JsonPath(JsonPathQuery),
-}
-
-#[derive(Clone)]
 pub enum PlanFormat {
     Json,
     Shell,
@@ -246,16 +246,7 @@ fn parse_status_format(text: &str) -> Result<StatusFormat, String> {
         "json" => Ok(StatusFormat::Json),
         "ops" => Ok(StatusFormat::Ops),
         "prometheus" => Ok(StatusFormat::Prometheus),
-        _ => parse_query(text, "json, ops, prometheus").map(StatusFormat::JsonPath),
-    }
-}
-
-fn parse_explain_format(text: &str) -> Result<ExplainFormat, String> {
-    match text {
-        "text" => Ok(ExplainFormat::Text),
-        "markdown" => Ok(ExplainFormat::Markdown),
-        "json" => Ok(ExplainFormat::Json),
-        _ => parse_query(text, "text, markdown, json").map(ExplainFormat::JsonPath),
+        _ => JsonPathQuery::parse_option(text, "json, ops, prometheus").map(StatusFormat::JsonPath),
     }
 }
 
@@ -263,13 +254,6 @@ fn parse_plan_format(text: &str) -> Result<PlanFormat, String> {
     match text {
         "json" => Ok(PlanFormat::Json),
         "shell" => Ok(PlanFormat::Shell),
-        _ => parse_query(text, "json, shell").map(PlanFormat::JsonPath),
+        _ => JsonPathQuery::parse_option(text, "json, shell").map(PlanFormat::JsonPath),
     }
-}
-
-fn parse_query(text: &str, others: &str) -> Result<JsonPathQuery, String> {
-    JsonPathQuery::parse(
-        text.strip_prefix("jsonpath=")
-            .ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?,
-    )
 }

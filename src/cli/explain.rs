@@ -1,41 +1,30 @@
 //! The command `explain`, for files or live clusters, one or several.
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal};
-use std::path::PathBuf;
 use std::thread;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::Serialize;
+use anyhow::{Context, Result, anyhow, ensure};
 
-use super::args::{ExplainArgs, ExplainFormat, FailOn, InputArgs};
-use super::load::{command_suggestion, load, time_of};
+use super::args::{ExplainArgs, FailOn, InputArgs};
+use super::load::{is_live, load, time_of};
 use super::outcome::Outcome;
 use crate::cluster::{self, Text};
-use crate::collect::{self, Target};
+use crate::collect::{self, Question, Target};
 use crate::console;
-use crate::explain::{ClusterExplanation, Explanation, Selection, TimeSource};
+use crate::explain::{ClusterExplanation, Explanation, Named, PodAnswer, Selection, TimeSource};
 use crate::input::Catalog;
 use crate::model::{Severity, Snapshot};
-use crate::output::{markdown, pretty, terminal};
+use crate::output::{markdown, terminal};
 use crate::pipeline::{self, Assessment, catalog};
-use crate::text::shell_word;
 
 /// A cluster's name, with its snapshot or the error that kept us from reading it.
-type Named = (String, Result<Snapshot>);
+type Cluster = (String, Result<Snapshot>);
 
 /// Runs `explain`. The kubectl plugin sets `prefers_live`: without files, it reads the cluster and not stdin.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
-    let catalog = catalog::with_evidence(args.cluster.grouping.label.as_deref());
-    refuse_group_names(&args.input.files)?;
-    let asks_for_live = args.live || args.all_contexts || args.cluster.names_a_cluster();
-    ensure!(
-        !asks_for_live || args.input.files.is_empty(),
-        "explain reads either files or a live cluster; remove the files, or the options that select a cluster"
-    );
-    let is_live =
-        asks_for_live || args.input.files.is_empty() && (prefers_live || io::stdin().is_terminal());
-    let mut clusters = if is_live {
+    let catalog = catalog::with_scheduling(args.cluster.grouping.label.as_deref());
+    let asks_for_live = args.answer.live || args.all_contexts || args.cluster.names_a_cluster();
+    let mut clusters = if is_live(&args.input, asks_for_live, prefers_live)? {
         read_clusters(args)?
     } else {
         load_clusters(&args.input, &catalog)?
@@ -46,10 +35,14 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     {
         return explain_one(args, &snapshot?);
     }
+    ensure!(
+        args.pod.is_none(),
+        "--pod is about one cluster, and the input has several"
+    );
     explain_several(args, &clusters)
 }
 
-fn read_clusters(args: &ExplainArgs) -> Result<Vec<Named>> {
+fn read_clusters(args: &ExplainArgs) -> Result<Vec<Cluster>> {
     let contexts = if args.all_contexts {
         cluster::context_names(&args.cluster.settings(None))?
     } else {
@@ -68,6 +61,11 @@ fn read_clusters(args: &ExplainArgs) -> Result<Vec<Named>> {
                 let target = Target {
                     context,
                     groups: &args.groups,
+                    question: Some(
+                        args.pod
+                            .as_ref()
+                            .map_or(Question::Health(&args.groups), Question::Pod),
+                    ),
                 };
                 scope.spawn(move || {
                     collect::read_once(&args.cluster, target, Text::Dropped)?.snapshot
@@ -86,7 +84,7 @@ fn read_clusters(args: &ExplainArgs) -> Result<Vec<Named>> {
 }
 
 /// Loads the files as one snapshot, or as one snapshot for each cluster if they were collected from several.
-fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
+fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Cluster>> {
     let merged = load(input, catalog)?;
     if merged.clusters.len() < 2 {
         return Ok(vec![(String::new(), Ok(merged))]);
@@ -130,27 +128,6 @@ fn load_clusters(input: &InputArgs, catalog: &Catalog) -> Result<Vec<Named>> {
         .collect())
 }
 
-/// Catches `explain worker`, which people type because `kubectl describe` takes a name in that place.
-fn refuse_group_names(files: &[PathBuf]) -> Result<()> {
-    const FILE_EXTENSIONS: [&str; 8] = ["json", "yaml", "yml", "txt", "gz", "tgz", "tar", "zip"];
-    for path in files {
-        let word = path.to_string_lossy();
-        let extension = path.extension().unwrap_or_default();
-        let looks_like_a_file = word.starts_with(['-', '.', '/', '~'])
-            || FILE_EXTENSIONS
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known));
-        // As a kubectl plugin, a mistyped command also arrives here.
-        if !looks_like_a_file && !path.exists() && command_suggestion(&word).is_empty() {
-            bail!(
-                "{word}: there is no such file; to explain the group or the Node of that name, use `-g {}`",
-                shell_word(&word)
-            );
-        }
-    }
-    Ok(())
-}
-
 fn fail_on(args: &ExplainArgs) -> Option<Severity> {
     match args.fail_on {
         Some(FailOn::Warning) => Some(Severity::Warning),
@@ -170,16 +147,29 @@ fn lowest_shown(args: &ExplainArgs) -> Severity {
 fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
     let (now, time_source) = time_of(&args.input, snapshot);
     let assessment = pipeline::assess(snapshot, now)?;
-    let selection = Selection::by_names(&assessment, &args.groups)?;
+    if let Some(name) = &args.pod {
+        let answer = PodAnswer::new(
+            &assessment,
+            name.find(snapshot)?,
+            time_source,
+            &args.cluster.access(),
+        );
+        args.answer.print(
+            &answer,
+            |width| terminal::pod_answer(&answer, width),
+            || markdown::pod_answer(&answer),
+        )?;
+        return Ok(Outcome::Clean);
+    }
+    let named = Named::resolve(&assessment, &args.groups)?;
     let explanation =
-        Explanation::new(&assessment, &selection, time_source, &args.cluster.access());
+        Explanation::of_named(&assessment, &named, time_source, &args.cluster.access());
     let draw = if args.groups.is_empty() {
         terminal::overview
     } else {
         terminal::in_full
     };
-    print(
-        args,
+    args.answer.print(
         &explanation,
         |width| draw(&explanation, width),
         || markdown::explanation(&explanation, lowest_shown(args)),
@@ -189,7 +179,7 @@ fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
     ))
 }
 
-fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
+fn explain_several(args: &ExplainArgs, snapshots: &[Cluster]) -> Result<Outcome> {
     let mut assessed: Vec<Result<(Assessment, TimeSource)>> = Vec::new();
     for (_, snapshot) in snapshots {
         assessed.push(match snapshot {
@@ -214,8 +204,7 @@ fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
         });
     }
     let document = BTreeMap::from([("clusters", &clusters)]);
-    print(
-        args,
+    args.answer.print(
         &document,
         |width| terminal::clusters(&clusters, width),
         || markdown::clusters(&clusters, lowest_shown(args)),
@@ -229,20 +218,4 @@ fn explain_several(args: &ExplainArgs, snapshots: &[Named]) -> Result<Outcome> {
         })
     };
     Ok(Outcome::clean_if(fail_on(args).is_none_or(passes)))
-}
-
-fn print(
-    args: &ExplainArgs,
-    document: &impl Serialize,
-    text: impl Fn(usize) -> String,
-    markdown: impl Fn() -> String,
-) -> Result<()> {
-    match &args.output {
-        ExplainFormat::Text => console::print_styled(&text(console::width()), args.color),
-        ExplainFormat::Markdown => console::print(&markdown()),
-        ExplainFormat::Json => console::print(&pretty(document)?),
-        ExplainFormat::JsonPath(query) => {
-            console::print(&query.run(document, io::stdout().is_terminal())?)
-        }
-    }
 }

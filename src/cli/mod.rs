@@ -1,6 +1,9 @@
 //! The command line. This layer parses arguments, opens files, reads the clock and chooses the exit code.
 
+mod answer;
 mod args;
+mod can_drain;
+mod collect;
 mod diff;
 mod effects;
 mod explain;
@@ -25,9 +28,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::cluster::Text;
-use crate::collect::{self, CollectArgs};
-use crate::{console, process, sources};
+use crate::{console, process};
 use args::{Cli, Command};
 use outcome::Outcome;
 
@@ -60,7 +61,8 @@ pub fn run() -> ExitCode {
         Some(Command::Man) => run_man(),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Login(args)) => plan::run_logged_in(&args),
-        Some(Command::Collect(args)) => run_collect(&args),
+        Some(Command::Collect(args)) => collect::run(&args),
+        Some(Command::CanDrain(args)) => can_drain::run(&args, is_plugin),
         Some(Command::Completions { shell }) => run_completions(shell),
     };
     process::clean_up();
@@ -88,19 +90,6 @@ fn run_man() -> Result<Outcome> {
     clap_mangen::Man::new(Cli::command()).render(&mut page)?;
     console::print(&String::from_utf8(page)?)?;
     Ok(Outcome::Clean)
-}
-
-fn run_collect(args: &CollectArgs) -> Result<Outcome> {
-    let reading = collect::read_once(args, args.one_target(&[])?, Text::Kept);
-    console::progress("");
-    let reading = reading?;
-    collect::warn_of_unknown_kinds(&reading.collection);
-    console::print(&reading.to_json(None))?;
-    Ok(Outcome::clean_if(reading.collection.unknown.iter().all(
-        |(kind, error)| {
-            kind.is_evidence() || error.is_forbidden() && sources::is_of_read_only_source(kind)
-        },
-    )))
 }
 
 fn run_completions(shell: clap_complete::Shell) -> Result<Outcome> {

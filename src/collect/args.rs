@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use super::question::Question;
 use crate::cluster::Settings;
 use crate::pipeline::SourceOptions;
 use crate::sources::Collector;
@@ -71,6 +72,17 @@ pub fn parse_namespace(text: &str) -> Result<String, &'static str> {
 pub struct Target<'a> {
     pub context: Option<&'a str>,
     pub groups: &'a [String],
+    /// With a question, the reading also has what decides where Pods can run.
+    pub question: Option<Question<'a>>,
+}
+
+impl<'a> Target<'a> {
+    pub fn asking(self, question: Question<'a>) -> Self {
+        Self {
+            question: Some(question),
+            ..self
+        }
+    }
 }
 
 impl CollectArgs {
@@ -95,6 +107,7 @@ impl CollectArgs {
         Ok(Target {
             context: self.contexts.first().map(String::as_str),
             groups,
+            question: None,
         })
     }
 

@@ -26,6 +26,13 @@ pub fn first_subscriptions() -> [Subscription; 2] {
     })
 }
 
+pub fn pods_on(node: &str) -> Subscription {
+    Subscription {
+        kind: &POD,
+        query: ListQuery::by_field(&format!("spec.nodeName={node}")),
+    }
+}
+
 #[derive(Default)]
 pub struct Evidence {
     pub subscriptions: Vec<Subscription>,
@@ -42,7 +49,7 @@ impl Evidence {
             queries.push((&BUDGET, ListQuery::default()));
         }
         for node in draining.iter().take(MAX_DRAINING_NODES) {
-            queries.push((&POD, ListQuery::by_field(&format!("spec.nodeName={node}"))));
+            queries.push((&POD, pods_on(node).query));
         }
         let workloads = rules::replicas_to_compare(snapshot, now).into_iter();
         for label_selector in workloads.take(MAX_COMPARED_WORKLOADS) {

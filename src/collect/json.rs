@@ -45,6 +45,9 @@ pub fn to_json(collection: &Collection, time: Option<Time>) -> String {
     if let Some(namespace) = &collection.namespace {
         members.push(format!("\"selectedNamespace\": {}", json!(namespace)));
     }
+    if let Some(pods) = &collection.listed_pods {
+        members.push(format!("\"listedPods\": {}", json!(pods)));
+    }
     if let Some(since) = collection.gap_since {
         members.push(format!("\"gapSince\": {}", json!(time::format(since))));
     }

@@ -13,6 +13,7 @@ use crate::pipeline::catalog;
 pub fn rules(is_for_namespace: bool) -> Vec<PolicyRule> {
     let mut kinds: BTreeSet<&Kind> = BTreeSet::from([&NODE, &STATUS_MAP]);
     kinds.extend(catalog::SHARED_EVIDENCE);
+    kinds.extend(catalog::VOLUME_KINDS);
     for inputs in catalog::all_inputs() {
         kinds.extend(inputs.cluster_kinds.iter().chain(inputs.evidence.kinds));
     }

@@ -7,15 +7,17 @@ use anyhow::{Result, bail};
 
 use super::args::{CollectArgs, Target};
 use super::evidence::Evidence;
+use super::inquiry::Inquiry;
 use super::other_clients::OtherClients;
 use super::outline::{Outline, Request, Step};
+use super::question::{self, Question};
 use super::reading::{Contents, Reading};
 use super::selection;
 use crate::apis::collection::{ClientError, Collection};
-use crate::apis::kubernetes::NODE;
+use crate::apis::kubernetes::{NODE, POD};
 use crate::cluster::{Connector, Options, Store, Subscription, Text};
 use crate::input::{Catalog, UnreadApi};
-use crate::model::Kind;
+use crate::model::{Kind, Node};
 use crate::pipeline::{self, catalog};
 use crate::sources::SOURCES;
 use crate::time::Time;
@@ -34,6 +36,8 @@ pub struct Reader<'a> {
     wants_whole_cluster: bool,
     outline: Outline,
     evidence: Evidence,
+    /// None unless the command has a question.
+    inquiry: Option<Inquiry>,
 }
 
 /// Reads the cluster, and whatever the other clients add to it.
@@ -57,6 +61,9 @@ pub fn read_once(args: &CollectArgs, target: Target, text: Text) -> Result<Readi
         clients.gather_details(&mut reader.others, snapshot);
         reading = reader.reading(start);
     }
+    if let Some(question) = target.question {
+        reading = reader.answer(question, reading, start);
+    }
     if reading.collection.lists.is_empty() {
         let first = reading
             .collection
@@ -76,7 +83,11 @@ impl<'a> Reader<'a> {
         text: Text,
         poll_interval: Option<Duration>,
     ) -> Self {
-        let catalog = Arc::new(catalog::with_evidence(args.grouping.label.as_deref()));
+        let label = args.grouping.label.as_deref();
+        let catalog = Arc::new(match target.question {
+            Some(_) => catalog::with_scheduling(label),
+            None => catalog::with_evidence(label),
+        });
         let options = Options {
             catalog: Arc::clone(&catalog),
             text,
@@ -97,6 +108,7 @@ impl<'a> Reader<'a> {
             wants_whole_cluster: false,
             outline: Outline::default(),
             evidence: Evidence::default(),
+            inquiry: target.question.map(|_| Inquiry::default()),
         }
     }
 
@@ -135,6 +147,38 @@ impl<'a> Reader<'a> {
                 receive_any(store);
             }
         }
+    }
+
+    /// Reads more until the question is answered, or until nothing more can be read for it.
+    fn answer(&mut self, question: Question, mut reading: Reading, time: Time) -> Reading {
+        loop {
+            let (Ok(assessment), Some(inquiry), Ok(store)) =
+                (reading.assess(), &mut self.inquiry, &mut self.store)
+            else {
+                break;
+            };
+            let mut wanted = question.wants(&assessment);
+            if wanted.whole_cluster && !self.request.groups.is_empty() {
+                self.wants_whole_cluster = true;
+                drop(assessment);
+                reading = self.list_the_rest(time);
+                continue;
+            }
+            if self.request.has_namespace {
+                // With -n, a list of a node's Pods would not have them all.
+                (wanted.nodes, wanted.possible_hosts) = Default::default();
+            }
+            let has_more = inquiry.extend(wanted, assessment.snapshot.all::<Node>().count())
+                || question::namesakes(question, &assessment)
+                    .is_some_and(|list| inquiry.subscriptions.insert(list));
+            if !has_more {
+                break;
+            }
+            drop(assessment);
+            inquiry.list(store);
+            reading = self.reading(time);
+        }
+        reading
     }
 
     /// Subscribes to the next lists that the outline calls for. Returns whether a reading can be made.
@@ -184,10 +228,25 @@ impl<'a> Reader<'a> {
 
     /// Returns what a reading is made from.
     pub fn subscriptions(&self) -> impl Iterator<Item = &Subscription> {
-        self.outline
+        let asked = self.inquiry.as_ref().map(|inquiry| &inquiry.subscriptions);
+        // Each Pod is read once, even if several lists have it.
+        let has_all_pods = self.store.as_ref().is_ok_and(|store| {
+            self.inquiry
+                .as_ref()
+                .is_some_and(|own| own.listed_pods(store).all)
+        });
+        let is_repeated = move |subscription: &Subscription| {
+            asked.is_some_and(|asked| asked.contains(subscription))
+                || has_all_pods && *subscription.kind == POD
+        };
+        let usual = self
+            .outline
             .subscriptions
             .iter()
-            .chain(&self.evidence.subscriptions)
+            .chain(&self.evidence.subscriptions);
+        usual
+            .filter(move |subscription| !is_repeated(subscription))
+            .chain(asked.into_iter().flatten())
     }
 
     /// Makes a reading, and subscribes to the evidence that it calls for. `time` is from the local clock.
@@ -206,7 +265,16 @@ impl<'a> Reader<'a> {
         let evidence = Evidence::called_for(snapshot, &groups, reading.time);
         store.subscribe(&evidence.subscriptions);
         if !self.wants_whole_cluster {
-            let wanted = Vec::from_iter(self.outline.all().chain(&evidence.subscriptions));
+            let asked = self
+                .inquiry
+                .iter()
+                .flat_map(|inquiry| &inquiry.subscriptions);
+            let wanted = Vec::from_iter(
+                self.outline
+                    .all()
+                    .chain(&evidence.subscriptions)
+                    .chain(asked),
+            );
             store.retain(|subscription| wanted.contains(&subscription));
         }
         self.evidence = evidence;
@@ -227,6 +295,10 @@ impl<'a> Reader<'a> {
         collection
             .cluster_uid
             .clone_from(&store.contact.cluster_uid);
+        collection.listed_pods = self
+            .inquiry
+            .as_ref()
+            .map(|inquiry| inquiry.listed_pods(store));
         collection.access = Some(self.args.access());
         collection.namespace.clone_from(&self.args.namespace);
         let is_served = |api: &&UnreadApi| {
@@ -236,7 +308,9 @@ impl<'a> Reader<'a> {
         collection
             .omissions
             .extend(unread_apis.map(UnreadApi::omission));
-        collection.omissions.extend(self.evidence.omission.clone());
+        if !collection.listed_pods.as_ref().is_some_and(|pods| pods.all) {
+            collection.omissions.extend(self.evidence.omission.clone());
+        }
         if let Some(namespace) = &self.args.namespace {
             collection.omissions.push(format!(
                 "the groups, Pods and Events outside the namespace {namespace}, because of -n"

@@ -1,7 +1,7 @@
 //! Makes a suggested command reach the cluster that was examined, in whichever shell it is pasted. If that cannot be
 //! ensured, a command that changes the cluster is not shown.
 
-use crate::model::{Access, Cluster, Command, Effect, Program};
+use crate::model::{Access, Cluster, Command, Effect, Program, Snapshot};
 use crate::text::shell_word;
 
 /// A snapshot may come from anybody, so we repeat its client only if that is listed here, or is the user's own client.
@@ -26,6 +26,8 @@ const COMMON_CONTEXTS: &[&str] = &[
 ];
 const COMMON_CLUSTER_SUFFIXES: &[&str] = &["@kubernetes", "@cluster.local", "@local", "@default"];
 
+const CAN_DRAIN: &str = "nodegroup-status can-drain --live -g";
+
 pub struct Kubectl {
     /// The shell text that replaces the word `kubectl`.
     command: String,
@@ -33,6 +35,8 @@ pub struct Kubectl {
     /// A command that succeeds only in the examined cluster. It runs first if the context's name is too common to
     /// identify the cluster, as `kubernetes-admin@kubernetes` is.
     guard: Option<String>,
+    /// The shell text before and after a Node's name in a `can-drain` that reads the same cluster.
+    can_drain: (String, String),
 }
 
 impl Kubectl {
@@ -42,6 +46,15 @@ impl Kubectl {
             command: "kubectl".into(),
             may_suggest_changes: true,
             guard: None,
+            can_drain: (CAN_DRAIN.into(), String::new()),
+        }
+    }
+
+    /// `own` is how this process would reach a cluster.
+    pub fn for_snapshot(snapshot: &Snapshot, own: &Access) -> Self {
+        match snapshot.clusters.first() {
+            Some(cluster) => Self::of(cluster, own),
+            None => Self::plain(),
         }
     }
 
@@ -119,6 +132,7 @@ impl Kubectl {
                 && are_flags_trusted
                 && !access.is_partial,
             guard,
+            can_drain: can_drain(cluster, access),
         }
     }
 
@@ -128,12 +142,38 @@ impl Kubectl {
             (Program::Openstack, _) => Some(command.to_string()),
             (Program::Kubectl, Effect::Reads) => Some(command.to_shell(&self.command)),
             (Program::Kubectl, Effect::Changes) if self.may_suggest_changes => {
-                let guard = self.guard.as_deref().unwrap_or_default();
+                let mut guard = self.guard.clone().unwrap_or_default();
+                if let Some(disruption) = &command.disruption {
+                    let (before, after) = &self.can_drain;
+                    guard += &format!("{before} {}{after} && ", shell_word(&disruption.node));
+                }
                 Some(format!("{guard}{}", command.to_shell(&self.command)))
             }
             (Program::Kubectl, Effect::Changes) => None,
         }
     }
+}
+
+/// The result is used only if the client and the flags are trusted.
+fn can_drain(cluster: &Cluster, access: &Access) -> (String, String) {
+    let (mut before, mut after) = (String::new(), String::new());
+    if !access.kubeconfigs.is_empty() {
+        before += &format!("KUBECONFIG={} ", shell_word(&access.kubeconfigs.join(":")));
+    }
+    if access.client != ["kubectl"] {
+        let words: Vec<_> = access.client.iter().map(|word| shell_word(word)).collect();
+        before += &format!("NODEGROUP_STATUS_KUBECTL={} ", shell_word(&words.join(" ")));
+    }
+    if let Some(context) = &cluster.context {
+        after += &format!(" --context={}", shell_word(context));
+    }
+    if !access.flags.is_empty() {
+        after += " --";
+    }
+    for flag in &access.flags {
+        after += &format!(" {}", shell_word(flag));
+    }
+    (before + CAN_DRAIN, after)
 }
 
 fn is_common(context: &str) -> bool {

@@ -15,6 +15,7 @@ use crate::rules;
 use crate::rules::failure_groups::{self, FailureGroup};
 use crate::rules::rollout_pace::Rollout;
 use crate::rules::zone_counts::{self, ZoneCounts};
+use crate::scheduling::Headroom;
 use crate::status::{Report, is_usable};
 use crate::time::Time;
 
@@ -49,7 +50,9 @@ pub struct GroupView<'a> {
     pub rollout: Option<Box<Rollout>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub limits: &'a [ResourceLimit],
-    /// Only a group that was selected with `-g` has a history.
+    /// Only a group that was selected with `-g` has this field and the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headroom: Option<Box<Headroom<'a>>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<HistoryEntry>,
     #[serde(skip)]
@@ -176,6 +179,7 @@ impl<'a> GroupView<'a> {
             zones: zone_counts::by_zone(report),
             rollout: None,
             limits: group.resource_limits(),
+            headroom: None,
             history: Vec::new(),
             id: group.id(),
             long_name: group.long_name(),

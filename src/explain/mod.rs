@@ -2,9 +2,12 @@
 //! `-o json` prints these structs, and the terminal and Markdown views draw them.
 
 mod commands;
+mod drain_view;
 mod finding_view;
 mod group_view;
 mod history;
+mod node_answer;
+mod pod_answer;
 mod rule_view;
 mod selection;
 
@@ -13,10 +16,13 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+pub use drain_view::{DrainAnswer, DrainView, RemarkView};
 pub use finding_view::FindingView;
 pub use group_view::{GroupView, MachineView};
+pub use node_answer::NodeAnswer;
+pub use pod_answer::{PodAnswer, PodName};
 pub use rule_view::RuleView;
-pub use selection::Selection;
+pub use selection::{Named, Selection};
 
 use crate::failure::Cause;
 use crate::model::{Access, Concern, Gap, Severity};
@@ -46,6 +52,9 @@ pub struct Explanation<'a> {
     /// The context that the snapshot was collected from.
     #[serde(skip)]
     pub cluster: Option<&'a str>,
+    /// The nodes that `-g` names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<NodeAnswer<'a>>,
     /// Sorted by name.
     pub groups: Vec<GroupView<'a>>,
     /// The findings that are not one group's own.
@@ -79,10 +88,7 @@ impl<'a> Explanation<'a> {
         time_source: TimeSource,
         own_access: &Access,
     ) -> Self {
-        let kubectl = Rc::new(match assessment.snapshot.clusters.first() {
-            Some(cluster) => Kubectl::of(cluster, own_access),
-            None => Kubectl::plain(),
-        });
+        let kubectl = Rc::new(Kubectl::for_snapshot(assessment.snapshot, own_access));
         let mut findings = Vec::new();
         let mut shared_causes: BTreeSet<&Cause> = BTreeSet::new();
         let mut unselected_problems = 0;
@@ -132,17 +138,37 @@ impl<'a> Explanation<'a> {
         Self {
             unselected_problems,
             now: assessment.now,
-            cluster: assessment
-                .snapshot
-                .clusters
-                .first()
-                .and_then(|cluster| cluster.context.as_deref()),
+            cluster: assessment.snapshot.context(),
             time_source,
+            nodes: Vec::new(),
             groups,
             findings,
             not_examined: not_examined(assessment),
             omissions: assessment.snapshot.omissions.len(),
         }
+    }
+
+    /// Explains what `-g` names, with the answers about its nodes and the headroom of its groups.
+    pub fn of_named(
+        assessment: &'a Assessment<'a>,
+        named: &Named<'a>,
+        time_source: TimeSource,
+        own_access: &Access,
+    ) -> Self {
+        let selection = Selection::of_named(named);
+        let mut explanation = Self::new(assessment, &selection, time_source, own_access);
+        if let Selection::Named(positions) = selection {
+            let (judge, kubectl) = (
+                assessment.judge(),
+                Kubectl::for_snapshot(assessment.snapshot, own_access),
+            );
+            for (group, position) in explanation.groups.iter_mut().zip(positions) {
+                group.headroom = judge.hosts.headroom(position).map(Box::new);
+            }
+            let answer = |&subject| NodeAnswer::new(assessment, &judge, subject, &kubectl);
+            explanation.nodes = named.members.iter().map(answer).collect();
+        }
+        explanation
     }
 
     /// Explains one of the collected snapshots that `watch`, `wait` or `diff` follows. A name in `group_names` is ignored

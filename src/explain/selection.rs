@@ -1,10 +1,13 @@
-//! Which groups the user asked for with `-g`.
+//! Which groups and nodes the user asked for with `-g`.
 
-use anyhow::{Result, bail};
+use std::collections::BTreeSet;
 
-use crate::model::{Concern, Finding};
+use anyhow::{Result, ensure};
+
+use crate::drain::Subject;
+use crate::model::{Concern, Finding, Member};
 use crate::pipeline::Assessment;
-use crate::text::{some_names, suggestion};
+use crate::text::{nearest_hint, non_empty, some_names};
 
 pub enum Selection {
     All,
@@ -13,34 +16,13 @@ pub enum Selection {
 }
 
 impl Selection {
-    /// Each name must be a group's or a Node's. Without names, every group is selected.
-    pub fn by_names(assessment: &Assessment, names: &[String]) -> Result<Self> {
-        let mut positions = Vec::new();
-        for name in names {
-            let mut meant = assessment.groups_called(name);
-            if meant.is_empty() {
-                meant = groups_with_node(assessment, name);
-            }
-            if meant.is_empty() {
-                let all = || {
-                    assessment
-                        .reports
-                        .iter()
-                        .map(|report| report.group.name.as_str())
-                };
-                let known = if assessment.reports.is_empty() {
-                    "none".into()
-                } else {
-                    some_names(all())
-                };
-                bail!(
-                    "the input has no group {name:?}; it has {known}{}",
-                    suggestion(name, all())
-                );
-            }
-            positions.extend(meant);
-        }
-        Ok(Self::of(names, positions))
+    /// Selects the named groups, and the groups of the named nodes. Without names, every group is selected.
+    pub fn of_named(named: &Named) -> Self {
+        let of_nodes = named.members.iter().map(|&(group, _)| group);
+        Self::of(
+            named.names,
+            named.groups.iter().copied().chain(of_nodes).collect(),
+        )
     }
 
     /// Ignores a name that no group has. A command that follows a group over time may start before the group exists.
@@ -82,16 +64,47 @@ impl Selection {
     }
 }
 
-fn groups_with_node(assessment: &Assessment, node_name: &str) -> Vec<usize> {
-    let mut positions = Vec::new();
-    for (position, report) in assessment.reports.iter().enumerate() {
-        if report
-            .group
-            .members_with_nodes()
-            .any(|member| member.name() == node_name)
-        {
-            positions.push(position);
+/// What the values of `-g` stand for. A group takes precedence over a Node of the same name.
+pub struct Named<'a> {
+    names: &'a [String],
+    pub groups: Vec<usize>,
+    pub members: Vec<Subject<'a>>,
+}
+
+impl<'a> Named<'a> {
+    pub fn resolve(assessment: &'a Assessment<'a>, names: &'a [String]) -> Result<Self> {
+        let mut named = Self {
+            names,
+            groups: Vec::new(),
+            members: Vec::new(),
+        };
+        for name in BTreeSet::from_iter(names) {
+            let groups = assessment.groups_called(name);
+            if groups.is_empty() {
+                let members = assessment.members_called(name);
+                ensure!(!members.is_empty(), "{}", no_such_name(assessment, name));
+                named.members.extend(members);
+            }
+            named.groups.extend(groups);
         }
+        // A group has aliases, and a Node's machine has a name of its own.
+        named.groups.sort_unstable();
+        named.groups.dedup();
+        named
+            .members
+            .sort_by_key(|&(group, member)| (group, member.name()));
+        named
+            .members
+            .dedup_by_key(|&mut (group, member)| (group, member.name()));
+        Ok(named)
     }
-    positions
+}
+
+fn no_such_name(assessment: &Assessment, name: &str) -> String {
+    let groups = || assessment.reports.iter().map(|report| &report.group);
+    let group_names = || groups().map(|group| group.name.as_str());
+    let node_names = groups().flat_map(|group| group.members_with_nodes().map(Member::name));
+    let known = non_empty(some_names(group_names())).unwrap_or("none".into());
+    let hint = nearest_hint(name, group_names().chain(node_names));
+    format!("the input has no group {name:?}, and no such node; it has {known}{hint}")
 }

@@ -22,7 +22,13 @@ pub struct JsonPathQuery {
 }
 
 impl JsonPathQuery {
-    pub fn parse(expression: &str) -> Result<Self, String> {
+    /// Parses the value of `-o`, which is none of the formats that `others` names.
+    pub fn parse_option(text: &str, others: &str) -> Result<Self, String> {
+        let expression = text.strip_prefix("jsonpath=");
+        Self::parse(expression.ok_or_else(|| format!("expected {others} or jsonpath=EXPR"))?)
+    }
+
+    fn parse(expression: &str) -> Result<Self, String> {
         if expression.len() > MAX_BYTES {
             return Err(format!(
                 "the JSONPath is over the limit of {MAX_BYTES} bytes"

@@ -1,6 +1,7 @@
 //! Formats results for the operators, Prometheus, a terminal and a shell. This module contains no rules.
 
 pub mod changes;
+mod headroom;
 pub mod jsonpath;
 pub mod manual;
 pub mod markdown;

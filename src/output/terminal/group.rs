@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use super::page::{BOLD, Cell, DIM, GREEN, Length, PLAIN, Page, RED, YELLOW, cell, shorten};
-use super::{CLUSTER_HEADING, STORED_NOTE, as_of, count_cell, first_page, heading, titles};
+use super::{CLUSTER_HEADING, STORED_NOTE, as_of, count_cell, first_page, heading, node, titles};
 use crate::explain::{Explanation, FindingView, GroupView, MachineView};
 use crate::model::{Condition, ConditionType, Count, Severity};
-use crate::output::rollout;
+use crate::output::{headroom, rollout};
 use crate::pipeline::Health;
 use crate::rules::zone_counts::ZoneCounts;
+use crate::scheduling::Usage;
 
 const STAGES: [(&str, Count); 5] = [
     ("desired", Count::Desired),
@@ -20,6 +21,10 @@ const STAGES: [(&str, Count); 5] = [
 
 pub fn in_full(explanation: &Explanation, width: usize) -> String {
     let mut page = first_page(explanation, width);
+    for answer in &explanation.nodes {
+        node::answer(&mut page, answer);
+        page.blank_line();
+    }
     for group in &explanation.groups {
         heading(&mut page, group, "");
         let all = group.shared_findings.iter().chain(&group.findings);
@@ -43,6 +48,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         }
         counts(&mut page, group);
         limits(&mut page, group);
+        headroom(&mut page, group);
         zones(&mut page, group);
         conditions(&mut page, group);
         if !notes.is_empty() {
@@ -167,6 +173,29 @@ fn limits(page: &mut Page, group: &GroupView) {
     for limit in group.limits {
         let style = if limit.is_reached() { YELLOW } else { PLAIN };
         page.indented(2, style, &limit.to_string());
+    }
+}
+
+fn headroom(page: &mut Page, group: &GroupView) {
+    let Some(own) = &group.headroom else {
+        return;
+    };
+    section(page, "Headroom");
+    let usage = |title, usage: &Usage| {
+        let bar = bar(
+            (usage.requested / usage.allocatable * 100.0) as i64,
+            100,
+            20,
+        );
+        vec![
+            cell(title, PLAIN),
+            cell(bar, PLAIN),
+            cell(&usage.text, PLAIN),
+        ]
+    };
+    page.table(2, &[usage("cpu", &own.cpu), usage("memory", &own.memory)]);
+    for (fits, sentence) in headroom::losses(own) {
+        page.indented(2, if fits { PLAIN } else { YELLOW }, &sentence);
     }
 }
 

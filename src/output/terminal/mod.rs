@@ -1,9 +1,12 @@
 //! Draws an explanation for a person. `console` removes the styles when the output is not a terminal.
 
 mod clusters;
+mod drain;
 mod group;
+mod node;
 mod overview;
 mod page;
+mod pod;
 mod rules;
 mod screen;
 mod short_names;
@@ -11,15 +14,17 @@ mod short_names;
 use anstyle::Style;
 
 pub use clusters::clusters;
+pub use drain::drain_answer;
 pub use group::{bar, in_full};
 pub use overview::overview;
 pub use page::shorten;
+pub use pod::pod_answer;
 pub use rules::{class, rule, rule_list};
 pub use screen::Screen;
 
 use crate::explain::{Explanation, GroupView, TimeSource};
 use crate::pipeline::Health;
-use crate::time;
+use crate::time::{self, Time};
 use page::{BOLD, Cell, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 
 /// The width of the output for a pipe or a file.
@@ -38,13 +43,17 @@ fn style_of(health: Health) -> Style {
 }
 
 fn as_of(explanation: &Explanation) -> String {
-    let origin = match explanation.time_source {
+    as_of_time(explanation.now, explanation.time_source)
+}
+
+fn as_of_time(now: Time, source: TimeSource) -> String {
+    let origin = match source {
         TimeSource::Flag => "from --now",
         TimeSource::Collected => "when the snapshot was collected",
         TimeSource::Heartbeat => "the archive's newest node heartbeat",
         TimeSource::System => "this machine's clock",
     };
-    format!("As of {} ({origin}).", time::format(explanation.now))
+    format!("As of {} ({origin}).", time::format(now))
 }
 
 /// Starts a report. Its first line names the cluster, if the snapshot does.

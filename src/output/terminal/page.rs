@@ -151,22 +151,22 @@ impl Page {
             );
         }
         if let Some(command) = &finding.command() {
-            self.command(command);
+            self.command(MARGIN + 2, command);
         }
     }
 
     /// Breaks lines with a backslash, so that the command can still be pasted.
-    fn command(&mut self, command: &str) {
+    pub fn command(&mut self, margin: usize, command: &str) {
         let command = printable(command);
         // Inside quotes, a backslash and a line end would become part of the word.
         let width = if command.contains('\'') {
             usize::MAX
         } else {
-            self.width - MARGIN - 6
+            self.width - margin - 4
         };
         let options = Options::new(width).word_splitter(WordSplitter::NoHyphenation);
         let lines = textwrap::wrap(&command, options.break_words(false));
-        let margin = " ".repeat(MARGIN + 2);
+        let margin = " ".repeat(margin);
         self.text += &format!(
             "{margin}{CYAN}{}{CYAN:#}\n",
             lines.join(&format!(" \\\n{margin}  "))

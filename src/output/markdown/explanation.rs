@@ -1,10 +1,11 @@
-//! An explanation as Markdown, for a ticket. All text from the cluster is escaped or fenced, so it is never markup.
+//! An explanation as Markdown, for a ticket.
 
-use super::rollout;
-use crate::explain::{ClusterExplanation, Explanation, FindingView, GroupView};
+use super::answers;
+use super::markup::{escaped, section};
+use crate::explain::{ClusterExplanation, Explanation, GroupView};
 use crate::model::{Count, Severity};
+use crate::output::{headroom, rollout};
 use crate::pipeline::Health;
-use crate::text::printable;
 use crate::time;
 
 pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
@@ -22,7 +23,7 @@ pub fn explanation(explanation: &Explanation, lowest: Severity) -> String {
 fn body(explanation: &Explanation, lowest: Severity) -> String {
     let mut groups: Vec<&GroupView> = explanation.groups.iter().collect();
     groups.sort_by_key(|group| group.health);
-    let mut page = String::new();
+    let mut page = String::from_iter(explanation.nodes.iter().map(answers::node));
     page += "| Group | Desired | Machines | Nodes | Ready | Up to date | State |\n|---|--:|--:|--:|--:|--:|---|\n";
     for group in &groups {
         page += &format!("| {} |", escaped(group.name));
@@ -52,6 +53,17 @@ fn body(explanation: &Explanation, lowest: Severity) -> String {
                 rollout::current(own)
             );
             page += &format!("\nRollout of {}: {}\n", escaped(group.name), escaped(&text));
+        }
+        if let Some(own) = &group.headroom {
+            let mut text = format!("CPU {}, memory {}.", own.cpu.text, own.memory.text);
+            for (_, sentence) in headroom::losses(own) {
+                text += &format!(" {sentence}");
+            }
+            page += &format!(
+                "\nHeadroom of {}: {}\n",
+                escaped(group.name),
+                escaped(&text)
+            );
         }
     }
     section(
@@ -89,69 +101,4 @@ pub fn clusters(clusters: &[ClusterExplanation], lowest: Severity) -> String {
         page += &format!("# {}\n\n{text}\n", escaped(&cluster.name));
     }
     page
-}
-
-fn section(page: &mut String, title: &str, findings: &[FindingView], lowest: Severity) {
-    let shown: Vec<&FindingView> = findings
-        .iter()
-        .filter(|finding| finding.severity <= lowest)
-        .collect();
-    if !shown.is_empty() {
-        *page += &format!("\n## {}\n", escaped(title));
-    }
-    for finding in shown {
-        *page += &format!(
-            "\n**{} {}:** {}\n",
-            finding.severity,
-            finding.rule.code,
-            escaped(&finding.message())
-        );
-        let details = finding.details();
-        if !details.is_empty() {
-            *page += &fenced("text", &details);
-        }
-        if let Some(remedy) = &finding.remedy() {
-            *page += &format!("\n{}\n", escaped(remedy));
-        }
-        if let Some(command) = &finding.command() {
-            *page += &fenced("sh", std::slice::from_ref(command));
-        }
-    }
-}
-
-pub fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in printable(text).chars() {
-        if "\\`*_[]<>|#&~@!$".contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-    }
-    escaped
-}
-
-fn fenced(language: &str, lines: &[impl AsRef<str>]) -> String {
-    let text = lines
-        .iter()
-        .map(|line| printable(&line.as_ref().replace(['\n', '\t'], " ")).into_owned())
-        .collect::<Vec<_>>()
-        .join("\n");
-    let longest_run = text
-        .split(|character| character != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("\n{fence}{language}\n{text}\n{fence}\n")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_from_the_cluster_stays_text() {
-        assert_eq!(escaped("a|<b>\n[c](d)"), r"a\|\<b\>\\n\[c\](d)");
-        assert_eq!(fenced("text", &["```\n# a"]), "\n````text\n``` # a\n````\n");
-    }
 }

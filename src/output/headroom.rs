@@ -1,0 +1,43 @@
+//! A group's headroom as sentences, for the terminal and for Markdown.
+
+use crate::scheduling::{Headroom, Loss};
+use crate::text::counted;
+
+/// Returns a sentence about the largest node and one about each zone, each after whether the group could lose it.
+pub fn losses(headroom: &Headroom) -> Vec<(bool, String)> {
+    if headroom.nodes == 1 {
+        return vec![(
+            headroom.largest_node.fits,
+            "The group has no other node in service to take this node's pods.".into(),
+        )];
+    }
+    let node = &headroom.largest_node;
+    let mut sentences = vec![sentence(&format!("its largest node, {}", node.name), node)];
+    sentences.extend(
+        headroom
+            .zones
+            .iter()
+            .map(|zone| sentence(&format!("the zone {}", zone.name), zone)),
+    );
+    sentences
+}
+
+fn sentence(lost: &str, loss: &Loss) -> (bool, String) {
+    let outcome = match loss.pods {
+        0 => "no pod would have to move".into(),
+        pods if loss.fits => format!(
+            "the rest could take {}",
+            if pods == 1 {
+                "the 1 pod".into()
+            } else {
+                format!("all {pods} pods")
+            }
+        ),
+        pods => format!(
+            "the rest would have no place for {} of {}",
+            loss.pods_without_room,
+            counted(pods, "pod")
+        ),
+    };
+    (loss.fits, format!("If the group lost {lost}, {outcome}."))
+}
