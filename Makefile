@@ -6,7 +6,7 @@ CLUSTER_API_VERSIONS ?= v1beta2 v1beta1
 # Where the archives will be downloaded from.
 RELEASE_URL ?= https://example.com/releases
 LINTED_TESTS = $(addprefix tests/e2e/,prometheus.py proxy.py test_chart.py test_collect_faults.py test_incidents.py test_live.py \
-	following.py lab.py test_lab.py test_logins.py test_platforms.py test_read_only.py test_watch_faults.py)
+	following.py lab.py setups.py test_drain.py test_lab.py test_logins.py test_platforms.py test_read_only.py test_watch_faults.py)
 UNITTEST = $(WITH_TOOLS) python3 -m unittest --verbose
 # A recording runs in a network namespace of its own, so no controller can reach anything. It needs unshare and ip.
 ISOLATED = $(WITH_TOOLS) PYTHONPATH=tests/e2e unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' -
@@ -39,7 +39,7 @@ lint: ## rustfmt and clippy; needs only Rust
 
 audit: tools fuzz-target ## Scripts, Python, the workflow, alert rules, licences and duplicate crates
 	git ls-files '*.sh' .ci/run | xargs shellcheck
-	MYPYPATH=tests/e2e mypy --strict bench tests/record $(addprefix tests/e2e/,following.py lab.py proxy.py prometheus.py)
+	MYPYPATH=tests/e2e mypy --strict bench tests/record $(addprefix tests/e2e/,following.py lab.py setups.py proxy.py prometheus.py)
 	$(WITH_TOOLS) ruff check bench tests/record $(LINTED_TESTS)
 	$(WITH_TOOLS) actionlint
 	$(WITH_TOOLS) helm lint --strict deploy/chart

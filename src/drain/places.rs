@@ -36,7 +36,7 @@ pub fn check<'a>(
             Fate::Crowded if relocation.shortfall.is_some() => {}
             Fate::Crowded => caution(
                 Code::RoomIsTight,
-                "would fit on another node alone, but may find no room beside the other evicted pods",
+                "may find no room, depending on where the scheduler puts the other evicted pods",
             ),
             Fate::Stuck(obstacle) => {
                 let reason =

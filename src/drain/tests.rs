@@ -404,6 +404,12 @@ fn room_counts_agents_and_what_a_pod_may_preempt() {
         ];
         assert_eq!(outcome(&objects), expected, "{}", json!(objects));
     }
+    let beside_a_preemptor = [
+        pod("1", "a", "1", priority(10)),
+        pod("2", "a", "1", json!({})),
+        pod("3", "b", "4", json!({})),
+    ];
+    assert_eq!(outcome(&beside_a_preemptor), "yes Preempts RoomIsTight");
     let full = node("b", json!({"status": {"allocatable": {"pods": "1"}}}));
     assert_eq!(
         outcome(&[

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::demand::Demand;
 use super::hosts::Hosts;
 use super::relocation::Fate;
-use crate::model::{Pod, Resources};
+use crate::model::{Needs, Pod, Resources};
 use crate::text::{agreeing, counted};
 
 pub struct Shortfall<'a> {
@@ -46,13 +46,18 @@ pub fn prove<'a>(
             rivals.push(demand);
         }
     }
-    let preempting = rivals.iter().filter(|demand| !demand.needs.never_preempts);
-    let strongest = preempting
-        .max_by_key(|demand| demand.needs.priority)
-        .unwrap_or(&crowded);
+    let preempting = fates
+        .iter()
+        .filter(|(_, fate)| matches!(fate, Fate::Preempts | Fate::Crowded));
+    let strongest = strongest(
+        preempting
+            .map(|(demand, _)| demand)
+            .chain(rivals.iter().copied()),
+    )
+    .unwrap_or(crowded.needs);
     let free: Vec<Resources> = suitable
         .iter()
-        .map(|host| host.load().free_for(strongest.needs))
+        .map(|host| host.load().free_for(strongest))
         .collect();
     let nodes = match free.len() {
         1 => "the only other node that suits them has".into(),
@@ -60,6 +65,14 @@ pub fn prove<'a>(
     };
     by_totals(&rivals, &free, &nodes)
         .or_else(|| by_places(&rivals, &crowded.needs.requests, &free, &nodes))
+}
+
+/// Returns the needs of the Pod that can preempt the most.
+pub fn strongest<'d, 'a: 'd>(demands: impl Iterator<Item = &'d Demand<'a>>) -> Option<&'a Needs> {
+    let preempting = demands
+        .map(|demand| demand.needs)
+        .filter(|needs| !needs.never_preempts);
+    preempting.max_by_key(|needs| needs.priority)
 }
 
 fn by_totals<'a>(rivals: &[&Demand<'a>], free: &[Resources], nodes: &str) -> Option<Shortfall<'a>> {

@@ -7,7 +7,7 @@ use std::ptr;
 
 use super::crowding::{self, Shortfall};
 use super::demand::Demand;
-use super::host::tolerates_cordon;
+use super::host::{Host, tolerates_cordon};
 use super::hosts::Hosts;
 use super::obstacle::Obstacle;
 use crate::model::{Needs, Pod, Resources};
@@ -27,7 +27,7 @@ pub enum Fate<'a> {
     ComesBack,
     /// No present node takes the Pod, but the group at this position would add one.
     WaitsForNode(usize),
-    /// The Pod would fit if it moved alone, but we have found no way to fit it beside the others.
+    /// Whether the Pod finds room depends on where the scheduler puts the other Pods.
     Crowded,
     /// No node takes the Pod, whatever else moves. This is certain.
     Stuck(Obstacle<'a>),
@@ -153,6 +153,7 @@ impl<'a> Hosts<'a> {
             };
             fates.push((demand, fate));
         }
+        self.allow_for_preemption(&mut fates, drained);
         let crowded = fates
             .iter()
             .filter(|(_, fate)| matches!(fate, Fate::Crowded));
@@ -160,6 +161,30 @@ impl<'a> Hosts<'a> {
             .take(MAX_PROOFS)
             .find_map(|(demand, _)| crowding::prove(self, drained, demand, &fates));
         Relocation { fates, shortfall }
+    }
+
+    /// A Pod that preempts may free more room than it takes, and a Pod of a lower priority may then fit into the rest.
+    fn allow_for_preemption(&self, fates: &mut [(Demand<'a>, Fate<'a>)], drained: &HashSet<usize>) {
+        let without_room = fates
+            .iter()
+            .filter(|(_, fate)| matches!(fate, Fate::Preempts | Fate::Crowded));
+        let Some(strongest) = crowding::strongest(without_room.map(|(demand, _)| demand)) else {
+            return;
+        };
+        for (demand, fate) in fates {
+            let may_get_room = |(position, host): (usize, &Host<'a>)| {
+                !drained.contains(&position)
+                    && host.mismatch(demand).is_none()
+                    && demand
+                        .needs
+                        .requests
+                        .first_lacking_in(&host.load().free_for(strongest))
+                        .is_none()
+            };
+            if matches!(fate, Fate::Stuck(_)) && self.all.iter().enumerate().any(may_get_room) {
+                *fate = Fate::Crowded;
+            }
+        }
     }
 
     /// Whether the scheduler may put the Pod on one of the drained nodes again.

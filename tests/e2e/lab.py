@@ -22,9 +22,18 @@ PATHS = {
     "Event": "/api/v1/namespaces/default/events",
 }
 
+# `clear` leaves these kinds alone.
+OTHER_PATHS = {
+    "Namespace": "/api/v1/namespaces",
+    "PersistentVolume": "/api/v1/persistentvolumes",
+    "PersistentVolumeClaim": "/api/v1/namespaces/default/persistentvolumeclaims",
+    "PriorityClass": "/apis/scheduling.k8s.io/v1/priorityclasses",
+}
+
 
 class Lab(Cluster):
-    def __init__(self, stack: ExitStack) -> None:
+    def __init__(self, stack: ExitStack, lease_seconds: int = 4) -> None:
+        """With a short lease, a dead node is noticed soon. With a long one, hundreds of nodes cost little."""
         # This etcd is too old for streamed lists. While they are on, the API server ends each of kwok's watches.
         super().__init__(stack, [], "--feature-gates=WatchList=false")
         client = f"--kubeconfig={self.kubeconfig}"
@@ -32,13 +41,14 @@ class Lab(Cluster):
         alone = [client, "--secure-port=0", "--leader-elect=false"]
         self.controllers = [
             Process(stack, self.home / "kube-controller-manager.log", [
-                "kube-controller-manager", *alone, "--node-monitor-period=1s", "--node-monitor-grace-period=12s",
+                "kube-controller-manager", *alone, "--node-monitor-period=1s",
+                f"--node-monitor-grace-period={lease_seconds * 3}s",
                 "--kube-api-qps=200", "--kube-api-burst=200", f"--flex-volume-plugin-dir={self.home}/plugins",
             ]),
             Process(stack, self.home / "kube-scheduler.log", ["kube-scheduler", *alone]),
             Process(stack, self.home / "kwok.log", [
                 "kwok", client, f"--config={STAGES}", f"--manage-nodes-with-label-selector={ALIVE}",
-                "--node-lease-duration-seconds=4",
+                f"--node-lease-duration-seconds={lease_seconds}",
             ], {"KWOK_WORKDIR": str(self.home / "kwok")}),
         ]  # fmt: skip
         try:
@@ -62,7 +72,9 @@ class Lab(Cluster):
 
     def add(self, *objects: Any) -> None:
         for item in objects:
-            self.call("POST", f"{PATHS[item['kind']]}?fieldValidation=Strict", item)
+            path = (PATHS | OTHER_PATHS)[item["kind"]]
+            path = path.replace("/default/", f"/{item['metadata'].get('namespace', 'default')}/")
+            self.call("POST", f"{path}?fieldValidation=Strict", item)
 
     def read(self, kind: str, name: str) -> Any:
         return self.call("GET", f"{PATHS[kind]}/{name}")
@@ -103,10 +115,11 @@ class Lab(Cluster):
 
         until(f"{name} to report {status}", has_counts)
 
-    def may_evict(self, pod: str) -> bool:
+    def may_evict(self, pod: str, namespace: str = "default") -> bool:
         """Asks the API server in a dry run, so the pod and its budgets stay as they are."""
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
-        code, answer = self.request("POST", f"{PATHS['Pod']}/{pod}/eviction?dryRun=All", eviction)
+        path = f"/api/v1/namespaces/{namespace}/pods/{pod}/eviction?dryRun=All"
+        code, answer = self.request("POST", path, eviction)
         if code != 201 and "disruption" not in answer.lower():
             raise AssertionError(f"the eviction of {pod} failed, and no budget is the reason: {answer}")
         return code == 201
