@@ -26,6 +26,7 @@ from generate import (
     write_yaml,
 )
 from targets import Target, report
+from workloads import workloads
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = str(ROOT / "target/dist/nodegroup-status")
@@ -41,7 +42,8 @@ class Result:
 
 def generated(name: str, write: Callable[[Iterable[Json], TextIO], None], objects: Iterable[Json]) -> str:
     path = DATA / name
-    if not path.exists() or path.stat().st_mtime < (ROOT / "bench/generate.py").stat().st_mtime:
+    changed = max((ROOT / "bench" / script).stat().st_mtime for script in ["generate.py", "workloads.py"])
+    if not path.exists() or path.stat().st_mtime < changed:
         print(f"generating {name}", file=sys.stderr)
         unfinished = path.with_suffix(".part")
         with unfinished.open("w") as out:
@@ -72,7 +74,7 @@ def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Result]:
     for _ in range(rounds):
         for name, command in order.sample(list(commands.items()), len(commands)):
             start = time.perf_counter()
-            subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+            run(command)
             times[name].append((time.perf_counter() - start) * 1000)
     results = {name: Result(statistics.median(times[name]), peak_mib(command)) for name, command in commands.items()}
     for name, result in results.items():
@@ -82,8 +84,15 @@ def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Result]:
 
 def peak_mib(command: list[str]) -> float:
     # A child forked from Python would inherit Python's own peak.
-    run = subprocess.run(["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    return int(run.stderr.split()[-1]) / 1024
+    return int(run(["time", "-f", "%M", *command]).split()[-1]) / 1024
+
+
+def run(command: list[str]) -> bytes:
+    """Gives stderr. `can-drain` exits 1 when its verdict is no."""
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    if done.returncode != 1 or "can-drain" not in command:
+        done.check_returncode()
+    return done.stderr
 
 
 def growth_with_groups() -> list[Target]:
@@ -111,6 +120,24 @@ def growth_with_pods() -> list[Target]:
         few, many = measure(runs, 5).values()
         ratios.append((f"{name} explain, 10 x all", many.ms / few.ms, 20.0))
     return ratios
+
+
+def drains() -> list[Target]:
+    """The group has 10 nodes in the small cluster and 100 in the large one. `pool-0` is full, and `pool-1` is not."""
+    paths = [generated(f"workloads-{nodes}.json", write_list, workloads(nodes)) for nodes in [500, 5000]]
+    print(f"{Path(paths[1]).name:<34}{Path(paths[1]).stat().st_size / 1e6:>9.1f} MB")
+    targets: list[Target] = []
+    for command, group, verdict in [("can-drain", "pool-0", "no"), ("can-drain", "pool-1", "yes"), ("explain", "pool-1", "")]:
+        runs = {f"{Path(path).stem}, {command} {group}": [BINARY, command, path, "-g", group] for path in paths}
+        for own in runs.values():
+            said = subprocess.run([*own, "-o", "json"], stdout=subprocess.PIPE, check=False).stdout
+            if json.loads(said).get("verdict", "") != verdict:
+                raise AssertionError(f"{own} should have the verdict {verdict!r}")
+        few, many = measure(runs, 5).values()
+        name = f"{command} {group}"
+        targets += [(f"{name}, ms", many.ms, 5000), (f"{name}, MiB", many.mib, 256)]
+        targets.append((f"{name}, 10 x all", many.ms / few.ms, 20.0))
+    return targets
 
 
 def main() -> int:
@@ -166,6 +193,7 @@ def main() -> int:
         *[(f"{name}, MiB", it[name].mib, 64) for name in platforms],
         *growth_with_groups(),
         *growth_with_pods(),
+        *drains(),
     ]
     return report(targets)
 

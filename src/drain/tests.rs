@@ -495,6 +495,8 @@ fn crowd(pods: &[u32], nodes: &[u32]) -> String {
 #[test]
 fn pods_that_fit_alone_may_not_fit_together() {
     assert_eq!(crowd(&[2, 2], &[4]), "yes");
+    assert_eq!(crowd(&[3, 2], &[4, 2]), "yes RoomIsTight");
+    assert_eq!(crowd(&[3, 2], &[4, 3]), "yes");
     assert_eq!(crowd(&[3, 2], &[4]), "no NotEnoughRoom");
     assert_eq!(crowd(&[2, 2, 2], &[3, 3]), "no NotEnoughRoom");
     assert_eq!(crowd(&[3, 3, 2, 2, 2, 2], &[7, 7]), "yes RoomIsTight");

@@ -1,7 +1,6 @@
 //! A group's headroom as sentences, for the terminal and for Markdown.
 
 use crate::scheduling::{Headroom, Loss};
-use crate::text::counted;
 
 /// Returns a sentence about the largest node and one about each zone, each after whether the group could lose it.
 pub fn losses(headroom: &Headroom) -> Vec<(bool, String)> {
@@ -25,18 +24,12 @@ pub fn losses(headroom: &Headroom) -> Vec<(bool, String)> {
 fn sentence(lost: &str, loss: &Loss) -> (bool, String) {
     let outcome = match loss.pods {
         0 => "no pod would have to move".into(),
-        pods if loss.fits => format!(
-            "the rest could take {}",
-            if pods == 1 {
-                "the 1 pod".into()
-            } else {
-                format!("all {pods} pods")
-            }
-        ),
+        1 if loss.fits => "the rest could take the pod that runs there".into(),
+        1 => "the rest would have no place for the pod that runs there".into(),
+        pods if loss.fits => format!("the rest could take all {pods} pods"),
         pods => format!(
-            "the rest would have no place for {} of {}",
-            loss.pods_without_room,
-            counted(pods, "pod")
+            "the rest would have no place for {} of {pods} pods",
+            loss.pods_without_room
         ),
     };
     (loss.fits, format!("If the group lost {lost}, {outcome}."))

@@ -1,9 +1,12 @@
-//! Proves that some Pods, each of which would fit alone, cannot all fit. One failed attempt to pack them proves nothing,
+//! Pods that would each fit alone, but compete for the same room.
+//!
+//! One failed attempt to pack them proves nothing,
 //! because the scheduler may choose other places. So the proof compares totals that no choice changes.
 
 use std::collections::HashSet;
 
 use super::demand::Demand;
+use super::host::Host;
 use super::hosts::Hosts;
 use super::relocation::Fate;
 use crate::model::{Needs, Pod, Resources};
@@ -65,6 +68,37 @@ pub fn prove<'a>(
     };
     by_totals(&rivals, &free, &nodes)
         .or_else(|| by_places(&rivals, &crowded.needs.requests, &free, &nodes))
+}
+
+/// Whether the other Pods could take the room of every host on which the Pod at `number` fits.
+pub fn could_be_shut_out<'h, 'a: 'h>(
+    hosts: impl Iterator<Item = &'h Host<'a>>,
+    number: usize,
+    fates: &[(Demand<'a>, Fate)],
+) -> bool {
+    let own = &fates[number].0;
+    let fits =
+        |demand: &Demand, free: &Resources| demand.needs.requests.first_lacking_in(free).is_none();
+    let others = fates
+        .iter()
+        .enumerate()
+        .filter(|&(other, _)| other != number);
+    let mut others: Vec<&Demand> = others.map(|(_, (demand, _))| demand).collect();
+    for host in hosts.filter(|host| fits(own, &host.load().free) && host.mismatch(own).is_none()) {
+        let mut left = host.load().free.clone();
+        others.retain(|other| {
+            let moves_here =
+                fits(own, &left) && fits(other, &left) && host.mismatch(other).is_none();
+            if moves_here {
+                left.subtract(&other.needs.requests);
+            }
+            !moves_here
+        });
+        if fits(own, &left) {
+            return false;
+        }
+    }
+    true
 }
 
 /// Returns the needs of the Pod that can preempt the most.

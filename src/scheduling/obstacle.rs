@@ -61,7 +61,7 @@ impl<'a> Obstacle<'a> {
             }
             Some(Mismatch::Taint(taint)) => {
                 return format!(
-                    "every {noun} that it selects has a taint that it does not tolerate, such as {taint}"
+                    "every {noun} that it could use has a taint that it does not tolerate, such as {taint}"
                 );
             }
             Some(Mismatch::Volume(claim, volume)) => {

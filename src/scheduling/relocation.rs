@@ -16,6 +16,8 @@ use crate::model::{Needs, Pod, Resources};
 const MAX_UNKNOWN_HOSTS: usize = 256;
 /// To prove a shortfall takes a pass over the cluster for each Pod, so it is tried for only this many Pods of one drain.
 const MAX_PROOFS: usize = 2;
+/// Only this many of the largest Pods of one drain are checked against an unlucky order.
+const MAX_REORDERED_PODS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub enum Fate<'a> {
@@ -153,14 +155,33 @@ impl<'a> Hosts<'a> {
             };
             fates.push((demand, fate));
         }
+        let mut crowded = Vec::from_iter(0..fates.len());
+        crowded.retain(|&number| matches!(fates[number].1, Fate::Crowded));
+        self.allow_for_any_order(&mut fates, &packer);
         self.allow_for_preemption(&mut fates, drained);
-        let crowded = fates
-            .iter()
-            .filter(|(_, fate)| matches!(fate, Fate::Crowded));
-        let shortfall = crowded
-            .take(MAX_PROOFS)
-            .find_map(|(demand, _)| crowding::prove(self, drained, demand, &fates));
+        let prove = |&number: &usize| crowding::prove(self, drained, &fates[number].0, &fates);
+        let shortfall = crowded.iter().take(MAX_PROOFS).find_map(prove);
         Relocation { fates, shortfall }
+    }
+
+    /// We place the largest Pods first, but the scheduler takes them as they come, and may spend the room on small ones.
+    fn allow_for_any_order(&self, fates: &mut [(Demand<'a>, Fate<'a>)], packer: &Packer<'_, 'a>) {
+        for number in 0..fates.len().min(MAX_REORDERED_PODS) {
+            let (demand, fate) = &fates[number];
+            if matches!(fate, Fate::Moves)
+                && crowding::could_be_shut_out(
+                    packer.others().map(|position| &self.all[position]),
+                    number,
+                    fates,
+                )
+                && !self.may_come_back(demand, packer.drained)
+                && self
+                    .growing_group_for(demand, self.own_group(demand))
+                    .is_none()
+            {
+                fates[number].1 = Fate::Crowded;
+            }
+        }
     }
 
     /// A Pod that preempts may free more room than it takes, and a Pod of a lower priority may then fit into the rest.

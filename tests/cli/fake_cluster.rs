@@ -282,14 +282,19 @@ impl Request<'_> {
             .map_or(0, |(_, value)| value.parse().unwrap())
     }
 
-    /// The only selector that is applied is the one for a single name.
+    /// The only selectors that are applied are those for a name, a Pod's node and a Pod's phase.
     fn selects(&self, object: &Value) -> bool {
-        let name = self
-            .query
-            .split_once("metadata.name%3D")
-            .map(|(_, name)| name);
-        object["kind"].as_str() == self.kind()
-            && name.is_none_or(|name| object["metadata"]["name"] == name)
+        let is_met =
+            |(field, pointer): (&str, &str)| match self.query.split_once(&format!("{field}%3D")) {
+                Some((_, value)) => object.pointer(pointer).is_some_and(|own| own == value),
+                None => true,
+            };
+        let fields = [
+            ("metadata.name", "/metadata/name"),
+            ("spec.nodeName", "/spec/nodeName"),
+            ("status.phase", "/status/phase"),
+        ];
+        object["kind"].as_str() == self.kind() && fields.into_iter().all(is_met)
     }
 }
 

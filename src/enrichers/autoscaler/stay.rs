@@ -92,17 +92,18 @@ fn obstacle<'a>(judge: &Judge<'a>, pod: &'a Pod) -> Option<String> {
 /// cluster-autoscaler neither adds a node nor preempts a pod in order to remove a node.
 fn pod_without_place(judge: &Judge, node: &Node) -> Option<String> {
     let drained = [judge.hosts.position_of(&node.name)?].into();
-    let fates = judge.hosts.relocate(&drained).fates;
-    let (demand, fate) = fates
-        .iter()
-        .find(|(_, fate)| !matches!(fate, Fate::Moves))?;
-    let name = demand.pod.full_name();
-    Some(match fate {
+    let relocation = judge.hosts.relocate(&drained);
+    let mut fates = relocation.fates.iter();
+    let (demand, fate) = fates.find(|(_, fate)| !matches!(fate, Fate::Moves))?;
+    let outlook = match fate {
         Fate::Unknown(_) => {
-            format!("The input does not show whether pod {name} fits on another node.")
+            "may or may not find room on the other nodes, which the input does not show"
         }
-        _ => format!(
-            "Pod {name} finds no room on the other nodes, and cluster-autoscaler removes a node only if all its pods do."
-        ),
-    })
+        Fate::Crowded if relocation.shortfall.is_none() => "may find no room on the other nodes",
+        _ => "finds no room on the other nodes",
+    };
+    Some(format!(
+        "Pod {} {outlook}. cluster-autoscaler removes a node only if all its pods fit elsewhere.",
+        demand.pod.full_name()
+    ))
 }
