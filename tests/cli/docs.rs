@@ -13,13 +13,13 @@ fn page(path: &str) -> String {
 }
 
 #[test]
-fn the_readme_shows_a_real_run() {
-    let readme = page("README.md");
-    let examples: Vec<&str> = readme
+fn the_examples_show_real_runs() {
+    let pages = page("README.md") + &page("docs/drain.md");
+    let examples: Vec<&str> = pages
         .split("```console\n$ nodegroup-status ")
         .skip(1)
         .collect();
-    assert_eq!(examples.len(), 2);
+    assert_eq!(examples.len(), 3);
     for example in examples {
         let (arguments, shown) = example
             .split_once("```")
