@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::answer::AnswerArgs;
-use super::can_drain::CanDrainArgs;
 use super::collect::SaveArgs;
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
 use super::rbac::RbacArgs;
@@ -167,6 +166,19 @@ pub struct ExplainArgs {
     /// Read every cluster in the kubeconfig
     #[arg(long, help_heading = "The live cluster", conflicts_with = "contexts")]
     pub all_contexts: bool,
+    #[command(flatten)]
+    pub cluster: CollectArgs,
+}
+
+#[derive(Args)]
+pub struct CanDrainArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// A group, whose nodes are judged one at a time, or a Node; several Nodes are judged together
+    #[arg(short, long = "group", value_name = "GROUP_OR_NODE", required = true)]
+    pub groups: Vec<String>,
+    #[command(flatten)]
+    pub answer: AnswerArgs,
     #[command(flatten)]
     pub cluster: CollectArgs,
 }

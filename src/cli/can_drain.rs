@@ -2,30 +2,16 @@
 
 use anyhow::{Result, ensure};
 
-use super::answer::AnswerArgs;
-use super::args::InputArgs;
+use super::args::CanDrainArgs;
 use super::load::{is_live, load, time_of};
 use super::outcome::Outcome;
 use crate::cluster::Text;
-use crate::collect::{self, CollectArgs, Question};
+use crate::collect::{self, Question};
 use crate::console;
 use crate::drain::Verdict;
 use crate::explain::{DrainAnswer, Named};
 use crate::output::{markdown, terminal};
 use crate::pipeline::{self, catalog};
-
-#[derive(clap::Args)]
-pub struct CanDrainArgs {
-    #[command(flatten)]
-    input: InputArgs,
-    /// A group, whose nodes are judged one at a time, or a Node; several Nodes are judged together
-    #[arg(short, long = "group", value_name = "GROUP_OR_NODE", required = true)]
-    groups: Vec<String>,
-    #[command(flatten)]
-    answer: AnswerArgs,
-    #[command(flatten)]
-    cluster: CollectArgs,
-}
 
 /// The kubectl plugin sets `prefers_live`: without files, it reads the cluster and not stdin.
 pub fn run(args: &CanDrainArgs, prefers_live: bool) -> Result<Outcome> {

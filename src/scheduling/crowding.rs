@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 
 use super::demand::Demand;
+use super::fate::Fate;
 use super::host::Host;
 use super::hosts::Hosts;
-use super::relocation::Fate;
 use crate::model::{Needs, Pod, Resources};
 use crate::text::{agreeing, counted};
 

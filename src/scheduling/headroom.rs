@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::host::Host;
 use super::hosts::Hosts;
-use super::relocation::Packer;
+use super::packer::Packer;
 use crate::model::Resources;
 
 /// A group that has more zones than this gives each node a zone of its own, and then losing one says nothing new.

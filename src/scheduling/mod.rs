@@ -3,18 +3,21 @@
 
 mod crowding;
 mod demand;
+mod fate;
 mod growth;
 mod headroom;
 mod host;
 mod hosts;
 mod listing;
+mod new_node;
 mod obstacle;
+mod packer;
 mod prospects;
 mod relocation;
 
 pub use demand::Demand;
+pub use fate::Fate;
 pub use headroom::{Headroom, Loss, Usage};
 pub use hosts::Hosts;
 pub use listing::Lack;
 pub use prospects::Prospect;
-pub use relocation::Fate;

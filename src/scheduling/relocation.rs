@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
-use std::ptr;
 
 use super::crowding::{self, Shortfall};
 use super::demand::Demand;
+use super::fate::Fate;
 use super::host::{Host, tolerates_cordon};
 use super::hosts::Hosts;
 use super::obstacle::Obstacle;
+use super::packer::Packer;
 use crate::model::{Needs, Pod, Resources};
 
 /// How many nodes `Fate::Unknown` names.
@@ -19,95 +19,11 @@ const MAX_PROOFS: usize = 2;
 /// Only this many of the largest Pods of one drain are checked against an unlucky order.
 const MAX_REORDERED_PODS: usize = 32;
 
-#[derive(Clone, Debug)]
-pub enum Fate<'a> {
-    /// Another node has room for the Pod, beside the other Pods that move.
-    Moves,
-    /// The Pod fits on another node only by preempting Pods of a lower priority.
-    Preempts,
-    /// The Pod tolerates the cordon, and a drained node is its only place.
-    ComesBack,
-    /// No present node takes the Pod, but the group at this position would add one.
-    WaitsForNode(usize),
-    /// Whether the Pod finds room depends on where the scheduler puts the other Pods.
-    Crowded,
-    /// No node takes the Pod, whatever else moves. This is certain.
-    Stuck(Obstacle<'a>),
-    /// The Pod may fit on a node that the input lacks, or on these hosts, whose Pods it lacks.
-    Unknown(Vec<usize>),
-}
-
 pub struct Relocation<'a> {
     /// The largest Pod comes first.
     pub fates: Vec<(Demand<'a>, Fate<'a>)>,
     /// Set if it is certain that not all the crowded Pods find room.
     pub shortfall: Option<Shortfall<'a>>,
-}
-
-/// Places one Pod after another on the hosts that stay.
-pub(super) struct Packer<'h, 'a> {
-    hosts: &'h Hosts<'a>,
-    drained: &'h HashSet<usize>,
-    scope: Range<usize>,
-    /// The search starts at the host that took the last Pod, so that it does not pass the full hosts again each time.
-    cursor: usize,
-    left: HashMap<usize, Resources>,
-    /// Room only shrinks, so the replicas of a Pod that has not fitted need no search.
-    unfit: HashSet<*const Needs>,
-}
-
-impl<'h, 'a> Packer<'h, 'a> {
-    pub fn new(
-        hosts: &'h Hosts<'a>,
-        drained: &'h HashSet<usize>,
-        scope: Range<usize>,
-        cursor: usize,
-    ) -> Self {
-        Self {
-            hosts,
-            drained,
-            scope,
-            cursor,
-            left: HashMap::new(),
-            unfit: HashSet::new(),
-        }
-    }
-
-    /// Returns the positions of the hosts that stay.
-    fn others(&self) -> impl Iterator<Item = usize> + use<'h> {
-        let (drained, scope) = (self.drained, &self.scope);
-        let from_cursor = (self.cursor..scope.end).chain(scope.start..self.cursor);
-        from_cursor.filter(move |position| !drained.contains(position))
-    }
-
-    pub fn place(&mut self, demand: &Demand<'a>) -> bool {
-        let (requests, replicas) = (&demand.needs.requests, ptr::from_ref(demand.needs));
-        if self.unfit.contains(&replicas) {
-            return false;
-        }
-        for position in (self.cursor..self.scope.end).chain(self.scope.start..self.cursor) {
-            let host = &self.hosts.all[position];
-            let could_fit_alone = host.is_known()
-                && requests.first_lacking_in(&host.load().free).is_none()
-                && host.mismatch(demand).is_none();
-            if !could_fit_alone || self.drained.contains(&position) {
-                continue;
-            }
-            let left = self
-                .left
-                .entry(position)
-                .or_insert_with(|| host.load().free.clone());
-            if requests.first_lacking_in(left).is_none() {
-                left.subtract(requests);
-                self.cursor = position;
-                return true;
-            }
-        }
-        if demand.volumes.is_empty() {
-            self.unfit.insert(replicas);
-        }
-        false
-    }
 }
 
 impl<'a> Hosts<'a> {

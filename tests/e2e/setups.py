@@ -46,7 +46,7 @@ def namespace_of(name: str) -> Any:
 
 
 def random_budget(random: Random) -> dict[str, Any]:
-    selector = random.choice(
+    selectors: list[Any] = (
         [{"matchLabels": {"app": "web"}}] * 6
         + [
             {},
@@ -59,7 +59,7 @@ def random_budget(random: Random) -> dict[str, Any]:
             {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
         ]
     )
-    spec: dict[str, Any] = {"selector": selector}
+    spec: dict[str, Any] = {"selector": random.choice(selectors)}
     if setting := random.choice(["minAvailable"] * 5 + ["maxUnavailable"] * 5 + [None]):
         spec[setting] = random.choice([0, 1, 1, 2, 3, "0%", "34%", "50%", "100%"])
     if policy := random.choice([None, None, "IfHealthyBudget", "AlwaysAllow"]):
@@ -76,10 +76,10 @@ def budget_setup(random: Random, namespace: str, home: str, silent: str) -> tupl
         labels = {"app": "web", "part": part} | ({UNREADY: "true"} if part == "unready" else {})
         if replicas:
             workloads.append(replica_set(namespace, part, labels, replicas, pod_spec() | {"nodeName": name}))
-    for part, metadata in [("bare", {}), ("terminating", {"finalizers": ["example.com/hold"]})]:
+    for part, finalizers in [("bare", []), ("terminating", ["example.com/hold"])]:
         if random.random() < 0.12 or not workloads:
             spec = pod_spec() | {"nodeName": home}
-            workloads.append(pod(namespace, part, {"app": "web", "part": part}, spec, **metadata))
+            workloads.append(pod(namespace, part, {"app": "web", "part": part}, spec, finalizers=finalizers))
     count = random.choice([0] + [1] * 8 + [2] * 2)
     return workloads, [budget(namespace, f"budget-{it}", random_budget(random)) for it in range(count)]
 
@@ -116,14 +116,15 @@ class Island:
         random = self.random
         item = node(f"{self.name}-{number}", "others" if number else "drained", None, "")
         item["metadata"]["labels"] |= {"island": self.name, "disk": "ssd", ZONE: "a"}
+        size = {"cpu": "64", "memory": "64Gi", "pods": "110"}
         if number:
             item["metadata"]["labels"] |= {"disk": random.choice(["ssd", "ssd", "hdd"]), ZONE: random.choice("aab")}
             size = {"cpu": str(random.randint(2, 6)), "memory": f"{random.choice([4, 8, 8])}Gi", "pods": "110"}
-            item["status"] |= {"capacity": size, "allocatable": size}
             item["spec"]["unschedulable"] = random.random() < 0.08
             if random.random() < 0.2:
                 effect = random.choice(["NoSchedule", "NoSchedule", "PreferNoSchedule"])
                 item["spec"]["taints"] = [{"key": "team", "value": "db", "effect": effect}]
+        item["status"] |= {"capacity": size, "allocatable": size}
         return item
 
     def filler(self, home: str) -> Any:

@@ -2,7 +2,7 @@
 
 use textwrap::core::display_width;
 
-use super::as_of_time;
+use super::footer;
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, cell};
 use crate::drain::Verdict;
 use crate::explain::{DrainAnswer, DrainView, RemarkView};
@@ -16,14 +16,7 @@ pub fn drain_answer(answer: &DrainAnswer, width: usize) -> String {
     let mut page = Page::new(width);
     drain(&mut page, &answer.drain);
     page.blank_line();
-    let cluster = answer
-        .cluster
-        .map(|name| format!("Cluster {name}. "))
-        .unwrap_or_default();
-    page.paragraph(
-        DIM,
-        &(cluster + &as_of_time(answer.now, answer.time_source)),
-    );
+    footer(&mut page, answer.cluster, answer.now, answer.time_source);
     page.into_text()
 }
 

@@ -56,6 +56,14 @@ fn as_of_time(now: Time, source: TimeSource) -> String {
     format!("As of {} ({origin}).", time::format(now))
 }
 
+/// Ends an answer whose first line is its verdict, and so cannot name the cluster.
+fn footer(page: &mut Page, cluster: Option<&str>, now: Time, source: TimeSource) {
+    let cluster = cluster
+        .map(|name| format!("Cluster {name}. "))
+        .unwrap_or_default();
+    page.paragraph(DIM, &(cluster + &as_of_time(now, source)));
+}
+
 /// Starts a report. Its first line names the cluster, if the snapshot does.
 fn first_page(explanation: &Explanation, width: usize) -> Page {
     let mut page = Page::new(width);

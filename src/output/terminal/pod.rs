@@ -1,6 +1,6 @@
 //! One Pod: the groups that it can use and why they give it no node, and then the other groups.
 
-use super::as_of_time;
+use super::footer;
 use super::page::{BOLD, DIM, GREEN, Length, PLAIN, Page, cell};
 use crate::explain::PodAnswer;
 use crate::text::some_names;
@@ -46,13 +46,6 @@ pub fn pod_answer(answer: &PodAnswer, width: usize) -> String {
             &format!("Not evaluated: {}.", answer.not_evaluated.join(", ")),
         );
     }
-    let cluster = answer
-        .cluster
-        .map(|name| format!("Cluster {name}. "))
-        .unwrap_or_default();
-    page.paragraph(
-        DIM,
-        &(cluster + &as_of_time(answer.now, answer.time_source)),
-    );
+    footer(&mut page, answer.cluster, answer.now, answer.time_source);
     page.into_text()
 }
