@@ -97,7 +97,7 @@ impl ItemDecoder {
             pruned["apiVersion"] = endpoint.api_version.as_str().into();
             pruned["kind"] = endpoint.kind.as_str().into();
             if *kind == POD {
-                hide_containers(&mut pruned);
+                hide_containers(&mut pruned, object);
             }
             line = Some(to_line(pruned));
         }

@@ -38,7 +38,7 @@ impl Inquiry {
             } else {
                 asked + asked.max(PARALLEL_REQUESTS)
             };
-            for name in wanted.possible_hosts {
+            for name in wanted.other_nodes {
                 if self.nodes.len() < limit {
                     self.nodes.insert(name);
                 }

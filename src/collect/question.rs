@@ -30,8 +30,8 @@ pub struct Wanted {
     pub all_pods: bool,
     /// The nodes whose Pods are needed.
     pub nodes: BTreeSet<String>,
-    /// The nodes that may have room for an evicted Pod. The first few of them may settle the question.
-    pub possible_hosts: Vec<String>,
+    /// The other nodes that the answer may depend on. The first few of them may settle the question.
+    pub other_nodes: Vec<String>,
     pub lists: Vec<Subscription>,
     /// Whether the Nodes of every group are needed.
     pub whole_cluster: bool,
@@ -104,8 +104,8 @@ impl Wanted {
         self.nodes.extend(names);
         self.lists.push(Subscription::all(&BUDGET));
         let judgement = assessment.judge().judge(groups, together);
-        self.possible_hosts
-            .extend(judgement.possible_hosts.into_iter().map(String::from));
+        self.other_nodes
+            .extend(judgement.wanted_nodes.into_iter().map(String::from));
         if judgement.unevaluated.contains(&Constraint::UnseenVolume) {
             self.add_volumes();
         }

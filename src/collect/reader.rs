@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
             }
             if self.request.has_namespace {
                 // With -n, a list of a node's Pods would not have them all.
-                (wanted.nodes, wanted.possible_hosts) = Default::default();
+                (wanted.nodes, wanted.other_nodes) = Default::default();
             }
             let has_more = inquiry.extend(wanted, assessment.snapshot.all::<Node>().count())
                 || question::namesakes(question, &assessment)

@@ -2,17 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use chrono::TimeDelta;
-
 use super::judgement::{Code, Judgement, Remark};
 use crate::model::{Autoscaler, DisruptionBudget, Group, Node, Pod};
 use crate::rules::eviction::Budgets;
 use crate::scheduling::{Hosts, Lack};
 use crate::text::{agreeing, counted};
-use crate::time::{self, Time, is_overdue};
+use crate::time::{self, Time};
 
-/// A Pod that is still there this long after the end of its grace period is not about to go.
-const TERMINATION_TIMEOUT: TimeDelta = TimeDelta::minutes(10);
 const ASK_OWNER: &str = "Ask the owner before you remove the annotation. kubectl drain ignores it, but the group's autoscaler does not.";
 
 /// `nodes` are drained together. Returns what the input lacks for a verdict.
@@ -103,7 +99,7 @@ fn check_node<'a>(group: &Group, node: &'a Node, pods: &[&Pod], judgement: &mut 
 }
 
 fn stuck_terminating<'a>(pod: &'a Pod, node: &Node, now: Time) -> Option<Remark<'a>> {
-    if node.is_unreachable() || !is_overdue(pod.deletion_deadline, TERMINATION_TIMEOUT, now) {
+    if node.is_unreachable() || !pod.is_stuck_terminating(now) {
         return None;
     }
     let predicate = format!(
@@ -171,6 +167,12 @@ fn losses(pod: &Pod) -> Vec<Remark<'_>> {
             pod,
             Code::LocalData,
             "would lose its emptyDir data",
+        ));
+    } else if pod.local_data.has_ephemeral {
+        remarks.push(Remark::about(
+            pod,
+            Code::LocalData,
+            "would lose the data of its ephemeral volume",
         ));
     } else if pod.local_data.has_host_path {
         remarks.push(Remark::about(

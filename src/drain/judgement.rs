@@ -25,8 +25,8 @@ pub struct Judgement<'a> {
     pub lacks: BTreeSet<Lack>,
     /// The constraints of the evicted Pods that we do not evaluate.
     pub unevaluated: BTreeSet<Constraint>,
-    /// The nodes whose Pods would show whether the evicted Pods have room. The most promising come first.
-    pub possible_hosts: Vec<&'a str>,
+    /// The other nodes whose Pods the verdict may depend on. The most promising come first.
+    pub wanted_nodes: Vec<&'a str>,
 }
 
 /// A blocker or a caution.
@@ -61,6 +61,7 @@ pub enum Code {
     WaitsForNewNode,
     Preempts,
     ComesBack,
+    LandsOnUnfitNode,
     RoomIsTight,
     NotEvaluated,
 }

@@ -12,6 +12,7 @@ use std::collections::HashSet;
 
 pub use judgement::{Code, Judgement, Remark, Verdict};
 
+use crate::apis::kubernetes::NODE;
 use crate::model::{Member, MemberNode, StatusField};
 use crate::rules::eviction::Budgets;
 use crate::scheduling::{Hosts, Lack};
@@ -72,6 +73,9 @@ impl<'a> Judge<'a> {
                 remedy,
             ));
         }
+        if seen == 0 && !self.hosts.snapshot.coverage.is_listed(&NODE) {
+            return self.hosts.lack_of_nodes.clone();
+        }
         let has_machines_without_nodes =
             seen == 0 && group.expects_nodes() && group.machine_count() > 0;
         has_machines_without_nodes.then(|| {
@@ -84,10 +88,8 @@ impl<'a> Judge<'a> {
 
     fn add_drain(&self, subjects: &[Subject<'a>], judgement: &mut Judgement<'a>) {
         let (listing, first_blocker) = (&self.hosts.listing, judgement.blockers.len());
-        judgement
-            .blockers
-            .extend(self.control_plane.check(self.hosts.reports, subjects));
-        let (mut lacks, mut drained, mut local) = (Vec::new(), HashSet::new(), Vec::new());
+        let mut lacks = self.control_plane.check(&self.hosts, subjects, judgement);
+        let (mut drained, mut local) = (HashSet::new(), Vec::new());
         for &(group, member) in subjects {
             let Some(MemberNode::Local(node)) = member.node else {
                 lacks.push(Lack::new(

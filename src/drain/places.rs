@@ -1,12 +1,15 @@
 //! Whether the evicted Pods would find another node.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ptr;
 
 use super::judgement::{Code, Judgement, Remark};
+use crate::model::{Constraint, Pod};
 use crate::scheduling::{Demand, Fate, Hosts, Lack};
 use crate::text::{counted, some_names};
 
 const MAKE_ROOM: &str = "Add a node that suits the pods before you drain, as an upgrade with a surge does. Or accept that they are down until the node is back.";
+const MOVE_DATA: &str = "A new node would not help, because the pod is tied to certain nodes. Accept that it is down until the node is back, or have its owner move it and its data.";
 
 /// `drained` has the positions of the hosts that are drained together. Returns what the input lacks for a verdict.
 pub fn check<'a>(
@@ -15,6 +18,12 @@ pub fn check<'a>(
     judgement: &mut Judgement<'a>,
 ) -> Vec<Lack> {
     let relocation = hosts.relocate(drained);
+    let short = relocation
+        .shortfall
+        .iter()
+        .flat_map(|shortfall| &shortfall.pods);
+    let short: HashSet<*const Pod> = short.map(|&pod| ptr::from_ref(pod)).collect();
+    let is_short_of_room = |demand: &Demand| short.contains(&ptr::from_ref(demand.pod));
     let mut lacks = Vec::new();
     for (demand, fate) in &relocation.fates {
         let mut caution = |code, predicate: &str| {
@@ -32,8 +41,12 @@ pub fn check<'a>(
                 Code::ComesBack,
                 "tolerates the cordon and fits nowhere else, so it would start on the drained node again",
             ),
+            Fate::LandsOnUnfitNode => caution(
+                Code::LandsOnUnfitNode,
+                "would be placed on a node that is not Ready or is being removed",
+            ),
+            Fate::Crowded | Fate::WaitsForNode(_) if is_short_of_room(demand) => {}
             Fate::WaitsForNode(group) => caution(Code::WaitsForNewNode, &waits_for(hosts, *group)),
-            Fate::Crowded if relocation.shortfall.is_some() => {}
             Fate::Crowded => caution(
                 Code::RoomIsTight,
                 "may find no room, depending on where the scheduler puts the other evicted pods",
@@ -46,7 +59,10 @@ pub fn check<'a>(
                     Code::NowhereToGo,
                     &format!("would stay Pending: {reason}"),
                 );
-                judgement.blockers.push(remark.remedy(MAKE_ROOM));
+                let is_tied = demand.is_tied_to_present_nodes(hosts.snapshot);
+                judgement
+                    .blockers
+                    .push(remark.remedy(if is_tied { MOVE_DATA } else { MAKE_ROOM }));
                 continue;
             }
             Fate::Unknown(possible) => {
@@ -54,7 +70,7 @@ pub fn check<'a>(
                     .iter()
                     .map(|&position| hosts.all[position].node.name.as_str());
                 if lacks.is_empty() {
-                    judgement.possible_hosts.extend(names);
+                    judgement.wanted_nodes.extend(names);
                 }
                 lacks.push(lack_of_hosts(hosts, possible));
             }
@@ -74,7 +90,14 @@ pub fn check<'a>(
             judgement.unevaluated.extend(demand.unevaluated());
         }
     }
-    if let Some(shortfall) = relocation.shortfall {
+    if relocation.fates.iter().any(|(demand, _)| {
+        demand
+            .unevaluated()
+            .any(|own| own == Constraint::UnseenVolume)
+    }) {
+        lacks.extend(hosts.listing.failure_of_volumes());
+    }
+    if let Some(shortfall) = &relocation.shortfall {
         let names: Vec<String> = shortfall.pods.iter().map(|pod| pod.full_name()).collect();
         let message = format!(
             "At least one of {} would stay Pending ({}): {}",
@@ -93,10 +116,13 @@ pub fn check<'a>(
 }
 
 fn waits_for(hosts: &Hosts, group: usize) -> String {
-    format!(
-        "would wait for a new node of the group {}",
-        hosts.reports[group].group.name
-    )
+    let name = &hosts.reports[group].group.name;
+    if hosts.of_group(group).is_empty() && !hosts.reports[group].group.grows_on_demand() {
+        return format!(
+            "has a place only if a new node of the group {name} suits it, and that group has no node to compare with"
+        );
+    }
+    format!("would wait for a new node of the group {name}")
 }
 
 /// Returns a sentence about the Pod's own group, if one more node of it would have helped.
@@ -106,7 +132,7 @@ fn why_no_new_node<'a>(hosts: &Hosts<'a>, demand: &Demand<'a>) -> String {
             format!(
                 ". The group {} {}",
                 hosts.reports[host.group].group.name,
-                hosts.growth[host.group].describe()
+                hosts.growth_for(host.group, demand).describe()
             )
         }
         Some(_) | None => String::new(),

@@ -219,6 +219,9 @@ impl Head {
             "selectedGroups" => self
                 .cluster_records
                 .extend(try_take(window)?.ok().map(Record::SelectedGroups)),
+            "selectedNamespace" => self
+                .cluster_records
+                .extend(try_take(window)?.ok().map(Record::SelectedNamespace)),
             "listedPods" => self.listed_pods = try_take(window)?.ok(),
             "gapSince" => {
                 let stamp = try_take::<Stamp>(window)?.unwrap_or_default();

@@ -8,7 +8,7 @@ use super::command::Command;
 use super::finding::Finding;
 use super::gap::Gap;
 use super::member::{MachineRow, Member, Readiness};
-use super::node::Node;
+use super::node::{Node, Taint};
 use super::provisioner::{Provisioner, ResourceLimit};
 use super::status::{Handshake, Status, StatusField, StatusMap};
 use crate::failure::{Class, Failure};
@@ -56,7 +56,9 @@ pub struct Group<'a> {
     pub objects: Vec<(&'a str, &'a str)>,
     /// Whether the group is a control plane, even if its Nodes are not in the input or lack the label.
     pub is_control_plane: bool,
-    /// Whether the group's nodes run etcd without the rest of the control plane.
+    /// Whether etcd runs on this group's nodes, and not on the control plane's.
+    pub runs_only_etcd: bool,
+    /// Whether the group's nodes are more members of the control plane's etcd, and run nothing else of it.
     pub is_etcd_arbiter: bool,
     /// None if nothing in the input shows that an autoscaler adds and removes the group's nodes.
     pub autoscaler: Option<Autoscaler>,
@@ -83,6 +85,10 @@ pub struct Group<'a> {
     pub undrained_deletion: Option<Advice>,
     /// The labels that all the group's Nodes get. A Pod may select the group by them.
     pub node_labels: Vec<(Cow<'a, str>, &'a str)>,
+    /// The taints that a new Node gets. None if the group's spec is not known to have them all.
+    pub node_taints: Option<&'a [Taint]>,
+    /// The most nodes that the group may have in one zone, if its spec limits that.
+    pub max_per_zone: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
@@ -364,6 +370,9 @@ impl<'a> Group<'a> {
             failure_remedy: |_| None,
             undrained_deletion: None,
             node_labels: Vec::new(),
+            node_taints: None,
+            max_per_zone: None,
+            runs_only_etcd: false,
         }
     }
 

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use super::command::Command;
 use super::needs::Needs;
 use super::node::Tags;
 use super::snapshot::Snapshot;
-use crate::time::Time;
+use crate::time::{Time, is_overdue};
 
 #[derive(Debug, Default)]
 pub struct Pod {
@@ -42,6 +44,8 @@ pub struct Pod {
 pub struct LocalData {
     pub has_empty_dir: bool,
     pub has_host_path: bool,
+    /// Whether the Pod has a generic ephemeral volume, which is deleted with it.
+    pub has_ephemeral: bool,
     /// Whether one of these volumes is on disk, and no annotation tells cluster-autoscaler that it may be lost.
     pub holds_autoscaler_back: bool,
 }
@@ -92,6 +96,11 @@ impl Pod {
 
     pub fn opts_out_of_disruption(&self, now: Time) -> bool {
         self.do_not_disrupt_until > Some(now)
+    }
+
+    /// Whether the Pod is still there long after the end of its grace period, and so is not about to go.
+    pub fn is_stuck_terminating(&self, now: Time) -> bool {
+        is_overdue(self.deletion_deadline, TimeDelta::minutes(10), now)
     }
 
     pub fn is_terminating(&self) -> bool {

@@ -43,6 +43,8 @@ pub enum Record {
     Cluster(Cluster),
     /// The lists were limited to these groups.
     SelectedGroups(Vec<String>),
+    /// The lists were limited to this namespace.
+    SelectedNamespace(String),
     /// The snapshot is part of a recording, which may lack changes since this time.
     GapSince(Time),
     /// The input is a debug archive of Deckhouse, which lacks some kinds whatever the cluster has.
@@ -152,6 +154,7 @@ pub struct Snapshot {
     /// The clusters that the input names, without duplicates.
     pub clusters: Vec<Cluster>,
     pub selected_groups: BTreeSet<String>,
+    pub selected_namespace: Option<String>,
     pub gap_since: Option<Time>,
     /// The Node label that the user has named to group by.
     pub group_label: Option<String>,
@@ -189,6 +192,7 @@ impl Snapshot {
             Record::Binding(name) => _ = self.bindings.insert(name),
             Record::Cluster(cluster) => self.add_cluster(cluster),
             Record::SelectedGroups(names) => self.selected_groups.extend(names),
+            Record::SelectedNamespace(name) => self.selected_namespace = Some(name),
             Record::GapSince(time) => self.gap_since = Some(time),
             Record::Archive => self.from_archive = true,
             Record::Undated => self.is_undated = true,

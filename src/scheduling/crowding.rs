@@ -1,9 +1,10 @@
 //! Pods that would each fit alone, but compete for the same room.
 //!
-//! One failed attempt to pack them proves nothing,
-//! because the scheduler may choose other places. So the proof compares totals that no choice changes.
+//! One failed attempt to pack them proves nothing, because the scheduler may choose other places. So the proof compares
+//! totals that no choice changes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::iter;
 
 use super::demand::Demand;
 use super::fate::Fate;
@@ -19,7 +20,7 @@ pub struct Shortfall<'a> {
     pub reason: String,
 }
 
-/// Counts the room on the nodes that suit `crowded`, and the Pods that can go nowhere else.
+/// Counts the room on the nodes that suit `crowded` and on the nodes that may still come, and the Pods that can go nowhere else.
 pub fn prove<'a>(
     hosts: &Hosts<'a>,
     drained: &HashSet<usize>,
@@ -34,19 +35,27 @@ pub fn prove<'a>(
     let (suitable, others): (Vec<_>, Vec<_>) = staying
         .map(|(_, host)| host)
         .partition(|host| host.mismatch(crowded).is_none());
-    let mut rivals = Vec::new();
+    let growing = (0..hosts.reports.len()).filter(|&group| hosts.growth[group].adds_node());
+    let growing: Vec<_> = growing
+        .map(|group| (group, hosts.room_to_come(group)))
+        .collect();
+    let (mut rivals, mut awaited) = (Vec::new(), BTreeMap::new());
     for (demand, fate) in fates {
         let has_same_rules = crowded.volumes.is_empty()
             && demand.needs.terms == crowded.needs.terms
             && demand.needs.tolerations == crowded.needs.tolerations;
-        let is_rival = matches!(fate, Fate::Moves | Fate::Crowded)
+        let is_rival = matches!(fate, Fate::Moves | Fate::Crowded | Fate::WaitsForNode(_))
             && (has_same_rules || others.iter().all(|host| host.mismatch(demand).is_some()))
-            && !hosts.may_come_back(demand, drained)
-            && hosts
-                .growing_group_for(demand, hosts.own_group(demand))
-                .is_none();
-        if is_rival {
+            && !hosts.may_come_back(demand, drained);
+        let own = growing
+            .iter()
+            .filter(|(group, _)| is_rival && hosts.adds_node_for(*group, demand));
+        let bounded: Option<Vec<_>> = own
+            .map(|(group, room)| Some((group, room.as_ref()?)))
+            .collect();
+        if let (true, Some(bounded)) = (is_rival, bounded) {
             rivals.push(demand);
+            awaited.extend(bounded);
         }
     }
     let preempting = fates
@@ -58,11 +67,17 @@ pub fn prove<'a>(
             .chain(rivals.iter().copied()),
     )
     .unwrap_or(crowded.needs);
-    let free: Vec<Resources> = suitable
+    let mut free: Vec<Resources> = suitable
         .iter()
         .map(|host| host.load().free_for(strongest))
         .collect();
+    for (count, room) in awaited.values() {
+        free.extend(iter::repeat_n(room.clone(), rivals.len().min(*count)));
+    }
     let nodes = match free.len() {
+        _ if !awaited.is_empty() => {
+            "the other nodes that suit them, with those that can still be added, have".into()
+        }
         1 => "the only other node that suits them has".into(),
         count => format!("the {count} other nodes that suit them have"),
     };

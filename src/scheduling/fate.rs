@@ -10,6 +10,8 @@ pub enum Fate<'a> {
     Preempts,
     /// The Pod tolerates the cordon, and a drained node is its only place.
     ComesBack,
+    /// The only nodes that take the Pod are not Ready, or are being removed.
+    LandsOnUnfitNode,
     /// No present node takes the Pod, but the group at this position would add one.
     WaitsForNode(usize),
     /// Whether the Pod finds room depends on where the scheduler puts the other Pods.

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 
 use super::demand::Demand;
 use crate::model::{
-    LabelRequirement, Needs, Node, Pod, Resources, Snapshot, Tags, Taint, TaintRole, Term, Volume,
+    LabelRequirement, Needs, Node, Pod, Resources, Snapshot, Tags, Taint, TaintRole, Term,
+    TimeLimits, Volume,
 };
+use crate::time::{Time, is_within};
 
 /// Stands for an amount that the input does not show. It is small enough to be added up.
 const UNLIMITED: i64 = i64::MAX >> 16;
@@ -20,6 +22,7 @@ pub struct Host<'a> {
     /// Whether the input has only some of the Node's labels, and not its allocatable resources.
     is_pruned: bool,
     has_pods: bool,
+    now: Time,
     load: OnceCell<Load>,
 }
 
@@ -34,6 +37,15 @@ pub enum Mismatch<'a> {
     OutOfService,
 }
 
+/// How a new node may differ from a present one of its group.
+#[derive(Clone, Copy, Default)]
+pub struct Differences<'z> {
+    /// The zones in which the new node may be, if the group's spec lists them.
+    pub zones: Option<&'z [&'z str]>,
+    /// Set if the group's spec shows its taints, so that any other taint was set on the present node alone.
+    pub lacks_unknown_taints: bool,
+}
+
 pub struct Load {
     pub allocatable: Resources,
     pub requested: Resources,
@@ -44,7 +56,13 @@ pub struct Load {
 }
 
 impl<'a> Host<'a> {
-    pub fn new(snapshot: &'a Snapshot, node: &'a Node, group: usize, has_pods: bool) -> Self {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        node: &'a Node,
+        group: usize,
+        has_pods: bool,
+        now: Time,
+    ) -> Self {
         let room = node.room.as_deref();
         Self {
             node,
@@ -54,6 +72,7 @@ impl<'a> Host<'a> {
             is_pruned: room
                 .is_none_or(|room| snapshot.has_pruned_nodes && room.allocatable.is_none()),
             has_pods,
+            now,
             load: OnceCell::new(),
         }
     }
@@ -71,11 +90,27 @@ impl<'a> Host<'a> {
         self.is_pruned
     }
 
-    pub fn is_in_service(&self) -> bool {
-        self.node.ready && !self.node.cordoned && !self.node.is_leaving()
+    /// Whether a Pod that is placed here would run, and would not be moved again soon.
+    pub fn is_dependable(&self) -> bool {
+        self.node.ready && !self.node.is_leaving()
     }
 
-    /// The result counts only the Pods that the input has. A terminating Pod is about to free its room.
+    pub fn may_be_starting(&self) -> bool {
+        let is_new = is_within(self.node.created, TimeLimits::DEFAULT.creation, self.now);
+        is_new
+            && (!self.node.ready
+                || self
+                    .node
+                    .taints
+                    .iter()
+                    .any(|taint| taint.role == TaintRole::Startup))
+    }
+
+    pub fn is_in_service(&self) -> bool {
+        self.is_dependable() && !self.node.cordoned
+    }
+
+    /// The result counts only the Pods that the input has. A terminating Pod is about to free its room, unless it is stuck.
     pub fn load(&self) -> &Load {
         self.load.get_or_init(|| {
             let allocatable = self.allocatable();
@@ -86,8 +121,8 @@ impl<'a> Host<'a> {
                 requested_by_priority: BTreeMap::new(),
                 allocatable,
             };
-            for pod in
-                Pod::on_node(self.snapshot, &self.node.name).filter(|pod| !pod.is_terminating())
+            for pod in Pod::on_node(self.snapshot, &self.node.name)
+                .filter(|pod| !pod.is_terminating() || pod.is_stuck_terminating(self.now))
             {
                 let Needs {
                     requests, priority, ..
@@ -145,7 +180,7 @@ impl<'a> Host<'a> {
     }
 
     pub fn mismatch(&self, demand: &Demand<'a>) -> Option<Mismatch<'a>> {
-        if let Some(mismatch) = self.lasting_mismatch(demand, &[]) {
+        if let Some(mismatch) = self.lasting_mismatch(demand, Differences::default()) {
             return Some(mismatch);
         }
         let mut taints = self.node.taints.iter().filter(|taint| taint.repels_pods());
@@ -155,12 +190,17 @@ impl<'a> Host<'a> {
         is_kept_off.then_some(Mismatch::OutOfService)
     }
 
-    /// Returns what would also keep the Pod off a new node that is like this one. That node may be in any of `zones`.
-    pub fn lasting_mismatch(&self, demand: &Demand<'a>, zones: &[String]) -> Option<Mismatch<'a>> {
-        let meets = |requirement: &LabelRequirement| {
-            self.meets(requirement)
-                || requirement.key.ends_with("zone")
-                    && zones.iter().any(|zone| requirement.is_met_by(Some(zone)))
+    /// Returns what would also keep the Pod off a new node that is like this one, apart from some `differences`.
+    pub fn lasting_mismatch(
+        &self,
+        demand: &Demand<'a>,
+        differences: Differences,
+    ) -> Option<Mismatch<'a>> {
+        let meets = |requirement: &LabelRequirement| match differences.zones {
+            Some(zones) if self.is_zone_label(&requirement.key) => {
+                zones.iter().any(|&zone| requirement.is_met_by(Some(zone)))
+            }
+            Some(_) | None => self.meets(requirement),
         };
         let meets_any =
             |terms: &[Term]| terms.is_empty() || terms.iter().any(|term| term.iter().all(meets));
@@ -168,7 +208,10 @@ impl<'a> Host<'a> {
             return Some(Mismatch::Selector);
         }
         for taint in &self.node.taints {
+            let is_set_by_hand =
+                differences.lacks_unknown_taints && taint.role == TaintRole::Unknown;
             if taint.repels_pods()
+                && !is_set_by_hand
                 && !self.is_passing(taint)
                 && !self.is_tolerated(taint, demand.needs)
             {
@@ -177,7 +220,8 @@ impl<'a> Host<'a> {
         }
         for &(claim, volume) in &demand.volumes {
             let is_in_zone = match (&volume.zones, self.node.zone()) {
-                (Some(wanted), Some(zone)) => wanted.is_met_by(Some(zone)) || meets(wanted),
+                (Some(wanted), Some(_)) if differences.zones.is_some() => meets(wanted),
+                (Some(wanted), Some(zone)) => wanted.is_met_by(Some(zone)),
                 _ => true,
             };
             if !is_in_zone || !meets_any(&volume.terms) {
@@ -185,6 +229,14 @@ impl<'a> Host<'a> {
             }
         }
         None
+    }
+
+    /// A CSI driver has a label of its own for the zone.
+    fn is_zone_label(&self, key: &str) -> bool {
+        key == Node::ZONE_LABEL
+            || key.ends_with("zone")
+                && self.node.zone().is_some()
+                && self.labels.get(key) == self.node.zone()
     }
 
     /// A pruned Node may have any label that the input does not show.

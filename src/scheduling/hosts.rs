@@ -38,6 +38,7 @@ impl<'a> Hosts<'a> {
                         node,
                         group,
                         listing.has_pods_of(&node.name),
+                        now,
                     ));
                     all.len() - 1
                 });

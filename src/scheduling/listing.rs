@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use crate::apis::kubernetes::{BUDGET, NODE, POD};
+use crate::apis::kubernetes::{BUDGET, NODE, POD, VOLUME, VOLUME_CLAIM};
 use crate::model::{DisruptionBudget, Kind, Node, Pod, Snapshot};
 
 /// What the input lacks, as a sentence, and how to get it.
@@ -72,6 +72,13 @@ impl<'a> Listing<'a> {
             "The input has no PodDisruptionBudgets",
             remedy,
         )))
+    }
+
+    /// A dump without volumes only leaves them unevaluated, but a list that has failed is a gap.
+    pub fn failure_of_volumes(&self) -> Option<Lack> {
+        let mut kinds = [&VOLUME_CLAIM, &VOLUME].into_iter();
+        kinds
+            .find_map(|kind| failed_list(self.snapshot, kind).or(lost_objects(self.snapshot, kind)))
     }
 
     /// Returns why the cluster may have Nodes that the input does not.
@@ -151,6 +158,12 @@ fn lost_objects(snapshot: &Snapshot, kind: &'static Kind) -> Option<Lack> {
 
 fn lack_of_all_pods(snapshot: &Snapshot) -> Option<Lack> {
     let coverage = &snapshot.coverage;
+    if let (Some(namespace), false) = (&snapshot.selected_namespace, coverage.is_dumped(&POD)) {
+        return Some(Lack::new(
+            format!("Only the Pods of the namespace {namespace} were read"),
+            "Leave out -n.",
+        ));
+    }
     if let Some(lack) = lost_objects(snapshot, &POD) {
         return Some(lack);
     }

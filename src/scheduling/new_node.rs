@@ -1,23 +1,93 @@
 //! Whether one more node of a group would suit a Pod.
 
+use std::collections::BTreeMap;
+
 use super::demand::Demand;
+use super::growth::Growth;
+use super::host::{Differences, Host};
 use super::hosts::Hosts;
-use crate::model::{Autoscaler, Group, LabelRequirement, Needs, Offer, Provisioner, Term};
+use crate::model::{
+    Autoscaler, Group, LabelRequirement, Needs, Offer, Provisioner, ResourceLimit, Resources, Term,
+};
+use crate::status::Report;
 
 impl<'a> Hosts<'a> {
     /// Returns a group that would add a node for the Pod. It prefers the group at the position `own`.
     pub fn growing_group_for(&self, demand: &Demand<'a>, own: usize) -> Option<usize> {
         let others = (0..self.reports.len()).filter(|&group| group != own);
         let mut groups = [own].into_iter().chain(others);
-        groups.find(|&group| {
-            self.growth[group].adds_node() && self.would_new_node_suit(group, demand)
-        })
+        groups.find(|&group| self.adds_node_for(group, demand))
+    }
+
+    pub fn adds_node_for(&self, group: usize, demand: &Demand<'a>) -> bool {
+        self.growth_for(group, demand).adds_node() && self.would_new_node_suit(group, demand)
+    }
+
+    /// A group that has not reached its limits may still have too little left under them for this Pod.
+    pub fn growth_for(&self, group: usize, demand: &Demand) -> Growth {
+        let is_exceeded = |limit: &ResourceLimit| {
+            let unit = if limit.resource == Resources::CPU {
+                1000.0
+            } else {
+                1.0
+            };
+            demand.needs.requests.get(&limit.resource) as f64 / unit
+                > limit.limit - limit.used.unwrap_or(0.0)
+        };
+        match self.growth[group] {
+            Growth::OnDemand
+                if self.reports[group]
+                    .group
+                    .resource_limits()
+                    .iter()
+                    .any(is_exceeded) =>
+            {
+                Growth::AtLimits
+            }
+            growth => growth,
+        }
+    }
+
+    /// Returns the most nodes that the group can still get, and the most room that one of them has. Returns None if the
+    /// input does not bound both.
+    pub fn room_to_come(&self, position: usize) -> Option<(usize, Resources)> {
+        let (Report { group, status }, hosts) = (&self.reports[position], self.of_group(position));
+        if group.grows_on_demand() || hosts.is_empty() || hosts.iter().any(Host::is_pruned) {
+            return None;
+        }
+        let bound = if group.autoscaler.is_some() {
+            status.max?
+        } else {
+            status.desired?
+        };
+        let settled = hosts.iter().filter(|host| !host.may_be_starting()).count();
+        let mut room = Resources::default();
+        for host in hosts {
+            room.raise_to(&host.load().free_when_empty);
+        }
+        // A node that is still starting counts as one to come.
+        let starting = hosts.len() - settled;
+        Some((
+            usize::try_from(bound)
+                .ok()?
+                .saturating_sub(settled)
+                .max(starting),
+            room,
+        ))
     }
 
     /// Returns true also if the input does not show what a new node of the group would be like.
     pub fn would_new_node_suit(&self, position: usize, demand: &Demand<'a>) -> bool {
         let (group, hosts) = (&self.reports[position].group, self.of_group(position));
         if !group.expects_nodes() || demand.is_tied_to_present_nodes(self.snapshot) {
+            return false;
+        }
+        if !group
+            .node_taints
+            .into_iter()
+            .flatten()
+            .all(|taint| demand.needs.tolerates(taint))
+        {
             return false;
         }
         if let Some(provisioner) = group.provisioner
@@ -33,11 +103,32 @@ impl<'a> Hosts<'a> {
         }
         // Karpenter chooses the size of each node, even if the input has only its Nodes.
         let has_any_size = group.autoscaler == Some(Autoscaler::Karpenter);
+        let zones = open_zones(group, hosts);
+        let differences = Differences {
+            zones: (!zones.is_empty()).then_some(&zones),
+            lacks_unknown_taints: group.node_taints.is_some() && !self.snapshot.has_pruned_nodes,
+        };
         hosts.iter().any(|host| {
-            host.lasting_mismatch(demand, group.zones).is_none()
+            host.lasting_mismatch(demand, differences).is_none()
                 && (has_any_size || host.has_room_when_empty(demand.needs))
         })
     }
+}
+
+/// Returns the zones in which the group may get another node. A Node's label may spell a zone differently from the spec.
+fn open_zones<'g>(group: &'g Group, hosts: &'g [Host]) -> Vec<&'g str> {
+    let mut counts: BTreeMap<&str, u32> =
+        group.zones.iter().map(|zone| (zone.as_str(), 0)).collect();
+    if counts.is_empty() && group.max_per_zone.is_none() {
+        return Vec::new();
+    }
+    for host in hosts {
+        if let Some(zone) = host.node.zone() {
+            *counts.entry(zone).or_default() += u32::from(!host.may_be_starting());
+        }
+    }
+    counts.retain(|_, count| group.max_per_zone.is_none_or(|max| *count < max));
+    counts.into_keys().collect()
 }
 
 fn is_offered(provisioner: &dyn Provisioner, demand: &Demand) -> bool {

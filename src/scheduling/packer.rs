@@ -55,6 +55,7 @@ impl<'h, 'a> Packer<'h, 'a> {
         for position in self.candidates() {
             let host = &self.hosts.all[position];
             let could_fit_alone = host.is_known()
+                && host.is_dependable()
                 && requests.first_lacking_in(&host.load().free).is_none()
                 && host.mismatch(demand).is_none();
             if !could_fit_alone || self.drained.contains(&position) {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::demand::Demand;
 use super::growth::Growth;
-use super::host::{Host, Mismatch};
+use super::host::{Differences, Host, Mismatch};
 use super::hosts::Hosts;
 use super::obstacle::Obstacle;
 use crate::model::{ClusterEvent, LabelRequirement, Offer, Resources};
@@ -66,7 +66,7 @@ impl<'a> Hosts<'a> {
     ) -> Option<String> {
         let (mut obstacle, mut largest) = (Obstacle::of_no_nodes(), None::<Resources>);
         for host in self.of_group(group) {
-            match host.lasting_mismatch(demand, &[]) {
+            match host.lasting_mismatch(demand, Differences::default()) {
                 None if host.has_room_when_empty(demand.needs) => return None,
                 None => largest
                     .get_or_insert_default()
@@ -99,7 +99,7 @@ impl<'a> Hosts<'a> {
                 "the group's requirements, taints or instance types rule it out".into()
             }
             None if self.of_group(group).is_empty() => {
-                "the group has no node, and nothing shows that a new one would match the pod's selector and volumes".into()
+                "the group has no node, and nothing shows that a new one would suit the pod's selector, tolerations and volumes".into()
             }
             None => obstacle.describe(demand, "node of the group"),
         })
@@ -154,7 +154,7 @@ impl<'a> Hosts<'a> {
                 obstacle.describe(demand, noun)
             )
         };
-        let growth = match (self.growth[prospect.position], offer) {
+        let growth = match (self.growth_for(prospect.position, demand), offer) {
             _ if !self.would_new_node_suit(prospect.position, demand) => {
                 "would not help with a new node".into()
             }
@@ -174,7 +174,10 @@ impl<'a> Hosts<'a> {
     pub fn suggest_label(&self, demand: &Demand<'a>) -> Option<String> {
         let selects = |host: &Host<'a>| {
             !host.is_pruned()
-                && !matches!(host.lasting_mismatch(demand, &[]), Some(Mismatch::Selector))
+                && !matches!(
+                    host.lasting_mismatch(demand, Differences::default()),
+                    Some(Mismatch::Selector)
+                )
         };
         if self.all.iter().any(selects) {
             return None;

@@ -72,7 +72,13 @@ impl<'a> Hosts<'a> {
             fates.push((demand, fate));
         }
         let mut crowded = Vec::from_iter(0..fates.len());
-        crowded.retain(|&number| matches!(fates[number].1, Fate::Crowded));
+        crowded.retain(|&number| match fates[number].1 {
+            Fate::Crowded => true,
+            Fate::WaitsForNode(group) => {
+                self.lack_of_nodes.is_none() && !self.reports[group].group.grows_on_demand()
+            }
+            _ => false,
+        });
         self.allow_for_any_order(&mut fates, &packer);
         self.allow_for_preemption(&mut fates, drained);
         let prove = |&number: &usize| crowding::prove(self, drained, &fates[number].0, &fates);
@@ -139,10 +145,11 @@ impl<'a> Hosts<'a> {
     fn fate_without_room(&self, demand: &Demand<'a>, packer: &Packer<'_, 'a>) -> Fate<'a> {
         let fits = |free: &Resources| demand.needs.requests.first_lacking_in(free).is_none();
         let (mut obstacle, mut unknown) = (Obstacle::of_no_nodes(), Vec::new());
-        let (mut fits_alone, mut preempts) = (false, false);
+        let (mut fits_alone, mut preempts, mut has_unfit_host) = (false, false, false);
         for position in packer.others() {
             let host = &self.all[position];
             match host.mismatch(demand) {
+                None if fits(&host.load().free) && !host.is_dependable() => has_unfit_host = true,
                 None if fits(&host.load().free) && !host.is_known() => unknown.push(position),
                 None if fits(&host.load().free) => fits_alone = true,
                 None if fits(&host.load().free_for(demand.needs)) => preempts = true,
@@ -155,6 +162,8 @@ impl<'a> Hosts<'a> {
             Fate::Unknown(unknown)
         } else if preempts {
             Fate::Preempts
+        } else if has_unfit_host && !fits_alone {
+            Fate::LandsOnUnfitNode
         } else if self.may_come_back(demand, packer.drained) {
             Fate::ComesBack
         } else if let Some(group) = self.growing_group_for(demand, self.own_group(demand)) {

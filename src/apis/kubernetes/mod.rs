@@ -11,6 +11,7 @@ pub mod rolling_update;
 pub mod selector;
 mod stored;
 pub mod tags;
+pub mod template_taints;
 mod volumes;
 
 pub use budgets::BUDGET;

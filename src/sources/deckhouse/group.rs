@@ -113,6 +113,8 @@ fn build<'a>(
             .deletion
             .max(TimeDelta::seconds(seconds.into()));
     }
+    group.node_taints = Some(&spec.node_taints);
+    group.max_per_zone = Some(spec.max_per_zone).filter(|&max| max > 0);
     group.node_labels = spec
         .node_labels
         .iter()

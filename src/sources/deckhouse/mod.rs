@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use super::hook_spec::{Binding, HookSpec};
 use super::inputs::{Evidence, Inputs, NodeInputs, Shortcuts};
 use super::source::Source;
-use crate::apis::kubernetes::{EVENT, NODE, meta};
+use crate::apis::kubernetes::{EVENT, NODE, meta, template_taints};
 use crate::fields::Field::{Part, Prefixed, Values};
 use crate::input::ArchiveMember;
 use crate::model::{
@@ -93,6 +93,13 @@ static INPUTS: Inputs = Inputs {
                 &[Part(
                     "metadata",
                     &[Part("labels", &[Values(&[disruption::ARBITER_LABEL])])],
+                )],
+            ),
+            (
+                &NODE_GROUP,
+                &[Part(
+                    "spec",
+                    &[Part("nodeTemplate", &[template_taints::FIELD])],
                 )],
             ),
             (&mcm::MACHINE, &[meta::NAME]),

@@ -8,9 +8,10 @@ use strum::VariantNames;
 use super::managers;
 use super::update::Approval;
 use crate::apis::kubernetes::meta::TYPE;
+use crate::apis::kubernetes::template_taints::{self, TemplateTaint};
 use crate::decode::{DecodeError, Json, Raw, required, unquoted};
 use crate::fields::Field::{Part, Values};
-use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, Status, StatusField};
+use crate::model::{Decoded, IfBroken, Kind, Object, Resource, Scope, Status, StatusField, Taint};
 use crate::time::{Stamp, Time};
 
 /// The label by which a Node names its NodeGroup.
@@ -96,6 +97,8 @@ pub struct NodeGroup {
     pub rollout: Rollout,
     pub drain_timeout_seconds: Option<u32>,
     pub node_labels: BTreeMap<String, String>,
+    /// A hook does not read these.
+    pub node_taints: Vec<Taint>,
     pub stored: Status,
 }
 
@@ -170,6 +173,7 @@ struct Spec<'a> {
 #[serde(default)]
 struct NodeTemplate {
     labels: BTreeMap<String, String>,
+    taints: Vec<TemplateTaint>,
 }
 
 #[derive(Default, Deserialize)]
@@ -269,6 +273,7 @@ pub fn decode(json: &Json) -> Decoded {
         },
         drain_timeout_seconds: spec.node_drain_timeout_second,
         node_labels: spec.node_template.labels,
+        node_taints: template_taints::repelling(spec.node_template.taints),
         stored: status,
     };
     let weight = 1

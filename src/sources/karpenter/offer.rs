@@ -3,7 +3,8 @@
 use super::pool::NodePool;
 use super::refusal;
 use crate::model::{
-    ClusterEvent, LabelRequirement, Needs, Offer, Provisioner, ResourceLimit, SpecProgress,
+    ClusterEvent, LabelRequirement, Needs, Node, Offer, Provisioner, ResourceLimit, SpecProgress,
+    Taint,
 };
 use crate::text::matches_pattern;
 
@@ -11,7 +12,7 @@ impl Provisioner for NodePool {
     fn offer(&self, pod: &Needs, refusals: &[&ClusterEvent]) -> Offer {
         let allows = |term: &Vec<LabelRequirement>| term.iter().all(|wanted| self.can_meet(wanted));
         if !pod.terms.iter().any(allows)
-            || !self.taints.iter().all(|taint| pod.may_tolerate(taint))
+            || !self.taints.iter().all(|taint| is_tolerated(taint, pod))
             || self.spec == SpecProgress::BeingDeleted
         {
             return Offer::Unsuitable;
@@ -38,6 +39,12 @@ impl Provisioner for NodePool {
     fn is_blocked(&self) -> bool {
         self.invalid_spec.is_some() || self.unready_node_class.is_some()
     }
+}
+
+/// An older snapshot has only the keys of a pool's taints and of a Pod's tolerations.
+fn is_tolerated(taint: &Taint, pod: &Needs) -> bool {
+    pod.tolerates(taint)
+        || (taint.value.is_empty() || !pod.shows_containers) && pod.may_tolerate(&taint.key)
 }
 
 /// Whether the cloud or the kubelet sets this label. A node gets any other label only if its pool names it.
@@ -67,10 +74,19 @@ impl NodePool {
         let is_numeric = |requirement: &LabelRequirement| {
             matches!(&*requirement.operator, "Gt" | "Lt" | "Gte" | "Lte")
         };
+        // A CSI driver has a label of its own for the zone, and Karpenter treats it as the standard one.
+        let is_of_driver = wanted.key.starts_with("topology.")
+            && wanted.key.contains(".csi.")
+            && wanted.key.ends_with("/zone");
+        let key = if is_of_driver {
+            Node::ZONE_LABEL
+        } else {
+            &wanted.key
+        };
         let mut own = self
             .requirements
             .iter()
-            .filter(|own| own.key == wanted.key)
+            .filter(|own| own.key == key)
             .peekable();
         if own.peek().is_none() {
             return is_well_known(&wanted.key) || wanted.is_met_by(None);
@@ -107,6 +123,7 @@ mod tests {
                 "team In a b",
                 "kubernetes.io/arch NotIn arm64",
                 "tier Exists",
+                "topology.kubernetes.io/zone In a b",
                 "karpenter.k8s.aws/instance-cpu Gt 4",
             ]
             .map(requirement)
@@ -125,6 +142,7 @@ mod tests {
             ("kubernetes.io/arch In amd64", true),
             ("karpenter.k8s.aws/instance-cpu In 8", true),
             ("topology.kubernetes.io/zone In a", true),
+            ("topology.ebs.csi.aws.com/zone In c", false),
             ("example.com/gpu In yes", false),
             ("example.com/gpu DoesNotExist", true),
             ("node-role.kubernetes.io/infra Exists", false),

@@ -12,12 +12,13 @@ use crate::apis::kubernetes::meta::{
 };
 use crate::apis::kubernetes::quantity;
 use crate::apis::kubernetes::tags::{RawTags, TagReader};
+use crate::apis::kubernetes::template_taints::{self, TemplateTaint};
 use crate::decode::{DecodeError, Json, Raw};
 use crate::failure::Failure;
 use crate::fields::Field::{Part, Values};
 use crate::model::{
     Decoded, IfBroken, Kind, LabelRequirement, Object, Reason, ResourceLimit, SpecProgress,
-    StatusField,
+    StatusField, Taint,
 };
 
 pub static POOL: Kind = Kind {
@@ -51,7 +52,7 @@ pub static POOL: Kind = Kind {
                             &[
                                 Part("nodeClassRef", &[Values(&["group", "kind", "name"])]),
                                 Part("requirements", &[Values(&["key", "operator", "values"])]),
-                                Part("taints", &[Values(&["key", "effect"])]),
+                                template_taints::FIELD,
                             ],
                         ),
                     ],
@@ -93,8 +94,8 @@ pub struct NodePool {
     pub budgets: Vec<Budget>,
     /// What the labels of a new node may be. The template's own labels are here too.
     pub requirements: Vec<LabelRequirement>,
-    /// The keys of the taints that a pod must tolerate.
-    pub taints: Vec<String>,
+    /// The taints that a pod must tolerate.
+    pub taints: Vec<Taint>,
     pub node_class: NodeClassRef,
     pub invalid_spec: Option<Reason>,
     pub unready_node_class: Option<Reason>,
@@ -182,14 +183,7 @@ struct TemplateMetadata {
 struct TemplateSpec {
     node_class_ref: NodeClassRef,
     requirements: Vec<LabelRequirement>,
-    taints: Vec<Taint>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Taint {
-    key: String,
-    effect: String,
+    taints: Vec<TemplateTaint>,
 }
 
 #[derive(Default, Deserialize)]
@@ -215,8 +209,6 @@ fn decode(json: &Json) -> Decoded {
         .max();
     let mut labels = spec.template.metadata.labels;
     labels.insert(POOL_LABEL.into(), name.clone());
-    let mut taints = spec.template.spec.taints;
-    taints.retain(|taint| taint.effect != "PreferNoSchedule");
     let mut limits = Vec::new();
     for (resource, &limit) in &spec.limits {
         limits.push(ResourceLimit {
@@ -240,7 +232,7 @@ fn decode(json: &Json) -> Decoded {
             spec.template.spec.requirements,
         ]
         .concat(),
-        taints: taints.into_iter().map(|taint| taint.key).collect(),
+        taints: template_taints::repelling(spec.template.spec.taints),
         node_class: spec.template.spec.node_class_ref,
         invalid_spec: failed("ValidationSucceeded")
             .map(Condition::quote)

@@ -176,6 +176,7 @@ impl<'a> Builder<'a> {
             is_stated: false,
         });
         group.role = &spec.role;
+        group.runs_only_etcd = spec.runs_only_etcd();
         group.node_labels.push((GROUP_LABEL.into(), &spec.name));
         if spec.role() == Role::Bastion {
             group.node_listing = NodeListing::NeverJoin;

@@ -47,6 +47,7 @@ pub fn group<'a>(
 ) -> Group<'a> {
     let mut group = Group::new(&spec.name, NAME);
     group.role = &spec.role;
+    group.runs_only_etcd = spec.runs_only_etcd();
     group.storage = Storage::Elsewhere(Box::default());
     group.machine_listing = MachineListing::Hidden;
     group.is_control_plane = spec.role() == Role::ControlPlane;

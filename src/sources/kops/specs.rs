@@ -118,6 +118,10 @@ impl Role {
 }
 
 impl InstanceGroup {
+    pub fn runs_only_etcd(&self) -> bool {
+        self.role.eq_ignore_ascii_case("Etcd")
+    }
+
     pub fn role(&self) -> Role {
         Role::of(&self.role)
     }

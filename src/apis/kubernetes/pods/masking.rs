@@ -4,21 +4,54 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::apis::kubernetes::meta::Document;
+use crate::decode::{Dialect, Json};
 use crate::text::digest;
 
 /// What stands in place of a name. A hash follows it, so that the messages about different images still differ.
 const HIDDEN: &str = "hidden-";
 /// A message repeats one image in a few spellings. The limit keeps the time linear.
 const MAX_NAMES: usize = 8;
+const MAX_IMAGES: usize = 64;
 
 static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r#"(?:image|image tag|image name|reference|exec:) \\*"([^"\\]+)"#).ok()
 });
 
-pub fn without_container(message: &str) -> String {
+/// Returns the images of a Pod's containers. Few Pods have a message to mask, so only those are decoded a second time.
+pub fn images(pod: &Json) -> Vec<String> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Container {
+        image: String,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Spec {
+        containers: Vec<Container>,
+        init_containers: Vec<Container>,
+    }
+    let spec = pod
+        .parse::<Document<IgnoredAny, Spec, IgnoredAny>>()
+        .unwrap_or_default()
+        .spec;
+    let containers = spec.containers.into_iter().chain(spec.init_containers);
+    containers
+        .map(|container| container.image)
+        .take(MAX_IMAGES)
+        .collect()
+}
+
+/// An older snapshot has a Pod's messages but not its `images`, so a quoted image is recognized without them too.
+pub fn without_container(message: &str, images: &[String]) -> String {
     let mut message = message.to_owned();
+    for image in images.iter().filter(|image| !image.is_empty()) {
+        message = without(&message, image);
+    }
     for _ in 0..MAX_NAMES {
         let mut quoted = QUOTED
             .iter()
@@ -62,8 +95,8 @@ fn without(message: &str, reference: &str) -> String {
     masked
 }
 
-/// Masks the messages in a Pod that `collect` prints.
-pub fn hide_containers(pod: &mut Value) {
+/// Masks the messages in a Pod that `collect` prints. `whole` is the Pod as the API server has sent it.
+pub fn hide_containers(pod: &mut Value, whole: &[u8]) {
     for list in ["/status/initContainerStatuses", "/status/containerStatuses"] {
         for container in pod
             .pointer_mut(list)
@@ -72,7 +105,7 @@ pub fn hide_containers(pod: &mut Value) {
             .flatten()
         {
             if let Some(Value::String(message)) = container.pointer_mut("/state/waiting/message") {
-                *message = without_container(message);
+                *message = without_container(message, &images(&Json::new(whole, Dialect::Json)));
             }
         }
     }
@@ -110,12 +143,27 @@ mod tests {
                 "no such file",
             ),
         ] {
-            let masked = without_container(message);
+            let masked = without_container(message, &[]);
             assert!(
                 !masked.contains("canary") && masked.contains(kept),
                 "{masked}"
             );
-            assert_eq!(without_container(&masked), masked);
+            assert_eq!(without_container(&masked, &[]), masked);
+        }
+    }
+
+    #[test]
+    fn the_pods_own_image_is_hidden_without_quotes_too() {
+        for message in [
+            "initializing source docker://quay.io/acme/canary:7: reading manifest 7 in quay.io/acme/canary: unauthorized",
+            "manifest for acme/canary:7 is unauthorized",
+            "pull access denied for canary, unauthorized",
+        ] {
+            let masked = without_container(message, &["quay.io/acme/canary:7".into()]);
+            assert!(
+                !masked.contains("canary") && masked.ends_with("unauthorized"),
+                "{masked}"
+            );
         }
     }
 }

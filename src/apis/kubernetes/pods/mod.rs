@@ -77,8 +77,9 @@ fn decode_pod(json: &Json) -> Decoded {
         spec,
         status,
     } = json.parse()?;
-    // A finished Pod takes no room on its node, and no budget protects it.
-    if matches!(status.phase.as_str(), "Succeeded" | "Failed") {
+    // A finished Pod takes no room, and no budget protects it. But a drain waits for one that a finalizer holds.
+    let has_finished = matches!(status.phase.as_str(), "Succeeded" | "Failed");
+    if has_finished && metadata.deletion_timestamp.time().is_none() {
         return Ok(None);
     }
     let name = metadata.take_name()?;
@@ -110,7 +111,7 @@ fn decode_pod(json: &Json) -> Decoded {
     };
     // Every node has several agents, and one that is stuck matters only if the node needs it.
     let is_ready = status.condition("Ready").is_some_and(Condition::is_true);
-    if !pod.is_node_agent || spec.is_node_critical() && !is_ready {
+    if !has_finished && (!pod.is_node_agent || spec.is_node_critical() && !is_ready) {
         let workload = match owners.first() {
             Some(owner) => status::workload(&owner.kind, &owner.name),
             None => status::workload("Pod", &name),
@@ -123,7 +124,10 @@ fn decode_pod(json: &Json) -> Decoded {
         pod.unschedulable =
             status::unschedulable(&status, created, is_bound_to_node)?.map(Box::new);
     }
-    (pod.name, pod.needs) = (name, spec.into_needs());
+    if !has_finished {
+        pod.needs = spec.into_needs();
+    }
+    pod.name = name;
     let key = Pod::key_prefix(&pod.node) + &pod.full_name();
     Ok(Some(Object::new(key, pod)))
 }

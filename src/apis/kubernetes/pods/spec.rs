@@ -60,6 +60,7 @@ pub const FIELDS: &[Field] = &[
             Values(&["name"]),
             Part("emptyDir", &[Values(&["medium"])]),
             Part("hostPath", &[]),
+            Part("ephemeral", &[]),
             Part("persistentVolumeClaim", &[Values(&["claimName"])]),
         ],
     ),
@@ -148,6 +149,7 @@ struct PodVolume<'a> {
     name: Str<'a>,
     empty_dir: Option<EmptyDir>,
     host_path: Option<IgnoredAny>,
+    ephemeral: Option<IgnoredAny>,
     persistent_volume_claim: Option<ClaimReference>,
 }
 
@@ -188,6 +190,7 @@ impl Spec<'_> {
         for volume in &self.volumes {
             data.has_empty_dir |= volume.empty_dir.is_some();
             data.has_host_path |= volume.host_path.is_some();
+            data.has_ephemeral |= volume.ephemeral.is_some();
             let is_on_disk = volume.host_path.is_some()
                 || volume
                     .empty_dir

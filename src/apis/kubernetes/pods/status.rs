@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::masking::without_container;
+use super::masking::{images, without_container};
 use crate::apis::kubernetes::meta::{self, Condition};
 use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
@@ -89,7 +89,7 @@ pub fn stall(
     workload: &str,
 ) -> Result<Option<Stall>, DecodeError> {
     match deadline {
-        None if status.phase == "Pending" => not_started(status, workload),
+        None if status.phase == "Pending" => not_started(json, status, workload),
         None => unready(status, workload),
         Some(_) if has_finalizers(json)? => Ok(None),
         Some(_) => Ok(Some(stall_at(StallStage::Stopping, deadline, workload))),
@@ -131,7 +131,7 @@ fn unready(status: &Status, workload: &str) -> Result<Option<Stall>, DecodeError
     }
 }
 
-fn not_started(status: &Status, workload: &str) -> Result<Option<Stall>, DecodeError> {
+fn not_started(json: &Json, status: &Status, workload: &str) -> Result<Option<Stall>, DecodeError> {
     let scheduled = status.condition("PodScheduled");
     let Some(scheduled) = scheduled.filter(|own| !own.is_false()) else {
         return Ok(None);
@@ -147,7 +147,7 @@ fn not_started(status: &Status, workload: &str) -> Result<Option<Stall>, DecodeE
     {
         Some(waiting) => (
             quotable(&waiting.reason),
-            quotable(&without_container(&waiting.message)),
+            quotable(&without_container(&waiting.message, &images(json))),
         ),
         None if is_unseen => (status.phase.clone(), String::new()),
         None => return Ok(None),
