@@ -52,6 +52,7 @@ pub enum Command {
     Explain(ExplainArgs),
     /// Judge whether a group's nodes, or some Nodes, can be drained now
     #[command(
+        mut_arg("namespace", |option| option.hide(true)),
         after_help = "The exit status is 0 for yes, and 1 for no or unknown. Nothing in the cluster is changed.\n\n\
         Examples:\n  nodegroup-status can-drain --live -g workers\n  \
         nodegroup-status can-drain dump.json -g node-1 -g node-2 -o json"

@@ -1,6 +1,7 @@
 //! Whether each Pod would leave its node, and what would be lost with it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ptr;
 
 use super::judgement::{Code, Judgement, Remark};
 use crate::model::{Autoscaler, DisruptionBudget, Group, Node, Pod};
@@ -11,11 +12,12 @@ use crate::time::{self, Time};
 
 const ASK_OWNER: &str = "Ask the owner before you remove the annotation. kubectl drain ignores it, but the group's autoscaler does not.";
 
-/// `nodes` are drained together. Returns what the input lacks for a verdict.
+/// `nodes` are drained together, and the Pods `in_doubt` may find no other node. Returns what the input lacks for a verdict.
 pub fn check<'a>(
     hosts: &Hosts<'a>,
     budgets: &Budgets<'a>,
     nodes: &[(&Group, &'a Node)],
+    in_doubt: &HashSet<*const Pod>,
     judgement: &mut Judgement<'a>,
 ) -> Vec<Lack> {
     let mut lacks = Vec::new();
@@ -26,9 +28,9 @@ pub fn check<'a>(
         check_node(group, node, &pods, judgement);
         for pod in pods {
             if pod.is_terminating() {
-                judgement
-                    .blockers
-                    .extend(stuck_terminating(pod, node, hosts.now));
+                if !node.is_unreachable() {
+                    check_termination(pod, hosts.now, judgement);
+                }
                 continue;
             }
             check_opt_outs(group, pod, hosts.now, judgement);
@@ -67,12 +69,31 @@ pub fn check<'a>(
             }
         }
     }
-    judgement.cautions.extend(
-        by_budget
-            .into_values()
-            .filter_map(|(budget, pods)| several_of_one_budget(budget, &pods)),
-    );
+    for (budget, pods) in by_budget.into_values() {
+        if let Some(caution) = several_of_one_budget(budget, &pods) {
+            judgement.cautions.push(caution);
+            lacks.extend(doubt_about_replacements(budget, &pods, in_doubt));
+        }
+    }
     lacks
+}
+
+/// Behind a budget, a replacement that stays Pending stops the drain for good.
+fn doubt_about_replacements(
+    budget: &DisruptionBudget,
+    pods: &[&Pod],
+    in_doubt: &HashSet<*const Pod>,
+) -> Option<Lack> {
+    pods.iter()
+        .find(|&&pod| in_doubt.contains(&ptr::from_ref(pod)))?;
+    let what = format!(
+        "PodDisruptionBudget {} lets the drain finish only if the replacements of its pods start, and we cannot show that they find a node",
+        budget.full_name()
+    );
+    Some(Lack::new(
+        what,
+        "Check what the cautions name, or add a node that suits the pods before you drain.",
+    ))
 }
 
 fn check_node<'a>(group: &Group, node: &'a Node, pods: &[&Pod], judgement: &mut Judgement<'a>) {
@@ -98,19 +119,31 @@ fn check_node<'a>(group: &Group, node: &'a Node, pods: &[&Pod], judgement: &mut 
     }
 }
 
-fn stuck_terminating<'a>(pod: &'a Pod, node: &Node, now: Time) -> Option<Remark<'a>> {
-    if node.is_unreachable() || !pod.is_stuck_terminating(now) {
-        return None;
-    }
+/// A drain waits for a terminating Pod too. The kubelet keeps trying to stop a Pod, but nothing makes a finalizer go.
+fn check_termination<'a>(pod: &'a Pod, now: Time, judgement: &mut Judgement<'a>) {
+    let Some(deadline) = pod.deletion_deadline.filter(|&deadline| deadline < now) else {
+        return;
+    };
+    let holder = if pod.has_finalizers {
+        " but a finalizer holds it,"
+    } else {
+        ""
+    };
     let predicate = format!(
-        "should have terminated {} ago, and a drain would wait for it",
-        time::age(pod.deletion_deadline?, now)
+        "should have terminated {} ago,{holder} and a drain would wait for it",
+        time::age(deadline, now)
     );
-    let remedy = "Look for a finalizer on the pod, and read the kubelet's log. A pod that is deleted by force may keep running.";
-    Some(Remark {
-        command: Some(pod.describe_command()),
-        ..Remark::about(pod, Code::PodStuckTerminating, &predicate).remedy(remedy)
-    })
+    if pod.has_finalizers && pod.is_stuck_terminating(now) {
+        let remedy = "Find the controller that owns the pod's finalizer, and read its log.";
+        judgement.blockers.push(Remark {
+            command: Some(pod.describe_command()),
+            ..Remark::about(pod, Code::PodStuckTerminating, &predicate).remedy(remedy)
+        });
+    } else {
+        judgement
+            .cautions
+            .push(Remark::about(pod, Code::StillTerminating, &predicate));
+    }
 }
 
 fn check_opt_outs<'a>(group: &Group, pod: &'a Pod, now: Time, judgement: &mut Judgement<'a>) {
@@ -162,6 +195,13 @@ fn losses(pod: &Pod) -> Vec<Remark<'_>> {
             "has no controller and would not come back",
         ));
     }
+    if pod.is_of_job {
+        remarks.push(Remark::about(
+            pod,
+            Code::JobInterrupted,
+            "belongs to a Job, which would lose its work and may count that as a failure",
+        ));
+    }
     if pod.local_data.has_empty_dir {
         remarks.push(Remark::about(
             pod,
@@ -189,9 +229,9 @@ fn several_of_one_budget<'a>(budget: &'a DisruptionBudget, pods: &[&'a Pod]) -> 
     let allowed = usize::try_from(budget.disruptions_allowed?).ok()?;
     let next = pods.get(allowed)?;
     let start = format!(
-        "PodDisruptionBudget {} lets {allowed} of {} go at a time",
-        budget.full_name(),
-        counted(pods.len(), "pod")
+        "{} to evict share PodDisruptionBudget {}, which lets {allowed} go at a time",
+        counted(pods.len(), "pod"),
+        budget.full_name()
     );
     let unmanaged = pods.iter().filter(|pod| pod.is_unmanaged).count();
     let (code, message) = if unmanaged >= allowed {

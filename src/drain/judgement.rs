@@ -55,6 +55,9 @@ pub enum Code {
     // The cautions.
     NoController,
     LocalData,
+    JobInterrupted,
+    StillTerminating,
+    ControlPlaneCordoned,
     OptOutIgnored,
     BudgetNotRefilled,
     SlowDrain,
@@ -64,6 +67,16 @@ pub enum Code {
     LandsOnUnfitNode,
     RoomIsTight,
     NotEvaluated,
+}
+
+impl Code {
+    /// Whether the caution says that a Pod's replacement may never become Ready.
+    pub fn doubts_a_place(self) -> bool {
+        matches!(
+            self,
+            Self::NotEvaluated | Self::RoomIsTight | Self::LandsOnUnfitNode
+        )
+    }
 }
 
 impl<'a> Remark<'a> {

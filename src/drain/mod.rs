@@ -9,6 +9,7 @@ mod quorum;
 mod tests;
 
 use std::collections::HashSet;
+use std::ptr;
 
 pub use judgement::{Code, Judgement, Remark, Verdict};
 
@@ -109,13 +110,21 @@ impl<'a> Judge<'a> {
                 lacks.push(listing.lack_of_pods());
             }
         }
+        let first_caution = judgement.cautions.len();
+        lacks.extend(places::check(&self.hosts, &drained, judgement));
+        let doubts = judgement.cautions[first_caution..]
+            .iter()
+            .filter(|caution| caution.code.doubts_a_place());
+        let in_doubt = doubts
+            .filter_map(|caution| caution.pod.map(ptr::from_ref))
+            .collect();
         lacks.extend(evictions::check(
             &self.hosts,
             &self.budgets,
             &local,
+            &in_doubt,
             judgement,
         ));
-        lacks.extend(places::check(&self.hosts, &drained, judgement));
 
         let blocked: HashSet<&str> = judgement.blockers[first_blocker..]
             .iter()

@@ -9,6 +9,7 @@ use crate::scheduling::{Demand, Fate, Hosts, Lack};
 use crate::text::{counted, some_names};
 
 const MAKE_ROOM: &str = "Add a node that suits the pods before you drain, as an upgrade with a surge does. Or accept that they are down until the node is back.";
+const BRING_BACK: &str = "Bring the other nodes that suit the pods back into service first.";
 const MOVE_DATA: &str = "A new node would not help, because the pod is tied to certain nodes. Accept that it is down until the node is back, or have its owner move it and its data.";
 
 /// `drained` has the positions of the hosts that are drained together. Returns what the input lacks for a verdict.
@@ -35,7 +36,7 @@ pub fn check<'a>(
             Fate::Moves => {}
             Fate::Preempts => caution(
                 Code::Preempts,
-                "fits on another node only by preempting pods of a lower priority",
+                "fits on another node only by preempting pods of a lower priority, which no budget protects from that",
             ),
             Fate::ComesBack => caution(
                 Code::ComesBack,
@@ -59,10 +60,14 @@ pub fn check<'a>(
                     Code::NowhereToGo,
                     &format!("would stay Pending: {reason}"),
                 );
-                let is_tied = demand.is_tied_to_present_nodes(hosts.snapshot);
-                judgement
-                    .blockers
-                    .push(remark.remedy(if is_tied { MOVE_DATA } else { MAKE_ROOM }));
+                let remedy = if obstacle.is_outage() {
+                    BRING_BACK
+                } else if demand.is_tied_to_present_nodes(hosts.snapshot) {
+                    MOVE_DATA
+                } else {
+                    MAKE_ROOM
+                };
+                judgement.blockers.push(remark.remedy(remedy));
                 continue;
             }
             Fate::Unknown(possible) => {
@@ -95,7 +100,7 @@ pub fn check<'a>(
             .unevaluated()
             .any(|own| own == Constraint::UnseenVolume)
     }) {
-        lacks.extend(hosts.listing.failure_of_volumes());
+        lacks.extend(hosts.listing.lack_of_volumes());
     }
     if let Some(shortfall) = &relocation.shortfall {
         let names: Vec<String> = shortfall.pods.iter().map(|pod| pod.full_name()).collect();

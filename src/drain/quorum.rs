@@ -102,8 +102,26 @@ impl<'a> ControlPlane<'a> {
                 Some(MemberNode::Remote(_)) | None => None,
             });
         }
-        if !drained.iter().any(|member| has(&self.voters, member)) {
+        let Some(first) = subjects
+            .iter()
+            .find(|(_, member)| has(&self.voters, member))
+        else {
             return Vec::new();
+        };
+        for voter in self
+            .voters
+            .iter()
+            .filter(|voter| voter.is_cordoned() && stays_up(voter) && !has(&drained, voter))
+        {
+            let message = format!(
+                "The control-plane node {} is cordoned, so somebody may be about to restart it",
+                voter.name()
+            );
+            judgement.cautions.push(Remark::new(
+                Code::ControlPlaneCordoned,
+                first.1.name(),
+                message,
+            ));
         }
         // Only its Pod shows that etcd is down on a Node that is Ready.
         let unseen = self

@@ -6,7 +6,7 @@ use super::*;
 use crate::apis::kubernetes::{BUDGET, NODE, POD, VOLUME, VOLUME_CLAIM};
 use crate::input::{Catalog, Loader};
 use crate::model::fixtures::{NOW, size};
-use crate::model::{Autoscaler, Group, Node, Size};
+use crate::model::{Autoscaler, Group, Node, Size, Taint};
 use crate::status::report;
 
 fn merged(mut object: Value, patch: Value) -> Value {
@@ -110,6 +110,14 @@ fn a_budget_blocks_for_a_while_or_for_ever() {
         json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}}),
     );
     let bare = |name| pod(name, "a", "1", metadata(json!({"ownerReferences": null})));
+    let spread = |name| {
+        pod(
+            name,
+            "a",
+            "1",
+            spec(json!({"topologySpreadConstraints": [{}]})),
+        )
+    };
     let manifest = merged(budget("one", (0, 0, 0)), json!({"status": null}));
     for (objects, expected) in [
         (vec![web("1"), budget("one", (3, 2, 3))], "yes"),
@@ -137,6 +145,14 @@ fn a_budget_blocks_for_a_while_or_for_ever() {
             vec![bare("1"), bare("2"), budget("one", (3, 2, 3))],
             "yes NoController BudgetNotRefilled",
         ),
+        (
+            vec![spread("1"), budget("one", (3, 2, 3))],
+            "yes NotEvaluated",
+        ),
+        (
+            vec![spread("1"), spread("2"), budget("one", (3, 2, 3))],
+            "unknown SlowDrain NotEvaluated",
+        ),
         (vec![web("1"), manifest.clone()], "unknown"),
         (
             vec![
@@ -153,6 +169,7 @@ fn a_budget_blocks_for_a_while_or_for_ever() {
 #[test]
 fn what_a_drain_ignores_and_what_it_loses() {
     let owner = |kind: &str| metadata(json!({"ownerReferences": [{"kind": kind, "name": "x"}]}));
+    let held = |time: &str| metadata(json!({"deletionTimestamp": time, "finalizers": ["x"]}));
     let deleted = |time: &str| metadata(json!({"deletionTimestamp": time}));
     for (patch, expected) in [
         (owner("DaemonSet"), "yes"),
@@ -163,8 +180,18 @@ fn what_a_drain_ignores_and_what_it_loses() {
             "yes",
         ),
         (json!({"status": {"phase": "Succeeded"}}), "yes"),
-        (deleted("2027-01-15T07:59:00Z"), "yes"),
-        (deleted("2027-01-15T07:00:00Z"), "no PodStuckTerminating"),
+        (deleted("2027-01-15T08:00:20Z"), "yes"),
+        (deleted("2027-01-15T07:00:00Z"), "yes StillTerminating"),
+        (
+            merged(
+                held("2027-01-15T07:00:00Z"),
+                json!({"status": {"phase": "Failed"}}),
+            ),
+            "no PodStuckTerminating",
+        ),
+        (held("2027-01-15T07:59:00Z"), "yes StillTerminating"),
+        (owner("Job"), "no NowhereToGo JobInterrupted"),
+        (held("2027-01-15T07:00:00Z"), "no PodStuckTerminating"),
         (owner("ConfigMap"), "yes NoController"),
         (
             spec(json!({"volumes": [{"emptyDir": {}}]})),
@@ -291,6 +318,107 @@ fn a_control_plane_keeps_its_majority() {
 }
 
 #[test]
+fn a_member_whose_etcd_is_down_on_a_ready_node_is_lost() {
+    let etcd = |status: &str| {
+        let patch = json!({
+            "metadata": {"ownerReferences": [{"kind": "Node", "name": "b"}]},
+            "status": {"conditions": [{"type": "Ready", "status": status}]},
+        });
+        pod("etcd-b", "b", "0", patch)
+    };
+    for (extra, expected) in [
+        (etcd("True"), "yes"),
+        (etcd("False"), "no QuorumLost"),
+        (
+            node("b", spec(json!({"unschedulable": true}))),
+            "yes ControlPlaneCordoned",
+        ),
+    ] {
+        let objects = [
+            node("a", json!({})),
+            node("b", json!({})),
+            node("c", json!({})),
+            extra,
+        ];
+        assert_eq!(
+            outcome_with(&objects, |group| group.is_control_plane = true),
+            expected
+        );
+    }
+}
+
+#[test]
+fn etcd_on_nodes_of_its_own_does_not_stand_in_for_the_api_server() {
+    let with_role = |name, role| {
+        node(
+            name,
+            metadata(json!({"labels": {format!("node-role.kubernetes.io/{role}"): "true"}})),
+        )
+    };
+    let etcd = |first| {
+        vec![
+            with_role(first, "etcd"),
+            with_role("e2", "etcd"),
+            with_role("e3", "etcd"),
+        ]
+    };
+    for (servers, voter, expected) in [
+        ("a", "e1", "no QuorumLost"),
+        ("a b", "e1", "yes"),
+        ("b", "a", "yes"),
+    ] {
+        let mut objects = etcd(voter);
+        objects.extend(
+            servers
+                .split(' ')
+                .map(|name| with_role(name, "control-plane")),
+        );
+        assert_eq!(outcome_with(&objects, |_| {}), expected, "{servers}");
+    }
+}
+
+#[test]
+fn a_group_grows_only_as_far_as_its_spec_allows() {
+    let in_zone = |name, zone: &str| {
+        node(
+            name,
+            metadata(json!({"labels": {"topology.kubernetes.io/zone": zone}})),
+        )
+    };
+    let bound = spec(json!({"nodeSelector": {"topology.kubernetes.io/zone": "one"}}));
+    let two_full_nodes = [
+        in_zone("a1", "one"),
+        in_zone("a2", "one"),
+        pod("1", "a1", "3", bound.clone()),
+        pod("2", "a2", "3", bound),
+    ];
+    let reserved: &[Taint] = Box::leak(Box::new([Taint {
+        key: "gpu".into(),
+        ..Taint::default()
+    }]));
+    for (max, max_per_zone, taints, expected) in [
+        (4, None, None, "yes WaitsForNewNode"),
+        (3, None, None, "no NotEnoughRoom"),
+        (4, Some(2), None, "no NowhereToGo"),
+        (4, None, Some(reserved), "no NowhereToGo"),
+    ] {
+        let adjust = |group: &mut Group| {
+            group.size = Some(Size {
+                max: Some(max),
+                ..size(2)
+            });
+            group.autoscaler = Some(Autoscaler::ClusterAutoscaler);
+            (group.max_per_zone, group.node_taints) = (max_per_zone, taints);
+        };
+        assert_eq!(
+            outcome_with(&two_full_nodes, adjust),
+            expected,
+            "{max} {max_per_zone:?}"
+        );
+    }
+}
+
+#[test]
 fn a_pod_moves_only_to_a_node_that_suits_it() {
     const STUCK: &str = "no NowhereToGo";
     let labels = |labels: Value| metadata(json!({"labels": labels}));
@@ -361,6 +489,11 @@ fn a_pod_moves_only_to_a_node_that_suits_it() {
             json!({"status": {"allocatable": {"cpu": "500m"}}}),
             "yes ComesBack",
         ),
+        (
+            tolerating(json!({"operator": "Exists"})),
+            json!({"status": {"conditions": []}}),
+            "yes LandsOnUnfitNode",
+        ),
         (gpu.clone(), any(), STUCK),
         (
             gpu,
@@ -390,6 +523,16 @@ fn room_counts_agents_and_what_a_pod_may_preempt() {
     for (of_moving, of_present, expected) in [
         (json!({}), agent, "no NowhereToGo"),
         (json!({}), json!({"status": {"phase": "Failed"}}), "yes"),
+        (
+            json!({}),
+            metadata(json!({"deletionTimestamp": "2027-01-15T08:00:00Z"})),
+            "yes",
+        ),
+        (
+            json!({}),
+            metadata(json!({"deletionTimestamp": "2027-01-15T07:00:00Z"})),
+            "no NowhereToGo",
+        ),
         (priority(10), priority(10), "no NowhereToGo"),
         (priority(10), priority(9), "yes Preempts"),
         (

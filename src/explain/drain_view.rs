@@ -36,7 +36,7 @@ pub struct DrainView<'a> {
     pub nodes: Vec<NodeVerdict<'a>>,
     pub blockers: Vec<RemarkView<'a>>,
     pub cautions: Vec<RemarkView<'a>>,
-    /// What the input lacks. Each entry also says how to get it.
+    /// Why there is no certain answer. Each entry also says what to do about that.
     pub unknown: Vec<String>,
     pub not_evaluated: Vec<String>,
     pub notes: Vec<String>,
@@ -198,7 +198,7 @@ fn summary(judgement: &Judgement, manner: &str) -> String {
         ),
         (Verdict::Unknown, 0) => "Unknown: the input does not show the nodes.".into(),
         (Verdict::Unknown, _) => {
-            format!("Unknown: the input does not show whether {subject} can be drained.")
+            format!("Unknown: we cannot determine whether {subject} can be drained.")
         }
     }
 }

@@ -203,6 +203,9 @@ fn state(pod: &Pod, wait: Option<&WaitingPod>, hosts: &Hosts) -> String {
             .named(&pod.node)
             .map(|host| format!(" of the group {}", hosts.reports[host.group].group.name));
         let state = match &pod.stall {
+            _ if hosts.named(&pod.node).is_some_and(|host| !host.node.ready) => {
+                ", and that node is not Ready".into()
+            }
             _ if pod.is_terminating() => ", and is terminating".into(),
             Some(stall) if !stall.reason.is_empty() => {
                 format!(", but has not started ({})", stall.reason)
@@ -217,12 +220,15 @@ fn state(pod: &Pod, wait: Option<&WaitingPod>, hosts: &Hosts) -> String {
         );
     }
     let Some(wait) = wait else {
+        if pod.is_terminating() {
+            return format!("Pod {name} has no node, and is being deleted.");
+        }
         return format!(
-            "Pod {name} has no node, and is not waiting for the scheduler: it has a scheduling gate, or is being deleted."
+            "Pod {name} has no node, and the scheduler has not refused it. Look for an entry in its spec.schedulingGates."
         );
     };
     let cause = if wait.is_unseen_by_scheduler() {
-        " No scheduler has tried to place it, so check that its scheduler is running."
+        " No scheduler has tried to place it, so check that the scheduler in its spec.schedulerName is running."
     } else if wait.waits_for_claim() {
         " It is waiting for a volume claim or a resource claim, so more nodes would not help."
     } else if wait.why.is_some_and(|why| why.is_preempting) {
@@ -248,6 +254,12 @@ fn asks(demand: &Demand) -> Vec<String> {
     let mut lines = Vec::new();
     if !requests.is_empty() {
         lines.push(format!("It requests {}.", requests.join(", ")));
+    }
+    if !demand.pod.claims.is_empty() {
+        lines.push(format!(
+            "Its PersistentVolumeClaims: {}.",
+            demand.pod.claims.join(", ")
+        ));
     }
     if !demand.selector().is_empty() {
         lines.push(format!("It selects nodes with {}.", demand.selector()));

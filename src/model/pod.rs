@@ -23,6 +23,9 @@ pub struct Pod {
     pub is_node_agent: bool,
     /// Whether no controller would create the Pod again.
     pub is_unmanaged: bool,
+    pub is_of_job: bool,
+    /// This is set only for a terminating Pod.
+    pub has_finalizers: bool,
     pub is_pending: bool,
     /// This is false also if the input does not show the Pod's readiness.
     pub is_unready: bool,

@@ -18,6 +18,11 @@ pub fn losses(headroom: &Headroom) -> Vec<(bool, String)> {
             .iter()
             .map(|zone| sentence(&format!("the zone {}", zone.name), zone)),
     );
+    if !headroom.not_evaluated.is_empty() {
+        let constraints =
+            Vec::from_iter(headroom.not_evaluated.iter().map(String::as_str)).join(", ");
+        sentences.push((false, format!("Some pods may fit less well than that, because of what was not evaluated: {constraints}.")));
+    }
     sentences
 }
 

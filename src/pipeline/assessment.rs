@@ -76,6 +76,8 @@ impl<'a> Assessment<'a> {
 
     /// Returns the members whose Node has this name, or else those whose machine has it.
     pub fn members_called(&self, name: &str) -> Vec<Subject<'_>> {
+        // This is how `kubectl get nodes -o name` prints a Node.
+        let name = name.strip_prefix("node/").unwrap_or(name);
         let (mut by_node, mut by_machine) = (Vec::new(), Vec::new());
         for (position, report) in self.reports.iter().enumerate() {
             for member in &report.group.members {

@@ -49,6 +49,8 @@ pub fn why_node_stays<'a>(
     if reasons.is_empty() {
         reasons.push(match report.group.autoscaler {
             Some(autoscaler) => format!("The input does not show why {autoscaler} keeps the node."),
+            None if member.is_not_ready() => "No controller has begun to replace the node. Its Node stays until its kubelet is back, or until somebody deletes it.".into(),
+            None if member.is_cordoned() => "The node is cordoned, but no controller has marked it for removal. A drain alone removes no node.".into(),
             None => "Nothing in the input shows an autoscaler for the group, so the node stays until somebody makes the group smaller.".into(),
         });
     }

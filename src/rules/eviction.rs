@@ -173,6 +173,13 @@ impl<'a> Refusal<'a> {
             Self::Budget(budget) if budget.has_unobserved_spec => {
                 "If this lasts, check that kube-controller-manager is running."
             }
+            Self::Budget(budget)
+                if budget.expected_pods == 0
+                    && budget.desired_healthy == 0
+                    && budget.used_up_since.is_some() =>
+            {
+                "Read the budget's condition. A percentage or maxUnavailable works only for pods whose controller can be scaled, which a Job cannot."
+            }
             Self::Budget(_) if pod.is_unready => {
                 "The pod itself is not Ready. Repair it, or ask its owner to set unhealthyPodEvictionPolicy: AlwaysAllow in the PodDisruptionBudget."
             }

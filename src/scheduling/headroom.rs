@@ -1,9 +1,10 @@
 //! How full a group is, and whether it could lose its largest node or a zone. Only the group's own present nodes count.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
+use super::demand::Demand;
 use super::host::Host;
 use super::hosts::Hosts;
 use super::packer::Packer;
@@ -24,6 +25,8 @@ pub struct Headroom<'a> {
     pub largest_node: Loss<'a>,
     /// This is empty for a group that is in one zone.
     pub zones: Vec<Loss<'a>>,
+    /// The constraints that may keep a Pod off the nodes that have room for it.
+    pub not_evaluated: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -107,7 +110,10 @@ impl<'a> Hosts<'a> {
         if !(2..=MAX_ZONES).contains(&by_zone.len()) {
             by_zone.clear();
         }
+        let demands = self.demands_from(&HashSet::from_iter(in_service.iter().copied()));
+        let unevaluated: BTreeSet<_> = demands.iter().flat_map(Demand::unevaluated).collect();
         Some(Headroom {
+            not_evaluated: unevaluated.iter().map(ToString::to_string).collect(),
             nodes: in_service.len(),
             cpu,
             memory,

@@ -179,6 +179,10 @@ impl<'a> Host<'a> {
                 .is_none()
     }
 
+    pub fn is_selected_by(&self, demand: &Demand<'a>) -> bool {
+        !matches!(self.mismatch(demand), Some(Mismatch::Selector))
+    }
+
     pub fn mismatch(&self, demand: &Demand<'a>) -> Option<Mismatch<'a>> {
         if let Some(mismatch) = self.lasting_mismatch(demand, Differences::default()) {
             return Some(mismatch);

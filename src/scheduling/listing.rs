@@ -74,11 +74,19 @@ impl<'a> Listing<'a> {
         )))
     }
 
-    /// A dump without volumes only leaves them unevaluated, but a list that has failed is a gap.
-    pub fn failure_of_volumes(&self) -> Option<Lack> {
-        let mut kinds = [&VOLUME_CLAIM, &VOLUME].into_iter();
-        kinds
-            .find_map(|kind| failed_list(self.snapshot, kind).or(lost_objects(self.snapshot, kind)))
+    /// This is for a Pod whose claim or volume is not in the input. Returns None if it is not in the cluster either.
+    pub fn lack_of_volumes(&self) -> Option<Lack> {
+        let snapshot = self.snapshot;
+        for kind in [&VOLUME_CLAIM, &VOLUME] {
+            if let Some(lack) = failed_list(snapshot, kind).or(lost_objects(snapshot, kind)) {
+                return Some(lack);
+            }
+            if !snapshot.coverage.is_complete_list_of(kind) {
+                let what = "The input lacks the PersistentVolumeClaim or the PersistentVolume of an evicted pod";
+                return Some(Lack::new(what, ADD_DUMP));
+            }
+        }
+        None
     }
 
     /// Returns why the cluster may have Nodes that the input does not.

@@ -105,7 +105,7 @@ impl<'a> Hosts<'a> {
         let has_any_size = group.autoscaler == Some(Autoscaler::Karpenter);
         let zones = open_zones(group, hosts);
         let differences = Differences {
-            zones: (!zones.is_empty()).then_some(&zones),
+            zones: zones.as_deref(),
             lacks_unknown_taints: group.node_taints.is_some() && !self.snapshot.has_pruned_nodes,
         };
         hosts.iter().any(|host| {
@@ -115,12 +115,14 @@ impl<'a> Hosts<'a> {
     }
 }
 
-/// Returns the zones in which the group may get another node. A Node's label may spell a zone differently from the spec.
-fn open_zones<'g>(group: &'g Group, hosts: &'g [Host]) -> Vec<&'g str> {
-    let mut counts: BTreeMap<&str, u32> =
-        group.zones.iter().map(|zone| (zone.as_str(), 0)).collect();
+/// Returns the zones in which the group may get another node, or None if its spec says nothing of zones. A Node's label may
+/// spell a zone differently from the spec.
+fn open_zones<'g>(group: &'g Group, hosts: &'g [Host]) -> Option<Vec<&'g str>> {
+    let desired = group.desired_by_zone.iter().filter_map(|&(zone, _)| zone);
+    let listed = group.zones.iter().map(String::as_str).chain(desired);
+    let mut counts: BTreeMap<&str, u32> = listed.map(|zone| (zone, 0)).collect();
     if counts.is_empty() && group.max_per_zone.is_none() {
-        return Vec::new();
+        return None;
     }
     for host in hosts {
         if let Some(zone) = host.node.zone() {
@@ -128,7 +130,7 @@ fn open_zones<'g>(group: &'g Group, hosts: &'g [Host]) -> Vec<&'g str> {
         }
     }
     counts.retain(|_, count| group.max_per_zone.is_none_or(|max| *count < max));
-    counts.into_keys().collect()
+    Some(counts.into_keys().collect())
 }
 
 fn is_offered(provisioner: &dyn Provisioner, demand: &Demand) -> bool {

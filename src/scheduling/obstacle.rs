@@ -2,8 +2,8 @@
 
 use super::demand::{Demand, describe_volume};
 use super::host::{Host, Mismatch};
-use crate::model::Resources;
-use crate::text::{agreeing, counted, some_names};
+use crate::model::{Node, Resources};
+use crate::text::{agreeing, counted};
 
 #[derive(Clone, Debug)]
 pub struct Obstacle<'a> {
@@ -11,7 +11,7 @@ pub struct Obstacle<'a> {
     pub mismatch: Option<Mismatch<'a>>,
     /// The nodes that come closest.
     count: usize,
-    first_nodes: Vec<&'a str>,
+    first_nodes: Vec<&'a Node>,
     /// The most that one of these nodes has free of each resource.
     most_free: Resources,
 }
@@ -41,11 +41,15 @@ impl<'a> Obstacle<'a> {
         }
         self.count += 1;
         if self.first_nodes.len() < NAMED_NODES {
-            self.first_nodes.push(&host.node.name);
+            self.first_nodes.push(host.node);
         }
         if mismatch.is_none() {
             self.most_free.raise_to(&host.load().free);
         }
+    }
+
+    pub fn is_outage(&self) -> bool {
+        matches!(self.mismatch, Some(Mismatch::OutOfService))
     }
 
     /// Returns a clause about the Pod. `noun` is what one of the nodes is called, such as `other node`.
@@ -71,11 +75,11 @@ impl<'a> Obstacle<'a> {
                 );
             }
             Some(Mismatch::OutOfService) => format!(
-                "{nodes} {} cordoned, not Ready or otherwise out of service ({}{})",
+                "{nodes} {} out of service ({}{})",
                 agreeing(self.count, "is", "are"),
-                some_names(self.first_nodes.iter().copied()),
+                Vec::from_iter(self.first_nodes.iter().map(|node| outage_of(node))).join(", "),
                 if self.count > NAMED_NODES {
-                    " and others"
+                    ", and so on"
                 } else {
                     ""
                 }
@@ -101,6 +105,19 @@ impl<'a> Obstacle<'a> {
             None => format!("none of {nodes} has room for all its requests at once"),
         }
     }
+}
+
+fn outage_of(node: &Node) -> String {
+    let state = if node.is_leaving() {
+        "is being removed"
+    } else if !node.ready {
+        "is not Ready"
+    } else if node.cordoned {
+        "is cordoned"
+    } else {
+        "has a taint that shows a fault or an unfinished start"
+    };
+    format!("{} {state}", node.name)
 }
 
 fn closeness(mismatch: Option<Mismatch>) -> u8 {

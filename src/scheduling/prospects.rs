@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::demand::Demand;
 use super::growth::Growth;
-use super::host::{Differences, Host, Mismatch};
+use super::host::Differences;
 use super::hosts::Hosts;
 use super::obstacle::Obstacle;
 use crate::model::{ClusterEvent, LabelRequirement, Offer, Resources};
-use crate::text::{agreeing, counted, nearest_name, some_names};
+use crate::text::{agreeing, counted, nearest_name, non_empty, some_names};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,7 +25,8 @@ pub struct Prospect<'a> {
 }
 
 impl<'a> Hosts<'a> {
-    /// `refusals` is the Events in which autoscalers have refused the Pod. The usable groups come first.
+    /// `refusals` is the Events in which autoscalers have refused the Pod. The usable groups come first, and then those
+    /// that the Pod selects.
     pub fn prospects(&self, demand: &Demand<'a>, refusals: &[&ClusterEvent]) -> Vec<Prospect<'a>> {
         let mut prospects = Vec::new();
         for (position, report) in self.reports.iter().enumerate() {
@@ -54,7 +55,13 @@ impl<'a> Hosts<'a> {
             }
             prospects.push(prospect);
         }
-        prospects.sort_by_key(|prospect| !prospect.usable);
+        prospects.sort_by_cached_key(|prospect| {
+            let is_selected = self
+                .of_group(prospect.position)
+                .iter()
+                .any(|host| host.is_selected_by(demand));
+            (!prospect.usable, !is_selected)
+        });
         prospects
     }
 
@@ -87,6 +94,7 @@ impl<'a> Hosts<'a> {
             ""
         };
         Some(match too_large {
+            Some((name, largest)) if largest.get(name) == 0 => format!("it requests {name}, and no node of the group has any{end}"),
             Some((name, largest)) => format!(
 "it requests {} {name}, and the group's largest node has {} for pods{end}",
                 Resources::quantity(name, requests.get(name)),
@@ -132,11 +140,20 @@ impl<'a> Hosts<'a> {
         };
         let (count, unknown) = (with_room.len(), prospect.unknown_hosts.len());
         if count > 0 {
-            let verb = agreeing(count, "has", "have");
+            let unevaluated = Vec::from_iter(
+                demand
+                    .unevaluated()
+                    .map(|constraint| constraint.to_string()),
+            )
+            .join(", ");
+            let doubt = non_empty(unevaluated).map(|names| {
+                format!(" The scheduler may still refuse it there, because of {names}.")
+            });
+            let (nodes, verb) = (counted(count, noun), agreeing(count, "has", "have"));
             prospect.reason = format!(
-                "{} {verb} room for the pod: {}.",
-                counted(count, noun),
-                some_names(with_room)
+                "{nodes} {verb} room for the pod: {}.{}",
+                some_names(with_room),
+                doubt.unwrap_or_default()
             );
             return;
         }
@@ -172,14 +189,11 @@ impl<'a> Hosts<'a> {
 
     /// If the Pod asks for a label that no Node and no group has, returns a sentence that names the nearest label.
     pub fn suggest_label(&self, demand: &Demand<'a>) -> Option<String> {
-        let selects = |host: &Host<'a>| {
-            !host.is_pruned()
-                && !matches!(
-                    host.lasting_mismatch(demand, Differences::default()),
-                    Some(Mismatch::Selector)
-                )
-        };
-        if self.all.iter().any(selects) {
+        if self
+            .all
+            .iter()
+            .any(|host| !host.is_pruned() && host.is_selected_by(demand))
+        {
             return None;
         }
         let mut labels: Vec<(&str, &str, &str)> = Vec::new();

@@ -95,6 +95,26 @@ fn what_the_input_lacks_or_has_lost_is_never_a_yes() {
 }
 
 #[test]
+fn a_pod_may_be_tied_to_its_node_by_a_volume_that_the_input_lacks() {
+    for kind in ["PersistentVolumeClaim", "PersistentVolume"] {
+        let input = stream(&objects(|object| {
+            object["kind"] != kind && object["metadata"]["name"] != "pg"
+        }));
+        let answer = run(&["can-drain", "-g", "node/db-2"], input);
+        assert!(
+            answer.stdout.starts_with("Unknown") && answer.code == 1,
+            "{answer:?}"
+        );
+    }
+}
+
+#[test]
+fn a_group_is_not_empty_because_the_input_has_no_nodes() {
+    let group = json!({"apiVersion": "deckhouse.io/v1", "kind": "NodeGroup", "metadata": {"name": "web"}, "spec": {"nodeType": "Static"}});
+    assert_eq!(verdict(group.to_string()), "unknown");
+}
+
+#[test]
 fn a_pod_may_have_a_place_on_a_node_that_the_input_lacks() {
     let is_missing = |object: &Value| {
         object["kind"] == "Node"

@@ -160,6 +160,5 @@ class Island:
             spec["tolerations"] = [random.choice(tolerations)]
         self.pods += [pod("default", f"{app}-{it}", labels, spec | {"nodeName": self.drained}) for it in range(replicas)]
         self.controllers.append(replica_set("default", app, labels, replicas, spec))
-        # Behind a budget, a drain finishes only if the successors start. That is promised only for what is evaluated.
-        if is_alone and extra not in ("apart", "spread") and random.random() < 0.6:
+        if is_alone and random.random() < 0.6:
             self.controllers.append(budget("default", app, {"selector": {"matchLabels": labels}, "maxUnavailable": 1}))

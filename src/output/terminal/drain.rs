@@ -37,6 +37,7 @@ pub(super) fn drain(page: &mut Page, view: &DrainView) {
             &Vec::from_iter(*blockers),
             MAX_BLOCKERS_OF_NODE,
             margin_for(page, &view.blockers),
+            |blocker| format!("{}: {}", blocker.code, blocker.message),
         );
     }
     if by_node.len() > MAX_NODES {
@@ -64,15 +65,14 @@ pub(super) fn drain(page: &mut Page, view: &DrainView) {
     for lack in &view.unknown {
         page.indented(2, PLAIN, lack);
     }
-    if !view.cautions.is_empty() {
-        page.paragraph(YELLOW.bold(), "Caution:");
-    }
-    for cautions in view.cautions_by_code().values() {
+    for (code, cautions) in view.cautions_by_code() {
+        page.paragraph(YELLOW.bold(), &format!("Caution ({code}):"));
         remarks(
             page,
-            cautions,
+            &cautions,
             MAX_CAUTIONS_OF_CODE,
             margin_for(page, &view.cautions),
+            |caution| caution.message.clone(),
         );
     }
     for note in &view.notes {
@@ -91,7 +91,13 @@ fn margin_for(page: &Page, remarks: &[RemarkView]) -> usize {
 }
 
 /// Prints each remark with its node's name in the margin, unless that repeats the line above.
-fn remarks(page: &mut Page, remarks: &[&RemarkView], limit: usize, margin: usize) {
+fn remarks(
+    page: &mut Page,
+    remarks: &[&RemarkView],
+    limit: usize,
+    margin: usize,
+    text: fn(&RemarkView) -> String,
+) {
     let shown = if remarks.len() > limit + 1 {
         limit
     } else {
@@ -108,9 +114,9 @@ fn remarks(page: &mut Page, remarks: &[&RemarkView], limit: usize, margin: usize
             page.indented(2, BOLD, remark.node);
             label.clear();
         }
-        page.labelled(&cell(label, BOLD), margin, PLAIN, &remark.message);
+        page.labelled(&cell(label, BOLD), margin, PLAIN, &text(remark));
     }
     if shown < remarks.len() {
-        page.indented(margin, DIM, &format!("and {} more", remarks.len() - shown));
+        page.indented(2, DIM, &format!("and {} more", remarks.len() - shown));
     }
 }

@@ -189,8 +189,8 @@ fn headroom(page: &mut Page, group: &GroupView) {
         );
         vec![
             cell(title, PLAIN),
-            cell(bar, PLAIN),
             cell(&usage.text, PLAIN),
+            cell(bar, PLAIN),
         ]
     };
     page.table(2, &[usage("cpu", &own.cpu), usage("memory", &own.memory)]);

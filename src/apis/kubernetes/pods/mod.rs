@@ -95,6 +95,9 @@ fn decode_pod(json: &Json) -> Decoded {
         deletion_deadline: metadata.deletion_timestamp.time(),
         is_node_agent: is_bound_to_node && !spec.node_name.is_empty(),
         is_unmanaged: !owners.iter().any(is_controller),
+        is_of_job: owners.iter().any(|owner| owner.kind == "Job"),
+        has_finalizers: metadata.deletion_timestamp.time().is_some()
+            && status::has_finalizers(json)?,
         is_pending: status.phase == "Pending",
         is_unready: status
             .condition("Ready")
@@ -116,7 +119,7 @@ fn decode_pod(json: &Json) -> Decoded {
             Some(owner) => status::workload(&owner.kind, &owner.name),
             None => status::workload("Pod", &name),
         };
-        pod.stall = status::stall(json, &status, pod.deletion_deadline, workload)?.map(Box::new);
+        pod.stall = status::stall(json, &status, &pod, workload)?.map(Box::new);
     }
     // A Pod that has a scheduling gate is held back on purpose, for example by a queue of batch jobs.
     if spec.node_name.is_empty() && !spec.is_gated() {

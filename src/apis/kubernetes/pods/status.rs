@@ -9,7 +9,7 @@ use crate::decode::{DecodeError, Json};
 use crate::failure::quotable;
 use crate::fields::Field::{self, Matching, Part, Values};
 use crate::fields::Test;
-use crate::model::{Stall, StallStage, Unschedulable};
+use crate::model::{Pod, Stall, StallStage, Unschedulable};
 use crate::time::{Stamp, Time};
 
 const WAITING: &[Field] = &[Part(
@@ -81,23 +81,22 @@ pub fn workload<'a>(kind: &str, name: &'a str) -> &'a str {
     }
 }
 
-/// `deadline` is the end of the grace period, for a Pod that is terminating.
 pub fn stall(
     json: &Json,
     status: &Status,
-    deadline: Option<Time>,
+    pod: &Pod,
     workload: &str,
 ) -> Result<Option<Stall>, DecodeError> {
-    match deadline {
-        None if status.phase == "Pending" => not_started(json, status, workload),
+    match pod.deletion_deadline {
+        None if pod.is_pending => not_started(json, status, workload),
         None => unready(status, workload),
-        Some(_) if has_finalizers(json)? => Ok(None),
-        Some(_) => Ok(Some(stall_at(StallStage::Stopping, deadline, workload))),
+        Some(_) if pod.has_finalizers => Ok(None),
+        deadline => Ok(Some(stall_at(StallStage::Stopping, deadline, workload))),
     }
 }
 
 /// Few Pods are terminating, so only those are decoded a second time.
-fn has_finalizers(json: &Json) -> Result<bool, DecodeError> {
+pub fn has_finalizers(json: &Json) -> Result<bool, DecodeError> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Metadata {
