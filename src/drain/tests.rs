@@ -419,6 +419,15 @@ fn a_group_grows_only_as_far_as_its_spec_allows() {
 }
 
 #[test]
+fn a_node_that_is_joining_has_room_for_one_node_of_pods() {
+    let joining = json!({"metadata": {"creationTimestamp": "2027-01-15T07:59:00Z"}, "status": {"conditions": []}});
+    let mut objects = vec![node("b", joining), pod("1", "a", "3", json!({}))];
+    assert_eq!(outcome(&objects), "yes WaitsForNewNode");
+    objects.extend([node("a2", json!({})), pod("2", "a2", "3", json!({}))]);
+    assert_eq!(outcome(&objects), "no NotEnoughRoom");
+}
+
+#[test]
 fn a_pod_moves_only_to_a_node_that_suits_it() {
     const STUCK: &str = "no NowhereToGo";
     let labels = |labels: Value| metadata(json!({"labels": labels}));

@@ -58,7 +58,7 @@ impl<'a> Hosts<'a> {
         let bound = if group.autoscaler.is_some() {
             status.max?
         } else {
-            status.desired?
+            status.desired.or(status.nodes)?
         };
         let settled = hosts.iter().filter(|host| !host.may_be_starting()).count();
         let mut room = Resources::default();
