@@ -36,7 +36,7 @@ fn lists_of_all_pods(cluster: &FakeCluster) -> usize {
 fn only_a_full_cluster_makes_us_list_all_pods() {
     for (cpu, code, most_nodes, whole_lists) in [("1", 0, 7, 0), ("3", 1, 60, 1)] {
         let cluster = cluster(120, cpu);
-        let run = cluster.run("can-drain --live -g db");
+        let run = cluster.run("can-drain --live -g db -o json");
         assert_eq!(
             (run.code, lists_of_all_pods(&cluster)),
             (code, whole_lists),
