@@ -80,10 +80,7 @@ pub fn check<'a>(
                 lacks.push(lack_of_hosts(hosts, possible));
             }
         }
-        let unevaluated: Vec<String> = demand
-            .unevaluated()
-            .map(|constraint| constraint.to_string())
-            .collect();
+        let unevaluated = demand.unevaluated_names();
         if !unevaluated.is_empty() {
             let predicate = format!(
                 "may stay Pending because of what was not evaluated: {}",

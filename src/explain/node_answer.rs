@@ -136,10 +136,7 @@ fn state(member: &Member, now: Time) -> Vec<String> {
                 lasting(node.cordoned_since(), now)
             ));
         }
-        let taints = node
-            .taints
-            .iter()
-            .filter(|taint| !taint.key.starts_with("node.kubernetes.io/"));
+        let taints = node.taints.iter().filter(|taint| !taint.is_built_in());
         phrases.extend(taints.map(|taint| format!("taint {taint}")));
     }
     if member.is_leaving() {

@@ -187,10 +187,7 @@ impl<'a> PodAnswer<'a> {
                 .map(|detail| redact(detail).replace(['\n', '\t'], " "))
                 .collect(),
             suggestion: hosts.suggest_label(&demand).filter(|_| usable == 0),
-            not_evaluated: demand
-                .unevaluated()
-                .map(|constraint| constraint.to_string())
-                .collect(),
+            not_evaluated: demand.unevaluated_names(),
             groups,
         }
     }

@@ -118,6 +118,15 @@ impl fmt::Display for Taint {
 }
 
 impl Taint {
+    pub const UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
+    pub const NOT_READY: &str = "node.kubernetes.io/not-ready";
+    pub const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
+
+    /// Whether Kubernetes itself sets the taint, to mirror a Node's condition or its cordon.
+    pub fn is_built_in(&self) -> bool {
+        self.key.starts_with("node.kubernetes.io/")
+    }
+
     pub fn repels_pods(&self) -> bool {
         self.effect != "PreferNoSchedule"
     }
@@ -163,7 +172,7 @@ impl Node {
     /// Whether the kubelet has stopped reporting. A Node may also be NotReady while its kubelet works.
     pub fn is_unreachable(&self) -> bool {
         !self.ready
-            && (self.has_taint("node.kubernetes.io/unreachable")
+            && (self.has_taint(Taint::UNREACHABLE)
                 || self.not_ready_reason.starts_with("NodeStatusUnknown"))
     }
 
@@ -174,7 +183,7 @@ impl Node {
     pub fn cordoned_since(&self) -> Option<Time> {
         self.taints
             .iter()
-            .find(|taint| taint.key == "node.kubernetes.io/unschedulable")?
+            .find(|taint| taint.key == Taint::UNSCHEDULABLE)?
             .added
     }
 

@@ -15,8 +15,19 @@ impl Resources {
     pub const CPU: &str = "cpu";
     pub const MEMORY: &str = "memory";
     pub const PODS: &str = "pods";
+    pub const MILLICORES_PER_CORE: i64 = 1000;
+    pub const BYTES_PER_MEBIBYTE: i64 = 1 << 20;
     /// No real object names this many resources. The limit keeps sums cheap whatever the input has.
     const MAX_OTHERS: usize = 256;
+
+    /// Returns the amount that stands for the quantity `1` in a manifest.
+    pub fn unit(name: &str) -> f64 {
+        if name == Self::CPU {
+            Self::MILLICORES_PER_CORE as f64
+        } else {
+            1.0
+        }
+    }
 
     pub fn get(&self, name: &str) -> i64 {
         match name {
@@ -82,6 +93,10 @@ impl Resources {
         }
     }
 
+    pub fn fits_in(&self, free: &Self) -> bool {
+        self.first_lacking_in(free).is_none()
+    }
+
     /// Returns the first resource of which these requests ask for more than is `free`.
     pub fn first_lacking_in(&self, free: &Self) -> Option<&str> {
         let lacking = self.iter().find(|&(name, amount)| amount > free.get(name));
@@ -90,7 +105,7 @@ impl Resources {
 
     /// Writes one amount as a manifest would, such as `500m` or `1.5Gi`.
     pub fn quantity(name: &str, amount: i64) -> String {
-        const MIB: f64 = (1 << 20) as f64;
+        const MIB: f64 = Resources::BYTES_PER_MEBIBYTE as f64;
         let is_in_bytes = ["memory", "storage", "hugepages"]
             .iter()
             .any(|word| name.contains(word));

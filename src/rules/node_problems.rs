@@ -248,7 +248,7 @@ impl Judge<'_> {
     fn of_taint(&self, node: &Node, taint: &Taint) -> Option<Problem> {
         let mut since = taint.added.or(node.created);
         // The node controller needs a moment to remove its taints from a node that has just become Ready.
-        if taint.key.starts_with("node.kubernetes.io/") {
+        if taint.is_built_in() {
             since = since.max(node.ready_changed);
         }
         let (text, harm) = match (taint.role, self.peers.difference(node, taint, self.now)) {

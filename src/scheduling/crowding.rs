@@ -47,13 +47,16 @@ pub fn prove<'a>(
         let is_rival = matches!(fate, Fate::Moves | Fate::Crowded | Fate::WaitsForNode(_))
             && (has_same_rules || others.iter().all(|host| host.mismatch(demand).is_some()))
             && !hosts.may_come_back(demand, drained);
+        if !is_rival {
+            continue;
+        }
         let own = growing
             .iter()
-            .filter(|(group, _)| is_rival && hosts.adds_node_for(*group, demand));
+            .filter(|(group, _)| hosts.adds_node_for(*group, demand));
         let bounded: Option<Vec<_>> = own
             .map(|(group, room)| Some((group, room.as_ref()?)))
             .collect();
-        if let (true, Some(bounded)) = (is_rival, bounded) {
+        if let Some(bounded) = bounded {
             rivals.push(demand);
             awaited.extend(bounded);
         }
@@ -92,8 +95,7 @@ pub fn could_be_shut_out<'h, 'a: 'h>(
     fates: &[(Demand<'a>, Fate)],
 ) -> bool {
     let own = &fates[number].0;
-    let fits =
-        |demand: &Demand, free: &Resources| demand.needs.requests.first_lacking_in(free).is_none();
+    let fits = |demand: &Demand, free: &Resources| demand.needs.requests.fits_in(free);
     let others = fates
         .iter()
         .enumerate()
@@ -171,7 +173,7 @@ fn by_places<'a>(
     }
     let large = rivals
         .iter()
-        .filter(|demand| size.first_lacking_in(&demand.needs.requests).is_none());
+        .filter(|demand| size.fits_in(&demand.needs.requests));
     let pods: Vec<&Pod> = large.map(|demand| demand.pod).collect();
     let reason = format!(
         "{nodes} room for only {places} {} of that size",

@@ -40,6 +40,12 @@ impl<'a> Demand<'a> {
         self.needs.unevaluated.iter().copied().chain(of_volumes)
     }
 
+    pub fn unevaluated_names(&self) -> Vec<String> {
+        self.unevaluated()
+            .map(|constraint| constraint.to_string())
+            .collect()
+    }
+
     /// Whether the Pod or one of its volumes names the nodes that it may use, so that no new node can suit it.
     pub fn is_tied_to_present_nodes(&self, snapshot: &Snapshot) -> bool {
         let names_nodes = |term: &Term| {

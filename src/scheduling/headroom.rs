@@ -51,11 +51,7 @@ pub struct Loss<'a> {
 impl Usage {
     fn of(resource: &str, requested: &Resources, allocatable: &Resources) -> Self {
         let (requested, allocatable) = (requested.get(resource), allocatable.get(resource));
-        let unit = if resource == Resources::CPU {
-            1000.0
-        } else {
-            1.0
-        };
+        let unit = Resources::unit(resource);
         let percent = requested as f64 / allocatable.max(1) as f64 * 100.0;
         Self {
             requested: requested as f64 / unit,

@@ -152,13 +152,15 @@ impl<'a> Host<'a> {
         for (amount, capacity) in [
             (
                 &mut resources.cpu,
-                self.node.cpus.map(|cores| i64::from(cores) * 1000),
+                self.node
+                    .cpus
+                    .map(|cores| i64::from(cores) * Resources::MILLICORES_PER_CORE),
             ),
             (
                 &mut resources.memory,
                 self.node
                     .memory_mb
-                    .map(|mebibytes| i64::from(mebibytes) << 20),
+                    .map(|mebibytes| i64::from(mebibytes) * Resources::BYTES_PER_MEBIBYTE),
             ),
             (&mut resources.pods, None),
         ] {
@@ -173,10 +175,7 @@ impl<'a> Host<'a> {
         self.is_pruned
             && needs.requests.cpu <= self.load().allocatable.cpu
             && needs.requests.memory <= self.load().allocatable.memory
-            || needs
-                .requests
-                .first_lacking_in(&self.load().free_when_empty)
-                .is_none()
+            || needs.requests.fits_in(&self.load().free_when_empty)
     }
 
     pub fn is_selected_by(&self, demand: &Demand<'a>) -> bool {
@@ -188,8 +187,9 @@ impl<'a> Host<'a> {
             return Some(mismatch);
         }
         let mut taints = self.node.taints.iter().filter(|taint| taint.repels_pods());
-        let is_kept_off = self.node.cordoned && !tolerates_built_in(demand.needs, CORDON)
-            || !self.node.ready && !tolerates_built_in(demand.needs, NOT_READY)
+        let is_kept_off = self.node.cordoned && !tolerates_cordon(demand.needs)
+            || !self.node.ready
+                && !tolerates_built_in(demand.needs, &[Taint::NOT_READY, Taint::UNREACHABLE])
             || taints.any(|taint| !self.is_tolerated(taint, demand.needs));
         is_kept_off.then_some(Mismatch::OutOfService)
     }
@@ -244,7 +244,7 @@ impl<'a> Host<'a> {
     }
 
     /// A pruned Node may have any label that the input does not show.
-    pub fn meets(&self, requirement: &LabelRequirement) -> bool {
+    fn meets(&self, requirement: &LabelRequirement) -> bool {
         if requirement.key == LabelRequirement::NODE_NAME {
             return requirement.is_met_by(Some(&self.node.name));
         }
@@ -262,7 +262,7 @@ impl<'a> Host<'a> {
     /// Whether the taint shows the state of this one node, and not what its group is reserved for.
     fn is_passing(&self, taint: &Taint) -> bool {
         matches!(taint.role, TaintRole::Startup | TaintRole::Fault(_))
-            || taint.key.starts_with("node.kubernetes.io/")
+            || taint.is_built_in()
             || self
                 .node
                 .marks
@@ -270,12 +270,6 @@ impl<'a> Host<'a> {
                 .any(|mark| mark.sign.matches_taint(&taint.key))
     }
 }
-
-const CORDON: &[&str] = &["node.kubernetes.io/unschedulable"];
-const NOT_READY: &[&str] = &[
-    "node.kubernetes.io/not-ready",
-    "node.kubernetes.io/unreachable",
-];
 
 /// The node controller sets these taints. They count even if the input's Node does not have them yet.
 fn tolerates_built_in(needs: &Needs, keys: &[&str]) -> bool {
@@ -289,7 +283,7 @@ fn tolerates_built_in(needs: &Needs, keys: &[&str]) -> bool {
 }
 
 pub fn tolerates_cordon(needs: &Needs) -> bool {
-    tolerates_built_in(needs, CORDON)
+    tolerates_built_in(needs, &[Taint::UNSCHEDULABLE])
 }
 
 impl Load {

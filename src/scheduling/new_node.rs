@@ -12,8 +12,9 @@ use crate::model::{
 use crate::status::Report;
 
 impl<'a> Hosts<'a> {
-    /// Returns a group that would add a node for the Pod. It prefers the group at the position `own`.
-    pub fn growing_group_for(&self, demand: &Demand<'a>, own: usize) -> Option<usize> {
+    /// Returns a group that would add a node for the Pod. It prefers the group of the Pod's present node.
+    pub fn growing_group_for(&self, demand: &Demand<'a>) -> Option<usize> {
+        let own = self.named(&demand.pod.node).map_or(0, |host| host.group);
         let others = (0..self.reports.len()).filter(|&group| group != own);
         let mut groups = [own].into_iter().chain(others);
         groups.find(|&group| self.adds_node_for(group, demand))
@@ -26,13 +27,8 @@ impl<'a> Hosts<'a> {
     /// A group that has not reached its limits may still have too little left under them for this Pod.
     pub fn growth_for(&self, group: usize, demand: &Demand) -> Growth {
         let is_exceeded = |limit: &ResourceLimit| {
-            let unit = if limit.resource == Resources::CPU {
-                1000.0
-            } else {
-                1.0
-            };
-            demand.needs.requests.get(&limit.resource) as f64 / unit
-                > limit.limit - limit.used.unwrap_or(0.0)
+            let requested = demand.needs.requests.get(&limit.resource) as f64;
+            requested / Resources::unit(&limit.resource) > limit.limit - limit.used.unwrap_or(0.0)
         };
         match self.growth[group] {
             Growth::OnDemand

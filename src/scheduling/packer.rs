@@ -56,7 +56,7 @@ impl<'h, 'a> Packer<'h, 'a> {
             let host = &self.hosts.all[position];
             let could_fit_alone = host.is_known()
                 && host.is_dependable()
-                && requests.first_lacking_in(&host.load().free).is_none()
+                && requests.fits_in(&host.load().free)
                 && host.mismatch(demand).is_none();
             if !could_fit_alone || self.drained.contains(&position) {
                 continue;
@@ -65,7 +65,7 @@ impl<'h, 'a> Packer<'h, 'a> {
                 .left
                 .entry(position)
                 .or_insert_with(|| host.load().free.clone());
-            if requests.first_lacking_in(left).is_none() {
+            if requests.fits_in(left) {
                 left.subtract(requests);
                 self.cursor = position;
                 return true;

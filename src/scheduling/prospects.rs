@@ -96,7 +96,7 @@ impl<'a> Hosts<'a> {
         Some(match too_large {
             Some((name, largest)) if largest.get(name) == 0 => format!("it requests {name}, and no node of the group has any{end}"),
             Some((name, largest)) => format!(
-"it requests {} {name}, and the group's largest node has {} for pods{end}",
+                "it requests {} {name}, and the group's largest node has {} for pods{end}",
                 Resources::quantity(name, requests.get(name)),
                 Resources::quantity(name, largest.get(name))
             ),
@@ -121,11 +121,7 @@ impl<'a> Hosts<'a> {
     ) {
         let (mut obstacle, mut with_room) = (Obstacle::of_no_nodes(), Vec::new());
         for host in self.of_group(prospect.position) {
-            let fits = demand
-                .needs
-                .requests
-                .first_lacking_in(&host.load().free)
-                .is_none();
+            let fits = demand.needs.requests.fits_in(&host.load().free);
             match host.mismatch(demand) {
                 _ if host.node.name == *demand.pod.node => {}
                 None if host.is_known() && fits => with_room.push(host.node.name.as_str()),
@@ -140,12 +136,7 @@ impl<'a> Hosts<'a> {
         };
         let (count, unknown) = (with_room.len(), prospect.unknown_hosts.len());
         if count > 0 {
-            let unevaluated = Vec::from_iter(
-                demand
-                    .unevaluated()
-                    .map(|constraint| constraint.to_string()),
-            )
-            .join(", ");
+            let unevaluated = demand.unevaluated_names().join(", ");
             let doubt = non_empty(unevaluated).map(|names| {
                 format!(" The scheduler may still refuse it there, because of {names}.")
             });

@@ -14,7 +14,8 @@ use crate::model::{Needs, Pod, Resources};
 
 /// How many nodes `Fate::Unknown` names.
 const MAX_UNKNOWN_HOSTS: usize = 256;
-/// To prove a shortfall takes a pass over the cluster for each Pod, so it is tried for only this many Pods of one drain.
+/// `crowding::prove` starts from one Pod that found no room, and checks every Node to show that the evicted Pods cannot
+/// all fit. That check is slow in a large cluster, so we run it for at most this many Pods of one drain.
 const MAX_PROOFS: usize = 2;
 /// Only this many of the largest Pods of one drain are checked against an unlucky order.
 const MAX_REORDERED_PODS: usize = 32;
@@ -97,9 +98,7 @@ impl<'a> Hosts<'a> {
                     fates,
                 )
                 && !self.may_come_back(demand, packer.drained)
-                && self
-                    .growing_group_for(demand, self.own_group(demand))
-                    .is_none()
+                && self.growing_group_for(demand).is_none()
             {
                 fates[number].1 = Fate::Crowded;
             }
@@ -121,8 +120,7 @@ impl<'a> Hosts<'a> {
                     && demand
                         .needs
                         .requests
-                        .first_lacking_in(&host.load().free_for(strongest))
-                        .is_none()
+                        .fits_in(&host.load().free_for(strongest))
             };
             if matches!(fate, Fate::Stuck(_)) && self.all.iter().enumerate().any(may_get_room) {
                 *fate = Fate::Crowded;
@@ -138,12 +136,8 @@ impl<'a> Hosts<'a> {
                 .any(|&position| self.all[position].mismatch(demand).is_none())
     }
 
-    pub(super) fn own_group(&self, demand: &Demand) -> usize {
-        self.named(&demand.pod.node).map_or(0, |host| host.group)
-    }
-
     fn fate_without_room(&self, demand: &Demand<'a>, packer: &Packer<'_, 'a>) -> Fate<'a> {
-        let fits = |free: &Resources| demand.needs.requests.first_lacking_in(free).is_none();
+        let fits = |free: &Resources| demand.needs.requests.fits_in(free);
         let (mut obstacle, mut unknown) = (Obstacle::of_no_nodes(), Vec::new());
         let (mut fits_alone, mut preempts, mut has_unfit_host) = (false, false, false);
         for position in packer.others() {
@@ -166,7 +160,7 @@ impl<'a> Hosts<'a> {
             Fate::LandsOnUnfitNode
         } else if self.may_come_back(demand, packer.drained) {
             Fate::ComesBack
-        } else if let Some(group) = self.growing_group_for(demand, self.own_group(demand)) {
+        } else if let Some(group) = self.growing_group_for(demand) {
             Fate::WaitsForNode(group)
         } else if self.lack_of_nodes.is_some() {
             Fate::Unknown(Vec::new())

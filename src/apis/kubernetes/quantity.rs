@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::decode::{Raw, Str, shared, unquoted};
 use crate::model::Resources;
 
-pub const MIB: f64 = 1_048_576.0;
+pub const MIB: f64 = Resources::BYTES_PER_MEBIBYTE as f64;
 
 const SUFFIXES: [(&str, f64); 12] = [
     ("Ki", 1024.0),
@@ -46,9 +46,11 @@ pub type ResourceList<'a> = BTreeMap<Str<'a>, Raw<'a>>;
 pub fn resources(list: &ResourceList) -> Resources {
     let mut resources = Resources::default();
     for (name, &quantity) in list {
-        let factor = if *name == Resources::CPU { 1000.0 } else { 1.0 };
         if let Some(amount) = value(quantity) {
-            resources.set(shared(name), (amount * factor).round() as i64);
+            resources.set(
+                shared(name),
+                (amount * Resources::unit(name)).round() as i64,
+            );
         }
     }
     resources

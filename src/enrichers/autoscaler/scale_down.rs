@@ -1,6 +1,5 @@
 //! Why cluster-autoscaler keeps nodes that it could otherwise remove. Its status only says `NoCandidates`.
 
-use crate::apis::kubernetes::quantity::MIB;
 use crate::model::{EventMeaning, Finding, Group, Node, Pod, Resources, Snapshot};
 use crate::rules::SCALE_DOWN_BLOCKED;
 use crate::rules::events::events_about;
@@ -68,8 +67,15 @@ fn is_little_used(node: &Node, pods: &[&Pod]) -> bool {
     for pod in pods {
         requested.add(&pod.needs.requests);
     }
-    let is_low = |requested: i64, capacity: Option<u32>, unit: f64| {
-        capacity.is_some_and(|capacity| (requested as f64) < f64::from(capacity) * unit * LOW_USE)
+    let is_low = |requested: i64, capacity: Option<u32>, unit: i64| {
+        capacity.is_some_and(|capacity| {
+            (requested as f64) < (i64::from(capacity) * unit) as f64 * LOW_USE
+        })
     };
-    is_low(requested.cpu, node.cpus, 1000.0) && is_low(requested.memory, node.memory_mb, MIB)
+    is_low(requested.cpu, node.cpus, Resources::MILLICORES_PER_CORE)
+        && is_low(
+            requested.memory,
+            node.memory_mb,
+            Resources::BYTES_PER_MEBIBYTE,
+        )
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 
 use super::waiting::WaitingPod;
-use crate::model::{Group, LabelRequirement, Node, Offer, Provisioner, TaintRole};
+use crate::model::{Group, LabelRequirement, Node, Offer, Provisioner, Resources, TaintRole};
 use crate::status::Report;
 use crate::time::Time;
 
@@ -136,7 +136,7 @@ impl<'a> NewNode<'a> {
         let mut taints = Vec::new();
         for taint in group.nodes().take(1).flat_map(|node| &node.taints) {
             let is_kept = matches!(taint.role, TaintRole::Expected | TaintRole::Unknown)
-                && !taint.key.starts_with("node.kubernetes.io/");
+                && !taint.is_built_in();
             let has_it = |node: &Node| node.has_taint(&taint.key) && !node.is_leaving();
             if is_kept && taint.repels_pods() && group.nodes().all(has_it) {
                 taints.push(taint.key.as_str());
@@ -175,8 +175,9 @@ impl<'a> NewNode<'a> {
             return Some(false);
         }
         Some(
-            needs.requests.cpu <= i64::from(self.cpus?) * 1000
-                && needs.requests.memory <= i64::from(self.memory_mb?) << 20,
+            needs.requests.cpu <= i64::from(self.cpus?) * Resources::MILLICORES_PER_CORE
+                && needs.requests.memory
+                    <= i64::from(self.memory_mb?) * Resources::BYTES_PER_MEBIBYTE,
         )
     }
 }
