@@ -67,6 +67,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
+/// Replaces each line break and each tab with a space.
+pub fn one_line(text: &str) -> String {
+    text.replace(['\n', '\t'], " ")
+}
+
 /// Returns the text as one word for a POSIX shell. It is quoted unless all its characters are harmless.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     let harmless = |c: char| c.is_ascii_alphanumeric() || "-_./:=,".contains(c);

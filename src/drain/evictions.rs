@@ -108,8 +108,8 @@ fn check_node<'a>(group: &Group, node: &'a Node, pods: &[&Pod], judgement: &mut 
             ..Remark::new(Code::NodeUnreachable, &node.name, message).remedy(remedy)
         });
     }
-    if node.annotations.get(Pod::DO_NOT_DISRUPT) == Some("true") {
-        let message = format!("The Node has the annotation {}", Pod::DO_NOT_DISRUPT);
+    if node.opts_out_of_disruption() {
+        let message = format!("The Node has the annotation {}", Node::DO_NOT_DISRUPT);
         add_opt_out(
             Remark::new(Code::OptedOut, &node.name, message),
             Autoscaler::Karpenter,
@@ -147,19 +147,21 @@ fn check_termination<'a>(pod: &'a Pod, now: Time, judgement: &mut Judgement<'a>)
 }
 
 fn check_opt_outs<'a>(group: &Group, pod: &'a Pod, now: Time, judgement: &mut Judgement<'a>) {
+    let remark = |message| Remark {
+        pod: Some(pod),
+        ..Remark::new(Code::OptedOut, &pod.node, message)
+    };
     if pod.opts_out_of_disruption(now) {
-        let predicate = format!("has the annotation {}", Pod::DO_NOT_DISRUPT);
         add_opt_out(
-            Remark::about(pod, Code::OptedOut, &predicate),
+            remark(pod.describe_opt_out()),
             Autoscaler::Karpenter,
             group,
             judgement,
         );
     }
     if pod.is_safe_to_evict == Some(false) {
-        let predicate = format!("has the annotation {}: \"false\"", Pod::SAFE_TO_EVICT);
         add_opt_out(
-            Remark::about(pod, Code::OptedOut, &predicate),
+            remark(pod.describe_unsafe_to_evict()),
             Autoscaler::ClusterAutoscaler,
             group,
             judgement,

@@ -16,6 +16,19 @@ pub enum Verdict {
     Unknown,
 }
 
+impl Verdict {
+    /// A blocker is certain even if the input is incomplete.
+    pub(super) fn of(is_blocked: bool, is_input_complete: bool) -> Self {
+        if is_blocked {
+            Self::No
+        } else if is_input_complete {
+            Self::Yes
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Judgement<'a> {
     /// Each node, after the position of its group.
@@ -113,15 +126,8 @@ impl<'a> Remark<'a> {
 }
 
 impl Judgement<'_> {
-    /// A blocker is certain even if the input is incomplete.
     pub fn verdict(&self) -> Verdict {
-        if !self.blockers.is_empty() {
-            Verdict::No
-        } else if self.lacks.is_empty() {
-            Verdict::Yes
-        } else {
-            Verdict::Unknown
-        }
+        Verdict::of(!self.blockers.is_empty(), self.lacks.is_empty())
     }
 
     pub(super) fn sort(&mut self) {

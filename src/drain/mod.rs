@@ -131,13 +131,7 @@ impl<'a> Judge<'a> {
             .map(|blocker| blocker.node)
             .collect();
         for &(group, member) in subjects {
-            let verdict = if blocked.contains(member.name()) {
-                Verdict::No
-            } else if lacks.is_empty() {
-                Verdict::Yes
-            } else {
-                Verdict::Unknown
-            };
+            let verdict = Verdict::of(blocked.contains(member.name()), lacks.is_empty());
             judgement.nodes.push((group, member.name(), verdict));
         }
         judgement.lacks.extend(lacks);

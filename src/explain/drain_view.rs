@@ -64,6 +64,15 @@ pub struct RemarkView<'a> {
     pub command: Option<String>,
 }
 
+/// How several nodes are drained.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+pub(super) enum Manner {
+    #[strum(to_string = "together")]
+    Together,
+    #[strum(to_string = "one at a time")]
+    OneAtATime,
+}
+
 impl<'a> DrainAnswer<'a> {
     pub fn new(
         assessment: &'a Assessment<'a>,
@@ -81,9 +90,9 @@ impl<'a> DrainAnswer<'a> {
         let (snapshot, judge) = (assessment.snapshot, assessment.judge());
         let judgement = judge.judge(&named.groups, &named.members);
         let manner = if named.groups.is_empty() {
-            "together"
+            Manner::Together
         } else {
-            "one at a time"
+            Manner::OneAtATime
         };
         Ok(Self {
             now: assessment.now,
@@ -100,11 +109,10 @@ impl<'a> DrainAnswer<'a> {
 }
 
 impl<'a> DrainView<'a> {
-    /// `manner` says how several nodes are drained.
     pub(super) fn new(
         judge: &Judge<'a>,
         judgement: Judgement<'a>,
-        manner: &str,
+        manner: Manner,
         kubectl: &Kubectl,
     ) -> Self {
         let views = |remarks: &[Remark<'a>]| {
@@ -171,7 +179,7 @@ impl<'a> DrainView<'a> {
     }
 }
 
-fn summary(judgement: &Judgement, manner: &str) -> String {
+fn summary(judgement: &Judgement, manner: Manner) -> String {
     let total = judgement.nodes.len();
     let count = |wanted| {
         judgement
@@ -189,7 +197,7 @@ fn summary(judgement: &Judgement, manner: &str) -> String {
         (Verdict::Yes, 1) => format!("Yes: {subject} can be drained now."),
         (Verdict::Yes, _) => format!("Yes: {subject} can be drained now, {manner}."),
         (Verdict::No, 1) => format!("No: {subject} cannot be drained now."),
-        (Verdict::No, _) if manner == "together" => {
+        (Verdict::No, _) if manner == Manner::Together => {
             format!("No: {subject} cannot be drained together now.")
         }
         (Verdict::No, _) => format!(

@@ -3,12 +3,13 @@
 use serde::Serialize;
 
 use super::commands::Kubectl;
-use super::drain_view::DrainView;
+use super::drain_view::{DrainView, Manner};
 use crate::drain::{Judge, Subject};
 use crate::failure::redact;
 use crate::model::{Member, Pod, Readiness};
 use crate::pipeline::{self, Assessment};
 use crate::scheduling::Usage;
+use crate::text::one_line;
 use crate::time::{Time, lasting};
 
 #[derive(Serialize)]
@@ -41,12 +42,8 @@ impl<'a> NodeAnswer<'a> {
         let ((position, member), hosts) = (subject, &judge.hosts);
         let host = member.local_node().and_then(|node| hosts.named(&node.name));
         let (cpu, memory) = host.and_then(|host| Usage::of_hosts([host])).unzip();
-        let masked = |texts: Vec<String>| {
-            texts
-                .iter()
-                .map(|text| redact(text).replace(['\n', '\t'], " "))
-                .collect()
-        };
+        let masked =
+            |texts: Vec<String>| texts.iter().map(|text| one_line(&redact(text))).collect();
         Self {
             name: member.name(),
             group: &hosts.reports[position].group.name,
@@ -64,9 +61,14 @@ impl<'a> NodeAnswer<'a> {
             cpu,
             memory,
             why_it_stays: masked(pipeline::why_node_stays(assessment, judge, subject)),
-            drain: member
-                .node
-                .map(|_| DrainView::new(judge, judge.judge(&[], &[subject]), "", kubectl)),
+            drain: member.node.map(|_| {
+                DrainView::new(
+                    judge,
+                    judge.judge(&[], &[subject]),
+                    Manner::Together,
+                    kubectl,
+                )
+            }),
         }
     }
 

@@ -16,7 +16,7 @@ use crate::model::{Access, Pod, Rank, Resources, Severity, Snapshot};
 use crate::pipeline::Assessment;
 use crate::rules::waiting::{self, WaitingPod};
 use crate::scheduling::{Demand, Hosts, Prospect};
-use crate::text::{counted, nearest_hint, some_names};
+use crate::text::{counted, nearest_hint, one_line, some_names};
 use crate::time::{self, Time, lasting};
 
 /// The value of `--pod`.
@@ -184,7 +184,7 @@ impl<'a> PodAnswer<'a> {
             ),
             details: details
                 .iter()
-                .map(|detail| redact(detail).replace(['\n', '\t'], " "))
+                .map(|detail| one_line(&redact(detail)))
                 .collect(),
             suggestion: hosts.suggest_label(&demand).filter(|_| usable == 0),
             not_evaluated: demand.unevaluated_names(),

@@ -148,6 +148,8 @@ impl Node {
     ];
     /// cluster-autoscaler's mark on a node that it is about to remove.
     pub const TO_BE_DELETED_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
+    /// Karpenter does not disrupt a Node on which this annotation is `true`.
+    pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 
     pub fn zone(&self) -> Option<&str> {
         self.labels
@@ -174,6 +176,10 @@ impl Node {
         !self.ready
             && (self.has_taint(Taint::UNREACHABLE)
                 || self.not_ready_reason.starts_with("NodeStatusUnknown"))
+    }
+
+    pub fn opts_out_of_disruption(&self) -> bool {
+        self.annotations.get(Self::DO_NOT_DISRUPT) == Some("true")
     }
 
     pub fn is_to_be_deleted(&self) -> bool {

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use super::command::Command;
 use super::needs::Needs;
-use super::node::Tags;
+use super::node::{Node, Tags};
 use super::snapshot::Snapshot;
 use crate::time::{Time, is_overdue};
 
@@ -88,7 +88,7 @@ pub enum StallStage {
 
 impl Pod {
     /// Karpenter does not evict a Pod that has this annotation.
-    pub const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+    pub const DO_NOT_DISRUPT: &str = Node::DO_NOT_DISRUPT;
     /// cluster-autoscaler does not remove the node of a Pod on which this annotation is `false`.
     pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
@@ -132,10 +132,17 @@ impl Pod {
 
     pub fn describe_opt_out(&self) -> String {
         format!(
-            "Pod {}/{} has the annotation {}",
-            self.namespace,
-            self.name,
+            "Pod {} has the annotation {}",
+            self.full_name(),
             Self::DO_NOT_DISRUPT
+        )
+    }
+
+    pub fn describe_unsafe_to_evict(&self) -> String {
+        format!(
+            "Pod {} has the annotation {}: \"false\"",
+            self.full_name(),
+            Self::SAFE_TO_EVICT
         )
     }
 

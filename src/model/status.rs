@@ -40,6 +40,17 @@ pub enum Count {
     Max,
 }
 
+impl Count {
+    /// The stages that a new node goes through, in order. A table of groups has a column for each.
+    pub const STAGES: [Self; 5] = [
+        Self::Desired,
+        Self::Instances,
+        Self::Nodes,
+        Self::Ready,
+        Self::UpToDate,
+    ];
+}
+
 /// A part of the status that can be unknown while the rest is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StatusField {

@@ -139,10 +139,9 @@ fn blocked_drain<'a>(
         .extend(blockers.iter().map(Blocker::describe));
     if let Some(failure) = failure {
         for pod in pods.iter().filter(|pod| pod.is_terminating()) {
-            finding.details.push(format!(
-                "Pod {}/{} is still terminating",
-                pod.namespace, pod.name
-            ));
+            finding
+                .details
+                .push(format!("Pod {} is still terminating", pod.full_name()));
         }
         finding.details.push(failure.quote());
     }

@@ -133,7 +133,7 @@ impl<'a> Refusal<'a> {
 
     /// Names the Pod that was refused, and says why.
     pub fn describe(&self, pod: &Pod) -> String {
-        format!("Pod {}/{}: {}", pod.namespace, pod.name, self.reason())
+        format!("Pod {}: {}", pod.full_name(), self.reason())
     }
 
     fn reason(&self) -> String {

@@ -76,13 +76,13 @@ fn obstacle<'a>(judge: &Judge<'a>, pod: &'a Pod) -> Option<String> {
     }
     let predicate = match pod.is_safe_to_evict {
         Some(true) => return None,
-        Some(false) => format!("has the annotation {}: \"false\"", Pod::SAFE_TO_EVICT),
-        None if pod.is_unmanaged => "has no controller".into(),
+        Some(false) => return Some(pod.describe_unsafe_to_evict()),
+        None if pod.is_unmanaged => "has no controller",
         None if pod.local_data.holds_autoscaler_back => {
-            "has local storage, which keeps its node unless --skip-nodes-with-local-storage is false".into()
+            "has local storage, which keeps its node unless --skip-nodes-with-local-storage is false"
         }
         None if &*pod.namespace == "kube-system" && judge.budgets.selecting(pod).is_empty() => {
-            "is a system pod without a PodDisruptionBudget, which may keep its node unless --skip-nodes-with-system-pods is false".into()
+            "is a system pod without a PodDisruptionBudget, which may keep its node unless --skip-nodes-with-system-pods is false"
         }
         None => return None,
     };

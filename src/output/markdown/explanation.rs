@@ -27,13 +27,7 @@ fn body(explanation: &Explanation, lowest: Severity) -> String {
     page += "| Group | Desired | Machines | Nodes | Ready | Up to date | State |\n|---|--:|--:|--:|--:|--:|---|\n";
     for group in &groups {
         page += &format!("| {} |", escaped(group.name));
-        for count in [
-            Count::Desired,
-            Count::Instances,
-            Count::Nodes,
-            Count::Ready,
-            Count::UpToDate,
-        ] {
+        for count in Count::STAGES {
             let missing = if group.has(count) { "unknown" } else { "-" };
             page += &format!(
                 " {} |",

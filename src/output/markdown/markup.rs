@@ -2,7 +2,7 @@
 
 use crate::explain::FindingView;
 use crate::model::Severity;
-use crate::text::printable;
+use crate::text::{one_line, printable};
 
 pub fn section(page: &mut String, title: &str, findings: &[FindingView], lowest: Severity) {
     let shown: Vec<&FindingView> = findings
@@ -46,7 +46,7 @@ pub fn escaped(text: &str) -> String {
 pub fn fenced(language: &str, lines: &[impl AsRef<str>]) -> String {
     let text = lines
         .iter()
-        .map(|line| printable(&line.as_ref().replace(['\n', '\t'], " ")).into_owned())
+        .map(|line| printable(&one_line(line.as_ref())).into_owned())
         .collect::<Vec<_>>()
         .join("\n");
     let longest_run = text

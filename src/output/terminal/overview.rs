@@ -223,13 +223,7 @@ fn table(page: &mut Page, groups: &[&GroupView]) {
 pub fn row(group: &GroupView, page_width: usize) -> Vec<Cell> {
     let name_width = NAME_WIDTH + page_width.saturating_sub(DEFAULT_WIDTH) / 2;
     let mut row = vec![cell(shorten_middle(group.name, name_width), PLAIN)];
-    for count in [
-        Count::Desired,
-        Count::Instances,
-        Count::Nodes,
-        Count::Ready,
-        Count::UpToDate,
-    ] {
+    for count in Count::STAGES {
         if !group.has(count) {
             row.push(cell("-", DIM));
         } else {

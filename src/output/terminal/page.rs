@@ -6,7 +6,7 @@ use textwrap::{Options, WordSplitter};
 
 use crate::explain::FindingView;
 use crate::model::Severity;
-use crate::text::{cut, printable};
+use crate::text::{cut, one_line, printable};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -129,7 +129,7 @@ impl Page {
             shown = BRIEF_DETAILS;
         }
         for detail in &details[..shown] {
-            let mut detail = detail.replace(['\n', '\t'], " ");
+            let mut detail = one_line(detail);
             if length == Length::Brief {
                 detail = head_and_tail(&detail);
             }

@@ -26,9 +26,8 @@ pub(super) fn finding(mut agents: Vec<Stuck>, now: Time) -> Option<Finding> {
             StallStage::Stopping => "terminating".into(),
         };
         details.push(format!(
-            "{node}: pod {}/{} has been {state}{}",
-            pod.namespace,
-            pod.name,
+            "{node}: pod {} has been {state}{}",
+            pod.full_name(),
             lasting(stall.since, now)
         ));
     }

@@ -204,7 +204,7 @@ fn finding(sign: Sign, reason: &str, pods: &[Stuck], now: Time) -> Option<Findin
     let mut details = vec![format!("Nodes: {}", some_names(nodes))];
     let quote = attach_failure.map_or_else(|| stall.message.clone(), ClusterEvent::quote);
     if !quote.is_empty() {
-        details.push(format!("{}/{}: {quote}", pod.namespace, pod.name));
+        details.push(format!("{}: {quote}", pod.full_name()));
     }
     let severity = if sign == Sign::Unclear {
         Severity::Info

@@ -9,7 +9,8 @@ use super::names::describe_pool;
 use super::pool::NodePool;
 use super::{budget, events};
 use crate::model::{
-    Command, DeletionStage, Finding, Group, Member, Pod, Provisioner, Snapshot, StatusField, count,
+    Command, DeletionStage, Finding, Group, Member, Node, Pod, Provisioner, Snapshot, StatusField,
+    count,
 };
 use crate::rules::eviction::Budgets;
 use crate::rules::{ROLLOUT_BLOCKED, progress, replacement};
@@ -246,9 +247,9 @@ fn hold_on<'a>(
         })
     };
     if let Some(node) = member.local_node() {
-        if node.annotations.get(Pod::DO_NOT_DISRUPT) == Some("true") {
+        if node.opts_out_of_disruption() {
             return hold(
-                format!("its Node has the annotation {}", Pod::DO_NOT_DISRUPT),
+                format!("its Node has the annotation {}", Node::DO_NOT_DISRUPT),
                 true,
                 Some(node.describe_command()),
             );

@@ -17,7 +17,7 @@ mod stay;
 use super::{Evidence, Inputs, NodeInputs, Shortcuts, Source};
 use crate::fields::Field::{Part, Values};
 use crate::model::MarkMeaning::Disruption;
-use crate::model::{Autoscaler, Finding, Group, Member, Node, NodeMark, Pod, Rule, Sign, Snapshot};
+use crate::model::{Autoscaler, Finding, Group, Member, Node, NodeMark, Rule, Sign, Snapshot};
 use crate::status::Report;
 use crate::time::Time;
 use claim::CLAIM;
@@ -46,7 +46,7 @@ static INPUTS: Inputs = Inputs {
                 "metadata",
                 &[
                     Part("labels", &[Values(&[POOL_LABEL])]),
-                    Part("annotations", &[Values(&[Pod::DO_NOT_DISRUPT])]),
+                    Part("annotations", &[Values(&[Node::DO_NOT_DISRUPT])]),
                 ],
             )],
             &[&["metadata", "labels", POOL_LABEL]],

@@ -2,7 +2,7 @@
 
 use super::claim::NodeClaim;
 use super::events;
-use crate::model::{Member, Pod, Snapshot};
+use crate::model::{Member, Node, Snapshot};
 use crate::status::Report;
 use crate::time::Time;
 
@@ -34,11 +34,11 @@ pub fn reasons(snapshot: &Snapshot, report: &Report, member: &Member, now: Time)
         reasons.push(format!("Karpenter wrote {}", event.dated_quote(now)));
     } else if member
         .local_node()
-        .is_some_and(|node| node.annotations.get(Pod::DO_NOT_DISRUPT) == Some("true"))
+        .is_some_and(Node::opts_out_of_disruption)
     {
         reasons.push(format!(
             "The Node has the annotation {}.",
-            Pod::DO_NOT_DISRUPT
+            Node::DO_NOT_DISRUPT
         ));
     } else if let Some(replicas) = report.status.desired {
         reasons.push(format!("The NodePool keeps {replicas} replicas, and Karpenter does not consolidate such a pool."));
