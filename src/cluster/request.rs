@@ -19,6 +19,13 @@ impl Subscription {
             query: ListQuery::default(),
         }
     }
+
+    pub fn by_field(kind: &'static Kind, selector: &str) -> Self {
+        Self {
+            kind,
+            query: ListQuery::by_field(selector),
+        }
+    }
 }
 
 /// A subscription in one version of its API. One `Resource` may stand for several kinds, such as every `*Machine`.

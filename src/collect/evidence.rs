@@ -18,19 +18,12 @@ const MAX_COMPARED_WORKLOADS: usize = 5;
 pub fn first_subscriptions() -> [Subscription; 2] {
     // A cluster can have thousands of Events with each of these reasons, and they are all about Pods.
     let warnings = "type=Warning,reason!=BackOff,reason!=FailedMount,reason!=FailedScheduling";
-    [(&CLUSTER_EVENT, warnings), (&POD, "status.phase=Pending")].map(|(kind, selector)| {
-        Subscription {
-            kind,
-            query: ListQuery::by_field(selector),
-        }
-    })
+    [(&CLUSTER_EVENT, warnings), (&POD, "status.phase=Pending")]
+        .map(|(kind, selector)| Subscription::by_field(kind, selector))
 }
 
 pub fn pods_on(node: &str) -> Subscription {
-    Subscription {
-        kind: &POD,
-        query: ListQuery::by_field(&format!("spec.nodeName={node}")),
-    }
+    Subscription::by_field(&POD, &format!("spec.nodeName={node}"))
 }
 
 #[derive(Default)]

@@ -97,18 +97,23 @@ impl Inquiry {
         }
     }
 
+    fn is_listed(&self, store: &Store, subscription: &Subscription) -> bool {
+        self.subscriptions.contains(subscription)
+            && store.table(subscription).is_some()
+            && !has_failed(store, subscription)
+    }
+
+    pub fn has_all_pods(&self, store: &Store) -> bool {
+        self.is_listed(store, &Subscription::all(&POD))
+    }
+
     pub fn listed_pods(&self, store: &Store) -> ListedPods {
-        let is_listed = |subscription: &Subscription| {
-            self.subscriptions.contains(subscription)
-                && store.table(subscription).is_some()
-                && !has_failed(store, subscription)
-        };
         ListedPods {
-            all: is_listed(&Subscription::all(&POD)),
+            all: self.has_all_pods(store),
             nodes: self
                 .nodes
                 .iter()
-                .filter(|name| is_listed(&pods_on(name)))
+                .filter(|name| self.is_listed(store, &pods_on(name)))
                 .cloned()
                 .collect(),
         }

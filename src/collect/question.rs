@@ -1,12 +1,12 @@
 //! Chooses the Pods, budgets and volumes that one question needs. A large cluster has too many Pods to list them all, so
 //! the question is answered from what has been read so far, and the gaps in that answer say what to read next.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use crate::apis::collection::ListQuery;
 use crate::apis::kubernetes::{BUDGET, CLUSTER_EVENT, POD};
 use crate::cluster::Subscription;
-use crate::drain::Subject;
+use crate::drain::{Judge, Subject};
 use crate::explain::{Named, PodName};
 use crate::model::{Constraint, Kind, Pod};
 use crate::pipeline::{Assessment, catalog};
@@ -41,22 +41,24 @@ impl Question<'_> {
     /// A name that the cluster does not have wants nothing. The command reports it.
     pub fn wants(self, assessment: &Assessment) -> Wanted {
         let mut wanted = Wanted::default();
+        // A judge indexes every Node and every budget, and most runs of `explain` have no drain to judge.
+        let judge = LazyCell::new(|| assessment.judge());
         match self {
             Self::Health(names) => {
                 for name in assessment.unjudged_nodes().take(MAX_NODES_TO_EXPLAIN) {
-                    wanted.add_drain(assessment, &[], &assessment.members_called(name));
+                    wanted.add_drain(&judge, &[], &assessment.members_called(name));
                 }
                 if let Ok(named) = Named::resolve(assessment, names) {
                     wanted.add_headroom(assessment, &named.groups);
                     for &subject in &named.members {
-                        wanted.add_drain(assessment, &[], &[subject]);
+                        wanted.add_drain(&judge, &[], &[subject]);
                     }
                     wanted.add_events(&named.members);
                 }
             }
             Self::Drain(names) => {
                 if let Ok(named) = Named::resolve(assessment, names) {
-                    wanted.add_drain(assessment, &named.groups, &named.members);
+                    wanted.add_drain(&judge, &named.groups, &named.members);
                     wanted.add_events(&named.members);
                 }
             }
@@ -73,10 +75,7 @@ impl Question<'_> {
 
 impl Wanted {
     fn add_query(&mut self, kind: &'static Kind, selector: &str) {
-        self.lists.push(Subscription {
-            kind,
-            query: ListQuery::by_field(selector),
-        });
+        self.lists.push(Subscription::by_field(kind, selector));
     }
 
     fn add_volumes(&mut self) {
@@ -84,15 +83,10 @@ impl Wanted {
             .extend(catalog::VOLUME_KINDS.map(Subscription::all));
     }
 
-    fn add_drain<'a>(
-        &mut self,
-        assessment: &'a Assessment<'a>,
-        groups: &[usize],
-        together: &[Subject<'a>],
-    ) {
+    fn add_drain<'a>(&mut self, judge: &Judge<'a>, groups: &[usize], together: &[Subject<'a>]) {
         let of_groups = groups
             .iter()
-            .flat_map(|&group| assessment.reports[group].group.nodes());
+            .flat_map(|&group| judge.hosts.reports[group].group.nodes());
         let single = together
             .iter()
             .filter_map(|(_, member)| member.local_node());
@@ -103,7 +97,7 @@ impl Wanted {
         self.whole_cluster = true;
         self.nodes.extend(names);
         self.lists.push(Subscription::all(&BUDGET));
-        let judgement = assessment.judge().judge(groups, together);
+        let judgement = judge.judge(groups, together);
         self.other_nodes
             .extend(judgement.wanted_nodes.into_iter().map(String::from));
         if judgement.unevaluated.contains(&Constraint::UnseenVolume) {
@@ -165,6 +159,6 @@ pub fn namesakes(question: Question, assessment: &Assessment) -> Option<Subscrip
         return None;
     };
     name.find(assessment.snapshot).err()?;
-    let query = ListQuery::by_field(&format!("metadata.namespace={}", name.namespace.as_ref()?));
-    Some(Subscription { kind: &POD, query })
+    let selector = format!("metadata.namespace={}", name.namespace.as_ref()?);
+    Some(Subscription::by_field(&POD, &selector))
 }

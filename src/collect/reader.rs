@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
         let has_all_pods = self.store.as_ref().is_ok_and(|store| {
             self.inquiry
                 .as_ref()
-                .is_some_and(|own| own.listed_pods(store).all)
+                .is_some_and(|own| own.has_all_pods(store))
         });
         let is_repeated = move |subscription: &Subscription| {
             asked.is_some_and(|asked| asked.contains(subscription))

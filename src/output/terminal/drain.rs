@@ -31,12 +31,13 @@ pub(super) fn drain(page: &mut Page, view: &DrainView) {
         .blockers
         .chunk_by(|one, other| one.node == other.node)
         .collect();
+    let blocker_margin = margin_for(page, &view.blockers);
     for blockers in by_node.iter().take(MAX_NODES) {
         remarks(
             page,
             &Vec::from_iter(*blockers),
             MAX_BLOCKERS_OF_NODE,
-            margin_for(page, &view.blockers),
+            blocker_margin,
             |blocker| format!("{}: {}", blocker.code, blocker.message),
         );
     }
@@ -65,13 +66,14 @@ pub(super) fn drain(page: &mut Page, view: &DrainView) {
     for lack in &view.unknown {
         page.indented(2, PLAIN, lack);
     }
+    let caution_margin = margin_for(page, &view.cautions);
     for (code, cautions) in view.cautions_by_code() {
         page.paragraph(YELLOW.bold(), &format!("Caution ({code}):"));
         remarks(
             page,
             &cautions,
             MAX_CAUTIONS_OF_CODE,
-            margin_for(page, &view.cautions),
+            caution_margin,
             |caution| caution.message.clone(),
         );
     }
