@@ -9,6 +9,20 @@ pub fn cut(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
+/// Cuts the middle out of a long error, because such a text often ends with its cause.
+pub fn head_and_tail(text: &str) -> String {
+    const HEAD: usize = 90;
+    const TAIL: usize = 150;
+    if text.len() <= HEAD + TAIL + 20 {
+        return text.into();
+    }
+    format!(
+        "{} … {}",
+        cut(text, HEAD),
+        &text[text.ceil_char_boundary(text.len() - TAIL)..]
+    )
+}
+
 /// Formats names as `a, b, c and 2 more`. They are sorted, so that the text does not change between runs.
 pub fn some_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     first_names(3, names)

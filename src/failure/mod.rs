@@ -7,6 +7,7 @@ mod matcher;
 mod phrase;
 mod redact;
 mod rules;
+mod steady;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ pub use cause::Cause;
 pub use class::Class;
 pub use matcher::classify;
 pub use redact::{MASK, redact, redact_in_place, redact_messages};
+pub use steady::steady;
 
 use crate::text::cut;
 use crate::time::Time;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::command::Command;
 use super::rule::{Rule, Severity, Waiting};
-use crate::failure::{Cause, Class};
+use crate::failure::{Cause, Class, steady};
 use crate::text::first_names;
 use crate::time::Time;
 
@@ -27,6 +27,8 @@ pub struct Finding {
     pub cause: Option<Box<Cause>>,
     /// Whether an autoscaler has stopped growing the group after a failure.
     pub shows_backoff: bool,
+    /// The cluster's own words for the cause, if it has any.
+    pub quote: Option<Box<str>>,
 }
 
 /// Which groups a finding is about. A group is named by its position in the assessment.
@@ -78,6 +80,7 @@ impl Rule {
             class: None,
             cause: None,
             shows_backoff: false,
+            quote: None,
         }
     }
 }
@@ -100,6 +103,27 @@ impl Finding {
             details: details.into_iter().map(Into::into).collect(),
             ..self
         }
+    }
+
+    /// Records the cluster's own words for the cause. An empty text is ignored.
+    pub fn quoting(self, text: impl AsRef<str>) -> Self {
+        let text = text.as_ref().trim();
+        Self {
+            quote: (!text.is_empty()).then(|| text.into()),
+            ..self
+        }
+    }
+
+    /// Sets the details, the first of which gives the cause in the cluster's own words.
+    pub fn quoted_details(self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let finding = self.details(details);
+        let first = finding.details.first().cloned();
+        finding.quoting(first.unwrap_or_default())
+    }
+
+    /// Returns the cause as a short text that stays the same while the problem lasts.
+    pub fn steady_cause(&self) -> String {
+        steady(self.quote.as_deref().unwrap_or(&self.message))
     }
 
     pub fn remedy(self, remedy: impl Into<Cow<'static, str>>) -> Self {

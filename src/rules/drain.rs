@@ -145,7 +145,10 @@ fn blocked_drain<'a>(
         }
         finding.details.push(failure.quote());
     }
-    let finding = finding.since(since);
+    let first_detail = finding.details.first().cloned();
+    let finding = finding
+        .quoting(first_detail.unwrap_or_default())
+        .since(since);
     Some(match blockers.first() {
         Some(Blocker::Refused(pod, refusal)) => finding
             .remedy(refusal.remedy(pod))

@@ -70,7 +70,7 @@ pub fn check(report: &Report, now: Time) -> Vec<Finding> {
         findings.push(
             GROUP_ERROR
                 .error("Deckhouse has rejected the NodeGroup's spec")
-                .details([spec_error]),
+                .quoted_details([spec_error]),
         );
     }
     let failure_groups = failure_groups::by_cause(group);
@@ -124,6 +124,7 @@ fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Findin
     let mut finding = MACHINE_FAILURE
         .finding(severity, headline(alike, now))
         .details(details)
+        .quoting(without_names(text, &alike.machines))
         .since(alike.first_time);
     finding.class = Some(alike.class);
     if alike.current == Some(0) {
@@ -133,6 +134,17 @@ fn listed_failure(alike: &FailureGroup, severity: Severity, now: Time) -> Findin
         finding.cause = Some(Box::new(alike.cause.clone()));
     }
     finding.remedy(alike.remedy).command(alike.command.cloned())
+}
+
+/// A controller gives each attempt a new name, and not every such name can be recognized by its form.
+fn without_names(text: &str, machines: &[&str]) -> String {
+    let mut words: Vec<&str> = text.split_whitespace().collect();
+    for word in &mut words {
+        if machines.contains(&word.trim_matches(|character: char| !character.is_alphanumeric())) {
+            *word = "*";
+        }
+    }
+    words.join(" ")
 }
 
 fn headline(alike: &FailureGroup, now: Time) -> String {
@@ -177,7 +189,7 @@ fn held_error(Report { group, status }: &Report) -> Option<Finding> {
     Some(
         ERROR_HELD
             .error(message)
-            .details([unwrapped(error.text())])
+            .quoted_details([unwrapped(error.text())])
             .remedy(classify(error.text()).remedy()),
     )
 }
@@ -205,7 +217,7 @@ fn provider_failures(group: &Group, now: Time) -> Vec<Finding> {
         );
         let finding = MACHINE_FAILURE
             .error(message)
-            .details([&reason.text])
+            .quoted_details([&reason.text])
             .since(since);
         findings.push(
             finding

@@ -32,7 +32,7 @@ pub fn status_is_incomplete(group: &Group) -> Option<Finding> {
     let finding = INPUT_INCOMPLETE
         .warning("Part of the group's status is unknown, because the input is incomplete");
     Some(
-        finding.details(
+        finding.quoted_details(
             group
                 .missing_inputs
                 .iter()
@@ -44,7 +44,7 @@ pub fn status_is_incomplete(group: &Group) -> Option<Finding> {
 pub fn groups_may_be_missing(errors: &[InputError]) -> Option<Finding> {
     INPUT_INCOMPLETE
         .warning("Some groups may be missing, because the input is incomplete")
-        .details(errors.iter().map(|error| &error.gap.reason))
+        .quoted_details(errors.iter().map(|error| &error.gap.reason))
         .if_any()
 }
 

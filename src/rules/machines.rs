@@ -46,9 +46,17 @@ pub fn quotes(snapshot: &Snapshot, machine: &Machine) -> Vec<String> {
     quotes
 }
 
+/// Returns the most telling of the machine's `quotes`, or an empty string.
+pub fn first_quote(snapshot: &Snapshot, machine: &Machine) -> String {
+    quotes(snapshot, machine)
+        .into_iter()
+        .next()
+        .unwrap_or_default()
+}
+
 /// Returns the class of the first text about the machine that names a cause.
 pub fn known_cause(snapshot: &Snapshot, machine: &Machine) -> Option<Class> {
-    let class = classify(quotes(snapshot, machine).first()?);
+    let class = classify(&first_quote(snapshot, machine));
     class.names_a_cause().then_some(class)
 }
 

@@ -165,6 +165,7 @@ fn nodes_unhealthy(
     let finding = NODES_UNHEALTHY
         .finding(severity, message)
         .details(details)
+        .quoting(first_problems.first().map_or("", |problem| &problem.text))
         .since(times.into_iter().min())
         .command(first.describe_command());
     if first_problems.iter().all(|problem| problem.is_taint) {

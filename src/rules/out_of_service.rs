@@ -144,8 +144,19 @@ pub fn with_down_members(finding: Finding, down: &[&Member], now: Time) -> Optio
     let command = down.first()?.describe_command();
     let finding = finding
         .details(down.iter().map(|member| why_unusable(member, now)))
+        .quoting(first_reason(down))
         .since(earliest_readiness_change(down));
     Some(finding.command(command))
+}
+
+/// Returns the first reason that the kubelet or the node controller gives for one of these members.
+pub fn first_reason<'a>(members: &[&Member<'a>]) -> &'a str {
+    let mut reasons = members
+        .iter()
+        .filter_map(|member| Some(member.node?.readiness_reason()));
+    reasons
+        .find(|reason| !reason.is_empty())
+        .unwrap_or_default()
 }
 
 pub fn earliest_readiness_change(members: &[&Member]) -> Option<Time> {

@@ -1,8 +1,8 @@
 //! The nodes of a group that are NotReady or cordoned.
 
 use super::out_of_service::{
-    Absence, DOWN_TIMEOUT, EXCUSE_TIMEOUT, absent_for, earliest_readiness_change, is_down,
-    why_unusable, with_down_members,
+    Absence, DOWN_TIMEOUT, EXCUSE_TIMEOUT, absent_for, earliest_readiness_change, first_reason,
+    is_down, why_unusable, with_down_members,
 };
 use super::shortage::{self, CHECK_KUBELET, LIST_NODES};
 use super::{cordons, powered_off};
@@ -126,6 +126,7 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], total: usize, now: Time) 
     let finding = NODES_UNUSABLE
         .finding(severity, message)
         .details(unusable.iter().map(|member| why_unusable(member, now)))
+        .quoting(first_reason(&down))
         .since(earliest_readiness_change(&down));
 
     if let Some(member) = down_for_long.first().or(down.first()) {

@@ -1,7 +1,7 @@
 //! Machines and Nodes that are being removed, and what a removal that takes too long is waiting for.
 
 use super::drain::list_pods;
-use super::machines::{describe, in_state};
+use super::machines::{describe, first_quote, in_state};
 use crate::model::{
     Command, DeletionStage, Finding, Group, MachineRow, MachineState, MarkMeaning, Member,
     MemberNode, Rank, Rule, Severity, Sign, Snapshot, StatusField, TimeLimits, Waiting,
@@ -63,6 +63,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         return Some(
             stuck_machine(group, machine)
                 .details(details)
+                .quoting(first_quote(snapshot, &machine))
                 .since(machine.since),
         );
     }

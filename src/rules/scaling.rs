@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::machines::{advise_on_stage, describe, in_state, known_cause};
+use super::machines::{advise_on_stage, describe, first_quote, in_state, known_cause};
 use super::progress;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::{
@@ -128,11 +128,15 @@ fn growing(snapshot: &Snapshot, report: &Report, demand: Demand, now: Time) -> O
     if class.is_some() || waiting.iter().any(is_stuck) {
         details.extend(nodes_without_machine(group));
         let remedy = class.map(|class| class.remedy_for(&details.join(" ")));
+        let oldest = waiting.first()?;
+        let with_cause = waiting
+            .iter()
+            .find(|machine| known_cause(snapshot, machine).is_some());
         let finding = SCALE_UP_STUCK
             .warning(message)
             .details(details)
+            .quoting(first_quote(snapshot, with_cause.unwrap_or(oldest)))
             .since(since);
-        let oldest = waiting.first()?;
         return Some(match remedy {
             Some(remedy) => finding.remedy(remedy).command(oldest.command.clone()),
             None => advise_on_stage(snapshot, finding, oldest),
@@ -226,7 +230,9 @@ fn at_max(
     }
     let message = format!("The group is at its maximum size of {max}, so it cannot grow");
     Some(match refusal {
-        Some(refusal) => AT_MAX.warning(message).details([refusal.dated_quote(now)]),
+        Some(refusal) => AT_MAX
+            .warning(message)
+            .quoted_details([refusal.dated_quote(now)]),
         None => AT_MAX.info(message),
     })
 }
@@ -253,7 +259,7 @@ fn at_limit(group: &Group, refusal: Option<&ClusterEvent>, now: Time) -> Option<
     Some(match refusal {
         Some(refusal) => AT_MAX
             .warning(message)
-            .details([refusal.dated_quote(now)])
+            .quoted_details([refusal.dated_quote(now)])
             .remedy("Raise the group's spec.limits if the pending pods should run on this group."),
         None => AT_MAX.info(message),
     })

@@ -180,7 +180,7 @@ pub fn frozen(deployment: &str, reason: &str) -> Finding {
         .warning(format!(
             "MachineDeployment {deployment} is frozen, so machine-controller-manager adds no machines to it"
         ))
-        .details(Some(reason).filter(|reason| !reason.is_empty()))
+        .quoted_details(Some(reason).filter(|reason| !reason.is_empty()))
 }
 
 /// `reason` is what the MachineHealthCheck's condition says.
@@ -189,7 +189,7 @@ pub fn health_check_stopped(name: &str, reason: &Reason) -> Finding {
         .warning(format!(
             "MachineHealthCheck {name} has stopped replacing unhealthy machines"
         ))
-        .details([&reason.text])
+        .quoted_details([&reason.text])
         .since(reason.since)
         .remedy("Too many machines are unhealthy at once. Find their common cause before you raise the MachineHealthCheck's limit.")
 }

@@ -51,6 +51,12 @@ pub fn check(reports: &[Report], of_groups: &[Finding]) -> Vec<Finding> {
         let mut finding = SHARED_FAILURE
             .error(message)
             .caused_by(cause.clone())
+            .quoting(
+                alike
+                    .iter()
+                    .find_map(|own| own.quote.as_deref())
+                    .unwrap_or_default(),
+            )
             .concerning(groups)
             .since(alike.iter().filter_map(|own| own.since).min());
         // The texts may differ in an instance type or another word with a digit, so none of them may be hidden.

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use super::cordons;
 use super::machines::{self, in_state};
 use super::out_of_service::{
-    Absence, EXCUSE_TIMEOUT, absent_for, is_starting_normally, why_unusable,
+    Absence, EXCUSE_TIMEOUT, absent_for, first_reason, is_starting_normally, why_unusable,
 };
 use super::powered_off::START_THE_VMS;
 use super::progress;
@@ -89,8 +89,10 @@ pub fn not_ready(snapshot: &Snapshot, report: &Report, unusable: &[&Member], now
         .details(details);
 
     let absent = |reason| absent_for(reason, unusable, group, now);
-    if let Some(down) = absent(Absence::Down).first() {
+    let all_down = absent(Absence::Down);
+    if let Some(down) = all_down.first() {
         return finding
+            .quoting(first_reason(&all_down))
             .since(down.readiness_changed())
             .remedy(CHECK_KUBELET)
             .command(down.describe_command());
@@ -221,6 +223,7 @@ fn advise_on_missing_nodes(
         );
         if let Some(reason) = machine.reasons.first() {
             line += &format!(": {}", reason.text);
+            finding = finding.quoting(&reason.text);
         }
         finding.details.push(line);
         return machines::advise_on_stage(snapshot, finding.since(machine.since), machine);

@@ -133,6 +133,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
         }
     }
     let (mut details, mut times, mut command) = (Vec::new(), Vec::new(), None);
+    let mut quote = None;
     for mut alike in by_reason.into_values() {
         alike.sort_by_key(|(_, _, series)| Reverse(series.newest.last_time));
         let (kind, name, series) = alike.first()?;
@@ -159,6 +160,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
         } else {
             format!("{line}, {}", series.newest.dated_quote(now))
         });
+        quote.get_or_insert_with(|| series.newest.quote());
         times.extend(alike.iter().filter_map(|(_, _, series)| series.since));
         if series.newest.meaning == EventMeaning::FaultOfNode {
             // `kubectl describe node` does not show the Events about a node's pods.
@@ -176,6 +178,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
     WARNING_EVENTS
         .warning(message)
         .details(details)
+        .quoting(quote.unwrap_or_default())
         .since(times.into_iter().min())
         .command(command)
         .if_any()

@@ -8,6 +8,9 @@ use super::Report;
 use crate::model::{Count, Finding, Severity};
 use crate::time::Time;
 
+/// This limit bounds the number of series, because a group may have a finding for each of its nodes.
+const MAX_CAUSES_OF_CODE: usize = 3;
+
 #[derive(Clone, Copy)]
 pub struct Gauge {
     pub name: &'static str,
@@ -91,6 +94,11 @@ impl Sample {
         }
     }
 
+    fn with_labels(mut self, labels: Labels) -> Self {
+        self.labels.extend(labels);
+        self
+    }
+
     pub fn with_label(mut self, name: &'static str, value: impl ToString) -> Self {
         self.labels.push((name, value.to_string()));
         self
@@ -132,14 +140,32 @@ fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
     fields
 }
 
-/// Returns each severity and code once.
-fn errors_and_warnings<'a>(
-    findings: impl Iterator<Item = &'a Finding>,
-) -> BTreeSet<(Severity, &'static str)> {
-    let serious = findings.filter(|finding| finding.severity != Severity::Info);
-    serious
-        .map(|finding| (finding.severity, finding.rule.code))
-        .collect()
+type Labels = Vec<(&'static str, String)>;
+
+/// Returns the labels of a series for each error and warning. Findings that have the same cause share a series.
+fn series_of<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Labels> {
+    let mut causes: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for finding in findings.filter(|finding| finding.severity != Severity::Info) {
+        let of_code = causes
+            .entry((finding.severity, finding.rule.code))
+            .or_default();
+        of_code.insert((finding.class, finding.steady_cause()));
+    }
+    let mut series = Vec::new();
+    for ((severity, code), of_code) in causes {
+        for (class, cause) in of_code.into_iter().take(MAX_CAUSES_OF_CODE) {
+            series.push(vec![
+                ("code", code.into()),
+                ("severity", severity.to_string()),
+                (
+                    "class",
+                    class.map(|class| class.to_string()).unwrap_or_default(),
+                ),
+                ("cause", cause),
+            ]);
+        }
+    }
+    series
 }
 
 /// Returns a sample for each finding that counts towards no group's health. `hook` keeps two hooks' series apart.
@@ -148,20 +174,14 @@ pub fn cluster_samples<'a>(
     hook: Option<&str>,
 ) -> Vec<Sample> {
     let mut samples = Vec::new();
-    for (severity, code) in
-        errors_and_warnings(findings.filter(|finding| finding.concerns.groups().is_empty()))
-    {
+    for series in series_of(findings.filter(|finding| finding.concerns.groups().is_empty())) {
         let labels = Vec::from_iter(hook.map(|source| ("source", source.into())));
         let sample = Sample {
             gauge: CLUSTER_FINDING,
             value: 1,
             labels,
         };
-        samples.push(
-            sample
-                .with_label("code", code)
-                .with_label("severity", severity),
-        );
+        samples.push(sample.with_labels(series));
     }
     samples
 }
@@ -196,12 +216,8 @@ pub fn samples<'a>(report: &Report, findings: impl Iterator<Item = &'a Finding>)
             samples.push(Sample::of_group(report, FAILURES, failures).with_label("class", class));
         }
     }
-    for (severity, code) in errors_and_warnings(findings) {
-        samples.push(
-            Sample::of_group(report, FINDING, 1)
-                .with_label("code", code)
-                .with_label("severity", severity),
-        );
+    for series in series_of(findings) {
+        samples.push(Sample::of_group(report, FINDING, 1).with_labels(series));
     }
     if !group.is_skipped() {
         for field in stored_differences(report) {

@@ -252,6 +252,7 @@ fn in_backoff(id: &str, backoff: &Backoff, event: Option<&ClusterEvent>, now: Ti
         shows_backoff: true,
         ..blocked(Severity::Error, class, &what)
             .details(details)
+            .quoting(if text.is_empty() { code } else { text })
             .since(*since)
     }
 }
@@ -282,6 +283,7 @@ fn failed_scale_up(event: &ClusterEvent, now: Time) -> Finding {
     );
     finding
         .details([event.dated_quote(now)])
+        .quoting(cloud_message(event))
         .since(event.first_time)
 }
 
@@ -297,7 +299,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
         );
         findings.push(
             finding
-                .details([event.dated_quote(now)])
+                .quoted_details([event.dated_quote(now)])
                 .remedy("Raise cluster-autoscaler's --max-nodes-total."),
         );
     }
@@ -309,7 +311,7 @@ pub fn of_cluster(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Fin
                 .warning("cluster-autoscaler has reported that the cluster is unhealthy");
             findings.push(
                 finding
-                    .details([event.dated_quote(now)])
+                    .quoted_details([event.dated_quote(now)])
                     .remedy(FIND_COMMON_CAUSE),
             );
         }

@@ -6,7 +6,7 @@ use textwrap::{Options, WordSplitter};
 
 use crate::explain::FindingView;
 use crate::model::Severity;
-use crate::text::{cut, one_line, printable};
+use crate::text::{head_and_tail, one_line, printable};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -201,18 +201,4 @@ pub fn shorten_middle(name: &str, width: usize) -> String {
     }
     let end = &name[name.ceil_char_boundary(name.len().saturating_sub(width / 2))..];
     shorten(name, width.saturating_sub(display_width(end))) + end
-}
-
-/// Cuts the middle out of a long error, because such a text often ends with its cause.
-fn head_and_tail(text: &str) -> String {
-    const HEAD: usize = 90;
-    const TAIL: usize = 150;
-    if text.len() <= HEAD + TAIL + 20 {
-        return text.into();
-    }
-    format!(
-        "{} … {}",
-        cut(text, HEAD),
-        &text[text.ceil_char_boundary(text.len() - TAIL)..]
-    )
 }

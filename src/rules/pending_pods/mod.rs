@@ -223,6 +223,7 @@ impl<'a> PendingPods<'a> {
         Some(
             finding
                 .details(waiting::details(&pods, now))
+                .quoting(waiting::quote(&pods))
                 .since(oldest.since),
         )
     }
@@ -293,6 +294,7 @@ fn of_no_group(pods: &[&WaitingPod], are_nodes_coming: bool, now: Time) -> Optio
     };
     let finding = finding
         .details(waiting::details(pods, now))
+        .quoting(waiting::quote(pods))
         .since(oldest.since);
     Some(
         finding

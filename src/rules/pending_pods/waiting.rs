@@ -198,6 +198,17 @@ pub fn details(pods: &[&WaitingPod], now: Time) -> Vec<String> {
     details
 }
 
+/// Returns what an autoscaler says about the Pods, or else what the scheduler says.
+pub fn quote(pods: &[&WaitingPod]) -> String {
+    match pods.iter().find_map(|pod| pod.refusals.first()) {
+        Some(refusal) => refusal.quote(),
+        None => pods
+            .first()
+            .map_or("", |pod| pod.scheduler_message())
+            .into(),
+    }
+}
+
 pub fn describe_command(pod: &WaitingPod) -> Command {
     Command::describe("pod", pod.namespace, pod.name)
 }

@@ -33,7 +33,7 @@ pub(super) fn finding(mut agents: Vec<Stuck>, now: Time) -> Option<Finding> {
     }
     let finding = PODS_STUCK
         .warning(message)
-        .details(details)
+        .quoted_details(details)
         .since(oldest.stall.since)
         .remedy("Read the pod's Events and its log. Other pods on the node may have no network or storage until it works.");
     Some(finding.command(oldest.pod.describe_command()))

@@ -214,6 +214,7 @@ fn finding(sign: Sign, reason: &str, pods: &[Stuck], now: Time) -> Option<Findin
     let mut finding = PODS_STUCK
         .finding(severity, message)
         .details(details)
+        .quoting(quote)
         .since(stall.since);
     if stall.stage == StallStage::Stopping {
         finding = finding.remedy(

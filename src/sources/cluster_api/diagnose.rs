@@ -98,7 +98,7 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
                 .remedy(REMEDY)
                 .command(object.id.describe_command())
         };
-        return Some(finding.details([&reason.text]).since(reason.since));
+        return Some(finding.quoted_details([&reason.text]).since(reason.since));
     }
     let reason = owner.would_block_scale_up.as_ref()?;
     let finding = rules::SCALE_UP_BLOCKED.warning(
@@ -106,7 +106,7 @@ fn scale_up_blocked(owner: &Owner, owned: &OwnedObjects, now: Time) -> Option<Fi
     );
     Some(
         finding
-            .details([&reason.text])
+            .quoted_details([&reason.text])
             .remedy(REMEDY)
             .command(owner.id.describe_command()),
     )
@@ -156,7 +156,7 @@ fn control_plane_unhealthy(owner: &Owner, owned: &OwnedObjects, now: Time) -> Op
     let remedy = "Read that pod's log on its machine. Do not delete a control-plane Machine until etcd is healthy.";
     rules::CONTROL_PLANE_UNHEALTHY
         .error(message)
-        .details(reasons.iter().map(|reason| &reason.text))
+        .quoted_details(reasons.iter().map(|reason| &reason.text))
         .since(since)
         .remedy(remedy)
         .command(owner.id.describe_command())
@@ -192,7 +192,7 @@ fn remediation_blocked(
     }
     rules::REMEDIATION_BLOCKED
         .warning("The group's controller will not replace an unhealthy machine")
-        .details(details)
+        .quoted_details(details)
         .if_any()
 }
 

@@ -86,7 +86,7 @@ pub fn check(snapshot: &Snapshot, reports: &[Report], now: Time) -> Vec<Finding>
     let mut findings = Vec::new();
     for ((namespace, name), finding, reason) in outages {
         let finding = finding
-            .details([&reason.text])
+            .quoted_details([&reason.text])
             .concerning(
                 groups
                     .get(&(namespace, name))

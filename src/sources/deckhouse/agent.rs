@@ -40,7 +40,7 @@ pub fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Fi
         .members_with_nodes()
         .filter_map(|member| Some((member.local_node()?, failed_step(snapshot, member)?)))
         .collect();
-    let (first, _) = failing.first()?;
+    let (first, first_step) = failing.first()?;
     let since = failing.iter().filter_map(|(_, step)| step.since).min();
     let message = format!(
         "A step of bashible, Deckhouse's node agent, has been failing on {}{}",
@@ -54,6 +54,7 @@ pub fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Fi
                 .iter()
                 .map(|(node, step)| format!("{}: {}", node.name, step.message)),
         )
+        .quoting(&first_step.message)
         .since(since);
     Some(finding.command(first.describe_command()))
 }

@@ -97,7 +97,7 @@ fn worker_error(group: &Group, objects: &Objects) -> Option<Finding> {
             "Gardener could not reconcile the shoot's Worker{}",
             class.because()
         ))
-        .details([&error.description])
+        .quoted_details([&error.description])
         .since(error.time())
         .remedy(if class.names_a_cause() {
             class.remedy()

@@ -45,12 +45,12 @@ fn scale_up_blocked(
             .command(describe_pool(&pool.name))
     };
     if let Some(reason) = &pool.invalid_spec {
-        return Some(blocked(reason.since, "its spec is not valid").details([&reason.text]));
+        return Some(blocked(reason.since, "its spec is not valid").quoted_details([&reason.text]));
     }
     if let Some(reason) = &pool.unready_node_class {
         let class = &pool.node_class;
         let finding = blocked(reason.since, &format!("its {} {} is missing or not Ready", class.kind, class.name))
-            .details([&reason.text])
+            .quoted_details([&reason.text])
             .remedy("Create or repair that NodeClass, whose conditions say what it lacks. Pointing the pool to another NodeClass would replace all the pool's nodes.");
         if class.kind.is_empty() || class.group.is_empty() {
             return Some(finding);
@@ -72,7 +72,7 @@ fn scale_up_blocked(
         return None;
     }
     let finding = blocked(event.first_time, "no instance type meets its requirements")
-        .details([event.dated_quote(now)])
+        .quoted_details([event.dated_quote(now)])
         .remedy("Widen the pool's requirements, or check that its NodeClass has subnets in the zones that they ask for.");
     Some(Finding {
         class: Some(Class::Config),

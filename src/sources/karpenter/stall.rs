@@ -121,7 +121,7 @@ fn held_by(claim: &NodeClaim, now: Time) -> Finding {
         .since(claim.created)
         .command(describe_claim(&claim.name));
     match &claim.failure {
-        Some(failure) => finding.details([failure.text()]),
+        Some(failure) => finding.quoted_details([failure.text()]),
         None => finding.remedy(
             "Karpenter reports no error for it. Check that Karpenter is running, and read its log.",
         ),

@@ -29,7 +29,7 @@ pub fn stack_failed(group: &Group, spec: &NodeGroup) -> Option<Finding> {
                 "Magnum reports the status {} for this node group",
                 spec.status
             ))
-            .details(reason),
+            .quoted_details(reason),
     )
 }
 

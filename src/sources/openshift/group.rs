@@ -284,7 +284,7 @@ fn add_set<'a>(group: &mut Group<'a>, snapshot: &Snapshot, set: &'a MachineSet, 
     if !set.error.is_empty() {
         let finding = rules::GROUP_ERROR
             .error("The Machine API cannot use the MachineSet")
-            .details([&set.error]);
+            .quoted_details([&set.error]);
         let remedy = "Correct the setting that the message names in the MachineSet. The change applies only to new machines.";
         group
             .findings

@@ -161,7 +161,7 @@ fn obstacles<'g>(
         findings.push(
             ROLLOUT_BLOCKED
                 .warning(message)
-                .details([&reason.text])
+                .quoted_details([&reason.text])
                 .since(reason.since)
                 .remedy(remedy)
                 .command(pool.describe_command()),
