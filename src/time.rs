@@ -79,6 +79,20 @@ pub fn parse_flag(text: &str) -> Result<Time, &'static str> {
         .ok_or(EXPECTED)
 }
 
+/// Parses a time that a person has typed. A date alone is the start of that day, and a time without a zone is UTC.
+pub fn parse_date_or_time(text: &str) -> Result<Time, &'static str> {
+    let text = text.replacen(' ', "T", 1);
+    // A date has 10 characters, and a time without its seconds has 16.
+    let whole = match (text.split_at_checked(10), text.split_at_checked(16)) {
+        (Some((date, "")), _) => format!("{date}T00:00:00"),
+        (_, Some((minute, zone))) if !zone.starts_with(':') => format!("{minute}:00{zone}"),
+        _ => text,
+    };
+    let time = Stamp::parse(&whole).ok().and_then(Stamp::time);
+    time.filter(|time| (1970..=9999).contains(&time.year()))
+        .ok_or("expected a date such as 2027-01-05, or a time such as 2027-01-05T06:00:00Z")
+}
+
 /// Formats a time in whole seconds and in UTC, as Kubernetes does.
 pub fn format(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)

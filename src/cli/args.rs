@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::accept::AcceptArgs;
 use super::answer::AnswerArgs;
 use super::collect::SaveArgs;
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
@@ -130,6 +131,8 @@ pub struct StatusArgs {
     pub mode: Mode,
     #[command(flatten)]
     pub grouping: Grouping,
+    #[command(flatten)]
+    pub accept: AcceptArgs,
     /// Print the hook's configuration, as the operator asks for it
     #[arg(long, help_heading = "As a hook", conflicts_with = "files")]
     pub config: bool,
@@ -162,6 +165,8 @@ pub struct ExplainArgs {
     /// Exit 1 on a finding of this severity or worse; `--fail-on error` is the same as --check
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<FailOn>,
+    #[command(flatten)]
+    pub accept: AcceptArgs,
     #[command(flatten)]
     pub answer: AnswerArgs,
     /// Read every cluster in the kubeconfig

@@ -12,9 +12,9 @@ use crate::output::lines;
 use crate::output::metrics::{self, MetricOperation};
 use crate::pipeline::{self, Assessment};
 use crate::sources::{self, Source};
-use crate::status::metrics::{Sample, cluster_samples, last_run, samples};
+use crate::status::metrics::{IfSkipped, Sample, last_run};
 use crate::status::operations::{self, Settings, Write};
-use crate::status::{Report, other_writer};
+use crate::status::{Report, finding_metrics, other_writer};
 use crate::{console, rules};
 
 pub struct Effects {
@@ -91,7 +91,7 @@ impl Effects {
                 continue;
             }
             shown.push(report);
-            all_samples.extend(samples(report, assessment.findings_of(position)));
+            all_samples.extend(assessment.samples_of(position, IfSkipped::StatedSizes));
             if let Some(manager) = other_writer(report) {
                 all_samples.push(other_writer::sample(report, manager));
                 console::warn(&format!(
@@ -106,7 +106,10 @@ impl Effects {
             Audience::Hook(source) => Some(source.name()),
             Audience::WrittenGroups | Audience::AllGroups => None,
         };
-        all_samples.extend(cluster_samples(assessment.cluster_findings(), hook_name));
+        all_samples.extend(finding_metrics::of_cluster(
+            assessment.cluster_findings(),
+            hook_name,
+        ));
         all_samples.extend(hook_name.map(|name| last_run(name, assessment.now)));
         warn_about_input(assessment, audience, &shown);
 

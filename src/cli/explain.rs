@@ -5,6 +5,7 @@ use std::thread;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::accept::warn_of_unused_entries;
 use super::args::{ExplainArgs, FailOn, InputArgs};
 use super::load::{is_live, load, time_of};
 use super::outcome::Outcome;
@@ -13,7 +14,7 @@ use crate::collect::{self, Question, Target};
 use crate::console;
 use crate::explain::{ClusterExplanation, Explanation, Named, PodAnswer, Selection, TimeSource};
 use crate::input::Catalog;
-use crate::model::{Severity, Snapshot};
+use crate::model::{AcceptList, Severity, Snapshot};
 use crate::output::{markdown, terminal};
 use crate::pipeline::{self, Assessment, catalog};
 
@@ -23,6 +24,7 @@ type Cluster = (String, Result<Snapshot>);
 /// Runs `explain`. The kubectl plugin sets `prefers_live`: without files, it reads the cluster and not stdin.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     let catalog = catalog::with_scheduling(args.cluster.grouping.label.as_deref());
+    let accepted = args.accept.read()?;
     let asks_for_live = args.answer.live || args.all_contexts || args.cluster.names_a_cluster();
     let mut clusters = if is_live(&args.input, asks_for_live, prefers_live)? {
         read_clusters(args)?
@@ -33,13 +35,13 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
         && !args.all_contexts
         && let Some((_, snapshot)) = clusters.pop()
     {
-        return explain_one(args, &snapshot?);
+        return explain_one(args, &snapshot?, &accepted);
     }
     ensure!(
         args.pod.is_none(),
         "--pod is about one cluster, and the input has several"
     );
-    explain_several(args, &clusters)
+    explain_several(args, &clusters, &accepted)
 }
 
 fn read_clusters(args: &ExplainArgs) -> Result<Vec<Cluster>> {
@@ -144,9 +146,10 @@ fn lowest_shown(args: &ExplainArgs) -> Severity {
     }
 }
 
-fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
+fn explain_one(args: &ExplainArgs, snapshot: &Snapshot, accepted: &AcceptList) -> Result<Outcome> {
     let (now, time_source) = time_of(&args.input, snapshot);
-    let assessment = pipeline::assess(snapshot, now)?;
+    let assessment = pipeline::assess(snapshot, now)?.with_accepted(accepted);
+    warn_of_unused_entries(accepted, &[&assessment], false);
     if let Some(name) = &args.pod {
         let answer = PodAnswer::new(
             &assessment,
@@ -179,17 +182,24 @@ fn explain_one(args: &ExplainArgs, snapshot: &Snapshot) -> Result<Outcome> {
     ))
 }
 
-fn explain_several(args: &ExplainArgs, snapshots: &[Cluster]) -> Result<Outcome> {
+fn explain_several(
+    args: &ExplainArgs,
+    snapshots: &[Cluster],
+    accepted: &AcceptList,
+) -> Result<Outcome> {
     let mut assessed: Vec<Result<(Assessment, TimeSource)>> = Vec::new();
     for (_, snapshot) in snapshots {
         assessed.push(match snapshot {
             Ok(snapshot) => {
                 let (now, time_source) = time_of(&args.input, snapshot);
-                pipeline::assess(snapshot, now).map(|assessment| (assessment, time_source))
+                pipeline::assess(snapshot, now)
+                    .map(|assessment| (assessment.with_accepted(accepted), time_source))
             }
             Err(error) => Err(anyhow!("{error:#}")),
         });
     }
+    let assessments = Vec::from_iter(assessed.iter().flatten().map(|(assessment, _)| assessment));
+    warn_of_unused_entries(accepted, &assessments, args.all_contexts);
     let mut clusters = Vec::new();
     for ((name, _), assessed) in snapshots.iter().zip(&assessed) {
         let explanation = assessed.as_ref().ok().map(|(assessment, time_source)| {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::accept::AcceptArgs;
 use crate::collect::{CollectArgs, Grouping};
 use crate::live::goal::Goal;
 use crate::time::{self, Time};
@@ -21,6 +22,8 @@ pub struct WatchArgs {
     /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: WatchFormat,
+    #[command(flatten)]
+    pub accept: AcceptArgs,
     #[command(flatten)]
     pub cluster: CollectArgs,
 }

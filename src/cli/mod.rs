@@ -1,5 +1,6 @@
 //! The command line. This layer parses arguments, opens files, reads the clock and chooses the exit code.
 
+mod accept;
 mod answer;
 mod args;
 mod can_drain;

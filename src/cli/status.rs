@@ -13,7 +13,7 @@ use super::outcome::Outcome;
 use crate::apis::collection::Host;
 use crate::collect::ThisMachine;
 use crate::hook::{self, Hook};
-use crate::model::{OWN_NAME, Snapshot};
+use crate::model::{AcceptList, OWN_NAME, Snapshot};
 use crate::output::metrics::{self};
 use crate::output::{lines, pretty};
 use crate::pipeline::{self, Depth, catalog};
@@ -66,7 +66,7 @@ fn run_cli(args: &StatusArgs) -> Result<Outcome> {
     };
     let snapshot = &load(&args.input, &catalog)?;
     snapshot.check_one_cluster()?;
-    let effects = compute(snapshot, args, audience)?;
+    let effects = compute(snapshot, args, audience, &args.accept.read()?)?;
     console::print(&match &args.output {
         StatusFormat::Json => pretty(&effects.document())?,
         StatusFormat::Ops => effects.operations()?,
@@ -82,7 +82,14 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     let hook = Hook::from_env(&args.hook, namespace(args))?;
     let catalog = catalog::for_status(&sources::with_hook(), None);
     let snapshot = &finish(hook.read(&catalog, context)?)?;
-    let effects = compute(snapshot, args, Audience::Hook(hook.source))?;
+    // The statuses do not depend on the accepted findings, so a bad file must not stop the hook.
+    let accepted = args.accept.read().unwrap_or_else(|error| {
+        console::warn(&format!(
+            "no entry of the accepted findings applies, because the file cannot be used: {error:#}"
+        ));
+        AcceptList::default()
+    });
+    let effects = compute(snapshot, args, Audience::Hook(hook.source), &accepted)?;
     hook::write_outputs(
         &effects.operations()?,
         &lines(metrics::operations(
@@ -95,10 +102,16 @@ fn run_hook(args: &StatusArgs, context: &Path) -> Result<Outcome> {
     Ok(Outcome::Clean)
 }
 
-fn compute(snapshot: &Snapshot, args: &StatusArgs, audience: Audience) -> Result<Effects> {
+fn compute(
+    snapshot: &Snapshot,
+    args: &StatusArgs,
+    audience: Audience,
+    accepted: &AcceptList,
+) -> Result<Effects> {
     let (now, _) = time_of(&args.input, snapshot);
     let assessment =
-        pipeline::assess_sources(snapshot, &audience.sources(), Depth::ErrorsAndWarnings, now)?;
+        pipeline::assess_sources(snapshot, &audience.sources(), Depth::ErrorsAndWarnings, now)?
+            .with_accepted(accepted);
     let settings = Settings {
         now,
         all: args.all,

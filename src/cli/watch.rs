@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use chrono::TimeDelta;
 
+use super::accept::{AcceptFile, unused_entries};
 use super::keyboard::Keyboard;
 use super::live_args::{WatchArgs, WatchFormat};
 use super::outcome::Outcome;
@@ -32,6 +33,7 @@ struct Watcher {
     groups: Vec<String>,
     format: WatchFormat,
     access: Access,
+    accepted: AcceptFile,
     timeline: Timeline,
     stopwatch: Stopwatch,
     /// None if the changes are printed as lines instead.
@@ -48,6 +50,7 @@ struct Watcher {
 
 pub fn run(args: WatchArgs) -> Result<Outcome> {
     args.cluster.one_target(&args.groups)?;
+    let accepted = AcceptFile::open(args.accept)?;
     let recorder = args.record.as_deref().map(Recorder::open).transpose()?;
     let text = if recorder.is_some() {
         Text::Kept
@@ -58,6 +61,7 @@ pub fn run(args: WatchArgs) -> Result<Outcome> {
         groups: args.groups.clone(),
         format: args.output,
         access: args.cluster.access(),
+        accepted,
         timeline: Timeline::default(),
         stopwatch: Stopwatch::default(),
         screen: (args.output == WatchFormat::Text && io::stdout().is_terminal())
@@ -118,6 +122,9 @@ impl Watcher {
         match update {
             Update::Context(name) => self.with_screen(|screen| screen.cluster = Some(name)),
             Update::Reading(reading, freshness) => {
+                if let Some(notice) = self.accepted.reload() {
+                    self.notify(&notice);
+                }
                 let deadline = self
                     .postponed
                     .take()
@@ -138,7 +145,7 @@ impl Watcher {
         freshness: Freshness,
         deadline: Instant,
     ) -> Result<()> {
-        let assessment = reading.assess()?;
+        let assessment = reading.assess()?.with_accepted(&self.accepted.list);
         let explanation = self.explain(&assessment);
         if Instant::now() < deadline
             && self
@@ -151,6 +158,11 @@ impl Watcher {
         let is_first = self.last.is_none();
         if is_first && explanation.groups.is_empty() {
             self.notify("no such node group yet; watching for it");
+        }
+        if is_first {
+            for warning in unused_entries(&self.accepted.list, &[&assessment], false) {
+                self.notify(&warning);
+            }
         }
         self.notify_of_unknown_kinds(&reading);
 
@@ -199,7 +211,7 @@ impl Watcher {
             .as_ref()
             .is_some_and(|screen| screen.width != width);
         if let Some(reading) = self.last.clone().filter(|_| is_resized) {
-            let assessment = reading.assess()?;
+            let assessment = reading.assess()?.with_accepted(&self.accepted.list);
             let (explanation, has_selection) = (self.explain(&assessment), !self.groups.is_empty());
             self.with_screen(|screen| screen.show(explanation, has_selection, width));
         }

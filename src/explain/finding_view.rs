@@ -5,11 +5,13 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use chrono::TimeDelta;
 use serde::{Serialize, Serializer};
 
 use super::commands::Kubectl;
 use crate::failure::{Class, redact};
-use crate::model::{Finding, Rule, Severity};
+use crate::model::{Acceptance, Finding, Rule, Severity};
+use crate::text::one_line;
 use crate::time::{self, Time};
 
 pub struct FindingView<'a> {
@@ -24,6 +26,16 @@ pub struct FindingView<'a> {
     pub groups: Vec<&'a str>,
     /// Whether a finding about the whole cluster already reports the same failure.
     pub is_reported_above: bool,
+    pub accepted: Option<Box<AcceptanceView<'a>>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AcceptanceView<'a> {
+    #[serde(serialize_with = "time::serialize_known")]
+    until: Time,
+    seconds_left: i64,
+    reason: Cow<'a, str>,
 }
 
 #[derive(Serialize)]
@@ -44,9 +56,13 @@ struct FindingJson<'a> {
     since: Option<Time>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     groups: &'a [&'a str],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accepted: Option<&'a AcceptanceView<'a>>,
 }
 
 impl<'a> FindingView<'a> {
+    pub const ACCEPTED: &'static str = "accepted";
+
     pub(super) fn new(finding: &'a Finding, kubectl: &Rc<Kubectl>) -> Self {
         Self {
             finding,
@@ -57,7 +73,45 @@ impl<'a> FindingView<'a> {
             since: finding.since,
             groups: Vec::new(),
             is_reported_above: false,
+            accepted: None,
         }
+    }
+
+    pub(super) fn accepted_by(mut self, acceptance: Option<&'a Acceptance>, now: Time) -> Self {
+        self.accepted = acceptance.map(|Acceptance { until, reason }| {
+            Box::new(AcceptanceView {
+                until: *until,
+                seconds_left: (*until - now).num_seconds(),
+                reason: redact(reason),
+            })
+        });
+        self
+    }
+
+    /// Whether this is an error or a warning that nobody has accepted.
+    pub fn is_open(&self) -> bool {
+        self.severity != Severity::Info && self.accepted.is_none()
+    }
+
+    /// Returns the word that the finding is shown under: its severity, or `accepted`.
+    pub fn label(&self) -> &'static str {
+        if self.accepted.is_some() {
+            Self::ACCEPTED
+        } else {
+            self.severity.into()
+        }
+    }
+
+    /// Returns a sentence that says until when the finding is accepted, and why.
+    pub fn acceptance(&self) -> Option<String> {
+        let accepted = self.accepted.as_ref()?;
+        Some(format!(
+            "This {} is accepted until {} ({} left): {}",
+            self.severity,
+            time::format(accepted.until),
+            time::length(TimeDelta::seconds(accepted.seconds_left)),
+            one_line(&accepted.reason)
+        ))
     }
 
     pub fn message(&self) -> Cow<'a, str> {
@@ -93,6 +147,7 @@ impl Serialize for FindingView<'_> {
             command: self.command(),
             since: self.since,
             groups: &self.groups,
+            accepted: self.accepted.as_deref(),
         };
         json.serialize(serializer)
     }

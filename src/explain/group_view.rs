@@ -233,15 +233,29 @@ impl<'a> GroupView<'a> {
             && self.status.holds(&ConditionType::Error).is_some()
     }
 
+    pub fn accepts_missing_input(&self) -> bool {
+        let mut findings = self.findings.iter();
+        findings
+            .any(|finding| *finding.rule == rules::INPUT_INCOMPLETE && finding.accepted.is_some())
+    }
+
     /// Returns the codes of what is wrong, with a failure's class in place of its code. For a group that has no error
     /// or warning, it returns what is under way.
     pub fn state(&self) -> String {
-        let mut words: Vec<String> = Vec::new();
+        let (mut words, mut accepted) = (Vec::new(), Vec::new());
         for finding in self.shared_findings.iter().chain(&self.findings) {
             let word = Self::word_for(finding);
-            if finding.severity != Severity::Info && !words.contains(&word) {
-                words.push(word);
+            let list = if finding.accepted.is_some() {
+                &mut accepted
+            } else {
+                &mut words
+            };
+            if finding.severity != Severity::Info && !list.contains(&word) {
+                list.push(word);
             }
+        }
+        if !accepted.is_empty() {
+            words.push(format!("Accepted ({})", accepted.join(", ")));
         }
         if !words.is_empty() {
             return words.join(", ");

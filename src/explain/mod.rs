@@ -94,19 +94,24 @@ impl<'a> Explanation<'a> {
         let mut unselected_problems = 0;
         for finding in assessment.cluster_findings() {
             if !selection.has_finding(finding) {
-                if finding.concerns == Concern::NoGroup && finding.severity != Severity::Info {
+                if finding.concerns == Concern::NoGroup
+                    && finding.severity != Severity::Info
+                    && finding.accepted.is_empty()
+                {
                     unselected_problems += 1;
                 }
                 continue;
             }
-            let mut view = FindingView::new(finding, &kubectl);
+            let mut view = FindingView::new(finding, &kubectl)
+                .accepted_by(selection.acceptance_of(finding), assessment.now);
             let positions = finding.concerns.groups().iter();
             view.groups = positions
                 .map(|&position| assessment.reports[position].group.name.as_str())
                 .collect();
+            shared_causes.extend(finding.cause.as_deref().filter(|_| view.accepted.is_none()));
             findings.push(view);
-            shared_causes.extend(finding.cause.as_deref());
         }
+        findings.sort_by_key(order_of);
 
         let mut groups = Vec::new();
         for (position, report) in assessment.reports.iter().enumerate() {
@@ -115,12 +120,14 @@ impl<'a> Explanation<'a> {
             }
             let mut group = GroupView::new(report, assessment.health_of(position), assessment.now);
             for finding in assessment.findings_of(position) {
-                let mut view = FindingView::new(finding, &kubectl);
+                let mut view = FindingView::new(finding, &kubectl)
+                    .accepted_by(finding.acceptance_for(Some(position)), assessment.now);
                 if let Concern::Group(_) = finding.concerns {
-                    view.is_reported_above = finding
-                        .cause
-                        .as_deref()
-                        .is_some_and(|cause| shared_causes.contains(cause));
+                    view.is_reported_above = view.accepted.is_none()
+                        && finding
+                            .cause
+                            .as_deref()
+                            .is_some_and(|cause| shared_causes.contains(cause));
                     group.findings.push(view);
                 } else {
                     group.shared_findings.push(view);
@@ -132,6 +139,7 @@ impl<'a> Explanation<'a> {
                 group.history =
                     history::of_group(assessment.snapshot, &report.group, assessment.now);
             }
+            group.findings.sort_by_key(order_of);
             group.findings.shrink_to_fit();
             groups.push(group);
         }
@@ -187,21 +195,24 @@ impl<'a> Explanation<'a> {
         let may_lack_groups = self
             .findings
             .iter()
-            .any(|finding| *finding.rule == rules::INPUT_INCOMPLETE);
+            .any(|finding| *finding.rule == rules::INPUT_INCOMPLETE && finding.is_open());
         if self.groups.is_empty() || may_lack_groups {
             return false;
         }
         let of_groups = self.groups.iter().flat_map(|group| &group.findings);
         of_groups
             .chain(&self.findings)
-            .all(|finding| finding.severity > fail_on)
-            && self.groups.iter().all(GroupView::knows_its_conditions)
+            .all(|finding| finding.severity > fail_on || finding.accepted.is_some())
+            && self
+                .groups
+                .iter()
+                .all(|group| group.knows_its_conditions() || group.accepts_missing_input())
     }
 
-    /// Returns the errors and warnings that count towards no group's health.
+    /// Returns the errors and warnings that count towards no group's health, and are not accepted.
     pub fn problems_outside_groups(&self) -> impl Iterator<Item = &FindingView<'a>> + Clone {
         let findings = self.findings.iter();
-        findings.filter(|finding| finding.severity != Severity::Info && finding.groups.is_empty())
+        findings.filter(|finding| finding.is_open() && finding.groups.is_empty())
     }
 
     pub fn note_on_evidence(&self) -> Option<String> {
@@ -226,6 +237,14 @@ impl<'a> Explanation<'a> {
         }
         non_empty(sentences.join(" "))
     }
+}
+
+/// The accepted findings come after the open ones, and before the notes.
+fn order_of(finding: &FindingView) -> (bool, bool) {
+    (
+        finding.severity == Severity::Info,
+        finding.accepted.is_some(),
+    )
 }
 
 fn not_examined(assessment: &Assessment) -> Vec<String> {

@@ -155,7 +155,12 @@ impl<'a> PodAnswer<'a> {
                     && finding.rule.rank <= Rank::Obstacle
             });
             let findings = findings
-                .map(|finding| FindingView::new(finding, &kubectl))
+                .map(|finding| {
+                    FindingView::new(finding, &kubectl).accepted_by(
+                        finding.acceptance_for(Some(prospect.position)),
+                        assessment.now,
+                    )
+                })
                 .collect();
             groups.push(GroupProspect { prospect, findings });
         }

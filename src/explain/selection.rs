@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use crate::drain::Subject;
-use crate::model::{Concern, Finding, Member};
+use crate::model::{Acceptance, Concern, Finding, Member};
 use crate::pipeline::Assessment;
 use crate::text::{nearest_hint, non_empty, some_names};
 
@@ -50,6 +50,19 @@ impl Selection {
             Self::All => true,
             Self::Named(positions) => positions.binary_search(&position).is_ok(),
         }
+    }
+
+    /// Returns the acceptance that ends first, if the finding is accepted for every selected group that it concerns.
+    pub fn acceptance_of<'a>(&self, finding: &'a Finding) -> Option<&'a Acceptance> {
+        let groups = finding.concerns.groups();
+        if groups.is_empty() {
+            return finding.acceptance_for(None);
+        }
+        let selected = groups.iter().filter(|&&position| self.has_group(position));
+        let all: Option<Vec<&Acceptance>> = selected
+            .map(|&position| finding.acceptance_for(Some(position)))
+            .collect();
+        all?.into_iter().min_by_key(|acceptance| acceptance.until)
     }
 
     pub fn has_finding(&self, finding: &Finding) -> bool {

@@ -29,7 +29,7 @@ pub use catalog::{ArchiveFolder, ArchiveMember, Catalog, UnreadApi};
 pub use contradictions::{Comparison, Facts};
 pub use head::FORMAT_VERSION;
 pub use limits::check_group_count;
-pub use text::documents;
+pub use text::{documents, yaml_documents};
 
 use crate::model::{Record, Snapshot};
 use contradictions::Contradictions;

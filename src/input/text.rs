@@ -70,19 +70,31 @@ fn is_yaml_mapping(text: &[u8]) -> bool {
 
 /// Parses all the documents of a small JSON or YAML file into memory.
 pub fn documents(text: &[u8]) -> Result<Vec<Value>> {
-    let json = BufReader::new(as_json(Box::new(text))?.bytes);
-    Ok(serde_json::Deserializer::from_reader(json)
+    parse_all(as_json(Box::new(text))?.bytes)
+}
+
+/// Like `documents`, for a file that a person has typed. That may start with a bracket and still be YAML.
+pub fn yaml_documents(text: &[u8]) -> Result<Vec<Value>> {
+    parse_all(YamlAsJson::new(BufReader::new(as_utf8(Box::new(text)))))
+}
+
+fn parse_all(json: impl Read) -> Result<Vec<Value>> {
+    Ok(serde_json::Deserializer::from_reader(BufReader::new(json))
         .into_iter()
         .collect::<Result<_, _>>()?)
 }
 
-fn as_json(bytes: Bytes) -> Result<JsonText> {
-    let mut utf8: Bytes = Box::new(
+fn as_utf8(bytes: Bytes) -> Bytes {
+    Box::new(
         DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
             .build(bytes),
-    );
+    )
+}
+
+fn as_json(bytes: Bytes) -> Result<JsonText> {
+    let mut utf8 = as_utf8(bytes);
     let start = read_start(&mut utf8)?;
     let (dialect, warning_lines) = sniff::text(&start).map_err(|complaint| anyhow!(complaint))?;
     let text = Cursor::new(start.clone()).chain(utf8);

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::facts::{self, Facts, Part, UNKNOWN};
 use crate::explain::{Explanation, FindingView};
-use crate::model::{Count, Severity};
+use crate::model::{Count, NO_GROUP, Severity};
 use crate::pipeline::Assessment;
 use crate::rules::NOT_READY;
 use crate::time::{self, Time};
@@ -74,7 +74,7 @@ impl Change {
             part: Part::Gap,
             name: "data".into(),
             text,
-            ..group_change(CLUSTER, None, None, time)
+            ..group_change(NO_GROUP, None, None, time)
         }
     }
 
@@ -88,9 +88,6 @@ impl Change {
             )
     }
 }
-
-/// The findings that belong to no group are listed under this name, which no group can have.
-pub(super) const CLUSTER: &str = "(cluster)";
 
 struct GroupState {
     name: String,
@@ -126,7 +123,7 @@ impl Timeline {
             None,
             assessment,
         );
-        let mut changes = differences(CLUSTER, &self.cluster_findings, &cluster_findings, now);
+        let mut changes = differences(NO_GROUP, &self.cluster_findings, &cluster_findings, now);
         self.cluster_findings = cluster_findings;
 
         let mut earlier = std::mem::take(&mut self.groups);
@@ -207,7 +204,7 @@ impl Timeline {
             .groups
             .values()
             .map(|state| (state.name.as_str(), &state.facts));
-        for (group, facts) in [(CLUSTER, &self.cluster_findings)]
+        for (group, facts) in [(NO_GROUP, &self.cluster_findings)]
             .into_iter()
             .chain(of_groups)
         {
@@ -258,6 +255,11 @@ fn differences(group: &str, before: &Facts, after: &Facts, now: Time) -> Vec<Cha
             }
             (Part::Stage, Some(old), None) => {
                 format!("node {name} has left the update stage {}", old.value)
+            }
+            (Part::Finding, Some(old), Some(new))
+                if old.value == FindingView::ACCEPTED || new.value == FindingView::ACCEPTED =>
+            {
+                format!("{name}: {} → {}: {}", old.value, new.value, new.note)
             }
             (Part::Count | Part::Finding, Some(old), Some(new)) => {
                 format!("{name}: {} → {}", old.value, new.value)

@@ -121,7 +121,7 @@ pub fn of_findings<'a>(
     let mut serious: Vec<&FindingView> = findings
         .filter(|finding| finding.severity != Severity::Info)
         .collect();
-    serious.sort_by_key(|finding| finding.severity);
+    serious.sort_by_key(|finding| (!finding.is_open(), finding.severity));
     let mut facts = Facts::new();
     for finding in serious {
         let name = match finding.class {
@@ -131,8 +131,11 @@ pub fn of_findings<'a>(
         let mut evidence = finding.rule.needs.to_vec();
         evidence.retain(|kind| !assessment.unexamined.has(kind));
         let fact = Fact {
-            value: finding.severity.to_string(),
-            note: quote(finding),
+            value: finding.label().into(),
+            note: match finding.acceptance() {
+                Some(acceptance) => format!("{}. {acceptance}", finding.message()),
+                None => quote(finding),
+            },
             first_seen: assessment.now,
             began_by: is_first.then(|| {
                 finding

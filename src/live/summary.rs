@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::changes::{CLUSTER, Change};
+use super::changes::Change;
 use super::facts::quote;
 use crate::explain::{Explanation, FindingView, GroupView};
 use crate::failure::Cause;
-use crate::model::{Rank, Severity};
+use crate::model::{NO_GROUP, Rank, Severity};
 use crate::rules;
 use crate::time::{self, Time};
 
@@ -91,7 +91,7 @@ impl Summary {
             !std::mem::replace(&mut self.has_begun, true),
         );
         self.note_incident(
-            CLUSTER,
+            NO_GROUP,
             explanation.problems_outside_groups(),
             None,
             now,

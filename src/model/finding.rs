@@ -1,12 +1,18 @@
 //! One thing that a rule has found.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
+use super::acceptance::Acceptance;
 use super::command::Command;
+use super::node::Node;
 use super::rule::{Rule, Severity, Waiting};
 use crate::failure::{Cause, Class, steady};
 use crate::text::first_names;
 use crate::time::Time;
+
+/// The name under which the findings that belong to no group are listed and accepted. No group can have it.
+pub const NO_GROUP: &str = "(cluster)";
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -29,6 +35,10 @@ pub struct Finding {
     pub shows_backoff: bool,
     /// The cluster's own words for the cause, if it has any.
     pub quote: Option<Box<str>>,
+    /// The Nodes that are the finding's whole cause, so that their maintenance accepts it. It is empty for any other cause.
+    pub nodes: Vec<String>,
+    /// The groups for which the finding is accepted. The group is None if the finding counts towards no group.
+    pub accepted: Vec<(Option<usize>, Acceptance)>,
 }
 
 /// Which groups a finding is about. A group is named by its position in the assessment.
@@ -81,6 +91,8 @@ impl Rule {
             cause: None,
             shows_backoff: false,
             quote: None,
+            nodes: Vec::new(),
+            accepted: Vec::new(),
         }
     }
 }
@@ -119,6 +131,24 @@ impl Finding {
         let finding = self.details(details);
         let first = finding.details.first().cloned();
         finding.quoting(first.unwrap_or_default())
+    }
+
+    /// Records the Nodes that are the finding's whole cause. A None stands for a cause that is not a Node of this cluster.
+    pub fn due_to<'a>(self, nodes: impl IntoIterator<Item = impl Into<Option<&'a Node>>>) -> Self {
+        let names: Option<BTreeSet<String>> = nodes
+            .into_iter()
+            .map(|node| Some(node.into()?.name.clone()))
+            .collect();
+        Self {
+            nodes: Vec::from_iter(names.unwrap_or_default()),
+            ..self
+        }
+    }
+
+    /// `group` is None for a finding that counts towards no group.
+    pub fn acceptance_for(&self, group: Option<usize>) -> Option<&Acceptance> {
+        let (_, acceptance) = self.accepted.iter().find(|(own, _)| *own == group)?;
+        Some(acceptance)
     }
 
     /// Returns the cause as a short text that stays the same while the problem lasts.

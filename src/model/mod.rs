@@ -1,5 +1,6 @@
 //! The values that the layers hand to each other. Nothing here belongs to one source.
 
+mod acceptance;
 mod budget;
 mod command;
 mod coverage;
@@ -25,11 +26,12 @@ mod snapshot;
 mod status;
 mod volume;
 
+pub use acceptance::{AcceptEntry, AcceptList, Acceptance};
 pub use budget::DisruptionBudget;
 pub use command::{Command, Disruption, Effect, Program};
 pub use coverage::{Coverage, Extent, ListPage, ListedPods, Presence};
 pub use event::ClusterEvent;
-pub use finding::{Concern, Finding};
+pub use finding::{Concern, Finding, NO_GROUP};
 pub use gap::{Gap, ReadFailure};
 pub use group::{
     Advice, Autoscaler, CountedNodes, Group, InputError, MachineListing, NodeListing, Placement,

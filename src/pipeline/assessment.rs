@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 
+use super::accept;
 use super::unexamined::Unexamined;
 use crate::apis::kubernetes::NODE;
 use crate::drain::{Judge, Subject};
-use crate::model::{Concern, ConditionType, Finding, InputError, Severity, Snapshot};
+use crate::model::{AcceptList, Concern, ConditionType, Finding, InputError, Severity, Snapshot};
 use crate::rules;
 use crate::scheduling::Hosts;
 use crate::sources::{self, Source};
-use crate::status::Report;
+use crate::status::metrics::{self, IfSkipped, Sample};
+use crate::status::{Report, finding_metrics};
 use crate::time::Time;
 
 pub struct Assessment<'a> {
@@ -32,6 +34,8 @@ pub enum Health {
     Error,
     Warning,
     Unknown,
+    /// The group has errors or warnings, and all of them are accepted.
+    Accepted,
     Healthy,
 }
 
@@ -59,6 +63,13 @@ impl<'a> Assessment<'a> {
             findings,
             findings_by_group,
         }
+    }
+
+    /// Marks the findings that are accepted by an entry of the list, or by the maintenance of their Nodes.
+    pub fn with_accepted(mut self, list: &AcceptList) -> Self {
+        let entries = accept::resolve(list, self.snapshot, |name| self.groups_called(name));
+        accept::mark(&mut self.findings, &entries, self.snapshot, self.now);
+        self
     }
 
     pub fn judge(&self) -> Judge<'_> {
@@ -107,24 +118,40 @@ impl<'a> Assessment<'a> {
     }
 
     /// Returns the findings that are not one group's own.
-    pub fn cluster_findings(&self) -> impl Iterator<Item = &Finding> {
+    pub fn cluster_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
         self.findings
             .iter()
             .take_while(|finding| !matches!(finding.concerns, Concern::Group(_)))
     }
 
+    /// Returns the series of one group, with those of its findings.
+    pub fn samples_of(&self, group: usize, if_skipped: IfSkipped) -> Vec<Sample> {
+        let report = &self.reports[group];
+        let mut samples = metrics::samples(report, if_skipped);
+        samples.extend(finding_metrics::of_group(
+            report,
+            group,
+            self.findings_of(group),
+        ));
+        samples
+    }
+
     pub fn health_of(&self, group: usize) -> Health {
         let Report { group: own, status } = &self.reports[group];
-        // Missing input says nothing about the group itself, so it makes the group unknown and not unhealthy.
-        let findings = self
+        let (accepted, open): (Vec<&Finding>, Vec<&Finding>) = self
             .findings_of(group)
-            .filter(|finding| *finding.rule != rules::INPUT_INCOMPLETE);
+            .partition(|finding| finding.acceptance_for(Some(group)).is_some());
+        let is_about_input = |finding: &&Finding| *finding.rule == rules::INPUT_INCOMPLETE;
+        // Missing input says nothing about the group itself, so it makes the group unknown and not unhealthy.
+        let findings = open.into_iter().filter(|finding| !is_about_input(finding));
         match findings.map(|finding| finding.severity).min() {
             Some(Severity::Error) => Health::Error,
             Some(Severity::Warning) => Health::Warning,
+            _ if accepted.iter().any(is_about_input) => Health::Accepted,
             _ if own.is_skipped() || status.holds(&ConditionType::Ready).is_none() => {
                 Health::Unknown
             }
+            _ if !accepted.is_empty() => Health::Accepted,
             Some(Severity::Info) | None => Health::Healthy,
         }
     }

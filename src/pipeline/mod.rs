@@ -4,6 +4,9 @@
 //! snapshot ─ discover ─▶ groups ─ group the unclaimed Nodes ─ enrich ─ status ─ diagnose ─▶ Assessment
 //! ```
 
+mod accept;
+mod accept_file;
+mod all_rules;
 mod assessment;
 pub mod catalog;
 mod diagnose;
@@ -22,6 +25,8 @@ mod unexamined;
 
 use anyhow::Result;
 
+pub use accept_file::parse as parse_accept_file;
+pub use all_rules::all_rules;
 pub use assessment::{Assessment, Health};
 pub use diagnose::Depth;
 pub use discover::groups;
@@ -29,10 +34,8 @@ pub use finalize::{retired_status_maps, stores_status_maps};
 pub use options::SourceOptions;
 pub use stay::why_node_stays;
 
-use crate::enrichers::ENRICHERS;
 use crate::input::check_group_count;
-use crate::model::{Rule, Snapshot};
-use crate::rules;
+use crate::model::Snapshot;
 use crate::sources::{SOURCES, Source};
 use crate::status::{self, Report};
 use crate::time::Time;
@@ -69,13 +72,4 @@ pub fn assess_sources<'a>(
         input_errors,
         now,
     ))
-}
-
-/// Returns every rule that the pipeline can report, sorted by code.
-pub fn all_rules() -> Vec<&'static Rule> {
-    let mut all = rules::GENERAL.to_vec();
-    all.extend(SOURCES.iter().flat_map(|source| source.rules()));
-    all.extend(ENRICHERS.iter().flat_map(|enricher| enricher.rules()));
-    all.sort_by_key(|rule| rule.code);
-    all
 }

@@ -148,6 +148,7 @@ fn blocked_drain<'a>(
     let first_detail = finding.details.first().cloned();
     let finding = finding
         .quoting(first_detail.unwrap_or_default())
+        .due_to([node])
         .since(since);
     Some(match blockers.first() {
         Some(Blocker::Refused(pod, refusal)) => finding

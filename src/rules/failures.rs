@@ -1,12 +1,12 @@
 //! The errors that the cloud or a controller reports for a group.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::failure_groups::{self, FailureGroup};
 use super::machines::in_state;
 use crate::failure::{Cause, Class, PLACEHOLDER, classify, unwrapped};
 use crate::model::{
-    ConditionType, Finding, Group, MachineState, Rank, Retry, Rule, Severity, Waiting,
+    ConditionType, Finding, Group, MachineState, Node, Rank, Retry, Rule, Severity, Waiting,
 };
 use crate::status::Report;
 use crate::text::{counted, some_names};
@@ -75,6 +75,10 @@ pub fn check(report: &Report, now: Time) -> Vec<Finding> {
     }
     let failure_groups = failure_groups::by_cause(group);
     let has_cause = failure_groups.iter().any(FailureGroup::is_informative);
+    let failed = group.machines().filter(|row| row.error.is_some());
+    let nodes_by_machine: HashMap<&str, &Node> = failed
+        .filter_map(|row| Some((&*row.machine.name, row.node?)))
+        .collect();
     for alike in &failure_groups {
         let is_error = alike.is_informative() || (alike.class == Class::Placeholder && !has_cause);
         let severity = if is_error {
@@ -82,7 +86,9 @@ pub fn check(report: &Report, now: Time) -> Vec<Finding> {
         } else {
             Severity::Info
         };
-        findings.push(listed_failure(alike, severity, now));
+        let node_of = |name: &&str| nodes_by_machine.get(name).copied();
+        findings
+            .push(listed_failure(alike, severity, now).due_to(alike.machines.iter().map(node_of)));
     }
     if spec_error.is_empty() && !has_cause {
         findings.extend(held_error(report));

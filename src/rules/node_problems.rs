@@ -167,6 +167,7 @@ fn nodes_unhealthy(
         .details(details)
         .quoting(first_problems.first().map_or("", |problem| &problem.text))
         .since(times.into_iter().min())
+        .due_to(unhealthy.iter().map(|(member, _)| member.local_node()))
         .command(first.describe_command());
     if first_problems.iter().all(|problem| problem.is_taint) {
         return Some(finding.remedy(

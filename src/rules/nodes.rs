@@ -78,7 +78,7 @@ pub static LEFT_BEHIND: Rule = Rule {
 };
 
 fn forgotten_marks(group: &Group, now: Time) -> Option<Finding> {
-    let (mut details, mut times) = (Vec::new(), Vec::new());
+    let (mut details, mut times, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
     for member in &group.members {
         let is_deleting = member.is_machine_deleting() || deleting_since(member).is_some();
         let Some(node) = member.local_node().filter(|_| !is_deleting) else {
@@ -102,6 +102,7 @@ fn forgotten_marks(group: &Group, now: Time) -> Option<Finding> {
         }
         details.push(line);
         times.extend(since);
+        nodes.push(node);
     }
     let since = times.into_iter().min()?;
     let message = format!(
@@ -114,6 +115,7 @@ fn forgotten_marks(group: &Group, now: Time) -> Option<Finding> {
         LEFT_BEHIND
             .warning(message)
             .details(details)
+            .due_to(nodes)
             .since(Some(since)),
     )
 }

@@ -145,6 +145,7 @@ pub fn with_down_members(finding: Finding, down: &[&Member], now: Time) -> Optio
     let finding = finding
         .details(down.iter().map(|member| why_unusable(member, now)))
         .quoting(first_reason(down))
+        .due_to(local_nodes(down))
         .since(earliest_readiness_change(down));
     Some(finding.command(command))
 }
@@ -157,6 +158,21 @@ pub fn first_reason<'a>(members: &[&Member<'a>]) -> &'a str {
     reasons
         .find(|reason| !reason.is_empty())
         .unwrap_or_default()
+}
+
+pub fn local_nodes<'a>(members: &[&Member<'a>]) -> impl Iterator<Item = Option<&'a Node>> {
+    members.iter().map(|member| member.local_node())
+}
+
+/// Returns the members that are out of service for another reason than normal work.
+pub fn not_at_work<'a, 'm>(
+    unusable: &[&'a Member<'m>],
+    group: &Group,
+    now: Time,
+) -> Vec<&'a Member<'m>> {
+    let mut members = unusable.to_vec();
+    members.retain(|member| Absence::of(member, group, now) != Absence::Work);
+    members
 }
 
 pub fn earliest_readiness_change(members: &[&Member]) -> Option<Time> {

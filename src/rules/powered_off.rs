@@ -1,6 +1,6 @@
 //! Nodes whose VMs are stopped or suspended. Some platforms scale down in that way, and keep the Node objects.
 
-use super::out_of_service::{earliest_readiness_change, why_unusable};
+use super::out_of_service::{earliest_readiness_change, local_nodes, why_unusable};
 use crate::model::{Finding, Group, Member, Rank, Rule, Severity, Waiting};
 use crate::text::{agreeing, part_of_nodes};
 use crate::time::Time;
@@ -52,7 +52,11 @@ pub fn check(group: &Group, powered_off: &[&Member], now: Time) -> Option<Findin
     let finding = NODES_POWERED_OFF
         .finding(severity, message)
         .details(powered_off.iter().map(|member| why_unusable(member, now)));
-    Some(finding.since(earliest_readiness_change(powered_off)))
+    Some(
+        finding
+            .due_to(local_nodes(powered_off))
+            .since(earliest_readiness_change(powered_off)),
+    )
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::out_of_service::{
     Absence, DOWN_TIMEOUT, EXCUSE_TIMEOUT, absent_for, earliest_readiness_change, first_reason,
-    is_down, why_unusable, with_down_members,
+    is_down, local_nodes, not_at_work, why_unusable, with_down_members,
 };
 use super::shortage::{self, CHECK_KUBELET, LIST_NODES};
 use super::{cordons, powered_off};
@@ -127,6 +127,7 @@ fn nodes_unusable(group: &Group, unusable: &[&Member], total: usize, now: Time) 
         .finding(severity, message)
         .details(unusable.iter().map(|member| why_unusable(member, now)))
         .quoting(first_reason(&down))
+        .due_to(local_nodes(&not_at_work(unusable, group, now)))
         .since(earliest_readiness_change(&down));
 
     if let Some(member) = down_for_long.first().or(down.first()) {

@@ -2,6 +2,7 @@
 
 use super::drain::list_pods;
 use super::machines::{describe, first_quote, in_state};
+use super::out_of_service::deleting_since;
 use crate::model::{
     Command, DeletionStage, Finding, Group, MachineRow, MachineState, MarkMeaning, Member,
     MemberNode, Rank, Rule, Severity, Sign, Snapshot, StatusField, TimeLimits, Waiting,
@@ -56,6 +57,8 @@ pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
     }
 
     let limit = group.time_limits.deletion;
+    let is_late = |member: &&Member| is_overdue(deleting_since(member), limit, now);
+    let late_nodes = group.members.iter().filter(is_late).map(Member::local_node);
     if let Some(&machine) = deleting
         .iter()
         .find(|machine| is_overdue(machine.since, limit, now))
@@ -64,6 +67,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
             stuck_machine(group, machine)
                 .details(details)
                 .quoting(first_quote(snapshot, &machine))
+                .due_to(late_nodes)
                 .since(machine.since),
         );
     }
@@ -80,6 +84,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
                 DELETION_STUCK
                     .warning(message)
                     .details(details)
+                    .due_to(late_nodes)
                     .since(since)
                     .remedy(remedy)
                     .command(list_pods(member)),

@@ -5,7 +5,8 @@ use chrono::TimeDelta;
 use super::cordons;
 use super::machines::{self, in_state};
 use super::out_of_service::{
-    Absence, EXCUSE_TIMEOUT, absent_for, first_reason, is_starting_normally, why_unusable,
+    Absence, EXCUSE_TIMEOUT, absent_for, first_reason, is_starting_normally, local_nodes,
+    not_at_work, why_unusable,
 };
 use super::powered_off::START_THE_VMS;
 use super::progress;
@@ -81,12 +82,16 @@ pub fn not_ready(snapshot: &Snapshot, report: &Report, unusable: &[&Member], now
         ));
     }
     details.extend(unusable.iter().map(|member| why_unusable(member, now)));
-    let finding = NOT_READY
+    let mut finding = NOT_READY
         .finding(
             severity(snapshot, report, unusable, now),
             shortage(group, unusable, now),
         )
         .details(details);
+
+    if missing == 0 {
+        finding = finding.due_to(local_nodes(&not_at_work(unusable, group, now)));
+    }
 
     let absent = |reason| absent_for(reason, unusable, group, now);
     let all_down = absent(Absence::Down);

@@ -9,8 +9,8 @@ use super::events::events_about;
 use super::startup::has_startup_taint;
 use crate::apis::kubernetes::CLUSTER_EVENT;
 use crate::model::{
-    ClusterEvent, Command, EventMeaning, Finding, Group, Member, MemberNode, Rank, Rule, Severity,
-    Snapshot, Waiting,
+    ClusterEvent, Command, EventMeaning, Finding, Group, Member, MemberNode, Node, Rank, Rule,
+    Severity, Snapshot, Waiting,
 };
 use crate::text::{agreeing, counted};
 use crate::time::{Time, is_overdue, lasting};
@@ -60,6 +60,8 @@ struct Series<'a> {
     count: u32,
     /// Whether one of the Events has come often by itself.
     has_frequent_event: bool,
+    /// The Node that the object is, or that it belongs to.
+    node: Option<&'a Node>,
 }
 
 impl Series<'_> {
@@ -117,10 +119,11 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
     let is_unhealthy = serious.clone().next().is_some();
     // One line for each reason is enough, with the newest Event and the number of objects that have it.
     let mut by_reason: BTreeMap<&str, Vec<(&str, &str, Series)>> = BTreeMap::new();
-    for (kind, name, looks_fine) in objects(group) {
-        for series in series_about(snapshot, group, kind, name) {
+    for (kind, name, member) in objects(group) {
+        for mut series in series_about(snapshot, group, kind, name) {
+            series.node = member.and_then(Member::local_node);
             let may_be_cause = is_unhealthy
-                && !looks_fine
+                && !member.is_some_and(looks_fine)
                 && series.newest.is_warning
                 && series.newest.meaning != EventMeaning::DrainFailed
                 && !is_overdue(series.newest.last_time, EVENT_LIFETIME, now);
@@ -133,7 +136,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
         }
     }
     let (mut details, mut times, mut command) = (Vec::new(), Vec::new(), None);
-    let mut quote = None;
+    let (mut quote, mut nodes) = (None, Vec::new());
     for mut alike in by_reason.into_values() {
         alike.sort_by_key(|(_, _, series)| Reverse(series.newest.last_time));
         let (kind, name, series) = alike.first()?;
@@ -161,6 +164,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
             format!("{line}, {}", series.newest.dated_quote(now))
         });
         quote.get_or_insert_with(|| series.newest.quote());
+        nodes.extend(alike.iter().map(|(_, _, series)| series.node));
         times.extend(alike.iter().filter_map(|(_, _, series)| series.since));
         if series.newest.meaning == EventMeaning::FaultOfNode {
             // `kubectl describe node` does not show the Events about a node's pods.
@@ -179,28 +183,28 @@ pub fn check(snapshot: &Snapshot, group: &Group, others: &[Finding], now: Time) 
         .warning(message)
         .details(details)
         .quoting(quote.unwrap_or_default())
+        .due_to(nodes)
         .since(times.into_iter().min())
         .command(command)
         .if_any()
 }
 
-/// Returns the kind and name of each object whose Events concern the group, and whether the object belongs to a member
-/// that looks fine. The Events of a node that is leaving do not concern the group.
-fn objects<'a>(group: &'a Group) -> Vec<(&'a str, &'a str, bool)> {
+/// Returns the kind and name of each object whose Events concern the group, and the member that the object belongs
+/// to. The Events of a node that is leaving do not concern the group.
+fn objects<'a>(group: &'a Group) -> Vec<(&'a str, &'a str, Option<&'a Member<'a>>)> {
     let of_group = group.objects.iter();
-    let mut objects: Vec<_> = of_group.map(|&(kind, name)| (kind, name, false)).collect();
+    let mut objects: Vec<_> = of_group.map(|&(kind, name)| (kind, name, None)).collect();
     for member in group.members.iter().filter(|member| !member.is_leaving()) {
-        let is_fine = looks_fine(member);
         if let Some(node) = member.local_node() {
-            objects.push(("Node", &node.name, is_fine));
+            objects.push(("Node", &node.name, Some(member)));
         }
         if let Some(machine) = &member.machine {
-            objects.push(("Machine", &machine.name, is_fine));
+            objects.push(("Machine", &machine.name, Some(member)));
             let others = machine
                 .objects
                 .iter()
                 .filter(|(kind, _)| *kind != "Machine");
-            objects.extend(others.map(|&(kind, name)| (kind, name, is_fine)));
+            objects.extend(others.map(|&(kind, name)| (kind, name, Some(member))));
         }
     }
     objects
@@ -249,6 +253,7 @@ fn series_about<'a>(
             since: None,
             count: 0,
             has_frequent_event: false,
+            node: None,
         });
         series.add(event);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::out_of_service::{Absence, DOWN_TIMEOUT, is_down, is_starting_normally};
+use super::out_of_service::{Absence, DOWN_TIMEOUT, is_down, is_starting_normally, local_nodes};
 use super::zone_counts::{self, ZoneCounts};
 use crate::model::{Finding, Group, Member, Rank, Rule, Severity, StatusField, Waiting};
 use crate::status::{Report, is_in_grace};
@@ -104,7 +104,13 @@ pub fn check_cluster(reports: &[Report], now: Time) -> Vec<Finding> {
             .groups
             .into_iter()
             .map(|position| (position, reports[position].group.name.as_str()));
-        findings.push(ZONE_DOWN.error(message).concerning(groups).since(since));
+        findings.push(
+            ZONE_DOWN
+                .error(message)
+                .concerning(groups)
+                .due_to(local_nodes(&zone.down))
+                .since(since),
+        );
     }
     findings
 }
@@ -164,7 +170,15 @@ fn desired_zones(report: &Report, now: Time) -> Vec<Finding> {
         } else {
             Severity::Warning
         };
-        findings.push(EMPTY_ZONE.finding(severity, message));
+        let mut finding = EMPTY_ZONE.finding(severity, message);
+        if counts.nodes >= Some(desired) {
+            let in_zone = group
+                .members
+                .iter()
+                .filter(|member| member.node_zone() == Some(zone));
+            finding = finding.due_to(in_zone.map(Member::local_node));
+        }
+        findings.push(finding);
     }
     findings
 }
@@ -215,7 +229,12 @@ fn zones_in_use(group: &Group, now: Time) -> Vec<Finding> {
                 .iter()
                 .filter_map(|member| member.readiness_changed())
                 .max();
-            findings.push(EMPTY_ZONE.warning(message).since(since));
+            findings.push(
+                EMPTY_ZONE
+                    .warning(message)
+                    .due_to(local_nodes(&members))
+                    .since(since),
+            );
         }
     }
     findings

@@ -1,15 +1,12 @@
 //! The Prometheus gauges that describe a group.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
 use super::Report;
-use crate::model::{Count, Finding, Severity};
+use crate::model::{Count, StatusField};
 use crate::time::Time;
-
-/// This limit bounds the number of series, because a group may have a finding for each of its nodes.
-const MAX_CAUSES_OF_CODE: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Gauge {
@@ -17,6 +14,7 @@ pub struct Gauge {
     pub help: &'static str,
 }
 
+#[derive(Clone)]
 pub struct Sample {
     pub gauge: Gauge,
     pub value: i64,
@@ -36,21 +34,13 @@ const SKIPPED: Gauge = Gauge {
     help: "1 if the group was skipped because its input is incomplete or unreadable.",
 };
 
-const FINDING: Gauge = Gauge {
-    name: "d8_node_group_status_finding",
-    help: "1 for each error or warning that the group has.",
-};
-const CLUSTER_FINDING: Gauge = Gauge {
-    name: "d8_node_group_status_cluster_finding",
-    help: "1 for each error or warning that belongs to no group.",
-};
 const STORED_DIFFERS: Gauge = Gauge {
     name: "d8_node_group_status_stored_differs",
     help: "1 for each stored count or condition that differs from the computed one.",
 };
 const LAST_RUN: Gauge = Gauge {
     name: "d8_node_group_status_last_run_timestamp_seconds",
-    help: "The Unix time at which the hook last ran.",
+    help: "The Unix time at which the hook last ran, or at which all the data of serve was last current.",
 };
 
 fn gauge_of(count: Count) -> Gauge {
@@ -94,18 +84,13 @@ impl Sample {
         }
     }
 
-    fn with_labels(mut self, labels: Labels) -> Self {
-        self.labels.extend(labels);
-        self
-    }
-
     pub fn with_label(mut self, name: &'static str, value: impl ToString) -> Self {
         self.labels.push((name, value.to_string()));
         self
     }
 }
 
-/// This gauge shows that a hook has stopped, because the operator keeps serving the gauges of the last run.
+/// This gauge shows that the other series are out of date. An operator keeps serving those of a hook's last run.
 pub fn last_run(source: &str, now: Time) -> Sample {
     Sample {
         gauge: LAST_RUN,
@@ -140,65 +125,28 @@ fn stored_differences(Report { group, status }: &Report) -> Vec<String> {
     fields
 }
 
-type Labels = Vec<(&'static str, String)>;
-
-/// Returns the labels of a series for each error and warning. Findings that have the same cause share a series.
-fn series_of<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Labels> {
-    let mut causes: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for finding in findings.filter(|finding| finding.severity != Severity::Info) {
-        let of_code = causes
-            .entry((finding.severity, finding.rule.code))
-            .or_default();
-        of_code.insert((finding.class, finding.steady_cause()));
-    }
-    let mut series = Vec::new();
-    for ((severity, code), of_code) in causes {
-        for (class, cause) in of_code.into_iter().take(MAX_CAUSES_OF_CODE) {
-            series.push(vec![
-                ("code", code.into()),
-                ("severity", severity.to_string()),
-                (
-                    "class",
-                    class.map(|class| class.to_string()).unwrap_or_default(),
-                ),
-                ("cause", cause),
-            ]);
-        }
-    }
-    series
+/// Which series a group has while a part of its input is missing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfSkipped {
+    /// The series mirror the group's status, which is not written.
+    StatedSizes,
+    AllThatIsKnown,
 }
 
-/// Returns a sample for each finding that counts towards no group's health. `hook` keeps two hooks' series apart.
-pub fn cluster_samples<'a>(
-    findings: impl Iterator<Item = &'a Finding>,
-    hook: Option<&str>,
-) -> Vec<Sample> {
-    let mut samples = Vec::new();
-    for series in series_of(findings.filter(|finding| finding.concerns.groups().is_empty())) {
-        let labels = Vec::from_iter(hook.map(|source| ("source", source.into())));
-        let sample = Sample {
-            gauge: CLUSTER_FINDING,
-            value: 1,
-            labels,
-        };
-        samples.push(sample.with_labels(series));
-    }
-    samples
-}
-
-pub fn samples<'a>(report: &Report, findings: impl Iterator<Item = &'a Finding>) -> Vec<Sample> {
+pub fn samples(report: &Report, if_skipped: IfSkipped) -> Vec<Sample> {
     let Report { group, status } = report;
+    let shows_status = !group.is_skipped() || if_skipped == IfSkipped::AllThatIsKnown;
     let mut samples = Vec::new();
     for &count in Count::VARIANTS {
         let is_size = matches!(count, Count::Desired | Count::Min | Count::Max);
         let is_stated = is_size && group.size.is_some_and(|size| size.is_stated);
         if let Some(value) = status.count(count)
-            && (!group.is_skipped() || is_stated)
+            && (shows_status || is_stated)
         {
             samples.push(Sample::of_group(report, gauge_of(count), value));
         }
     }
-    if !group.is_skipped() {
+    if shows_status {
         for condition in status
             .conditions
             .iter()
@@ -208,6 +156,8 @@ pub fn samples<'a>(report: &Report, findings: impl Iterator<Item = &'a Finding>)
             let sample = Sample::of_group(report, CONDITION, condition.is_true().into());
             samples.push(sample.with_label("type", &condition.r#type));
         }
+    }
+    if shows_status && group.knows(StatusField::Failures) {
         let mut failures_by_class = BTreeMap::new();
         for failure in &group.failures {
             *failures_by_class.entry(failure.class()).or_default() += 1;
@@ -216,9 +166,7 @@ pub fn samples<'a>(report: &Report, findings: impl Iterator<Item = &'a Finding>)
             samples.push(Sample::of_group(report, FAILURES, failures).with_label("class", class));
         }
     }
-    for series in series_of(findings) {
-        samples.push(Sample::of_group(report, FINDING, 1).with_labels(series));
-    }
+
     if !group.is_skipped() {
         for field in stored_differences(report) {
             samples.push(Sample::of_group(report, STORED_DIFFERS, 1).with_label("field", field));

@@ -3,6 +3,7 @@
 
 mod conditions;
 mod event;
+pub mod finding_metrics;
 pub mod metrics;
 pub mod operations;
 pub mod other_writer;

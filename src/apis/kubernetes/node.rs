@@ -14,8 +14,8 @@ use crate::fields::Field::{self, Matching, Part, Rest, TextWithout, Values};
 use crate::fields::Test;
 use crate::input::{Comparison, Facts};
 use crate::model::{
-    Address, Decoded, Decoder, Harm, IfBroken, Interests, Kind, Node, NodeRoom, Object, Origin,
-    Owner, Resource, Scope, Sign, Snapshot, StatusField, Taint, TaintRole,
+    Acceptance, Address, Decoded, Decoder, Harm, IfBroken, Interests, Kind, Node, NodeRoom, Object,
+    Origin, Owner, Resource, Scope, Sign, Snapshot, StatusField, Taint, TaintRole,
 };
 use crate::text::matches_pattern;
 use crate::time::{Stamp, Time};
@@ -55,6 +55,13 @@ pub static NODE: Kind = Kind {
                         Values(&[Node::ZONE_LABEL]),
                         Values(&Node::CONTROL_PLANE_KEYS),
                     ],
+                ),
+                Part(
+                    "annotations",
+                    &[Values(&[
+                        Acceptance::UNTIL_ANNOTATION,
+                        Acceptance::REASON_ANNOTATION,
+                    ])],
                 ),
             ],
         ),

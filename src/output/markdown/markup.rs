@@ -15,13 +15,16 @@ pub fn section(page: &mut String, title: &str, findings: &[FindingView], lowest:
     for finding in shown {
         *page += &format!(
             "\n**{} {}:** {}\n",
-            finding.severity,
+            finding.label(),
             finding.rule.code,
             escaped(&finding.message())
         );
         let details = finding.details();
         if !details.is_empty() {
             *page += &fenced("text", &details);
+        }
+        if let Some(acceptance) = finding.acceptance() {
+            *page += &format!("\n{}\n", escaped(&acceptance));
         }
         if let Some(remedy) = &finding.remedy() {
             *page += &format!("\n{}\n", escaped(remedy));

@@ -77,8 +77,15 @@ pub fn clusters(clusters: &[ClusterExplanation], width: usize) -> String {
     }
     rows.append(&mut summaries);
 
+    let accepted = unhealthy
+        .iter()
+        .filter(|(_, group)| group.health == Health::Accepted)
+        .count();
     let mut page = Page::new(width);
-    page.paragraph(BOLD, &headline(clusters, unhealthy.len()));
+    page.paragraph(
+        BOLD,
+        &headline(clusters, unhealthy.len() - accepted, accepted),
+    );
     page.blank_line();
     make_room_for_state(&mut rows, width);
     page.table(0, &rows);
@@ -152,7 +159,11 @@ fn make_room_for_state(rows: &mut [Vec<Cell>], width: usize) {
     }
 }
 
-fn headline(clusters: &[ClusterExplanation], unhealthy_groups: usize) -> String {
+fn headline(
+    clusters: &[ClusterExplanation],
+    unhealthy_groups: usize,
+    accepted_groups: usize,
+) -> String {
     let explanations = clusters
         .iter()
         .filter_map(|cluster| cluster.explanation.as_ref());
@@ -167,10 +178,16 @@ fn headline(clusters: &[ClusterExplanation], unhealthy_groups: usize) -> String 
     if with_problems > 0 {
         parts.push(format!("{with_problems} with problems outside any group"));
     }
-    if unhealthy_groups > 0 || parts.is_empty() {
+    if unhealthy_groups > 0 || parts.is_empty() && accepted_groups == 0 {
         parts.push(format!(
             "{} not healthy",
             counted(unhealthy_groups, "node group")
+        ));
+    }
+    if accepted_groups > 0 {
+        parts.push(format!(
+            "{} with accepted findings",
+            counted(accepted_groups, "node group")
         ));
     }
     format!(

@@ -31,7 +31,7 @@ pub fn in_full(explanation: &Explanation, width: usize) -> String {
         let (notes, mut problems): (Vec<&FindingView>, Vec<&FindingView>) =
             all.partition(|finding| finding.severity == Severity::Info);
         // The cause leads, even if it is only a warning and its symptom is an error.
-        problems.sort_by_key(|finding| (finding.rule.rank, finding.severity));
+        problems.sort_by_key(|finding| (!finding.is_open(), finding.rule.rank, finding.severity));
         if group.health == Health::Healthy {
             let verdict = if group.is_only_nodes {
                 "  Nothing wrong was found in the group's Nodes. The input does not show how many it should have."

@@ -38,6 +38,7 @@ fn style_of(health: Health) -> Style {
     match health {
         Health::Error => RED,
         Health::Warning | Health::Unknown => YELLOW,
+        Health::Accepted => PLAIN,
         Health::Healthy => GREEN,
     }
 }

@@ -26,7 +26,7 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
         let errors = group
             .findings
             .iter()
-            .filter(|finding| finding.severity == Severity::Error);
+            .filter(|finding| finding.severity == Severity::Error && finding.is_open());
         (group.health, Reverse(errors.count()))
     });
     let (unhealthy, healthy) =
@@ -41,7 +41,13 @@ pub fn overview(explanation: &Explanation, width: usize) -> String {
         .iter()
         .partition(|finding| finding.severity != Severity::Info);
     // What could not be read comes first, because it limits everything below it.
-    causes.sort_by_key(|finding| (*finding.rule != rules::INPUT_INCOMPLETE, finding.severity));
+    causes.sort_by_key(|finding| {
+        (
+            !finding.is_open(),
+            *finding.rule != rules::INPUT_INCOMPLETE,
+            finding.severity,
+        )
+    });
     if !causes.is_empty() {
         page.blank_line();
         for finding in causes.iter().take(MAX_FINDINGS) {
@@ -145,6 +151,7 @@ fn headline(explanation: &Explanation) -> String {
         (Health::Error, "with errors"),
         (Health::Warning, "with warnings"),
         (Health::Unknown, "unknown"),
+        (Health::Accepted, "with accepted findings"),
         (Health::Healthy, healthy),
     ] {
         let count = groups.iter().filter(|group| group.health == health).count();
@@ -259,7 +266,7 @@ pub fn findings(page: &mut Page, group: &GroupView, prefix: &str) {
     heading(page, group, prefix);
     // Many kinds of failure must not crowd out the other findings.
     let (failures, others): (Vec<&FindingView>, Vec<&FindingView>) =
-        serious.partition(|finding| *finding.rule == rules::MACHINE_FAILURE);
+        serious.partition(|finding| *finding.rule == rules::MACHINE_FAILURE && finding.is_open());
     let mut left_out = failures.len() + others.len();
     for finding in failures
         .into_iter()

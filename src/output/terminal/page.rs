@@ -16,7 +16,7 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// The margin of a finding, which is wide enough for `  warning  `.
+/// The margin of a finding, which is wide enough for `  accepted `.
 const MARGIN: usize = 11;
 
 pub struct Cell {
@@ -111,13 +111,13 @@ impl Page {
 
     pub fn finding(&mut self, finding: &FindingView, length: Length) {
         const BRIEF_DETAILS: usize = 3;
-        let (label, style) = match finding.severity {
-            Severity::Error => (cell("  error", RED), BOLD),
-            Severity::Warning => (cell("  warning", YELLOW), BOLD),
-            Severity::Info => (cell("  info", DIM), PLAIN),
+        let (label_style, style) = match finding.severity {
+            _ if !finding.is_open() => (DIM, PLAIN),
+            Severity::Error => (RED, BOLD),
+            Severity::Warning | Severity::Info => (YELLOW, BOLD),
         };
         self.labelled(
-            &label,
+            &cell(format!("  {}", finding.label()), label_style),
             MARGIN,
             style,
             &format!("{}: {}", finding.rule.code, finding.message()),
@@ -141,6 +141,12 @@ impl Page {
                 DIM,
                 &format!("and {} more", details.len() - shown),
             );
+        }
+        if let Some(acceptance) = finding.acceptance() {
+            self.indented(MARGIN + 2, PLAIN, &acceptance);
+            if length == Length::Brief {
+                return;
+            }
         }
         if let Some(remedy) = &finding.remedy() {
             self.labelled(

@@ -10,7 +10,7 @@ use crate::time::{Time, lasting};
 pub(super) fn finding(mut agents: Vec<Stuck>, now: Time) -> Option<Finding> {
     agents.sort_by_key(|stuck| stuck.stall.since);
     let oldest = agents.first()?;
-    let nodes: BTreeSet<&str> = agents.iter().map(|stuck| stuck.node).collect();
+    let nodes: BTreeSet<&str> = agents.iter().map(|stuck| &*stuck.node.name).collect();
     let message = format!(
         "An agent with the priority system-node-critical is not working on {}",
         counted(nodes.len(), "node")
@@ -26,14 +26,15 @@ pub(super) fn finding(mut agents: Vec<Stuck>, now: Time) -> Option<Finding> {
             StallStage::Stopping => "terminating".into(),
         };
         details.push(format!(
-            "{node}: pod {} has been {state}{}",
+            "{}: pod {} has been {state}{}",
+            node.name,
             pod.full_name(),
             lasting(stall.since, now)
         ));
     }
     let finding = PODS_STUCK
         .warning(message)
-        .quoted_details(details)
+        .quoted_details(details).due_to(agents.iter().map(|stuck| stuck.node))
         .since(oldest.stall.since)
         .remedy("Read the pod's Events and its log. Other pods on the node may have no network or storage until it works.");
     Some(finding.command(oldest.pod.describe_command()))

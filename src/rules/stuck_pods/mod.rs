@@ -59,7 +59,7 @@ pub static PODS_STUCK: Rule = Rule {
 /// A Pod that has exceeded the time limit.
 #[derive(Clone, Copy)]
 struct Stuck<'a> {
-    node: &'a str,
+    node: &'a Node,
     pod: &'a Pod,
     stall: &'a Stall,
     attach_failure: Option<&'a ClusterEvent>,
@@ -86,7 +86,7 @@ pub fn check(
             };
             let attach_failure = attach_failure(snapshot, pod, stall);
             let stuck = Stuck {
-                node: &node.name,
+                node,
                 pod,
                 stall,
                 attach_failure,
@@ -180,7 +180,7 @@ fn finding(sign: Sign, reason: &str, pods: &[Stuck], now: Time) -> Option<Findin
         attach_failure,
         ..
     } = pods.iter().min_by_key(|stuck| stuck.stall.since)?;
-    let nodes: BTreeSet<&str> = pods.iter().map(|stuck| stuck.node).collect();
+    let nodes: BTreeSet<&str> = pods.iter().map(|stuck| &*stuck.node.name).collect();
     let state = match stall.stage {
         StallStage::Starting if attach_failure.is_some() => {
             "waiting for their volumes to attach".into()
@@ -215,6 +215,7 @@ fn finding(sign: Sign, reason: &str, pods: &[Stuck], now: Time) -> Option<Findin
         .finding(severity, message)
         .details(details)
         .quoting(quote)
+        .due_to(pods.iter().map(|stuck| stuck.node))
         .since(stall.since);
     if stall.stage == StallStage::Stopping {
         finding = finding.remedy(

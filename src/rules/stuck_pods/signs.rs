@@ -42,7 +42,7 @@ pub(super) fn find<'a>(
     // An application can neither keep the kubelet from killing it, nor the cloud from attaching a volume. So two
     // workloads on one node are enough.
     if first.stall.stage == StallStage::Stopping || first.attach_failure.is_some() {
-        let on_nodes = recent.chunk_by(|one, other| one.node == other.node);
+        let on_nodes = recent.chunk_by(|one, other| one.node.name == other.node.name);
         let shown: Vec<Stuck> = on_nodes
             .filter(|own| count_workloads(own) > 1)
             .flatten()
@@ -63,8 +63,9 @@ pub(super) fn find<'a>(
     }
 
     let mut of_bad_nodes = Vec::new();
-    for on_node in pods.chunk_by(|one, other| one.node == other.node) {
-        let here = ReadyReplicas::on_nodes(snapshot, on_node.first().map(|stuck| stuck.node));
+    for on_node in pods.chunk_by(|one, other| one.node.name == other.node.name) {
+        let here =
+            ReadyReplicas::on_nodes(snapshot, on_node.first().map(|stuck| &*stuck.node.name));
         let shown = ready_only_elsewhere(on_node, anywhere, &here);
         if count_workloads(&shown) >= MIN_WORKLOADS
             && (is_starting || are_most_of_their_node(&shown, &here))
@@ -105,7 +106,7 @@ fn are_most_of_their_node(pods: &[Stuck], ready_here: &ReadyReplicas) -> bool {
 fn single_out_a_node(pods: &[Stuck], group: &Group) -> bool {
     pods.len() >= MIN_PODS_ON_ONE_NODE
         && count_workloads(pods) > 1
-        && count_distinct(pods, |stuck| stuck.node) == 1
+        && count_distinct(pods, |stuck| &*stuck.node.name) == 1
         && group.node_count() > 1
 }
 

@@ -55,6 +55,7 @@ pub fn failing_steps(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Fi
                 .map(|(node, step)| format!("{}: {}", node.name, step.message)),
         )
         .quoting(&first_step.message)
+        .due_to(failing.iter().map(|&(node, _)| node))
         .since(since);
     Some(finding.command(first.describe_command()))
 }
@@ -112,6 +113,7 @@ pub fn silent(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> 
         UPDATE_FAILING
             .warning(message)
             .details(details)
+            .due_to(silent.iter().map(|&(node, _)| node))
             .since(since)
             .remedy(CHECK_AGENT)
             .command(first.describe_command()),

@@ -109,7 +109,8 @@ fn held_disruption(
         .group
         .stored()
         .true_since(&ConditionType::WaitingForDisruptiveApproval);
-    let mut finding = first.since(since);
+    let all_held = std::iter::once(node).chain(held.clone());
+    let mut finding = first.since(since).due_to(all_held.copied());
     if let Some(since) = since {
         finding.details.push(format!(
             "The group has been waiting for an approval for at least {}",
@@ -156,6 +157,7 @@ fn held_approval(
         .details(waiting);
         return Some(
             finding
+                .due_to(unready.iter().copied())
                 .since(first.ready_changed)
                 .remedy(format!(
                     "Repair {}. The rollout then continues by itself.",

@@ -39,7 +39,10 @@ pub fn check<'a>(snapshot: &'a Snapshot, budgets: &Budgets<'a>, group: &Group) -
         part_of_nodes(degraded.len(), group.node_count() as usize),
         agreeing(degraded.len(), "is", "are")
     );
-    let mut finding = NODE_DEGRADED.error(message).quoting(Daemon(node).reason());
+    let mut finding = NODE_DEGRADED
+        .error(message)
+        .quoting(Daemon(node).reason())
+        .due_to(degraded.iter().map(|&(_, node)| node));
     // The overview shows only the first three details.
     if degraded.len() > 3 {
         finding.details.push(format!(

@@ -1,0 +1,67 @@
+//! A person's statement that a problem is known, so that it fails no check and fires no alert for a while.
+
+use super::node::Node;
+use super::snapshot::Snapshot;
+use crate::time::{self, Time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Acceptance {
+    pub until: Time,
+    pub reason: String,
+}
+
+/// One entry of the file that `--accept` names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AcceptEntry {
+    /// None stands for every cluster.
+    pub cluster: Option<String>,
+    pub group: String,
+    /// None stands for every code except `InputIncomplete`.
+    pub code: Option<&'static str>,
+    pub acceptance: Acceptance,
+}
+
+#[derive(Default, PartialEq)]
+pub struct AcceptList {
+    pub entries: Vec<AcceptEntry>,
+    /// The name of a cluster whose snapshot has no context.
+    pub cluster_name: Option<String>,
+}
+
+impl AcceptList {
+    pub fn name_of<'a>(&'a self, snapshot: &'a Snapshot) -> Option<&'a str> {
+        snapshot.context().or(self.cluster_name.as_deref())
+    }
+
+    /// Whether the entry applies to the snapshot's cluster.
+    pub fn is_about(&self, entry: &AcceptEntry, snapshot: &Snapshot) -> bool {
+        entry.cluster.is_none() || entry.cluster.as_deref() == self.name_of(snapshot)
+    }
+}
+
+impl Acceptance {
+    pub const UNTIL_ANNOTATION: &str = "nodegroup-status/maintenance-until";
+    pub const REASON_ANNOTATION: &str = "nodegroup-status/maintenance-reason";
+
+    /// Returns None if the Node has neither annotation. The error says what is wrong with the annotations.
+    pub fn of_node(node: &Node) -> Option<Result<Self, String>> {
+        let (until_key, reason_key) = (Self::UNTIL_ANNOTATION, Self::REASON_ANNOTATION);
+        let value = |key| node.annotations.get(key).map(str::trim);
+        Some(match (value(until_key), value(reason_key)) {
+            (None, None) => return None,
+            (None, Some(_)) => Err(format!("{until_key} is missing")),
+            (Some(_), None | Some("")) => Err(format!("{reason_key} is missing")),
+            (Some(until), Some(reason)) => match time::parse_date_or_time(until) {
+                Ok(until) => Ok(Self {
+                    until,
+                    reason: reason.into(),
+                }),
+                Err(expected) => Err(format!("{until_key} is not valid: {expected}")),
+            },
+        })
+    }
+
+    pub fn holds_at(&self, now: Time) -> bool {
+        now < self.until
+    }
+}

@@ -1,0 +1,6 @@
+- {group: gpu, code: MachineFailure, until: 2027-01-05, reason: quota request is open}
+- {group: worker, code: MachineFailure, until: 2026-12-26, reason: waiting for the new quota}
+- {group: edge, until: 2026-12-25T18:00:00Z, reason: the site has no power}
+- {group: system, until: 2026-12-24, reason: approved on Thursday}
+- {group: wroker, until: 2027-01-05, reason: a mistyped group}
+- {cluster: prod, group: worker, code: EmptyZone, until: 2027-01-05, reason: follows from the quota}

@@ -1,0 +1,2 @@
+- {group: edge, until: 2027-01-05, reason: the site has no power}
+- {group: gpu, code: MachineFailed, until: 2027-01-05, reason: quota request is open}

@@ -1,0 +1,1 @@
+- {group: api, code: MachineFailure, until: 2027-01-05, reason: quota request is open}

@@ -1,0 +1,2 @@
+- {group: api, code: MachineFailure, until: 2027-01-05, reason: quota request is open}
+- {group: web, code: MachineFailure, until: 2027-01-02, reason: the same request}

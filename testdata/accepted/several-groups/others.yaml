@@ -1,0 +1,2 @@
+- {cluster: stage, group: web, until: 2027-01-05, reason: the cluster is being rebuilt}
+- {group: (cluster), code: PodsPending, until: 2027-01-05, reason: a test that asks for too much}
