@@ -1,7 +1,7 @@
 //! Computes, explains and plans the state of Kubernetes node groups from a snapshot.
 //!
 //! ```text
-//! bytes ─ input ─▶ snapshot ─ pipeline ─▶ assessment ─▶ patches, Events, metrics, explain, wait, watch, diff
+//! bytes ─ input ─▶ snapshot ─ pipeline ─▶ assessment ─▶ patches, Events, metrics, explain, wait, watch, diff, serve
 //!                     └─ planners ─▶ plans
 //! ```
 //!
@@ -30,6 +30,7 @@ mod platforms;
 mod process;
 mod rules;
 mod scheduling;
+mod serve;
 mod sources;
 mod status;
 mod text;

@@ -1,14 +1,15 @@
 //! The option `--accept`, and the file that it names.
 
+use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use crate::console;
 use crate::model::{AcceptList, NO_GROUP};
 use crate::pipeline::{self, Assessment};
-use crate::text::suggestion;
+use crate::text::{non_empty, suggestion};
 
 #[derive(clap::Args, Clone)]
 pub struct AcceptArgs {
@@ -19,7 +20,7 @@ pub struct AcceptArgs {
         env = "NODEGROUP_STATUS_ACCEPT",
         help_heading = "Accepted findings"
     )]
-    file: Option<PathBuf>,
+    file: Option<OsString>,
     /// The name that `cluster` has in that list, if no kubeconfig context names the cluster
     #[arg(
         long,
@@ -31,12 +32,20 @@ pub struct AcceptArgs {
 }
 
 impl AcceptArgs {
+    /// An empty variable counts as not set.
+    fn path(&self) -> Option<&Path> {
+        self.file
+            .as_ref()
+            .filter(|file| !file.is_empty())
+            .map(Path::new)
+    }
+
     pub fn read(&self) -> Result<AcceptList> {
         let mut list = AcceptList {
             entries: Vec::new(),
-            cluster_name: self.cluster_name.clone(),
+            cluster_name: self.cluster_name.clone().and_then(non_empty),
         };
-        if let Some(path) = &self.file {
+        if let Some(path) = self.path() {
             let read = || pipeline::parse_accept_file(&fs::read(path)?);
             list.entries = read().with_context(|| path.display().to_string())?;
         }
@@ -65,8 +74,7 @@ impl AcceptFile {
     pub fn reload(&mut self) -> Option<String> {
         // A pipe, such as the shell's `<(...)`, can be read only once.
         self.args
-            .file
-            .as_ref()
+            .path()
             .filter(|path| path.is_file() || !path.exists())?;
         match self.args.read() {
             Ok(list) if self.error.take().is_none() && list == self.list => None,
@@ -85,8 +93,6 @@ impl AcceptFile {
     }
 }
 
-/// Warns of each entry that has not ended, and whose group or cluster cannot be found. `is_every_cluster` is whether the
-/// assessments are of all the clusters that the user has.
 pub fn warn_of_unused_entries(
     list: &AcceptList,
     assessments: &[&Assessment],
@@ -97,6 +103,8 @@ pub fn warn_of_unused_entries(
     }
 }
 
+/// Returns a warning for each entry that has not ended, and whose group or cluster cannot be found. `is_every_cluster` is
+/// whether the assessments are of all the clusters that the user has.
 pub fn unused_entries(
     list: &AcceptList,
     assessments: &[&Assessment],

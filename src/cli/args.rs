@@ -11,6 +11,7 @@ use super::collect::SaveArgs;
 use super::live_args::{DiffArgs, WaitArgs, WatchArgs};
 use super::rbac::RbacArgs;
 use super::rules::RulesArgs;
+use super::serve::ServeArgs;
 use crate::collect::{CollectArgs, Grouping};
 use crate::explain::PodName;
 use crate::hook::{self, Mode, Operator};
@@ -23,6 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   nodegroup-status explain --live                        why is a group unhealthy?
   nodegroup-status can-drain --live -g workers           can it be upgraded now?
+  nodegroup-status serve                                 metrics for alerts
   nodegroup-status < snapshot.json                       patches, events and metrics
   nodegroup-status dump.yaml -o 'jsonpath={.patches[*].name}'
   nodegroup-status plan magnum.json -g workers --size 5 -o shell
@@ -75,6 +77,11 @@ pub enum Command {
     Plan(PlanArgs),
     /// Follow a live cluster, and print what changes
     Watch(WatchArgs),
+    /// Export the metrics and findings of a live cluster for Prometheus
+    #[command(
+        after_help = "Example:\n  nodegroup-status serve --context prod &\n  curl localhost:9115/metrics"
+    )]
+    Serve(ServeArgs),
     /// Wait until a live group is ready, up to date, settled or at a version
     #[command(
         after_help = "Example:\n  nodegroup-status wait -g worker --for settled --timeout 45m --fail-fast"

@@ -17,6 +17,7 @@ mod rbac;
 mod recorder;
 mod rules;
 mod series;
+mod serve;
 mod status;
 mod wait;
 mod watch;
@@ -55,6 +56,7 @@ pub fn run() -> ExitCode {
         None => status::run(&status),
         Some(Command::Explain(args)) => explain::run(&args, is_plugin),
         Some(Command::Watch(args)) => watch::run(args),
+        Some(Command::Serve(args)) => serve::run(args),
         Some(Command::Wait(args)) => wait::run(args),
         Some(Command::Diff(args)) => diff::run(&args),
         Some(Command::Rules(args)) => rules::run(&args),

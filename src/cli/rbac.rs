@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::outcome::Outcome;
-use crate::collect::{self, parse_namespace};
+use crate::collect::{self, Withheld, parse_namespace};
 use crate::console;
 use crate::output::pretty;
 
@@ -17,6 +17,8 @@ pub struct RbacArgs {
     /// Print a Role for an account that reads only this namespace with -n, instead of a ClusterRole
     #[arg(short, long, value_name = "NAMESPACE", value_parser = parse_namespace)]
     namespace: Option<String>,
+    #[command(flatten)]
+    withheld: Withheld,
     /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     output: RbacFormat,
@@ -33,7 +35,10 @@ pub fn run(args: &RbacArgs) -> Result<Outcome> {
         Some(namespace) => ("Role", json!({"name": ROLE_NAME, "namespace": namespace})),
         None => ("ClusterRole", json!({"name": ROLE_NAME})),
     };
-    let rules = json!(collect::rbac::rules(args.namespace.is_some()));
+    let rules = json!(collect::rbac::rules(
+        args.namespace.is_some(),
+        &args.withheld
+    ));
     console::print(&match args.output {
         RbacFormat::Json => pretty(
             &json!({"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "rules": rules}),

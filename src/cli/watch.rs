@@ -133,7 +133,7 @@ impl Watcher {
             }
             Update::Checked(time) => self.checked = Some(time),
             Update::Notice(notice) => self.notify(&notice),
-            Update::Stale { since, reason } => return self.mark_stale(since, reason),
+            Update::Stale { since, reason, .. } => return self.mark_stale(since, reason),
         }
         Ok(())
     }

@@ -73,6 +73,7 @@ impl Connector {
             decoder: ItemDecoder {
                 catalog: Arc::clone(&self.options.catalog),
                 text: self.options.text,
+                is_watching: self.options.poll_interval.is_some(),
             },
             namespace: self.options.namespace.clone(),
             watches: self.options.poll_interval.is_some(),

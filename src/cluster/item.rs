@@ -1,5 +1,6 @@
 //! One object of a list or of a watch event, in the form in which the store keeps it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -7,7 +8,8 @@ use serde_json::Value;
 
 use super::request::Endpoint;
 use crate::apis::collection::{ClientError, to_line};
-use crate::apis::kubernetes::{CLUSTER_EVENT, POD, hide_containers};
+use crate::apis::kubernetes::{CLUSTER_EVENT, NODE, POD, hide_containers};
+use crate::fields::Fields;
 use crate::input::Catalog;
 use crate::model::{Kind, Object, Record};
 
@@ -18,6 +20,8 @@ pub struct Item {
     pub line: Option<Arc<str>>,
     /// The API server raises this number when the object's spec changes.
     pub(super) generation: i64,
+    /// A hash of the fields that we read. Only a Node has it, because each kubelet keeps rewriting its heartbeat.
+    pub(super) digest: Option<u64>,
 }
 
 impl Item {
@@ -67,6 +71,8 @@ impl Metadata {
 pub struct ItemDecoder {
     pub catalog: Arc<Catalog>,
     pub text: Text,
+    /// Whether later versions of the objects will follow.
+    pub is_watching: bool,
 }
 
 impl ItemDecoder {
@@ -105,8 +111,22 @@ impl ItemDecoder {
             record,
             line,
             generation: metadata.generation,
+            digest: (self.is_watching && *kind == NODE)
+                .then(|| digest(&entry.interests.fields, object))
+                .flatten(),
         })
     }
+}
+
+fn digest(fields: &Fields, object: &[u8]) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    let mut pruned = fields.prune_text(object).ok()?;
+    // An object has its type in a watch event, but not in a list.
+    pruned
+        .as_object_mut()?
+        .retain(|key, _| key != "apiVersion" && key != "kind");
+    pruned.hash(&mut hasher);
+    Some(hasher.finish())
 }
 
 pub fn not_valid(kind: &Kind) -> ClientError {

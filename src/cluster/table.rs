@@ -88,7 +88,9 @@ impl Table {
             }
             Report::Changed(id, Some(item)) => {
                 self.note_change(&id, &item, now);
-                self.items.insert(id, *item);
+                let digest = item.digest;
+                let earlier = self.items.insert(id, *item);
+                return digest.is_none() || earlier.is_none_or(|earlier| earlier.digest != digest);
             }
             Report::Changed(id, None) => return self.items.remove(&id).is_some(),
             Report::Confirmed(time) => {

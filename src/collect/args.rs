@@ -13,7 +13,7 @@ use crate::sources::Collector;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The live cluster")]
 pub struct CollectArgs {
-    /// Use this kubeconfig context; explain accepts several
+    /// Use this kubeconfig context; only `explain` takes more than one
     #[arg(long = "context", value_name = "NAME")]
     pub contexts: Vec<String>,
     /// The kubeconfig to use

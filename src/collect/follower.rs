@@ -9,7 +9,8 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 
 use super::args::CollectArgs;
-use super::publisher::{self, Job, Update};
+use super::publisher::{self, Job, Purpose, Update};
+use super::withheld::Withheld;
 use crate::cluster::Text;
 
 pub struct Follower {
@@ -25,6 +26,27 @@ impl Follower {
         text: Text,
         interval: Duration,
     ) -> Self {
+        Self::spawn(args, groups, text, interval, Purpose::EveryChange)
+    }
+
+    /// Follows the whole cluster for a command that needs only its current state, and not each step that led there.
+    pub fn start_for_state(args: Arc<CollectArgs>, withheld: Withheld, interval: Duration) -> Self {
+        Self::spawn(
+            args,
+            Vec::new(),
+            Text::Dropped,
+            interval,
+            Purpose::CurrentState(withheld),
+        )
+    }
+
+    fn spawn(
+        args: Arc<CollectArgs>,
+        groups: Vec<String>,
+        text: Text,
+        interval: Duration,
+        purpose: Purpose,
+    ) -> Self {
         let (sender, updates) = mpsc::sync_channel(0);
         let wants_confirmation = Arc::<AtomicBool>::default();
         let job = Job {
@@ -32,6 +54,7 @@ impl Follower {
             groups,
             text,
             interval,
+            purpose,
             sender,
             wants_confirmation: Arc::clone(&wants_confirmation),
         };

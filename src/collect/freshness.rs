@@ -56,14 +56,24 @@ impl<'a> Tables<'a> {
         newest_group.max(self.store.contact.regained)
     }
 
-    /// Returns a kind that a reading must wait for.
-    pub fn awaited_kind(&self) -> Option<&'static Kind> {
+    /// Returns a kind that a reading must wait for. With a `patience`, a kind is not awaited once its watch has been broken
+    /// for that long while the server answers, and the reading has it as unknown.
+    pub fn awaited_kind(&self, patience: Option<Duration>) -> Option<&'static Kind> {
         let contact = &self.store.contact;
         let is_warming_up = contact
             .regained
             .is_some_and(|time| time.elapsed() < WARM_UP);
         let time_to_confirm = self.time_to_confirm();
+        let is_given_up = |table: &Table| {
+            table
+                .broken_since
+                .zip(patience)
+                .is_some_and(|(since, patience)| {
+                    since.elapsed() > patience && contact.answered > Some(since) && !is_warming_up
+                })
+        };
         let is_awaited = |kind: &Kind, table: &Table| match table.state {
+            _ if is_given_up(table) => false,
             // Evidence holds up no reading. It is unknown if it stays interrupted.
             State::New | State::Interrupted => !kind.is_evidence(),
             State::Current => !kind.is_evidence() && table.confirmed < time_to_confirm,

@@ -16,6 +16,7 @@ pub mod rbac;
 mod reader;
 mod reading;
 mod selection;
+mod withheld;
 
 pub use args::{CollectArgs, Grouping, Target, parse_namespace};
 pub use follower::Follower;
@@ -26,3 +27,4 @@ pub use publisher::Update;
 pub use question::Question;
 pub use reader::read_once;
 pub use reading::Reading;
+pub use withheld::Withheld;

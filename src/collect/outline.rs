@@ -18,6 +18,8 @@ pub struct Request<'a> {
     pub groups: &'a [String],
     pub has_other_clients: bool,
     pub has_namespace: bool,
+    /// The kinds that must not be listed.
+    pub withheld: &'a [&'static Kind],
 }
 
 /// The subscriptions that a snapshot is made of. An outline grows as the store's lists finish.
@@ -29,6 +31,8 @@ pub struct Outline {
     pub selection: Selection,
     /// The lists that the store is still working on.
     pub step: Step,
+    /// The kinds that would be listed, if the user had not withheld them.
+    pub withheld: Vec<&'static Kind>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -84,6 +88,9 @@ impl Outline {
         {
             kinds.extend(source.inputs().cluster_kinds);
         }
+        (outline.withheld, kinds) = kinds
+            .into_iter()
+            .partition(|kind| request.withheld.contains(kind));
         for kind in kinds.into_iter().chain(evidence) {
             let query = ListQuery {
                 label_selector: outline.selection.label_selector(kind),

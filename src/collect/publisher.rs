@@ -17,8 +17,10 @@ use super::freshness::{Freshness, Tables};
 use super::other_clients::{OtherClients, Poller};
 use super::reader::Reader;
 use super::reading::Reading;
+use super::withheld::Withheld;
 use crate::clock;
 use crate::cluster::{Store, Text};
+use crate::model::Kind;
 use crate::time::Time;
 
 /// How often the loop checks what the store does not report: the other clients, the clock, and requests for confirmation.
@@ -33,6 +35,9 @@ const STALE_AFTER: Duration = Duration::from_secs(3);
 /// The first lists of a large cluster take longer than any later wait should.
 const SLOW_START_AFTER: Duration = Duration::from_secs(15);
 const ABSENT_AFTER: TimeDelta = TimeDelta::seconds(15);
+/// The next two limits are for `Purpose::CurrentState`. This one bounds the CPU time that a busy cluster costs.
+const MIN_TIME_BETWEEN_STATES: Duration = Duration::from_millis(500);
+const DO_WITHOUT_KIND_AFTER: Duration = Duration::from_secs(6);
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
 pub enum Update {
@@ -45,8 +50,23 @@ pub enum Update {
     Stale {
         since: Time,
         reason: String,
+        /// The kind that the reading waits for. None stands for the whole server, or for another client.
+        kind: Option<&'static Kind>,
     },
     Notice(String),
+}
+
+pub enum Purpose {
+    /// Each change gets a reading at once, and a reading waits for every kind.
+    EveryChange,
+    /// Changes that follow each other closely share a reading, and a reading does without a kind that stays behind.
+    CurrentState(Withheld),
+}
+
+/// Why no reading can be made.
+struct Obstacle {
+    reason: String,
+    kind: Option<&'static Kind>,
 }
 
 pub struct Job {
@@ -54,6 +74,7 @@ pub struct Job {
     pub groups: Vec<String>,
     pub text: Text,
     pub interval: Duration,
+    pub purpose: Purpose,
     pub sender: SyncSender<Result<Update>>,
     pub wants_confirmation: Arc<AtomicBool>,
 }
@@ -89,10 +110,14 @@ pub fn run(job: &Job) {
         (Err(error), _) | (_, Err(error)) => return report(error),
     };
     let interval = job.interval.max(TICK);
+    let withheld = match &job.purpose {
+        Purpose::CurrentState(withheld) => &withheld.kinds[..],
+        Purpose::EveryChange => &[],
+    };
     thread::scope(|scope| {
         let mut publisher = Publisher {
             job,
-            reader: Reader::new(&job.args, target, job.text, Some(interval)),
+            reader: Reader::new(&job.args, target, job.text, Some(interval)).without(withheld),
             clients: &clients,
             poller: Poller::new(&clients, scope, interval),
             next_connection_attempt: Some(Instant::now()),
@@ -120,7 +145,7 @@ impl Publisher<'_, '_> {
 
             match self.obstacle()? {
                 None => self.publish()?,
-                Some(reason) => self.hold(reason)?,
+                Some(obstacle) => self.hold(obstacle)?,
             }
             match &mut self.reader.store {
                 Ok(store) if self.is_reading_due => store.extend_batch(),
@@ -146,7 +171,11 @@ impl Publisher<'_, '_> {
             "this process was suspended, or its output was blocked".to_owned(),
         );
         self.stale_reason = Some(reason.clone());
-        self.send(Update::Stale { since, reason })
+        self.send(Update::Stale {
+            since,
+            reason,
+            kind: None,
+        })
     }
 
     fn send(&self, update: Update) -> Result<()> {
@@ -206,8 +235,7 @@ impl Publisher<'_, '_> {
         Ok(())
     }
 
-    /// Returns why no reading can be made now.
-    fn obstacle(&mut self) -> Result<Option<String>> {
+    fn obstacle(&mut self) -> Result<Option<Obstacle>> {
         let error = match &self.reader.store {
             Ok(store) => store.contact.lost.as_ref(),
             Err(_) if self.clients.are_useful_without_cluster() => None,
@@ -222,29 +250,41 @@ impl Publisher<'_, '_> {
             {
                 return Err(error.clone().into());
             }
-            return Ok(Some(error.to_string()));
+            return Ok(Some(Obstacle {
+                reason: error.to_string(),
+                kind: None,
+            }));
         }
         if !self.reader.update_outline() {
-            return Ok(Some(format!(
-                "the list of {} has not finished",
-                self.reader.unlisted_kind().plural
-            )));
+            let kind = self.reader.unlisted_kind();
+            return Ok(Some(Obstacle {
+                reason: format!("the list of {} has not finished", kind.plural),
+                kind: Some(kind),
+            }));
         }
         if self.poller.is_due() {
             self.poller
                 .start(self.reader.reading(clock::now()).snapshot?);
         }
         if let Some(reason) = self.poller.obstacle() {
-            return Ok(Some(reason));
+            return Ok(Some(Obstacle { reason, kind: None }));
         }
         let Some(tables) = self.tables() else {
             return Ok(None);
         };
-        let (awaited, time_to_confirm) = (tables.awaited_kind(), tables.time_to_confirm());
+        let patience = self.is_for_state().then_some(DO_WITHOUT_KIND_AFTER);
+        let (awaited, time_to_confirm) = (tables.awaited_kind(patience), tables.time_to_confirm());
         if let (Ok(store), Some(time)) = (&mut self.reader.store, time_to_confirm) {
             store.confirm(time);
         }
-        Ok(awaited.map(|kind| format!("the watch on {} has not caught up", kind.plural)))
+        Ok(awaited.map(|kind| Obstacle {
+            reason: format!("the watch on {} has not caught up", kind.plural),
+            kind: Some(kind),
+        }))
+    }
+
+    fn is_for_state(&self) -> bool {
+        matches!(self.job.purpose, Purpose::CurrentState(_))
     }
 
     fn tables(&self) -> Option<Tables<'_>> {
@@ -254,7 +294,7 @@ impl Publisher<'_, '_> {
         ))
     }
 
-    fn hold(&mut self, reason: String) -> Result<()> {
+    fn hold(&mut self, Obstacle { reason, kind }: Obstacle) -> Result<()> {
         self.is_reading_due = true;
         let held_since = *self.held_since.get_or_insert_with(Instant::now);
         let contact = self.reader.store.as_ref().map(|store| &store.contact);
@@ -280,7 +320,11 @@ impl Publisher<'_, '_> {
         let since =
             clock::now() + contact.map_or(TimeDelta::zero(), |contact| contact.clock_offset) - age;
         self.stale_reason = Some(reason.clone());
-        self.send(Update::Stale { since, reason })
+        self.send(Update::Stale {
+            since,
+            reason,
+            kind,
+        })
     }
 
     fn publish(&mut self) -> Result<()> {
@@ -292,6 +336,12 @@ impl Publisher<'_, '_> {
             .unwrap_or_default()
         {
             self.send(Update::Notice(notice))?;
+        }
+        let is_too_soon = self
+            .last_reading
+            .is_some_and(|time| time.elapsed() < MIN_TIME_BETWEEN_STATES);
+        if is_too_soon && self.is_for_state() {
+            return Ok(());
         }
         let is_old = self
             .last_reading

@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::rbac::v1::PolicyRule;
 
+use super::withheld::Withheld;
 use crate::apis::kubernetes::{NODE, STATUS_MAP};
 use crate::cluster::is_limited_by_namespace;
 use crate::model::{Kind, Scope};
 use crate::pipeline::catalog;
 
 /// Returns the rules of a ClusterRole, or with `is_for_namespace` the rules of a Role for use with `-n`.
-pub fn rules(is_for_namespace: bool) -> Vec<PolicyRule> {
+pub fn rules(is_for_namespace: bool, withheld: &Withheld) -> Vec<PolicyRule> {
     let mut kinds: BTreeSet<&Kind> = BTreeSet::from([&NODE, &STATUS_MAP]);
     kinds.extend(catalog::SHARED_EVIDENCE);
     kinds.extend(catalog::VOLUME_KINDS);
     for inputs in catalog::all_inputs() {
         kinds.extend(inputs.cluster_kinds.iter().chain(inputs.evidence.kinds));
     }
+    kinds.retain(|kind| !withheld.kinds.contains(kind));
     kinds.retain(|kind| !is_for_namespace || is_limited_by_namespace(kind));
 
     let mut whole: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();

@@ -17,7 +17,7 @@ use crate::apis::collection::{ClientError, Collection};
 use crate::apis::kubernetes::{NODE, POD};
 use crate::cluster::{Connector, Options, Store, Subscription, Text};
 use crate::input::{Catalog, UnreadApi};
-use crate::model::{Kind, Node};
+use crate::model::{Gap, Kind, Node, ReadFailure};
 use crate::pipeline::{self, catalog};
 use crate::sources::SOURCES;
 use crate::time::Time;
@@ -104,12 +104,18 @@ impl<'a> Reader<'a> {
                 groups: target.groups,
                 has_other_clients: !args.collectors().is_empty(),
                 has_namespace: args.namespace.is_some(),
+                withheld: &[],
             },
             wants_whole_cluster: false,
             outline: Outline::default(),
             evidence: Evidence::default(),
             inquiry: target.question.map(|_| Inquiry::default()),
         }
+    }
+
+    pub fn without(mut self, kinds: &'a [&'static Kind]) -> Self {
+        self.request.withheld = kinds;
+        self
     }
 
     pub fn connect(&mut self) -> Result<(), ClientError> {
@@ -291,6 +297,12 @@ impl<'a> Reader<'a> {
                 return Reading::new(collection, None, &self.catalog, time);
             }
         };
+        for kind in &self.outline.withheld {
+            collection.mark_unknown(
+                kind,
+                ClientError::caused_by(ReadFailure::Withheld, Gap::WITHHELD_REASON),
+            );
+        }
         collection.context = self.context();
         collection
             .cluster_uid

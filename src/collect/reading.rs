@@ -87,12 +87,12 @@ impl Reading {
         }
     }
 
+    pub fn snapshot(&self) -> Result<&Snapshot> {
+        self.snapshot.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+
     pub fn assess(&self) -> Result<Assessment<'_>> {
-        let snapshot = self
-            .snapshot
-            .as_ref()
-            .map_err(|error| anyhow!("{error:#}"))?;
-        pipeline::assess(snapshot, self.time)
+        pipeline::assess(self.snapshot()?, self.time)
     }
 
     /// `gap_since` is for a recording: it is the time since which changes may be missing from it.

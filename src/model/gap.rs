@@ -21,6 +21,8 @@ pub enum ReadFailure {
     Unreachable,
     /// A client is not installed, or its flags or its kubeconfig are wrong. A retry cannot help.
     BadSettings,
+    /// The user has told us not to read it.
+    Withheld,
     Other,
 }
 
@@ -35,6 +37,9 @@ impl Gap {
     /// never change.
     pub const FORBIDDEN_REASON: &str = "listing is forbidden";
 
+    /// The reason that stands for `Withheld` in the same way.
+    pub const WITHHELD_REASON: &str = "it is withheld on purpose";
+
     pub fn new(cause: ReadFailure, reason: impl Into<String>) -> Self {
         Self {
             cause,
@@ -44,10 +49,11 @@ impl Gap {
 
     /// Reads an entry of `unknown` in a collected snapshot.
     pub fn from_stored(reason: String) -> Self {
-        if reason == Self::FORBIDDEN_REASON {
-            return Self::new(ReadFailure::Forbidden, reason);
+        match reason.as_str() {
+            Self::FORBIDDEN_REASON => Self::new(ReadFailure::Forbidden, reason),
+            Self::WITHHELD_REASON => Self::new(ReadFailure::Withheld, reason),
+            _ => reason.into(),
         }
-        reason.into()
     }
 
     pub fn is_forbidden(&self) -> bool {

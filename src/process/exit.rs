@@ -2,6 +2,7 @@
 //! restored. `timeout` and the kubelet send their signal only to our own process.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
 use std::{fs, io, thread};
 
@@ -14,6 +15,24 @@ type Action = Box<dyn FnOnce() + Send>;
 
 static CHILDREN: Mutex<Vec<Weak<SharedChild>>> = Mutex::new(Vec::new());
 static ACTIONS: Mutex<Vec<Action>> = Mutex::new(Vec::new());
+
+static IS_STOP_AWAITED: AtomicBool = AtomicBool::new(false);
+static IS_STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
+
+/// While a command has this value, the first signal only asks it to stop, so that it can finish its work and exit with 0.
+pub struct StopRequest(());
+
+impl StopRequest {
+    pub fn listen() -> Self {
+        IS_STOP_AWAITED.store(true, Ordering::Relaxed);
+        handle_signals();
+        Self(())
+    }
+
+    pub fn is_made(&self) -> bool {
+        IS_STOP_REQUESTED.load(Ordering::Relaxed)
+    }
+}
 
 /// Starts a child process that `clean_up` will kill.
 pub fn spawn(command: &mut Command) -> io::Result<Arc<SharedChild>> {
@@ -59,7 +78,11 @@ fn handle_signals() {
             return;
         };
         thread::spawn(move || {
-            if let Some(signal) = signals.forever().next() {
+            for signal in signals.forever() {
+                if IS_STOP_AWAITED.swap(false, Ordering::Relaxed) {
+                    IS_STOP_REQUESTED.store(true, Ordering::Relaxed);
+                    continue;
+                }
                 clean_up();
                 _ = emulate_default_handler(signal);
             }

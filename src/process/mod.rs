@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use exit::{clean_up, on_exit, spawn};
+pub use exit::{StopRequest, clean_up, on_exit, spawn};
 pub use stderr_tail::StderrTail;
 
 use crate::apis::collection::ClientError;

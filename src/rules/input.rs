@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::apis::kubernetes::NODE;
 use crate::model::{
-    Command, Concern, Extent, Finding, Gap, Group, InputError, Presence, Rank, Reference, Rule,
-    Severity, Snapshot, StatusField, Waiting,
+    Command, Concern, Extent, Finding, Gap, Group, InputError, Presence, Rank, ReadFailure,
+    Reference, Rule, Severity, Snapshot, StatusField, Waiting,
 };
 use crate::status::Report;
 use crate::text::{agreeing, counted, some_names};
@@ -15,10 +15,16 @@ pub static INPUT_INCOMPLETE: Rule = Rule {
     rank: Rank::Inconsistency,
     meaning: "Something that a group's status depends on is missing from the input, cannot be read, or is stale. Such \
         a fault can also hide whole groups.",
-    severities: &[(
-        Severity::Warning,
-        "The finding always has this severity. A group with this finding alone is shown as unknown.",
-    )],
+    severities: &[
+        (
+            Severity::Warning,
+            "Something is missing that should be there. A group with this finding alone is shown as unknown.",
+        ),
+        (
+            Severity::Info,
+            "The only thing missing is a Secret that `serve --without-secret` was told not to read.",
+        ),
+    ],
     remedy: "Add the objects that are missing from the input, or fix the problem that is quoted.",
     needs: &[],
     waiting: Waiting::MayClear,
@@ -29,8 +35,16 @@ pub fn status_is_incomplete(group: &Group) -> Option<Finding> {
     if !group.is_skipped() {
         return None;
     }
-    let finding = INPUT_INCOMPLETE
-        .warning("Part of the group's status is unknown, because the input is incomplete");
+    let mut missing = group.missing_inputs.iter();
+    let severity = if missing.all(|own| own.gap.cause == ReadFailure::Withheld) {
+        Severity::Info
+    } else {
+        Severity::Warning
+    };
+    let finding = INPUT_INCOMPLETE.finding(
+        severity,
+        "Part of the group's status is unknown, because the input is incomplete",
+    );
     Some(
         finding.quoted_details(
             group

@@ -72,16 +72,18 @@ fn gauge_of(count: Count) -> Gauge {
 }
 
 impl Sample {
-    pub fn of_group(report: &Report, gauge: Gauge, value: i64) -> Self {
-        let labels = vec![
-            ("node_group", report.group.long_name().into()),
-            ("source", report.group.source.into()),
-        ];
+    pub fn new(gauge: Gauge, value: i64) -> Self {
         Self {
             gauge,
             value,
-            labels,
+            labels: Vec::new(),
         }
+    }
+
+    pub fn of_group(report: &Report, gauge: Gauge, value: i64) -> Self {
+        Self::new(gauge, value)
+            .with_label("node_group", report.group.long_name())
+            .with_label("source", report.group.source)
     }
 
     pub fn with_label(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -92,11 +94,7 @@ impl Sample {
 
 /// This gauge shows that the other series are out of date. An operator keeps serving those of a hook's last run.
 pub fn last_run(source: &str, now: Time) -> Sample {
-    Sample {
-        gauge: LAST_RUN,
-        value: now.timestamp(),
-        labels: vec![("source", source.into())],
-    }
+    Sample::new(LAST_RUN, now.timestamp()).with_label("source", source)
 }
 
 /// Returns the names of the counts and conditions whose stored value differs from the computed one.

@@ -32,6 +32,7 @@ const LAYERS: &[&str] = &[
     "process",
     "cluster",
     "collect",
+    "serve",
     "hook",
     "cli",
 ];
