@@ -25,6 +25,7 @@ mod plan_world;
 mod pool;
 mod properties;
 mod recorded_scenes;
+mod serve;
 mod simulations;
 mod sources;
 mod support;
