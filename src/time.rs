@@ -115,12 +115,15 @@ pub fn length(length: TimeDelta) -> String {
     }
 }
 
-/// Spells a time limit out, as in `20 minutes`. A limit that is not a whole number of minutes is given in seconds.
-pub fn in_minutes(limit: TimeDelta) -> String {
-    if limit.num_seconds() % 60 != 0 {
-        return counted(limit.num_seconds().unsigned_abs() as usize, "second");
+/// Spells a time limit out, as in `20 minutes`, in the largest unit that divides it.
+pub fn spelled_out(limit: TimeDelta) -> String {
+    let seconds = limit.num_seconds().unsigned_abs() as usize;
+    for (length, unit) in [(86_400, "day"), (3600, "hour"), (60, "minute")] {
+        if seconds > 0 && seconds.is_multiple_of(length) {
+            return counted(seconds / length, unit);
+        }
     }
-    counted(limit.num_minutes().unsigned_abs() as usize, "minute")
+    counted(seconds, "second")
 }
 
 /// Returns a phrase such as ` for 12m`, or an empty string if the start is unknown.

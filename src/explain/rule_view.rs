@@ -32,7 +32,7 @@ impl RuleView {
         let time_limits = rule
             .time_limits
             .iter()
-            .map(|&(limit, purpose)| format!("{} {purpose}.", time::in_minutes(limit)));
+            .map(|&(limit, purpose)| format!("{} {purpose}.", time::spelled_out(limit)));
         Self {
             code: rule.code,
             meaning: rule.meaning,

@@ -18,7 +18,7 @@ pub static GROUP_ERROR: Rule = Rule {
     meaning: "The group's controller has rejected its spec, or cannot apply it. The reason is in a NodeGroup's \
  `status.error`, a MachineSet's `status.errorMessage` or a Worker's `status.lastError`.",
     severities: &[(Severity::Error, "The finding always has this severity.")],
-    remedy: "Correct the setting that the message names in the NodeGroup. The change may replace the group's \
+    remedy: "Correct the setting that the message names in the group's spec. The change may replace the group's \
         working machines too.",
     needs: &[],
     waiting: Waiting::DoesNotClear,

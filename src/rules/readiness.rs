@@ -184,7 +184,7 @@ fn nodes_in_grace(group: &Group, now: Time) -> Option<Finding> {
         "{} {} not Ready yet. A node counts as usable during its first {}",
         counted(names.len(), "new node"),
         agreeing(names.len(), "is", "are"),
-        time::in_minutes(GRACE)
+        time::spelled_out(GRACE)
     );
     Some(NODES_IN_GRACE.info(message).details(names))
 }

@@ -77,7 +77,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
             let message = format!(
                 "Node {} has been terminating for more than {}",
                 member.name(),
-                time::in_minutes(limit)
+                time::spelled_out(limit)
             );
             let remedy = "The Node's controller drains it first. Find the pod that is not evicted, or read that controller's log. Forcing the deletion skips the drain.";
             return Some(
@@ -124,7 +124,7 @@ fn signs_of_removal(member: &Member, now: Time) -> Vec<String> {
 }
 
 fn stuck_machine(group: &Group, machine: MachineRow) -> Finding {
-    let limit = time::in_minutes(group.time_limits.deletion);
+    let limit = time::spelled_out(group.time_limits.deletion);
     let stuck = |ending: &str| {
         DELETION_STUCK.warning(format!(
             "The deletion of machine {} has taken more than {limit}{ending}",

@@ -192,7 +192,10 @@ fn no_progress(group: &Group, since: Time, has_pending_machines: bool, now: Time
     if group.shows_machines() && !has_pending_machines {
         message += "no machine is being created";
     } else {
-        message += &format!("no node has joined in the last {}", time::in_minutes(limit));
+        message += &format!(
+            "no node has joined in the last {}",
+            time::spelled_out(limit)
+        );
     }
     let remedy = if has_pending_machines {
         "The controller may be replacing machines that fail to join. Read its log, and the cloud-init log of a new machine."
