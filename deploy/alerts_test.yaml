@@ -1,116 +1,113 @@
 # promtool test rules deploy/alerts_test.yaml
 rule_files: [alerts.yaml]
 tests:
-  - name: NodeGroupNotReady fires for a group that stays so, and not for one that recovers
+  - name: An error pages with its cause, its clock survives a new Pod and a new cause, and a group that recovers does not page
     interval: 1m
     input_series:
-      - series: d8_node_group_status_finding{code="NotReady", severity="error", node_group="stays", source="deckhouse"}
-        values: 1x60
-      - series: d8_node_group_status_finding{code="NotReady", severity="error", node_group="recovers", source="deckhouse"}
+      - series: d8_node_group_status_finding{code="NotReady", severity="error", cause="PLEG is not healthy", node_group="stays", source="label", pod="a"}
+        values: 1x7 stale
+      - series: d8_node_group_status_finding{code="NotReady", severity="error", cause="Kubelet stopped posting node status.", node_group="stays", source="label", pod="b"}
+        values: _x8 1x50
+      - series: d8_node_group_status_finding{code="NotReady", severity="error", cause="PLEG is not healthy", node_group="recovers", source="label"}
         values: 1x5 stale
-      - series: d8_node_group_status_finding{code="EmptyZone", severity="warning", node_group="stays", source="deckhouse"}
-        values: 1x60
     alert_rule_test:
       - {alertname: NodeGroupNotReady, eval_time: 14m, exp_alerts: []}
       - alertname: NodeGroupNotReady
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: critical, severity_level: "4"}
+          - exp_labels: {node_group: stays, source: label, severity: critical, severity_level: "4"}
             exp_annotations:
-              summary: Node group stays has fewer usable nodes than it requires. EmptyZone.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
-  - name: A rollout below the minimum raises no alert, and a node that is cordoned for maintenance does not page
+              summary: "Node group stays has an error. NotReady: Kubelet stopped posting node status."
+              description: To see the details and what to do, run `nodegroup-status explain --live -g stays`.
+  - name: NodeGroupInError names each failure of any source, and its command is safe to paste
     interval: 1m
     input_series:
-      - series: d8_node_group_status_condition{type="Ready", node_group="rolling", source="deckhouse"}
-        values: 0x60
-      - series: d8_node_group_status_condition{type="Ready", node_group="cordoned", source="deckhouse"}
-        values: 0x60
-      - series: d8_node_group_status_finding{code="NotReady", severity="warning", node_group="cordoned", source="deckhouse"}
+      - series: d8_node_group_status_finding{code="MachineFailure", severity="error", class="Quota", cause="Quota exceeded", node_group="it's $(a)", source="magnum"}
         values: 1x60
-    alert_rule_test:
-      - {alertname: NodeGroupNotReady, eval_time: 50m, exp_alerts: []}
-      - alertname: NodeGroupUnwell
-        eval_time: 50m
-        exp_alerts:
-          - exp_labels: {node_group: cordoned, source: deckhouse, code: NotReady, severity: warning, severity_level: "7"}
-            exp_annotations:
-              summary: Node group cordoned has the problem NotReady.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g cordoned`.
-  - name: NodeGroupDegraded pages for an error, unless the group's zone already pages
-    interval: 1m
-    input_series:
-      - series: d8_node_group_status_finding{code="ControlPlaneUnhealthy", severity="error", node_group="master", source="deckhouse"}
+      - series: d8_node_group_status_finding{code="MachineFailure", severity="error", class="Image", cause="No such image", node_group="it's $(a)", source="magnum"}
         values: 1x60
-      - series: d8_node_group_status_finding{code="NodesUnusable", severity="error", node_group="web", source="deckhouse"}
+      - series: d8_node_group_status_finding{code="SharedFailure", severity="error", class="Quota", cause="Quota exceeded", node_group="it's $(a)", source="magnum"}
         values: 1x60
-      - series: d8_node_group_status_finding{code="ZoneDown", severity="error", node_group="web", source="deckhouse"}
+      - series: d8_node_group_status_finding{code="ScaleUpBlocked", severity="error", cause="NodeClass not found", node_group="ns/gpu", source="karpenter"}
         values: 1x60
-    alert_rule_test:
-      - {alertname: NodeGroupDegraded, eval_time: 14m, exp_alerts: []}
-      - {alertname: NodeGroupUnwell, eval_time: 16m, exp_alerts: []}
-      - alertname: NodeGroupDegraded
-        eval_time: 16m
-        exp_alerts:
-          - exp_labels: {node_group: master, source: deckhouse, code: ControlPlaneUnhealthy, severity: critical, severity_level: "4"}
-            exp_annotations:
-              summary: Node group master has lost a control-plane node, or the use of at least half of its nodes (ControlPlaneUnhealthy).
-              description: Run `nodegroup-status collect | nodegroup-status explain -g master`.
-  - name: NodeGroupInError fires for a group that stays so, and not for one that recovers
-    interval: 1m
-    input_series:
-      - series: d8_node_group_status_condition{type="Error", node_group="stays", source="deckhouse"}
-        values: 1x60
-      - series: d8_node_group_status_condition{type="Error", node_group="recovers", source="deckhouse"}
-        values: 1x5 0x55
-      - series: d8_node_group_status_machine_failures{class="Quota", node_group="stays", source="deckhouse"}
-        values: 2x60
     alert_rule_test:
       - {alertname: NodeGroupInError, eval_time: 19m, exp_alerts: []}
+      - {alertname: NodeGroupStuckScaling, eval_time: 21m, exp_alerts: []}
       - alertname: NodeGroupInError
         eval_time: 21m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: warning, severity_level: "6"}
+          - exp_labels: {node_group: "it's $(a)", source: magnum, severity: critical, severity_level: "5"}
             exp_annotations:
-              summary: Node group stays reports an error. Quota.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
-  - name: NodeGroupStuckScaling fires for a group that stays so, and not for one that recovers
+              summary: "Node group it's $(a) has an error. MachineFailure (Image): No such image. MachineFailure (Quota): Quota exceeded."
+              description: >-
+                To see the details and what to do, run `nodegroup-status explain --live -g 'it'\''s $(a)'`.
+                Add `--magnum-cluster` with the cluster's name.
+          - exp_labels: {node_group: ns/gpu, source: karpenter, severity: critical, severity_level: "5"}
+            exp_annotations:
+              summary: "Node group ns/gpu has an error. ScaleUpBlocked: NodeClass not found."
+              description: To see the details and what to do, run `nodegroup-status explain --live -g ns/gpu`.
+  - name: Neither a condition without a finding, as in a rollout, nor an accepted finding raises an alert
     interval: 1m
     input_series:
-      - series: d8_node_group_status_condition{type="Scaling", node_group="stays", source="deckhouse"}
-        values: 1x60
-      - series: d8_node_group_status_condition{type="Scaling", node_group="recovers", source="deckhouse"}
-        values: 1x5 0x55
+      - {series: 'd8_node_group_status_condition{type="Ready", node_group="a", source="deckhouse"}', values: 0x90}
+      - {series: 'd8_node_group_status_condition{type="Scaling", node_group="a", source="deckhouse"}', values: 1x90}
+      - {series: 'd8_node_group_status_condition{type="Error", node_group="a", source="deckhouse"}', values: 1x90}
+      - {series: 'd8_node_group_status_skipped{node_group="a", source="deckhouse"}', values: 1x90}
+      - {series: 'd8_node_group_status_accepted_until_timestamp_seconds{code="MachineFailure", severity="error", node_group="a", source="deckhouse"}', values: 9000x90}
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}', values: 0+60x90}
+      - {series: 'd8_node_group_status_stale{kind="Nodes"}', values: 0x90}
+      - {series: d8_node_group_status_accept_file_invalid, values: 0x90}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 80m, exp_samples: []}
+  - name: Each warning has exactly one alert, and none of them pages
+    interval: 1m
+    input_series:
+      - {series: 'd8_node_group_status_finding{code="NotReady", severity="warning", cause="A node is cordoned", node_group="a", source="label"}', values: 1x90}
+      - {series: 'd8_node_group_status_finding{code="ScaleUpStuck", severity="warning", node_group="a", source="label"}', values: 1x90}
+      - {series: 'd8_node_group_status_finding{code="RolloutBlocked", severity="warning", node_group="a", source="label"}', values: 1x90}
+      - {series: 'd8_node_group_status_finding{code="InputIncomplete", severity="warning", node_group="a", source="label"}', values: 1x90}
+      - {series: 'd8_node_group_status_cluster_finding{code="PodsPending", severity="warning", cause="N Insufficient cpu"}', values: 1x90}
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="label"}', values: 0+60x90}
+    promql_expr_test:
+      - expr: count by (alertname, code, severity) (ALERTS{alertstate="firing"})
+        eval_time: 61m
+        exp_samples:
+          - {labels: '{alertname="NodeGroupUnwell", code="NotReady", severity="warning"}', value: 1}
+          - {labels: '{alertname="NodeGroupStuckScaling", code="ScaleUpStuck", severity="warning"}', value: 1}
+          - {labels: '{alertname="NodeGroupRolloutBlocked", code="RolloutBlocked", severity="warning"}', value: 1}
+          - {labels: '{alertname="NodeGroupStatusSkipped", code="InputIncomplete", severity="warning"}', value: 1}
+          - {labels: '{alertname="NodeGroupClusterWarning", code="PodsPending", severity="warning"}', value: 1}
     alert_rule_test:
-      - {alertname: NodeGroupStuckScaling, eval_time: 44m, exp_alerts: []}
-      - alertname: NodeGroupStuckScaling
-        eval_time: 46m
+      - {alertname: NodeGroupRolloutBlocked, eval_time: 59m, exp_alerts: []}
+      - alertname: NodeGroupUnwell
+        eval_time: 16m
         exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: warning, severity_level: "6"}
+          - exp_labels: {node_group: a, source: label, code: NotReady, severity: warning, severity_level: "7"}
             exp_annotations:
-              summary: Node group stays has not reached its desired size.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g stays`.
-  - name: NodeGroupStatusSkipped fires for a group that stays so, and not for one that recovers
+              summary: "Node group a has a warning. NotReady: A node is cordoned."
+              description: To see the details and what to do, run `nodegroup-status explain --live -g a`.
+      - alertname: NodeGroupClusterWarning
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {code: PodsPending, severity: warning, severity_level: "7"}
+            exp_annotations:
+              summary: "The cluster has a warning that belongs to no node group. PodsPending: N Insufficient cpu."
+              description: To see the details and what to do, run `nodegroup-status explain --live`.
+  - name: A zone that is down pages once, and other errors still page
     interval: 1m
     input_series:
-      - series: d8_node_group_status_skipped{node_group="stays", source="deckhouse"}
-        values: 1x60
-      - series: d8_node_group_status_skipped{node_group="recovers", source="deckhouse"}
-        values: 1x5 0x55
-    alert_rule_test:
-      - {alertname: NodeGroupStatusSkipped, eval_time: 9m, exp_alerts: []}
-      - alertname: NodeGroupStatusSkipped
-        eval_time: 11m
-        exp_alerts:
-          - exp_labels: {node_group: stays, source: deckhouse, severity: warning, severity_level: "7"}
-            exp_annotations:
-              summary: Node group stays has a status that is no longer kept up to date.
-              description: The operator's log says what input is missing or unreadable.
-  - name: NodeGroupZoneDown waits, and then fires
-    interval: 1m
-    input_series:
-      - series: d8_node_group_status_finding{code="ZoneDown", severity="warning", node_group="web", source="deckhouse"}
-        values: 1x90
+      - {series: 'd8_node_group_status_finding{code="ControlPlaneUnhealthy", severity="error", node_group="master", source="deckhouse"}', values: 1x60}
+      - {series: 'd8_node_group_status_finding{code="NodesUnusable", severity="error", node_group="web", source="deckhouse"}', values: 1x60}
+      - {series: 'd8_node_group_status_finding{code="ZoneDown", severity="error", cause="Zone b is down", node_group="web", source="deckhouse"}', values: 1x60}
+      - {series: 'd8_node_group_status_cluster_finding{code="AutoscalerUnhealthy", severity="error"}', values: 1x60}
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}', values: 0+60x60}
+    promql_expr_test:
+      - expr: count by (alertname, node_group, severity) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="NodeGroupDegraded", node_group="master", severity="critical"}', value: 1}
+          - {labels: '{alertname="NodeGroupZoneDown", severity="critical"}', value: 1}
+          - {labels: '{alertname="NodeGroupClusterError", severity="critical"}', value: 1}
     alert_rule_test:
       - {alertname: NodeGroupZoneDown, eval_time: 4m, exp_alerts: []}
       - alertname: NodeGroupZoneDown
@@ -118,46 +115,12 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, severity_level: "3"}
             exp_annotations:
-              summary: A zone is down, and 1 of the node groups have nodes in it.
-              description: Run `nodegroup-status collect | nodegroup-status explain`, which names the zone first.
-  - name: NodeGroupRolloutBlocked waits, and then fires
-    interval: 1m
-    input_series:
-      - series: d8_node_group_status_finding{code="RolloutBlocked", severity="warning", node_group="web", source="deckhouse"}
-        values: 1x90
-    alert_rule_test:
-      - {alertname: NodeGroupRolloutBlocked, eval_time: 59m, exp_alerts: []}
-      - alertname: NodeGroupRolloutBlocked
-        eval_time: 61m
-        exp_alerts:
-          - exp_labels: {node_group: web, source: deckhouse, severity: warning, severity_level: "8"}
-            exp_annotations:
-              summary: The update of node group web is waiting for a person, a disruption window or an unhealthy node.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g web`. It shows whether the update can safely continue, and how.
-  - name: NodeGroupUnwell waits, and then fires
-    interval: 1m
-    input_series:
-      - series: d8_node_group_status_finding{code="NodesUnhealthy", severity="warning", node_group="web", source="deckhouse"}
-        values: 1x90
-      # NodeGroupInError and NodeGroupStatusSkipped report these two.
-      - series: d8_node_group_status_finding{code="SharedFailure", severity="error", node_group="web", source="deckhouse"}
-        values: 1x90
-      - series: d8_node_group_status_finding{code="InputIncomplete", severity="warning", node_group="db", source="deckhouse"}
-        values: 1x90
-    alert_rule_test:
-      - {alertname: NodeGroupUnwell, eval_time: 14m, exp_alerts: []}
-      - alertname: NodeGroupUnwell
-        eval_time: 16m
-        exp_alerts:
-          - exp_labels: {node_group: web, source: deckhouse, code: NodesUnhealthy, severity: warning, severity_level: "7"}
-            exp_annotations:
-              summary: Node group web has the problem NodesUnhealthy.
-              description: Run `nodegroup-status collect | nodegroup-status explain -g web`.
+              summary: A zone is down, and 1 of the node groups have nodes in it. Zone b is down.
+              description: To see the details and what to do, run `nodegroup-status explain --live`.
   - name: NodeGroupStatusStopped waits, and then fires
     interval: 1m
     input_series:
-      - series: d8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}
-        values: 0+60x20 1200x40
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}', values: 0+60x20 1200x40}
     alert_rule_test:
       - {alertname: NodeGroupStatusStopped, eval_time: 30m, exp_alerts: []}
       - alertname: NodeGroupStatusStopped
@@ -165,8 +128,31 @@ tests:
         exp_alerts:
           - exp_labels: {source: deckhouse, severity: warning, severity_level: "6"}
             exp_annotations:
-              summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
-              description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+              summary: nodegroup-status has stopped, or is not scraped, so no other node group alert can be trusted.
+              description: &read_log Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+  - name: NodeGroupStatusBlind names the kinds that serve cannot read, and is the only alert about them
+    interval: 1m
+    input_series:
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="label"}', values: 0x60}
+      - {series: 'd8_node_group_status_stale{kind="Pods"}', values: 1x60}
+      - {series: 'd8_node_group_status_stale{kind="Events"}', values: 1x60}
+      - {series: 'd8_node_group_status_stale{kind="Nodes"}', values: 0x20 1x40}
+    alert_rule_test:
+      - {alertname: NodeGroupStatusStopped, eval_time: 45m, exp_alerts: []}
+      - alertname: NodeGroupStatusBlind
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, severity_level: "6"}
+            exp_annotations:
+              summary: nodegroup-status cannot read Events, Pods, so node group alerts may be missing or out of date.
+              description: *read_log
+      - alertname: NodeGroupStatusBlind
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, severity_level: "6"}
+            exp_annotations: &blind
+              summary: nodegroup-status cannot read the cluster, so node group alerts may be missing or out of date.
+              description: *read_log
   - name: NodeGroupStatusBlind fires for our operator's lasting errors, not for a short outage or another operator's
     interval: 1m
     input_series:
@@ -181,10 +167,15 @@ tests:
       - alertname: NodeGroupStatusBlind
         eval_time: 40m
         exp_alerts:
-          - exp_labels: {source: deckhouse, severity: warning, severity_level: "6"}
-            exp_annotations:
-              summary: The nodegroup-status hook cannot watch the cluster, so its metrics are frozen and no other node group alert can be trusted.
-              description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+          - {exp_labels: {source: deckhouse, severity: warning, severity_level: "6"}, exp_annotations: *blind}
+  - name: NodeGroupStatusAcceptFileInvalid waits, and then fires
+    interval: 1m
+    input_series:
+      - {series: d8_node_group_status_accept_file_invalid, values: 1x20}
+    promql_expr_test:
+      - expr: count by (alertstate) (ALERTS{alertname="NodeGroupStatusAcceptFileInvalid"})
+        eval_time: 11m
+        exp_samples: [{labels: '{alertstate="firing"}', value: 1}]
   - name: NodeGroupStatusTwoWriters fires for a writer that goes on, and not after a takeover
     interval: 1m
     input_series:
@@ -199,4 +190,4 @@ tests:
           - exp_labels: {manager: node-controller, source: deckhouse, severity: warning, severity_level: "6"}
             exp_annotations:
               summary: node-controller still writes the status of NodeGroups, so nodegroup-status does not write it.
-              description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/install.md describes.
+              description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/hook.md describes.

@@ -1,105 +1,139 @@
-# Prometheus rules. An alert's `for` clock restarts whenever its labels change. So `max by` drops the labels of the
-# operator's pod, and the cause is in the alert's text and not in a label.
-# Deckhouse ranks alerts by `severity_level`, from 1 (worst) to 9.
+# Prometheus rules for the metrics of `serve` and of the hooks. An error is critical, and a warning is not.
+# An alert's `for` clock restarts whenever its labels change. So `max by` drops the labels of the Pod, and the cause is
+# in the alert's text and not in a label. Deckhouse ranks alerts by `severity_level`, from 1 (worst) to 9.
 groups:
   - name: nodegroup-status
     rules:
       # The `Ready` condition is also False in a normal rollout, and while a node is cordoned for maintenance. The
       # finding is an error only if neither accounts for the missing nodes.
       - alert: NodeGroupNotReady
-        expr: max by (node_group, source) (d8_node_group_status_finding{code="NotReady", severity="error"}) == 1
+        expr: max by (node_group, source, severity) (d8_node_group_status_finding{severity="error", code="NotReady"})
         for: 15m
         labels: {severity: critical, severity_level: "4"}
-        annotations:
+        # Each alert about one group has these texts. They quote the group's findings of the alert's severity, or only
+        # those of its code if it has one. A name is put in quotes if a shell would otherwise interpret it.
+        annotations: &of_group
           summary: >-
-            Node group {{ $labels.node_group }} has fewer usable nodes than it requires.
-            {{- range printf "max by (class) (d8_node_group_status_machine_failures{node_group=%q, source=%q, class!='Placeholder'})" $labels.node_group $labels.source | query | sortByLabel "class" }} {{ .Labels.class }}.{{ end }}
-            {{- range printf "max by (code) (d8_node_group_status_finding{node_group=%q, source=%q, code!~'NotReady|MachineFailure'})" $labels.node_group $labels.source | query | sortByLabel "code" }} {{ .Labels.code }}.{{ end }}
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
-      - alert: NodeGroupInError
-        expr: max by (node_group, source) (d8_node_group_status_condition{type="Error"}) == 1
-        for: 20m
-        labels: {severity: warning, severity_level: "6"}
-        annotations:
-          summary: >-
-            Node group {{ $labels.node_group }} reports an error.
-            {{- range printf "max by (class) (d8_node_group_status_machine_failures{node_group=%q, source=%q, class!='Placeholder'})" $labels.node_group $labels.source | query | sortByLabel "class" }} {{ .Labels.class }}.{{ end }}
-            {{- range printf "max by (code) (d8_node_group_status_finding{node_group=%q, source=%q, code=~'GroupError|ErrorHeld|Frozen'})" $labels.node_group $labels.source | query | sortByLabel "code" }} {{ .Labels.code }}.{{ end }}
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
-      - alert: NodeGroupStuckScaling
-        expr: max by (node_group, source) (d8_node_group_status_condition{type="Scaling"}) == 1
-        for: 45m
-        labels: {severity: warning, severity_level: "6"}
-        annotations:
-          summary: >-
-            Node group {{ $labels.node_group }} has not reached its desired size.
-            {{- range printf "max by (class) (d8_node_group_status_machine_failures{node_group=%q, source=%q, class!='Placeholder'})" $labels.node_group $labels.source | query | sortByLabel "class" }} {{ .Labels.class }}.{{ end }}
-            {{- range printf "max by (code) (d8_node_group_status_finding{node_group=%q, source=%q, code!~'NotReady|MachineFailure'})" $labels.node_group $labels.source | query | sortByLabel "code" }} {{ .Labels.code }}.{{ end }}
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
-      - alert: NodeGroupStatusSkipped
-        expr: max by (node_group, source) (d8_node_group_status_skipped) == 1
-        for: 10m
-        labels: {severity: warning, severity_level: "7"}
-        annotations:
-          summary: Node group {{ $labels.node_group }} has a status that is no longer kept up to date.
-          description: The operator's log says what input is missing or unreadable.
+            Node group {{ $labels.node_group }} has {{ if eq $labels.severity "error" }}an error{{ else }}a warning{{ end }}.
+            {{- $findings := printf "d8_node_group_status_finding{node_group=%q, source=%q, severity=%q, code=~%q, code!='SharedFailure'}" $labels.node_group $labels.source $labels.severity (or $labels.code ".+") }}
+            {{- range printf "max by (code, class, cause) (%s)" $findings | query | sortByLabel "cause" | sortByLabel "code" }}
+            {{ .Labels.code }}{{ with .Labels.class }} ({{ . }}){{ end }}: {{ reReplaceAll "[.]$" "" .Labels.cause }}.
+            {{- end }}
+          description: >-
+            To see the details and what to do, run `nodegroup-status explain --live -g
+            {{ if match "^[\\w./:=-]+$" $labels.node_group }}{{ $labels.node_group }}{{ else }}'{{ reReplaceAll "'" "'\\''" $labels.node_group }}'{{ end }}`.
+            {{- if eq $labels.source "magnum" "kops" }} Add `--{{ $labels.source }}-cluster` with the cluster's name.{{ end }}
+            {{- if eq $labels.source "vsphere" }} Add `--vsphere-file` with the autoscaler's config.{{ end }}
+      # A zone that is down already pages, so the errors that it causes in its groups do not page again.
+      - alert: NodeGroupDegraded
+        expr: >-
+          max by (node_group, source, severity, code) (d8_node_group_status_finding{severity="error", code=~"ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy"})
+          unless on (node_group, source) d8_node_group_status_finding{code="ZoneDown"}
+        for: 15m
+        labels: {severity: critical, severity_level: "4"}
+        annotations: *of_group
       - alert: NodeGroupZoneDown
         expr: count(max by (node_group, source) (d8_node_group_status_finding{code="ZoneDown"}))
         for: 5m
         labels: {severity: critical, severity_level: "3"}
         annotations:
-          summary: A zone is down, and {{ $value }} of the node groups have nodes in it.
-          description: Run `nodegroup-status collect | nodegroup-status explain`, which names the zone first.
+          summary: >-
+            A zone is down, and {{ $value }} of the node groups have nodes in it.
+            {{- range query "max by (cause) (d8_node_group_status_finding{code='ZoneDown'})" | sortByLabel "cause" }} {{ .Labels.cause }}.{{ end }}
+          description: &explain_all To see the details and what to do, run `nodegroup-status explain --live`.
+      # This alert has every error that is not above. `SharedFailure` only repeats the errors of single groups.
+      - alert: NodeGroupInError
+        expr: >-
+          max by (node_group, source, severity) (
+            d8_node_group_status_finding{severity="error", code!~"NotReady|ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy|ZoneDown|SharedFailure"}
+          )
+        for: 20m
+        labels: {severity: critical, severity_level: "5"}
+        annotations: *of_group
+      - alert: NodeGroupClusterError
+        expr: max by (severity, code) (d8_node_group_status_cluster_finding{severity="error"})
+        for: 15m
+        labels: {severity: critical, severity_level: "5"}
+        annotations: &of_cluster
+          summary: >-
+            The cluster has {{ if eq $labels.severity "error" }}an error{{ else }}a warning{{ end }} that belongs to no node group.
+            {{- range printf "max by (class, cause) (d8_node_group_status_cluster_finding{severity=%q, code=%q})" $labels.severity $labels.code | query | sortByLabel "cause" }}
+            {{ $labels.code }}{{ with .Labels.class }} ({{ . }}){{ end }}: {{ reReplaceAll "[.]$" "" .Labels.cause }}.
+            {{- end }}
+          description: *explain_all
+
+      - alert: NodeGroupStuckScaling
+        expr: >-
+          max by (node_group, source, severity, code) (
+            d8_node_group_status_finding{severity="warning", code=~"ScaleUpStuck|ScaleUpBlocked|ProvisioningStalled|DeletionStuck|OffGoal"}
+          )
+        for: 15m
+        labels: {severity: warning, severity_level: "6"}
+        annotations: *of_group
       - alert: NodeGroupRolloutBlocked
-        expr: max by (node_group, source) (d8_node_group_status_finding{code="RolloutBlocked"}) == 1
+        expr: max by (node_group, source, severity, code) (d8_node_group_status_finding{severity="warning", code="RolloutBlocked"})
         for: 1h
         labels: {severity: warning, severity_level: "8"}
-        annotations:
-          summary: The update of node group {{ $labels.node_group }} is waiting for a person, a disruption window or an unhealthy node.
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`. It shows whether the update can safely continue, and how.
-      # A zone that is down already pages, so the errors that it causes in its groups do not page again.
-      - alert: NodeGroupDegraded
-        expr: >-
-          max by (node_group, source, code) (d8_node_group_status_finding{severity="error", code=~"ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy"}) == 1
-          unless on (node_group, source) d8_node_group_status_finding{code="ZoneDown"}
-        for: 15m
-        labels: {severity: critical, severity_level: "4"}
-        annotations:
-          summary: Node group {{ $labels.node_group }} has lost a control-plane node, or the use of at least half of its nodes ({{ $labels.code }}).
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
-      # Each finding that is left out here has an alert of its own above.
+        annotations: *of_group
+      - alert: NodeGroupStatusSkipped
+        expr: max by (node_group, source, severity, code) (d8_node_group_status_finding{severity="warning", code="InputIncomplete"})
+        for: 10m
+        labels: {severity: warning, severity_level: "7"}
+        annotations: *of_group
+      # This alert has every warning that is not above.
       - alert: NodeGroupUnwell
         expr: >-
-          max by (node_group, source, code) (
-            d8_node_group_status_finding{code!~"MachineFailure|GroupError|ErrorHeld|ZoneDown|RolloutBlocked|SharedFailure|InputIncomplete"}
-            unless d8_node_group_status_finding{severity="error", code=~"NotReady|ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy"}
-          ) == 1
+          max by (node_group, source, severity, code) (
+            d8_node_group_status_finding{severity="warning", code!~"ScaleUpStuck|ScaleUpBlocked|ProvisioningStalled|DeletionStuck|OffGoal|RolloutBlocked|InputIncomplete"}
+          )
         for: 15m
         labels: {severity: warning, severity_level: "7"}
-        annotations:
-          summary: Node group {{ $labels.node_group }} has the problem {{ $labels.code }}.
-          description: Run `nodegroup-status collect | nodegroup-status explain -g {{ $labels.node_group }}`.
-      - alert: NodeGroupStatusStopped
-        expr: time() - max by (source) (d8_node_group_status_last_run_timestamp_seconds) > 600 or absent(d8_node_group_status_last_run_timestamp_seconds)
-        for: 10m
-        labels: {severity: warning, severity_level: "6"}
-        annotations:
-          summary: The nodegroup-status hook has stopped, or is not scraped, so no other node group alert can be trusted.
-          description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
-      # When the operator's watches fail, the hook keeps running on a frozen cache. The two counters below are on
-      # /metrics, not /metrics/hooks. A watch that cannot reconnect counts only as a failed request, and the prefix of
-      # that counter's name depends on the operator.
+        annotations: *of_group
+      - alert: NodeGroupClusterWarning
+        expr: max by (severity, code) (d8_node_group_status_cluster_finding{severity="warning"})
+        for: 15m
+        labels: {severity: warning, severity_level: "7"}
+        annotations: *of_cluster
+
+      # The remaining alerts are about nodegroup-status itself. While `serve` reports a stale kind, only the next one fires.
+      # When the watches of a hook's operator fail, the hook keeps running on a frozen cache. The operator's two counters
+      # are on /metrics, not /metrics/hooks. A watch that cannot reconnect counts only as a failed request, and the prefix
+      # of that counter's name depends on the operator.
       - alert: NodeGroupStatusBlind
         expr: >-
-          max by (source) (d8_node_group_status_last_run_timestamp_seconds and on (instance) (
+          max(d8_node_group_status_stale) == 1
+          or max by (source) (d8_node_group_status_last_run_timestamp_seconds and on (instance) (
             rate(shell_operator_kubernetes_client_watch_errors_total{error_type!="expired"}[5m]) > 0
             or rate({__name__=~".*kubernetes_client_request_result_total", code="<error>"}[5m]) > 0
           ))
         for: 10m
         labels: {severity: warning, severity_level: "6"}
         annotations:
-          summary: The nodegroup-status hook cannot watch the cluster, so its metrics are frozen and no other node group alert can be trusted.
-          description: Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+          summary: >-
+            nodegroup-status cannot read
+            {{ if query "d8_node_group_status_stale{kind='Nodes'} == 1" }}the cluster
+            {{- else }}{{ range $number, $stale := query "max by (kind) (d8_node_group_status_stale) == 1" | sortByLabel "kind" }}{{ if $number }}, {{ end }}{{ $stale.Labels.kind }}{{ else }}the cluster{{ end }}{{ end }},
+            so node group alerts may be missing or out of date.
+          description: &read_log Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
+      - alert: NodeGroupStatusStopped
+        expr: >-
+          (
+            time() - max by (source) (d8_node_group_status_last_run_timestamp_seconds) > 600
+            or absent(d8_node_group_status_last_run_timestamp_seconds)
+          )
+          unless on () d8_node_group_status_stale == 1
+        for: 10m
+        labels: {severity: warning, severity_level: "6"}
+        annotations:
+          summary: nodegroup-status has stopped, or is not scraped, so no other node group alert can be trusted.
+          description: *read_log
+      - alert: NodeGroupStatusAcceptFileInvalid
+        expr: max(d8_node_group_status_accept_file_invalid) == 1
+        for: 10m
+        labels: {severity: warning, severity_level: "8"}
+        annotations:
+          summary: nodegroup-status cannot use its file of accepted findings, so the file's last valid content still applies.
+          description: *read_log
       # The gauge drops to 0 for a moment whenever we write, which `max_over_time` hides. It also stays 1 for 5 minutes
       # after a takeover, so `for` is longer than that.
       - alert: NodeGroupStatusTwoWriters
@@ -108,4 +142,4 @@ groups:
         labels: {severity: warning, severity_level: "6"}
         annotations:
           summary: '{{ $labels.manager }} still writes the status of NodeGroups, so nodegroup-status does not write it.'
-          description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/install.md describes.
+          description: Set the mode of nodegroup-status to observe, or finish the takeover that docs/hook.md describes.
