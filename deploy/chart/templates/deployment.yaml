@@ -1,4 +1,14 @@
-{{- include "nodegroup-status.checkMachineAPIs" . -}}
+{{- $isWriting := eq .Values.mode "write" }}
+{{- $monitoring := include "nodegroup-status.monitoring" . }}
+{{- $pod := include ($isWriting | ternary "nodegroup-status.hooksPod" "nodegroup-status.exporterPod") . | fromYaml }}
+{{- $volumes := $pod.volumes }}
+{{- if .Values.accept }}
+  {{- $_ := set $pod.env "NODEGROUP_STATUS_ACCEPT" "/etc/nodegroup-status/accepted.yaml" }}
+  {{- $volumes = append $volumes (dict "name" "accepted" "path" "/etc/nodegroup-status" "configMap" (dict "name" (print .Release.Name "-accepted"))) }}
+{{- end }}
+{{- with .Values.clusterName }}
+  {{- $_ := set $pod.env "NODEGROUP_STATUS_CLUSTER_NAME" . }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -6,32 +16,52 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodegroup-status.labels" . | nindent 4 }}
 spec:
-  # shell-operator has no leader election, so two Pods must never run at the same time.
   replicas: 1
+  {{- if $isWriting }}
+  # shell-operator has no leader election, so two Pods must never run at the same time.
   strategy: {type: Recreate}
+  {{- else }}
+  # The old Pod stays until the new one has read the cluster, so that no alert ends because of an upgrade.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  {{- end }}
   selector:
     matchLabels: {{- include "nodegroup-status.labels" . | nindent 6 }}
   template:
     metadata:
       labels:
         {{- include "nodegroup-status.labels" . | nindent 8 }}
-        {{- if has (include "nodegroup-status.monitoring" .) (list "deckhouse" "none") }}
+        {{- if ne $monitoring "prometheus-operator" }}
         prometheus.deckhouse.io/custom-target: nodegroup-status
         {{- end }}
       annotations:
-        prometheus.deckhouse.io/path: /metrics/hooks
+        prometheus.deckhouse.io/path: {{ include "nodegroup-status.metricsPath" . }}
         # The default limit of 5,000 samples is enough for only about 250 groups.
         prometheus.deckhouse.io/sample-limit: "250000"
-        {{- if eq (include "nodegroup-status.monitoring" .) "none" }}
+        {{- if not $isWriting }}
+        # A Pod that is not ready exports what it cannot read.
+        prometheus.deckhouse.io/allows-unready-pods: "true"
+        {{- end }}
+        {{- if eq $monitoring "none" }}
         prometheus.io/scrape: "true"
         prometheus.io/port: "9115"
-        prometheus.io/path: /metrics/hooks
+        prometheus.io/path: {{ include "nodegroup-status.metricsPath" . }}
         {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name | quote }}
       priorityClassName: {{ .Values.priorityClassName | quote }}
-      nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations: {{ toJson .Values.tolerations }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions: [{key: kubernetes.io/os, operator: NotIn, values: [windows]}]
+      {{- with .Values.tolerations }}
+      tolerations: {{- toYaml . | nindent 8 }}
+      {{- end }}
       {{- with .Values.image.pullSecrets }}
       imagePullSecrets:
         {{- range . }}
@@ -40,31 +70,35 @@ spec:
       {{- end }}
       securityContext:
         runAsNonRoot: true
+        {{- /* OpenShift gives each namespace its own user ids, and rejects any other. */}}
+        {{- if not (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
         runAsUser: 65534
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
-        - name: shell-operator
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+        - name: {{ $pod.container.name }}
+          image: {{ include "nodegroup-status.image" . | quote }}
+          {{- omit $pod.container "name" | toYaml | nindent 10 }}
+          {{- with mergeOverwrite $pod.env (.Values.env | default dict) }}
           env:
-            - {name: NODEGROUP_STATUS_MODE, value: {{ quote .Values.mode }}}
-            - {name: NODEGROUP_STATUS_SOURCES, value: deckhouse}
-            - {name: NODEGROUP_STATUS_MCM, value: {{ include "nodegroup-status.mcm" . | quote }}}
-            - {name: NODEGROUP_STATUS_CAPI, value: {{ include "nodegroup-status.capi" . | quote }}}
-            - {name: NODEGROUP_STATUS_NAMESPACE, value: {{ quote .Release.Namespace }}}
-            - {name: DEBUG_UNIX_SOCKET, value: /tmp/debug.socket}
-            - {name: HOME, value: /tmp}
+            {{- range $name, $value := . }}
+            - {name: {{ quote $name }}, value: {{ quote $value }}}
+            {{- end }}
+          {{- end }}
           ports:
             - {name: http-metrics, containerPort: 9115}
-          livenessProbe:
-            httpGet: {path: /metrics, port: http-metrics}
-            initialDelaySeconds: 30
-            timeoutSeconds: 5
-          resources: {{ toJson .Values.resources }}
+          resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+      {{- with $volumes }}
           volumeMounts:
-            - {name: tmp, mountPath: /tmp}
+            {{- range . }}
+            - {name: {{ .name }}, mountPath: {{ .path }}{{ if not (hasKey . "emptyDir") }}, readOnly: true{{ end }}}
+            {{- end }}
       volumes:
-        - {name: tmp, emptyDir: {}}
+        {{- range . }}
+        {{- list (omit . "path") | toYaml | nindent 8 }}
+        {{- end }}
+      {{- end }}

@@ -1,5 +1,5 @@
 {{- $monitoring := include "nodegroup-status.monitoring" . }}
-{{- if has $monitoring (list "deckhouse" "none") }}
+{{- if and (eq .Values.mode "write") (ne $monitoring "prometheus-operator") }}
 # The Pod's annotations can name only one metrics path. This Service adds the operator's own metrics, which show
 # whether the operator can still watch the cluster.
 apiVersion: v1
