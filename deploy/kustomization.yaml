@@ -1,6 +1,9 @@
-# The hook for Deckhouse NodeGroups.
+# The hook for Deckhouse NodeGroups; see docs/hook.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - base
   - rbac.yaml
+  - workload.yaml
+images:
+  # Set newName to your image's repository.
+  - {name: nodegroup-status, newName: nodegroup-status}

@@ -1,0 +1,9 @@
+# The exporter, for any cluster; see docs/install.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - rbac.yaml
+  - workload.yaml
+images:
+  # Set newName to your image's repository.
+  - {name: nodegroup-status, newName: nodegroup-status}
