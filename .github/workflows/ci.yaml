@@ -24,6 +24,8 @@ jobs:
           path: ~/.cache/nodegroup-status
           key: tools-${{ hashFiles('tests/e2e/install-tools.sh', 'tests/e2e/tools/**', 'deploy/openstack-requirements.txt') }}
       - run: rustup default 1.95
+      # One test runs the binary in a user namespace, which Ubuntu restricts.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   image:
@@ -32,3 +34,5 @@ jobs:
       - uses: actions/checkout@v4
       - run: docker build --file deploy/Dockerfile --tag nodegroup-status:ci .
       - run: docker run --rm --entrypoint nodegroup-status nodegroup-status:ci --config
+      - run: docker build --file deploy/Dockerfile --target exporter --tag nodegroup-status:ci-exporter .
+      - run: docker run --rm nodegroup-status:ci-exporter --version

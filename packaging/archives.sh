@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Packs a built binary for a release, and writes the krew manifest for that archive.
-# Usage: dist.sh BINARY DIRECTORY RELEASE_URL
+# Packs the binary of this machine's platform for a release: one archive for people, and one for krew.
+# Usage: archives.sh BINARY DIRECTORY
 set -euo pipefail
 
 binary=$(realpath "$1")
@@ -10,11 +10,15 @@ os=$(uname -s | tr '[:upper:]' '[:lower:]')
 arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 name=nodegroup-status-$version-$os-$arch
 
+# Without this, the tar of macOS adds a file of metadata for each file.
+export COPYFILE_DISABLE=1
+
 mkdir -p "$2"
 cd "$2"
 rm -rf "$name"
 mkdir -p "$name/completions" "$name/man"
-cp "$binary" "$root"/{CHANGELOG.md,LICENSE,README.md} "$name/"
+cp "$binary" "$name/nodegroup-status"
+cp -R "$root"/{CHANGELOG.md,LICENSE,README.md,docs} "$name/"
 ln -s nodegroup-status "$name/kubectl-nodegroup_status"
 "$binary" completions bash >"$name/completions/nodegroup-status.bash"
 "$binary" completions zsh >"$name/completions/_nodegroup-status"
@@ -24,19 +28,5 @@ tar -czf "$name.tar.gz" "$name"
 
 # krew needs its own archive: it rejects one that contains a symlink, and creates the plugin's link itself.
 tar -czf "$name-krew.tar.gz" -C "$name" nodegroup-status LICENSE
-cat >nodegroup-status.yaml <<MANIFEST
-apiVersion: krew.googlecontainertools.github.com/v1alpha2
-kind: Plugin
-metadata:
-  name: nodegroup-status
-spec:
-  version: v$version
-  shortDescription: Says why a node group is unhealthy
-  platforms:
-    - selector:
-        matchLabels: {os: $os, arch: $arch}
-      uri: $3/$name-krew.tar.gz
-      sha256: $(shasum -a 256 "$name-krew.tar.gz" | cut -d ' ' -f 1)
-      bin: nodegroup-status
-MANIFEST
-ls "$PWD"/*.tar.gz "$PWD/nodegroup-status.yaml"
+rm -r "$name"
+ls "$PWD/$name"*.tar.gz
