@@ -1,27 +1,24 @@
-"""A real Prometheus that scrapes the operator and evaluates our alerts, without their delays."""
+"""A real Prometheus that scrapes the exporter or the operator, and evaluates our alerts, without their delays."""
 
 import json
 import urllib.parse
 import urllib.request
 from typing import Any
 
-from harness import Cluster, Operator, Process, free_port
+from harness import Cluster, Process, free_port
 
 
 class Prometheus:
-    def __init__(self, cluster: Cluster, operator: Operator, rules: Any) -> None:
+    def __init__(self, cluster: Cluster, target_port: int, paths: list[str], rules: Any) -> None:
         home, self.port = cluster.home, free_port()
         for rule in rules["groups"][0]["rules"]:
             del rule["for"]
         (home / "rules.json").write_text(json.dumps(rules))
-        targets = [{"targets": [f"127.0.0.1:{operator.port}"]}]
+        targets = [{"targets": [f"127.0.0.1:{target_port}"]}]
         config = {
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": ["rules.json"],
-            "scrape_configs": [
-                {"job_name": path, "metrics_path": path, "static_configs": targets}
-                for path in ["/metrics/hooks", "/metrics"]
-            ],
+            "scrape_configs": [{"job_name": path, "metrics_path": path, "static_configs": targets} for path in paths],
         }
         (home / "prometheus.json").write_text(json.dumps(config))
         flags = [
@@ -44,3 +41,6 @@ class Prometheus:
 
     def firing_names(self) -> set[str]:
         return {alert["labels"]["alertname"] for alert in self.firing()}
+
+    def summaries(self) -> dict[str, str]:
+        return {alert["labels"]["alertname"]: alert["annotations"]["summary"] for alert in self.firing()}

@@ -1,195 +1,165 @@
-"""The Helm chart in a real API server, with the real operator and a real Prometheus."""
+"""The chart in a real API server, with `serve` in its container and a real Prometheus."""
 
 import json
-import re
-import time
-from datetime import datetime, timedelta, timezone
+import tarfile
+import tempfile
+from pathlib import Path
 
-from case import POOLS, QUOTA, Case, failure, kubernetes, node, ready, secrets, staffed, static_group
-from harness import OWN, ROOT, Operator, run, small_crd, until
+from case import POOLS, QUOTA, Case, failure, node, secrets, staffed, static_group
+from chart import ACCOUNT, Release, add_kinds
+from exporter import USER, Exporter
+from harness import CRDS, OWN, ROOT, run, until
 from prometheus import Prometheus
 
-CHART = ROOT / "deploy/chart"
-DIFFERS = 'd8_node_group_status_stored_differs{field="nodes",node_group="worker",source="deckhouse"}'
+WORKER = '{node_group="worker",source="deckhouse"}'
+WRITING_VERBS = {"create", "patch", "update", "delete", "deletecollection"}
+ZONE_SECRET = "d8-node-manager-cloud-provider"
 
 
 class Chart(Case):
-    def install(self, *flags):
-        """Gives the environment of the chart's container."""
-        run(
-            "helm",
-            f"--kubeconfig={self.cluster.kubeconfig}",
-            "upgrade",
-            "--install",
-            OWN,
-            CHART,
-            "-n",
-            OWN,
-            "--create-namespace",
-            *flags,
-            env={"HOME": str(self.cluster.home)},
-        )
-        [container] = self.cluster.get("deployment", OWN, "-n", OWN)["spec"]["template"]["spec"]["containers"]
-        return {entry["name"]: entry["value"] for entry in container["env"] if entry["name"].startswith("NODEGROUP_")}
+    def setUp(self):
+        super().setUp()
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def start_as_the_chart(self, env):
-        token = self.cluster.kubectl("create", "token", OWN, "-n", OWN).strip()
-        self.operator = Operator(self.cluster, self.cluster.write_kubeconfig("operator", token), env)
+    def start_audited_cluster(self, crds):
+        rules = [{"level": "Metadata", "users": [ACCOUNT]}]
+        policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}
+        (self.folder / "policy").write_text(json.dumps(policy))
+        flags = [f"--audit-policy-file={self.folder}/policy", f"--audit-log-path={self.folder}/audit"]
+        return Release(self.start_cluster(crds, *flags))
 
-    def serve(self, group, scope, *kinds):
-        crds = [small_crd(group, ["v1"], kind, scope) for kind in kinds]
-        self.cluster.create(*crds)
-        self.cluster.install_crds([])
+    def assert_only_permitted_reads(self):
+        requests = [json.loads(line) for line in (self.folder / "audit").read_text().splitlines()]
+        self.assertEqual({it["verb"] for it in requests}, {"get", "list", "watch"})
+        self.assertEqual([it["requestURI"] for it in requests if it.get("responseStatus", {}).get("code") == 403], [])
 
-    def permissions(self):
-        account = f"--as=system:serviceaccount:{OWN}:{OWN}"
-        namespaces = ["default", "kube-system", "d8-cloud-instance-manager", OWN]
-        lists = [self.cluster.kubectl("auth", "can-i", "--list", account, "-n", name) for name in namespaces]
-        return [{frozenset(re.split(r"[][\s]+", line)) for line in text.splitlines()} for text in lists]
+    def values(self, **values):
+        (self.folder / "values.json").write_text(json.dumps(values))
+        return f"--values={self.folder}/values.json"
 
-    def start_prometheus(self):
-        return Prometheus(self.cluster, self.operator, self.cluster.get("customprometheusruless", OWN)["spec"])
-
-    def start_deckhouse(self):
-        self.start_cluster()
-        self.serve("deckhouse.io", "Cluster", "CustomPrometheusRules", "GrafanaDashboardDefinition")
-        self.cluster.create(*secrets(worker="one"), *staffed("worker", 2))
-        return self.cluster
-
-    def test_it_observes_beside_the_stock_writer_and_pages_with_the_cause(self):
-        cluster = self.start_deckhouse()
+    def test_on_deckhouse_it_only_reads_and_pages_with_the_cause_until_that_is_accepted(self):
+        release = self.start_audited_cluster(CRDS)
+        cluster = release.cluster
+        add_kinds(cluster, "deckhouse.io/v1", "Cluster", "CustomPrometheusRules", "GrafanaDashboardDefinition")
+        cluster.create(*secrets(worker="one"), *staffed("worker", 2), *staffed("gpu", 1))
         cluster.patch(POOLS, "worker", failure("worker-1", QUOTA))
-        env = self.install()
-        stored = [
-            version["name"]
-            for version in cluster.get("crd", "machines.cluster.x-k8s.io")["spec"]["versions"]
-            if version["storage"]
-        ]
-        self.assertEqual(
-            [env[f"NODEGROUP_STATUS_{key}"] for key in ["MODE", "MCM", "CAPI"]], ["observe", "on", *stored]
-        )
-        verbs = {
-            word for rules in self.permissions() for rule in rules if "selfsubject" not in str(rule) for word in rule
-        }
-        self.assertEqual(verbs & {"list", "create", "patch", "update", "delete"}, {"list"})
+        cluster.patch(POOLS, "gpu", failure("gpu-0", "No valid host was found."))
+        gpu = {"cluster": "prod", "group": "gpu", "code": "MachineFailure", "until": "2999-01-05", "reason": "known"}
+        release.install(self.values(accept=[gpu], clusterName="prod"))
+        self.assertEqual(release.words_of_permissions() & WRITING_VERBS, set())
 
-        before = cluster.writes("nodegroups", "events")
-        self.start_as_the_chart(env)
-        # The stock writer's part: a status with no messages, and for a while a wrong count.
-        for count in [2, 3]:
-            cluster.patch(
-                "nodegroup", "worker", {"status": {"nodes": count, "conditions": [{"type": "Ready", "status": "True"}]}}
-            )
-            until("the operator", lambda: self.operator.contexts())
-            self.eventually(
-                lambda: (self.gauge("nodes", "worker", "deckhouse"), self.operator.metrics().get(DIFFERS, 0)),
-                (2, count - 2),
-            )
-        self.assertEqual(cluster.writes("nodegroups", "events") - before, 2)
-        self.assertNotIn("machine_deployment_node_group_info", str(self.operator.metrics()))
+        exporter = Exporter(release)
+        self.assertIn(f"Uid:\t{USER}\t", self.status_of(exporter))
+        rules = cluster.get("customprometheusruless", OWN)["spec"]
+        prometheus = Prometheus(cluster, exporter.port, ["/metrics"], rules)
+        cause = "MachineFailure (Quota): Quota exceeded for cores: Requested N, but already used N of N cores."
+        self.eventually(prometheus.summaries, {"NodeGroupInError": f"Node group worker has an error. {cause}"})
+        self.assertEqual(len(prometheus.firing()), 1)
 
-        prometheus = self.start_prometheus()
-
-        def summaries():
-            return [alert["annotations"]["summary"] for alert in prometheus.firing()]
-
-        self.eventually(summaries, ["Node group worker reports an error. Quota."])
         dashboard = json.loads(cluster.get("grafanadashboarddefinitions", OWN)["spec"]["definition"])
         queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
         self.assertGreater(len(queries), 10)
         for query in queries:
-            self.assertTrue(prometheus.ask("query", query=query.replace("$group", "worker"))["result"], query)
+            # No kind is stale, so that panel's query must match the opposite.
+            query = query.replace("$group", "worker").replace("stale) == 1", "stale) == 0")
+            self.assertTrue(prometheus.ask("query", query=query)["result"], query)
 
-    def test_it_writes_without_mcm_or_cluster_api_although_events_are_refused(self):
-        cluster = self.start_cluster(["nodegroup"])
-        self.serve("monitoring.coreos.com", "Namespaced", "PodMonitor", "PrometheusRule")
-        cluster.create(*secrets(), static_group("a"), static_group("b"), node("b-0", "b"))
-        cluster.patch("nodegroup", "a", {"status": {"error": "wrong classReference"}})
-        rule = {"apiGroups": ["events.k8s.io"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["events"]}
-        api = "admissionregistration.k8s.io/v1"
-        policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false"}]}
-        cluster.create(
-            kubernetes(api, "ValidatingAdmissionPolicy", "no", spec=policy),
-            kubernetes(
-                api, "ValidatingAdmissionPolicyBinding", "no", spec={"policyName": "no", "validationActions": ["Deny"]}
-            ),
-        )
-        env = self.install("--set", "mode=write")
-        self.assertEqual([env[f"NODEGROUP_STATUS_{key}"] for key in ["MCM", "CAPI"]], ["off", "off"])
-        endpoints = cluster.get("podmonitors", OWN, "-n", OWN)["spec"]["podMetricsEndpoints"]
-        self.assertEqual([it["path"] for it in endpoints], ["/metrics/hooks", "/metrics"])
-        self.assertTrue(cluster.get("prometheusrules", OWN, "-n", OWN)["spec"]["groups"])
-
-        self.start_as_the_chart(env)
-        for is_ready in [False, True]:
-            cluster.patch("node", "b-0", {"status": ready(is_ready)})
-            self.expect("b", ready=int(is_ready))
-            self.eventually(lambda: self.gauge("ready", "b", "deckhouse"), int(is_ready))
-        self.assertEqual(self.events(), [])
-        log = self.operator.log.read_text()
-        self.assertIn("ValidatingAdmissionPolicy", log)
-        self.assertNotIn("Will retry after delay", log)
-
-        of_chart = self.permissions()
-        self.operator.kill()
-        run("helm", f"--kubeconfig={cluster.kubeconfig}", "uninstall", OWN, "-n", OWN, env={"HOME": str(cluster.home)})
-        cluster.kubectl("apply", "-k", str(ROOT / "deploy"))
-        self.eventually(self.permissions, of_chart, 10)
-
-    def test_a_machine_api_that_is_off_does_not_count_as_empty(self):
-        cluster = self.start_deckhouse()
-        template = ["helm", "template", CHART, "--set", "mode=write"]
-        self.assertRegex(run(*template, "--set", "mcm=on", codes=(1,)).stderr, "mcm .* and capi")
-        run(*template, "--set", "mcm=on,capi=off")
-
-        cluster.patch("nodegroup", "worker", {"status": {"desired": 2, "instances": 2, "min": 1}})
-        cluster.create(static_group("static"))
-        self.start_as_the_chart(self.install("--set", "mode=write,mcm=off"))
-        self.expect("static", nodes=0)
-        self.eventually(self.start_prometheus().firing_names, {"NodeGroupStatusSkipped"})
-        self.expect("worker", desired=2, instances=2, nodes=None)
-        self.assertIn("NODEGROUP_STATUS_MCM is off", self.operator.log.read_text())
-
-    def test_it_yields_to_a_stock_writer_until_that_has_stopped(self):
-        cluster = self.start_deckhouse()
-        self.start_as_the_chart(self.install("--set", "mode=write"))
-        self.expect("worker", nodes=2)
-        prometheus = self.start_prometheus()
-
-        def write_as(manager, status):
-            patch = ["--subresource=status", "--type=merge", "-p", json.dumps({"status": status})]
-            cluster.kubectl("patch", "nodegroup", "worker", f"--field-manager={manager}", *patch)
-
-        def go_hook(minutes_ago):
-            stamp = (datetime.now(timezone.utc) - timedelta(minutes=minutes_ago)).strftime("%FT%TZ")
-            marks = {"checkSum": "a", "lastTimestamp": stamp}
-            write_as("deckhouse-hook", {"nodes": 7, "deckhouse": {"observed": marks, "processed": marks}})
-
-        go_hook(minutes_ago=0)
-        self.eventually(prometheus.firing_names, {"NodeGroupStatusTwoWriters"})
-        self.expect("worker", nodes=7)
-
-        # Its last write is old now. The hook that observes specs has the same name, and goes on.
-        go_hook(minutes_ago=6)
-        self.expect("worker", nodes=2)
-        write_as("deckhouse-hook", {"deckhouse": {"observed": {"lastTimestamp": "2100-01-01T00:00:00Z"}}})
-        cluster.patch("node", "worker-0", {"status": ready(False)})
-        self.expect("worker", ready=1)
-
-        time.sleep(3)
-        write_as("node-controller", {"ready": 2})
-        writes = cluster.writes("nodegroups")
-        self.eventually(lambda: any('manager="node-controller"' in it for it in self.operator.metrics()), True)
-        self.assertEqual((cluster.writes("nodegroups"), self.status("worker")["ready"]), (writes, 2))
-
-    def test_an_operator_that_has_lost_the_api_server_does_not_look_fresh(self):
-        cluster = self.start_deckhouse()
-        self.start_as_the_chart(self.install())
-        service = cluster.get("service", OWN, "-n", OWN)["metadata"]
-        self.assertEqual(service["annotations"]["prometheus.deckhouse.io/path"], "/metrics")
-        prometheus = self.start_prometheus()
-        until("a scrape", lambda: prometheus.ask("query", query="d8_node_group_status_nodes")["result"])
+        pod = release.pod()
+        release.install(self.values(accept=[gpu, gpu | {"group": "worker"}], clusterName="prod"))
+        self.assertEqual(release.pod(), pod)
+        exporter.update_volumes()
         self.eventually(prometheus.firing_names, set())
+        self.assert_no_credential(exporter.get("/metrics")[1] + exporter.log.read_text())
+        self.assertEqual(exporter.terminate(), 0)
+        self.assert_only_permitted_reads()
 
-        cluster.server.kill()
-        self.eventually(prometheus.firing_names, {"NodeGroupStatusBlind"})
+    def status_of(self, exporter):
+        """Gives the process's status as its own user namespace shows it, where the tests need one to change the user."""
+        folder = Path(f"/proc/{exporter.process_id()}")
+        inner, outer, _ = (folder / "uid_map").read_text().split()
+        return (folder / "status").read_text().replace(f"Uid:\t{outer}\t", f"Uid:\t{inner}\t")
+
+    def test_on_a_cluster_without_crds_it_refuses_what_cannot_work_and_notices_a_later_crd(self):
+        release = self.start_audited_cluster([])
+        cluster = release.cluster
+        for values, reason in [
+            ("mode=write,mcm=off,capi=off", "lacks the NodeGroup CRD"),
+            ("mode=write,sources=karpenter", "use mode=observe"),
+            ("monitoring=prometheus-operator", "PodMonitor"),
+            ("image.tag=0.1.0", "does not have"),
+            ("accept[0].group=a,accept[0].until=2999-01-01,accept[0].reason=r,accept[0].code=Notready", "Entry 1"),
+            ("accept[0].group=a,accept[0].reason=r", "until"),
+        ]:
+            self.assertIn(reason, release.refusal(values))
+        self.assertNotIn(OWN, self.names("namespaces") + self.names("clusterroles"))
+
+        cluster.create(*secrets(), node("worker-0", "worker"))
+        release.install("--set", "zoneSecret=false")
+        self.assertNotIn(ZONE_SECRET, release.words_of_permissions())
+        exporter = Exporter(release)
+        self.assertEqual(exporter.metrics()['d8_node_group_status_ready{node_group="worker",source="label"}'], 1)
+
+        cluster.install_crds(["nodegroup", "mcm"])
+        cluster.create(*staffed("worker", 1)[:-1], static_group("static"))
+        until("the NodeGroup's machine", lambda: exporter.metrics().get(f"d8_node_group_status_instances{WORKER}"))
+        metrics = exporter.metrics()
+        self.assertEqual([metrics.get(f"d8_node_group_status_{it}{WORKER}") for it in ["ready", "min"]], [1, None])
+        self.assertEqual([it for it in metrics if "InputIncomplete" in it or "stale" in it and metrics[it]], [])
+        self.assert_only_permitted_reads()
+        self.assertNotIn(ZONE_SECRET, (self.folder / "audit").read_text())
+
+        release.install("--set", "mode=write,sources={magnum,vsphere}")
+        self.assertEqual(release.container()["image"].rsplit("-", 1)[1], "openstack")
+        self.assertEqual(release.settings()["NODEGROUP_STATUS_MANAGED_NODES"], "off")
+        self.assertEqual(release.words_of_permissions() & {"secrets", "pods", "update"}, {"update"})
+
+    def test_the_released_chart_and_manifests_upgrade_with_their_values(self):
+        cluster = self.start_cluster()
+        release = Release(cluster)
+        add_kinds(cluster, "deckhouse.io/v1", "Cluster", "CustomPrometheusRules", "GrafanaDashboardDefinition")
+        cluster.create(*secrets(worker="one"), *staffed("worker", 2))
+        with tarfile.open(ROOT / "testdata/released/deploy-0.1.0.tar.gz") as archive:
+            archive.extractall(self.folder)
+        old = self.folder / "deploy"
+        values = "image.repository=example.com/own,image.pullSecrets={pull},mcm=on,nodeSelector.a=b,monitoringLabels.c=d"
+        release.install("--set", values, chart=old / "chart")
+
+        kinds = ["ClusterObservabilityMetricsRulesGroup", "ClusterObservabilityDashboard"]
+        add_kinds(cluster, "observability.deckhouse.io/v1alpha1", "Cluster", *kinds)
+        release.install("--reuse-values")
+        pod = release.pod()
+        self.assertEqual((pod["imagePullSecrets"], pod["nodeSelector"]), ([{"name": "pull"}], {"a": "b"}))
+        self.assertRegex(release.container()["image"], r"^example.com/own:[\d.]+$")
+        self.assertEqual(Exporter(release).metrics()[f"d8_node_group_status_desired{WORKER}"], 2)
+        rules = cluster.get("clusterobservabilitymetricsrulesgroups", OWN)
+        self.assertEqual((rules["metadata"]["labels"]["c"], list(rules["spec"])), ("d", ["rules"]))
+        self.assertEqual([self.names(it) for it in ["customprometheusruless", f"{kinds[1].lower()}s"]], [[], [OWN]])
+
+        for flags, mode in [
+            (["--reuse-values", "--set", "mode=write"], "write"),
+            ([f"--values={old}/chart/values.yaml"], None),
+        ]:
+            release.install(*flags)
+            self.assertEqual(release.settings().get("NODEGROUP_STATUS_MODE"), mode)
+            self.assertEqual("patch" in release.words_of_permissions(), mode == "write")
+
+        release.helm("uninstall", OWN)
+        cluster.kubectl("apply", "-k", str(old))
+        for kustomization, name in [("deploy", "shell-operator"), ("deploy/observe", "exporter")]:
+            cluster.deploy(kustomization)
+            self.assertEqual(release.container()["name"], name)
+
+    def test_the_generated_files_are_current(self):
+        run("cp", "-R", ROOT / "deploy", self.folder)
+        run(ROOT / "packaging/manifests.sh", ROOT / "target/debug/nodegroup-status", self.folder / "deploy")
+        difference = run("diff", "-ru", ROOT / "deploy", self.folder / "deploy", codes=(0, 1)).stdout
+        self.assertEqual(difference, "", "run `make manifests`")
+
+    def test_the_pod_suits_gke_and_openshift(self):
+        def template(*flags):
+            return run("helm", "template", ROOT / "deploy/chart", *flags).stdout
+
+        self.assertNotIn("ResourceQuota", template())
+        self.assertIn("ResourceQuota", template("--api-versions=networking.gke.io/v1"))
+        self.assertIn("runAsUser", template())
+        self.assertNotIn("runAsUser", template("--api-versions=security.openshift.io/v1"))

@@ -1,4 +1,4 @@
-{{- $isGKE := or (contains "-gke" .Capabilities.KubeVersion.Version) (.Capabilities.APIVersions.Has "networking.gke.io/v1") }}
+{{- $isGKE := or (contains "-gke" .Capabilities.KubeVersion.Version) (contains ".gke.io/" (toJson .Capabilities.APIVersions)) }}
 {{- if and $isGKE (hasPrefix "system-" (.Values.priorityClassName | default "")) }}
 # GKE admits a Pod of a system priority class only if its namespace has a quota for that class. This one limits nothing.
 apiVersion: v1
