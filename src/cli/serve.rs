@@ -14,7 +14,7 @@ use crate::serve::{Exporter, ListenAddress, Server};
 use crate::{console, process, time};
 
 /// How soon a signal is noticed.
-const TICK: Duration = Duration::from_millis(250);
+const TICK: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct ServeArgs {

@@ -10,6 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::list::{Api, Listing};
 use super::message::{Outbox, Report};
+use super::repeats::Repeats;
 use super::watch::{Break, Watch};
 use crate::apis::collection::ClientError;
 use crate::model::ReadFailure;
@@ -59,6 +60,7 @@ impl Feed {
                     endpoint,
                     resource_version,
                 })) => {
+                    let repeats = Repeats::new(items.iter().map(|(id, item)| (id, item.digest)));
                     self.outbox
                         .send(Report::Listed {
                             items,
@@ -81,6 +83,7 @@ impl Feed {
                             kind,
                             endpoint,
                             resource_version,
+                            repeats,
                         },
                         started,
                         &mut history,

@@ -1,15 +1,15 @@
 //! One object of a list or of a watch event, in the form in which the store keeps it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::repeats;
 use super::request::Endpoint;
 use crate::apis::collection::{ClientError, to_line};
 use crate::apis::kubernetes::{CLUSTER_EVENT, NODE, POD, hide_containers};
-use crate::fields::Fields;
+
 use crate::input::Catalog;
 use crate::model::{Kind, Object, Record};
 
@@ -20,7 +20,7 @@ pub struct Item {
     pub line: Option<Arc<str>>,
     /// The API server raises this number when the object's spec changes.
     pub(super) generation: i64,
-    /// A hash of the fields that we read. Only a Node has it, because each kubelet keeps rewriting its heartbeat.
+    /// A hash of the fields that we read, for a kind whose other fields keep changing.
     pub(super) digest: Option<u64>,
 }
 
@@ -76,6 +76,14 @@ pub struct ItemDecoder {
 }
 
 impl ItemDecoder {
+    pub fn digest(&self, kind: &Kind, object: &[u8]) -> Option<u64> {
+        let entry = self
+            .catalog
+            .by_binding(kind.binding)
+            .filter(|_| self.is_watching && *kind == NODE)?;
+        repeats::digest(&entry.interests.fields, object)
+    }
+
     pub fn decode(
         &self,
         kind: &'static Kind,
@@ -111,22 +119,9 @@ impl ItemDecoder {
             record,
             line,
             generation: metadata.generation,
-            digest: (self.is_watching && *kind == NODE)
-                .then(|| digest(&entry.interests.fields, object))
-                .flatten(),
+            digest: self.digest(kind, object),
         })
     }
-}
-
-fn digest(fields: &Fields, object: &[u8]) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    let mut pruned = fields.prune_text(object).ok()?;
-    // An object has its type in a watch event, but not in a list.
-    pruned
-        .as_object_mut()?
-        .retain(|key, _| key != "apiVersion" && key != "kind");
-    pruned.hash(&mut hasher);
-    Some(hasher.finish())
 }
 
 pub fn not_valid(kind: &Kind) -> ClientError {

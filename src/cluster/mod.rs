@@ -20,6 +20,7 @@ mod kubectl_proxy;
 mod list;
 mod login;
 mod message;
+mod repeats;
 mod request;
 mod route;
 mod settings;

@@ -88,9 +88,7 @@ impl Table {
             }
             Report::Changed(id, Some(item)) => {
                 self.note_change(&id, &item, now);
-                let digest = item.digest;
-                let earlier = self.items.insert(id, *item);
-                return digest.is_none() || earlier.is_none_or(|earlier| earlier.digest != digest);
+                self.items.insert(id, *item);
             }
             Report::Changed(id, None) => return self.items.remove(&id).is_some(),
             Report::Confirmed(time) => {

@@ -9,9 +9,10 @@ use serde::Deserialize;
 use tokio::time::{timeout, timeout_at};
 
 use super::errors::Status;
-use super::item::{Metadata, not_valid};
+use super::item::{Item, Metadata, not_valid};
 use super::list::Api;
 use super::message::{Outbox, Report};
+use super::repeats::Repeats;
 use super::request::Endpoint;
 use crate::apis::collection::ClientError;
 use crate::decode::Raw;
@@ -25,7 +26,11 @@ pub struct Watch {
     pub endpoint: Endpoint,
     /// The version of the last event that has been reported.
     pub resource_version: String,
+    pub repeats: Repeats,
 }
+
+/// An object's id, and its new version unless it is gone.
+type Change = (String, Option<Box<Item>>);
 
 pub enum Break {
     /// The server did not start or end the watch on time.
@@ -66,11 +71,13 @@ impl Watch {
             .map_err(|_| Break::Hung)??
         {
             while let Some(end) = memchr::memchr(b'\n', &buffer) {
-                let (report, version) = self.read_event(api, &buffer[..end])?;
-                if let Some(report) = report {
-                    outbox.send(report).await;
+                let (change, version) = self.read_event(api, &buffer[..end])?;
+                if let Some((id, item)) = change {
+                    let digest = item.as_ref().and_then(|item| item.digest);
+                    outbox.send(Report::Changed(id.clone(), item)).await;
+                    self.repeats.record(id, digest);
                 }
-                // The version moves only now, because the caller may cancel us while we wait to send.
+                // The digest and the version move only now, because the caller may cancel us while we wait to send.
                 self.resource_version = version;
                 buffer.drain(..=end);
             }
@@ -84,7 +91,7 @@ impl Watch {
     }
 
     /// Returns what to report, and the version to continue from.
-    fn read_event(&self, api: &Api, line: &[u8]) -> Result<(Option<Report>, String), ClientError> {
+    fn read_event(&self, api: &Api, line: &[u8]) -> Result<(Option<Change>, String), ClientError> {
         let invalid = || not_valid(self.kind);
         let event: Event = serde_json::from_slice(line).map_err(|_| invalid())?;
         let object = event.object.get().as_bytes();
@@ -96,20 +103,25 @@ impl Watch {
         let metadata =
             Metadata::of(object).filter(|metadata| !metadata.resource_version.is_empty());
         let metadata = metadata.ok_or_else(invalid)?;
-        let report = match event.r#type {
+        let id = metadata.id();
+        let change = match event.r#type {
+            "MODIFIED"
+                if self
+                    .repeats
+                    .is_repeat(&id, api.decoder.digest(self.kind, object)) =>
+            {
+                None
+            }
             "ADDED" | "MODIFIED" => {
                 let item = api
                     .decoder
                     .decode(self.kind, &self.endpoint, &metadata, object)?;
-                Some(Report::Changed(
-                    metadata.id(),
-                    item.is_used().then(|| Box::new(item)),
-                ))
+                Some((id, item.is_used().then(|| Box::new(item))))
             }
-            "DELETED" => Some(Report::Changed(metadata.id(), None)),
+            "DELETED" => Some((id, None)),
             "BOOKMARK" => None,
             _ => return Err(invalid()),
         };
-        Ok((report, metadata.resource_version))
+        Ok((change, metadata.resource_version))
     }
 }

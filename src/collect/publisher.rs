@@ -35,8 +35,9 @@ const STALE_AFTER: Duration = Duration::from_secs(3);
 /// The first lists of a large cluster take longer than any later wait should.
 const SLOW_START_AFTER: Duration = Duration::from_secs(15);
 const ABSENT_AFTER: TimeDelta = TimeDelta::seconds(15);
-/// The next two limits are for `Purpose::CurrentState`. This one bounds the CPU time that a busy cluster costs.
+/// The next three limits are for `Purpose::CurrentState`. The first one bounds the CPU time that a busy cluster costs.
 const MIN_TIME_BETWEEN_STATES: Duration = Duration::from_millis(500);
+const IDLE_TICK: Duration = Duration::from_secs(1);
 const DO_WITHOUT_KIND_AFTER: Duration = Duration::from_secs(6);
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
@@ -213,6 +214,7 @@ impl Publisher<'_, '_> {
     fn receive(&mut self) -> Result<()> {
         let wants_confirmation = self.job.wants_confirmation.swap(false, Ordering::Relaxed);
         self.poller.is_in_a_hurry |= wants_confirmation;
+        let is_idle = self.is_for_state() && !self.is_reading_due && !self.is_evidence_due;
         if let Some(results) = self.poller.take_results() {
             (self.reader.others, self.is_reading_due) = (results, true);
         }
@@ -223,7 +225,7 @@ impl Publisher<'_, '_> {
         if wants_confirmation {
             store.confirm(Instant::now());
         }
-        let tick = Instant::now() + TICK;
+        let tick = Instant::now() + if is_idle { IDLE_TICK } else { TICK };
         while !store.has_changes() && store.receive(tick) {}
         let gathered = Instant::now() + GATHER_FOR;
         while store.has_changes() && store.receive(gathered) {}
