@@ -1,15 +1,20 @@
-"""`make bench-cluster`: 100 groups and 5,000 nodes under the live commands, and then under shell-operator."""
+"""`make bench-cluster`: 100 groups and 5,000 nodes under the live commands, and then under shell-operator.
+
+The arguments name the parts to run. Without any, all of them run.
+"""
 
 import json
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from generate import GROUP_LABEL, Generator, Json
 from harness import CRDS, Cluster, Operator, until
 from live import memory_mib, time_explain, time_watch
+from serve import time_serve
 from targets import Target, report
 
 GROUPS = 100
@@ -75,13 +80,21 @@ def time_hook(cluster: Cluster, nodes: list[Json]) -> list[Target]:
     ]
 
 
+PARTS: dict[str, Callable[[Cluster, list[Json]], list[Target]]] = {
+    "explain": lambda cluster, _: time_explain(cluster),
+    "watch": time_watch,
+    "serve": time_serve,
+    "hook": time_hook,
+}
+
+
 def main(stack: ExitStack) -> int:
     cluster = Cluster(stack, list(CRDS))
     objects = list(Generator().deckhouse(GROUPS, troubled=False))
     with ThreadPoolExecutor() as threads:
         list(threads.map(lambda start: create(cluster, objects[start::4]), range(4)))
     nodes = [item for item in objects if item["kind"] == "Node"]
-    return report(time_explain(cluster) + time_watch(cluster, nodes) + time_hook(cluster, nodes))
+    return report([target for name in sys.argv[1:] or PARTS for target in PARTS[name](cluster, nodes)])
 
 
 if __name__ == "__main__":

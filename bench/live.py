@@ -5,6 +5,7 @@ import os
 import re
 import statistics
 import time
+from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -56,16 +57,30 @@ def time_explain(cluster: Cluster) -> list[Target]:
     return targets
 
 
-class Watch(Process):
+class Follower(Process, ABC):
+    """A command that follows the cluster."""
+
+    def __init__(self, stack: ExitStack, cluster: Cluster, command: str, *flags: str) -> None:
+        self.cluster, self.name = cluster, command
+        log = cluster.home / f"{command}-{time.monotonic()}.log"
+        super().__init__(stack, log, [BINARY, command, "--kubeconfig", cluster.kubeconfig, *flags])
+
+    @abstractmethod
+    def seconds_until_shown(self, name: str, patch: Json) -> float:
+        """From sending a node's change until the command shows it."""
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.child.pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+class Watch(Follower):
     def __init__(self, stack: ExitStack, cluster: Cluster, *flags: str) -> None:
-        self.cluster = cluster
-        log = cluster.home / f"watch-{time.monotonic()}.log"
-        super().__init__(stack, log, [BINARY, "watch", "--kubeconfig", cluster.kubeconfig, *flags])
-        until("the first reading", log.read_text)
+        super().__init__(stack, cluster, "watch", *flags)
+        until("the first reading", self.log.read_text)
         time.sleep(2)
 
     def seconds_until_shown(self, name: str, patch: Json) -> float:
-        """From sending a node's change until its line is in the output."""
         with self.log.open() as output:
             output.seek(0, os.SEEK_END)
             start, text = time.monotonic(), ""
@@ -76,18 +91,20 @@ class Watch(Process):
                 text += output.read()
         return time.monotonic() - start
 
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.child.pid}/stat").read_text().split()
-        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+def cordon_and_back() -> list[Json]:
+    return [{"spec": {"unschedulable": True}}, {"spec": {"unschedulable": False}}]
+
+
+def not_ready_and_back(node: Json) -> list[Json]:
+    not_ready = [{"type": "Ready", "status": "False"}]
+    return [{"status": {"conditions": conditions}} for conditions in [not_ready, node["status"]["conditions"]]]
 
 
 def time_changes(watch: Watch, node: Json) -> list[float]:
     """A node is cordoned and turns NotReady, and recovers. Both changes make `watch` list more objects."""
-    not_ready = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
-    recovered = {"status": {"conditions": node["status"]["conditions"]}}
     seconds = []
-    patches: list[Json] = [{"spec": {"unschedulable": True}}, {"spec": {"unschedulable": False}}, not_ready, recovered]
-    for patch in patches * 3:
+    for patch in (cordon_and_back() + not_ready_and_back(node)) * 3:
         seconds.append(watch.seconds_until_shown(node["metadata"]["name"], patch))
         time.sleep(1.5)
     return seconds
@@ -111,9 +128,9 @@ def measure_quiet_minute(watch: Watch) -> list[Target]:
     return [("watch, lists in a quiet minute", lists, 0)]
 
 
-def measure_churn(watch: Watch, nodes: list[Json], probe: Json) -> list[Target]:
-    """Other nodes are cordoned and uncordoned in turn. Meanwhile the probe shows how far `watch` is behind."""
-    cluster, start = watch.cluster, time.monotonic()
+def measure_churn(follower: Follower, nodes: list[Json], probe: Json, patches: list[Json]) -> list[Target]:
+    """Other nodes are cordoned and uncordoned in turn. Meanwhile the probe gets the two patches in turn, to show the lag."""
+    cluster, start = follower.cluster, time.monotonic()
     count = CHANGES_PER_SECOND * CHURN_SECONDS
 
     def write(writer: int) -> None:
@@ -129,9 +146,8 @@ def measure_churn(watch: Watch, nodes: list[Json], probe: Json) -> list[Target]:
     with ThreadPoolExecutor(WRITERS) as threads:
         writers = [threads.submit(write, writer) for writer in range(WRITERS)]
         while not all(writer.done() for writer in writers) or len(lags) % 2:
-            patch = {"spec": {"unschedulable": len(lags) % 2 == 0}}
-            lags.append(watch.seconds_until_shown(probe["metadata"]["name"], patch))
-            resident.append(memory_mib(watch, "VmRSS"))
+            lags.append(follower.seconds_until_shown(probe["metadata"]["name"], patches[len(lags) % 2]))
+            resident.append(memory_mib(follower, "VmRSS"))
             time.sleep(1)
         for writer in writers:
             writer.result()
@@ -140,9 +156,9 @@ def measure_churn(watch: Watch, nodes: list[Json], probe: Json) -> list[Target]:
     print(f"under {rate:.0f} changes a second: behind by a median of {statistics.median(lags):.2f} s, at most {max(lags):.2f} s")
     print(f"its memory: {middle:.0f} MiB in the second third, {last:.0f} MiB in the last", flush=True)
     return [
-        ("churn, changes a second too few", CHANGES_PER_SECOND - rate, 5),
-        ("churn, s behind in the last third", statistics.median(lags[-third:]), 1),
-        ("churn, memory growth", last / middle, 1.1),
+        (f"{follower.name} churn, changes/s too few", CHANGES_PER_SECOND - rate, 5),
+        (f"{follower.name} churn, s behind at the end", statistics.median(lags[-third:]), 1),
+        (f"{follower.name} churn, memory growth", last / middle, 1.1),
     ]
 
 
@@ -156,7 +172,7 @@ def time_watch(cluster: Cluster, nodes: list[Json]) -> list[Target]:
         seconds += time_changes(watch, probe)
         print(f"until a change shows: median {statistics.median(seconds):.2f} s, at most {max(seconds):.2f} s")
         # Each of these nodes is changed an even number of times, and so ends as it began.
-        targets += measure_churn(watch, nodes[:500], probe)
+        targets += measure_churn(watch, nodes[:500], probe, cordon_and_back())
         targets.append(("watch, MiB", memory_mib(watch, "VmHWM"), 64))
     return [("watch, s until a change shows", max(seconds), 0.5), *targets]
 
