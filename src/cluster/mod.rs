@@ -1,4 +1,4 @@
-//! Talks to the API server, and keeps what it reports in a [`Store`]. All async code is in this module.
+//! Talks to the API server, and keeps what it reports in a [`Store`]. Its async code does not show outside it.
 //!
 //! ```text
 //! route ─ connection ─┬─ feed: list, then watch ─┬─ messages ─▶ store
