@@ -19,6 +19,27 @@ tests:
             exp_annotations:
               summary: "Node group stays has an error. NotReady: Kubelet stopped posting node status."
               description: To see the details and what to do, run `nodegroup-status explain --live -g stays`.
+  - name: Outages neither restart the clock of a page nor end it, and it ends once the cluster is seen to be well
+    interval: 1m
+    input_series:
+      - series: d8_node_group_status_finding{code="NotReady", severity="error", cause="PLEG is not healthy", node_group="a", source="label"}
+        values: &with_gaps 1x9 stale 1x9 stale
+      - {series: 'd8_node_group_status_finding{code="NodesUnhealthy", severity="error", node_group="b", source="label"}', values: *with_gaps}
+      - {series: 'd8_node_group_status_finding{code="MachineFailure", severity="error", node_group="c", source="label"}', values: *with_gaps}
+      - {series: 'd8_node_group_status_finding{code="ZoneDown", severity="error", node_group="d", source="label"}', values: *with_gaps}
+      - {series: 'd8_node_group_status_cluster_finding{code="ClusterFailed", severity="error"}', values: *with_gaps}
+      - {series: 'd8_node_group_status_stale{kind="Nodes"}', values: 0x9 1 0x9 1x9 0x9}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{severity="critical", alertstate="firing"})', eval_time: 29m, exp_samples: [{labels: "{}", value: 5}]}
+      - {expr: 'ALERTS{severity="critical"}', eval_time: 32m, exp_samples: []}
+    alert_rule_test:
+      - alertname: NodeGroupNotReady
+        eval_time: 29m
+        exp_alerts:
+          - exp_labels: {node_group: a, source: label, severity: critical, severity_level: "4"}
+            exp_annotations:
+              summary: "Node group a has an error. NotReady: PLEG is not healthy."
+              description: To see the details and what to do, run `nodegroup-status explain --live -g a`.
   - name: NodeGroupInError names each failure of any source, and its command is safe to paste
     interval: 1m
     input_series:
@@ -99,6 +120,8 @@ tests:
       - {series: 'd8_node_group_status_finding{code="ControlPlaneUnhealthy", severity="error", node_group="master", source="deckhouse"}', values: 1x60}
       - {series: 'd8_node_group_status_finding{code="NodesUnusable", severity="error", node_group="web", source="deckhouse"}', values: 1x60}
       - {series: 'd8_node_group_status_finding{code="ZoneDown", severity="error", cause="Zone b is down", node_group="web", source="deckhouse"}', values: 1x60}
+      - {series: 'd8_node_group_status_finding{code="NodesUnusable", severity="error", node_group="db", source="deckhouse"}', values: 1x60}
+      - {series: 'd8_node_group_status_accepted_until_timestamp_seconds{code="ZoneDown", node_group="db", source="deckhouse"}', values: 9000x60}
       - {series: 'd8_node_group_status_cluster_finding{code="AutoscalerUnhealthy", severity="error"}', values: 1x60}
       - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}', values: 0+60x60}
     promql_expr_test:
@@ -115,41 +138,42 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, severity_level: "3"}
             exp_annotations:
-              summary: A zone is down, and 1 of the node groups have nodes in it. Zone b is down.
+              summary: The cluster has lost a zone. Zone b is down.
               description: To see the details and what to do, run `nodegroup-status explain --live`.
-  - name: NodeGroupStatusStopped waits, and then fires
+  - name: NodeGroupStatusStopped fires for a hook, although an exporter runs beside it
     interval: 1m
     input_series:
-      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}', values: 0+60x20 1200x40}
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse", hook="a.sh"}', values: 0+60x20 1200x40}
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="deckhouse"}', values: 0+60x60}
+      - {series: 'd8_node_group_status_stale{kind="Pods"}', values: 1x60}
     alert_rule_test:
       - {alertname: NodeGroupStatusStopped, eval_time: 30m, exp_alerts: []}
       - alertname: NodeGroupStatusStopped
         eval_time: 45m
         exp_alerts:
-          - exp_labels: {source: deckhouse, severity: warning, severity_level: "6"}
+          - exp_labels: {source: deckhouse, hook: a.sh, severity: warning, severity_level: "6"}
             exp_annotations:
-              summary: nodegroup-status has stopped, or is not scraped, so no other node group alert can be trusted.
+              summary: nodegroup-status has stopped, is not scraped, or lacks some of its data, so node group alerts may be missing.
               description: &read_log Run `kubectl get pods -A -l app.kubernetes.io/name=nodegroup-status`, and read that pod's log.
-  - name: NodeGroupStatusBlind names the kinds that serve cannot read, and is the only alert about them
+  - name: NodeGroupStatusBlind names a kind that serve cannot read, and fires anew when the whole cluster is lost
     interval: 1m
     input_series:
       - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="label"}', values: 0x60}
       - {series: 'd8_node_group_status_stale{kind="Pods"}', values: 1x60}
-      - {series: 'd8_node_group_status_stale{kind="Events"}', values: 1x60}
       - {series: 'd8_node_group_status_stale{kind="Nodes"}', values: 0x20 1x40}
     alert_rule_test:
       - {alertname: NodeGroupStatusStopped, eval_time: 45m, exp_alerts: []}
       - alertname: NodeGroupStatusBlind
         eval_time: 11m
         exp_alerts:
-          - exp_labels: {severity: warning, severity_level: "6"}
+          - exp_labels: {kind: Pods, severity: warning, severity_level: "6"}
             exp_annotations:
-              summary: nodegroup-status cannot read Events, Pods, so node group alerts may be missing or out of date.
+              summary: nodegroup-status cannot read Pods, so node group alerts may be missing or out of date.
               description: *read_log
       - alertname: NodeGroupStatusBlind
-        eval_time: 25m
+        eval_time: 35m
         exp_alerts:
-          - exp_labels: {severity: warning, severity_level: "6"}
+          - exp_labels: {kind: Nodes, severity: warning, severity_level: "6"}
             exp_annotations: &blind
               summary: nodegroup-status cannot read the cluster, so node group alerts may be missing or out of date.
               description: *read_log

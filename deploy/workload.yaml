@@ -46,6 +46,8 @@ spec:
       containers:
         - name: shell-operator
           image: "nodegroup-status:0.2.0"
+          args:
+          - start
           livenessProbe:
             httpGet:
               path: /metrics

@@ -40,7 +40,7 @@ sourceObjects:
   kopsConfigMap: kops
   vsphereSecret: autoscaler
 
-# More environment variables for the container, by name; see docs/hook.md.
+# More environment variables for the container, by name; see docs/hook.md. Put "on" and "off" in quotes.
 env: {}
 
 resources:

@@ -46,6 +46,8 @@ spec:
       containers:
         - name: shell-operator
           image: "nodegroup-status:0.2.0-openstack"
+          args:
+          - start
           envFrom:
           - secretRef:
               name: openstack

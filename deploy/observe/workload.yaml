@@ -25,7 +25,7 @@ spec:
         prometheus.deckhouse.io/path: /metrics
         # The default limit of 5,000 samples is enough for only about 250 groups.
         prometheus.deckhouse.io/sample-limit: "250000"
-        # A Pod that is not ready exports what it cannot read.
+        # A Pod that is not ready exports what it cannot read. Deckhouse's relabeling has this spelling, unlike its manual.
         prometheus.deckhouse.io/allows-unready-pods: "true"
         prometheus.io/scrape: "true"
         prometheus.io/port: "9115"

@@ -87,6 +87,7 @@ class Chart(Case):
             ("mode=write,sources=karpenter", "use mode=observe"),
             ("monitoring=prometheus-operator", "PodMonitor"),
             ("image.tag=0.1.0", "does not have"),
+            ("mode=write,sources=kops,image.tag=0.2.0-exporter", "runs shell-operator"),
             ("accept[0].group=a,accept[0].until=2999-01-01,accept[0].reason=r,accept[0].code=Notready", "Entry 1"),
             ("accept[0].group=a,accept[0].reason=r", "until"),
         ]:
@@ -155,7 +156,7 @@ class Chart(Case):
         difference = run("diff", "-ru", ROOT / "deploy", self.folder / "deploy", codes=(0, 1)).stdout
         self.assertEqual(difference, "", "run `make manifests`")
 
-    def test_the_pod_suits_gke_and_openshift(self):
+    def test_the_manifests_suit_gke_openshift_and_a_group_label(self):
         def template(*flags):
             return run("helm", "template", ROOT / "deploy/chart", *flags).stdout
 
@@ -163,3 +164,5 @@ class Chart(Case):
         self.assertIn("ResourceQuota", template("--api-versions=networking.gke.io/v1"))
         self.assertIn("runAsUser", template())
         self.assertNotIn("runAsUser", template("--api-versions=security.openshift.io/v1"))
+        with_label = " ".join(template("--set=monitoring=deckhouse,groupLabel=team").split())
+        self.assertIn("explain --live --group-label team -g", with_label)

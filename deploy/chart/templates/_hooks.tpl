@@ -48,6 +48,8 @@
 {{- $objects := merge (dict) (.Values.sourceObjects | default dict) (dict "openstackSecret" "openstack" "kopsConfigMap" "kops" "vsphereSecret" "autoscaler") }}
 container:
   name: shell-operator
+  # This is the image's default. With it, an image that has only the exporter fails instead of running that.
+  args: [start]
   livenessProbe:
     httpGet: {path: /metrics, port: http-metrics}
     initialDelaySeconds: 30

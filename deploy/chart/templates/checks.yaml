@@ -6,6 +6,10 @@
   {{- fail (printf "mode=observe runs `nodegroup-status serve`, which the image %s does not have. Set image.tag to %s." (include "nodegroup-status.image" .) .Chart.AppVersion) }}
 {{- end }}
 
+{{- if and (eq .Values.mode "write") (hasSuffix "-exporter" (.Values.image.tag | default "")) }}
+  {{- fail (printf "mode=write runs shell-operator, which the image %s does not have. Set image.tag to the tag of a hooks' image." (include "nodegroup-status.image" .)) }}
+{{- end }}
+
 {{- $codes := .Files.Lines "files/finding-codes.txt" | compact }}
 {{- range $position, $entry := .Values.accept }}
   {{- $name := printf "Entry %d of accept (group %s)" (add1 $position) $entry.group }}

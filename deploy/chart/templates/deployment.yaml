@@ -40,7 +40,7 @@ spec:
         # The default limit of 5,000 samples is enough for only about 250 groups.
         prometheus.deckhouse.io/sample-limit: "250000"
         {{- if not $isWriting }}
-        # A Pod that is not ready exports what it cannot read.
+        # A Pod that is not ready exports what it cannot read. Deckhouse's relabeling has this spelling, unlike its manual.
         prometheus.deckhouse.io/allows-unready-pods: "true"
         {{- end }}
         {{- if eq $monitoring "none" }}

@@ -2,7 +2,14 @@
 {{- $monitoring := include "nodegroup-status.monitoring" . }}
 {{- $labels := merge (include "nodegroup-status.labels" . | fromYaml) (.Values.monitoringLabels | default dict) }}
 {{- $metadata := dict "name" .Release.Name "labels" $labels }}
-{{- $alerts := .Files.Get "files/alerts.yaml" | fromYaml }}
+{{- $alerts := .Files.Get "files/alerts.yaml" }}
+{{- if eq .Values.mode "write" }}
+  {{- /* The operator adds the label `hook`, so an exporter beside it cannot hide that the hooks are gone. */}}
+  {{- $alerts = replace "absent(d8_node_group_status_last_run_timestamp_seconds)" `absent(d8_node_group_status_last_run_timestamp_seconds{hook!=""})` $alerts }}
+{{- else if .Values.groupLabel }}
+  {{- $alerts = replace "explain --live" (print "explain --live --group-label " .Values.groupLabel) $alerts }}
+{{- end }}
+{{- $alerts = fromYaml $alerts }}
 {{- $dashboard := .Files.Get "files/dashboard.json" | toJson }}
 {{- if eq $monitoring "deckhouse" }}
 {{- if $served.Has "observability.deckhouse.io/v1alpha1/ClusterObservabilityMetricsRulesGroup" }}
