@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::console;
-use crate::model::{AcceptList, NO_GROUP};
+use crate::model::{AcceptEntry, AcceptList, Finding, NO_GROUP};
 use crate::pipeline::{self, Assessment};
 use crate::text::{non_empty, suggestion};
 
@@ -21,7 +21,7 @@ pub struct AcceptArgs {
         help_heading = "Accepted findings"
     )]
     file: Option<OsString>,
-    /// The name that `cluster` has in that list, if no kubeconfig context names the cluster
+    /// The name that `cluster` has in that list, if it is not the kubeconfig context's
     #[arg(
         long,
         value_name = "NAME",
@@ -129,7 +129,7 @@ pub fn unused_entries(
             Some(cluster)
                 if assessments
                     .iter()
-                    .any(|own| list.name_of(own.snapshot).is_none()) =>
+                    .any(|own| !list.knows_name_of(own.snapshot)) =>
             {
                 format!(
                     "it is for the cluster {cluster}, and this cluster's name is unknown; give it with --cluster-name"
@@ -146,6 +146,9 @@ pub fn unused_entries(
                 );
                 format!("there is no group {}{hint}", entry.group)
             }
+            None if of_cluster.iter().any(|own| misses_its_code(entry, own)) => format!(
+                "that finding belongs to a group, and {NO_GROUP} does not stand for all groups"
+            ),
             Some(_) | None => continue,
         };
         warnings.push(format!(
@@ -153,4 +156,14 @@ pub fn unused_entries(
         ));
     }
     warnings
+}
+
+/// Whether the entry is for the findings of no group, while only the groups have a finding with its code.
+fn misses_its_code(entry: &AcceptEntry, assessment: &Assessment) -> bool {
+    let has_code = |finding: &Finding| Some(finding.rule.code) == entry.code;
+    let mut of_groups =
+        (0..assessment.reports.len()).flat_map(|group| assessment.findings_of(group));
+    entry.group == NO_GROUP
+        && !assessment.cluster_findings().any(has_code)
+        && of_groups.any(has_code)
 }

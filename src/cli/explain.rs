@@ -24,7 +24,7 @@ type Cluster = (String, Result<Snapshot>);
 /// Runs `explain`. The kubectl plugin sets `prefers_live`: without files, it reads the cluster and not stdin.
 pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
     let catalog = catalog::with_scheduling(args.cluster.grouping.label.as_deref());
-    let accepted = args.accept.read()?;
+    let mut accepted = args.accept.read()?;
     let asks_for_live = args.answer.live || args.all_contexts || args.cluster.names_a_cluster();
     let mut clusters = if is_live(&args.input, asks_for_live, prefers_live)? {
         read_clusters(args)?
@@ -41,6 +41,8 @@ pub fn run(args: &ExplainArgs, prefers_live: bool) -> Result<Outcome> {
         args.pod.is_none(),
         "--pod is about one cluster, and the input has several"
     );
+    // One name cannot stand for several clusters.
+    accepted.cluster_name = None;
     explain_several(args, &clusters, &accepted)
 }
 

@@ -24,18 +24,19 @@ pub struct AcceptEntry {
 #[derive(Default, PartialEq)]
 pub struct AcceptList {
     pub entries: Vec<AcceptEntry>,
-    /// The name of a cluster whose snapshot has no context.
+    /// A name that the cluster has besides that of its context.
     pub cluster_name: Option<String>,
 }
 
 impl AcceptList {
-    pub fn name_of<'a>(&'a self, snapshot: &'a Snapshot) -> Option<&'a str> {
-        snapshot.context().or(self.cluster_name.as_deref())
+    pub fn knows_name_of(&self, snapshot: &Snapshot) -> bool {
+        snapshot.context().is_some() || self.cluster_name.is_some()
     }
 
     /// Whether the entry applies to the snapshot's cluster.
     pub fn is_about(&self, entry: &AcceptEntry, snapshot: &Snapshot) -> bool {
-        entry.cluster.is_none() || entry.cluster.as_deref() == self.name_of(snapshot)
+        let names = [None, snapshot.context(), self.cluster_name.as_deref()];
+        names.contains(&entry.cluster.as_deref())
     }
 }
 

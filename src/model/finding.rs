@@ -7,7 +7,7 @@ use super::acceptance::Acceptance;
 use super::command::Command;
 use super::node::Node;
 use super::rule::{Rule, Severity, Waiting};
-use crate::failure::{Cause, Class, steady};
+use crate::failure::{Cause, Class, classify, steady};
 use crate::text::first_names;
 use crate::time::Time;
 
@@ -35,6 +35,8 @@ pub struct Finding {
     pub shows_backoff: bool,
     /// The cluster's own words for the cause, if it has any.
     pub quote: Option<Box<str>>,
+    /// Whether the quote may be a cloud's error, although the finding is about something else, such as a delay.
+    pub quotes_failure: bool,
     /// The Nodes that are the finding's whole cause, so that their maintenance accepts it. It is empty for any other cause.
     pub nodes: Vec<String>,
     /// The groups for which the finding is accepted. The group is None if the finding counts towards no group.
@@ -91,6 +93,7 @@ impl Rule {
             cause: None,
             shows_backoff: false,
             quote: None,
+            quotes_failure: false,
             nodes: Vec::new(),
             accepted: Vec::new(),
         }
@@ -124,6 +127,20 @@ impl Finding {
             quote: (!text.is_empty()).then(|| text.into()),
             ..self
         }
+    }
+
+    pub fn quoting_failure(self, text: impl AsRef<str>) -> Self {
+        Self {
+            quotes_failure: true,
+            ..self.quoting(text)
+        }
+    }
+
+    /// Returns the class of the failure that the finding reports or quotes.
+    pub fn failure_class(&self) -> Option<Class> {
+        let quote = self.quote.as_deref().filter(|_| self.quotes_failure);
+        self.class
+            .or(quote.map(classify).filter(|class| class.names_a_cause()))
     }
 
     /// Sets the details, the first of which gives the cause in the cluster's own words.

@@ -79,7 +79,7 @@ fn covers(
 ) -> bool {
     let has_code = match entry.code {
         Some(code) => code == finding.rule.code,
-        // Somebody who knows a group's problem has not agreed to know nothing about the group.
+        // Missing input could hide any other problem, so it is accepted only by its code.
         None => *finding.rule != INPUT_INCOMPLETE,
     };
     let is_of_cluster = !matches!(finding.concerns, Concern::Group(_));

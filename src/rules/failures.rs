@@ -195,7 +195,8 @@ fn held_error(Report { group, status }: &Report) -> Option<Finding> {
     Some(
         ERROR_HELD
             .error(message)
-            .quoted_details([unwrapped(error.text())])
+            .details([unwrapped(error.text())])
+            .quoting_failure(unwrapped(error.text()))
             .remedy(classify(error.text()).remedy()),
     )
 }

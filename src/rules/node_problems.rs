@@ -72,6 +72,13 @@ struct Problem {
     is_taint: bool,
 }
 
+impl Problem {
+    fn as_sentence(&self) -> String {
+        let subject = if self.is_taint { "A node " } else { "" };
+        format!("{subject}{}", self.text)
+    }
+}
+
 /// What is needed to judge one of a group's nodes.
 struct Judge<'a> {
     peers: Peers<'a>,
@@ -165,7 +172,12 @@ fn nodes_unhealthy(
     let finding = NODES_UNHEALTHY
         .finding(severity, message)
         .details(details)
-        .quoting(first_problems.first().map_or("", |problem| &problem.text))
+        .quoting(
+            first_problems
+                .first()
+                .map(Problem::as_sentence)
+                .unwrap_or_default(),
+        )
         .since(times.into_iter().min())
         .due_to(unhealthy.iter().map(|(member, _)| member.local_node()))
         .command(first.describe_command());

@@ -66,7 +66,7 @@ pub fn check(snapshot: &Snapshot, group: &Group, now: Time) -> Option<Finding> {
         return Some(
             stuck_machine(group, machine)
                 .details(details)
-                .quoting(first_quote(snapshot, &machine))
+                .quoting_failure(first_quote(snapshot, &machine))
                 .due_to(late_nodes)
                 .since(machine.since),
         );

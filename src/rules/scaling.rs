@@ -135,7 +135,7 @@ fn growing(snapshot: &Snapshot, report: &Report, demand: Demand, now: Time) -> O
         let finding = SCALE_UP_STUCK
             .warning(message)
             .details(details)
-            .quoting(first_quote(snapshot, with_cause.unwrap_or(oldest)))
+            .quoting_failure(first_quote(snapshot, with_cause.unwrap_or(oldest)))
             .since(since);
         return Some(match remedy {
             Some(remedy) => finding.remedy(remedy).command(oldest.command.clone()),

@@ -68,7 +68,7 @@ fn open<'a>(
             let of_code = causes
                 .entry((finding.severity, finding.rule.code))
                 .or_default();
-            of_code.insert((finding.class, finding.steady_cause()));
+            of_code.insert((finding.failure_class(), finding.steady_cause()));
         }
     }
     let mut samples = Vec::new();

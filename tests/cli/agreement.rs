@@ -50,7 +50,7 @@ fn in_explanation(explanation: &Value) -> BTreeSet<Reported> {
 }
 
 fn in_metrics(input: &str) -> BTreeSet<Reported> {
-    let sample = r#"(?m)^d8_node_group_status_(?:cluster_)?finding\{code="(\w+)",(?:node_group="([^"]+)",)?severity="(\w+)""#;
+    let sample = r#"(?m)^d8_node_group_status_(?:cluster_)?finding\{.*,code="(\w+)",(?:node_group="([^"]+)",)?severity="(\w+)""#;
     let exposition = run(&["-o", "prometheus"], input).stdout;
     let mut reported = BTreeSet::new();
     for labels in Regex::new(sample).unwrap().captures_iter(&exposition) {

@@ -29,7 +29,8 @@ pub fn stack_failed(group: &Group, spec: &NodeGroup) -> Option<Finding> {
                 "Magnum reports the status {} for this node group",
                 spec.status
             ))
-            .quoted_details(reason),
+            .details(reason)
+            .quoting_failure(&spec.status_reason),
     )
 }
 

@@ -4,3 +4,4 @@
 - {group: system, until: 2026-12-24, reason: approved on Thursday}
 - {group: wroker, until: 2027-01-05, reason: a mistyped group}
 - {cluster: prod, group: worker, code: EmptyZone, until: 2027-01-05, reason: follows from the quota}
+- {group: (cluster), code: EmptyZone, until: 2027-01-05, reason: meant for all groups}
