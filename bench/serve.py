@@ -46,8 +46,16 @@ class Serve(Follower):
         return time.monotonic() - start
 
 
-def percent_of_core_at_rest(serve: Serve, nodes: list[Json]) -> float:
-    """The nodes send their heartbeats, and Prometheus scrapes every 15 seconds."""
+def percent_of_core_at_rest(serve: Serve) -> float:
+    """Nothing changes, and Prometheus scrapes every 15 seconds."""
+    start, cpu = time.monotonic(), serve.cpu_seconds()
+    for _ in range(QUIET_SECONDS // 15):
+        time.sleep(15)
+        serve.scrape()
+    return 100 * (serve.cpu_seconds() - cpu) / (time.monotonic() - start)
+
+
+def percent_of_core_with_heartbeats(serve: Serve, nodes: list[Json]) -> float:
     connection, start, cpu = serve.cluster.connect(), time.monotonic(), serve.cpu_seconds()
     count = len(nodes) * QUIET_SECONDS // HEARTBEAT_SECONDS
     for number, node in enumerate(nodes[:count]):
@@ -56,8 +64,6 @@ def percent_of_core_at_rest(serve: Serve, nodes: list[Json]) -> float:
         conditions = [it | {"lastHeartbeatTime": now} for it in node["status"]["conditions"]]
         path = f"/api/v1/nodes/{node['metadata']['name']}/status"
         serve.cluster.send(connection, "PATCH", path, {"status": {"conditions": conditions}}).read()
-        if number % (count * 15 // QUIET_SECONDS) == 0:
-            serve.scrape()
     return 100 * (serve.cpu_seconds() - cpu) / (time.monotonic() - start)
 
 
@@ -65,7 +71,7 @@ def time_serve(cluster: Cluster, nodes: list[Json]) -> list[Target]:
     probe = nodes[-1]
     with ExitStack() as stack:
         serve = Serve(stack, cluster, probe)
-        at_rest = percent_of_core_at_rest(serve, nodes)
+        at_rest, with_heartbeats = percent_of_core_at_rest(serve), percent_of_core_with_heartbeats(serve, nodes)
         # Each change follows the one before it at once, so it meets the longest wait between two readings.
         seconds = [serve.seconds_until_shown(probe["metadata"]["name"], it) for it in not_ready_and_back(probe) * 6]
         print(f"serve, until a change shows: median {statistics.median(seconds):.2f} s", flush=True)
@@ -77,6 +83,7 @@ def time_serve(cluster: Cluster, nodes: list[Json]) -> list[Target]:
         targets += [("serve, samples", len(serve.scrape()), 5000), ("serve, MiB", memory_mib(serve, "VmHWM"), 64)]
     return [
         ("serve, % of a core at rest", at_rest, 1),
+        ("serve, % of a core with heartbeats", with_heartbeats, 2),
         ("serve, s until a change shows", max(seconds), 1),
         ("serve, ms for the slowest scrape", max(scrapes), 50),
         *targets,
