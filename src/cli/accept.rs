@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::console;
 use crate::model::{AcceptEntry, AcceptList, Finding, NO_GROUP};
 use crate::pipeline::{self, Assessment};
-use crate::text::{non_empty, suggestion};
+use crate::text::{non_empty, some_names, suggestion};
 
 #[derive(clap::Args, Clone)]
 pub struct AcceptArgs {
@@ -120,50 +120,61 @@ pub fn unused_entries(
         }
         let mut of_cluster = assessments.to_vec();
         of_cluster.retain(|own| list.is_about(entry, own.snapshot));
-        let may_have_group = |own: &&Assessment| {
-            entry.group == NO_GROUP
-                || !own.snapshot.selected_groups.is_empty()
-                || !own.groups_called(&entry.group).is_empty()
-        };
         let problem = match entry.cluster.as_ref().filter(|_| of_cluster.is_empty()) {
             Some(cluster)
                 if assessments
                     .iter()
                     .any(|own| !list.knows_name_of(own.snapshot)) =>
             {
-                format!(
-                    "it is for the cluster {cluster}, and this cluster's name is unknown; give it with --cluster-name"
-                )
+                Some(format!(
+                    "is for the cluster {cluster}, and this cluster's name is unknown; give it with --cluster-name"
+                ))
             }
-            Some(cluster) if is_every_cluster => {
-                format!("no cluster that was read has the name {cluster}")
-            }
-            None if !of_cluster.iter().any(may_have_group) => {
-                let reports = of_cluster.iter().flat_map(|own| &own.reports);
-                let hint = suggestion(
-                    &entry.group,
-                    reports.map(|report| report.group.name.as_str()),
-                );
-                format!("there is no group {}{hint}", entry.group)
-            }
-            None if of_cluster.iter().any(|own| misses_its_code(entry, own)) => format!(
-                "that finding belongs to a group, and {NO_GROUP} does not stand for all groups"
-            ),
-            Some(_) | None => continue,
+            Some(cluster) => is_every_cluster
+                .then(|| format!("is for the cluster {cluster}, which was not read")),
+            None => problem_of_group(entry, &of_cluster),
         };
-        warnings.push(format!(
-            "entry {number} of the accepted findings has no effect, because {problem}"
-        ));
+        warnings.extend(
+            problem.map(|problem| format!("entry {number} of the accepted findings {problem}")),
+        );
     }
     warnings
 }
 
-/// Whether the entry is for the findings of no group, while only the groups have a finding with its code.
+fn problem_of_group(entry: &AcceptEntry, assessments: &[&Assessment]) -> Option<String> {
+    let name = &entry.group;
+    if name == NO_GROUP {
+        let code = entry
+            .code
+            .filter(|_| assessments.iter().any(|own| misses_its_code(entry, own)))?;
+        return Some(format!(
+            "does not accept a group's own {code}, because {NO_GROUP} does not stand for all groups"
+        ));
+    }
+    let mut may_exist = false;
+    for own in assessments {
+        let positions = pipeline::groups_meant_by(name, &own.reports);
+        if positions.len() > 1 {
+            let names = some_names(
+                positions
+                    .iter()
+                    .map(|&position| own.reports[position].group.long_name()),
+            );
+            return Some(format!(
+                "has no effect, because {name} could be any of {names}; use one of those names"
+            ));
+        }
+        may_exist |= !positions.is_empty() || !own.snapshot.selected_groups.is_empty();
+    }
+    let reports = assessments.iter().flat_map(|own| &own.reports);
+    let hint = || suggestion(name, reports.map(|report| report.group.name.as_str()));
+    (!may_exist).then(|| format!("has no effect, because there is no group {name}{}", hint()))
+}
+
+/// Whether only single groups have a finding with the entry's code.
 fn misses_its_code(entry: &AcceptEntry, assessment: &Assessment) -> bool {
     let has_code = |finding: &Finding| Some(finding.rule.code) == entry.code;
     let mut of_groups =
         (0..assessment.reports.len()).flat_map(|group| assessment.findings_of(group));
-    entry.group == NO_GROUP
-        && !assessment.cluster_findings().any(has_code)
-        && of_groups.any(has_code)
+    !assessment.cluster_findings().any(has_code) && of_groups.any(has_code)
 }

@@ -21,6 +21,11 @@ const LONGEST_WORD: usize = 60;
 static AGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r" for (?:at least )?(?:[0-9.]+[smhd])+\b|(?:, )?(?:[0-9]+[smhd])+ ago:?").ok()
 });
+/// A command would no longer be safe to paste once its names are replaced.
+static CLAUSE_WITH_COMMAND: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r";[^;]*`[^`]*`.*$").ok());
+static ZONE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^[a-z]+(?:-[a-z]+)+-?[0-9]-?[a-f]$").ok());
 static RUN_OF_IDS: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?:\bN[:/])*\*(?:[ ,:/]*\*|[:/]N\b)*").ok());
 
@@ -28,7 +33,7 @@ static RUN_OF_IDS: LazyLock<Option<Regex>> =
 pub fn steady(message: &str) -> String {
     let masked = redact(message);
     let line = Vec::from_iter(masked.split_whitespace()).join(" ");
-    let line = replace_all(&AGE, &line, "");
+    let line = replace_all(&CLAUSE_WITH_COMMAND, &replace_all(&AGE, &line, ""), "");
 
     let is_separator = |character| character == ' ' || SEPARATORS.contains(character);
     let (mut text, mut previous) = (String::new(), "");
@@ -63,7 +68,14 @@ fn may_change(word: &str, previous: &str) -> bool {
         |list: &[&str], word: &str| list.iter().any(|own| own.eq_ignore_ascii_case(word));
     let is_http_status =
         matches!(word.parse(), Ok(400..600_u16)) && is_one_of(&STATUS_WORDS, previous);
-    if is_http_status || is_one_of(&TERMS, word) || is_one_of(&NAMED_THINGS, previous) {
+    let is_error_code = word.parse::<u8>().is_ok() && is_one_of(&["code", "xid"], previous);
+    let is_zone = ZONE.as_ref().is_some_and(|zone| zone.is_match(word));
+    if is_http_status
+        || is_error_code
+        || is_zone
+        || is_one_of(&TERMS, word)
+        || is_one_of(&NAMED_THINGS, previous)
+    {
         return false;
     }
     if has_generated_suffix(word) || word.is_ascii() && word.len() > LONGEST_WORD {
@@ -125,6 +137,14 @@ mod tests {
             ("nodes n1, n2, ab3cdeff are\n\tgone", "nodes * are gone"),
             ("login failed, password=canary", "login failed, password=*"),
             ("\x1b[2Jквота исчерпана", r"\u{1b}[* исчерпана"),
+            (
+                "Xid 79 in us-east-1a, exit code 137",
+                "Xid 79 in us-east-1a, exit code 137",
+            ),
+            (
+                "listing is forbidden; run `kubectl get machines.cluster.x-k8s.io`",
+                "listing is forbidden",
+            ),
             ("", ""),
         ] {
             assert_eq!(steady(message), expected);

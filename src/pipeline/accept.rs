@@ -6,29 +6,45 @@ use crate::model::{
     AcceptEntry, AcceptList, Acceptance, Concern, Finding, NO_GROUP, Node, Severity, Snapshot,
 };
 use crate::rules::{INPUT_INCOMPLETE, SHARED_FAILURE};
+use crate::status::Report;
 use crate::text::{agreeing, some_names};
 use crate::time::{self, Time};
 
-/// An entry of the file that applies to this cluster, with the positions of the groups that it names.
+/// An entry of the file that applies to this cluster, with the position of the group that it names.
 pub struct ResolvedEntry<'a> {
     pub entry: &'a AcceptEntry,
-    pub groups: Vec<usize>,
+    pub group: Option<usize>,
 }
 
-/// Returns the entries for this cluster. `groups_called` finds the groups that have a name.
+/// Returns the entries for this cluster.
 pub fn resolve<'a>(
     list: &'a AcceptList,
     snapshot: &Snapshot,
-    groups_called: impl Fn(&str) -> Vec<usize>,
+    reports: &[Report],
 ) -> Vec<ResolvedEntry<'a>> {
     let mut resolved = Vec::new();
     for entry in &list.entries {
         if list.is_about(entry, snapshot) {
-            let groups = groups_called(&entry.group);
-            resolved.push(ResolvedEntry { entry, groups });
+            let group = match groups_meant_by(&entry.group, reports)[..] {
+                [only] => Some(only),
+                _ => None,
+            };
+            resolved.push(ResolvedEntry { entry, group });
         }
     }
     resolved
+}
+
+/// Returns the groups that an entry's name may stand for. An entry counts only if there is one, so that it never
+/// silences another tenant's group of the same name. The name that the metrics have is never ambiguous.
+pub fn groups_meant_by(name: &str, reports: &[Report]) -> Vec<usize> {
+    let mut positions: Vec<usize> = (0..reports.len()).collect();
+    positions.retain(|&position| reports[position].group.is_called(name));
+    let has_long_name = |position: &usize| reports[*position].group.long_name() == name;
+    if positions.iter().any(has_long_name) {
+        positions.retain(has_long_name);
+    }
+    positions
 }
 
 pub fn mark(findings: &mut [Finding], entries: &[ResolvedEntry], snapshot: &Snapshot, now: Time) {
@@ -72,11 +88,8 @@ fn mark_one(finding: &mut Finding, entries: &[ResolvedEntry], snapshot: &Snapsho
 }
 
 /// `group` is None for a finding that counts towards no group.
-fn covers(
-    ResolvedEntry { entry, groups }: &ResolvedEntry,
-    finding: &Finding,
-    group: Option<usize>,
-) -> bool {
+fn covers(resolved: &ResolvedEntry, finding: &Finding, group: Option<usize>) -> bool {
+    let entry = resolved.entry;
     let has_code = match entry.code {
         Some(code) => code == finding.rule.code,
         // Missing input could hide any other problem, so it is accepted only by its code.
@@ -85,8 +98,8 @@ fn covers(
     let is_of_cluster = !matches!(finding.concerns, Concern::Group(_));
     let has_subject = match group {
         // A finding about several groups, such as a zone that is down, must be named by its code.
-        Some(group) => {
-            groups.contains(&group)
+        Some(_) => {
+            resolved.group == group
                 || entry.group == NO_GROUP && is_of_cluster && entry.code.is_some()
         }
         None => entry.group == NO_GROUP,

@@ -98,7 +98,7 @@ fn known_code(typed: &str) -> Result<&'static str> {
         return Ok(code);
     }
     let hint = non_empty(suggestion(typed, codes))
-        .unwrap_or("; `nodegroup-status rules` lists the codes".into());
+        .unwrap_or("; give a code such as MachineFailure, and not a failure class or an alert's name; `nodegroup-status rules` lists the codes".into());
     bail!("no finding has the code {:?}{hint}", cut(typed, 100))
 }
 

@@ -67,7 +67,7 @@ impl<'a> Assessment<'a> {
 
     /// Marks the findings that are accepted by an entry of the list, or by the maintenance of their Nodes.
     pub fn with_accepted(mut self, list: &AcceptList) -> Self {
-        let entries = accept::resolve(list, self.snapshot, |name| self.groups_called(name));
+        let entries = accept::resolve(list, self.snapshot, &self.reports);
         accept::mark(&mut self.findings, &entries, self.snapshot, self.now);
         self
     }

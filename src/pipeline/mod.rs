@@ -25,6 +25,7 @@ mod unexamined;
 
 use anyhow::Result;
 
+pub use accept::groups_meant_by;
 pub use accept_file::parse as parse_accept_file;
 pub use all_rules::all_rules;
 pub use assessment::{Assessment, Health};

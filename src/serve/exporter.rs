@@ -24,6 +24,10 @@ const STALE: Gauge = Gauge {
     name: "d8_node_group_status_stale",
     help: "1 while the objects of this kind cannot be read, so that the series which depend on them are left out.",
 };
+const BLIND: Gauge = Gauge {
+    name: "d8_node_group_status_blind",
+    help: "1 while a kind that the groups depend on is missing, so that an absent error may not be over.",
+};
 const ACCEPT_FILE_INVALID: Gauge = Gauge {
     name: "d8_node_group_status_accept_file_invalid",
     help: "1 while the file of accepted findings cannot be used, so that its last valid content applies.",
@@ -50,6 +54,8 @@ struct LastReading {
     /// When the reading was last seen to hold.
     checked: Instant,
     is_complete: bool,
+    /// Whether the reading lacks at most some evidence, on which no group's status depends.
+    shows_groups: bool,
 }
 
 /// A time in which no reading can be made.
@@ -79,7 +85,7 @@ impl Exporter {
         accepted: &AcceptList,
         now: Instant,
     ) -> Result<Assessment<'a>> {
-        let is_complete = self.note_kinds(reading);
+        let lacking = self.note_kinds(reading);
         let outcome = self.draw_series(reading, accepted);
         if outcome.is_err() {
             self.series.clear();
@@ -92,14 +98,15 @@ impl Exporter {
             time: reading.time,
             received: now,
             checked: now,
-            is_complete: is_complete && outcome.is_ok(),
+            is_complete: lacking.is_empty() && outcome.is_ok(),
+            shows_groups: lacking.iter().all(|kind| kind.is_evidence()) && outcome.is_ok(),
         });
         self.take_check(now);
         outcome
     }
 
-    /// Returns whether the reading has every kind that this process is meant to read.
-    fn note_kinds(&mut self, reading: &Reading) -> bool {
+    /// Returns the kinds that this process is meant to read, and that the reading lacks.
+    fn note_kinds(&mut self, reading: &Reading) -> Vec<&'static Kind> {
         let collection = &reading.collection;
         self.kinds = collection
             .lists
@@ -107,7 +114,7 @@ impl Exporter {
             .map(|kind| (kind.plural, false))
             .collect();
         self.kinds_ever_read.extend(collection.lists.keys());
-        let mut is_complete = true;
+        let mut lacking = Vec::new();
         for (&kind, error) in &collection.unknown {
             if error.cause == ReadFailure::Withheld {
                 continue;
@@ -115,9 +122,11 @@ impl Exporter {
             self.kinds.insert(kind.plural, true);
             // An account may have been given a smaller role on purpose, and is still of use if it can see the Nodes.
             let was_never_permitted = error.is_forbidden() && !self.kinds_ever_read.contains(kind);
-            is_complete &= was_never_permitted && *kind != NODE;
+            if !was_never_permitted || *kind == NODE {
+                lacking.push(kind);
+            }
         }
-        is_complete
+        lacking
     }
 
     fn draw_series<'a>(
@@ -184,10 +193,15 @@ impl Exporter {
             }
             None => {}
         }
-        let mut samples = vec![Sample::new(
-            ACCEPT_FILE_INVALID,
-            is_accept_file_invalid.into(),
-        )];
+        let shows_groups = outage.is_none()
+            && self
+                .last_reading
+                .as_ref()
+                .is_some_and(|reading| reading.shows_groups);
+        let mut samples = vec![
+            Sample::new(BLIND, (!shows_groups).into()),
+            Sample::new(ACCEPT_FILE_INVALID, is_accept_file_invalid.into()),
+        ];
         for (kind, is_stale) in kinds {
             samples.push(Sample::new(STALE, is_stale.into()).with_label("kind", kind));
         }

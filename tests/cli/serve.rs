@@ -142,7 +142,10 @@ fn it_is_not_ready_until_it_has_read_the_nodes() {
     cluster.answer(&["/nodes?"], 403, FORBIDDEN);
     let serve = Serve::start(&cluster, "");
     let page = serve.shows(&stale("Nodes", 1));
-    assert!(!page.contains(READY) && !page.contains(LAST_RUN), "{page}");
+    assert!(
+        !page.contains(READY) && !page.contains(LAST_RUN) && page.contains("status_blind 1"),
+        "{page}"
+    );
     assert_eq!(
         (
             serve.ask("GET", "/readyz").0,
@@ -178,7 +181,10 @@ fn a_kind_that_breaks_takes_only_its_own_series_and_stops_the_timestamp() {
         cluster.put([node]);
         last = serve.shows(&format!("{READY}{ready}"));
     }
-    assert!(last.contains(&stale("Nodes", 0)), "{last}");
+    assert!(
+        last.contains(&stale("Nodes", 0)) && last.contains("status_blind 0"),
+        "{last}"
+    );
     assert_eq!(lines(&last, LAST_RUN).len(), 1);
     assert_eq!(lines(&last, LAST_RUN), lines(&first, LAST_RUN));
 }
@@ -192,7 +198,7 @@ fn without_the_server_no_group_has_a_series() {
     cluster.break_watches(Breakage::Cut, [not_ready("web-0")]);
     let page = serve.shows(&stale("Nodes", 1));
     assert!(
-        !page.contains("node_group=") && page.contains(LAST_RUN),
+        !page.contains("node_group=") && page.contains(LAST_RUN) && page.contains("status_blind 1"),
         "{page}"
     );
     assert_eq!(serve.ask("GET", "/readyz").0, 200);

@@ -1,0 +1,2 @@
+- {group: workers, until: 2027-01-05, reason: meant for one tenant}
+- {group: one/workers, until: 2027-01-05, reason: paused for a migration}
