@@ -21,7 +21,7 @@ LONG_TESTS = test_openstack.py test_vsphere.py
 	record-cluster-api record-karpenter record-mcm
 
 run: ## Patches, events and metrics for the bundled snapshot
-	@cargo run --quiet --locked -- $(SAMPLE)
+	@cargo run --locked -- $(SAMPLE)
 
 explain: ## What is wrong in the bundled snapshot
 	@cargo run --quiet --locked -- explain $(SAMPLE)

@@ -1,7 +1,7 @@
 # promtool test rules deploy/alerts_test.yaml
 rule_files: [alerts.yaml]
 tests:
-  - name: An error pages with its cause, its clock survives a new Pod and a new cause, and a group that recovers does not page
+  - name: Errors page once with their causes, the clock survives a new Pod and a new cause, and a group that recovers does not page
     interval: 1m
     input_series:
       - series: d8_node_group_status_finding{code="NotReady", severity="error", cause="PLEG is not healthy", node_group="stays", source="label", pod="a"}
@@ -10,15 +10,20 @@ tests:
         values: _x8 1x50
       - series: d8_node_group_status_finding{code="NotReady", severity="error", cause="PLEG is not healthy", node_group="recovers", source="label"}
         values: 1x5 stale
+      - series: d8_node_group_status_finding{code="MachineFailure", severity="error", cause="No capacity", node_group="stays", source="label"}
+        values: 1x60
+      - {series: 'd8_node_group_status_ready{node_group="stays", source="label"}', values: 1x60}
+      - {series: 'd8_node_group_status_nodes{node_group="stays", source="label"}', values: 3x60}
     alert_rule_test:
       - {alertname: NodeGroupNotReady, eval_time: 14m, exp_alerts: []}
+      - {alertname: NodeGroupInError, eval_time: 30m, exp_alerts: []}
       - alertname: NodeGroupNotReady
         eval_time: 16m
         exp_alerts:
           - exp_labels: {node_group: stays, source: label, severity: critical, severity_level: "4"}
             exp_annotations:
-              summary: "Node group stays has an error. NotReady: Kubelet stopped posting node status."
-              description: To see the details and what to do, run `nodegroup-status explain --live -g stays`.
+              summary: "Node group stays has an error. MachineFailure: No capacity. NotReady: Kubelet stopped posting node status."
+              description: "Ready nodes: 1 of 3. To see the details and what to do, run `nodegroup-status explain --live -g stays`."
   - name: Outages neither restart the clock of a page nor end it, and it ends once the cluster is seen to be well
     interval: 1m
     input_series:
@@ -28,7 +33,9 @@ tests:
       - {series: 'd8_node_group_status_finding{code="MachineFailure", severity="error", node_group="c", source="label"}', values: *with_gaps}
       - {series: 'd8_node_group_status_finding{code="ZoneDown", severity="error", node_group="d", source="label"}', values: *with_gaps}
       - {series: 'd8_node_group_status_cluster_finding{code="ClusterFailed", severity="error"}', values: *with_gaps}
-      - {series: 'd8_node_group_status_stale{kind="Nodes"}', values: 0x9 1 0x9 1x9 0x9}
+      # The Pod is not scraped in the first gap, and cannot read the cluster in the second.
+      - {series: 'd8_node_group_status_last_run_timestamp_seconds{source="label"}', values: 0+60x9 stale 660+60x30}
+      - {series: d8_node_group_status_blind, values: 0x9 stale 0x9 1x9 0x9}
     promql_expr_test:
       - {expr: 'count(ALERTS{severity="critical", alertstate="firing"})', eval_time: 29m, exp_samples: [{labels: "{}", value: 5}]}
       - {expr: 'ALERTS{severity="critical"}', eval_time: 32m, exp_samples: []}

@@ -40,8 +40,10 @@ sourceObjects:
   kopsConfigMap: kops
   vsphereSecret: autoscaler
 
-# More environment variables for the container, by name; see docs/hook.md. Put "on" and "off" in quotes.
+# More environment variables for the container, by name; see docs/hook.md. Put a number, "on" and "off" in quotes.
 env: {}
+# More annotations on the Pod, for a scraper that needs its own.
+podAnnotations: {}
 
 resources:
   requests: {cpu: 50m, memory: 128Mi}

@@ -2,8 +2,8 @@
 # An alert's `for` clock restarts whenever its labels change. So `max by` drops the labels of the Pod, and the cause is
 # in the alert's text and not in a label. Deckhouse ranks alerts by `severity_level`, from 1 (worst) to 9.
 #
-# While `serve` cannot reach the cluster, no finding has a series. That must neither end a page nor restart its clock, so
-# the last line of each critical alert keeps the alert as it was.
+# A finding has no series while `serve` cannot read its objects, or while the Pod cannot be scraped. That must neither end a
+# page nor restart its clock. So each critical alert ends with a clause on `ALERTS`, which then keeps the alert as it was.
 groups:
   - name: nodegroup-status
     rules:
@@ -12,7 +12,10 @@ groups:
       - alert: NodeGroupNotReady
         expr: >-
           max by (node_group, source, severity) (d8_node_group_status_finding{severity="error", code="NotReady"})
-          or on (node_group, source) max by (node_group, source, severity) (ALERTS{alertname="NodeGroupNotReady"} and on () d8_node_group_status_stale{kind="Nodes"} == 1)
+          or on (node_group, source) max by (node_group, source, severity) (ALERTS{alertname="NodeGroupNotReady"} and on () (
+            d8_node_group_status_blind == 1
+            or present_over_time(d8_node_group_status_last_run_timestamp_seconds[15m]) unless on () d8_node_group_status_last_run_timestamp_seconds
+          ))
         for: 15m
         labels: {severity: critical, severity_level: "4"}
         # Each alert about one group has these texts. They quote the group's findings of the alert's severity, or only
@@ -27,6 +30,9 @@ groups:
             {{ .Labels.code }}{{ with .Labels.class }} ({{ . }}){{ end }}: {{ reReplaceAll "[.]$" "" .Labels.cause }}.
             {{- end }}
           description: >-
+            {{ $group := printf "{node_group=%q, source=%q}" $labels.node_group $labels.source }}
+            {{- with printf "max(d8_node_group_status_ready%s)" $group | query }}Ready nodes: {{ . | first | value }}
+            {{- with printf "max(d8_node_group_status_nodes%s)" $group | query }} of {{ . | first | value }}{{ end }}. {{ end -}}
             To see the details and what to do, run `nodegroup-status explain --live -g
             {{ if match "^[\\w./:=-]+$" $labels.node_group }}{{ $labels.node_group }}{{ else }}'{{ reReplaceAll "'" "'\\''" $labels.node_group }}'{{ end }}`.
             {{- if eq $labels.source "magnum" "kops" }} Add `--{{ $labels.source }}-cluster` with the cluster's name.{{ end }}
@@ -37,14 +43,20 @@ groups:
           max by (node_group, source, severity, code) (d8_node_group_status_finding{severity="error", code=~"ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy"})
           unless on (node_group, source) d8_node_group_status_finding{code="ZoneDown"}
           unless on (node_group, source) d8_node_group_status_accepted_until_timestamp_seconds{code="ZoneDown"}
-          or on (node_group, source, code) max by (node_group, source, code, severity) (ALERTS{alertname="NodeGroupDegraded"} and on () d8_node_group_status_stale{kind="Nodes"} == 1)
+          or on (node_group, source, code) max by (node_group, source, code, severity) (ALERTS{alertname="NodeGroupDegraded"} and on () (
+            d8_node_group_status_blind == 1
+            or present_over_time(d8_node_group_status_last_run_timestamp_seconds[15m]) unless on () d8_node_group_status_last_run_timestamp_seconds
+          ))
         for: 15m
         labels: {severity: critical, severity_level: "4"}
         annotations: *of_group
       - alert: NodeGroupZoneDown
         expr: >-
           max(d8_node_group_status_finding{code="ZoneDown"})
-          or max(ALERTS{alertname="NodeGroupZoneDown"} and on () d8_node_group_status_stale{kind="Nodes"} == 1)
+          or max(ALERTS{alertname="NodeGroupZoneDown"} and on () (
+            d8_node_group_status_blind == 1
+            or present_over_time(d8_node_group_status_last_run_timestamp_seconds[15m]) unless on () d8_node_group_status_last_run_timestamp_seconds
+          ))
         for: 5m
         labels: {severity: critical, severity_level: "3"}
         annotations:
@@ -52,20 +64,28 @@ groups:
             The cluster has lost a zone.
             {{- range query "max by (cause) (d8_node_group_status_finding{code='ZoneDown'})" | sortByLabel "cause" }} {{ .Labels.cause }}.{{ end }}
           description: &explain_all To see the details and what to do, run `nodegroup-status explain --live`.
-      # This alert has every error that is not above. `SharedFailure` only repeats the errors of single groups.
+      # This alert has every error that is not above. `SharedFailure` only repeats the errors of single groups, and
+      # NodeGroupNotReady quotes all of a group's errors.
       - alert: NodeGroupInError
         expr: >-
           max by (node_group, source, severity) (
             d8_node_group_status_finding{severity="error", code!~"NotReady|ControlPlaneUnhealthy|NodesUnusable|NodesUnhealthy|ZoneDown|SharedFailure"}
           )
-          or on (node_group, source) max by (node_group, source, severity) (ALERTS{alertname="NodeGroupInError"} and on () d8_node_group_status_stale{kind="Nodes"} == 1)
+          unless on (node_group, source) ALERTS{alertname="NodeGroupNotReady", alertstate="firing"}
+          or on (node_group, source) max by (node_group, source, severity) (ALERTS{alertname="NodeGroupInError"} and on () (
+            d8_node_group_status_blind == 1
+            or present_over_time(d8_node_group_status_last_run_timestamp_seconds[15m]) unless on () d8_node_group_status_last_run_timestamp_seconds
+          ))
         for: 20m
         labels: {severity: critical, severity_level: "5"}
         annotations: *of_group
       - alert: NodeGroupClusterError
         expr: >-
           max by (code, severity) (d8_node_group_status_cluster_finding{severity="error"})
-          or on (code) max by (code, severity) (ALERTS{alertname="NodeGroupClusterError"} and on () d8_node_group_status_stale{kind="Nodes"} == 1)
+          or on (code) max by (code, severity) (ALERTS{alertname="NodeGroupClusterError"} and on () (
+            d8_node_group_status_blind == 1
+            or present_over_time(d8_node_group_status_last_run_timestamp_seconds[15m]) unless on () d8_node_group_status_last_run_timestamp_seconds
+          ))
         for: 15m
         labels: {severity: critical, severity_level: "5"}
         annotations: &of_cluster

@@ -48,6 +48,9 @@ spec:
         prometheus.io/port: "9115"
         prometheus.io/path: {{ include "nodegroup-status.metricsPath" . }}
         {{- end }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name | quote }}
       priorityClassName: {{ .Values.priorityClassName | quote }}
