@@ -58,8 +58,10 @@ class Alerts(Case):
         # Only Pods and budgets show this fault, and the hooks read neither.
         lab.add(budget("strict", "shop", maxUnavailable=0))
         lab.kubectl("cordon", lab.pods("shop")[0]["spec"]["nodeName"])
+        # The cordon may fire an alert of the same name, so each alert is searched for the cause.
+        cause = "PodDisruptionBudgets shop and strict both select it"
+        self.eventually(lambda: any(cause in it["annotations"]["summary"] for it in prometheus.firing()), True)
         self.eventually(prometheus.firing_names, {"NodeGroupUnwell"})
-        self.assertIn("PodDisruptionBudgets shop and strict both select it", prometheus.summaries()["NodeGroupUnwell"])
 
         lab.server.kill()
         blind = "nodegroup-status cannot read the cluster, so node group alerts may be missing or out of date."
