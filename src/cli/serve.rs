@@ -65,7 +65,7 @@ pub fn run(args: ServeArgs) -> Result<Outcome> {
             }) => {
                 exporter.take_outage(kind);
                 let since = time::format(since);
-                log.add_problem(format!(
+                log.set_outage(format!(
                     "cannot read the cluster since {since}, and will try again: {reason}"
                 ));
             }
@@ -112,7 +112,7 @@ fn take_reading(
 }
 
 impl Log {
-    fn add_problem(&mut self, problem: String) {
+    fn set_outage(&mut self, problem: String) {
         console::warn(&problem);
         // A long outage may change its reason any number of times, and only its end matters here.
         self.problems = BTreeSet::from([problem]);

@@ -84,12 +84,14 @@ impl ItemDecoder {
         repeats::digest(&entry.interests.fields, object)
     }
 
+    /// `digest` is what `Self::digest` has returned for the object.
     pub fn decode(
         &self,
         kind: &'static Kind,
         endpoint: &Endpoint,
         metadata: &Metadata,
         object: &[u8],
+        digest: Option<u64>,
     ) -> Result<Item, ClientError> {
         let entry = self
             .catalog
@@ -119,7 +121,7 @@ impl ItemDecoder {
             record,
             line,
             generation: metadata.generation,
-            digest: self.digest(kind, object),
+            digest,
         })
     }
 }

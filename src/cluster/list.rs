@@ -242,7 +242,10 @@ impl Api {
         object: &[u8],
     ) -> Result<(), ClientError> {
         let metadata = Metadata::of(object).ok_or_else(|| not_valid(kind))?;
-        let item = self.decoder.decode(kind, endpoint, &metadata, object)?;
+        let digest = self.decoder.digest(kind, object);
+        let item = self
+            .decoder
+            .decode(kind, endpoint, &metadata, object, digest)?;
         if item.is_used() {
             items.insert(metadata.id(), item);
         }

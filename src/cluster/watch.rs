@@ -105,17 +105,14 @@ impl Watch {
         let metadata = metadata.ok_or_else(invalid)?;
         let id = metadata.id();
         let change = match event.r#type {
-            "MODIFIED"
-                if self
-                    .repeats
-                    .is_repeat(&id, api.decoder.digest(self.kind, object)) =>
-            {
-                None
-            }
             "ADDED" | "MODIFIED" => {
-                let item = api
-                    .decoder
-                    .decode(self.kind, &self.endpoint, &metadata, object)?;
+                let digest = api.decoder.digest(self.kind, object);
+                if event.r#type == "MODIFIED" && self.repeats.is_repeat(&id, digest) {
+                    return Ok((None, metadata.resource_version));
+                }
+                let item =
+                    api.decoder
+                        .decode(self.kind, &self.endpoint, &metadata, object, digest)?;
                 Some((id, item.is_used().then(|| Box::new(item))))
             }
             "DELETED" => Some((id, None)),

@@ -145,9 +145,12 @@ impl Finding {
 
     /// Sets the details, the first of which gives the cause in the cluster's own words.
     pub fn quoted_details(self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let finding = self.details(details);
-        let first = finding.details.first().cloned();
-        finding.quoting(first.unwrap_or_default())
+        self.details(details).quoting_first_detail()
+    }
+
+    pub fn quoting_first_detail(self) -> Self {
+        let first = self.details.first().cloned();
+        self.quoting(first.unwrap_or_default())
     }
 
     /// Records the Nodes that are the finding's whole cause. A None stands for a cause that is not a Node of this cluster.

@@ -2,6 +2,7 @@
 //!
 //! Only the commands that report to people run this step. A status, `wait` and `can-drain` never depend on it.
 
+use super::named;
 use crate::model::{
     AcceptEntry, AcceptList, Acceptance, Concern, Finding, NO_GROUP, Node, Severity, Snapshot,
 };
@@ -38,13 +39,7 @@ pub fn resolve<'a>(
 /// Returns the groups that an entry's name may stand for. An entry counts only if there is one, so that it never
 /// silences another tenant's group of the same name. The name that the metrics have is never ambiguous.
 pub fn groups_meant_by(name: &str, reports: &[Report]) -> Vec<usize> {
-    let mut positions: Vec<usize> = (0..reports.len()).collect();
-    positions.retain(|&position| reports[position].group.is_called(name));
-    let has_long_name = |position: &usize| reports[*position].group.long_name() == name;
-    if positions.iter().any(has_long_name) {
-        positions.retain(has_long_name);
-    }
-    positions
+    named::groups_called(reports, name, |group| group.long_name())
 }
 
 pub fn mark(findings: &mut [Finding], entries: &[ResolvedEntry], snapshot: &Snapshot, now: Time) {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::accept;
 use super::unexamined::Unexamined;
+use super::{accept, named};
 use crate::apis::kubernetes::NODE;
 use crate::drain::{Judge, Subject};
 use crate::model::{AcceptList, Concern, ConditionType, Finding, InputError, Severity, Snapshot};
@@ -168,16 +168,6 @@ impl<'a> Assessment<'a> {
 
     /// Returns the positions of the groups that are shown with this name. If there are none, other names count too.
     pub fn groups_called(&self, name: &str) -> Vec<usize> {
-        let group = |position: usize| &self.reports[position].group;
-        let mut positions: Vec<usize> = (0..self.reports.len())
-            .filter(|&position| group(position).is_called(name))
-            .collect();
-        if positions
-            .iter()
-            .any(|&position| group(position).name == name)
-        {
-            positions.retain(|&position| group(position).name == name);
-        }
-        positions
+        named::groups_called(&self.reports, name, |group| &group.name)
     }
 }

@@ -14,6 +14,7 @@ mod discover;
 mod disruptions;
 mod finalize;
 mod input_errors;
+mod named;
 mod options;
 mod overlap;
 pub mod plan;

@@ -145,11 +145,7 @@ fn blocked_drain<'a>(
         }
         finding.details.push(failure.quote());
     }
-    let first_detail = finding.details.first().cloned();
-    let finding = finding
-        .quoting(first_detail.unwrap_or_default())
-        .due_to([node])
-        .since(since);
+    let finding = finding.quoting_first_detail().due_to([node]).since(since);
     Some(match blockers.first() {
         Some(Blocker::Refused(pod, refusal)) => finding
             .remedy(refusal.remedy(pod))

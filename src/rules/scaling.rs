@@ -114,9 +114,10 @@ fn growing(snapshot: &Snapshot, report: &Report, demand: Demand, now: Time) -> O
         );
     }
 
-    let class = waiting
+    let (with_cause, class) = waiting
         .iter()
-        .find_map(|machine| known_cause(snapshot, machine));
+        .find_map(|machine| Some((machine, known_cause(snapshot, machine)?)))
+        .unzip();
     let is_stuck = |machine: &MachineRow| {
         let mut limit = group.time_limits.creation;
         // A Node that has registered may still need long for its drivers and agents.
@@ -129,9 +130,6 @@ fn growing(snapshot: &Snapshot, report: &Report, demand: Demand, now: Time) -> O
         details.extend(nodes_without_machine(group));
         let remedy = class.map(|class| class.remedy_for(&details.join(" ")));
         let oldest = waiting.first()?;
-        let with_cause = waiting
-            .iter()
-            .find(|machine| known_cause(snapshot, machine).is_some());
         let finding = SCALE_UP_STUCK
             .warning(message)
             .details(details)
